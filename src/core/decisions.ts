@@ -1,0 +1,24 @@
+import { hostOf } from "./approval.ts";
+import type { Decision, Pending } from "./events.ts";
+import { isJsonObject } from "./json.ts";
+
+const FITTING: Readonly<Record<Pending["type"], readonly Decision["type"][]>> = {
+  approval: ["approve", "deny"],
+  question: ["answer", "deny"],
+  unknown_outcome: ["happened", "retry", "deny"],
+};
+
+/** What is wrong with answering this request with this decision, if anything. Decisions often arrive as raw JSON. */
+export function decisionProblem(pending: Pending, decision: Decision): string | undefined {
+  const fitting = FITTING[pending.type];
+  if (!fitting.includes(decision?.type)) {
+    return `${pending.id} takes one of ${fitting.join(", ")}, not ${JSON.stringify(decision?.type)}.`;
+  }
+  if (decision.type === "answer" && typeof decision.text !== "string") return "An answer needs its text.";
+  if (decision.type !== "approve") return undefined;
+  if (decision.input !== undefined && !isJsonObject(decision.input)) return "Edited arguments must be an object.";
+  if (decision.remember === "host" && !(pending.type === "approval" && hostOf(pending.address))) {
+    return `${pending.id} names no host to remember.`;
+  }
+  return undefined;
+}

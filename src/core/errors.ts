@@ -1,0 +1,83 @@
+/** The caller asked for something that cannot be done. The message says what to do instead. */
+export class UsageError extends Error {
+  override readonly name = "UsageError";
+  readonly code: "invalid" | "not_found" | "conflict";
+
+  constructor(message: string, code: UsageError["code"] = "invalid", options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+export class StoreError extends Error {
+  override readonly name = "StoreError";
+  /**
+   * `thread_busy`: another driver holds the claim. `claim_lost`: a newer epoch took the thread over.
+   * `format`: written by a newer release, or not a journal. `unavailable`: a full disk, a lost connection.
+   */
+  readonly code: "thread_busy" | "claim_lost" | "format" | "unavailable";
+
+  constructor(code: StoreError["code"], message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+export type ModelErrorCode =
+  | "auth"
+  | "billing"
+  | "not_found"
+  | "bad_request"
+  | "rate_limit"
+  | "unavailable"
+  | "timeout"
+  | "context_overflow"
+  | "content_filtered"
+  | "reply_too_large"
+  /** The endpoint refused the tool definitions, or took them and never showed them to the model. */
+  | "tools_unsupported";
+
+export interface ModelErrorDetails extends ErrorOptions {
+  /** Whether the same request may succeed later. Defaults to true for rate limits, outages and time-outs. */
+  readonly retryable?: boolean;
+  readonly retryAfterMs?: number;
+  readonly status?: number;
+  /** The model's real window, when an overflow error names it. */
+  readonly contextWindow?: number;
+}
+
+export class ModelError extends Error {
+  override readonly name = "ModelError";
+  readonly code: ModelErrorCode;
+  readonly retryable: boolean;
+  readonly retryAfterMs?: number;
+  readonly status?: number;
+  readonly contextWindow?: number;
+
+  constructor(code: ModelErrorCode, message: string, details: ModelErrorDetails = {}) {
+    super(message, details);
+    this.code = code;
+    this.retryable = details.retryable ?? (code === "rate_limit" || code === "unavailable" || code === "timeout");
+    this.retryAfterMs = details.retryAfterMs;
+    this.status = details.status;
+    this.contextWindow = details.contextWindow;
+  }
+}
+
+/** Thrown by a tool to fail with advice that the model can act on. Any other throw fails without it. */
+export class ToolError extends Error {
+  override readonly name = "ToolError";
+  readonly hint?: string;
+  /** False when trying again cannot help, which also keeps the failure from tripping the circuit breaker. */
+  readonly retryable: boolean;
+
+  constructor(message: string, details: ErrorOptions & { hint?: string; retryable?: boolean } = {}) {
+    super(message, details);
+    this.hint = details.hint;
+    this.retryable = details.retryable ?? false;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

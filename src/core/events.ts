@@ -1,0 +1,211 @@
+import type { Compaction } from "./compaction.ts";
+import type { Json, JsonObject, JsonSchema } from "./json.ts";
+import type { Limits } from "./limits.ts";
+import type { Part } from "./messages.ts";
+import type { ModelInfo, ProtocolName, Reading, Reason } from "./model.ts";
+import type { TaintedValue, TaintSource } from "./taint.ts";
+import type { Example, ToolOutcome, ToolSpec } from "./tool.ts";
+import type { Usage } from "./usage.ts";
+
+/** Everything about an agent that a request is built from. */
+export interface AgentConfig {
+  readonly name: string;
+  readonly instructions: string;
+  readonly tools: readonly ToolSpec[];
+  readonly models: readonly ModelInfo[];
+  readonly protocol: ProtocolName | "auto";
+  readonly output?: OutputConfig;
+  /** Hosts that a `fetch` tool may always reach; "*.example.com" covers its subdomains. */
+  readonly allowHosts?: readonly string[];
+}
+
+export interface OutputConfig {
+  readonly schema: JsonSchema;
+  readonly retries: number;
+  readonly fallback?: Json;
+}
+
+/** What one run may do, within what its agent can. */
+export interface RunPolicy {
+  /** Only these tools are offered, and only they run. */
+  readonly allowTools?: readonly string[];
+  readonly readOnly?: boolean;
+  /** Writes give their previews and change nothing. */
+  readonly dryRun?: boolean;
+  /** Every write asks first, whatever its own policy. A fork sets this. */
+  readonly confirmWrites?: boolean;
+}
+
+export type Decision =
+  /** `input` edits the arguments. `remember` allows the tool, or the call's host, for the rest of the thread. */
+  | { readonly type: "approve"; readonly input?: JsonObject; readonly remember?: "tool" | "host" }
+  | { readonly type: "deny"; readonly reason?: string }
+  | { readonly type: "answer"; readonly text: string }
+  | { readonly type: "happened"; readonly result?: Json }
+  | { readonly type: "retry" };
+
+/** What the driver learnt about a call that `decide` cannot work out by itself. */
+export type Verdict =
+  /** `input` is set when a hook changed the arguments. */
+  | { readonly ok: true; readonly input?: JsonObject; readonly address?: string; readonly needsApproval?: boolean }
+  | { readonly ok: false; readonly code: "invalid_input" | "denied" | "unavailable"; readonly problem: string };
+
+export interface ApprovalRequest {
+  /** Why a person is asked, in plain words. */
+  readonly why: string;
+  readonly address?: string;
+  readonly preview?: string;
+  readonly taintedBy?: readonly TaintSource[];
+  readonly taintedValues?: readonly TaintedValue[];
+}
+
+/** Something that only a person can settle. */
+export type Pending = {
+  /** The call's id. One inside a sub-agent reads "2.1/1.1". */
+  readonly id: string;
+  /** The `seq` of the event that asked. */
+  readonly request: number;
+  readonly tool: string;
+  readonly input: JsonObject;
+  readonly approver: "user" | "operator";
+} & Ask;
+
+export type Ask =
+  | ({ readonly type: "approval" } & ApprovalRequest)
+  | { readonly type: "question"; readonly question: string }
+  | { readonly type: "unknown_outcome"; readonly why: string };
+
+/** What a sub-agent's run has used so far. */
+export interface Spent {
+  readonly steps: number;
+  readonly usage: Usage;
+}
+
+export interface ToolResult extends ToolOutcome {
+  readonly callId: string;
+  readonly shownChars?: number;
+  /** Passages of untrusted output that read like instructions. */
+  readonly flagged?: readonly string[];
+  /** How many values of each kind were redacted. */
+  readonly redacted?: Readonly<Record<string, number>>;
+  /** It is a dry run's preview: nothing was written. */
+  readonly rehearsed?: boolean;
+  readonly spent?: Spent;
+}
+
+/** The result of a write that came after the run had stopped waiting for it. */
+export interface LateResult extends ToolResult {
+  readonly ofRun: string;
+}
+
+export interface RecalledMemory {
+  readonly id: string;
+  readonly text: string;
+  readonly tainted?: boolean;
+}
+
+export type EndStatus = "completed" | "waiting" | "stopped" | "cancelled" | "failed";
+
+export interface Ending {
+  readonly status: EndStatus;
+  readonly reason?: Reason;
+  readonly output?: Json;
+  /** The output is the caller's fallback, not the model's. */
+  readonly fallback?: boolean;
+}
+
+/** Each event type, and what it holds. */
+export interface EventData {
+  "run.started": {
+    readonly agent: string;
+    readonly input: readonly Part[];
+    readonly limits: Limits;
+    /** The date that the model is told. */
+    readonly today: string;
+    readonly userId?: string;
+    readonly context?: Json;
+    readonly policy?: RunPolicy;
+    /** Set on a sub-agent's run, whose input a model wrote and whose taint is inherited. */
+    readonly parent?: { readonly runId: string; readonly callId: string; readonly taint: readonly TaintSource[] };
+    /** The W3C trace context of the request that started it. */
+    readonly traceparent?: string;
+  };
+  /** A driver took the run up again. Whatever was running before is no longer. */
+  "run.resumed": { readonly limits?: Partial<Limits> };
+  /** The events before this one are a copy of another run's. */
+  "run.forked": { readonly from: string; readonly step: number };
+  "run.interrupted": { readonly cause: "cancelled" | "superseded" | "seconds" };
+  /** The driver let go. Only `completed` and `cancelled` are for good. */
+  "run.finished": Ending;
+  "agent.configured": { readonly config: AgentConfig };
+  "memory.recalled": { readonly memories: readonly RecalledMemory[] };
+  "examples.chosen": { readonly examples: readonly Example[]; readonly forSmallModel: boolean };
+  "context.compacted": Compaction & { readonly usage?: Usage };
+  /** `last` marks the request for the best answer so far. */
+  "step.started": { readonly step: number; readonly last?: boolean };
+  /** The request is this model's rendering, in this protocol, of the state at this event. */
+  "model.requested": { readonly model: string; readonly protocol: ProtocolName };
+  /** One attempt failed. `retryInMs` is set when the same model will be asked again. */
+  "model.failed": { readonly model: string; readonly reason: Reason; readonly retryInMs?: number };
+  "model.replied": Reading & {
+    readonly usage: Usage;
+    /** What a second model spent on restating the reply. */
+    readonly repairUsage?: Usage;
+    readonly firstTokenMs?: number;
+    readonly providerData?: Json;
+  };
+  "protocol.switched": { readonly model: string; readonly protocol: ProtocolName; readonly why: string };
+  "output.checked": { readonly value: Json } | { readonly problem: string };
+  /** A word to the model from the runtime or a hook. */
+  "note.added": { readonly text: string };
+  "loop.noticed": { readonly message: string };
+  "warning.raised": Reason;
+  "tool.checked": { readonly callId: string; readonly verdict: Verdict };
+  /** For a write this is the intent, and is on disk before the tool runs. */
+  "tool.started": { readonly callId: string; readonly repeatable: boolean; readonly childRunId?: string };
+  "tool.retried": { readonly callId: string; readonly error: string; readonly retryInMs: number };
+  /** The call passes to the tool's fallback. */
+  "tool.replaced": { readonly callId: string; readonly tool: string; readonly error: string };
+  /** The sub-agent behind this call needs a person. */
+  "tool.suspended": { readonly callId: string; readonly pending: readonly Pending[]; readonly spent: Spent };
+  "tool.finished": ToolResult;
+  "tool.reported": LateResult;
+  "approval.requested": { readonly callId: string } & ApprovalRequest;
+  "question.asked": { readonly callId: string; readonly question: string };
+  /** A write started, and nobody knows whether it took effect. */
+  "outcome.lost": { readonly callId: string; readonly why: string };
+  "decision.made": { readonly callId: string; readonly decision: Decision; readonly by?: string };
+}
+
+export type EventType = keyof EventData;
+
+/** An event before the driver has stamped it. */
+export type NewEvent<Type extends EventType = EventType> = {
+  [Each in Type]: { readonly type: Each } & EventData[Each];
+}[Type];
+
+export interface Stamp {
+  readonly threadId: string;
+  readonly runId: string;
+  /** Its place in the thread, from 1, without gaps. */
+  readonly seq: number;
+  /** Milliseconds since the epoch. */
+  readonly at: number;
+}
+
+export type JournalEvent<Type extends EventType = EventType> = NewEvent<Type> & Stamp;
+
+/** Streamed to whoever is watching, and never stored. */
+export type LiveEvent = { readonly threadId: string; readonly runId: string } & (
+  | { readonly type: "text.streamed" | "reasoning.streamed"; readonly step: number; readonly text: string }
+  /** The text streamed in this step so far is void. */
+  | { readonly type: "stream.reset"; readonly step: number }
+  /** An event of the sub-agent behind a call. Its own thread holds the stored copy. */
+  | { readonly type: "subagent.relayed"; readonly callId: string; readonly event: RunEvent }
+);
+
+export type RunEvent = JournalEvent | LiveEvent;
+
+export function isJournalled(event: RunEvent): event is JournalEvent {
+  return "seq" in event;
+}

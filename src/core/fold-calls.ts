@@ -1,0 +1,148 @@
+import { hostOf } from "./approval.ts";
+import { append } from "./chain.ts";
+import type { Ask, JournalEvent, Pending, Spent, ToolResult } from "./events.ts";
+import type { RunningThread } from "./fold.ts";
+import { guidance, type Message } from "./messages.ts";
+import { notes } from "./notes.ts";
+import { toolMessage } from "./observation.ts";
+import { type CallState, findCall, type StepState, specOf } from "./state.ts";
+import { addTaint, type TaintSource } from "./taint.ts";
+
+type CallEvent = Extract<JournalEvent, { callId: string }>;
+
+/** The part of the fold that moves one call of the current step along. */
+export function foldCallEvent(thread: RunningThread, event: CallEvent): RunningThread {
+  // A type that this release does not know changes nothing.
+  if (typeof event.callId !== "string") return thread;
+  const [callId = ""] = event.callId.split("/", 1);
+  const call = findCall(thread.run, callId);
+  if (event.type === "tool.reported") {
+    const awaited = event.ofRun === thread.run.runId && call?.pending[0]?.type === "unknown_outcome";
+    return awaited ? finishCall(thread, call, event) : thread;
+  }
+  if (!call || call.status === "done") return thread;
+  const change = (changes: Partial<CallState>): RunningThread => withCall(thread, { ...call, ...changes });
+  const ask = (what: Ask): RunningThread => {
+    const approver = what.type === "question" ? "user" : (specOf(thread, call.tool)?.approver ?? "operator");
+    const pending: Pending = { id: callId, request: event.seq, tool: call.tool, input: call.input, approver, ...what };
+    return change({ status: "waiting", pending: [pending] });
+  };
+  switch (event.type) {
+    case "tool.checked": {
+      const input = (event.verdict.ok && !call.approved && event.verdict.input) || call.input;
+      return change({ status: "checked", verdict: event.verdict, input });
+    }
+    case "tool.started": {
+      const { repeatable, childRunId } = event;
+      return change({ status: "running", repeatable, childRunId, startedAt: event.at });
+    }
+    case "tool.retried":
+      return thread;
+    case "tool.replaced":
+      return withCall(thread, {
+        call: call.call,
+        tool: event.tool,
+        input: call.input,
+        status: "requested",
+        pending: [],
+      });
+    case "tool.suspended": {
+      const pending = event.pending.map((each) => ({ ...each, id: `${callId}/${each.id}` }));
+      return withSpent(change({ status: "waiting", pending, relayed: undefined }), callId, event.spent);
+    }
+    case "tool.finished":
+      return finishCall(thread, call, event);
+    case "approval.requested": {
+      const { why, address, preview, taintedBy, taintedValues } = event;
+      return ask({ type: "approval", why, address, preview, taintedBy, taintedValues });
+    }
+    case "question.asked":
+      return ask({ type: "question", question: event.question });
+    case "outcome.lost":
+      return ask({ type: "unknown_outcome", why: event.why });
+    case "decision.made":
+      return takeDecision(thread, call, event);
+  }
+}
+
+/** After a restart nothing is running, and every verdict is from code that may have changed. */
+export function reopenCalls(step: StepState): StepState {
+  const reopen = (call: CallState): CallState => {
+    if (call.status === "running") return { ...call, status: call.repeatable ? "requested" : "interrupted" };
+    return call.status === "checked" ? { ...call, status: "requested" } : call;
+  };
+  return { ...step, calls: step.calls.map(reopen) };
+}
+
+function withCall(thread: RunningThread, changed: CallState): RunningThread {
+  const { run } = thread;
+  if (!run.steps) return thread;
+  const calls = run.steps.last.calls.map((each) => (each.call === changed.call ? changed : each));
+  return { ...thread, run: { ...run, steps: append(run.steps.rest, { ...run.steps.last, calls }) } };
+}
+
+function withSpent(thread: RunningThread, callId: string, spent: Spent | undefined): RunningThread {
+  if (!spent) return thread;
+  return { ...thread, run: { ...thread.run, delegated: { ...thread.run.delegated, [callId]: spent } } };
+}
+
+function takeDecision(thread: RunningThread, call: CallState, event: JournalEvent<"decision.made">): RunningThread {
+  const { decision } = event;
+  const asked = call.pending.find(({ id }) => id === event.callId);
+  if (!asked) return thread;
+  const reopened: CallState = { ...call, status: "requested", pending: call.pending.filter((each) => each !== asked) };
+  if (asked.id !== call.call.id) {
+    const childCallId = asked.id.slice(call.call.id.length + 1);
+    const relayed = { ...call.relayed, [childCallId]: { request: asked.request, decision } };
+    return withCall(thread, { ...reopened, relayed });
+  }
+  if (decision.type === "retry") return withCall(thread, { ...reopened, approved: true });
+  if (decision.type !== "approve") return withCall(thread, { ...reopened, settledBy: decision });
+  const edit = decision.input && { input: decision.input, edited: true };
+  const approved = withCall(thread, { ...reopened, approved: true, ...edit });
+  if (decision.remember === "tool") return { ...approved, allowedTools: [...thread.allowedTools, call.tool] };
+  const host = decision.remember === "host" && asked.type === "approval" && hostOf(asked.address);
+  return host ? { ...approved, allowedHosts: [...thread.allowedHosts, host] } : approved;
+}
+
+function finishCall(before: RunningThread, call: CallState, event: ToolResult & JournalEvent): RunningThread {
+  const { observation, untrusted, shownChars, returnDirect, rehearsed, seq, callId } = event;
+  const result = { observation, seq, untrusted, shownChars, returnDirect, rehearsed };
+  const done: CallState = { ...call, status: "done", pending: [], result, finishedAt: event.at };
+  const { run, ...thread } = withSpent(withCall(before, done), callId, event.spent);
+  const source: TaintSource | undefined = untrusted
+    ? { kind: "tool", name: observation.tool, runId: run.runId, callId }
+    : undefined;
+  const echoesModel = !observation.ok || rehearsed || call.childRunId !== undefined;
+  const author = call.settledBy?.type === "answer" ? "user" : echoesModel ? "model" : "tool";
+  const content = observation.ok ? observation.data : observation.error;
+  return closeStep({
+    ...thread,
+    observations: append(thread.observations, result),
+    evidence: append(thread.evidence, { author, content, source }),
+    taint: source ? addTaint(thread.taint, source) : thread.taint,
+    run: observation.ok ? run : { ...run, errors: append(run.errors, { callId, ...observation }) },
+  });
+}
+
+/** Results enter history together and in call order, whatever order they came in. */
+function closeStep(thread: RunningThread): RunningThread {
+  const calls = thread.run.steps?.last.calls ?? [];
+  if (calls.some(({ result }) => !result)) return thread;
+  let { history, succeeded } = thread;
+  let { rehearsed } = thread.run;
+  for (const { call, result, edited, input } of calls) {
+    if (!result) continue;
+    const message = toolMessage(call, result);
+    const editNote = edited ? guidance(notes.edited(JSON.stringify(input)), result.seq).parts : [];
+    history = append<Message>(history, edited ? { ...message, parts: [...message.parts, ...editNote] } : message);
+    if (!result.observation.ok) continue;
+    if (result.rehearsed) rehearsed = including(rehearsed, call.tool);
+    else succeeded = including(succeeded, call.tool);
+  }
+  return { ...thread, history, succeeded, run: { ...thread.run, rehearsed } };
+}
+
+function including(names: readonly string[], name: string): readonly string[] {
+  return names.includes(name) ? names : [...names, name];
+}

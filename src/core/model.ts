@@ -1,0 +1,139 @@
+import type { Json, JsonObject, JsonSchema } from "./json.ts";
+import type { Message } from "./messages.ts";
+import type { Usage } from "./usage.ts";
+
+/** What may be said of a model in the journal: never a key. */
+export interface ModelInfo {
+  /** "provider/name". */
+  readonly id: string;
+  readonly contextWindow?: number;
+  readonly maxOutputTokens?: number;
+  /** Too small to use tools unaided, so it gets built-in examples and constrained decoding. */
+  readonly small?: boolean;
+  /** Where `protocol: "auto"` starts. The default is native. */
+  readonly protocol?: ProtocolName;
+  /** Its chat template opens the thinking block, so the reply holds only the closing tag. */
+  readonly startsInReasoning?: boolean;
+}
+
+export interface Model extends ModelInfo {
+  /**
+   * One attempt at one request. Reports each delta as it comes and resolves with the whole reply.
+   * Rejects with a `ModelError`, or with the signal's reason once that aborts.
+   */
+  stream(request: ModelRequest, options: StreamOptions): Promise<ModelReply>;
+  /** The body that `stream` would send for this request. */
+  render?(request: ModelRequest): Json | Promise<Json>;
+  /** Whether replies will carry a cost. A run with a cost limit is refused without one. */
+  hasPrice?(): Promise<boolean>;
+  /** Rejects with a `ModelError` when the model cannot answer. Spends no tokens. */
+  check?(signal: AbortSignal): Promise<void>;
+  countTokens?(text: string): number;
+  /** Values that must never reach a journal, a log or an error. */
+  secrets?(): readonly string[];
+  /** The embedder that comes with a small model, to choose its examples. */
+  readonly embedder?: Embedder;
+}
+
+export type ProtocolName = "native" | "react";
+
+export interface ToolDefinition {
+  readonly name: string;
+  readonly description: string;
+  readonly inputSchema: JsonSchema;
+}
+
+export interface ModelRequest {
+  readonly instructions: string;
+  readonly messages: readonly Message[];
+  /** The same array from step to step while the tools are the same, so its rendering may be cached. */
+  readonly tools: readonly ToolDefinition[];
+  /** "none" keeps the definitions in the prompt, for the cache's sake, and forbids calls. */
+  readonly toolChoice?: "none";
+  /** The shape of the final answer, for providers that can enforce it. The instructions state it too. */
+  readonly outputSchema?: JsonSchema;
+  readonly stop?: readonly string[];
+  /** Used when the user set no temperature. */
+  readonly defaultTemperature?: number;
+  readonly maxOutputTokens?: number;
+  /** A GBNF grammar for the whole reply, for engines that can constrain decoding. */
+  readonly grammar?: string;
+}
+
+export interface StreamOptions {
+  readonly signal: AbortSignal;
+  readonly onDelta: (delta: ModelDelta) => void;
+}
+
+export type ModelDelta =
+  | { readonly type: "text" | "reasoning"; readonly text: string }
+  /** A call whose arguments look complete. Only the finished reply is authoritative. */
+  | { readonly type: "call"; readonly call: RawCall }
+  /** What was streamed so far is void. */
+  | { readonly type: "reset" }
+  | ({ readonly type: "warning" } & Reason);
+
+export interface RawCall {
+  readonly providerId?: string;
+  readonly name: string;
+  /** As sent: JSON text that may be malformed or cut off, or an object. */
+  readonly arguments: string | JsonObject;
+  /** Set when the stream leaves the arguments in doubt. Such a call never runs. */
+  readonly problem?: string;
+  readonly providerData?: Json;
+}
+
+/** A reply as the provider gave it. Its text may still hold thinking tags or leaked calls. */
+export interface ModelReply {
+  readonly text: string;
+  readonly reasoning?: string;
+  readonly calls: readonly RawCall[];
+  /** "rejected_call": the provider refused the model's own call; `text` is what it generated, `finishDetail` why. */
+  readonly finish: "stop" | "length" | "rejected_call";
+  readonly finishDetail?: string;
+  readonly usage?: Usage;
+  readonly providerData?: Json;
+  readonly repairs?: readonly Repair[];
+}
+
+/** A reply as a protocol read it: the same shape whichever way calls were asked for. */
+export interface Reading {
+  /** The thought when there are calls, otherwise the answer. */
+  readonly text: string;
+  readonly reasoning?: string;
+  readonly calls: readonly ReadCall[];
+  readonly repairs?: readonly Repair[];
+  /** Set when the reply is neither calls nor an answer. `calls` is then empty. */
+  readonly fault?: ReplyFault;
+}
+
+export interface ReadCall {
+  readonly providerId?: string;
+  readonly tool: string;
+  /** Empty when there is a `problem`, so that history never holds broken arguments. */
+  readonly input: JsonObject;
+  /** Why this call cannot run, worded for the model. It becomes the observation. */
+  readonly problem?: string;
+  readonly providerData?: Json;
+}
+
+export interface ReplyFault {
+  readonly code: "empty" | "cut_off" | "unparsed" | "invented_result" | "no_answer";
+  /** What to do instead, worded for the model. */
+  readonly message: string;
+}
+
+/** Something that was mended between the wire and the journal. */
+export type Repair = Reason;
+
+export interface Reason {
+  readonly code: string;
+  readonly message: string;
+}
+
+export interface Embedder {
+  /** Names the vector space: vectors from different ids are never compared. */
+  readonly id: string;
+  /** One vector of unit length for each text. */
+  embed(texts: readonly string[], purpose: "query" | "passage", signal?: AbortSignal): Promise<Float32Array[]>;
+}

@@ -1,0 +1,69 @@
+import type { Json } from "./json.ts";
+import { type Part, sliceText, type ToolCall, type ToolMessage } from "./messages.ts";
+
+export type FailureCode =
+  | "unknown_tool"
+  | "invalid_input"
+  | "invalid_output"
+  | "not_allowed"
+  | "out_of_order"
+  | "denied"
+  | "not_run"
+  | "unavailable"
+  | "failed"
+  | "timeout"
+  | "cancelled"
+  | "outcome_unknown";
+
+export type Observation = Success | Failure;
+
+export interface Success {
+  readonly tool: string;
+  readonly ok: true;
+  readonly data: Json;
+  readonly hint?: string;
+}
+
+export interface Failure {
+  readonly tool: string;
+  readonly ok: false;
+  readonly code: FailureCode;
+  readonly error: string;
+  readonly hint?: string;
+}
+
+/** The tool through which the model reads a result that was shortened or masked. */
+export const READ_RESULT_TOOL = "read_result";
+
+export function failure(tool: string, code: FailureCode, error: string, hint?: string): Failure {
+  return { tool, ok: false, code, error, ...(hint && { hint }) };
+}
+
+/** What the model reads: plain text, or compact JSON. */
+export function observationText(observation: Observation): string {
+  if (!observation.ok) return `Error: ${observation.error}`;
+  return typeof observation.data === "string" ? observation.data : JSON.stringify(observation.data);
+}
+
+/** An observation as the journal holds it. */
+export interface Observed {
+  readonly observation: Observation;
+  /** The event that holds it, and the `ref` by which the model reads it back. */
+  readonly seq: number;
+  readonly untrusted?: boolean;
+  /** How many characters the model is shown, when the whole would crowd the window. */
+  readonly shownChars?: number;
+}
+
+export function toolMessage(call: ToolCall, { observation, seq, untrusted, shownChars }: Observed): ToolMessage {
+  const whole = observationText(observation);
+  const text = shownChars === undefined ? whole : sliceText(whole, 0, shownChars);
+  const parts: Part[] = [{ type: "text", text, ...(untrusted && { untrusted, source: observation.tool }) }];
+  if (text.length < whole.length) {
+    const more = `${READ_RESULT_TOOL}({"ref":${seq},"offset":${text.length}})`;
+    const shortened = `Shortened to ${text.length} of ${whole.length} characters. Read on with ${more}.`;
+    parts.push({ type: "text", text: shortened, note: "guidance" });
+  }
+  if (observation.hint) parts.push({ type: "text", text: `Hint: ${observation.hint}`, note: "hint" });
+  return { role: "tool", call, ok: observation.ok, parts, seq };
+}

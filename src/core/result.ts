@@ -1,0 +1,80 @@
+import { toArray } from "./chain.ts";
+import type { EndStatus, Pending } from "./events.ts";
+import type { JsonObject } from "./json.ts";
+import { usageOf } from "./limits.ts";
+import type { ProtocolName, Reason, Repair, ReplyFault } from "./model.ts";
+import type { Observation } from "./observation.ts";
+import { pendingOf, type RunState, type StepState } from "./state.ts";
+import type { Usage } from "./usage.ts";
+
+export interface RunResult<Output = string> {
+  readonly runId: string;
+  readonly threadId: string;
+  readonly status: EndStatus;
+  /** Set unless the status is `completed`. */
+  readonly reason?: Reason;
+  /** The answer. A run stopped by its step limit has the best one so far. */
+  readonly output?: Output;
+  /** The model never fitted the output schema, so `output` is the caller's fallback. */
+  readonly fallback?: boolean;
+  readonly steps: readonly Step[];
+  /** With what sub-agents, summaries and repairs used. */
+  readonly usage: Usage;
+  readonly pending: readonly Pending[];
+  readonly warnings: readonly Reason[];
+}
+
+export interface Step {
+  readonly number: number;
+  readonly model?: string;
+  readonly protocol?: ProtocolName;
+  /** What the model wrote beside its calls. In a step without calls, the answer. */
+  readonly thought: string;
+  readonly reasoning?: string;
+  readonly calls: readonly StepCall[];
+  /** In call order. A call that is still pending has none yet. */
+  readonly observations: readonly (Observation & { readonly callId: string })[];
+  readonly repairs: readonly Repair[];
+  readonly fault?: ReplyFault;
+  readonly usage: Usage;
+}
+
+export interface StepCall {
+  readonly id: string;
+  readonly providerId?: string;
+  readonly tool: string;
+  readonly input: JsonObject;
+}
+
+const UNFINISHED: Reason = { code: "paused", message: "The run was put down before its end. Resume it to carry on." };
+
+export function resultOf(run: RunState): RunResult<unknown> {
+  const { status, reason, output, fallback } = run.ending ?? { status: "stopped", reason: UNFINISHED };
+  return {
+    runId: run.runId,
+    threadId: run.threadId,
+    status,
+    ...(reason && { reason }),
+    ...(output !== undefined && { output }),
+    ...(fallback && { fallback }),
+    steps: toArray(run.steps).map(stepOf),
+    usage: usageOf(run),
+    pending: pendingOf(run),
+    warnings: run.warnings,
+  };
+}
+
+function stepOf({ number, model, protocol, text, reasoning, calls, repairs, fault, usage }: StepState): Step {
+  return {
+    number,
+    model,
+    protocol,
+    thought: text,
+    ...(reasoning && { reasoning }),
+    calls: calls.map(({ call: { id, providerId }, tool, input }) => ({ id, providerId, tool, input })),
+    observations: calls.flatMap(({ call, result }) => (result ? [{ callId: call.id, ...result.observation }] : [])),
+    repairs,
+    ...(fault && { fault }),
+    usage,
+  };
+}

@@ -1,0 +1,77 @@
+import type { Decision, JournalEvent, LateResult } from "./events.ts";
+import type { RunStatus, RunSummary } from "./summary.ts";
+
+/** The version of the events' shape. A store refuses a journal with a higher one. */
+export const JOURNAL_FORMAT = 1;
+
+/** Where journals are kept. Every method rejects with a `StoreError` when the store cannot do its job. */
+export interface Store {
+  /**
+   * Makes the caller the thread's only writer, creating the thread if need be. Rejects with `thread_busy` while a
+   * live driver holds it, unless `takeOver` says that a queue's lock has already decided.
+   */
+  claim(threadId: string, options?: { readonly takeOver?: boolean }): Promise<Claim>;
+  /** In order; empty when there is no such thread or run. `after` skips events up to that `seq`. */
+  readThread(threadId: string, range?: EventRange): Promise<JournalEvent[]>;
+  readRun(runId: string, range?: EventRange): Promise<JournalEvent[]>;
+  getRun(runId: string): Promise<RunSummary | undefined>;
+  /** Newest first. */
+  listRuns(query?: RunQuery): Promise<RunSummary[]>;
+  /** Leaves a message for whichever driver holds the thread, now or next. */
+  send(threadId: string, message: InboxMessage): Promise<void>;
+  /** Removes a thread's events, runs, inbox and secrets. A driver that holds it loses its claim. */
+  deleteThread(threadId: string): Promise<void>;
+  /** Does the same for every thread in which this user started a run. */
+  deleteUser(userId: string): Promise<void>;
+  close(): Promise<void>;
+}
+
+export interface Claim {
+  readonly epoch: number;
+  /** The thread's journal at the moment of the claim. */
+  readonly events: readonly JournalEvent[];
+  /**
+   * All or nothing, one call at a time, with `seq` carrying on from the last event. Once it resolves the events
+   * survive the process; with `sync`, a power cut too. Rejects with `claim_lost` when a newer epoch exists.
+   */
+  append(events: readonly JournalEvent[], options?: { readonly sync?: boolean }): Promise<void>;
+  /** Delivers the inbox in order, earlier messages included. A message is removed once the listener resolves. */
+  listen(listener: (message: InboxMessage) => Promise<void>): void;
+  /** Redacted values by placeholder. They are kept apart from the journal and never exported with it. */
+  readSecrets(): Promise<Record<string, string>>;
+  addSecrets(secrets: Readonly<Record<string, string>>): Promise<void>;
+  /** Safe to call twice, and after the claim was lost. */
+  release(): Promise<void>;
+}
+
+export interface EventRange {
+  readonly after?: number;
+  readonly limit?: number;
+}
+
+export interface RunQuery {
+  readonly threadId?: string;
+  readonly userId?: string;
+  readonly status?: RunStatus;
+  /** Text that the task holds, whatever its case. */
+  readonly search?: string;
+  /** The start of the run's id. */
+  readonly idPrefix?: string;
+  /** Only runs that are listed after this one: the cursor for the next page. */
+  readonly before?: string;
+  /** The default is 50. */
+  readonly limit?: number;
+}
+
+export type InboxMessage = { readonly runId: string } & (
+  | { readonly type: "cancel" }
+  /** `request` is the `seq` of the event that asked, so a decision can never answer a later question. */
+  | {
+      readonly type: "decision";
+      readonly callId: string;
+      readonly request: number;
+      readonly decision: Decision;
+      readonly by?: string;
+    }
+  | { readonly type: "late_result"; readonly result: LateResult }
+);

@@ -1,0 +1,67 @@
+import type { EndStatus, JournalEvent } from "./events.ts";
+import { plainTextOf, sliceText } from "./messages.ts";
+import type { Reason } from "./model.ts";
+import { addUsage, NO_USAGE, type Usage } from "./usage.ts";
+
+/** `running` also covers a run that is queued, or whose driver died. */
+export type RunStatus = EndStatus | "running";
+
+/** A run's line in a list. Stores keep it up to date so that listing reads no journal. */
+export interface RunSummary {
+  readonly runId: string;
+  readonly threadId: string;
+  readonly agent: string;
+  /** The start of the task. */
+  readonly task: string;
+  readonly status: RunStatus;
+  readonly reason?: Reason;
+  readonly userId?: string;
+  readonly parentRunId?: string;
+  readonly forkedFrom?: string;
+  /** Steps and usage are the run's own, without its sub-agents'. */
+  readonly steps: number;
+  readonly usage: Usage;
+  readonly startedAt: number;
+  readonly updatedAt: number;
+}
+
+const TASK_CHARS = 500;
+
+/** The summary after one more of the run's events; the same object when the event changes nothing in it. */
+export function summarise(summary: RunSummary | undefined, event: JournalEvent): RunSummary | undefined {
+  if (event.type === "run.started") {
+    return {
+      runId: event.runId,
+      threadId: event.threadId,
+      agent: event.agent,
+      task: sliceText(plainTextOf(event.input), 0, TASK_CHARS),
+      status: "running",
+      ...(event.userId !== undefined && { userId: event.userId }),
+      ...(event.parent && { parentRunId: event.parent.runId }),
+      steps: 0,
+      usage: NO_USAGE,
+      startedAt: event.at,
+      updatedAt: event.at,
+    };
+  }
+  if (!summary) return undefined;
+  const updatedAt = event.at;
+  switch (event.type) {
+    case "model.replied": {
+      const usage = addUsage(addUsage(summary.usage, event.usage), event.repairUsage);
+      return { ...summary, steps: summary.steps + 1, usage, updatedAt };
+    }
+    case "context.compacted":
+      return { ...summary, usage: addUsage(summary.usage, event.usage), updatedAt };
+    case "run.forked":
+      return { ...summary, forkedFrom: event.from, startedAt: event.at, updatedAt };
+    case "run.resumed":
+    case "run.finished": {
+      const { reason: _outdated, ...rest } = summary;
+      if (event.type === "run.resumed") return { ...rest, status: "running", updatedAt };
+      return { ...rest, status: event.status, ...(event.reason && { reason: event.reason }), updatedAt };
+    }
+    default:
+      return summary;
+  }
+}

@@ -1,0 +1,77 @@
+import { type Chain, toArray } from "./chain.ts";
+import { type Json, type JsonObject, leavesOf } from "./json.ts";
+
+/** Where untrusted text entered a thread. */
+export interface TaintSource {
+  readonly kind: "tool" | "input" | "memory";
+  /** The tool's name, the attachment's, or the memory's id. */
+  readonly name: string;
+  readonly runId: string;
+  readonly callId?: string;
+}
+
+/** An argument whose value stands in untrusted text and not in the user's words. */
+export interface TaintedValue {
+  readonly path: string;
+  readonly value: string;
+  readonly source: TaintSource;
+}
+
+/** Something that was said in a thread, and by whom. Compaction never removes it. */
+export interface Evidence {
+  /** `model` also covers what may merely echo a model: an error, a sub-agent's answer, a tainted memory. */
+  readonly author: "user" | "tool" | "model";
+  readonly content: Json;
+  /** Set when the content is untrusted. */
+  readonly source?: TaintSource;
+}
+
+const SOURCES_KEPT = 16;
+/** Shorter values stand in any text by chance. */
+const TELLING_LENGTH = 4;
+const ADDRESS = /https?:\/\/[^\s"<>`\\\u3000-\u303f\uff00-\uffef]+/giu;
+const TRAILING_PUNCTUATION = ".,;:!?')]}*";
+const PUNCTUATION_DROPPED = 3;
+
+export function addTaint(taint: readonly TaintSource[], source: TaintSource): readonly TaintSource[] {
+  const known = taint.some(({ kind, name }) => kind === source.kind && name === source.name);
+  return known || taint.length >= SOURCES_KEPT ? taint : [...taint, source];
+}
+
+/**
+ * Whether the user or a tool gave this very address before the model ever wrote it. Order matters: otherwise a
+ * model could compose an address, have any tool echo it, and then "follow the link".
+ */
+export function isGivenAddress(evidence: Chain<Evidence>, address: string): boolean {
+  const mentions = toArray(evidence).filter(({ content }) => texts(content).some((text) => text.includes(address)));
+  const gives = ({ content }: Evidence): boolean => texts(content).some((text) => holdsAddress(text, address));
+  if (mentions.some((each) => each.author === "user" && gives(each))) return true;
+  const first = mentions.find((each) => each.author === "model" || gives(each));
+  return first?.author === "tool";
+}
+
+/** A part of an address is not enough, because where the model cuts it could carry data too. */
+function holdsAddress(text: string, address: string): boolean {
+  if (text === address) return true;
+  for (const [found] of text.matchAll(ADDRESS)) {
+    if (!found.startsWith(address)) continue;
+    const rest = [...found.slice(address.length, address.length + PUNCTUATION_DROPPED + 1)];
+    if (rest.length <= PUNCTUATION_DROPPED && rest.every((mark) => TRAILING_PUNCTUATION.includes(mark))) return true;
+  }
+  return false;
+}
+
+export function taintedValues(evidence: Chain<Evidence>, input: JsonObject): TaintedValue[] {
+  const said = toArray(evidence).map((each) => ({ ...each, text: texts(each.content).join("\n") }));
+  return [...leavesOf(input)].flatMap(({ path, text: value }) => {
+    if (value.length < TELLING_LENGTH) return [];
+    const holders = said.filter(({ text }) => text.includes(value));
+    if (holders.some(({ author, source }) => author === "user" && !source)) return [];
+    const source = holders.find((each) => each.source)?.source;
+    return source ? [{ path, value, source }] : [];
+  });
+}
+
+function texts(content: Json): string[] {
+  return Array.from(leavesOf(content), ({ text }) => text);
+}
