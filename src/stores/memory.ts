@@ -1,0 +1,152 @@
+import type { Claim, EventRange, JournalEvent, RunQuery, RunSummary, Store } from "../core/index.ts";
+import { claimOf } from "./claim.ts";
+import { claimLost, storeClosed, threadBusy } from "./errors.ts";
+import { Watchers } from "./inbox.ts";
+import { boundsOf, pageSizeOf, searchable } from "./queries.ts";
+
+/** Events and messages are kept as JSON, so that they read back just as they would from a database. */
+interface Thread {
+  readonly events: { readonly runId: string; readonly json: string }[];
+  readonly runIds: Set<string>;
+  letters: { readonly id: number; readonly json: string }[];
+  secrets: Record<string, string>;
+  epoch: number;
+  held: boolean;
+}
+
+/** A journal that lasts as long as the process. */
+export function memoryStore(): Store {
+  const threads = new Map<string, Thread>();
+  const runs = new Map<string, RunSummary>();
+  const watchers = new Watchers();
+  let lastLetterId = 0;
+  let closed = false;
+
+  function checkOpen(): void {
+    if (closed) throw storeClosed();
+  }
+
+  function threadOf(threadId: string): Thread {
+    let thread = threads.get(threadId);
+    if (!thread) {
+      thread = { events: [], runIds: new Set(), letters: [], secrets: {}, epoch: 0, held: false };
+      threads.set(threadId, thread);
+    }
+    return thread;
+  }
+
+  function read(threadId: string, range?: EventRange, runId?: string): JournalEvent[] {
+    const { after, limit } = boundsOf(range);
+    return (threads.get(threadId)?.events ?? [])
+      .slice(after)
+      .filter((event) => runId === undefined || event.runId === runId)
+      .slice(0, limit)
+      .map((event) => JSON.parse(event.json));
+  }
+
+  function remove(threadId: string): void {
+    for (const runId of threads.get(threadId)?.runIds ?? []) runs.delete(runId);
+    threads.delete(threadId);
+  }
+
+  function hold(threadId: string, thread: Thread): Claim {
+    thread.held = true;
+    const epoch = ++thread.epoch;
+    const isHeld = (): boolean => threads.get(threadId) === thread && thread.epoch === epoch;
+    const checkHeld = (): void => {
+      checkOpen();
+      if (!isHeld()) throw claimLost(threadId);
+    };
+    return claimOf(threadId, {
+      epoch,
+      events: read(threadId),
+      async write({ events, summaries }) {
+        checkHeld();
+        const rows = events.map((event) => ({ runId: event.runId, json: JSON.stringify(event) }));
+        for (const row of rows) thread.events.push(row);
+        for (const summary of summaries) {
+          thread.runIds.add(summary.runId);
+          runs.set(summary.runId, summary);
+        }
+      },
+      inbox: {
+        async peek() {
+          const letter = isHeld() ? thread.letters[0] : undefined;
+          return letter && { id: letter.id, message: JSON.parse(letter.json) };
+        },
+        async remove(id) {
+          thread.letters = thread.letters.filter((letter) => letter.id !== id);
+        },
+        watch: (wake) => watchers.add(threadId, wake),
+      },
+      readSecrets: async () => (threads.get(threadId) === thread ? { ...thread.secrets } : {}),
+      async addSecrets(secrets) {
+        checkHeld();
+        thread.secrets = { ...thread.secrets, ...secrets };
+      },
+      async release() {
+        if (isHeld()) thread.held = false;
+      },
+    });
+  }
+
+  return {
+    async claim(threadId, options) {
+      checkOpen();
+      const thread = threadOf(threadId);
+      if (thread.held && !options?.takeOver) throw threadBusy(threadId);
+      return hold(threadId, thread);
+    },
+    async readThread(threadId, range) {
+      checkOpen();
+      return read(threadId, range);
+    },
+    async readRun(runId, range) {
+      checkOpen();
+      const run = runs.get(runId);
+      return run ? read(run.threadId, range, runId) : [];
+    },
+    async getRun(runId) {
+      checkOpen();
+      return structuredClone(runs.get(runId));
+    },
+    async listRuns(query = {}) {
+      checkOpen();
+      return structuredClone(pageOf([...runs.values()], query));
+    },
+    async send(threadId, message) {
+      checkOpen();
+      threadOf(threadId).letters.push({ id: ++lastLetterId, json: JSON.stringify(message) });
+      watchers.tell(threadId);
+    },
+    async deleteThread(threadId) {
+      checkOpen();
+      remove(threadId);
+    },
+    async deleteUser(userId) {
+      checkOpen();
+      for (const run of runs.values()) if (run.userId === userId) remove(run.threadId);
+    },
+    async close() {
+      closed = true;
+    },
+  };
+}
+
+function pageOf(inOrderOfArrival: RunSummary[], query: RunQuery): RunSummary[] {
+  const size = pageSizeOf(query);
+  const newestFirst = inOrderOfArrival.reverse().sort((left, right) => right.startedAt - left.startedAt);
+  const cursor = newestFirst.findIndex((run) => run.runId === query.before);
+  if (query.before !== undefined && cursor === -1) return [];
+  return newestFirst.filter((run, index) => index > cursor && matches(run, query)).slice(0, size);
+}
+
+function matches(run: RunSummary, { threadId, userId, status, search, idPrefix }: RunQuery): boolean {
+  return (
+    (threadId === undefined || run.threadId === threadId) &&
+    (userId === undefined || run.userId === userId) &&
+    (status === undefined || run.status === status) &&
+    (search === undefined || searchable(run.task).includes(searchable(search))) &&
+    (idPrefix === undefined || run.runId.startsWith(idPrefix))
+  );
+}
