@@ -1,0 +1,17 @@
+import type { Tool } from "../core/index.ts";
+import { tool } from "./tool.ts";
+
+/** Lets the model ask a question. The run waits until a person answers, and the answer is the observation. */
+export function askUser(): Tool {
+  const asking = tool({
+    name: "ask_user",
+    description: "Ask the user one question and wait for the answer. Use it only when you cannot go on without it.",
+    input: { type: "object", properties: { question: { type: "string", minLength: 1 } }, required: ["question"] },
+    effect: "read",
+    trusted: true,
+    run: () => {
+      throw new Error("ask_user is answered by a person, through resume.");
+    },
+  });
+  return { ...asking, spec: { ...asking.spec, kind: "question" } };
+}

@@ -1,0 +1,124 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import {
+  failure,
+  isRepeatable,
+  type Json,
+  messageOf,
+  type Tool,
+  type ToolContext,
+  type ToolError,
+  type ToolOutcome,
+} from "../core/index.ts";
+import { unwrapResult } from "./tool.ts";
+
+/** `outcome` of a call that was given up is whatever the tool comes back with later, if it ever does. */
+export type Execution =
+  | { readonly end: "returned"; readonly outcome: ToolOutcome }
+  | { readonly end: "timeout" | "aborted"; readonly late: Promise<ToolOutcome> };
+
+export type OnRetry = (error: string, retryInMs: number) => Promise<void>;
+
+/** The most characters that one result may hold. */
+export const RESULT_LIMIT = 16_000_000;
+const FIRST_RETRY_MS = 200;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+interface Attempt extends ToolOutcome {
+  /** The tool's service failed, as opposed to the tool refusing these arguments. */
+  readonly transient?: boolean;
+}
+
+/** Runs one call with its time-out, retries and breaker. It resolves at once on abort, even if the tool does not. */
+export async function execute(tool: Tool, input: unknown, context: ToolContext, onRetry: OnRetry): Promise<Execution> {
+  const { times = 0, delayMs = FIRST_RETRY_MS } = (isRepeatable(tool.spec) && tool.retry) || {};
+  for (let retries = 0; ; retries++) {
+    const { transient, ...execution } = await attemptInTime(tool, input, context);
+    if (execution.end === "aborted") return execution;
+    if (!transient || retries >= times) {
+      tool.breaker?.record(!transient);
+      return execution;
+    }
+    const observation = execution.end === "returned" ? execution.outcome.observation : undefined;
+    const retryInMs = Math.round(delayMs * 2 ** retries * (0.75 + Math.random() / 2));
+    await onRetry(observation?.ok === false ? observation.error : "It timed out.", retryInMs);
+    await sleep(retryInMs, undefined, { signal: context.signal }).catch(() => {});
+    if (context.signal.aborted) return execution;
+  }
+}
+
+function attemptInTime(tool: Tool, input: unknown, context: ToolContext): Promise<Execution & { transient?: boolean }> {
+  return new Promise((resolve) => {
+    const controller = new AbortController();
+    const settle = (execution: Execution & { transient?: boolean }): void => {
+      clearTimeout(timer);
+      context.signal.removeEventListener("abort", onAbort);
+      resolve(execution);
+    };
+    const giveUp = (end: "timeout" | "aborted", reason: unknown): void => {
+      settle({ end, late: running, transient: end === "timeout" });
+      controller.abort(reason);
+    };
+    const onAbort = (): void => giveUp("aborted", context.signal.reason);
+    const onTimeout = (): void => giveUp("timeout", new DOMException("The tool timed out.", "TimeoutError"));
+    const timer = setTimeout(onTimeout, Math.min(tool.timeoutMs, LONGEST_TIMER_MS));
+    const running = attempt(tool, input, { ...context, signal: controller.signal });
+    running.then(({ transient, ...outcome }) => settle({ end: "returned", outcome, transient }));
+    if (context.signal.aborted) onAbort();
+    else context.signal.addEventListener("abort", onAbort);
+  });
+}
+
+async function attempt(tool: Tool, input: unknown, context: ToolContext): Promise<Attempt> {
+  const { name, trusted } = tool.spec;
+  let returned: unknown;
+  try {
+    returned = await tool.run(input, context);
+  } catch (error) {
+    const advised = isToolError(error) ? error : undefined;
+    const observation = failure(name, "failed", describeError(error), advised?.hint);
+    return { observation, untrusted: !trusted, transient: advised?.retryable ?? true };
+  }
+  const { data, hint, returnDirect = tool.spec.returnDirect, trusted: isTrusted = trusted } = unwrapResult(returned);
+  const untrusted = !isTrusted;
+  try {
+    const checked = (await tool.validateOutput?.(data)) ?? { ok: true, value: data };
+    if (!checked.ok) throw new Error(checked.problem);
+    return {
+      observation: { tool: name, ok: true, data: toJson(checked.value), ...(hint && { hint }) },
+      untrusted,
+      returnDirect,
+    };
+  } catch (error) {
+    const hint = tool.spec.effect === "write" ? "It did run, so do not repeat it." : undefined;
+    return {
+      observation: failure(name, "invalid_output", `${name} gave an unusable result: ${messageOf(error)}`, hint),
+      untrusted,
+    };
+  }
+}
+
+/** By name, because an agent file and the CLI may each load their own copy of the class. */
+function isToolError(error: unknown): error is ToolError {
+  return error instanceof Error && error.name === "ToolError";
+}
+
+/** "fetch failed" says nothing without its cause. */
+function describeError(error: unknown): string {
+  const message = messageOf(error) || "The tool failed without saying why.";
+  const cause = error instanceof Error && !isToolError(error) && error.cause ? messageOf(error.cause) : "";
+  return cause && !message.includes(cause) ? `${message}: ${cause}` : message;
+}
+
+/** The value as the journal will give it back, so that a run behaves the same before and after a restart. */
+function toJson(value: unknown): Json {
+  const text = typeof value === "string" ? value : (JSON.stringify(value, keepData) ?? "null");
+  if (text.length > RESULT_LIMIT) throw new Error(`it has ${text.length} characters, and the limit is ${RESULT_LIMIT}`);
+  return typeof value === "string" ? value : JSON.parse(text);
+}
+
+/** Left to itself, JSON refuses a bigint and silently empties a map or a set. */
+function keepData(_key: string, value: unknown): unknown {
+  if (typeof value === "bigint") return value.toString();
+  if (value instanceof Map) return Object.fromEntries(value);
+  return value instanceof Set ? [...value] : value;
+}

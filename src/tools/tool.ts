@@ -1,0 +1,126 @@
+import {
+  type ApprovalPolicy,
+  type JsonObject,
+  type RetryPolicy,
+  type Taint,
+  type Tool,
+  type ToolContext,
+  type ToolEffect,
+  type ToolSpec,
+  UsageError,
+} from "../core/index.ts";
+import { type BreakerOptions, circuitBreaker } from "./breaker.ts";
+import { type Infer, type Schema, toJsonSchema, validatorOf } from "./schema.ts";
+
+export interface ToolOptions<InputSchema extends Schema, Context = unknown, Input = Infer<InputSchema, JsonObject>>
+  extends Pick<ToolSpec, "approver" | "trusted" | "idempotent" | "requires" | "returnDirect" | "cancelSiblings"> {
+  readonly name: string;
+  readonly description: string;
+  /** Any Standard Schema that gives JSON Schema, or plain JSON Schema. It must describe an object. */
+  readonly input: InputSchema;
+  readonly effect: ToolEffect;
+  /** Returns anything that JSON can hold, or a `toolResult`. */
+  readonly run: (input: Input, context: ToolContext<Context>) => unknown;
+  /** A result that does not fit becomes an error observation. */
+  readonly output?: Schema;
+  /** The default is 30 s. */
+  readonly timeoutMs?: number;
+  /** The default is "always" for a write, "unless-tainted" for a fetch and "never" for a read. True means "ask". */
+  readonly approval?: ApprovalPolicy | ((input: Input, taint: Taint) => boolean | Promise<boolean>);
+  /** The address that a `fetch` call will use. Without it, every call in a tainted thread asks. */
+  readonly address?: (input: Input) => string;
+  /** What a write would do. It is shown with the approval request, and is the result in a dry run. */
+  readonly preview?: (input: Input, context: ToolContext<Context>) => string | Promise<string>;
+  /** Only where repeating is safe: not on a write, unless it is idempotent. */
+  readonly retry?: RetryPolicy;
+  readonly breaker?: BreakerOptions;
+  /** Takes over, with the same arguments, when this tool fails or its breaker is open. */
+  readonly fallback?: Tool;
+  readonly restoreRedacted?: boolean;
+  readonly healthCheck?: (signal: AbortSignal) => Promise<void>;
+}
+
+const DEFAULT_TIMEOUT_MS = 30_000;
+const POLICIES: readonly unknown[] = ["always", "unless-tainted", "never"];
+const DEFAULT_APPROVAL: Readonly<Record<ToolEffect, ApprovalPolicy>> = {
+  read: "never",
+  fetch: "unless-tainted",
+  write: "always",
+};
+
+export function tool<InputSchema extends Schema, Context = unknown>(options: ToolOptions<InputSchema, Context>): Tool {
+  const problem = problemWith(options);
+  if (problem) throw new UsageError(`The tool ${JSON.stringify(options.name)} ${problem}.`);
+  const { name, description, effect, approval = DEFAULT_APPROVAL[effect], output, breaker } = options;
+  const { approver, trusted, idempotent, requires, returnDirect, cancelSiblings } = options;
+  const inputSchema = toJsonSchema(options.input, `The input of ${name}`);
+  if (inputSchema.type !== undefined && inputSchema.type !== "object") {
+    throw new UsageError(`The input of ${name} must be an object, such as z.object({ text: z.string() }).`);
+  }
+  const made = {
+    spec: {
+      ...{ name, description, inputSchema, effect },
+      approval: typeof approval === "function" ? "function" : approval,
+      ...{ approver, trusted, idempotent, requires, returnDirect, cancelSiblings },
+    } satisfies ToolSpec,
+    timeoutMs: options.timeoutMs ?? DEFAULT_TIMEOUT_MS,
+    retry: options.retry,
+    breaker: breaker && circuitBreaker(breaker),
+    fallback: options.fallback,
+    restoreRedacted: options.restoreRedacted,
+    validate: validatorOf(options.input),
+    validateOutput: output && validatorOf(output),
+    run: options.run,
+    needsApproval: typeof approval === "function" ? approval : undefined,
+    address: options.address,
+    preview: options.preview,
+    healthCheck: options.healthCheck,
+  };
+  // The input's type is forgotten here: these functions are only ever given what `validate` returned.
+  return made as Tool;
+}
+
+function problemWith<InputSchema extends Schema, Context>(
+  options: ToolOptions<InputSchema, Context>,
+): string | undefined {
+  const { name, description, effect, run, approval, timeoutMs, retry, idempotent, breaker } = options;
+  if (typeof name !== "string" || name.trim() === "") return "needs a name";
+  if (typeof description !== "string") return "needs a description";
+  if (!Object.hasOwn(DEFAULT_APPROVAL, effect)) return 'needs an effect: "read", "fetch" or "write"';
+  if (typeof run !== "function") return "needs a run function";
+  if (approval !== undefined && typeof approval !== "function" && !POLICIES.includes(approval)) {
+    return 'has an unknown approval. Use "always", "unless-tainted", "never" or a function';
+  }
+  if (timeoutMs !== undefined && !(timeoutMs > 0)) return "needs a timeoutMs above 0";
+  if (retry && !(retry.times >= 0)) return "needs a retry such as { times: 2 }";
+  if (retry && effect === "write" && !idempotent) return "is a write, so it may retry only if it is idempotent";
+  if (breaker && !(breaker.failures >= 1)) return "needs a breaker such as { failures: 5 }";
+  return undefined;
+}
+
+// A registered symbol, because an agent file and the CLI may each load their own copy of this module.
+const RESULT: unique symbol = Symbol.for("glassloop.toolResult");
+
+export interface ResultOptions {
+  /** A next step to suggest to the model. */
+  readonly hint?: string;
+  /** Ends the run with this result as its output. */
+  readonly returnDirect?: boolean;
+  /** Overrides the tool's own `trusted` for this result. */
+  readonly trusted?: boolean;
+}
+
+export interface WrappedResult extends ResultOptions {
+  readonly [RESULT]: true;
+  readonly data: unknown;
+}
+
+/** A result with something said about it. */
+export function toolResult(data: unknown, options: ResultOptions = {}): WrappedResult {
+  return { ...options, data, [RESULT]: true };
+}
+
+export function unwrapResult(returned: unknown): WrappedResult {
+  const wrapped = typeof returned === "object" && returned !== null && RESULT in returned;
+  return wrapped ? (returned as WrappedResult) : toolResult(returned);
+}
