@@ -1,0 +1,6 @@
+export { exampleMessages } from "./examples.ts";
+export { readJsonAnswer } from "./json/parse.ts";
+export { reactHistory } from "./react/history.ts";
+export { REACT_STOP } from "./react/labels.ts";
+export { describeTools, reactInstructions } from "./react/prompt.ts";
+export { readCall } from "./read-call.ts";

@@ -1,0 +1,55 @@
+import type { Json, Repair, Validation } from "../../core/index.ts";
+import { MAX_DEPTH } from "../limits.ts";
+import { attempt, Scanner, tooDeep, Unreadable } from "./scanner.ts";
+
+export interface Parsed {
+  readonly value: Json;
+  readonly repairs: Repair[];
+}
+
+export function repairsOf({ slips }: Scanner): Repair[] {
+  return slips.size > 0 ? [{ code: "json_repaired", message: `Read JSON with ${[...slips].join(", ")}.` }] : [];
+}
+
+export function isTooDeep(value: unknown, levelsLeft: number = MAX_DEPTH): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return levelsLeft === 0 || Object.values(value).some((item) => isTooDeep(item, levelsLeft - 1));
+}
+
+/** The whole of `text` as one value: strictly if it can be, otherwise with the scanner's repairs. */
+export function parseJson(text: string): Parsed | Unreadable {
+  try {
+    const value: Json = JSON.parse(text);
+    return isTooDeep(value) ? tooDeep() : { value, repairs: [] };
+  } catch {
+    return attempt(() => parseLeniently(text));
+  }
+}
+
+function parseLeniently(text: string): Parsed {
+  const body = unfence(text);
+  const scanner = new Scanner(body);
+  if (body !== text.trim()) scanner.slips.add("a code fence around it");
+  const value = scanner.value();
+  const rest = body.slice(scanner.at).trim();
+  if (rest) throw new Unreadable("malformed", `more follows the value: ${JSON.stringify(rest.slice(0, 24))}`);
+  return { value, repairs: repairsOf(scanner) };
+}
+
+/** Trimmed, and without a fence that encloses all of it. */
+export function unfence(text: string): string {
+  const trimmed = text.trim();
+  const [opening, ticks] = /^(`{3,8})(?:[\w-]{0,20}[ \t]{0,8}\r?\n|json)?/.exec(trimmed) ?? [];
+  if (!opening || !ticks || !trimmed.endsWith(ticks)) return trimmed;
+  return trimmed.slice(opening.length, -ticks.length).trim();
+}
+
+/** A final answer that should be JSON: all of the text, or the only fenced block in it. */
+export function readJsonAnswer(text: string): Validation<Json> {
+  const whole = parseJson(text);
+  if (!(whole instanceof Unreadable)) return { ok: true, value: whole.value };
+  const [, block, after, ...others] = text.split(/^```[\w-]{0,20}[ \t]{0,8}\r?$/m, 4);
+  const read = block !== undefined && after !== undefined && others.length === 0 ? parseJson(block) : whole;
+  if (!(read instanceof Unreadable)) return { ok: true, value: read.value };
+  return { ok: false, problem: `The answer is ${read.kind === "limit" ? "" : "not valid JSON: "}${read.detail}.` };
+}
