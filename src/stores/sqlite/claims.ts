@@ -1,0 +1,134 @@
+import type { Claim, RunSummary } from "../../core/index.ts";
+import { type Append, claimOf } from "../claim.ts";
+import { entriesOf, eventsOf } from "../entries.ts";
+import { claimLost, threadBusy } from "../errors.ts";
+import type { Inbox } from "../inbox.ts";
+import { keyOf, searchable } from "../queries.ts";
+import type { Database } from "./database.ts";
+import type { GroupCommit } from "./group-commit.ts";
+import type { Holders } from "./holders.ts";
+import type { Mail } from "./mail.ts";
+
+const RELEASE_RETRY_MS = 1000;
+const IS_HELD = "EXISTS (SELECT 1 FROM threads WHERE id = ?1 AND epoch = ?2)";
+
+export interface Parts {
+  readonly db: Database;
+  readonly commits: GroupCommit;
+  readonly holders: Holders;
+  readonly mail: Mail;
+  /** The epoch of each thread whose release the disk has not taken yet. */
+  readonly unreleased: Map<number, number>;
+}
+
+interface Thread {
+  readonly id: number;
+  readonly epoch: number;
+}
+
+export async function claim(parts: Parts, threadId: string, takeOver: boolean): Promise<Claim> {
+  const { db, commits } = parts;
+  const name = keyOf(threadId);
+  const taken = await commits.submit(() => take(parts, name, takeOver));
+  if (!taken) throw threadBusy(threadId);
+  const { thread, rows } = taken;
+
+  const writeIfHeld = async (work: () => boolean, sync = false): Promise<void> => {
+    if (!(await commits.submit(work, sync))) throw claimLost(threadId);
+  };
+  const readSecrets = (): Record<string, string> =>
+    JSON.parse(
+      db.get<{ secrets: string }>("SELECT secrets FROM secrets WHERE thread = ?", [thread.id])?.secrets ?? "{}",
+    );
+
+  return claimOf(threadId, {
+    epoch: thread.epoch,
+    events: eventsOf(rows),
+    inbox: inboxOf(parts, name, thread),
+    write: (append) => writeIfHeld(writerOf(db, thread, append), append.sync),
+    readSecrets: async () => readSecrets(),
+    addSecrets: (secrets) =>
+      writeIfHeld(() => {
+        const all = JSON.stringify({ ...readSecrets(), ...secrets });
+        return (
+          db.run(`INSERT OR REPLACE INTO secrets SELECT ?1, ?3 WHERE ${IS_HELD}`, [thread.id, thread.epoch, all]) > 0
+        );
+      }),
+    release: () => release(parts, thread),
+  });
+}
+
+function take(
+  { db, holders, unreleased }: Parts,
+  name: string,
+  takeOver: boolean,
+): { thread: Thread; rows: { events: string }[] } | undefined {
+  holders.enter();
+  const found = db.get<Thread & { holder: string | null }>("SELECT id, epoch, holder FROM threads WHERE name = ?", [
+    name,
+  ]);
+  if (!found) {
+    const sql = "INSERT INTO threads (name, epoch, holder) VALUES (?, 1, ?) RETURNING id, epoch";
+    return { thread: db.get(sql, [name, holders.self]) as Thread, rows: [] };
+  }
+  const { id, epoch, holder } = found;
+  if (!takeOver && holder && unreleased.get(id) !== epoch && holders.isAlive(holder)) return undefined;
+  db.run("UPDATE threads SET epoch = epoch + 1, holder = ? WHERE id = ?", [holders.self, id]);
+  return {
+    thread: { id, epoch: epoch + 1 },
+    rows: db.all("SELECT events FROM entries WHERE thread = ? ORDER BY last_seq", [id]),
+  };
+}
+
+/** Serialises now, outside the write lock. The work returns false, having written nothing, if the claim is lost. */
+function writerOf(db: Database, thread: Thread, { events, summaries }: Append): () => boolean {
+  const entries = entriesOf(events);
+  const sql = `INSERT INTO entries (thread, last_seq, run_id, events) SELECT ?1, ?3, ?4, ?5 WHERE ${IS_HELD}`;
+  return () => {
+    for (const { lastSeq, runId, json } of entries) {
+      if (db.run(sql, [thread.id, thread.epoch, lastSeq, keyOf(runId), json]) === 0) return false;
+    }
+    for (const summary of summaries) saveSummary(db, thread, summary);
+    return true;
+  };
+}
+
+function saveSummary(db: Database, thread: Thread, summary: RunSummary): void {
+  const { runId, userId, startedAt, status, task } = summary;
+  const values = [keyOf(runId), startedAt, status, JSON.stringify(summary)];
+  // Setting `started_at` would rewrite three indexes at every step, and only a fork changes it.
+  if (db.run("UPDATE runs SET status = ?3, summary = ?4 WHERE run_id = ?1 AND started_at = ?2", values) > 0) return;
+  db.run(
+    `INSERT INTO runs (run_id, started_at, status, summary, thread, user_id, search) VALUES (?, ?, ?, ?, ?, ?, ?)
+     ON CONFLICT (run_id) DO UPDATE
+     SET started_at = excluded.started_at, status = excluded.status, summary = excluded.summary`,
+    [...values, thread.id, userId === undefined ? null : keyOf(userId), searchable(task)],
+  );
+}
+
+function inboxOf({ db, commits, mail }: Parts, name: string, thread: Thread): Inbox {
+  return {
+    async peek() {
+      const sql = `SELECT id, message FROM inbox WHERE thread_name = ?3 AND ${IS_HELD} ORDER BY id LIMIT 1`;
+      const row = db.get<{ id: number; message: string }>(sql, [thread.id, thread.epoch, name]);
+      return row && { id: row.id, message: JSON.parse(row.message) };
+    },
+    async remove(id) {
+      await commits.submit(() => db.run("DELETE FROM inbox WHERE id = ?", [id]));
+    },
+    watch: (wake) => mail.watch(name, wake),
+  };
+}
+
+/** Never rejects: a run that a full disk has stopped must be free to resume once there is space. */
+async function release(parts: Parts, { id, epoch }: Thread): Promise<void> {
+  const { db, commits, unreleased } = parts;
+  try {
+    await commits.submit(() => db.run("UPDATE threads SET holder = NULL WHERE id = ? AND epoch = ?", [id, epoch]));
+    if (unreleased.get(id) === epoch) unreleased.delete(id);
+  } catch {
+    if (!db.isOpen) return;
+    unreleased.set(id, Math.max(epoch, unreleased.get(id) ?? 0));
+    setTimeout(() => release(parts, { id, epoch }), RELEASE_RETRY_MS).unref();
+  }
+}

@@ -1,0 +1,202 @@
+import { mkdirSync, realpathSync, statSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import Libsql from "libsql";
+import { messageOf, StoreError } from "../../core/index.ts";
+import { newerFormat, storeClosed } from "../errors.ts";
+
+/** "glop" in ASCII. */
+const APPLICATION_ID = 0x676c6f70;
+const BUSY_MS = 10_000;
+const SMALLEST_DATABASE_BYTES = 512;
+
+export type SqlValue = string | number | Buffer | null;
+
+/**
+ * A connection that prepares each statement once and throws only `StoreError`. Use it rather than libsql's own, which
+ * leaks memory on each `prepare` and keeps a failed statement's old parameters.
+ */
+export class Database {
+  /** With links resolved, so that every process has the same name for the file. */
+  readonly path: string;
+  readonly #connection: Libsql.Database;
+  readonly #statements = new Map<string, Libsql.Statement>();
+
+  constructor(path: string) {
+    this.path = path;
+    this.#connection = new Libsql(path, { timeout: BUSY_MS });
+  }
+
+  get isOpen(): boolean {
+    return this.#connection.open;
+  }
+
+  /** Runs any number of statements that take no parameters. */
+  exec(sql: string): void {
+    this.#attempt(sql, () => this.#connection.exec(sql));
+  }
+
+  /** Returns how many rows changed. */
+  run(sql: string, values: readonly SqlValue[] = []): number {
+    return this.#attempt(sql, () => this.#prepared(sql).run(values).changes);
+  }
+
+  get<Row>(sql: string, values: readonly SqlValue[] = []): Row | undefined {
+    return this.#attempt(sql, () => this.#prepared(sql).get(values) as Row | undefined);
+  }
+
+  all<Row>(sql: string, values: readonly SqlValue[] = []): Row[] {
+    return this.#attempt(sql, () => this.#prepared(sql).all(values) as Row[]);
+  }
+
+  /** Holds the file's write lock while `work` runs. With `sync`, the commit is on the disk when this returns. */
+  transaction<Result>(work: () => Result, { sync = false } = {}): Result {
+    if (sync) this.exec("PRAGMA synchronous = FULL");
+    try {
+      this.exec("BEGIN IMMEDIATE");
+      const result = work();
+      this.exec("COMMIT");
+      return result;
+    } catch (error) {
+      // SQLite has already rolled back after some errors, a full disk among them.
+      if (this.isOpen && this.#connection.inTransaction) this.exec("ROLLBACK");
+      throw error;
+    } finally {
+      if (sync) this.exec("PRAGMA synchronous = NORMAL");
+    }
+  }
+
+  /** Empties the write-ahead log, which still holds what was deleted. */
+  scrub(): void {
+    if (this.get<{ busy: number }>("PRAGMA wal_checkpoint(TRUNCATE)")?.busy) {
+      const advice = "Another program is reading it; delete again when that has ended.";
+      throw new StoreError("unavailable", `The data is deleted, but is still in the log of ${this.path}. ${advice}`);
+    }
+  }
+
+  close(): void {
+    if (!this.isOpen) return;
+    try {
+      // libsql really closes only when its statements are collected. Until then a copy of the file would lack the log.
+      if (this.#isOurs) this.exec("PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)");
+    } catch {
+      // On a full disk the log stays, and the next process reads it.
+    }
+    this.#statements.clear();
+    this.#connection.close();
+  }
+
+  #isOurs = false;
+
+  /** Called once the format is known to be one that this release may write. */
+  adopt(): void {
+    // SQLite does not wait for the lock that this change takes, so processes that open a new file together must.
+    for (const deadline = Date.now() + BUSY_MS; !this.#isOurs; ) {
+      try {
+        this.exec("PRAGMA journal_mode = WAL");
+        this.#isOurs = true;
+      } catch (error) {
+        if (!isBusy(error) || Date.now() > deadline) throw error;
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1 + Math.random() * 10);
+      }
+    }
+  }
+
+  #prepared(sql: string): Libsql.Statement {
+    let statement = this.#statements.get(sql);
+    if (!statement) {
+      statement = this.#connection.prepare(sql);
+      this.#statements.set(sql, statement);
+    }
+    return statement;
+  }
+
+  #attempt<Result>(sql: string, call: () => Result): Result {
+    if (!this.isOpen) throw storeClosed();
+    try {
+      return call();
+    } catch (error) {
+      this.#statements.delete(sql);
+      throw explain(error, this.path);
+    }
+  }
+}
+
+/** Opens the file, creating it and its folder for this user alone. Call `migrate` next. */
+export function openDatabase(path: string): Database {
+  let db: Database | undefined;
+  try {
+    db = new Database(path === ":memory:" ? path : ensureFile(path));
+    const found = db.get<{ id: number; tables: number }>(
+      "SELECT application_id AS id, (SELECT count(*) FROM sqlite_schema) AS tables FROM pragma_application_id",
+    );
+    if (found?.id !== APPLICATION_ID && (found?.id || found?.tables)) {
+      throw new StoreError("format", `${path} is another program's database. Choose another file.`);
+    }
+    db.exec("PRAGMA synchronous = NORMAL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON");
+    db.exec("PRAGMA wal_autocheckpoint = 4000; PRAGMA temp_store = MEMORY");
+    return db;
+  } catch (error) {
+    db?.close();
+    throw explain(error, path);
+  }
+}
+
+/** Brings a component's tables up to date. Its format is the number of its migrations, so only ever add to them. */
+export function migrate(db: Database, component: string, migrations: readonly string[]): void {
+  const currentFormat = (): number => {
+    const format = db.get("SELECT 1 FROM sqlite_schema WHERE name = 'formats'")
+      ? (db.get<{ format: number }>("SELECT format FROM formats WHERE component = ?", [component])?.format ?? 0)
+      : 0;
+    if (format > migrations.length) throw newerFormat(`The ${component} in ${db.path}`, format, migrations.length);
+    return format;
+  };
+  const found = currentFormat();
+  db.adopt();
+  if (found === migrations.length) return;
+  db.transaction(() => {
+    db.exec(`PRAGMA application_id = ${APPLICATION_ID};
+      CREATE TABLE IF NOT EXISTS formats (component TEXT PRIMARY KEY, format INTEGER NOT NULL) WITHOUT ROWID`);
+    // Read again: another process may have migrated while this one waited for the lock.
+    for (const migration of migrations.slice(currentFormat())) db.exec(migration);
+    db.run("INSERT OR REPLACE INTO formats VALUES (?, ?)", [component, migrations.length]);
+  });
+}
+
+export function isBusy(error: unknown): boolean {
+  return codeOf(error instanceof StoreError ? error.cause : error).startsWith("SQLITE_BUSY");
+}
+
+function ensureFile(path: string): string {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  try {
+    // "wx" never opens a file that exists: closing one would drop every lock that this process holds on it.
+    writeFileSync(path, "", { flag: "wx", mode: 0o600 });
+  } catch (error) {
+    if (codeOf(error) !== "EEXIST") throw error;
+  }
+  const stats = statSync(path);
+  if (!stats.isFile() || (stats.size > 0 && stats.size < SMALLEST_DATABASE_BYTES)) throw notADatabase(path);
+  return realpathSync(path);
+}
+
+function notADatabase(path: string, cause?: unknown): StoreError {
+  return new StoreError("format", `${path} is not a glassloop database. Choose another file.`, { cause });
+}
+
+function codeOf(error: unknown): string {
+  return String((error as { code?: unknown } | undefined)?.code);
+}
+
+export function explain(cause: unknown, path: string): StoreError {
+  if (cause instanceof StoreError) return cause;
+  const code = codeOf(cause);
+  if (code === "SQLITE_NOTADB") return notADatabase(path, cause);
+  if (code.startsWith("SQLITE_CORRUPT")) {
+    return new StoreError("format", `${path} is damaged. Restore it from a backup.`, { cause });
+  }
+  let problem = messageOf(cause);
+  if (code === "SQLITE_FULL" || code === "ENOSPC") problem = "the disk is full. Free some space, then resume.";
+  if (code.startsWith("SQLITE_IOERR")) problem = `the disk is full or failing (${code}).`;
+  if (isBusy(cause)) problem = `another process has kept it locked for ${BUSY_MS / 1000} seconds.`;
+  return new StoreError("unavailable", `Cannot use ${path}: ${problem}`, { cause });
+}

@@ -1,0 +1,70 @@
+import type { Store } from "../../core/index.ts";
+import { keyOf } from "../queries.ts";
+import { claim, type Parts } from "./claims.ts";
+import { type Database, migrate, openDatabase } from "./database.ts";
+import { GroupCommit } from "./group-commit.ts";
+import { Holders } from "./holders.ts";
+import { Mail } from "./mail.ts";
+import { getRun, listRuns, readRun, readThread } from "./reads.ts";
+import { MIGRATIONS } from "./schema.ts";
+
+/**
+ * A journal in one SQLite file, which the processes of one machine may share. Creates the file and its folder.
+ * Throws a `StoreError` if the file is not a glassloop database, or is a newer release's.
+ */
+export function sqliteStore(path: string): Store {
+  const db = openDatabase(path);
+  try {
+    migrate(db, "journal", MIGRATIONS);
+  } catch (error) {
+    db.close();
+    throw error;
+  }
+  const commits = new GroupCommit(db);
+  const holders = new Holders(db.path);
+  const mail = new Mail(db);
+  const parts: Parts = { db, commits, holders, mail, unreleased: new Map() };
+
+  async function erase(threadNames: () => string[]): Promise<void> {
+    await commits.submit(() => {
+      for (const name of threadNames()) deleteThread(db, name);
+    });
+    db.scrub();
+  }
+
+  return {
+    claim: (threadId, options) => claim(parts, threadId, options?.takeOver ?? false),
+    readThread: async (threadId, range) => readThread(db, threadId, range),
+    readRun: async (runId, range) => readRun(db, runId, range),
+    getRun: async (runId) => getRun(db, runId),
+    listRuns: async (query) => listRuns(db, query),
+    async send(threadId, message) {
+      const values = [keyOf(threadId), JSON.stringify(message)];
+      await commits.submit(() => db.run("INSERT INTO inbox (thread_name, message) VALUES (?, ?)", values));
+      mail.announce(keyOf(threadId));
+    },
+    deleteThread: (threadId) => erase(() => [keyOf(threadId)]),
+    deleteUser: (userId) => erase(() => threadsOfUser(db, userId)),
+    async close() {
+      commits.flush();
+      // Lets the callers of that last commit finish with the database.
+      await Promise.resolve();
+      mail.stop();
+      db.close();
+      holders.leave();
+    },
+  };
+}
+
+function threadsOfUser(db: Database, userId: string): string[] {
+  const sql = "SELECT name FROM threads WHERE id IN (SELECT thread FROM runs WHERE user_id = ?)";
+  return db.all<{ name: string }>(sql, [keyOf(userId)]).map((row) => row.name);
+}
+
+function deleteThread(db: Database, name: string): void {
+  for (const table of ["entries", "runs", "secrets"]) {
+    db.run(`DELETE FROM ${table} WHERE thread = (SELECT id FROM threads WHERE name = ?)`, [name]);
+  }
+  db.run("DELETE FROM inbox WHERE thread_name = ?", [name]);
+  db.run("DELETE FROM threads WHERE name = ?", [name]);
+}

@@ -1,0 +1,39 @@
+/** Only ever add to this list: its length is the format. A new `JOURNAL_FORMAT` needs an entry too, even an empty one. */
+export const MIGRATIONS: readonly string[] = [
+  `-- AUTOINCREMENT: a deleted thread's id never comes back, so neither does a claim on it.
+  CREATE TABLE threads (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL UNIQUE,
+    epoch INTEGER NOT NULL,
+    holder TEXT
+  );
+
+  -- A JSON array of one run's consecutive events.
+  CREATE TABLE entries (
+    id INTEGER PRIMARY KEY,
+    thread INTEGER NOT NULL,
+    last_seq INTEGER NOT NULL,
+    run_id TEXT NOT NULL,
+    events TEXT NOT NULL
+  );
+  CREATE UNIQUE INDEX entries_in_order ON entries (thread, last_seq);
+
+  CREATE TABLE runs (
+    id INTEGER PRIMARY KEY,
+    run_id TEXT NOT NULL UNIQUE,
+    thread INTEGER NOT NULL,
+    user_id TEXT,
+    started_at INTEGER NOT NULL,
+    status TEXT NOT NULL,
+    search TEXT NOT NULL,
+    summary TEXT NOT NULL
+  );
+  CREATE INDEX runs_by_start ON runs (started_at);
+  CREATE INDEX runs_by_thread ON runs (thread, started_at);
+  CREATE INDEX runs_by_user ON runs (user_id, started_at) WHERE user_id IS NOT NULL;
+
+  CREATE TABLE inbox (id INTEGER PRIMARY KEY AUTOINCREMENT, thread_name TEXT NOT NULL, message TEXT NOT NULL);
+  CREATE INDEX inbox_by_thread ON inbox (thread_name);
+
+  CREATE TABLE secrets (thread INTEGER PRIMARY KEY, secrets TEXT NOT NULL);`,
+];
