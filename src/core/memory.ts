@@ -1,10 +1,12 @@
 export type MemoryKind = "preference" | "fact" | "exchange" | "document";
 
 export interface NewMemory {
+  /** The default is a new id. One that the user has already replaces that memory, so adding can be repeated. */
+  readonly id?: string;
   readonly text: string;
   /** The default is "fact". */
   readonly kind?: MemoryKind;
-  /** What it is about. A newer memory with the same topic replaces the older. */
+  /** What it is about. It replaces earlier memories with the same topic, but a tainted one never a trusted one. */
   readonly topic?: string;
   /** The thread or file that it came from. Memories that follow each other in one source are neighbours. */
   readonly source?: string;
@@ -25,21 +27,46 @@ export interface FoundMemory extends StoredMemory {
 }
 
 export interface MemoryQuery {
+  /** The default is 10 for a search and 50 for a list. */
   readonly limit?: number;
   readonly kind?: MemoryKind;
 }
 
+export interface MemoryListQuery extends MemoryQuery {
+  /** The id that ended the previous page. */
+  readonly before?: string;
+  readonly id?: string;
+  readonly topic?: string;
+  readonly tainted?: boolean;
+}
+
+/** How many memories have their vectors, of those that need them. */
+export type MemoryProgress = (done: number, total: number) => void;
+
+export interface AddMemoryOptions {
+  /** Whatever came from this source before is removed in the same transaction. */
+  readonly replaceSource?: string;
+  /** Earlier memories with the same topic stay. */
+  readonly keepEarlier?: boolean;
+  readonly onProgress?: MemoryProgress;
+}
+
 /** Long-term memory. Every call names its user, and reaches that user's memories alone. */
 export interface Memory {
-  add(userId: string, memories: readonly NewMemory[]): Promise<StoredMemory[]>;
+  /** All or nothing. The memories are stored before they are embedded, so a failing embedder loses none. */
+  add(userId: string, memories: readonly NewMemory[], options?: AddMemoryOptions): Promise<StoredMemory[]>;
   /** Best first. */
   search(userId: string, text: string, query?: MemoryQuery): Promise<FoundMemory[]>;
-  /** Newest first. `before` is the id that ended the previous page. */
-  list(userId: string, query?: MemoryQuery & { readonly before?: string }): Promise<StoredMemory[]>;
+  /** Newest first. */
+  list(userId: string, query?: MemoryListQuery): Promise<StoredMemory[]>;
   /** False when the user has no such memory. */
   forget(userId: string, id: string): Promise<boolean>;
   /** A person has read a tainted memory and vouches for it. */
   trust(userId: string, id: string): Promise<boolean>;
+  /** Embeds at once what searches would catch up on bit by bit. Rejects when the embedder fails. */
+  reindex(userId: string, onProgress?: MemoryProgress): Promise<void>;
+  /** Everyone who has a memory. */
+  users(): Promise<string[]>;
   deleteUser(userId: string): Promise<void>;
   close(): Promise<void>;
 }

@@ -1,0 +1,114 @@
+import { readFile, realpath, stat } from "node:fs/promises";
+import { extname } from "node:path";
+import { TextDecoder } from "node:util";
+import { type Memory, messageOf, UsageError } from "../core/index.ts";
+import { chunksOf } from "./chunks.ts";
+import { sectionsOf } from "./markdown.ts";
+
+const LARGEST_MEGABYTES = 5;
+const LONGEST_HEADINGS = 200;
+const MARKDOWN = [".md", ".markdown", ".mdx"];
+const BINARY = /^%PDF-|\0/u;
+
+export interface ImportedDocument {
+  /** As it was given. */
+  readonly file: string;
+  readonly chunks: number;
+}
+
+export interface ImportProgress {
+  readonly file: string;
+  /** Chunks of all the files. */
+  readonly done: number;
+  readonly total: number;
+}
+
+export interface ImportOptions {
+  /** The user wrote these files, or vouches for them. Otherwise they taint a thread that recalls them. */
+  readonly trusted?: boolean;
+  /** Such as "gbk" or "utf-16le". The default is UTF-8. */
+  readonly encoding?: string;
+  readonly onProgress?: (progress: ImportProgress) => void;
+}
+
+/**
+ * Stores text and Markdown files as memories, in place of whatever an earlier import of each left.
+ * Every file is read first, so one that is refused leaves the memory as it was.
+ */
+export async function importDocuments(
+  memory: Memory,
+  userId: string,
+  files: readonly string[],
+  { trusted = false, encoding, onProgress }: ImportOptions = {},
+): Promise<ImportedDocument[]> {
+  const documents = new Map<string, { file: string; chunks: string[] }>();
+  for (const file of files) {
+    const chunks = await readDocument(file, encoding);
+    documents.set(await realpath(file), { file, chunks });
+  }
+  const total = [...documents.values()].reduce((sum, { chunks }) => sum + chunks.length, 0);
+  const imported: ImportedDocument[] = [];
+  let before = 0;
+  for (const [source, { file, chunks }] of documents) {
+    const report = (done: number): void => onProgress?.({ file, done: before + done, total });
+    await memory.add(
+      userId,
+      chunks.map((text) => ({ text, kind: "document", source, tainted: !trusted })),
+      { replaceSource: source, onProgress: (done) => done < chunks.length && report(done) },
+    );
+    report(chunks.length);
+    before += chunks.length;
+    imported.push({ file, chunks: chunks.length });
+  }
+  return imported;
+}
+
+/** A file's chunks. Each of a Markdown file begins with the headings that it stands under. */
+export async function readDocument(file: string, encoding = "utf-8"): Promise<string[]> {
+  const text = (await readText(file, encoding))
+    .split(/\r\n?|\n/u)
+    .map((line) => line.trimEnd())
+    .join("\n")
+    .replace(/\n{3,}/gu, "\n\n");
+  if (!MARKDOWN.includes(extname(file).toLowerCase())) return chunksOf(text);
+  return sectionsOf(text).flatMap(({ headings, body }) => {
+    const place = headings.join(" > ");
+    // A heading too long to repeat is kept once, as text.
+    if (place.length > LONGEST_HEADINGS) return chunksOf(`${place}\n${body}`);
+    return chunksOf(body).map((chunk) => (place ? `${place}\n${chunk}` : chunk));
+  });
+}
+
+async function readText(file: string, encoding: string): Promise<string> {
+  const decoder = decoderFor(encoding);
+  const bytes = await readBytes(file);
+  let text: string;
+  try {
+    text = decoder.decode(bytes);
+  } catch (cause) {
+    const advice = "If it is text, name its encoding, such as gbk or utf-16le; otherwise save it as text or Markdown.";
+    throw new UsageError(`${file} is not ${decoder.encoding} text. ${advice}`, "invalid", { cause });
+  }
+  if (!BINARY.test(text)) return text;
+  throw new UsageError(`${file} is binary. Save it as text or Markdown; if it is UTF-16, name that encoding.`);
+}
+
+function decoderFor(encoding: string): TextDecoder {
+  try {
+    return new TextDecoder(encoding, { fatal: true });
+  } catch (cause) {
+    throw new UsageError(`"${encoding}" is not an encoding. Try utf-8, gbk, big5 or utf-16le.`, "invalid", { cause });
+  }
+}
+
+async function readBytes(file: string): Promise<Buffer> {
+  const unreadable = (cause: unknown): never => {
+    throw new UsageError(`Cannot read ${file}: ${messageOf(cause)}`, "invalid", { cause });
+  };
+  const found = await stat(file).catch(unreadable);
+  if (!found.isFile()) throw new UsageError(`${file} is not a file. To import a folder, name the files in it.`);
+  if (found.size > LARGEST_MEGABYTES * 2 ** 20) {
+    throw new UsageError(`${file} is larger than ${LARGEST_MEGABYTES} MB. Split it into smaller files.`);
+  }
+  return readFile(file).catch(unreadable);
+}

@@ -1,0 +1,57 @@
+/** A statement whose values travel apart from its text, so that no value is ever syntax. */
+export class Sql {
+  /** The text around the values: one more piece than there are values. */
+  readonly pieces: string[] = [""];
+  readonly values: (string | number)[] = [];
+}
+
+/** A nested statement is spliced in, `false` and `undefined` leave nothing, and anything else is a value. */
+export function sql(pieces: readonly string[], ...values: readonly (Sql | string | number | false | undefined)[]): Sql {
+  const built = new Sql();
+  const write = (text: string): void => {
+    built.pieces[built.pieces.length - 1] += text;
+  };
+  pieces.forEach((piece, index) => {
+    write(piece);
+    const value = values[index];
+    if (value instanceof Sql) {
+      const [first = "", ...rest] = value.pieces;
+      write(first);
+      built.pieces.push(...rest);
+      built.values.push(...value.values);
+    } else if (value !== undefined && value !== false) {
+      built.pieces.push("");
+      built.values.push(value);
+    }
+  });
+  return built;
+}
+
+/**
+ * A transaction, written once for both databases: it yields statements and is given their rows. SQLite runs it
+ * without ever awaiting, so nothing else can slip into the transaction on its one connection.
+ */
+export type Script<Result> = Generator<Sql, Result, unknown[]>;
+
+export function* query<Row>(statement: Sql): Script<Row[]> {
+  return (yield statement) as Row[];
+}
+
+/** What SQLite and Postgres spell differently. */
+export interface Dialect {
+  /** A table with one row for each item, as JSON in its column `value`. */
+  each(items: readonly unknown[]): Sql;
+  /** The stored form of a vector that is given as JSON text. */
+  vector(json: Sql): Sql;
+  /** One bit for each of its dimensions. */
+  sketch(json: Sql): Sql;
+  cosineDistance(left: Sql, right: Sql): Sql;
+  hammingDistance(left: Sql, right: Sql): Sql;
+}
+
+export interface MemoryDatabase {
+  readonly dialect: Dialect;
+  read<Result>(script: () => Script<Result>): Promise<Result>;
+  write<Result>(script: () => Script<Result>): Promise<Result>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,3 @@
+export { rememberExchange } from "./exchange.ts";
+export { recallFor } from "./recall.ts";
+export { memoryTools } from "./tools.ts";

@@ -1,0 +1,23 @@
+import { basename } from "node:path";
+import type { StoredMemory } from "../../core/index.ts";
+import { termsOf } from "../../memory/terms.ts";
+
+/** A memory as the model reads it. What was said may be out of date, so it comes with its day. */
+export function shownText({ kind, text, at, source }: StoredMemory): string {
+  if (kind === "document") return source ? `(${basename(source)}) ${text}` : text;
+  return `(${new Date(at).toLocaleDateString("sv")}) ${text}`;
+}
+
+const TELLING_SHARE = 0.25;
+const TELLING_COUNT = 5;
+
+/**
+ * A search by meaning always finds something, and one tainted memory taints the whole thread. So a tainted memory
+ * is shown only when it also shares enough of the query's words.
+ */
+export function isWorthItsTaint(memory: StoredMemory, query: string): boolean {
+  if (!memory.tainted) return true;
+  const asked = new Set(termsOf(query));
+  const shared = new Set(termsOf(memory.text).filter((term) => asked.has(term))).size;
+  return shared > 0 && shared >= Math.min(TELLING_COUNT, asked.size * TELLING_SHARE);
+}
