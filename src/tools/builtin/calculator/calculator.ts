@@ -1,0 +1,27 @@
+import { z } from "zod";
+import type { Tool } from "../../../core/index.ts";
+import { tool, toolResult } from "../../tool.ts";
+import { roundedText } from "../fraction.ts";
+
+const ROUNDED_PLACES = 12;
+
+/** Arithmetic on exact fractions. The result is the number alone; a hint says when it is rounded. */
+export function calculator(): Tool {
+  return tool({
+    name: "calculator",
+    description: "Exact arithmetic: + - * / ^ %, parentheses, and functions such as sqrt, round, min, max and ln.",
+    input: z.object({ expression: z.string().max(2000).describe("For example (12.5 + 3) * 4") }),
+    effect: "read",
+    trusted: true,
+    run: async ({ expression }) => {
+      const { evaluate } = await import("./evaluate.ts");
+      const value = evaluate(expression);
+      // A fraction that ends at all does so within as many decimals as its denominator has bits.
+      const inFull = roundedText(value, value.bottom.toString(2).length);
+      if (value.exact && inFull.exact) return inFull.text;
+      const ratio = `${value.top}/${value.bottom}`;
+      const hint = value.exact && ratio.length <= 40 ? `Rounded from ${ratio}.` : "Rounded.";
+      return toolResult(roundedText(value, ROUNDED_PLACES).text, { hint });
+    },
+  });
+}

@@ -1,0 +1,23 @@
+import { resolve } from "node:path";
+import type { Tool } from "../../../core/index.ts";
+import { analyzeTable } from "../table/analyze-table.ts";
+import { readFile } from "./read-file.ts";
+import type { Workspace } from "./workspace.ts";
+
+export interface FileToolsOptions {
+  /** The folder that the tools cannot leave, even through links. The default is the working directory. */
+  readonly root?: string;
+  /** Paths or globs under the root to open up although they are protected by default, such as ".env.test". */
+  readonly allow?: readonly string[];
+  /** More paths or globs to hide. These win over `allow`. */
+  readonly protect?: readonly string[];
+  /** Leaves out `write_file`. */
+  readonly readOnly?: boolean;
+}
+
+/** `read_file`, `list_files`, `search_files`, `analyze_table` and `write_file`, confined to one folder. */
+export function fileTools({ root = ".", allow = [], protect = [], readOnly }: FileToolsOptions = {}): Tool[] {
+  const confinement = { root: resolve(root), allow, protect };
+  const open = async (): Promise<Workspace> => (await import("./workspace.ts")).Workspace.open(confinement);
+  return [readFile(open), analyzeTable(open)];
+}

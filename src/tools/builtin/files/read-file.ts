@@ -1,0 +1,62 @@
+import { z } from "zod";
+import { type Tool, ToolError } from "../../../core/index.ts";
+import { tool, toolResult } from "../../tool.ts";
+import { counted, encodingInput, pathInput, readText } from "./text.ts";
+import type { Workspace } from "./workspace.ts";
+
+const PAGE_CHARS = 16_000;
+
+export function readFile(open: () => Promise<Workspace>): Tool {
+  return tool({
+    name: "read_file",
+    description: "Read a text file. A long one comes a page at a time.",
+    input: z.object({
+      path: pathInput,
+      line: z.number().int().min(1).optional().describe("First line to read"),
+      limit: z.number().int().min(1).optional().describe("Most lines to read"),
+      column: z.number().int().min(1).optional().describe("Where to start in the first line"),
+      encoding: encodingInput,
+    }),
+    effect: "read",
+    timeoutMs: 120_000,
+    run: async ({ path, line = 1, limit = Infinity, column = 1, encoding }, { signal }) => {
+      const file = await (await open()).findFile(path, signal);
+      // One character past the page tells whether there is more.
+      const text = await textFrom(readText(file, { encoding, signal }), line, column, PAGE_CHARS + 2);
+      const lines = text.replace(/\n$/, "").split("\n");
+      if (text.length <= PAGE_CHARS && lines.length <= limit) {
+        return text === "" ? toolResult("", { hint: "There is no text here." }) : lines.join("\n");
+      }
+      const whole = lines.slice(0, Math.min(limit, text.slice(0, PAGE_CHARS + 1).split("\n").length - 1));
+      if (whole.length > 0) {
+        const next = line + whole.length;
+        const hint = `Lines ${line} to ${next - 1} of a file of ${file.bytes} bytes. Any more start at "line": ${next}.`;
+        return toolResult(whole.join("\n"), { hint });
+      }
+      const part = lines[0]?.slice(0, PAGE_CHARS).replace(/[\ud800-\udbff]$/, "") ?? "";
+      return toolResult(part, { hint: `The line goes on at "line": ${line}, "column": ${column + part.length}.` });
+    },
+  });
+}
+
+async function textFrom(pieces: AsyncIterable<string>, line: number, column: number, most: number): Promise<string> {
+  let [reached, toSkip, text, endsLine] = [1, column - 1, "", true];
+  for await (const piece of pieces) {
+    let start = 0;
+    while (reached < line) {
+      const end = piece.indexOf("\n", start);
+      start = end < 0 ? piece.length : end + 1;
+      if (end < 0) break;
+      reached++;
+    }
+    const lineEnd = piece.indexOf("\n", start);
+    const skipped = Math.min(toSkip, (lineEnd < 0 ? piece.length : lineEnd) - start);
+    toSkip = lineEnd < 0 ? toSkip - skipped : 0;
+    text += piece.slice(start + skipped);
+    if (text.length >= most) return text.slice(0, most);
+    if (piece) endsLine = piece.endsWith("\n");
+  }
+  const lines = endsLine ? reached - 1 : reached;
+  if (text === "" && line > Math.max(lines, 1)) throw new ToolError(`The file has only ${counted(lines, "line")}.`);
+  return text;
+}

@@ -1,0 +1,63 @@
+import { createReadStream } from "node:fs";
+import { TextDecoder } from "node:util";
+import { z } from "zod";
+import { ToolError } from "../../../core/index.ts";
+import type { Place } from "./workspace.ts";
+
+export const encodingInput = z.string().optional().describe("If not UTF-8, for example gb18030");
+export const pathInput = z.string().max(4096);
+
+export interface Reading {
+  readonly encoding?: string;
+  readonly signal: AbortSignal;
+}
+
+const CHUNK_BYTES = 64 * 1024;
+
+export function decoderFor(encoding = "utf-8", options?: { fatal?: boolean; ignoreBOM?: boolean }): TextDecoder {
+  try {
+    return new TextDecoder(encoding, options);
+  } catch {
+    throw new ToolError(`"${encoding}" is not a known encoding.`, {
+      hint: "Known ones include utf-8, gb18030, big5, shift_jis, utf-16le and windows-1252.",
+    });
+  }
+}
+
+/** A file's text piece by piece, exactly as it is. */
+export async function* decodedText(file: Place, decoder: TextDecoder, signal: AbortSignal): AsyncGenerator<string> {
+  const notText = (what: string): ToolError =>
+    new ToolError(`${file.name} is ${what}.`, {
+      hint: 'If it is text in another encoding, pass "encoding", such as gb18030, utf-16le or windows-1252.',
+    });
+  try {
+    for await (const bytes of createReadStream(file.real, { highWaterMark: CHUNK_BYTES, signal })) {
+      const text = decoder.decode(bytes, { stream: true });
+      if (text.includes("\0")) throw notText(`a binary file, not ${decoder.encoding} text`);
+      yield text;
+    }
+    yield decoder.decode();
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === "EACCES") throw new ToolError(`${file.name} cannot be read: permission denied.`);
+    if (code !== "ERR_ENCODING_INVALID_ENCODED_DATA") throw error;
+    throw notText(`not ${decoder.encoding.toUpperCase()} text: it is binary, or in another encoding`);
+  }
+}
+
+/** A file's text piece by piece, with no byte-order mark and every line ending as "\n". */
+export async function* readText(file: Place, { encoding, signal }: Reading): AsyncGenerator<string> {
+  let afterReturn = false;
+  for await (const text of decodedText(file, decoderFor(encoding, { fatal: true }), signal)) {
+    yield withLineFeeds(afterReturn && text.startsWith("\n") ? text.slice(1) : text);
+    afterReturn = text.endsWith("\r");
+  }
+}
+
+export function withLineFeeds(text: string): string {
+  return text.replace(/\r\n?/g, "\n");
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}

@@ -1,0 +1,200 @@
+import { readdir, readlink, realpath, stat } from "node:fs/promises";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { distance } from "fastest-levenshtein";
+import picomatch from "picomatch";
+import { ToolError } from "../../../core/index.ts";
+import { type Protection, protectedPaths } from "./protected-paths.ts";
+import { hasSecretName, isPrivateDatabase, SQLITE_COMPANION } from "./secrets.ts";
+
+export interface Confinement {
+  readonly root: string;
+  readonly allow: readonly string[];
+  readonly protect: readonly string[];
+}
+
+export interface Place {
+  /** Relative to the root, with forward slashes: what the model sees. */
+  readonly name: string;
+  /** Absolute, with every link followed: what is opened. */
+  readonly real: string;
+}
+
+export interface Entry extends Place {
+  readonly isFolder: boolean;
+  readonly bytes: number;
+}
+
+export interface Walk {
+  readonly depth: number;
+  readonly signal: AbortSignal;
+  onUnreadable?(name: string): void;
+}
+
+const MAX_LINKS = 40;
+const NEAR_MATCH_SCAN = 2000;
+
+/** The folder that the file tools may use. Every path goes through it; it is opened anew for each call. */
+export class Workspace {
+  readonly #root: string;
+  readonly #allowed: (name: string) => boolean;
+  readonly #denied: (name: string) => boolean;
+  readonly #guarded: readonly (readonly [string, Protection])[];
+
+  static async open({ root, allow, protect }: Confinement): Promise<Workspace> {
+    const realRoot = await realpath(root).catch(() => {
+      throw new ToolError(`The file tools' root folder, ${root}, does not exist.`);
+    });
+    const guarded = await Promise.all(
+      [...protectedPaths()].map(async ([path, protection]) => [await followLinks(path), protection] as const),
+    );
+    const matcher = async (patterns: readonly string[], nocase: boolean): Promise<(name: string) => boolean> => {
+      const paths = await Promise.all(patterns.map((pattern) => followLinks(resolve(root, pattern))));
+      const globs = patterns.flatMap((glob) => (glob.includes("/") ? [glob] : [glob, `**/${glob}`]));
+      const matches = picomatch([...globs, ...globs.map((glob) => `${glob.replace(/\/$/, "")}/**`)], {
+        dot: true,
+        nocase,
+      });
+      return (name) => matches(name) || paths.some((path) => covers(path, join(realRoot, name)));
+    };
+    return new Workspace(realRoot, await matcher(allow, false), await matcher(protect, true), guarded);
+  }
+
+  private constructor(
+    root: string,
+    allowed: (name: string) => boolean,
+    denied: (name: string) => boolean,
+    guarded: readonly (readonly [string, Protection])[],
+  ) {
+    this.#root = root;
+    this.#allowed = allowed;
+    this.#denied = denied;
+    this.#guarded = guarded;
+  }
+
+  /** Where a path leads, whether or not anything is there. Throws unless it may be used so. */
+  async locate(path: string, use: "read" | "write"): Promise<Place> {
+    if (path.includes("\0")) throw new ToolError("A path cannot hold a NUL character.");
+    const asked = resolve(this.#root, path);
+    const real = await followLinks(asked);
+    if (!isWithin(this.#root, real)) {
+      throw new ToolError(`${path} is outside the folder that the file tools may use.`, {
+        hint: "Give a path relative to that folder. list_files shows what it holds.",
+      });
+    }
+    const place = { name: this.#nameOf(isWithin(this.#root, asked) ? asked : real), real };
+    const protection = await this.#protectionOf(place);
+    if (protection === "hidden" || (protection && use === "write")) {
+      throw new ToolError(`${path} is protected: the file tools may not ${use} it.`, {
+        hint: "Only the agent's developer can allow this. Tell the user; do not look for another way in.",
+      });
+    }
+    return place;
+  }
+
+  /** A file or folder that exists. A missing one is answered with its near matches. */
+  async find(path: string, signal: AbortSignal): Promise<Entry> {
+    const place = await this.locate(path, "read");
+    const entry = await entryAt(place);
+    if (entry) return entry;
+    const near = await this.#nearMatches(place.name, signal);
+    throw new ToolError(`${path} does not exist.${near.length > 0 ? ` Did you mean: ${near.join(", ")}?` : ""}`, {
+      hint: near.length > 0 ? undefined : "list_files shows what there is.",
+    });
+  }
+
+  async findFile(path: string, signal: AbortSignal): Promise<Entry> {
+    const entry = await this.find(path, signal);
+    if (entry.isFolder) throw new ToolError(`${path} is a folder.`, { hint: "list_files shows what it holds." });
+    return entry;
+  }
+
+  /** What may be read under a folder, level by level and in name order. Linked folders are named but not entered. */
+  async *walk(start: Place, { depth, signal, onUnreadable }: Walk): AsyncGenerator<Entry> {
+    const queue = [{ folder: start, level: 1 }];
+    for (const { folder, level } of queue) {
+      const children = await readdir(folder.real, { withFileTypes: true }).catch(() => onUnreadable?.(folder.name));
+      for (const child of (children ?? []).sort((a, b) => (a.name < b.name ? -1 : 1))) {
+        signal.throwIfAborted();
+        const path = join(folder.real, child.name);
+        const real = child.isSymbolicLink() ? await realpath(path).catch(() => undefined) : path;
+        if (!real || !isWithin(this.#root, real)) continue;
+        const place = { name: folder.name === "." ? child.name : `${folder.name}/${child.name}`, real };
+        if ((await this.#protectionOf(place)) === "hidden") continue;
+        const entry = await entryAt(place).catch(() => onUnreadable?.(place.name));
+        if (!entry) continue;
+        yield entry;
+        if (child.isDirectory() && level < depth && child.name !== "node_modules") {
+          queue.push({ folder: entry, level: level + 1 });
+        }
+      }
+    }
+  }
+
+  async #protectionOf({ name, real }: Place): Promise<Protection | undefined> {
+    const realName = this.#nameOf(real);
+    if (this.#denied(name) || this.#denied(realName)) return "hidden";
+    // Judged by the target alone, or a link with an allowed name would open anything.
+    if (this.#allowed(realName)) return undefined;
+    if (hasSecretName(realName) || (hasSecretName(name) && !this.#allowed(name))) return "hidden";
+    const guards = this.#guarded.filter(([path]) => covers(path, real)).map(([, protection]) => protection);
+    return guards.includes("hidden") || (await isPrivateDatabase(real)) ? "hidden" : guards[0];
+  }
+
+  async #nearMatches(missing: string, signal: AbortSignal): Promise<string[]> {
+    const wanted = basename(missing).toLowerCase();
+    const scores = new Map<string, number>();
+    const parent = await this.locate(dirname(missing), "read").catch(() => undefined);
+    const everywhere = { folder: { name: ".", real: this.#root }, depth: Infinity };
+    for (const { folder, depth } of parent ? [{ folder: parent, depth: 1 }, everywhere] : [everywhere]) {
+      let seen = 0;
+      for await (const { name } of this.walk(folder, { depth, signal })) {
+        const found = basename(name).toLowerCase();
+        const edits = stem(found) === stem(wanted) ? Number(found !== wanted) : distance(found, wanted);
+        if (edits <= Math.max(1, stem(wanted).length / 3)) scores.set(name, edits + distance(name, missing) / 1000);
+        if (++seen === NEAR_MATCH_SCAN) break;
+      }
+    }
+    return [...scores]
+      .sort(([, a], [, b]) => a - b)
+      .slice(0, 5)
+      .map(([name]) => name);
+  }
+
+  #nameOf(path: string): string {
+    return relative(this.#root, path).replaceAll(sep, "/") || ".";
+  }
+}
+
+/** Undefined when nothing is there. Refuses a pipe, socket or device, which could block for ever. */
+export async function entryAt(place: Place): Promise<Entry | undefined> {
+  const info = await stat(place.real).catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== "ENOENT" && error.code !== "ENOTDIR") throw error;
+  });
+  if (!info) return undefined;
+  if (!info.isFile() && !info.isDirectory()) throw new ToolError(`${place.name} is not a regular file.`);
+  return { ...place, isFolder: info.isDirectory(), bytes: info.size };
+}
+
+/** Like `realpath`, but also for a path that does not exist yet, or a link to one. */
+async function followLinks(path: string, links = 0): Promise<string> {
+  const real = await realpath(path).catch(() => undefined);
+  if (real !== undefined || dirname(path) === path) return real ?? path;
+  if (links > MAX_LINKS) throw new ToolError("The path leads through a loop of links.");
+  const parent = await followLinks(dirname(path), links);
+  const leaf = join(parent, basename(path));
+  const target = await readlink(leaf).catch(() => undefined);
+  return target === undefined ? leaf : followLinks(resolve(parent, target), links + 1);
+}
+
+function isWithin(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+}
+
+function covers(guarded: string, path: string): boolean {
+  return isWithin(guarded, path) || path.replace(SQLITE_COMPANION, "") === guarded;
+}
+
+function stem(name: string): string {
+  return name.replace(/(?<=.)\.[^.]*$/, "");
+}

@@ -1,0 +1,99 @@
+import { distance } from "fastest-levenshtein";
+import { ToolError } from "../../../core/index.ts";
+import { readNumber } from "./amount.ts";
+import { commonest, type Row } from "./rows.ts";
+
+export interface Header {
+  /** Distinct and never empty. */
+  readonly names: readonly string[];
+  readonly cells: readonly string[];
+  /** Data starts after this row. */
+  readonly row: number;
+  readonly notes: readonly string[];
+}
+
+const MAX_COLUMNS = 2000;
+const YEAR = /^(19|20)\d\d$/;
+const DATE = /^\d{1,4}[-/.年]\d{1,2}[-/.月]\d/;
+
+function filled({ cells }: Row): number {
+  return cells.filter(Boolean).length;
+}
+
+function isWords({ cells }: Row): boolean {
+  return !cells.some((cell) => readNumber(cell) || DATE.test(cell));
+}
+
+/** Words, or words and then periods: "region, 2023, 2024". */
+function couldBeHeader(row: Row, below: Row | undefined): boolean {
+  if (/^#\s|[:：]$/.test(row.cells[0] ?? "")) return false;
+  const isPeriod = (cell = ""): boolean => YEAR.test(cell) || DATE.test(cell);
+  const periods = row.cells.filter((cell, at) => isPeriod(cell) && !isPeriod(below?.cells[at]));
+  const others = row.cells.filter((cell) => !periods.includes(cell));
+  return isWords({
+    ...row,
+    cells: periods.length > 1 ? others : row.cells.filter((cell) => !YEAR.test(cell) || !periods.includes(cell)),
+  });
+}
+
+/** Titles are narrower than the table, or stand apart from it. */
+function guessHeader(rows: readonly Row[]): { row: number; found: boolean } {
+  const wide = rows.filter((row) => filled(row) > 1);
+  const body = wide.length > 1 || wide[0] === rows.at(-1) ? wide : rows;
+  const width = commonest(body.map(filled)).value;
+  const firstData = body.findIndex((row, at) => filled(row) >= width && !couldBeHeader(row, body[at + 1]));
+  const above = firstData < 0 ? body : body.slice(0, firstData);
+  const candidates = above.filter((row, at) => couldBeHeader(row, body[at + 1]) && row.cells.length * 2 > width);
+  const widest = Math.min(Math.max(...candidates.map(filled)), commonest(body.map((row) => row.cells.length)).value);
+  const full = candidates.filter((row) => filled(row) >= widest);
+  const joined = full.find((row) => rows.some(({ number }) => number === row.number + 1));
+  // With no numbers below, or in a file with a blank line after every row, the first is the best guess.
+  const header = (firstData < 0 ? undefined : joined) ?? full[0];
+  if (header) return { row: header.number, found: true };
+  // Facts such as "Exported,2024-01-31" may stand above a header, as wide as it is.
+  const later = body.slice(0, 10).find((row, at) => {
+    const next = body[at + 1];
+    const apart = row.number > (body[at - 1]?.number ?? 0) + 1 || /[:：]$/.test(body[at - 1]?.cells[0] ?? "");
+    return apart && next && filled(row) >= width && isWords(row) && !isWords(next);
+  });
+  return later ? { row: later.number, found: true } : { row: (body[0]?.number ?? 1) - 1, found: false };
+}
+
+/** Finds the header among a table's first rows, unless `given` names its row (0 for none). */
+export function findHeader(rows: readonly Row[], given: number | undefined): Header {
+  if (rows.length === 0) throw new ToolError("The file is empty.");
+  const { row, found } = given === undefined ? guessHeader(rows) : { row: given, found: given > 0 };
+  const cells = found ? rows.find(({ number }) => number === row)?.cells : [];
+  if (!cells) throw new ToolError(`Row ${row} is empty or too far down to be the header.`);
+  const below = rows.filter(({ number }) => number > row).map((each) => each.cells.length);
+  const width = found ? cells.length : Math.max(...below);
+  if (width > MAX_COLUMNS) throw new ToolError(`The table has ${width} columns; the limit is ${MAX_COLUMNS}.`);
+
+  const notes: string[] = [];
+  if (given === undefined && !found) {
+    notes.push(`Found no header, so row ${row + 1} is read as data. If there is one, pass "header_row".`);
+  }
+  const titles = rows.filter(({ number }) => number < row || (!found && number === row));
+  if (given === undefined && titles.length > 0) {
+    notes.push(`Skipped the title above row ${found ? row : row + 1}. If that is wrong, pass "header_row".`);
+  }
+  const names = new Set<string>();
+  for (let at = 0; at < width; at++) {
+    const written = cells[at]?.replace(/\s+/g, " ") || `column ${at + 1}`;
+    const name = names.has(written) ? `${written} (column ${at + 1})` : written;
+    if (name !== written) notes.push(`"${written}" heads more than one column; the later is called "${name}".`);
+    names.add(name);
+  }
+  return { names: [...names], cells, row, notes };
+}
+
+export function folded(text: string): string {
+  return text.normalize("NFKC").trim().toLowerCase();
+}
+
+export function columnIndex({ names }: Header, name: string): number {
+  const index = names.includes(name) ? names.indexOf(name) : names.map(folded).indexOf(folded(name));
+  if (index >= 0) return index;
+  const nearest = names.toSorted((a, b) => distance(a, name) - distance(b, name)).slice(0, 30);
+  throw new ToolError(`There is no column "${name}". The columns are: ${nearest.join(", ")}.`);
+}

@@ -1,0 +1,79 @@
+import Papa from "papaparse";
+import { ToolError } from "../../../core/index.ts";
+import { readNumber } from "./amount.ts";
+
+export interface Row {
+  /** From 1, blank rows included, as a spreadsheet numbers them. */
+  readonly number: number;
+  /** Trimmed, and without the empty ones at the end. */
+  readonly cells: readonly string[];
+}
+
+const MAX_ROW_CHARS = 1_000_000;
+const SEPARATOR_LINE = /^"?sep=(.)"?[^\n\w]*\n/i;
+/** A comma is last because the others are rarer inside cells, so they win a tie. */
+const DELIMITERS = ["\t", ";", "|", "，", ","];
+const NO_DELIMITER = "\x1f";
+
+function parse(text: string, delimiter: string, more: boolean): Papa.ParseResult<string[]> & { rest: string } {
+  // The parser sees a quote only at the very start of a cell, and people type a space before it.
+  const tight = text.replace(/(?<![^\n,;\t|]) +(?="[^"\n,;])/g, "");
+  const result = new Papa.Parser({ delimiter, newline: "\n" }).parse(tight, 0, more);
+  return { ...result, rest: tight.slice(result.meta.cursor) };
+}
+
+export function commonest(values: readonly number[]): { value: number; times: number } {
+  const tally = new Map<number, number>();
+  for (const value of values) tally.set(value, (tally.get(value) ?? 0) + 1);
+  const [value, times] = [...tally].sort(([a, m], [b, n]) => n - m || b - a)[0] ?? [0, 0];
+  return { value, times };
+}
+
+/** The delimiter that the file declares, or else the one that cuts most of its first rows to one width. */
+export function findDelimiter(start: string): string {
+  const declared = SEPARATOR_LINE.exec(start)?.[1];
+  if (declared) return declared;
+  const lines = start.split("\n", 200).filter((line) => line.trim());
+  const [first = "", ...others] = lines;
+  // One column of numbers such as 1,5 is not two columns.
+  if (!/[,;\t|]/.test(first) && others.every((line) => readNumber(line.trim()))) return NO_DELIMITER;
+  let best = { delimiter: ",", times: 0 };
+  for (const delimiter of DELIMITERS) {
+    const widths = parse(lines.join("\n"), delimiter, false).data.map((cells) => cells.length);
+    const split = widths.filter((width) => width > 1);
+    const times = split.length + commonest(split).times;
+    if (times > best.times) best = { delimiter, times };
+  }
+  return best.delimiter;
+}
+
+/** The rows that hold anything, in batches. */
+export async function* readRows(pieces: AsyncIterable<string>, delimiter: string): AsyncGenerator<Row[]> {
+  let [pending, count, started] = ["", 0, false];
+  const take = (more: boolean): Row[] => {
+    const { data, errors, rest } = parse(pending, delimiter, more);
+    // A fault in the unfinished last row may only be where the piece was cut.
+    const fault = errors.find(({ row = 0 }) => row < data.length);
+    if (fault || rest.length > MAX_ROW_CHARS) {
+      const problem = fault ? "has a stray or unclosed quote" : `is longer than ${MAX_ROW_CHARS} characters`;
+      throw new ToolError(`Row ${count + (fault?.row ?? data.length) + 1} ${problem}.`, {
+        hint: 'A quoted cell must end with a quote, and a quote inside it is written twice ("").',
+      });
+    }
+    pending = rest;
+    return data.map((cells) => ({ number: ++count, cells: tidy(cells) })).filter(({ cells }) => cells.length > 0);
+  };
+  for await (const piece of pieces) {
+    pending += started ? piece : piece.replace(SEPARATOR_LINE, "");
+    started = true;
+    yield take(true);
+  }
+  pending = pending.trimEnd();
+  yield take(false);
+}
+
+function tidy(raw: readonly string[]): string[] {
+  const cells = raw.map((cell) => cell.trim());
+  while (cells.at(-1) === "") cells.pop();
+  return cells;
+}
