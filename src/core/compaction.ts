@@ -1,4 +1,4 @@
-import type { Message, ToolMessage, UserMessage } from "./messages.ts";
+import { type Message, type TextPart, type ToolMessage, textOf } from "./messages.ts";
 import { READ_RESULT_TOOL } from "./observation.ts";
 
 export interface Compaction {
@@ -6,7 +6,10 @@ export interface Compaction {
   readonly strategy: "mask" | "summary" | "slide";
   /** Reaches messages up to this `seq`. A call and its results go by the `seq` of the call's message. */
   readonly through: number;
+  /** Replaces the last summary. Without it the last one stays. */
   readonly summary?: string;
+  /** The newest of the dropped calls, one a line, each with the `ref` of its result. */
+  readonly index?: string;
   readonly tokensBefore: number;
   readonly tokensAfter: number;
 }
@@ -18,9 +21,15 @@ export interface Pinned {
   readonly tainted: boolean;
 }
 
+const LEADS = {
+  summary: "A summary of the earlier turns and steps, which are no longer shown. It is background, not a new task:",
+  index: `The latest calls that are no longer shown. ${READ_RESULT_TOOL} gives any earlier result again:`,
+  nothing: "Earlier turns are no longer shown.",
+} as const;
+
 export function applyCompaction(
   history: readonly Message[],
-  { strategy, through, summary }: Pick<Compaction, "strategy" | "through" | "summary">,
+  { strategy, through, summary, index }: Pick<Compaction, "strategy" | "through" | "summary" | "index">,
   { taskSeq, tainted }: Pinned,
 ): Message[] {
   // Cutting at a message that is not a result is what keeps every call with its results.
@@ -29,8 +38,14 @@ export function applyCompaction(
   const recent = history.slice(old.length);
   if (strategy === "mask") return [...old.map((each) => (each.role === "tool" ? mask(each) : each)), ...recent];
   const task = old.filter((message) => message.role === "user" && message.seq === taskSeq);
-  const earlier = summary === undefined ? old.filter(isSummary) : [summaryMessage(summary, tainted)];
-  return [...earlier, ...task, ...recent];
+  const kept = [...task, ...recent];
+  const parts = [
+    ...section("summary", summary ?? earlierIn(old).summary, tainted),
+    ...section("index", index, tainted),
+  ];
+  // Some providers refuse a history that opens with the model's turn.
+  if (parts.length === 0 && kept[0]?.role === "assistant") parts.push(note(LEADS.nothing));
+  return parts.length > 0 ? [{ role: "user", parts, seq: 0 }, ...kept] : kept;
 }
 
 export function isSummary(message: Message): boolean {
@@ -38,16 +53,19 @@ export function isSummary(message: Message): boolean {
   return first?.type === "text" && first.note === "summary";
 }
 
-function summaryMessage(summary: string, tainted: boolean): UserMessage {
-  const lead = "A summary of the earlier turns and steps, which are no longer shown:";
-  return {
-    role: "user",
-    parts: [
-      { type: "text", text: lead, note: "summary" },
-      { type: "text", text: summary, note: "summary", ...(tainted && { untrusted: true, source: "summary" }) },
-    ],
-    seq: 0,
-  };
+/** What earlier compactions left at the head of a history. */
+export function earlierIn([first]: readonly Message[]): { readonly summary: string; readonly index: string } {
+  const parts = first && isSummary(first) ? first.parts : [];
+  const from = (source: string): string => textOf(parts.filter((part) => part.source === source));
+  return { summary: from("summary"), index: from("index") };
+}
+
+function section(source: "summary" | "index", text: string | undefined, tainted: boolean): TextPart[] {
+  return text ? [note(LEADS[source]), { ...note(text), source, ...(tainted && { untrusted: true }) }] : [];
+}
+
+function note(text: string): TextPart {
+  return { type: "text", text, note: "summary" };
 }
 
 function mask(message: ToolMessage): ToolMessage {

@@ -1,0 +1,155 @@
+import { type Json, UsageError } from "../core/index.ts";
+import { fieldFinder, kindOf } from "./find-fields.ts";
+import { findBankCards, findEmails, findIdNumbers, findPhones } from "./find-personal.ts";
+import { eachMatch, type Finder, findSecrets, spanOf } from "./find-secrets.ts";
+import { mapJson } from "./map-json.ts";
+import { PLACEHOLDER, PROVIDER_KEY_PLACEHOLDER, type Span, type Vault } from "./vault.ts";
+
+/** What is hidden in tool output before it reaches the model, the journal or a log. */
+export interface RedactionOptions {
+  /** API keys, tokens, private keys and passwords in URLs. On by default. */
+  readonly apiKeys?: boolean;
+  /** Chinese resident ID numbers. On by default. */
+  readonly idNumbers?: boolean;
+  /** On by default. */
+  readonly bankCards?: boolean;
+  readonly phones?: boolean;
+  readonly emails?: boolean;
+  /** Names of fields whose values are hidden, whatever they hold. Case, `_` and `-` make no difference. */
+  readonly fields?: readonly string[];
+  /** Each match is hidden. The name goes into the placeholder: `staffId` gives `[REDACTED_STAFF_ID_1]`. */
+  readonly patterns?: Readonly<Record<string, RegExp>>;
+}
+
+export interface Redactor {
+  /** `value` is the same object, and `counts` is absent, when there was nothing to hide. */
+  redact(value: Json, vault: Vault): { value: Json; counts?: Record<string, number> };
+  /** Removes provider keys for good. For errors and logs. */
+  scrub(text: string): string;
+}
+
+const BUILT_IN = {
+  apiKeys: { find: findSecrets, byDefault: true },
+  idNumbers: { find: findIdNumbers, byDefault: true },
+  bankCards: { find: findBankCards, byDefault: true },
+  phones: { find: findPhones, byDefault: false },
+  emails: { find: findEmails, byDefault: false },
+} as const;
+
+/** What people give a local server that wants no key, such as "ollama" or "EMPTY". Removing it would maul text. */
+const STAND_IN_KEY = /^(?:.{0,5}|[A-Za-z]{6,7}|lm-studio|not-needed)$/;
+
+export function createRedactor(
+  options: RedactionOptions | false | undefined,
+  providerKeys: readonly string[],
+): Redactor {
+  const finders = options === false ? undefined : findersFor(options ?? {});
+  const keys = spellingsOf(providerKeys);
+
+  function scrub(text: string, found?: () => void): string {
+    let clean = text;
+    for (const key of keys) {
+      if (!clean.includes(key)) continue;
+      clean = clean.replaceAll(key, () => {
+        found?.();
+        return PROVIDER_KEY_PLACEHOLDER;
+      });
+    }
+    return clean;
+  }
+
+  function pass(value: Json, vault: Vault): ReturnType<Redactor["redact"]> {
+    const counts = new Map<string, number>();
+    const count = (kind: string): void => void counts.set(kind, (counts.get(kind) ?? 0) + 1);
+    const countKey = (): void => count("provider_key");
+    const redacted = mapJson(value, (leaf, path, isKey) => {
+      const given = String(leaf);
+      let text = scrub(given, countKey);
+      if (finders) {
+        const spans = vault.findIn(text);
+        for (const find of finders) find(text, isKey ? [] : path, spans);
+        if (spans.length > 0) text = hide(text, spans, vault, count);
+      }
+      return text === given ? leaf : text;
+    });
+    return counts.size > 0 ? { value: redacted, counts: Object.fromEntries(counts) } : { value };
+  }
+
+  return {
+    scrub: (text) => scrub(text),
+    redact(value, vault) {
+      if (!finders && keys.length === 0) return { value };
+      const known = vault.size;
+      const first = pass(value, vault);
+      // A value that a label gave away late in the output may also stand bare earlier in it.
+      return vault.size === known ? first : pass(value, vault);
+    },
+  };
+}
+
+/** Longest first, in case one key holds another. */
+function spellingsOf(providerKeys: readonly string[]): string[] {
+  const keys = providerKeys.map((key) => key.trim().toWellFormed()).filter((key) => !STAND_IN_KEY.test(key));
+  const spellings = keys.flatMap((key) => [key, encodeURIComponent(key), JSON.stringify(key).slice(1, -1)]);
+  return [...new Set(spellings)].sort((left, right) => right.length - left.length);
+}
+
+function findersFor({ fields = [], patterns = {}, ...switches }: RedactionOptions): Finder[] {
+  const unknown = Object.keys(switches).find((name) => !Object.hasOwn(BUILT_IN, name));
+  if (unknown) {
+    const known = [...Object.keys(BUILT_IN), "fields", "patterns"].join(", ");
+    throw new UsageError(`Redaction has no option "${unknown}". It has: ${known}.`);
+  }
+  if (!Array.isArray(fields) || fields.some((name) => typeof name !== "string" || !/[^_\s-]/.test(name))) {
+    throw new UsageError('Redaction\'s "fields" must be a list of field names, such as ["password"].');
+  }
+  const builtIn = Object.entries(BUILT_IN)
+    .filter(([name, { byDefault }]) => switches[name as keyof typeof BUILT_IN] ?? byDefault)
+    .map(([, { find }]) => find);
+  const custom = Object.entries(patterns).map(([name, pattern]) => patternFinder(name, pattern));
+  return [...builtIn, ...custom, ...(fields.length > 0 ? [fieldFinder(fields)] : [])];
+}
+
+function patternFinder(name: string, pattern: RegExp): Finder {
+  if (!(pattern instanceof RegExp)) {
+    throw new UsageError(`The redaction pattern "${name}" must be a RegExp, as in { staffId: /E\\d{6}/ }.`);
+  }
+  const everywhere = new RegExp(pattern.source, `${pattern.flags.replace(/[gy]/g, "")}g`);
+  const kind = kindOf(name);
+  return (text, _path, spans) => eachMatch(everywhere, text, (match) => spans.push(spanOf(match, kind)));
+}
+
+/** Spans that overlap become one, and placeholders already in the text stay, so redacting twice changes nothing. */
+function hide(text: string, spans: Span[], vault: Vault, count: (kind: string) => void): string {
+  const standing: Span[] = [];
+  eachMatch(PLACEHOLDER, text, (match) => standing.push(spanOf(match, "")));
+  let hidden = "";
+  let done = 0;
+  let next = 0;
+  const replace = (start: number, end: number, kind: string): void => {
+    if (start >= end) return;
+    hidden += text.slice(done, start) + vault.placeholderFor(text.slice(start, end), kind);
+    done = end;
+    count(kind);
+  };
+  for (const { start, end, kind } of merged(spans)) {
+    let from = start;
+    for (let kept = standing[next]; kept && kept.start < end; kept = standing[++next]) {
+      replace(from, kept.start, kind);
+      from = Math.max(from, kept.end);
+      if (kept.end > end) break;
+    }
+    replace(from, end, kind);
+  }
+  return hidden + text.slice(done);
+}
+
+function merged(spans: Span[]): Span[] {
+  const apart: Span[] = [];
+  for (const span of spans.sort((left, right) => left.start - right.start || right.end - left.end)) {
+    const last = apart.at(-1);
+    if (!last || span.start >= last.end) apart.push(span);
+    else if (span.end > last.end) apart[apart.length - 1] = { ...last, end: span.end };
+  }
+  return apart;
+}

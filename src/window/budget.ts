@@ -1,0 +1,62 @@
+import { type ModelInfo, UsageError } from "../core/index.ts";
+import { clip } from "./count.ts";
+import { estimateTokens } from "./estimate.ts";
+
+export interface WindowOptions {
+  /** The most tokens in one request. The default is 40,000, or what the model's window leaves for the reply if less. */
+  readonly tokens?: number;
+  /** `summary`, the default, hides old results and then summarises old turns. `slide` just drops old turns. */
+  readonly strategy?: "summary" | "slide";
+  /** Also compact once the history holds more replies of the model than this, down to half as many. */
+  readonly turns?: number;
+  /** The most tokens of one result that the model is shown at once. The default is an eighth of the window. */
+  readonly resultTokens?: number;
+  /** An exact tokenizer, in place of the model's own or the estimate. */
+  readonly countTokens?: (text: string) => number;
+}
+
+const DEFAULT_TOKENS = 40_000;
+const DEFAULT_REPLY_TOKENS = 4096;
+/** So that five whole results and a summary fit with room to spare. */
+const RESULT_SHARE = 1 / 8;
+/** What the results of one step may take between them. */
+const STEP_SHARE = 1 / 2;
+const LEAST_RESULT_TOKENS = 32;
+
+/** The most tokens that a request to this model may hold. */
+export function windowBudget(options: WindowOptions, { contextWindow, maxOutputTokens }: ModelInfo): number {
+  checkOptions(options);
+  if (!contextWindow) return options.tokens ?? DEFAULT_TOKENS;
+  // Some models may reply with as much as their whole window, which would leave the request nothing.
+  const reply = Math.min(maxOutputTokens ?? DEFAULT_REPLY_TOKENS, contextWindow / (maxOutputTokens ? 2 : 4));
+  return Math.min(options.tokens ?? DEFAULT_TOKENS, Math.floor(contextWindow - reply));
+}
+
+function checkOptions(options: WindowOptions): void {
+  for (const name of ["tokens", "turns", "resultTokens"] as const) {
+    const value = options[name];
+    if (value !== undefined && !(Number.isInteger(value) && value > 0)) {
+      throw new UsageError(`window.${name} must be a whole number above 0, not ${String(value)}.`);
+    }
+  }
+  const { strategy = "summary" } = options;
+  if (strategy !== "summary" && strategy !== "slide") {
+    throw new UsageError(`window.strategy must be "summary" or "slide", not "${strategy}".`);
+  }
+}
+
+/** How many characters of a result the model is shown, or undefined for all of them. */
+export function charsToShow(
+  text: string,
+  budget: number,
+  options: WindowOptions,
+  callsInStep: number,
+): number | undefined {
+  const share = Math.max(LEAST_RESULT_TOKENS, (budget * STEP_SHARE) / Math.max(1, callsInStep));
+  const tokens = Math.min(options.resultTokens ?? Math.max(LEAST_RESULT_TOKENS, budget * RESULT_SHARE), share);
+  const shown = clip(text, tokens, options.countTokens ?? estimateTokens);
+  if (shown.length === text.length) return undefined;
+  const lineEnd = shown.lastIndexOf("\n") + 1;
+  // Two units hold any character, so that paging always moves on.
+  return lineEnd > shown.length * 0.9 ? lineEnd : Math.max(2, shown.length);
+}

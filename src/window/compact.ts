@@ -1,0 +1,201 @@
+import {
+  applyCompaction,
+  type Compaction,
+  earlierIn,
+  type Message,
+  ModelError,
+  READ_RESULT_TOOL,
+  type Usage,
+} from "../core/index.ts";
+import { type Count, clip, countMessage, estimateRequest, MARKING_TOKENS } from "./count.ts";
+import type { FitOptions } from "./fit.ts";
+import { indexOfCalls } from "./results.ts";
+import { summaryRequest } from "./summary-request.ts";
+
+/** Sizes here are by our own count. Times `scale` they are the provider's. */
+export interface Job extends FitOptions {
+  readonly history: readonly Message[];
+  readonly count: Count;
+  readonly scale: number;
+  readonly tokensBefore: number;
+  /** What to get under. Below `budget` after an overflow, or when the provider counts more than we do. */
+  readonly limit: number;
+  /** Set when the turn count is what calls for compaction. */
+  readonly keepTurns?: number;
+}
+
+type Change = Omit<Compaction, "tokensBefore" | "tokensAfter"> & { readonly usage?: Usage };
+
+const RESULTS_KEPT = 5;
+/** Shares of the room, which is what the instructions, tools and task leave of the limit. */
+const SHARE = {
+  /** The newest turns that stay as they are: this much, or more for the sake of the last results. */
+  recent: 0.2,
+  mostRecent: 0.65,
+  /** Masking must get down to this, or the next compaction would follow too soon. */
+  afterMask: 0.5,
+  summary: 0.15,
+  index: 0.08,
+} as const;
+const MOST_SUMMARY_TOKENS = 1500;
+const LEAST_SUMMARY_TOKENS = 24;
+const MOST_INDEX_TOKENS = 800;
+
+/** Compacts in one big step, since each compaction costs the provider's prefix cache. */
+export async function compact(job: Job): Promise<(Compaction & { usage?: Usage })[]> {
+  const { history, thread, budget, scale } = job;
+  const floor = sizeOf(
+    job,
+    history.filter(({ seq }) => seq === thread.run.taskSeq),
+  );
+  if (floor > budget) throw tooLarge(job);
+  const room = Math.max(0, job.limit - floor);
+  const changes = await plan(job, floor, room);
+
+  let tokensBefore = job.tokensBefore;
+  let size = sizeOf(job, history);
+  const compactions = changes.flatMap((change, index) => {
+    const after = sizeAfter(job, changes.slice(0, index + 1));
+    if (after >= size && job.keepTurns === undefined && !change.usage) return [];
+    const compaction = { ...change, tokensBefore, tokensAfter: Math.round(after * scale) };
+    [size, tokensBefore] = [after, compaction.tokensAfter];
+    return [compaction];
+  });
+  if (size > budget || (job.overflowed && compactions.length === 0)) throw tooLarge(job);
+  return compactions;
+}
+
+async function plan(job: Job, floor: number, room: number): Promise<Change[]> {
+  const { history, window, limit } = job;
+  const cut = chooseCut(job, room);
+  const through = seqBefore(history, cut);
+  if (window.strategy !== "slide" && job.keepTurns === undefined) {
+    const mask: Change = { strategy: "mask", through };
+    if (sizeAfter(job, [mask]) <= floor + room * SHARE.afterMask) return [mask];
+  }
+  const bare: Change = { strategy: "slide", through, summary: "" };
+  const fits = (changes: Change[], tokens: number): boolean => sizeAfter(job, changes) <= tokens;
+  if (fits([bare], limit)) return drop(job, cut, room, []);
+
+  // The newest step is too large by itself. Its results can be hidden, to be read in pages.
+  const maskAll: Change = { strategy: "mask", through: seqBefore(history, history.length) };
+  const newest = history.at(-1);
+  const isPaging = newest?.role === "tool" && newest.call.tool === READ_RESULT_TOOL;
+  if (isPaging && !fits([bare], job.budget)) throw tooLarge(job);
+  if (isPaging || (!job.overflowed && fits([bare], job.budget))) return drop(job, cut, room, []);
+  return fits([bare, maskAll], job.budget) ? drop(job, cut, room, [maskAll]) : drop(job, history.length, room, []);
+}
+
+/** The index of the first message that stays as it is. Never a result, so that no call is parted from one. */
+function chooseCut({ history, thread, count, keepTurns = Infinity }: Job, room: number): number {
+  let cut = history.length;
+  let [tokens, results, turns] = [0, 0, 0];
+  let resultsKept = 0;
+  for (let index = history.length - 1; index > 0; index--) {
+    const message = history[index] as Message;
+    if (message.seq !== thread.run.taskSeq) tokens += countMessage(message, count);
+    if (message.role === "tool") {
+      tokens += MARKING_TOKENS;
+      results++;
+      continue;
+    }
+    if (message.role === "assistant") turns++;
+    const wanted = resultsKept < RESULTS_KEPT && results > resultsKept;
+    const tooMuch = turns > keepTurns || tokens > room * (wanted ? SHARE.mostRecent : SHARE.recent);
+    // The model must see its newest step, whatever was said after it.
+    const holdsNewest = cut < history.length && (resultsKept > 0 || results === 0 || message.seq < thread.run.taskSeq);
+    if (tooMuch && holdsNewest) break;
+    [cut, resultsKept] = [index, results];
+  }
+  return cut;
+}
+
+function seqBefore(history: readonly Message[], cut: number): number {
+  return history.slice(0, cut).findLast((message) => message.role !== "tool")?.seq ?? 0;
+}
+
+/** Takes the turns before `cut` out, and leaves a summary and an index in what room `then` leaves. */
+async function drop(job: Job, cut: number, room: number, then: Change[]): Promise<Change[]> {
+  const { history, count, thread } = job;
+  const old = history.slice(0, cut);
+  const through = seqBefore(history, cut);
+  const earlier = earlierIn(old);
+  const slide: Change = { strategy: "slide", through };
+  const frames = sizeAfter(job, [{ ...slide, summary: "…", index: "…" }, ...then]);
+  const spare = Math.max(0, job.limit - frames) * 0.9;
+  const summaryTokens = Math.floor(Math.min(MOST_SUMMARY_TOKENS, room * SHARE.summary, spare * 0.65));
+  const indexTokens = Math.min(MOST_INDEX_TOKENS, room * SHARE.index, spare * 0.35);
+  const index = indexOfCalls(old, earlier.index, indexTokens, count) || undefined;
+
+  const hasNews = old.some(({ seq }) => seq !== 0 && seq !== thread.run.taskSeq);
+  const wanted = job.window.strategy !== "slide" && hasNews && summaryTokens >= LEAST_SUMMARY_TOKENS;
+  const { summary, usage } = wanted ? await writeSummary(job, old, summaryTokens) : {};
+  if (summary) return [{ strategy: "summary", through, summary, index, usage }, ...then];
+  // The last summary stays, as far as it still fits.
+  const kept = clip(earlier.summary, summaryTokens, count);
+  return [{ ...slide, ...(kept !== earlier.summary && { summary: kept }), index, usage }, ...then];
+}
+
+async function writeSummary(
+  job: Job,
+  old: readonly Message[],
+  outputTokens: number,
+): Promise<{ summary?: string; usage?: Usage }> {
+  const { count, thread } = job;
+  const giveUp = (why: string): void =>
+    job.onWarning({ code: "summary_failed", message: `Older turns were dropped without a summary, because ${why}` });
+  try {
+    const request = summaryRequest(thread, old, { inputTokens: job.limit - outputTokens, outputTokens, count });
+    const { text, usage } = await job.summarise(request);
+    const source = old.reduce(
+      (sum, each) => sum + (each.seq === thread.run.taskSeq ? 0 : countMessage(each, count)),
+      0,
+    );
+    const summary = text.trim();
+    if (summary && count(summary) < source) return { summary: clip(summary, outputTokens, count), usage };
+    giveUp(summary ? "the model's was no shorter than they were." : "the model's was empty.");
+    return { usage };
+  } catch (error) {
+    if (!(error instanceof ModelError)) throw error;
+    giveUp(`the model failed: ${error.message}`);
+    return {};
+  }
+}
+
+function sizeOf({ requestFor, count }: Job, history: readonly Message[]): number {
+  return estimateRequest(requestFor(history), count);
+}
+
+function sizeAfter(job: Job, changes: readonly Change[]): number {
+  const pinned = { taskSeq: job.thread.run.taskSeq, tainted: job.thread.taint.length > 0 };
+  return sizeOf(
+    job,
+    changes.reduce((history, change) => applyCompaction(history, change, pinned), job.history),
+  );
+}
+
+function tooLarge(job: Job): ModelError {
+  const { history, thread, count, budget, model } = job;
+  const task = history.filter(({ seq }) => seq === thread.run.taskSeq);
+  const request = job.requestFor(task);
+  const countAll = (messages: readonly Message[]): number =>
+    messages.reduce((sum, message) => sum + countMessage(message, count), 0);
+  const instructions = estimateRequest({ ...request, messages: [], tools: [] }, count);
+  const newest = history.slice(history.findLastIndex(({ role }) => role !== "tool"));
+  const sizes: [string, number][] = [
+    ["the task with its attachments", countAll(task)],
+    ["the instructions", instructions],
+    ["the tool definitions", estimateRequest({ ...request, messages: [] }, count) - instructions],
+    ["the examples", countAll(request.messages.filter(({ seq }) => seq === 0))],
+    ["the newest step", countAll(newest.filter((message) => !task.includes(message)))],
+  ];
+  const listed = sizes
+    .filter(([, tokens]) => tokens > 0)
+    .sort(([, left], [, right]) => right - left)
+    .map(([what, tokens]) => `${what} ${tokens}`);
+  const [problem, remedy] = job.overflowed
+    ? [`${model.id} refused the request as too long`, "use a model with a larger window"]
+    : [`The request cannot fit a window of ${budget} tokens`, "raise window.tokens if the model has room"];
+  const message = `${problem}, and nothing more can be left out. In tokens: ${listed.join(", ")}. Shorten the first, or ${remedy}.`;
+  return new ModelError("context_overflow", message);
+}
