@@ -1,11 +1,11 @@
-import { basename, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { UsageError } from "../../core/index.ts";
-import { hasGpu } from "./machine.ts";
+import type { Architecture } from "./import/index.ts";
+import { cacheFolder, hasGpu } from "./machine.ts";
 
 export interface HubFile {
   readonly name: string;
-  /** When absent, the one that the hub states is checked. */
-  readonly sha256?: string;
+  readonly sha256: string;
 }
 
 export interface HubSource {
@@ -14,7 +14,7 @@ export interface HubSource {
   readonly megabytes: number;
   /** One GGUF file, or the files that `importer` turns into one. */
   readonly files: readonly [HubFile, ...HubFile[]];
-  readonly importer?: "llama" | "bert";
+  readonly importer?: Architecture;
 }
 
 /** Weights in the cache, which came from `source`, or in the user's own `file`. */
@@ -41,6 +41,8 @@ export type EmbedderEntry = Weights & { readonly prefixes: { readonly query: str
 export const FALLBACK_MODEL = "smollm2-135m";
 export const FALLBACK_EMBEDDER = "all-MiniLM-L6-v2";
 export const DEFAULT_EMBEDDER = "qwen3-embedding-0.6b";
+
+const NO_PREFIXES = { query: "", passage: "" };
 
 const QWEN3 = {
   contextWindow: 16_384,
@@ -87,15 +89,69 @@ export const CHAT_MODELS: readonly ChatEntry[] = [
       importer: "llama",
       files: [
         { name: "model.safetensors", sha256: "5af571cbf074e6d21a03528d2330792e532ca608f24ac70a143f6b369968ab8c" },
-        { name: "config.json" },
-        { name: "tokenizer.json" },
-        { name: "tokenizer_config.json" },
+        { name: "config.json", sha256: "8eb740e8bbe4cff95ea7b4588d17a2432deb16e8075bc5828ff7ba9be94d982a" },
+        { name: "tokenizer.json", sha256: "9ca9acddb6525a194ec8ac7a87f24fbba7232a9a15ffa1af0c1224fcd888e47c" },
+        { name: "tokenizer_config.json", sha256: "4ec77d44f62efeb38d7e044a1db318f6a939438425312dfa333b8382dbad98df" },
       ],
     },
   },
 ];
 
-export const EMBEDDERS: readonly EmbedderEntry[] = [];
+export const EMBEDDERS: readonly EmbedderEntry[] = [
+  {
+    name: DEFAULT_EMBEDDER,
+    prefixes: { query: "Instruct: Find the passages that bear on this text\nQuery:", passage: "" },
+    source: {
+      repository: "Qwen/Qwen3-Embedding-0.6B-GGUF",
+      revision: "370f27d7550e0def9b39c1f16d3fbaa13aa67728",
+      megabytes: 639,
+      files: [
+        {
+          name: "Qwen3-Embedding-0.6B-Q8_0.gguf",
+          sha256: "06507c7b42688469c4e7298b0a1e16deff06caf291cf0a5b278c308249c3e439",
+        },
+      ],
+    },
+  },
+  {
+    name: FALLBACK_EMBEDDER,
+    prefixes: NO_PREFIXES,
+    source: {
+      repository: "sentence-transformers/all-MiniLM-L6-v2",
+      revision: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+      megabytes: 91,
+      importer: "bert",
+      files: [
+        { name: "model.safetensors", sha256: "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db" },
+        { name: "config.json", sha256: "953f9c0d463486b10a6871cc2fd59f223b2c70184f49815e7efbcab5d8908b41" },
+        { name: "tokenizer.json", sha256: "be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037" },
+        { name: "tokenizer_config.json", sha256: "acb92769e8195aabd29b7b2137a9e6d6e25c476a4f15aa4355c233426c61576b" },
+      ],
+    },
+  },
+  {
+    name: "e5-small-v2",
+    prefixes: { query: "query: ", passage: "passage: " },
+    source: {
+      repository: "intfloat/e5-small-v2",
+      revision: "ffb93f3bd4047442299a41ebb6fa998a38507c52",
+      megabytes: 134,
+      importer: "bert",
+      files: [
+        { name: "model.safetensors", sha256: "45bfa60070649aae2244fbc9d508537779b93b6f353c17b0f95ceccb1c5116c1" },
+        { name: "config.json", sha256: "5dfb0363cd0243be179c03bcaafd1542d0fbb95e8cbcf575fff3e229342adc2f" },
+        { name: "tokenizer.json", sha256: "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66" },
+        { name: "tokenizer_config.json", sha256: "ae83fa6ca0333117ff12606020af925d648667ef70d92ff7f27d781ba0ca4544" },
+      ],
+    },
+  },
+];
+
+export function weightsFile(weights: Weights): string {
+  if ("file" in weights) return weights.file;
+  // The checksum in the name keeps a release that pins other weights from taking these for its own.
+  return join(cacheFolder(), "models", `${weights.name}-${weights.source.files[0].sha256.slice(0, 8)}.gguf`);
+}
 
 const isFile = (spec: string): boolean => spec.toLowerCase().endsWith(".gguf");
 const ownWeights = (path: string): Weights => ({ name: basename(path).slice(0, -".gguf".length), file: resolve(path) });
@@ -107,7 +163,7 @@ export function chatEntry(spec: string): ChatEntry {
 }
 
 export function embedderEntry(spec: string): EmbedderEntry {
-  if (isFile(spec)) return { ...ownWeights(spec), prefixes: { query: "", passage: "" } };
+  if (isFile(spec)) return { ...ownWeights(spec), prefixes: NO_PREFIXES };
   return named(EMBEDDERS, spec === "local" ? DEFAULT_EMBEDDER : spec, "embedder");
 }
 

@@ -1,29 +1,91 @@
-import { type Embedder, type Model, type ProtocolName, UsageError } from "../../core/index.ts";
-import { chatEntry, DEFAULT_EMBEDDER, embedderEntry } from "./catalog.ts";
+import { type Embedder, type Model, type ProtocolName, type Reason, UsageError } from "../../core/index.ts";
+import { chatEntry, DEFAULT_EMBEDDER, embedderEntry, FALLBACK_EMBEDDER } from "./catalog.ts";
+import type { ChatSettings } from "./chat.ts";
 
 export interface LocalModelSettings {
+  /** The default is the publisher's. */
   readonly temperature?: number;
   readonly maxOutputTokens?: number;
+  /** In tokens. Memory is set aside for all of it when the model loads. */
   readonly contextWindow?: number;
+  /** `false` switches thinking off, and a number bounds it, in tokens a step. */
   readonly thinking?: boolean | number;
+  /** Where `protocol: "auto"` starts. */
   readonly protocol?: ProtocolName;
+  /** Whether the model gets guidance: built-in examples, fewer tools and constrained decoding. */
   readonly small?: boolean;
   readonly threads?: number;
 }
 
+const DEFAULT_THINKING_TOKENS = 1024;
+
+/**
+ * A model that runs in this process. `spec` is "local" for this machine's default, "local/NAME", or a GGUF file.
+ * It is loaded on first use and never downloaded: `glassloop pull` does that.
+ */
 export function localModel(spec = "local", settings: LocalModelSettings = {}): Model {
+  checkSettings(settings);
   const entry = chatEntry(spec);
+  const id = `local/${entry.name}`;
+  const { thinking = true, contextWindow = entry.contextWindow, small = entry.small ?? false } = settings;
+  const chatSettings: ChatSettings = {
+    entry,
+    contextWindow,
+    maxOutputTokens: settings.maxOutputTokens ?? Math.floor(contextWindow / 4),
+    thinkingTokens: thinking === true ? DEFAULT_THINKING_TOKENS : Number(thinking),
+    temperature: settings.temperature,
+    threads: settings.threads,
+  };
   return {
-    id: `local/${entry.name}`,
-    small: settings.small ?? entry.small,
-    stream: () => Promise.reject(new UsageError("The local engine is not available.")),
+    id,
+    contextWindow,
+    maxOutputTokens: chatSettings.maxOutputTokens,
+    small,
+    protocol: settings.protocol ?? (small ? "react" : "native"),
+    embedder: small ? localEmbedder(FALLBACK_EMBEDDER) : undefined,
+    async stream(request, options) {
+      if (entry.small) options.onDelta({ type: "warning", ...smallModelWarning(id) });
+      return (await import("./chat.ts")).chat(chatSettings, request, options);
+    },
+    render: async (request) => (await import("./chat.ts")).renderPrompt(chatSettings, request),
+    hasPrice: async () => true,
+    async check() {
+      await (await import("./engine.ts")).loadModel(entry);
+    },
   };
 }
 
+/** An embedder that runs in this process. `name` is one that `glassloop pull` knows, or a GGUF file. */
 export function localEmbedder(name: string = DEFAULT_EMBEDDER): Embedder {
   const entry = embedderEntry(name);
   return {
     id: `local/${entry.name}`,
-    embed: () => Promise.reject(new UsageError("The local engine is not available.")),
+    embed: async (texts, purpose, signal) => (await import("./embed.ts")).embed(entry, texts, purpose, signal),
   };
+}
+
+function smallModelWarning(id: string): Reason {
+  return {
+    code: "small_model",
+    message:
+      `${id} is a very small model that only manages simple one-step tasks, so check its answers. ` +
+      "For a better one, set a provider's key and choose its model (--model deepseek/deepseek-chat), " +
+      "or set HF_ENDPOINT to a mirror that has Qwen3 and run: glassloop pull",
+  };
+}
+
+function checkSettings({ temperature, maxOutputTokens, contextWindow, threads, thinking }: LocalModelSettings): void {
+  const counts = {
+    maxOutputTokens,
+    contextWindow,
+    threads,
+    thinking: typeof thinking === "boolean" ? undefined : thinking,
+  };
+  for (const [name, value] of Object.entries(counts)) {
+    if (value === undefined || (Number.isInteger(value) && value > 0)) continue;
+    throw new UsageError(`A local model's ${name} must be a whole number above zero, not ${value}.`);
+  }
+  if (temperature !== undefined && !(Number.isFinite(temperature) && temperature >= 0)) {
+    throw new UsageError(`A local model's temperature must be zero or more, not ${temperature}.`);
+  }
 }
