@@ -1,6 +1,9 @@
 export { exampleMessages } from "./examples.ts";
 export { readJsonAnswer } from "./json/parse.ts";
+export type { ReplyReader } from "./live/reader.ts";
+export { type Protocol, protocolFor } from "./protocol.ts";
 export { reactHistory } from "./react/history.ts";
 export { REACT_STOP } from "./react/labels.ts";
 export { describeTools, reactInstructions } from "./react/prompt.ts";
 export { readCall } from "./read-call.ts";
+export { restate } from "./restate.ts";

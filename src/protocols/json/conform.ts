@@ -32,11 +32,6 @@ export function conform(input: JsonObject, root: JsonSchema): { input: JsonObjec
   return { input: visit(input, [root], "") as JsonObject, paths };
 }
 
-/** Whether a string is among the things that a property may be. */
-export function acceptsText(schema: unknown, root: JsonSchema): boolean {
-  return alternatives([schema], root).some((option) => allows(option, ""));
-}
-
 function unwrap(text: string, options: readonly JsonSchema[]): Json {
   if (options.some((option) => allows(option, text))) return text;
   const parsed = parseJson(text);

@@ -2,13 +2,8 @@ import type { Json, JsonObject, Repair } from "../../core/index.ts";
 import { repairsOf } from "../json/parse.ts";
 import { Scanner, Unreadable } from "../json/scanner.ts";
 
-/** A call as it was written in text, before its name is looked up and its values meet the schema. */
-export interface WrittenCall {
-  readonly name: string;
-  readonly arguments: string | JsonObject;
-}
-
 const SPACE = /\s*/y;
+const LINE_END = /[ \t]*(?:$|[\r\n<[;；`。]|\{\s*"name"|(?:\.|\*\*)(?:$|[\r\n])|Observ|观察)/y;
 
 /** A position in a reply that only moves forward, which is what keeps every format linear. */
 export class Cursor {
@@ -56,6 +51,12 @@ export class Cursor {
 
   keywords(): JsonObject {
     return this.scan((scanner) => scanner.keywords());
+  }
+
+  /** Fails if the line goes on after a value, which means that a stray quote or brace ended the value early. */
+  endOfValue(): void {
+    LINE_END.lastIndex = this.at;
+    if (!LINE_END.test(this.text)) throw new Unreadable("malformed", "more follows the arguments on their line");
   }
 
   /** Skips white space and says whether that was all that was left. */

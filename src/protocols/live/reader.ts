@@ -1,0 +1,90 @@
+import type { ModelDelta, ModelInfo, ModelReply, ModelRequest, ProtocolName, Reading } from "../../core/index.ts";
+import { readReply } from "../read-reply.ts";
+import { LabelStage } from "./label-stage.ts";
+import { MarkerStage } from "./marker-stage.ts";
+import type { Screen } from "./stage.ts";
+import { ThinkingStage } from "./thinking-stage.ts";
+
+export interface ReplyReader {
+  /** Takes one of the model's deltas, and passes on what is safe to show. */
+  push(delta: ModelDelta): void;
+  /** The model has run past a stop sequence, so the stream may be aborted and finished with the text so far. */
+  readonly hasEnough: boolean;
+  /** Decides from the whole reply alone, and passes on whatever part of an answer was held back. */
+  finish(reply: ModelReply): Reading;
+}
+
+export class LiveReader implements ReplyReader {
+  private readonly protocol: ProtocolName;
+  private readonly request: ModelRequest;
+  private readonly model: ModelInfo;
+  private readonly onDelta: (delta: ModelDelta) => void;
+  private stages: { readonly first: ThinkingStage; readonly labels?: LabelStage };
+  private shownText = "";
+  private shownReasoning = "";
+
+  constructor(protocol: ProtocolName, request: ModelRequest, model: ModelInfo, onDelta: (delta: ModelDelta) => void) {
+    this.protocol = protocol;
+    this.request = request;
+    this.model = model;
+    this.onDelta = onDelta;
+    this.stages = this.newStages();
+  }
+
+  get hasEnough(): boolean {
+    return this.stages.labels?.ranPastStop ?? false;
+  }
+
+  push(delta: ModelDelta): void {
+    if (delta.type === "text") this.stages.first.write(delta.text);
+    else if (delta.type === "reasoning") {
+      if (delta.text) this.stages.first.reasoningCameApart();
+      this.showReasoning(delta.text);
+    } else if (delta.type === "reset") {
+      this.stages = this.newStages();
+      this.startOver("");
+    } else this.onDelta(delta);
+  }
+
+  finish(reply: ModelReply): Reading {
+    const reading = readReply(this.protocol, reply, this.request, this.model);
+    const { text, calls, fault, reasoning = "" } = reading;
+    const isAnswer = calls.length === 0 && !fault;
+    if (text.startsWith(this.shownText)) {
+      // A ReAct thought has been shown already, as reasoning.
+      if (isAnswer || (this.protocol === "native" && !fault)) this.showText(text.slice(this.shownText.length));
+    } else if (isAnswer && this.shownText.trim() !== text.trim()) {
+      this.startOver(reasoning);
+      this.showText(text);
+    }
+    return reading;
+  }
+
+  private newStages(): LiveReader["stages"] {
+    const screen: Screen = { text: (text) => this.showText(text), reasoning: (text) => this.showReasoning(text) };
+    const voidProse = (): void => this.startOver(this.shownReasoning + this.shownText);
+    const labels = this.protocol === "react" ? new LabelStage(screen, voidProse) : undefined;
+    const bareCalls = this.request.tools.length > 0;
+    const markers = new MarkerStage(labels ?? { write: screen.text }, bareCalls);
+    return { first: new ThinkingStage(screen, markers, this.model.startsInReasoning === true), labels };
+  }
+
+  private startOver(reasoning: string): void {
+    this.shownText = "";
+    this.shownReasoning = "";
+    this.onDelta({ type: "reset" });
+    this.showReasoning(reasoning);
+  }
+
+  private showText(text: string): void {
+    if (!text) return;
+    this.shownText += text;
+    this.onDelta({ type: "text", text });
+  }
+
+  private showReasoning(text: string): void {
+    if (!text) return;
+    this.shownReasoning += text;
+    this.onDelta({ type: "reasoning", text });
+  }
+}
