@@ -1,8 +1,11 @@
 import { resolve } from "node:path";
 import type { Tool } from "../../../core/index.ts";
 import { analyzeTable } from "../table/analyze-table.ts";
+import { listFiles } from "./list-files.ts";
 import { readFile } from "./read-file.ts";
+import { searchFiles } from "./search-files.ts";
 import type { Workspace } from "./workspace.ts";
+import { writeFile } from "./write-file.ts";
 
 export interface FileToolsOptions {
   /** The folder that the tools cannot leave, even through links. The default is the working directory. */
@@ -19,5 +22,11 @@ export interface FileToolsOptions {
 export function fileTools({ root = ".", allow = [], protect = [], readOnly }: FileToolsOptions = {}): Tool[] {
   const confinement = { root: resolve(root), allow, protect };
   const open = async (): Promise<Workspace> => (await import("./workspace.ts")).Workspace.open(confinement);
-  return [readFile(open), analyzeTable(open)];
+  return [
+    readFile(open),
+    listFiles(open),
+    searchFiles(open),
+    analyzeTable(open),
+    ...(readOnly ? [] : [writeFile(open)]),
+  ];
 }

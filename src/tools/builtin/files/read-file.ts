@@ -21,7 +21,7 @@ export function readFile(open: () => Promise<Workspace>): Tool {
     timeoutMs: 120_000,
     run: async ({ path, line = 1, limit = Infinity, column = 1, encoding }, { signal }) => {
       const file = await (await open()).findFile(path, signal);
-      // One character past the page tells whether there is more.
+      // Reading a little past the page tells whether there is more.
       const text = await textFrom(readText(file, { encoding, signal }), line, column, PAGE_CHARS + 2);
       const lines = text.replace(/\n$/, "").split("\n");
       if (text.length <= PAGE_CHARS && lines.length <= limit) {
@@ -30,10 +30,11 @@ export function readFile(open: () => Promise<Workspace>): Tool {
       const whole = lines.slice(0, Math.min(limit, text.slice(0, PAGE_CHARS + 1).split("\n").length - 1));
       if (whole.length > 0) {
         const next = line + whole.length;
-        const hint = `Lines ${line} to ${next - 1} of a file of ${file.bytes} bytes. Any more start at "line": ${next}.`;
+        const hint = `Lines ${line} to ${next - 1} of a file of ${file.bytes} bytes. More start at "line": ${next}.`;
         return toolResult(whole.join("\n"), { hint });
       }
-      const part = lines[0]?.slice(0, PAGE_CHARS).replace(/[\ud800-\udbff]$/, "") ?? "";
+      // The cut falls between words, because half of a key would get past redaction.
+      const part = text.slice(0, PAGE_CHARS).replace(/[\ud800-\udbff]$|(?<![\w-])[\w-]{1,500}$/, "");
       return toolResult(part, { hint: `The line goes on at "line": ${line}, "column": ${column + part.length}.` });
     },
   });

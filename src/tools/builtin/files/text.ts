@@ -5,12 +5,18 @@ import { ToolError } from "../../../core/index.ts";
 import type { Place } from "./workspace.ts";
 
 export const encodingInput = z.string().optional().describe("If not UTF-8, for example gb18030");
+export const globInput = z.string().max(200).optional().describe("For example *.log");
 export const pathInput = z.string().max(4096);
 
 export interface Reading {
   readonly encoding?: string;
   readonly signal: AbortSignal;
+  /** Bytes that are not valid become U+FFFD instead of an error. */
+  readonly tolerant?: boolean;
 }
+
+/** This one file is not text or may not be read; a search goes on with the others. */
+export class UnreadableFile extends ToolError {}
 
 const CHUNK_BYTES = 64 * 1024;
 
@@ -27,35 +33,37 @@ export function decoderFor(encoding = "utf-8", options?: { fatal?: boolean; igno
 /** A file's text piece by piece, exactly as it is. */
 export async function* decodedText(file: Place, decoder: TextDecoder, signal: AbortSignal): AsyncGenerator<string> {
   const notText = (what: string): ToolError =>
-    new ToolError(`${file.name} is ${what}.`, {
+    new UnreadableFile(`${file.name} is ${what}.`, {
       hint: 'If it is text in another encoding, pass "encoding", such as gb18030, utf-16le or windows-1252.',
     });
+  let atStart = true;
   try {
     for await (const bytes of createReadStream(file.real, { highWaterMark: CHUNK_BYTES, signal })) {
       const text = decoder.decode(bytes, { stream: true });
-      if (text.includes("\0")) throw notText(`a binary file, not ${decoder.encoding} text`);
+      if (atStart && text.includes("\0")) throw notText(`a binary file, not ${decoder.encoding.toUpperCase()} text`);
+      atStart = false;
       yield text;
     }
     yield decoder.decode();
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
-    if (code === "EACCES") throw new ToolError(`${file.name} cannot be read: permission denied.`);
+    if (code === "EACCES") throw new UnreadableFile(`${file.name} cannot be read: permission denied.`);
     if (code !== "ERR_ENCODING_INVALID_ENCODED_DATA") throw error;
     throw notText(`not ${decoder.encoding.toUpperCase()} text: it is binary, or in another encoding`);
   }
 }
 
 /** A file's text piece by piece, with no byte-order mark and every line ending as "\n". */
-export async function* readText(file: Place, { encoding, signal }: Reading): AsyncGenerator<string> {
+export async function* readText(file: Place, { encoding, signal, tolerant }: Reading): AsyncGenerator<string> {
   let afterReturn = false;
-  for await (const text of decodedText(file, decoderFor(encoding, { fatal: true }), signal)) {
+  for await (const text of decodedText(file, decoderFor(encoding, { fatal: !tolerant }), signal)) {
     yield withLineFeeds(afterReturn && text.startsWith("\n") ? text.slice(1) : text);
     afterReturn = text.endsWith("\r");
   }
 }
 
-export function withLineFeeds(text: string): string {
-  return text.replace(/\r\n?/g, "\n");
+function withLineFeeds(text: string): string {
+  return text.includes("\r") ? text.replace(/\r\n?/g, "\n") : text;
 }
 
 export function counted(count: number, noun: string): string {

@@ -81,7 +81,7 @@ export class Workspace {
         hint: "Give a path relative to that folder. list_files shows what it holds.",
       });
     }
-    const place = { name: this.#nameOf(isWithin(this.#root, asked) ? asked : real), real };
+    const place = { name: this.nameOf(isWithin(this.#root, asked) ? asked : real), real };
     const protection = await this.#protectionOf(place);
     if (protection === "hidden" || (protection && use === "write")) {
       throw new ToolError(`${path} is protected: the file tools may not ${use} it.`, {
@@ -131,7 +131,7 @@ export class Workspace {
   }
 
   async #protectionOf({ name, real }: Place): Promise<Protection | undefined> {
-    const realName = this.#nameOf(real);
+    const realName = this.nameOf(real);
     if (this.#denied(name) || this.#denied(realName)) return "hidden";
     // Judged by the target alone, or a link with an allowed name would open anything.
     if (this.#allowed(realName)) return undefined;
@@ -160,7 +160,7 @@ export class Workspace {
       .map(([name]) => name);
   }
 
-  #nameOf(path: string): string {
+  nameOf(path: string): string {
     return relative(this.#root, path).replaceAll(sep, "/") || ".";
   }
 }

@@ -1,0 +1,95 @@
+import type { z } from "zod";
+import { messageOf, ToolError, UsageError } from "../../../core/index.ts";
+
+export interface Service {
+  readonly name: string;
+  readonly url: URL;
+  readonly headers?: Readonly<Record<string, string>>;
+}
+
+const MAX_REPLY_BYTES = 1_000_000;
+
+/** `base` may have a path of its own, as behind a gateway. */
+export function endpoint(setting: string, base: string, path: string): URL {
+  if (!/^https?:\/\//i.test(base) || !URL.canParse(base)) throw new UsageError(`${setting} must be an http(s) URL.`);
+  const url = new URL(base);
+  url.pathname = url.pathname.replace(/\/$/, "") + path;
+  return url;
+}
+
+export function isTransient(status: number): boolean {
+  return status === 408 || status === 429 || status >= 500;
+}
+
+/** "fetch failed" says nothing; its cause does. */
+export function causeOf(error: unknown): string {
+  const cause = error instanceof Error && error.cause ? error.cause : error;
+  return messageOf(cause) || ((cause as NodeJS.ErrnoException).code ?? "no reason given");
+}
+
+/** Stops reading at `most` bytes, counted after decompression. */
+export async function readAtMost(
+  body: AsyncIterable<Uint8Array> | null,
+  most: number,
+): Promise<{ bytes: Buffer; cut: boolean }> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of body ?? []) {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size > most) break;
+  }
+  return { bytes: Buffer.concat(chunks, Math.min(size, most)), cut: size > most };
+}
+
+/** Asks a service whose address the developer fixed, through the proxy that the environment names. */
+export async function getJson<Reply>(
+  service: Service,
+  query: Readonly<Record<string, string | number>>,
+  shape: z.ZodType<Reply>,
+  signal: AbortSignal,
+): Promise<Reply> {
+  const url = new URL(service.url);
+  for (const [key, value] of Object.entries(query)) url.searchParams.set(key, String(value));
+  const { status, text } = await get(url, service, signal);
+  const json = parsed(text);
+  if (status !== 200) {
+    const said = [json?.reason, json?.error].find((each) => typeof each === "string");
+    const secrets = Object.values(service.headers ?? {});
+    const reason = said && secrets.reduce((rest, secret) => rest.replaceAll(secret, "…"), said).slice(0, 300);
+    throw new ToolError(`${service.name} answered HTTP ${status}${reason ? `: ${reason}` : "."}`, {
+      retryable: isTransient(status),
+    });
+  }
+  const reply = shape.safeParse(json);
+  if (!reply.success) throw new ToolError(`The reply from ${url.host} is not what ${service.name} documents.`);
+  return reply.data;
+}
+
+async function get(url: URL, service: Service, signal: AbortSignal): Promise<{ status: number; text: string }> {
+  const { Agent, EnvHttpProxyAgent, fetch } = await import("undici");
+  // A proxy's loopback is not ours.
+  const dispatcher = /^(localhost|127\.[\d.]+|\[::1\])$/.test(url.hostname) ? new Agent() : new EnvHttpProxyAgent();
+  try {
+    // A redirect is not followed, since it would take the key along.
+    const response = await fetch(url, { dispatcher, signal, headers: service.headers, redirect: "manual" });
+    const { bytes } = await readAtMost(response.body, MAX_REPLY_BYTES);
+    return { status: response.status, text: bytes.toString() };
+  } catch (error) {
+    signal.throwIfAborted();
+    throw new ToolError(`${service.name} cannot be reached at ${url.host}: ${causeOf(error)}`, {
+      hint: "Tell the user; do not make up the data.",
+      retryable: true,
+    });
+  } finally {
+    await dispatcher.destroy();
+  }
+}
+
+function parsed(text: string): Record<string, unknown> | undefined {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
