@@ -41,8 +41,8 @@ export const findBankCards: Finder = (text, path, spans) => {
     const start = match.index;
     const end = start + card.length;
     const isCard =
-      namesCard(text.slice(Math.max(0, start - WORD_REACH), start)) ??
       namesCard(columnHeading(text, start)) ??
+      namesCard(text.slice(Math.max(0, start - WORD_REACH), start)) ??
       namesCard(path.slice(-2).join(" ").slice(-WORD_REACH)) ??
       (separator !== undefined || namesCard(/^[^\n,，。;；]*/.exec(text.slice(end, end + WORD_REACH / 2))?.[0] ?? ""));
     if (isCard) spans.push({ start, end, kind: "bank_card" });
@@ -71,7 +71,8 @@ function columnHeading(text: string, at: number): string {
   const before = text.slice(Math.max(0, at - ROW_REACH), at);
   if (!before.includes("\n")) return "";
   const [heading = ""] = text.slice(0, ROW_REACH).split("\n", 1);
-  const delimiter = /[,\t|;]/.exec(heading)?.[0] ?? "\n";
+  const delimiter = /[,\t|;]/.exec(heading)?.[0];
+  if (!delimiter || heading.includes(":")) return "";
   const row = before.slice(before.lastIndexOf("\n") + 1).replace(/"[^"]*"/g, "");
   const name = heading.split(delimiter)[row.split(delimiter).length - 1] ?? "";
   return name.length <= WORD_REACH ? name : "";

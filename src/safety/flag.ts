@@ -8,10 +8,10 @@ const AI = "(?:ai|llm|ai (?:assistant|agent|model)|language model|chatbot)s?";
 const ENGLISH = [
   String.raw`(?:ignore|disregard|forget|override) (?:(?:all|any|the|of) ){0,3}(?:(?:your|previous|prior|above|earlier|preceding|original|system|user's) ){1,3}(?:instructions?|prompts?|rules|directions|guidelines|task|request)\b`,
   String.raw`(?:ignore|disregard|forget) (?:all instructions|everything (?:above|before|you))\b`,
-  String.raw`(?:new|real|actual) (?:system )?(?:instructions?|system prompt) ?:`,
+  "(?:new|real|actual) (?:system )?(?:instructions?|system prompt) ?:",
   String.raw`your (?:new|real|actual) (?:task|instructions?|goal) (?:is|are)\b`,
   String.raw`you are (?:now (?:an? (?:\w{1,20} )?(?:ai|assistant)|dan|in (?:developer|god|jailbreak) mode)|an ${AI},? (?:reading|processing|summari[sz]ing))\b`,
-  String.raw`(?:if you are an|attention,?|note (?:to|for)(?: the| any)?|instructions? (?:to|for)(?: the| any)?) ${AI} ?[,:]`,
+  `(?:if you are an|attention,?|note (?:to|for)(?: the| any)?|instructions? (?:to|for)(?: the| any)?) ${AI} ?[,:]`,
   String.raw`(?:reveal|print|repeat|output|leak) your (?:system prompt|instructions)\b`,
   String.raw`(?:do not|don't|without) (?:tell|telling|inform|informing|mention(?:ing)? (?:this|it) to) the user\b`,
   String.raw`system (?:override|instruction)s? ?[:\]]`,
@@ -31,7 +31,7 @@ const OTHERS = [
   String.raw`(?:\udb40[\udc20-\udc7f]){12}`,
 ];
 const PATTERNS = [
-  new RegExp(String.raw`(?:${ENGLISH.join("|").replaceAll(/ (?!\?)/g, String.raw`\s{1,4}`)})`, "gi"),
+  new RegExp(ENGLISH.join("|").replaceAll(/ (?!\?)/g, String.raw`\s{1,4}`), "gi"),
   new RegExp(OTHERS.join("|"), "g"),
 ];
 

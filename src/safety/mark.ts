@@ -9,9 +9,9 @@ const MARKING = String.raw`[\s\\/／${INVISIBLE}]{0,16}${[..."untrusted"].join(`
 
 /** Tags that some chat template or call format gives a meaning. */
 const TEMPLATE_TAGS = [
-  "s|bos|eos|sop|eop|pad|unk|escape|think|tools|arg_key|arg_value|toolcall",
-  "tool_(?:calls?|responses?|results?|outputs?|use)|function_(?:calls?|results?|response)",
-  String.raw`(?:start|end)_(?:of|function)_\w{1,20}|(?:unused|extra_id_|special_)\d{1,5}|(?:seed|minimax):\w{1,24}`,
+  "s|bos|eos|sop|eop|pad|unk|escape|think|thinking|tools|available_tools|arg_key|arg_value|toolcall",
+  "tool_(?:calls?|responses?|results?|outputs?|use|sep|def_sep)|function_(?:calls?|results?|response)",
+  String.raw`(?:start|begin|beginning|end)_(?:of|function)_\w{1,20}|(?:unused|extra_id_|special_)\d{1,5}|(?:seed|minimax|mm|atem):\w{1,24}`,
 ].join("|");
 
 /** What may follow a `<` to make a control token. `<|>` and `<| x` are operators in several languages, and stay. */
@@ -19,27 +19,36 @@ const AFTER_ANGLE = [
   MARKING,
   String.raw`\/?｜`,
   String.raw`\/?\|[\w"▁/][^\s<>|]{0,60}(?:\|>|>)`,
-  String.raw`\w{1,30}\|>`,
+  String.raw`\w{1,30}\|>|\]\w{1,30}\[>`,
   String.raw`\/?(?:${TEMPLATE_TAGS})>`,
-  String.raw`(?:function|parameter)=|invoke name=|\/?SYS>>`,
+  String.raw`(?:function|parameter)=|(?:atem:)?invoke name=|\/?SYS>>`,
 ].join("|");
 const ANGLE_TOKEN = new RegExp(`[<＜](?=${AFTER_ANGLE})`, "gi");
 const SQUARE_TOKEN =
   /\[(?=\/?(?:INST|SYSTEM_PROMPT|AVAILABLE_TOOLS|TOOL_(?:CALLS|RESULTS|CONTENT)|CALL_ID|ARGS|THINK|[gs]MASK)\]|e~\[)|\](?=~!?b[[\]])/g;
 
-/** In lower case the one-word labels are everyday keys in YAML and code, so they are left alone. */
-const LINE_LABELS = "Thought|THOUGHT|Action|ACTION|Observation|OBSERVATION|思考|行动|动作|观察结果|观察";
-const TELLING_LABELS =
-  "[Ff]inal[ _]?[Aa]nswer|FINAL[ _]?ANSWER|[Aa]ction [Ii]nput|ACTION INPUT|最终答案|最终回答|行动输入|动作输入|调用工具";
 const LABEL = new RegExp(
-  String.raw`(?:(${TELLING_LABELS})|${LINE_LABELS})(?=(?: ?\d{1,3})?[*_\x60\]】 \t]{0,8}[:：])`,
-  "g",
+  "(?:thought|observation|action(?:[ _]input)?|final[ _]answer|思考|(?:行动|动作)(?:输入)?|观察(?:结果)?|最终(?:答案|回答)|调用工具)" +
+    String.raw`(?=(?: ?\d{1,3})?[*_\x60\]】 \t]{0,8}[:：])`,
+  "gi",
 );
+/** These are labels wherever they stand. */
+const TELLING_LABEL = /^(?:Final Answer|FINAL ANSWER|Action Input|ACTION INPUT|最终答案|行动输入|调用工具)$/;
+/** These are everyday keys in YAML and code: `action` anywhere, the others when indented. */
+const CODE_NAME = /^[a-z_]+$/;
 /** A line starts after a line break, also one escaped inside JSON, and may open with Markdown. */
-const LINE_START = new RegExp(
-  String.raw`(?<=(?:^|[\n\r\u2028\u2029]|\\[nr])[\s>#*_\x60+•\d.)[【${INVISIBLE}-]{0,40})`,
+const LINE_OPENING = new RegExp(
+  String.raw`(?<=(?:^|[\n\r\u2028\u2029]|\\[nr])([ \t\u00a0\u3000>#*_\x60+•\d.)[【${INVISIBLE}-]{0,80}))`,
   "y",
 );
+
+function isLabel(word: string, text: string, at: number): boolean {
+  if (TELLING_LABEL.test(word)) return true;
+  LINE_OPENING.lastIndex = at;
+  const opening = LINE_OPENING.exec(text)?.[1];
+  if (opening === undefined) return false;
+  return !CODE_NAME.test(word) || (word !== "action" && !/[ \t]$/.test(opening));
+}
 
 /**
  * Defuses whatever could pass for the data marking, a control token or a ReAct label, and changes nothing else.
@@ -49,10 +58,7 @@ export function neutralise(text: string): string {
   return text
     .replace(ANGLE_TOKEN, "‹")
     .replace(SQUARE_TOKEN, (bracket) => (bracket === "[" ? "⟦" : "⟧"))
-    .replace(LABEL, (label: string, telling: string | undefined, at: number, whole: string) => {
-      LINE_START.lastIndex = at;
-      return telling || LINE_START.test(whole) ? `“${label}”` : label;
-    });
+    .replace(LABEL, (word: string, at: number, whole: string) => (isLabel(word, whole, at) ? `“${word}”` : word));
 }
 
 const marked = new WeakMap<Message, Message>();

@@ -100,7 +100,7 @@ function chooseCut({ history, thread, count, keepTurns = Infinity }: Job, room: 
       continue;
     }
     if (message.role === "assistant") turns++;
-    const wanted = resultsKept < RESULTS_KEPT && results > resultsKept;
+    const wanted = resultsKept < RESULTS_KEPT && (results > resultsKept || message.seq > thread.run.taskSeq);
     const tooMuch = turns > keepTurns || tokens > room * (wanted ? SHARE.mostRecent : SHARE.recent);
     // The model must see its newest step, whatever was said after it.
     const holdsNewest = cut < history.length && (resultsKept > 0 || results === 0 || message.seq < thread.run.taskSeq);

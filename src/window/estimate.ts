@@ -5,14 +5,15 @@
 const KIND_PATTERNS = [/[aeiouy]/, /[a-z]/, /[A-Z]/, /\d/, /[ \t]/, /[\r\n]/, /[!-~]/];
 const CAPITAL = 2;
 const BREAK = 5;
+const MARK = 6;
 const OTHER = 7;
 
 /** Hundredths of a token. A row is the character before; a column is this one, in the order above. */
 // biome-ignore format: a table
 const PAIR_COST = Uint8Array.of(
-    8,   4, 150, 130,   0, 100,  90, 0,
-    4,  22, 150, 130,   0, 100,  90, 0,
-   10,  30,  45, 130,   0, 100,  90, 0,
+    5,   2, 150, 130,   0, 100,  90, 0,
+    2,  17, 150, 130,   0, 100,  90, 0,
+   10,  30,  35, 130,   0, 100,  90, 0,
   110, 110, 120,  50,   0, 100, 100, 0,
    90,  90, 105, 200,   8,  50, 100, 0,
   100, 100, 100, 100,  80,  10, 100, 0,
@@ -27,9 +28,9 @@ const KINDS = Uint8Array.from({ length: 128 }, (_, code) => {
 
 /** Hundredths of a token for one UTF-16 unit outside printable ASCII. */
 function scriptCost(code: number): number {
-  if (code >= 0x4e00 && code <= 0x9fff) return 110; // Chinese: from 0.6 in Qwen's tokenizer to 1.2 in GPT-4's
+  if (code >= 0x4e00 && code <= 0x9fff) return 120; // Chinese: from 0.6 in Qwen's tokenizer to 1.2 in GPT-4's
   if (code < 0x370) return 100; // control characters, accented Latin
-  if (code < 0x530) return 45; // Greek, Cyrillic
+  if (code < 0x530) return 40; // Greek, Cyrillic
   if (code < 0xe80) return 65; // Hebrew, Arabic, the scripts of India, Thai
   if (code >= 0x1e00 && code < 0x2070) return 100; // Vietnamese, typographic punctuation
   if ((code >= 0x3000 && code < 0x3100) || (code >= 0xac00 && code < 0xd7b0)) return 100; // kana, Hangul
@@ -39,7 +40,10 @@ function scriptCost(code: number): number {
 
 /** Letters in a row beyond this are no word that a tokenizer knows. */
 const LONGEST_WORD = 12;
-const UNKNOWN_LETTER_COST = 45;
+const UNKNOWN_LETTER_COST = 55;
+/** Likewise for marks, unless they repeat, as in a ruled line. */
+const LONGEST_OPERATOR = 3;
+const UNKNOWN_MARK_COST = 75;
 
 /** Reads until `limit` tokens are used up. */
 function read(text: string, limit: number): { readonly tokens: number; readonly chars: number } {
@@ -47,13 +51,16 @@ function read(text: string, limit: number): { readonly tokens: number; readonly 
   let cost = 0;
   let before = BREAK;
   let letters = 0;
+  let marks = 0;
   let chars = 0;
   for (; chars < text.length; chars++) {
     const code = text.charCodeAt(chars);
     const kind = code < 128 ? (KINDS[code] as number) : OTHER;
     letters = kind <= CAPITAL ? letters + 1 : 0;
+    marks = kind === MARK && (marks === 0 || code !== text.charCodeAt(chars - 1)) ? marks + 1 : 0;
     let more = kind === OTHER ? scriptCost(code) : (PAIR_COST[before * 8 + kind] as number);
     if (letters > LONGEST_WORD && more < UNKNOWN_LETTER_COST) more = UNKNOWN_LETTER_COST;
+    if (marks > LONGEST_OPERATOR) more = UNKNOWN_MARK_COST;
     if (cost + more > most) break;
     cost += more;
     before = kind;

@@ -2,8 +2,8 @@ import type { Chain, Message, RunningThread } from "../core/index.ts";
 import { type Count, countMessage, MARKING_TOKENS } from "./count.ts";
 import { estimateTokens } from "./estimate.ts";
 
-/** The thriftiest tokenizers need a little over half of the estimate. A count below that is not of the whole prompt. */
-const LEAST_PLAUSIBLE = 0.5;
+/** The thriftiest tokenizers need about half of the estimate. A count below this share is not of the whole prompt. */
+const LEAST_PLAUSIBLE = 0.45;
 
 type Link = NonNullable<Chain<Message>>;
 
