@@ -70,6 +70,10 @@ export class Watchers<Value = void> {
     };
   }
 
+  has(key: string): boolean {
+    return this.#byKey.has(key);
+  }
+
   keys(): string[] {
     return [...this.#byKey.keys()];
   }

@@ -73,12 +73,13 @@ export class Pool {
   }
 
   async retry<Result>(attempt: () => Promise<Result>): Promise<Result> {
-    const deadline = Date.now() + (this.#hasAnswered ? OUTAGE_MS : FIRST_CONTACT_MS);
+    let deadline: number | undefined;
     for (let pause = 20; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
       if (this.#closed) throw storeClosed();
       try {
         return await attempt();
       } catch (error) {
+        deadline ??= Date.now() + (this.#hasAnswered ? OUTAGE_MS : FIRST_CONTACT_MS);
         if (!mayPass(error) || Date.now() > deadline) throw this.#explain(error);
       }
       await sleep(pause * (0.5 + Math.random() / 2));

@@ -20,6 +20,7 @@ export class Database {
   readonly path: string;
   readonly #connection: Libsql.Database;
   readonly #statements = new Map<string, Libsql.Statement>();
+  #isOurs = false;
 
   constructor(path: string) {
     this.path = path;
@@ -84,8 +85,6 @@ export class Database {
     this.#statements.clear();
     this.#connection.close();
   }
-
-  #isOurs = false;
 
   /** Called once the format is known to be one that this release may write. */
   adopt(): void {

@@ -1,0 +1,1 @@
+export { postgresStore } from "./stores/postgres/index.ts";

@@ -1,0 +1,210 @@
+import { expect, test } from "vitest";
+import { type InboxMessage, type RunQuery, type Store, summarise } from "../core/index.ts";
+import { cancel, eventually, finished, note, record, stamped, started } from "./journal.test-kit.ts";
+
+const BUSY = { name: "StoreError", code: "thread_busy" };
+const LOST = { name: "StoreError", code: "claim_lost" };
+const ODD = "nul \0 lone \ud83d \udc00 \\u0000 '\"%_?$1 北京 😀";
+
+/** What every `Store` promises. `open` gives an empty one, and closes it when the test ends. */
+export function storeContract(open: () => Promise<Store>): void {
+  test("events read back as written, by thread, by run and by range", async () => {
+    const store = await open();
+    const first = await record(store, "t", "a", started("one"), ...Array.from({ length: 70 }, (_, n) => note(`${n}`)));
+    const claim = await store.claim("t");
+    expect(claim.events).toEqual(first);
+    const mixed = [
+      ...stamped("t", "a", 71, [finished("cancelled")]),
+      ...stamped("t", "b", 72, [started("two"), note("")]),
+    ];
+    await claim.append(mixed, { sync: true });
+    await claim.append([]);
+    const all = [...first, ...mixed];
+    expect(await store.readThread("t")).toEqual(all);
+    expect(await store.readRun("a")).toEqual(all.slice(0, 72));
+    expect(await store.readRun("b", { after: 5, limit: 1 })).toEqual([all[72]]);
+    for (const after of [0, 31, 32, 70, 74]) {
+      for (const limit of [0, 1, 40]) {
+        expect(await store.readThread("t", { after, limit })).toEqual(all.slice(after, after + limit));
+      }
+    }
+    expect([await store.readThread("x"), await store.readRun("x"), await store.getRun("x")]).toEqual([
+      [],
+      [],
+      undefined,
+    ]);
+    await expect(store.readThread("t", { limit: -1 })).rejects.toThrow("limit must be a whole number");
+  });
+
+  test("any text survives, and ids that differ only in odd characters stay apart", async () => {
+    const store = await open();
+    const events = await record(store, ODD, ODD, started(ODD, { userId: ODD }), note(ODD));
+    for (const id of ["nul ", ODD.toWellFormed()]) await record(store, id, id, started("other", { userId: id }));
+    expect(await store.readThread(ODD)).toEqual(events);
+    expect(await store.readRun(ODD)).toEqual(events);
+    for (const query of [{ userId: ODD }, { search: ODD }, { idPrefix: ODD.slice(0, -3) }, { threadId: ODD }]) {
+      expect(await store.listRuns(query)).toMatchObject([{ task: ODD, runId: ODD }]);
+    }
+    const claim = await store.claim(ODD);
+    await claim.addSecrets({ [ODD]: ODD });
+    expect(await claim.readSecrets()).toEqual({ [ODD]: ODD });
+    const heard = new Promise((resolve) => claim.listen(async (message) => resolve(message)));
+    await store.send(ODD, cancel(ODD));
+    expect(await heard).toEqual(cancel(ODD));
+  });
+
+  test("of many claims at once one wins, and the thread is free after its release", async () => {
+    const store = await open();
+    const results = await Promise.allSettled(Array.from({ length: 8 }, () => store.claim("t")));
+    const winners = results.flatMap((result) => (result.status === "fulfilled" ? [result.value] : []));
+    expect(winners).toHaveLength(1);
+    expect(results.filter((result) => result.status === "rejected")).toMatchObject(Array(7).fill({ reason: BUSY }));
+    await winners[0]?.release();
+    await expect(winners[0]?.append(stamped("t", "r", 0, [note("late")]))).rejects.toMatchObject(LOST);
+    expect((await store.claim("t")).epoch).toBeGreaterThan(winners[0]?.epoch ?? Infinity);
+    await winners[0]?.release();
+    await expect(store.claim("t")).rejects.toMatchObject(BUSY);
+  });
+
+  test("a claim that was taken over writes nothing, frees nothing and fails no other", async () => {
+    const store = await open();
+    const [old, bystander] = await Promise.all([store.claim("t"), store.claim("u")]);
+    const current = await store.claim("t", { takeOver: true });
+    const events = stamped("t", "r", 0, [started("same")]);
+    expect(
+      await Promise.allSettled([old.append(events), bystander.append(stamped("u", "s", 0, [started("fine")]))]),
+    ).toMatchObject([{ reason: LOST }, { status: "fulfilled" }]);
+    expect(await store.listRuns()).toMatchObject([{ runId: "s" }]);
+    await current.append(events);
+    await expect(old.append(events)).rejects.toMatchObject(LOST);
+    await expect(old.addSecrets({ a: "b" })).rejects.toMatchObject(LOST);
+    await old.release();
+    await expect(store.claim("t")).rejects.toMatchObject(BUSY);
+    expect(await store.readThread("t")).toEqual(events);
+  });
+
+  test("an append that is out of order or cannot be stored leaves nothing behind", async () => {
+    const store = await open();
+    const claim = await store.claim("t");
+    await expect(claim.append(stamped("t", "r", 1, [note("gap")]))).rejects.toThrow("Expected event 1");
+    await expect(claim.append(stamped("u", "r", 0, [note("stray")]))).rejects.toThrow("Expected event 1");
+    await expect(claim.append(stamped("t", "r", 0, [started(""), { ...note(""), big: 1n }]))).rejects.toThrow("BigInt");
+    expect(await store.listRuns()).toEqual([]);
+    const events = stamped("t", "r", 0, [started("good")]);
+    const both = await Promise.allSettled([claim.append(events), claim.append(events)]);
+    expect(both).toMatchObject([{ status: "fulfilled" }, { reason: { code: "conflict" } }]);
+    expect(await store.readThread("t")).toEqual(events);
+  });
+
+  test("a run's summary is the fold of its events, across claims", async () => {
+    const store = await open();
+    const replied = { type: "model.replied", usage: { inputTokens: 3, outputTokens: 2, costUsd: 0.1 } };
+    await record(
+      store,
+      "t",
+      "r",
+      started("task"),
+      replied,
+      finished("waiting", { reason: { code: "x", message: "y" } }),
+    );
+    await record(store, "u", "later", started("task", { at: 2000 }));
+    await record(store, "t", "r", { type: "run.forked", from: "q", at: 3000 }, { type: "run.resumed" }, replied);
+    expect(await store.getRun("r")).toEqual((await store.readRun("r")).reduce(summarise, undefined));
+    expect(await store.listRuns()).toMatchObject([{ runId: "r", steps: 2, status: "running" }, { runId: "later" }]);
+  });
+
+  test("runs are listed newest first, filtered, and paged without gaps among equal times", async () => {
+    const store = await open();
+    await record(store, "t", "a1", started("Ärger in 北京", { userId: "ann", at: 5 }), finished());
+    await record(store, "t", "a2", started("100% sure\n", { userId: "ann", at: 9 }), finished("failed"));
+    await record(store, "u", "B1", started("other", { userId: "bo", at: 5 }));
+    await record(store, "v", "b2", started("other", { at: 5 }));
+    const ids = async (query?: RunQuery): Promise<string> =>
+      (await store.listRuns(query)).map((run) => run.runId).join();
+    expect(await ids()).toBe("a2,b2,B1,a1");
+    expect(await ids({ limit: 2 })).toBe("a2,b2");
+    expect(await ids({ before: "b2" })).toBe("B1,a1");
+    expect(await ids({ before: "b2", userId: "ann" })).toBe("a1");
+    expect(await ids({ before: "unknown" })).toBe("");
+    expect(await ids({ threadId: "t", status: "failed" })).toBe("a2");
+    expect(await ids({ search: "äRGER IN 北" })).toBe("a1");
+    expect(await ids({ search: "%" })).toBe("a2");
+    expect(await ids({ idPrefix: "b" })).toBe("b2");
+    expect(await ids({ idPrefix: "_" })).toBe("");
+    expect(await ids({ userId: "" })).toBe("");
+    await Promise.all(Array.from({ length: 60 }, (_, n) => record(store, `t${n}`, `r${n}`, started("many"))));
+    expect(await store.listRuns()).toHaveLength(50);
+  });
+
+  test("the inbox delivers earlier and later messages in order, once, to the current holder", async () => {
+    const store = await open();
+    await store.send("t", cancel("1"));
+    await store.send("u", cancel("elsewhere"));
+    const heard: string[] = [];
+    const as = (who: string) => async (message: InboxMessage) => void heard.push(who + message.runId);
+    (await store.claim("t")).listen(as("old"));
+    await store.send("t", cancel("2"));
+    await store.send("t", cancel("3"));
+    await eventually(() => expect(heard).toEqual(["old1", "old2", "old3"]));
+    const current = await store.claim("t", { takeOver: true });
+    await store.send("t", cancel("4"));
+    // The last message may come again, if the takeover overtook its removal.
+    current.listen(async (message) => (message.runId === "3" ? undefined : as("new")(message)));
+    await eventually(() => expect(heard).toEqual(["old1", "old2", "old3", "new4"]));
+  });
+
+  test("a message stays until a listener resolves", async () => {
+    const store = await open();
+    await store.send("t", cancel("r"));
+    const first = await store.claim("t");
+    await new Promise((called) => first.listen(() => new Promise(() => called(undefined))));
+    await first.release();
+    let tries = 0;
+    (await store.claim("t")).listen(async () => {
+      if (++tries === 1) throw new Error("not now");
+    });
+    await eventually(() => expect(tries).toBe(2));
+  });
+
+  test("secrets add up across claims and stay out of the journal", async () => {
+    const store = await open();
+    const claim = await store.claim("t");
+    await Promise.all([claim.addSecrets({ a: "1" }), claim.addSecrets({ b: "2" }), claim.addSecrets({})]);
+    await claim.release();
+    expect(await (await store.claim("t")).readSecrets()).toEqual({ a: "1", b: "2" });
+    expect(await (await store.claim("u")).readSecrets()).toEqual({});
+    expect(await store.readThread("t")).toEqual([]);
+  });
+
+  test("deleting takes all of a thread, and its old claim never comes back", async () => {
+    const store = await open();
+    const kept = await record(store, "kept", "k", started("keep", { userId: "bo" }));
+    await record(store, "shared", "s1", started("hers", { userId: "ann" }));
+    await record(store, "shared", "s2", started("his", { userId: "bo" }));
+    const old = await store.claim("t");
+    await old.addSecrets({ a: "1" });
+    await store.send("t", cancel("stale"));
+    await store.deleteThread("t");
+    await store.deleteThread("never there");
+    await store.deleteUser("ann");
+    const fresh = await store.claim("t");
+    await expect(old.append(stamped("t", "r", 0, [started("ghost")]))).rejects.toMatchObject(LOST);
+    await old.release();
+    await expect(store.claim("t")).rejects.toMatchObject(BUSY);
+    expect(await fresh.readSecrets()).toEqual({});
+    await store.send("t", cancel("new"));
+    expect(await new Promise((resolve) => fresh.listen(async (message) => resolve(message)))).toEqual(cancel("new"));
+    expect(await store.listRuns()).toMatchObject([{ runId: "k" }]);
+    expect([await store.readThread("shared"), await store.readThread("kept")]).toEqual([[], kept]);
+  });
+
+  test("closing finishes the appends in flight, then refuses work", async () => {
+    const store = await open();
+    const claim = await store.claim("t");
+    await Promise.all([claim.append(stamped("t", "r", 0, [note("last")])), store.close()]);
+    for (const attempt of [() => store.claim("u"), () => store.listRuns(), () => store.send("t", cancel("r"))]) {
+      await expect(attempt()).rejects.toMatchObject({ code: "unavailable", message: "The store is closed." });
+    }
+    await claim.release();
+  });
+}

@@ -1,0 +1,4 @@
+import { storeContract } from "./contract.test-kit.ts";
+import { memoryStore } from "./memory.ts";
+
+storeContract(async () => memoryStore());

@@ -1,0 +1,53 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+
+const LARGEST_BATCH = 100;
+
+interface Waiting<Item, Result> {
+  readonly item: Item;
+  resolve(result: Result): void;
+  reject(error: unknown): void;
+}
+
+/** Sends one batch at a time, in order. Whatever comes while one is on its way goes in the next. */
+export class Batches<Item, Result> {
+  readonly #send: (items: readonly Item[]) => Promise<readonly Result[]>;
+  readonly #mayBeOneItem: (error: unknown) => boolean;
+  readonly #waiting: Waiting<Item, Result>[] = [];
+  #sending: Promise<void> | undefined;
+
+  /** After an error that `mayBeOneItem`'s fault, each item is sent alone. Any other fails all that wait. */
+  constructor(send: (items: readonly Item[]) => Promise<readonly Result[]>, mayBeOneItem: (error: unknown) => boolean) {
+    this.#send = send;
+    this.#mayBeOneItem = mayBeOneItem;
+  }
+
+  add(item: Item): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      this.#waiting.push({ item, resolve, reject });
+      this.#sending ??= this.#drain();
+    });
+  }
+
+  async settled(): Promise<void> {
+    await this.#sending;
+  }
+
+  async #drain(): Promise<void> {
+    do {
+      await nextTurn();
+      await this.#deliver(this.#waiting.splice(0, LARGEST_BATCH));
+    } while (this.#waiting.length > 0);
+    this.#sending = undefined;
+  }
+
+  async #deliver(batch: readonly Waiting<Item, Result>[]): Promise<void> {
+    try {
+      const results = await this.#send(batch.map(({ item }) => item));
+      for (const [index, { resolve }] of batch.entries()) resolve(results[index] as Result);
+    } catch (error) {
+      if (!this.#mayBeOneItem(error)) for (const { reject } of [...batch, ...this.#waiting.splice(0)]) reject(error);
+      else if (batch.length === 1) batch[0]?.reject(error);
+      else for (const one of batch) await this.#deliver([one]);
+    }
+  }
+}

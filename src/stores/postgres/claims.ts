@@ -1,0 +1,109 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Claim } from "../../core/index.ts";
+import { claimOf } from "../claim.ts";
+import { eventsOf } from "../entries.ts";
+import { claimLost, threadBusy } from "../errors.ts";
+import type { Inbox, Watchers } from "../inbox.ts";
+import { keyOf } from "../queries.ts";
+import { encodeAppend, type Thread } from "./appends.ts";
+import type { Batches } from "./batches.ts";
+import type { Pool } from "./database.ts";
+import type { Session } from "./session.ts";
+
+const RETRY_MS = 250;
+const HELD = "SELECT id FROM glassloop_threads WHERE id = $1 AND epoch = $2";
+const RELEASE = "UPDATE glassloop_threads SET holder = NULL WHERE name = $1 AND ticket = $2";
+
+export interface Parts {
+  readonly pool: Pool;
+  readonly session: Session;
+  readonly appends: Batches<string, boolean>;
+  /** By thread name. */
+  readonly mail: Watchers;
+}
+
+type Answer =
+  | { readonly outcome: "busy" | "unsure" }
+  | {
+      readonly outcome: "claimed";
+      readonly thread_id: string;
+      readonly thread_epoch: number;
+      readonly entries: string[];
+    };
+
+export async function claim(parts: Parts, threadId: string, takeOver: boolean): Promise<Claim> {
+  const { pool, session, appends } = parts;
+  const name = keyOf(threadId);
+  const ticket = randomUUID();
+
+  /** A thread must not stay held by a live store that has let go of it, however long the server is away. */
+  function releaseLater(): void {
+    if (pool.isOpen) setTimeout(() => pool.queryOnce(RELEASE, [name, ticket]).catch(releaseLater), RETRY_MS).unref();
+  }
+
+  async function ask(): Promise<Answer | undefined> {
+    await session.ready();
+    const sql =
+      "SELECT outcome, thread_id, thread_epoch, to_json(entries) AS entries FROM glassloop_claim($1, $2, $3, $4)";
+    try {
+      const [answer] = await pool.query<Answer>(sql, [name, session.holder, ticket, takeOver]);
+      return answer?.outcome === "unsure" ? sleep(RETRY_MS).then(ask) : answer;
+    } catch (error) {
+      releaseLater();
+      throw error;
+    }
+  }
+
+  const answer = await ask();
+  if (answer?.outcome !== "claimed") throw threadBusy(threadId);
+  const thread: Thread = { id: answer.thread_id, epoch: answer.thread_epoch };
+
+  return claimOf(threadId, {
+    epoch: thread.epoch,
+    events: eventsOf(answer.entries.map((events) => ({ events }))),
+    inbox: inboxOf(parts, name, thread),
+    async write(append) {
+      if (!(await appends.add(encodeAppend(thread, append)))) throw claimLost(threadId);
+    },
+    readSecrets: () => readSecrets(pool, thread),
+    async addSecrets(secrets) {
+      if (!(await addSecrets(pool, thread, secrets))) throw claimLost(threadId);
+    },
+    async release() {
+      await pool.query(RELEASE, [name, ticket]).catch(releaseLater);
+    },
+  });
+}
+
+async function readSecrets(pool: Pool, thread: Thread): Promise<Record<string, string>> {
+  const sql = "SELECT placeholder, secret FROM glassloop_secrets WHERE thread = $1";
+  const rows = await pool.query<{ placeholder: string; secret: string }>(sql, [thread.id]);
+  return Object.fromEntries(rows.map((row) => [JSON.parse(row.placeholder), JSON.parse(row.secret)]));
+}
+
+async function addSecrets(pool: Pool, thread: Thread, secrets: Readonly<Record<string, string>>): Promise<boolean> {
+  const columns = [Object.keys(secrets), Object.values(secrets)].map((texts) =>
+    texts.map((text) => JSON.stringify(text)),
+  );
+  const added = await pool.query(
+    `INSERT INTO glassloop_secrets SELECT held.id, sent.* FROM (${HELD} FOR UPDATE) held, unnest($3::text[], $4::text[]) sent
+     ON CONFLICT (thread, placeholder) DO UPDATE SET secret = excluded.secret RETURNING thread`,
+    [thread.id, thread.epoch, ...columns],
+  );
+  return added.length > 0;
+}
+
+function inboxOf({ pool, mail }: Parts, name: string, thread: Thread): Inbox {
+  return {
+    async peek() {
+      const sql = `SELECT id, message FROM glassloop_inbox WHERE thread_name = $3 AND EXISTS (${HELD}) ORDER BY id LIMIT 1`;
+      const [row] = await pool.query<{ id: string; message: string }>(sql, [thread.id, thread.epoch, name]);
+      return row && { id: Number(row.id), message: JSON.parse(row.message) };
+    },
+    async remove(id) {
+      await pool.query("DELETE FROM glassloop_inbox WHERE id = $1", [id]);
+    },
+    watch: (wake) => mail.add(name, wake),
+  };
+}

@@ -1,0 +1,138 @@
+import { once } from "node:events";
+import { connect, createServer } from "node:net";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { startPostgres } from "../../../scripts/postgres.ts";
+import { storeContract } from "../contract.test-kit.ts";
+import { cancel, closing, eventually, note, stamped, started } from "../journal.test-kit.ts";
+import { processContract } from "../processes.test-kit.ts";
+import { connectionsOf, postgresStore } from "./index.ts";
+import { freshDatabase, runSql, skipPostgres } from "./server.test-kit.ts";
+
+/** A way to the server that can cut a connection just as the answer to a statement comes back. */
+async function lossyRoute(url) {
+  const target = new URL(url);
+  const route = { url: "", loseAnswerTo: undefined, meanwhile: async () => {}, lost: 0 };
+  const proxy = createServer((client) => {
+    const server = connect(Number(target.port), target.hostname);
+    let doomed = false;
+    client.on("data", (data) => {
+      if (route.loseAnswerTo && data.includes(route.loseAnswerTo)) [doomed, route.loseAnswerTo] = [true, undefined];
+      server.write(data);
+    });
+    server.on("data", async (data) => {
+      if (!doomed) return void client.write(data);
+      if (!data.includes("Z\0\0\0\x05I")) return;
+      route.lost += 1;
+      await route.meanwhile();
+      client.destroy();
+    });
+    client.on("error", () => {}).on("close", () => server.destroy());
+    server.on("error", () => {}).on("close", () => client.destroy());
+  }).listen(0, "127.0.0.1");
+  await once(proxy, "listening");
+  onTestFinished(() => void proxy.close());
+  route.url = Object.assign(new URL(url), { host: `127.0.0.1:${proxy.address().port}` }).href;
+  return route;
+}
+
+test("a URL that is not Postgres's is refused without being repeated", () => {
+  for (const url of ["mysql://u:hunter2@127.0.0.1/db", "postgres://u:hunter2#@127.0.0.1/db"]) {
+    expect(() => postgresStore(url)).toThrow(/^A Postgres URL looks like (?!.*hunter2)/);
+  }
+});
+
+describe.skipIf(skipPostgres)("Postgres", () => {
+  describe("contract", () => storeContract(async () => closing(postgresStore(await freshDatabase()))));
+  describe("across processes", () => processContract(postgresStore, freshDatabase));
+
+  test("a newer format and a missing database are named", async () => {
+    const url = await freshDatabase();
+    await closing(postgresStore(url)).listRuns();
+    await runSql(url, "UPDATE glassloop_formats SET format = 99");
+    await expect(closing(postgresStore(url)).claim("t")).rejects.toMatchObject({ code: "format" });
+    await expect(closing(postgresStore(`${url}_no`)).listRuns()).rejects.toThrow(
+      /^Cannot use Postgres at [^@]*does not exist/,
+    );
+  });
+
+  test("a write whose answer is lost is neither doubled nor reported as failed", async () => {
+    const url = await freshDatabase();
+    const route = await lossyRoute(url);
+    const store = closing(postgresStore(route.url));
+    await store.listRuns();
+    route.loseAnswerTo = "FROM glassloop_claim";
+    const claim = await store.claim("t");
+    route.loseAnswerTo = "INTO glassloop_inbox";
+    await store.send("t", cancel("r"));
+    const events = stamped("t", "r", 0, [started("one"), note("two")]);
+    route.loseAnswerTo = "FROM glassloop_append";
+    await claim.append(events.slice(0, 1));
+    route.loseAnswerTo = "FROM glassloop_append";
+    route.meanwhile = () => closing(postgresStore(url)).claim("t", { takeOver: true });
+    await claim.append(events.slice(1));
+    expect([route.lost, claim.epoch]).toEqual([4, 1]);
+    expect(await store.readThread("t")).toEqual(events);
+    expect(await runSql(url, "SELECT FROM glassloop_inbox")).toHaveLength(1);
+  });
+
+  test("an append that the server refuses fails alone", async () => {
+    const store = closing(postgresStore(await freshDatabase()));
+    const [bad, good] = await Promise.all([store.claim("bad"), store.claim("good")]);
+    const results = await Promise.allSettled([
+      bad.append(stamped("bad", "b", 0, [started("", { at: "noon" })])),
+      good.append(stamped("good", "g", 0, [started("")])),
+    ]);
+    expect(results).toMatchObject([{ reason: { code: "unavailable" } }, { status: "fulfilled" }]);
+  });
+
+  test("notifications come in order, equal ones included, until the subscription ends", async () => {
+    const url = await freshDatabase();
+    const [from, to] = [0, 1].map(() => connectionsOf(closing(postgresStore(url))).notifications);
+    const heard = [];
+    const topic = `"; 北京 ${"x".repeat(100)}`;
+    const stop = await to.subscribe(topic, (text) => heard.push(text));
+    await to.subscribe("end", (text) => heard.push(text));
+    const texts = ["a", "a", "", "1:北", "x".repeat(7900)];
+    await Promise.all(texts.map((text) => from.publish(topic, text)));
+    await eventually(() => expect(heard).toEqual(texts));
+    stop();
+    await Promise.all([from.publish(topic, "unheard"), from.publish("end", "end")]);
+    await eventually(() => expect(heard).toEqual([...texts, "end"]));
+    await expect(from.publish(topic, "北".repeat(2700))).rejects.toThrow("at most 7900 bytes");
+  });
+
+  test("a crash of the server delays appends, and loses no event, claim or message", { timeout: 90_000 }, async () => {
+    const server = await startPostgres();
+    onTestFinished(() => server.stop());
+    const [store, rival] = [closing(postgresStore(server.url)), closing(postgresStore(server.url))];
+    const claims = await Promise.all(Array.from({ length: 10 }, (_, n) => store.claim(`t${n}`)));
+    await rival.claim("its own");
+    const heard = [];
+    claims[0].listen(async (message) => void heard.push(message));
+    await connectionsOf(store).notifications.subscribe(
+      "topic",
+      () => {},
+      () => heard.push("gap"),
+    );
+    let writing = true;
+    const counts = claims.map(async (claim, n) => {
+      let count = 0;
+      while (writing) await claim.append(stamped(`t${n}`, `r${n}`, count++, [note("x")]));
+      return count;
+    });
+    // Written with no notification, like a message that came while nobody was listening.
+    const insert = `INSERT INTO glassloop_inbox (thread_name, ticket, message) VALUES ('t0', gen_random_uuid(), '"missed"')`;
+    await runSql(server.url, insert);
+    const restarted = server.restart({ crash: true });
+    await eventually(() => expect(runSql(server.url, "SELECT")).rejects.toThrow()).catch(() => {});
+    await expect(rival.claim("t1")).rejects.toMatchObject({ code: "thread_busy" });
+    await restarted;
+    await eventually(() => expect(heard.toSorted()).toEqual(["gap", "missed"]));
+    writing = false;
+    for (const [n, count] of (await Promise.all(counts)).entries()) {
+      expect((await rival.readThread(`t${n}`)).map((event) => event.seq)).toEqual(
+        Array.from({ length: count }, (_, i) => i + 1),
+      );
+    }
+  });
+});

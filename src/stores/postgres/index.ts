@@ -1,0 +1,79 @@
+import { randomUUID } from "node:crypto";
+import type { Store } from "../../core/index.ts";
+import { Watchers } from "../inbox.ts";
+import { keyOf } from "../queries.ts";
+import { appendsTo } from "./appends.ts";
+import { claim } from "./claims.ts";
+import { lazily, migrate, Pool, type Query } from "./database.ts";
+import { Notifications } from "./notifications.ts";
+import { getRun, listRuns, readRun, readThread } from "./reads.ts";
+import { INBOX_CHANNEL, MIGRATIONS } from "./schema.ts";
+import { Session } from "./session.ts";
+
+/** The ticket keeps a repeated statement from leaving the message twice. */
+const SEND = `WITH sent AS (INSERT INTO glassloop_inbox (thread_name, ticket, message) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING)
+  SELECT pg_notify('${INBOX_CHANNEL}', $1)`;
+
+const DELETE_USER = `SELECT glassloop_delete(ARRAY(
+  SELECT name FROM glassloop_threads WHERE id IN (SELECT thread FROM glassloop_runs WHERE user_id = $1)))`;
+
+/** What a cluster shares with its store. Both close with the store. */
+export interface Connections {
+  readonly pool: Pool;
+  readonly notifications: Notifications;
+}
+
+const connections = new WeakMap<Store, Connections>();
+
+/** Undefined unless `postgresStore` made the store. */
+export function connectionsOf(store: Store): Connections | undefined {
+  return connections.get(store);
+}
+
+/** A journal in Postgres, which many machines may share. It connects, and creates its tables, on first use. */
+export function postgresStore(url: string): Store {
+  const pool = new Pool(url);
+  const session = new Session(pool);
+  const notifications = new Notifications(pool, session);
+  const appends = appendsTo(pool);
+  const mail = new Watchers();
+
+  const migrated = lazily(() => migrate(pool, "journal", MIGRATIONS));
+  const readyToClaim = lazily(async () => {
+    await migrated();
+    await session.listen(INBOX_CHANNEL, (threadName) => {
+      for (const name of threadName === undefined ? mail.keys() : [threadName]) mail.tell(name);
+    });
+  });
+  const query: Query = async (sql, values) => {
+    await migrated();
+    return pool.query(sql, values);
+  };
+
+  const store: Store = {
+    async claim(threadId, options) {
+      await readyToClaim();
+      return claim({ pool, session, appends, mail }, threadId, options?.takeOver ?? false);
+    },
+    readThread: (threadId, range) => readThread(query, threadId, range),
+    readRun: (runId, range) => readRun(query, runId, range),
+    getRun: (runId) => getRun(query, runId),
+    listRuns: (wanted) => listRuns(query, wanted),
+    async send(threadId, message) {
+      await query(SEND, [keyOf(threadId), randomUUID(), JSON.stringify(message)]);
+    },
+    async deleteThread(threadId) {
+      await query("SELECT glassloop_delete($1)", [[keyOf(threadId)]]);
+    },
+    async deleteUser(userId) {
+      await query(DELETE_USER, [keyOf(userId)]);
+    },
+    async close() {
+      await Promise.all([appends.settled(), notifications.settled()]);
+      await pool.close();
+      await session.close();
+    },
+  };
+  connections.set(store, { pool, notifications });
+  return store;
+}

@@ -1,0 +1,158 @@
+export const INBOX_CHANNEL = "glassloop_inbox";
+
+/**
+ * Only ever add to this list: its length is the format. A new `JOURNAL_FORMAT` needs an entry too, even an empty one.
+ *
+ * Each write is one statement, so it takes one round trip and a paused process holds no row lock. JSON is kept as
+ * text because jsonb refuses NUL and lone surrogates.
+ */
+export const MIGRATIONS: readonly string[] = [
+  `CREATE TABLE glassloop_threads (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    name text COLLATE "C" NOT NULL UNIQUE,
+    epoch integer NOT NULL DEFAULT 0,
+    holder bigint, -- The advisory lock that the claiming store keeps while it lives.
+    ticket uuid, -- Lets a claim whose answer was lost recognise itself.
+    claimed_at timestamptz
+  );
+
+  -- A JSON array of one run's consecutive events.
+  CREATE TABLE glassloop_entries (
+    thread bigint NOT NULL,
+    last_seq integer NOT NULL,
+    epoch integer NOT NULL,
+    run_id text COLLATE "C" NOT NULL,
+    events text NOT NULL,
+    PRIMARY KEY (thread, last_seq)
+  );
+
+  CREATE TABLE glassloop_runs (
+    id bigint GENERATED ALWAYS AS IDENTITY,
+    run_id text COLLATE "C" PRIMARY KEY,
+    thread bigint NOT NULL,
+    user_id text COLLATE "C",
+    started_at double precision NOT NULL,
+    status text NOT NULL,
+    search text NOT NULL,
+    summary text NOT NULL
+  ) WITH (fillfactor = 80);
+  CREATE INDEX ON glassloop_runs (started_at, id);
+  CREATE INDEX ON glassloop_runs (thread);
+  CREATE INDEX ON glassloop_runs (user_id, started_at, id) WHERE user_id IS NOT NULL;
+  CREATE INDEX ON glassloop_runs (started_at, id) WHERE status = 'running';
+
+  CREATE TABLE glassloop_inbox (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    thread_name text COLLATE "C" NOT NULL,
+    ticket uuid NOT NULL,
+    message text NOT NULL,
+    UNIQUE (thread_name, ticket)
+  );
+
+  CREATE TABLE glassloop_secrets (
+    thread bigint NOT NULL,
+    placeholder text NOT NULL,
+    secret text NOT NULL,
+    PRIMARY KEY (thread, placeholder)
+  );
+
+  CREATE FUNCTION glassloop_claim(
+    thread_name text, new_holder bigint, new_ticket uuid, take_over boolean,
+    OUT outcome text, OUT thread_id bigint, OUT thread_epoch integer, OUT entries text[]
+  ) LANGUAGE plpgsql AS $$
+  DECLARE
+    t glassloop_threads;
+  BEGIN
+    LOOP
+      SELECT * INTO t FROM glassloop_threads WHERE name = thread_name FOR UPDATE;
+      EXIT WHEN FOUND;
+      INSERT INTO glassloop_threads (name, epoch, holder, ticket, claimed_at)
+      VALUES (thread_name, 1, new_holder, new_ticket, now()) ON CONFLICT DO NOTHING RETURNING * INTO t;
+      EXIT WHEN FOUND;
+    END LOOP;
+
+    IF t.ticket IS DISTINCT FROM new_ticket THEN
+      IF t.holder IS NOT NULL AND NOT take_over THEN
+        IF t.holder = new_holder OR EXISTS (
+          SELECT FROM pg_locks
+          WHERE locktype = 'advisory' AND objsubid = 1 AND (classid::bigint << 32 | objid::bigint) = t.holder
+        ) THEN
+          outcome := 'busy';
+          RETURN;
+        END IF;
+        -- A restart drops every lock. Live holders get a moment to take theirs again.
+        IF t.claimed_at < pg_postmaster_start_time() AND now() < pg_postmaster_start_time() + interval '5 seconds' THEN
+          outcome := 'unsure';
+          RETURN;
+        END IF;
+      END IF;
+      UPDATE glassloop_threads SET epoch = epoch + 1, holder = new_holder, ticket = new_ticket, claimed_at = now()
+      WHERE id = t.id RETURNING * INTO t;
+    END IF;
+
+    outcome := 'claimed';
+    thread_id := t.id;
+    thread_epoch := t.epoch;
+    entries := ARRAY(SELECT events FROM glassloop_entries WHERE thread = t.id ORDER BY last_seq);
+  END $$;
+
+  -- Takes the appends of many threads, and returns the places (from 1) of those whose claim is lost.
+  CREATE FUNCTION glassloop_append(appends jsonb, OUT refused integer[]) LANGUAGE plpgsql AS $$
+  DECLARE
+    a record;
+    r record;
+    held boolean;
+  BEGIN
+    refused := '{}';
+    IF current_setting('synchronous_commit') = 'off' THEN
+      PERFORM set_config('synchronous_commit', 'on', true);
+    END IF;
+    -- In the order of the threads' ids, so that two groups cannot deadlock.
+    FOR a IN
+      SELECT * FROM ROWS FROM (
+        jsonb_to_recordset(appends) AS (thread bigint, epoch integer, first_seq integer, entries jsonb, runs jsonb)
+      ) WITH ORDINALITY ORDER BY thread
+    LOOP
+      PERFORM FROM glassloop_threads WHERE id = a.thread AND epoch = a.epoch FOR UPDATE;
+      held := FOUND;
+      IF NOT held OR EXISTS (SELECT FROM glassloop_entries WHERE thread = a.thread AND last_seq >= a.first_seq) THEN
+        -- It is no refusal if an earlier try stored these very events and only the answer was lost.
+        IF EXISTS (
+          SELECT FROM jsonb_to_recordset(a.entries) AS sent (last_seq integer, events text)
+          WHERE NOT EXISTS (
+            SELECT FROM glassloop_entries e
+            WHERE e.thread = a.thread AND e.last_seq = sent.last_seq AND e.epoch = a.epoch AND e.events = sent.events
+          )
+        ) THEN
+          refused := refused || a.ordinality::integer;
+        END IF;
+        CONTINUE;
+      END IF;
+
+      INSERT INTO glassloop_entries (thread, epoch, last_seq, run_id, events)
+      SELECT a.thread, a.epoch, sent.*
+      FROM jsonb_to_recordset(a.entries) AS sent (last_seq integer, run_id text, events text);
+
+      FOR r IN
+        SELECT * FROM jsonb_to_recordset(a.runs)
+        AS (run_id text, user_id text, started_at double precision, status text, search text, summary text)
+      LOOP
+        INSERT INTO glassloop_runs (run_id, thread, user_id, started_at, status, search, summary)
+        VALUES (r.run_id, a.thread, r.user_id, r.started_at, r.status, r.search, r.summary)
+        ON CONFLICT (run_id) DO UPDATE SET started_at = r.started_at, status = r.status, summary = r.summary;
+      END LOOP;
+    END LOOP;
+  END $$;
+
+  CREATE FUNCTION glassloop_delete(names text[]) RETURNS void LANGUAGE plpgsql AS $$
+  DECLARE
+    -- Locking first waits for appends in flight, so that the statements below see their rows.
+    ids bigint[] := ARRAY(SELECT id FROM glassloop_threads WHERE name = ANY (names) ORDER BY id FOR UPDATE);
+  BEGIN
+    DELETE FROM glassloop_entries WHERE thread = ANY (ids);
+    DELETE FROM glassloop_runs WHERE thread = ANY (ids);
+    DELETE FROM glassloop_secrets WHERE thread = ANY (ids);
+    DELETE FROM glassloop_inbox WHERE thread_name = ANY (names);
+    DELETE FROM glassloop_threads WHERE id = ANY (ids);
+  END $$;`,
+];
