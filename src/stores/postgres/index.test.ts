@@ -3,7 +3,7 @@ import { connect, createServer } from "node:net";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { startPostgres } from "../../../scripts/postgres.ts";
 import { storeContract } from "../contract.test-kit.ts";
-import { cancel, closing, eventually, note, stamped, started } from "../journal.test-kit.ts";
+import { cancel, closing, eventually, inAnotherProcess, note, stamped, started } from "../journal.test-kit.ts";
 import { processContract } from "../processes.test-kit.ts";
 import { connectionsOf, postgresStore } from "./index.ts";
 import { freshDatabase, runSql, skipPostgres } from "./server.test-kit.ts";
@@ -123,10 +123,15 @@ describe.skipIf(skipPostgres)("Postgres", () => {
     // Written with no notification, like a message that came while nobody was listening.
     const insert = `INSERT INTO glassloop_inbox (thread_name, ticket, message) VALUES ('t0', gen_random_uuid(), '"missed"')`;
     await runSql(server.url, insert);
-    const restarted = server.restart({ crash: true });
-    await eventually(() => expect(runSql(server.url, "SELECT")).rejects.toThrow()).catch(() => {});
+    const slow = inAnotherProcess(`await postgresStore("${server.url}").claim("slow"); console.log("held"); stay();`);
+    await slow.nextLine();
+    slow.process.kill("SIGSTOP");
+    await server.restart({ crash: true });
+    // The paused holder cannot take its lock again until it wakes, yet its claim is not given away.
+    const contested = rival.claim("slow").catch((error) => error);
     await expect(rival.claim("t1")).rejects.toMatchObject({ code: "thread_busy" });
-    await restarted;
+    slow.process.kill("SIGCONT");
+    expect(await contested).toMatchObject({ code: "thread_busy" });
     await eventually(() => expect(heard.toSorted()).toEqual(["gap", "missed"]));
     writing = false;
     for (const [n, count] of (await Promise.all(counts)).entries()) {

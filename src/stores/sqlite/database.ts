@@ -1,12 +1,12 @@
 import { mkdirSync, realpathSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import Libsql from "libsql";
-import { messageOf, StoreError } from "../../core/index.ts";
+import { StoreError } from "../../core/index.ts";
 import { newerFormat, storeClosed } from "../errors.ts";
+import { BUSY_MS, codeOf, explain, isBusy, notADatabase } from "./errors.ts";
 
 /** "glop" in ASCII. */
 const APPLICATION_ID = 0x676c6f70;
-const BUSY_MS = 10_000;
 const SMALLEST_DATABASE_BYTES = 512;
 
 export type SqlValue = string | number | Buffer | null;
@@ -74,6 +74,24 @@ export class Database {
     }
   }
 
+  /** Call in the transaction that deletes, so that `rewrite` knows there is work to do, even after a crash. */
+  noteDeletion(): void {
+    this.exec(`PRAGMA user_version = ${this.#deletions() + 1}`);
+  }
+
+  /**
+   * Rebuilds the file if a deletion was noted since the last time. `secure_delete` zeroes a row where it lies, but not
+   * the copies that it left behind when it moved between pages. Takes time in proportion to the file.
+   */
+  rewrite(): void {
+    const deletions = this.#deletions();
+    if (deletions > 0) {
+      this.exec("VACUUM");
+      this.transaction(() => this.#deletions() === deletions && this.exec("PRAGMA user_version = 0"));
+    }
+    this.scrub();
+  }
+
   close(): void {
     if (!this.isOpen) return;
     try {
@@ -98,6 +116,10 @@ export class Database {
         Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1 + Math.random() * 10);
       }
     }
+  }
+
+  #deletions(): number {
+    return this.get<{ count: number }>("SELECT user_version AS count FROM pragma_user_version")?.count ?? 0;
   }
 
   #prepared(sql: string): Libsql.Statement {
@@ -132,7 +154,7 @@ export function openDatabase(path: string): Database {
       throw new StoreError("format", `${path} is another program's database. Choose another file.`);
     }
     db.exec("PRAGMA synchronous = NORMAL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON");
-    db.exec("PRAGMA wal_autocheckpoint = 4000; PRAGMA temp_store = MEMORY");
+    db.exec("PRAGMA wal_autocheckpoint = 4000; PRAGMA temp_store = FILE");
     return db;
   } catch (error) {
     db?.close();
@@ -161,10 +183,6 @@ export function migrate(db: Database, component: string, migrations: readonly st
   });
 }
 
-export function isBusy(error: unknown): boolean {
-  return codeOf(error instanceof StoreError ? error.cause : error).startsWith("SQLITE_BUSY");
-}
-
 function ensureFile(path: string): string {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   try {
@@ -176,26 +194,4 @@ function ensureFile(path: string): string {
   const stats = statSync(path);
   if (!stats.isFile() || (stats.size > 0 && stats.size < SMALLEST_DATABASE_BYTES)) throw notADatabase(path);
   return realpathSync(path);
-}
-
-function notADatabase(path: string, cause?: unknown): StoreError {
-  return new StoreError("format", `${path} is not a glassloop database. Choose another file.`, { cause });
-}
-
-function codeOf(error: unknown): string {
-  return String((error as { code?: unknown } | undefined)?.code);
-}
-
-export function explain(cause: unknown, path: string): StoreError {
-  if (cause instanceof StoreError) return cause;
-  const code = codeOf(cause);
-  if (code === "SQLITE_NOTADB") return notADatabase(path, cause);
-  if (code.startsWith("SQLITE_CORRUPT")) {
-    return new StoreError("format", `${path} is damaged. Restore it from a backup.`, { cause });
-  }
-  let problem = messageOf(cause);
-  if (code === "SQLITE_FULL" || code === "ENOSPC") problem = "the disk is full. Free some space, then resume.";
-  if (code.startsWith("SQLITE_IOERR")) problem = `the disk is full or failing (${code}).`;
-  if (isBusy(cause)) problem = `another process has kept it locked for ${BUSY_MS / 1000} seconds.`;
-  return new StoreError("unavailable", `Cannot use ${path}: ${problem}`, { cause });
 }

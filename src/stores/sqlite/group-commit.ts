@@ -1,5 +1,6 @@
 import { setImmediate } from "node:timers";
-import { type Database, explain, isBusy } from "./database.ts";
+import type { Database } from "./database.ts";
+import { explain, isBusy } from "./errors.ts";
 
 interface Job {
   readonly work: () => unknown;

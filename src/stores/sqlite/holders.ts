@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import Libsql from "libsql";
-import { isBusy } from "./database.ts";
+import { isBusy } from "./errors.ts";
 
 const HOLDER_NAME = /^[0-9a-f-]{36}$/;
 

@@ -7,8 +7,8 @@ import { storeContract } from "../contract.test-kit.ts";
 import {
   closing,
   eventually,
+  finished,
   inAnotherProcess,
-  note,
   record,
   stamped,
   started,
@@ -36,8 +36,7 @@ test("a new file is private, marked as ours and in WAL mode", async () => {
   await record(closing(sqliteStore(path)), "t", "r", started(""));
   for (const file of [dirname(path), path, `${path}-wal`, `${path}-holders`])
     expect(statSync(file).mode & 0o077).toBe(0);
-  const header = readFileSync(path);
-  expect(header[18]).toBe(2);
+  expect(readFileSync(path)[18]).toBe(2);
   await sqliteStore(path).close();
   expect(readFileSync(path).toString("latin1", 68, 72)).toBe("glop");
 });
@@ -103,6 +102,20 @@ test.runIf(process.platform === "linux")("a zombie holds no claim, and its lock 
   expect(readdirSync(`${path}-holders`)).toHaveLength(1);
 });
 
+const container = ["unshare", "--pid", "--fork", "--kill-child"];
+test.runIf(spawnSync("unshare", [...container.slice(1), "true"]).status === 0)(
+  "a holder whose pid means nothing here is alive until it dies",
+  async () => {
+    const path = newPath();
+    const other = inAnotherProcess(`${opening(path)} console.log(process.pid); stay();`, container);
+    expect(await other.nextLine()).toBe("1");
+    const store = closing(sqliteStore(path));
+    await expect(store.claim("t")).rejects.toMatchObject({ code: "thread_busy" });
+    other.process.kill("SIGKILL");
+    await eventually(() => store.claim("t"));
+  },
+);
+
 test.skipIf(spawnSync("strace", ["true"]).status !== 0)("only a sync append waits for the disk", async () => {
   const folder = tempFolder();
   const log = join(folder, "calls");
@@ -146,24 +159,26 @@ test("a write too large for the space left fails alone", async () => {
   db.close();
 });
 
-test("a deleted user's text is in neither the file nor its log", async () => {
+test("a deleted user's text is in neither the file nor its log, though rows have moved between pages", async () => {
   const path = newPath();
   const store = closing(sqliteStore(path));
+  const users = Array.from({ length: 20 }, (_, n) => `<user ${n}>`);
   await Promise.all(
-    Array.from({ length: 300 }, async (_, n) => {
-      const word = n % 3 ? "KEPT" : "PRIVATE";
-      const claim = await store.claim(`${word}${n}`);
-      const drafts = [
-        started(word, { userId: word }),
-        note(word.repeat(n * 7)),
-        { type: "run.finished", status: "failed" },
-      ];
-      for (const event of stamped(`${word}${n}`, `r${n}`, 0, drafts)) await claim.append([event]);
-      await claim.addSecrets({ key: word });
+    Array.from({ length: 600 }, async (_, n) => {
+      const user = users[n % users.length];
+      const threadId = `${(n * 7919) % 600} ${user}`;
+      const endings = [1, 2, 3].map((k) => finished("failed", { reason: { message: user.repeat((n * k * 31) % 59) } }));
+      const claim = await store.claim(threadId);
+      for (const event of stamped(threadId, `r${n}`, 0, [started(user, { userId: user }), ...endings])) {
+        await claim.append([event]);
+      }
+      await claim.addSecrets({ key: user });
       await claim.release();
     }),
   );
-  await store.deleteUser("PRIVATE");
-  const bytes = readFileSync(path, "latin1") + readFileSync(`${path}-wal`, "latin1");
-  expect([bytes.includes("KEPT"), bytes.includes("PRIVATE")]).toEqual([true, false]);
+  for (const [index, user] of users.entries()) {
+    await store.deleteUser(user);
+    const bytes = readFileSync(path, "latin1") + readFileSync(`${path}-wal`, "latin1");
+    expect(users.filter((each) => bytes.includes(each))).toEqual(users.slice(index + 1));
+  }
 });

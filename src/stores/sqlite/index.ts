@@ -25,13 +25,6 @@ export function sqliteStore(path: string): Store {
   const mail = new Mail(db);
   const parts: Parts = { db, commits, holders, mail, unreleased: new Map() };
 
-  async function erase(threadNames: () => string[]): Promise<void> {
-    await commits.submit(() => {
-      for (const name of threadNames()) deleteThread(db, name);
-    });
-    db.scrub();
-  }
-
   return {
     claim: (threadId, options) => claim(parts, threadId, options?.takeOver ?? false),
     readThread: async (threadId, range) => readThread(db, threadId, range),
@@ -43,8 +36,16 @@ export function sqliteStore(path: string): Store {
       await commits.submit(() => db.run("INSERT INTO inbox (thread_name, message) VALUES (?, ?)", values));
       mail.announce(keyOf(threadId));
     },
-    deleteThread: (threadId) => erase(() => [keyOf(threadId)]),
-    deleteUser: (userId) => erase(() => threadsOfUser(db, userId)),
+    async deleteThread(threadId) {
+      await commits.submit(() => deleteThread(db, keyOf(threadId)));
+      db.scrub();
+    },
+    async deleteUser(userId) {
+      await commits.submit(() => {
+        for (const name of threadsOfUser(db, userId)) deleteThread(db, name);
+      });
+      db.rewrite();
+    },
     async close() {
       commits.flush();
       // Lets the callers of that last commit finish with the database.
@@ -66,5 +67,5 @@ function deleteThread(db: Database, name: string): void {
     db.run(`DELETE FROM ${table} WHERE thread = (SELECT id FROM threads WHERE name = ?)`, [name]);
   }
   db.run("DELETE FROM inbox WHERE thread_name = ?", [name]);
-  db.run("DELETE FROM threads WHERE name = ?", [name]);
+  if (db.run("DELETE FROM threads WHERE name = ?", [name]) > 0) db.noteDeletion();
 }
