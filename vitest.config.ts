@@ -12,7 +12,12 @@ export default defineConfig({
     projects: [
       {
         extends: true,
-        test: { name: "unit", include: ["**/*.test.ts"], exclude: [REAL_MODEL, "**/node_modules/**", "dist/**"] },
+        test: {
+          name: "unit",
+          globalSetup: "src/stores/postgres/server.test-kit.ts",
+          include: ["**/*.test.ts"],
+          exclude: [REAL_MODEL, "**/node_modules/**", "dist/**"],
+        },
       },
       {
         extends: true,

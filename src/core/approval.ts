@@ -1,7 +1,7 @@
 import type { ApprovalRequest, RunPolicy } from "./events.ts";
 import type { RunningThread } from "./fold.ts";
 import { type Failure, failure } from "./observation.ts";
-import type { CallState, ThreadState } from "./state.ts";
+import { type CallState, specOf, type ThreadState } from "./state.ts";
 import { isGivenAddress, type TaintSource, taintedValues } from "./taint.ts";
 import type { ToolSpec } from "./tool.ts";
 
@@ -31,6 +31,13 @@ export function refusalOf(thread: RunningThread, call: Pick<CallState, "tool" | 
   if (!missing?.length) return undefined;
   const error = `${call.tool} did not run: ${missing.join(" and ")} must succeed first.`;
   return failure(call.tool, "out_of_order", error, `Call ${missing[0]}, read its result, then try again.`);
+}
+
+/** Whether a checked call may run before the reply that holds it is complete: only what nobody would need to undo. */
+export function mayStartEarly(thread: RunningThread, call: CallState): boolean {
+  const spec = specOf(thread, call.tool);
+  if (spec?.effect !== "read" || spec.kind || thread.run.asking?.last !== false) return false;
+  return !call.problem && !refusalOf(thread, call) && !approvalNeeded(thread, spec, call, thread.taint);
 }
 
 /** What to ask a person before a checked call runs; undefined when nobody need be asked. */

@@ -6,7 +6,7 @@ import type { RunningThread } from "./fold.ts";
 import { limitReached, limitReason, stepsSpent } from "./limits.ts";
 import { findLoop } from "./loops.ts";
 import type { Reason } from "./model.ts";
-import { openCalls, pendingOf, type RunState, type StepState } from "./state.ts";
+import { openCalls, pendingOf, type RunState, type StepState, specOf } from "./state.ts";
 
 /** Replies in a row that may be neither a usable call nor an answer. */
 const UNREADABLE_REPLIES = 4;
@@ -113,7 +113,7 @@ function windDown(thread: RunningThread): readonly Effect[] {
       return [finish({ status: "stopped", reason: limitReason("seconds", run.limits.seconds) })];
     // Cutting a write short would only turn a late result into an unknown one.
     return running
-      .filter(({ repeatable, childRunId }) => repeatable && !childRunId)
+      .filter(({ tool, childRunId }) => !childRunId && specOf(thread, tool)?.effect !== "write")
       .map((call) => ({ type: "abortCall", call, why: "the run had reached its time limit" }));
   }
   const superseded = run.interrupt === "superseded";

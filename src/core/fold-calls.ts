@@ -4,7 +4,7 @@ import type { Ask, JournalEvent, Pending, Spent, ToolResult } from "./events.ts"
 import type { RunningThread } from "./fold.ts";
 import { guidance, type Message } from "./messages.ts";
 import { notes } from "./notes.ts";
-import { toolMessage } from "./observation.ts";
+import { READ_RESULT_TOOL, toolMessage } from "./observation.ts";
 import { type CallState, findCall, type StepState, specOf } from "./state.ts";
 import { addTaint, type TaintSource } from "./taint.ts";
 
@@ -47,8 +47,11 @@ export function foldCallEvent(thread: RunningThread, event: CallEvent): RunningT
         pending: [],
       });
     case "tool.suspended": {
-      const pending = event.pending.map((each) => ({ ...each, id: `${callId}/${each.id}` }));
-      return withSpent(change({ status: "waiting", pending, relayed: undefined }), callId, event.spent);
+      // A decision that came while the sub-agent was still working has yet to reach it.
+      const open = event.pending.filter(({ id, request }) => call.relayed?.[id]?.request !== request);
+      const pending = open.map((each) => ({ ...each, id: `${callId}/${each.id}` }));
+      const status = open.length < event.pending.length ? "requested" : "waiting";
+      return withSpent(change({ status, pending }), callId, event.spent);
     }
     case "tool.finished":
       return finishCall(thread, call, event);
@@ -94,7 +97,7 @@ function takeDecision(thread: RunningThread, call: CallState, event: JournalEven
   if (asked.id !== call.call.id) {
     const childCallId = asked.id.slice(call.call.id.length + 1);
     const relayed = { ...call.relayed, [childCallId]: { request: asked.request, decision } };
-    return withCall(thread, { ...reopened, relayed });
+    return withCall(thread, { ...reopened, relayed, status: call.status === "running" ? "running" : "requested" });
   }
   if (decision.type === "retry") return withCall(thread, { ...reopened, approved: true });
   if (decision.type !== "approve") return withCall(thread, { ...reopened, settledBy: decision });
@@ -113,7 +116,7 @@ function finishCall(before: RunningThread, call: CallState, event: ToolResult & 
   const source: TaintSource | undefined = untrusted
     ? { kind: "tool", name: observation.tool, runId: run.runId, callId }
     : undefined;
-  const echoesModel = !observation.ok || rehearsed || call.childRunId !== undefined;
+  const echoesModel = !observation.ok || rehearsed || call.childRunId !== undefined || call.tool === READ_RESULT_TOOL;
   const author = call.settledBy?.type === "answer" ? "user" : echoesModel ? "model" : "tool";
   const content = observation.ok ? observation.data : observation.error;
   return closeStep({

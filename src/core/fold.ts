@@ -3,6 +3,7 @@ import { applyCompaction } from "./compaction.ts";
 import type { JournalEvent } from "./events.ts";
 import { foldCallEvent, reopenCalls } from "./fold-calls.ts";
 import { guidance, type Message, type Part, type ToolCall } from "./messages.ts";
+import type { ReadCall } from "./model.ts";
 import { notes } from "./notes.ts";
 import { type CallState, EMPTY_THREAD, type RunState, type StepState, type ThreadState } from "./state.ts";
 import { addTaint, type Evidence, type TaintSource } from "./taint.ts";
@@ -161,16 +162,17 @@ function resumeRun(before: RunningThread, event: JournalEvent<"run.resumed">): T
   return gaveUp && wrappedUp ? tell(thread, notes.carryOn) : thread;
 }
 
+export function requestedCall(runId: string, id: string, { problem, ...read }: ReadCall): CallState {
+  const call: ToolCall = { id, key: `${runId}:${id}`, ...read };
+  return { call, tool: call.tool, input: call.input, problem, status: "requested", pending: [] };
+}
+
 function takeReply(before: RunningThread, event: JournalEvent<"model.replied">): ThreadState {
   const { run, seq } = before;
   if (!run.asking) return before;
   const { number, model = "" } = run.asking;
   const { text, reasoning, fault, usage, firstTokenMs, repairs = [] } = event;
-  const calls = event.calls.map(({ problem, ...read }, index): CallState => {
-    const id = `${number}.${index + 1}`;
-    const call: ToolCall = { id, key: `${run.runId}:${id}`, ...read };
-    return { call, tool: call.tool, input: call.input, problem, status: "requested", pending: [] };
-  });
+  const calls = event.calls.map((read, index) => requestedCall(run.runId, `${number}.${index + 1}`, read));
   const step: StepState = {
     ...run.asking,
     ...{ text, reasoning, calls, repairs, fault, usage, firstTokenMs },

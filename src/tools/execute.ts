@@ -29,7 +29,7 @@ interface Attempt extends ToolOutcome {
 }
 
 /** Runs one call with its time-out, retries and breaker. It resolves at once on abort, even if the tool does not. */
-export async function execute(tool: Tool, input: unknown, context: ToolContext, onRetry: OnRetry): Promise<Execution> {
+export async function execute(tool: Tool, input: unknown, context: ToolContext, onRetry?: OnRetry): Promise<Execution> {
   const { times = 0, delayMs = FIRST_RETRY_MS } = (isRepeatable(tool.spec) && tool.retry) || {};
   for (let retries = 0; ; retries++) {
     const { transient, ...execution } = await attemptInTime(tool, input, context);
@@ -40,10 +40,16 @@ export async function execute(tool: Tool, input: unknown, context: ToolContext, 
     }
     const observation = execution.end === "returned" ? execution.outcome.observation : undefined;
     const retryInMs = Math.round(delayMs * 2 ** retries * (0.75 + Math.random() / 2));
-    await onRetry(observation?.ok === false ? observation.error : "It timed out.", retryInMs);
+    await onRetry?.(observation?.ok === false ? observation.error : "It timed out.", retryInMs);
     await sleep(retryInMs, undefined, { signal: context.signal }).catch(() => {});
     if (context.signal.aborted) return execution;
   }
+}
+
+/** The tool with its preview in place of its work. */
+export function rehearsalOf({ spec, timeoutMs, validate, preview }: Tool): Tool {
+  const run = preview ?? ((): string => `${spec.name} has no preview.`);
+  return { spec: { ...spec, trusted: spec.trusted || !preview, returnDirect: false }, timeoutMs, validate, run };
 }
 
 function attemptInTime(tool: Tool, input: unknown, context: ToolContext): Promise<Execution & { transient?: boolean }> {

@@ -4,31 +4,41 @@ import {
   observationText,
   READ_RESULT_TOOL,
   sliceText,
+  type ThreadState,
   type Tool,
   ToolError,
 } from "../core/index.ts";
 import { tool, toolResult } from "./tool.ts";
 
-/** `pageChars` says how much of a text fits in one observation; undefined for all of it. */
-export function readResult(pageChars: (text: string) => number | undefined): Tool {
+export interface Pager {
+  /** How much of a text fits in one observation; undefined for all of it. */
+  pageChars(text: string, callsInStep: number): number | undefined;
+  /** The refs of the results that hold some text. */
+  find(thread: ThreadState, text: string): readonly unknown[];
+}
+
+export function readResult({ pageChars, find }: Pager): Tool {
   return tool({
     name: READ_RESULT_TOOL,
-    description: "Read an earlier tool result that was shortened or hidden.",
+    description: "Read an earlier tool result that was shortened or hidden, by its ref. Or find a ref by text.",
     input: {
       type: "object",
-      properties: { ref: { type: "integer" }, offset: { type: "integer", minimum: 0 } },
-      required: ["ref"],
+      properties: { ref: { type: "integer" }, offset: { type: "integer", minimum: 0 }, find: { type: "string" } },
     },
     effect: "read",
     trusted: true,
     run: (input, { thread }) => {
+      if (input.ref === undefined) {
+        if (!input.find) throw new ToolError("Give a ref, or some text to find.");
+        return toolResult(find(thread, String(input.find)), { trusted: thread.taint.length === 0 });
+      }
       const [ref, offset] = [Number(input.ref), Number(input.offset ?? 0)];
       const observed = findObserved(thread.observations, ref);
       if (!observed) throw new ToolError(`No result has the ref ${ref}.`, { hint: "Use a ref that you were shown." });
       const whole = observationText(observed.observation);
       if (offset > whole.length) throw new ToolError(`That result has only ${whole.length} characters.`);
       const rest = sliceText(whole, offset);
-      const page = sliceText(rest, 0, pageChars(rest));
+      const page = sliceText(rest, 0, pageChars(rest, thread.run?.steps?.last.calls.length ?? 1));
       const next = whole.length - rest.length + page.length;
       const hint = next < whole.length ? `Read on from offset ${next} of ${whole.length}.` : undefined;
       return toolResult(page, { hint, trusted: !observed.untrusted });

@@ -18,7 +18,7 @@ export interface StandardSchema<Value = unknown> {
   };
 }
 
-export type Schema = StandardSchema | JsonSchema;
+export type Schema<Value = unknown> = StandardSchema<Value> | JsonSchema;
 
 /** The type that a schema checks for, or `Otherwise` for plain JSON Schema. */
 export type Infer<Of, Otherwise> = Of extends StandardSchema<infer Value> ? Value : Otherwise;

@@ -1,0 +1,59 @@
+// Checks the import directions of docs/architecture.md. Tests may import anything.
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join, relative, sep } from "node:path";
+import { fileURLToPath } from "node:url";
+
+const PARTS = ["core", "models", "protocols", "tools", "window", "safety", "stores", "memory"];
+const RUNTIME = [...PARTS, "runtime"];
+const LIBRARY = [...RUNTIME, "inspect", "adapters", "testing"];
+
+/** What each folder may import, besides itself. */
+const ALLOWED: Readonly<Record<string, readonly string[]>> = {
+  ...Object.fromEntries(PARTS.map((part) => [part, ["core"]])),
+  memory: ["core", "stores"],
+  runtime: PARTS,
+  inspect: RUNTIME,
+  adapters: LIBRARY,
+  testing: LIBRARY,
+  cluster: LIBRARY,
+  server: [...LIBRARY, "cluster"],
+  cli: [...LIBRARY, "cluster", "server", "entry"],
+  entry: [...LIBRARY, "cluster", "server"],
+  web: ["core"],
+  examples: [],
+};
+
+const IMPORT = /^\s*(?:import|export|\})[^"'\n`=(]*?["']([^"'\n]+)["'];$|\bimport\(\s*["']([^"'\n]+)["']/gm;
+const IMPURE = /\b(?:Date\.now|new Date|Math\.random|performance\.|process\.|setTimeout|fetch\(|crypto\.)/;
+
+function folderOf(path: string): string {
+  const [top = "", second = "", ...rest] = path.split(sep);
+  if (top !== "src") return top;
+  return rest.length > 0 ? second : "entry";
+}
+
+/** The rules that one file breaks. `path` is from the root of the checkout. */
+export function violations(path: string, source: string): string[] {
+  const from = folderOf(path);
+  const allowed = ALLOWED[from];
+  if (!allowed) return [`${path}: ${from} has no place in the import rules`];
+  const broken = from === "core" && IMPURE.test(source) ? [`${path}: the core uses no clock, randomness or I/O`] : [];
+  for (const [, stated, loaded] of source.matchAll(IMPORT)) {
+    const target = stated ?? loaded ?? "";
+    const to = target.startsWith(".") ? folderOf(join(dirname(path), target)) : undefined;
+    const fine =
+      to === undefined ? from !== "core" : to === from || allowed.includes(to) || target.endsWith("package.json");
+    if (!fine) broken.push(`${path}: ${from} may not import ${target}`);
+  }
+  return broken;
+}
+
+if (process.argv[1] === fileURLToPath(import.meta.url)) {
+  const root = join(import.meta.dirname, "..");
+  const files = ["src", "web", "examples"]
+    .flatMap((top) => readdirSync(join(root, top), { recursive: true }).map((file) => join(root, top, String(file))))
+    .filter((file) => /\.(ts|vue)$/.test(file) && !/\.test(-kit)?\.ts$|fixtures|node_modules/.test(file));
+  const broken = files.flatMap((file) => violations(relative(root, file), readFileSync(file, "utf8")));
+  console.log(broken.length > 0 ? broken.join("\n") : `The imports of ${files.length} files follow the rules.`);
+  process.exitCode = broken.length > 0 ? 1 : 0;
+}

@@ -1,0 +1,72 @@
+export type {
+  AgentConfig,
+  ApprovalPolicy,
+  AssistantMessage,
+  Claim,
+  Decision,
+  Embedder,
+  EventData,
+  EventType,
+  Example,
+  ImagePart,
+  InboxMessage,
+  JournalEvent,
+  Json,
+  JsonObject,
+  JsonSchema,
+  Limits,
+  LiveEvent,
+  Memory,
+  Message,
+  Model,
+  ModelDelta,
+  ModelReply,
+  ModelRequest,
+  NewMemory,
+  Observation,
+  Part,
+  Pending,
+  Reason,
+  RunEvent,
+  RunQuery,
+  RunResult,
+  RunStatus,
+  RunSummary,
+  Step,
+  Store,
+  StoredMemory,
+  StreamOptions,
+  Taint,
+  TextPart,
+  Tool,
+  ToolContext,
+  ToolEffect,
+  ToolMessage,
+  Usage,
+  UserMessage,
+} from "./core/index.ts";
+export { ModelError, StoreError, ToolError, UsageError } from "./core/index.ts";
+export { anthropic } from "./models/anthropic/index.ts";
+export { openaiEmbedder } from "./models/embedder.ts";
+export { openaiCompatible } from "./models/openai/index.ts";
+export type { ModelSettings } from "./models/resolve.ts";
+export { Agent } from "./runtime/agent.ts";
+export { DEFAULT_INSTRUCTIONS, type Instructions, template } from "./runtime/instructions.ts";
+export type {
+  AgentOptions,
+  Hooks,
+  Input,
+  ResumeOptions,
+  RunOptions,
+  SettleOptions,
+  StartOptions,
+} from "./runtime/options.ts";
+export type { RunStream } from "./runtime/run-stream.ts";
+export type { AsToolOptions } from "./runtime/subagent.ts";
+export type { RedactionOptions } from "./safety/index.ts";
+export { memoryStore } from "./stores/memory.ts";
+export { prune } from "./stores/prune.ts";
+export { askUser } from "./tools/ask-user.ts";
+export type { Schema } from "./tools/schema.ts";
+export { type ToolOptions, tool, toolResult } from "./tools/tool.ts";
+export type { WindowOptions } from "./window/index.ts";

@@ -1,0 +1,97 @@
+import { foldAll, type Model, type RunResult, resultOf, type Store, type Tool } from "../core/index.ts";
+import { memoryStore } from "../stores/memory.ts";
+import { Blueprint } from "./blueprint.ts";
+import { cancelRun } from "./cancel.ts";
+import { driveToResult, findOwnRun, resumeRun, startRun } from "./lifecycle.ts";
+import type { AgentOptions, Input, ResumeOptions, RunOptions, SettleOptions, StartOptions } from "./options.ts";
+import { type RunStream, streamOf } from "./run-stream.ts";
+import { settleRun } from "./settle.ts";
+import { type AsToolOptions, subagentTool } from "./subagent.ts";
+
+/** A model, its instructions and its tools. It keeps no state of its own: runs live in its store. Misuse throws. */
+export class Agent<Output = string, Context = unknown> {
+  readonly options: AgentOptions<Output, Context>;
+  readonly store: Store;
+  readonly #blueprint: Blueprint;
+
+  constructor(options: AgentOptions<Output, Context> = {}) {
+    this.options = options;
+    this.store = options.store ?? memoryStore();
+    this.#blueprint = new Blueprint(options as AgentOptions<unknown>);
+  }
+
+  get name(): string {
+    return this.#blueprint.name;
+  }
+
+  /** In the order in which they are tried. Throws when one cannot be used, as when its key is missing. */
+  get models(): readonly Model[] {
+    return this.#blueprint.models;
+  }
+
+  /** All that can run: the given tools, their fallbacks, and the runtime's own. */
+  get tools(): readonly Tool[] {
+    return [...this.#blueprint.toolbox.values()];
+  }
+
+  /** Runs a task until it ends or needs a person. An unfinished run on the same thread is cancelled first. */
+  async run(input: Input, options: RunOptions<Context> = {}): Promise<RunResult<Output>> {
+    const starting = { ...options, supersede: true };
+    return this.#typed(
+      await startRun(this.#blueprint, this.store, input, starting, (run) => driveToResult(run, options)),
+    );
+  }
+
+  stream(input: Input, options: RunOptions<Context> = {}): RunStream<Output> {
+    return streamOf(options, (watching) => this.run(input, { ...options, ...watching }));
+  }
+
+  /** Carries on a run that waits, stopped, failed or lost its process. A run that is over just gives its result. */
+  async resume(runId: string, options: ResumeOptions = {}): Promise<RunResult<Output>> {
+    return this.#typed(await resumeRun(this.#blueprint, this.store, runId, options));
+  }
+
+  resumeStream(runId: string, options: ResumeOptions = {}): RunStream<Output> {
+    return streamOf(options, (watching) => this.resume(runId, { ...options, ...watching }));
+  }
+
+  /** Journals a run without driving it, for a queue: any process may `resume` it. Refused while the thread has a running run. */
+  enqueue(input: Input, options: StartOptions<Context> = {}): Promise<{ runId: string; threadId: string }> {
+    return startRun(this.#blueprint, this.store, input, { ...options, supersede: false }, async ({ journal }) => {
+      await journal.flush();
+      return { runId: journal.thread.run.runId, threadId: journal.threadId };
+    });
+  }
+
+  /** The first half of `resume`, for a queue: journals decisions and limits, and leaves the run ready to be driven. */
+  settle(runId: string, options: SettleOptions = {}): Promise<void> {
+    return settleRun(this.#blueprint, this.store, runId, options);
+  }
+
+  /** Cancels a run, whichever process drives it. */
+  async cancel(runId: string): Promise<void> {
+    await cancelRun(this.store, await findOwnRun(this.store, runId), this.options.onEvent);
+  }
+
+  /** A run's result as its journal has it now; undefined when there is no such run, or while it is running. */
+  async result(runId: string): Promise<RunResult<Output> | undefined> {
+    const { run } = foldAll(await this.store.readRun(runId));
+    return run?.ending && this.#typed(resultOf(run));
+  }
+
+  /** An agent like this one, on the same store, with some options changed. */
+  with(changes: Partial<AgentOptions<Output, Context>>): Agent<Output, Context> {
+    return new Agent({ ...this.options, store: this.store, ...changes });
+  }
+
+  /** This agent as another's tool. It works in a thread of its own, within its parent's limits, policy and taint. */
+  asTool(options: AsToolOptions = {}): Tool {
+    return subagentTool(this.#blueprint, options);
+  }
+
+  async #typed(result: RunResult<unknown>): Promise<RunResult<Output>> {
+    if (result.fallback) return { ...result, output: this.options.fallback };
+    const checked = result.output === undefined ? undefined : await this.#blueprint.validateOutput?.(result.output);
+    return (checked?.ok ? { ...result, output: checked.value } : result) as RunResult<Output>;
+  }
+}

@@ -1,0 +1,43 @@
+import { decide, isOver, openCalls, type RunState, type RunSummary, type Store } from "../core/index.ts";
+import type { Journal, Listener } from "./journal.ts";
+import { reach } from "./reach.ts";
+
+/** Cancels a run wherever it is: driven here, driven by another process, queued or waiting. */
+export function cancelRun(store: Store, { runId, threadId }: RunSummary, listener?: Listener): Promise<void> {
+  return reach(store, threadId, {
+    inPerson: async (journal) => {
+      if (journal.state.run?.runId === runId) await closeRun(store, journal, "cancelled");
+    },
+    messages: [{ type: "cancel", runId }],
+    isDone: async () => ["completed", "cancelled", undefined].includes((await store.getRun(runId))?.status),
+    listener,
+  });
+}
+
+/** Ends the thread's latest run while nobody drives it, with one observation for each open call. */
+export async function closeRun(store: Store, journal: Journal, cause: "cancelled" | "superseded"): Promise<void> {
+  const { run } = journal.state;
+  if (!run || isOver(run)) return;
+  // A run that stopped or failed between steps leaves a valid history, and keeps its own ending.
+  if (cause === "superseded" && run.ending && run.ending.status !== "waiting" && openCalls(run).length === 0) return;
+  journal.record({ type: "run.resumed" });
+  journal.record({ type: "run.interrupted", cause });
+  // Nothing is running, so `decide` has only events to record.
+  for (
+    let [effect] = decide(journal.thread);
+    effect?.type === "record" || effect?.type === "finish";
+    [effect] = decide(journal.thread)
+  ) {
+    journal.record(effect.type === "record" ? effect.event : { type: "run.finished", ...effect.ending });
+  }
+  await journal.flush();
+  await cancelChildren(store, journal.thread.run);
+}
+
+/** Sub-agents that were waiting, or whose process died, have no signal to hear. */
+export async function cancelChildren(store: Store, run: RunState): Promise<void> {
+  for (const { childRunId } of run.steps?.last.calls ?? []) {
+    const child = childRunId === undefined ? undefined : await store.getRun(childRunId);
+    if (child?.status === "waiting" || child?.status === "running") await cancelRun(store, child);
+  }
+}

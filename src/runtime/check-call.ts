@@ -1,0 +1,95 @@
+import {
+  type ApprovalRequest,
+  type CallState,
+  type JsonObject,
+  messageOf,
+  type NewEvent,
+  observationText,
+  type Tool,
+  type ToolContext,
+  type Validation,
+  type Verdict,
+} from "../core/index.ts";
+import { placeholdersIn } from "../safety/index.ts";
+import { execute, rehearsalOf } from "../tools/execute.ts";
+import { hookContext, redactText, type Session } from "./session.ts";
+
+export function toolOf({ agent }: Session, { tool: name }: CallState): Tool {
+  const tool = agent.toolbox.get(name);
+  if (!tool) throw new Error(`The journal's configuration lists ${name}, and the agent does not.`);
+  return tool;
+}
+
+export function toolContext(session: Session, { call }: CallState, signal: AbortSignal): ToolContext {
+  return { ...hookContext(session), signal, callId: call.id, idempotencyKey: call.key };
+}
+
+/** The value that the tool's functions are given. It is a copy, so no tool can change the history. */
+export async function prepareInput({ secrets }: Session, tool: Tool, input: JsonObject): Promise<Validation<unknown>> {
+  const real = tool.restoreRedacted ? await secrets.restore(input) : input;
+  const [placeholder] = tool.spec.effect === "write" && tool.spec.kind !== "agent" ? placeholdersIn(real) : [];
+  if (!placeholder) return tool.validate(structuredClone(real));
+  return {
+    ok: false,
+    problem: `${placeholder} stands for a hidden value, and this tool would write it in that value's place`,
+  };
+}
+
+export async function checkCall(session: Session, call: CallState): Promise<NewEvent[]> {
+  const callId = call.call.id;
+  const early = call.verdict || call.tool !== call.call.tool ? undefined : session.headStarts.get(callId);
+  const verdict = await (early?.verdict ?? verdictOn(session, call));
+  const { fallback } = toolOf(session, call);
+  if (verdict.ok || verdict.code !== "unavailable" || !fallback) return [{ type: "tool.checked", callId, verdict }];
+  return [{ type: "tool.replaced", callId, tool: fallback.spec.name, error: verdict.problem }];
+}
+
+/** Asks the hook, the schema, the breaker and the approval function. If any of them throws, the call does not run. */
+export async function verdictOn(session: Session, call: CallState): Promise<Verdict> {
+  const tool = toolOf(session, call);
+  const { name } = tool.spec;
+  const refuse = async (code: "invalid_input" | "denied" | "unavailable", problem: string): Promise<Verdict> => ({
+    ok: false,
+    code,
+    problem: await redactText(session, problem),
+  });
+  try {
+    const { beforeTool } = session.agent.options.hooks ?? {};
+    const hooked = await beforeTool?.(
+      { id: call.call.id, tool: name, input: structuredClone(call.input) },
+      hookContext(session),
+    );
+    if (hooked && "deny" in hooked) return await refuse("denied", `${name} was not allowed to run: ${hooked.deny}`);
+    // Once a call has been checked, a person may have seen its arguments.
+    const input = hooked && !call.verdict ? structuredClone(hooked.input) : undefined;
+    const prepared = await prepareInput(session, tool, input ?? call.input);
+    if (!prepared.ok) return await refuse("invalid_input", `Invalid arguments for ${name}: ${prepared.problem}`);
+    const refusal = tool.breaker?.refusal();
+    if (refusal) return await refuse("unavailable", `${name} did not run: ${refusal}.`);
+    const { run, taint } = session.journal.thread;
+    const sources = run.asking ? taint : (run.steps?.last.taint ?? taint);
+    const needsApproval = await tool.needsApproval?.(prepared.value, { tainted: sources.length > 0, sources });
+    const address = tool.address && (await redactText(session, tool.address(prepared.value)));
+    return { ok: true, input, address, needsApproval: tool.needsApproval && needsApproval !== false };
+  } catch (error) {
+    return refuse("invalid_input", `${name} did not run, because checking the call failed: ${messageOf(error)}`);
+  }
+}
+
+export async function askApproval(
+  session: Session,
+  { call, request }: { readonly call: CallState; readonly request: ApprovalRequest },
+  signal: AbortSignal,
+): Promise<NewEvent[]> {
+  const tool = toolOf(session, call);
+  const callId = call.call.id;
+  if (!tool.preview) return [{ type: "approval.requested", callId, ...request }];
+  const prepared = await prepareInput(session, tool, call.input);
+  const execution =
+    prepared.ok && (await execute(rehearsalOf(tool), prepared.value, toolContext(session, call, signal)));
+  const observation = execution && execution.end === "returned" ? execution.outcome.observation : undefined;
+  const preview = observation?.ok
+    ? observationText(observation)
+    : `No preview: ${observation?.error ?? "it took too long."}`;
+  return [{ type: "approval.requested", callId, ...request, preview: await redactText(session, preview) }];
+}

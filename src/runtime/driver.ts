@@ -1,0 +1,110 @@
+import { decide, type Effect, findCall, messageOf, type NewEvent, type Reason } from "../core/index.ts";
+import { callModel } from "./call-model.ts";
+import { askApproval, checkCall } from "./check-call.ts";
+import { checkOutput } from "./check-output.ts";
+import { dropHeadStarts } from "./head-start.ts";
+import { receive } from "./inbox.ts";
+import { runCall } from "./run-call.ts";
+import type { Session } from "./session.ts";
+
+type SlowEffect = Exclude<Effect, { type: "record" | "finish" | "abortCall" }>;
+
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/**
+ * The loop: decide, perform, append, until the run ends or is paused.
+ * Rejects only when the journal cannot be written, and then nothing more is started.
+ */
+export async function drive(session: Session, signal: AbortSignal | undefined): Promise<void> {
+  const { journal, pause } = session;
+  const inFlight = new Map<string, AbortController>();
+  let wake = (): void => {};
+
+  const perform = (effect: Effect): void => {
+    if (effect.type === "record") journal.record(effect.event);
+    else if (effect.type === "finish") journal.record({ type: "run.finished", ...effect.ending });
+    else if (effect.type === "abortCall") inFlight.get(effect.call.call.id)?.abort(new Error(effect.why));
+    else if (!pause?.aborted) begin(effect);
+  };
+
+  const begin = async (effect: SlowEffect): Promise<void> => {
+    const key = "call" in effect ? effect.call.call.id : "model";
+    if (inFlight.has(key)) return;
+    const controller = new AbortController();
+    inFlight.set(key, controller);
+    const events = await outcomeOf(session, effect, controller.signal).catch((error) => [failed(session, error)]);
+    inFlight.delete(key);
+    if (isAwaited(session, effect)) for (const event of events) journal.record(event);
+    wake();
+  };
+
+  journal.onChange = (): void => wake();
+  const stopListening = listenForInterruptions(session, signal);
+  try {
+    while (!journal.thread.run.ending && !journal.failure) {
+      const before = journal.state;
+      for (const effect of decide(journal.thread)) {
+        perform(effect);
+        // The rest were decided from a state that is gone.
+        if (journal.state !== before) break;
+      }
+      if (journal.state !== before) continue;
+      if (pause?.aborted && inFlight.size === 0) break;
+      await new Promise<void>((resolve) => {
+        wake = resolve;
+      });
+    }
+  } finally {
+    stopListening();
+    for (const controller of inFlight.values()) controller.abort(new Error("the run ended"));
+    dropHeadStarts(session);
+  }
+  await journal.flush();
+}
+
+/** Performs an effect, and gives the events that end it. */
+function outcomeOf(session: Session, effect: SlowEffect, signal: AbortSignal): Promise<readonly NewEvent[]> {
+  switch (effect.type) {
+    case "callModel":
+      return callModel(session, effect, signal);
+    case "checkOutput":
+      return checkOutput(session, effect.text);
+    case "checkCall":
+      return checkCall(session, effect.call);
+    case "askApproval":
+      return askApproval(session, effect, signal);
+    case "runCall":
+      return runCall(session, effect, signal);
+  }
+}
+
+/** False when the run moved on while the effect was under way. */
+function isAwaited({ journal }: Session, effect: SlowEffect): boolean {
+  const { run } = journal.thread;
+  if (run.ending || journal.failure) return false;
+  return effect.type === "runCall" || !("call" in effect) || findCall(run, effect.call.call.id) === effect.call;
+}
+
+function failed({ agent }: Session, error: unknown): NewEvent {
+  const isOurs = error instanceof Error && ["ModelError", "UsageError", "StoreError"].includes(error.name);
+  const code = isOurs ? (error as Error & Reason).code : "error";
+  return { type: "run.finished", status: "failed", reason: { code, message: agent.redactor.scrub(messageOf(error)) } };
+}
+
+/** The caller's signal, the clock and the inbox all reach `decide` the same way: as events. */
+function listenForInterruptions({ journal }: Session, signal: AbortSignal | undefined): () => void {
+  const interrupt = (cause: "cancelled" | "seconds") => (): void => {
+    if (!journal.thread.run.ending) journal.record({ type: "run.interrupted", cause });
+  };
+  const cancel = interrupt("cancelled");
+  if (signal?.aborted) cancel();
+  signal?.addEventListener("abort", cancel);
+  const { limits, activeMs } = journal.thread.run;
+  const leftMs = (limits.seconds ?? Number.POSITIVE_INFINITY) * 1000 - activeMs;
+  const timer = leftMs < LONGEST_TIMER_MS ? setTimeout(interrupt("seconds"), Math.max(0, leftMs)) : undefined;
+  journal.claim.listen((message) => receive(journal, message));
+  return () => {
+    clearTimeout(timer);
+    signal?.removeEventListener("abort", cancel);
+  };
+}

@@ -1,0 +1,60 @@
+import { messageOf, type Part, UsageError } from "../core/index.ts";
+import type { Input } from "./options.ts";
+import { redactText, type Session } from "./session.ts";
+
+/** The most characters that one task may hold, images included. */
+export const INPUT_LIMIT = 32_000_000;
+const ID = /^[^\p{Cc}\p{Cs}]{1,200}$/u;
+
+export function partsOf(input: Input): Part[] {
+  const given: readonly Part[] = typeof input === "string" ? [{ type: "text", text: input }] : input;
+  if (!Array.isArray(given)) throw new UsageError("The task must be text, or a list of text and image parts.");
+  const parts = given.map(checkedPart);
+  const contents = parts.map((part) => (part.type === "text" ? part.text : part.url));
+  if (contents.every((content) => content.trim() === "")) throw new UsageError("The task is empty.");
+  const size = contents.reduce((sum, content) => sum + content.length, 0);
+  if (size > INPUT_LIMIT) throw new UsageError(`The task has ${size} characters, and the limit is ${INPUT_LIMIT}.`);
+  return parts;
+}
+
+/** Rebuilt from its known members, so that a caller cannot pass text off as the runtime's own. */
+function checkedPart(part: Part): Part {
+  const mark = part?.untrusted ? { untrusted: true, source: String(part.source ?? "input") } : {};
+  if (part?.type === "text" && typeof part.text === "string") return { type: "text", text: part.text, ...mark };
+  if (part?.type === "image" && /^(https?:|data:image\/)/.test(part.url))
+    return { type: "image", url: part.url, ...mark };
+  throw new UsageError('A part is { type: "text", text } or { type: "image", url }, with an http or data: URL.');
+}
+
+/** Untrusted text is redacted like a tool's. The user's own words lose only a provider's key. */
+export async function screenParts(session: Session, parts: readonly Part[]): Promise<Part[]> {
+  const screened: Part[] = [];
+  for (const part of parts) {
+    if (part.type !== "text") screened.push(part);
+    else if (part.untrusted) screened.push({ ...part, text: await redactText(session, part.text) });
+    else screened.push({ ...part, text: session.agent.redactor.scrub(part.text) });
+  }
+  return screened;
+}
+
+/** As the journal will give it back. */
+export function checkedJson<Value>(value: Value, name: string): Value {
+  try {
+    return value === undefined ? value : JSON.parse(JSON.stringify(value));
+  } catch (cause) {
+    throw new UsageError(`${name} is stored with the run, so it must be JSON: ${messageOf(cause)}`, "invalid", {
+      cause,
+    });
+  }
+}
+
+export function checkIds(ids: Readonly<Record<string, string | undefined>>): void {
+  for (const [name, id] of Object.entries(ids)) {
+    if (id === undefined || (typeof id === "string" && ID.test(id))) continue;
+    throw new UsageError(`${name} must be text of 1 to 200 characters, without control characters.`);
+  }
+}
+
+export function newId(): string {
+  return Buffer.from(crypto.getRandomValues(new Uint8Array(10))).toString("hex");
+}

@@ -1,0 +1,56 @@
+import { type JsonSchema, UsageError } from "../core/index.ts";
+import { UNTRUSTED_TEXT_RULE } from "../safety/index.ts";
+
+/** Nothing in it changes from day to day, so providers can cache it. The date travels with the task. */
+export const DEFAULT_INSTRUCTIONS = `You are a careful assistant who reaches the user's goal with the tools that you are given.
+
+Way of working: break the goal into steps. Before you act, write one short thought that says what you need next.
+
+Tools:
+- Ask for all that you need at once, and make calls that do not depend on each other together.
+- Repeat a call only if its result may have changed.
+- When a call fails, read the error, and correct the call or try another way.
+- When a tool cannot give what was asked, say so. Never invent a result.
+
+Output: answer in the user's language, directly, from what you observed.`;
+
+export interface InstructionsContext<Context = unknown> {
+  readonly userId?: string;
+  readonly context: Context;
+}
+
+/** A function is called when a run starts or resumes. */
+export type Instructions<Context = unknown> =
+  string | ((run: InstructionsContext<Context>) => string | Promise<string>);
+
+type VariablesOf<Text extends string> = Text extends `${string}{{${infer Name}}}${infer Rest}`
+  ? Name | VariablesOf<Rest>
+  : never;
+
+type Values<Text extends string> = Readonly<Record<string extends Text ? string : VariablesOf<Text>, string | number>>;
+
+const VARIABLE = /\{\{([\p{L}\p{N}_]+)\}\}/gu;
+
+/** Instructions with `{{variables}}`. A missing or unused one is an error: to the compiler, and again at run time. */
+export function template<const Text extends string, Context = unknown>(
+  text: Text,
+  values: Values<Text> | ((run: InstructionsContext<Context>) => Values<Text>),
+): Instructions<Context> {
+  return typeof values === "function" ? (run) => fill(text, values(run)) : fill(text, values);
+}
+
+function fill(text: string, values: Readonly<Record<string, string | number>>): string {
+  const names = new Set(Array.from(text.matchAll(VARIABLE), ([, name = ""]) => name));
+  const missing = [...names].filter((name) => !Object.hasOwn(values, name) || values[name] == null);
+  if (missing.length > 0) throw new UsageError(`The instructions need a value for ${missing.join(", ")}.`);
+  const unused = Object.keys(values).filter((name) => !names.has(name));
+  if (unused.length > 0) throw new UsageError(`The instructions have no variable named ${unused.join(", ")}.`);
+  return text.replace(VARIABLE, (_variable, name: string) => String(values[name]));
+}
+
+/** The user's instructions, and what the model must know whatever they say. */
+export function completeInstructions(instructions: string, outputSchema: JsonSchema | undefined): string {
+  const format =
+    outputSchema && `Give your final answer as JSON alone, fitting this JSON Schema:\n${JSON.stringify(outputSchema)}`;
+  return [instructions, UNTRUSTED_TEXT_RULE, format].filter(Boolean).join("\n\n");
+}

@@ -1,0 +1,59 @@
+import {
+  isOffered,
+  type Message,
+  type ModelInfo,
+  type ModelRequest,
+  type ProtocolName,
+  type RunningThread,
+  type RunPolicy,
+  type ToolSpec,
+} from "../core/index.ts";
+import { exampleMessages, protocolFor } from "../protocols/index.ts";
+import { markMessage } from "../safety/index.ts";
+
+export interface Request {
+  /** What the run asks, before examples and protocol. The reply is read against this. */
+  readonly neutral: ModelRequest;
+  /** What the model is given. */
+  readonly sent: ModelRequest;
+}
+
+export function protocolOf(thread: RunningThread, model: ModelInfo): ProtocolName {
+  const chosen = thread.config?.protocol ?? "auto";
+  return chosen === "auto" ? (thread.protocols[model.id] ?? model.protocol ?? "native") : chosen;
+}
+
+/** Builds requests from journalled state alone, which is what lets any past request be shown exactly. */
+export async function requestBuilder(
+  thread: RunningThread,
+  model: ModelInfo,
+  protocol: ProtocolName,
+): Promise<(history: readonly Message[]) => Request> {
+  const { config, run } = thread;
+  const guidance = model.small ? await import("./guidance/index.ts") : undefined;
+  const examples = (model.small ? run.examples.small : run.examples.capable) ?? [];
+  return (history) => {
+    const neutral: ModelRequest = {
+      instructions: config?.instructions ?? "",
+      messages: history.map(markMessage),
+      tools: offeredTools(config?.tools ?? [], run.policy),
+      ...(run.asking?.last && { toolChoice: "none" }),
+      ...(config?.output && { outputSchema: config.output.schema }),
+    };
+    if (guidance) return { neutral, sent: guidance.guidedRequest({ request: neutral, examples, protocol, thread }) };
+    const taught =
+      examples.length > 0 ? { ...neutral, messages: [...exampleMessages(examples), ...neutral.messages] } : neutral;
+    return { neutral, sent: protocolFor(protocol).prepare(taught) };
+  };
+}
+
+const offeredByPolicy = new WeakMap<RunPolicy, { all: readonly ToolSpec[]; offered: readonly ToolSpec[] }>();
+
+/** The same array from step to step, and the agent's own when all are offered, so that models serialise it once. */
+export function offeredTools(all: readonly ToolSpec[], policy: RunPolicy): readonly ToolSpec[] {
+  const known = offeredByPolicy.get(policy);
+  if (known?.all === all) return known.offered;
+  const offered = all.every((spec) => isOffered(spec, policy)) ? all : all.filter((spec) => isOffered(spec, policy));
+  offeredByPolicy.set(policy, { all, offered });
+  return offered;
+}

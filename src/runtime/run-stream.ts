@@ -1,0 +1,50 @@
+import type { RunEvent, RunResult } from "../core/index.ts";
+import type { DriveOptions } from "./options.ts";
+
+/** A run's events as they happen. The run starts at once; leaving the loop early cancels it. */
+export interface RunStream<Output = string> extends AsyncIterable<RunEvent> {
+  readonly result: Promise<RunResult<Output>>;
+}
+
+export function streamOf<Output>(
+  options: DriveOptions,
+  run: (options: DriveOptions) => Promise<RunResult<Output>>,
+): RunStream<Output> {
+  const abandoned = new AbortController();
+  let unread: RunEvent[] = [];
+  let ended = false;
+  let wake = (): void => {};
+  const result = run({
+    signal: options.signal ? AbortSignal.any([options.signal, abandoned.signal]) : abandoned.signal,
+    onEvent: (event) => {
+      unread.push(event);
+      wake();
+      options.onEvent?.(event);
+    },
+  });
+  const end = (): void => {
+    ended = true;
+    wake();
+  };
+  result.then(end, end);
+
+  async function* events(): AsyncGenerator<RunEvent> {
+    try {
+      while (!ended || unread.length > 0) {
+        if (unread.length === 0) {
+          await new Promise<void>((resolve) => {
+            wake = resolve;
+          });
+        }
+        const batch = unread;
+        unread = [];
+        for (const event of batch) yield event;
+      }
+    } finally {
+      if (!ended) abandoned.abort();
+      // Rethrows misuse, and lets a cancelled run close its history before the caller goes on.
+      await result;
+    }
+  }
+  return { result, [Symbol.asyncIterator]: events };
+}

@@ -1,0 +1,34 @@
+import type { Reason, Store } from "../core/index.ts";
+import type { Blueprint } from "./blueprint.ts";
+import type { HeadStart } from "./head-start.ts";
+import type { Journal } from "./journal.ts";
+import type { HookContext } from "./options.ts";
+import type { Secrets } from "./secrets.ts";
+
+/** What the effects of one run work with, while one driver holds it. */
+export interface Session {
+  readonly agent: Blueprint;
+  readonly store: Store;
+  readonly journal: Journal;
+  readonly secrets: Secrets;
+  readonly pause?: AbortSignal;
+  /** Reads that began while the latest reply was still streaming, by call id. */
+  readonly headStarts: Map<string, HeadStart>;
+}
+
+export function hookContext({ journal: { thread } }: Session): HookContext {
+  const { runId, threadId, userId, context } = thread.run;
+  return { runId, threadId, userId, context, thread };
+}
+
+/** Each kind of warning is raised once in a run. */
+export function warn({ journal, agent }: Session, { code, message }: Reason): void {
+  const scrubbed = agent.redactor.scrub(message);
+  if (journal.thread.run.warnings.some((known) => known.code === code && known.message === scrubbed)) return;
+  journal.record({ type: "warning.raised", code, message: scrubbed });
+}
+
+/** Text that came from a tool's own code, made fit for the journal. */
+export async function redactText({ secrets, agent }: Session, text: string): Promise<string> {
+  return (await secrets.redact(agent.redactor, text)).value;
+}

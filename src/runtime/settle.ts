@@ -1,0 +1,38 @@
+import { foldAll, isOver, pendingOf, type RunState, type Store, UsageError } from "../core/index.ts";
+import { type Blueprint, checkedLimits } from "./blueprint.ts";
+import { type BoundDecision, checkedDecisions } from "./decisions.ts";
+import { findOwnRun, requireLatest } from "./lifecycle.ts";
+import type { SettleOptions } from "./options.ts";
+import { reach } from "./reach.ts";
+
+/** Journals decisions and new limits without driving. A live driver takes the decisions through its inbox. */
+export async function settleRun(agent: Blueprint, store: Store, runId: string, options: SettleOptions): Promise<void> {
+  const { threadId } = await findOwnRun(store, runId);
+  const limits = checkedLimits(options.limits);
+  const load = async (): Promise<RunState | undefined> => foldAll(await store.readThread(threadId)).run;
+  const run = await load();
+  requireLatest(run?.runId, runId);
+  if (!run || isOver(run)) throw new UsageError(`The run ${runId} is over.`, "conflict");
+  const decisions = await checkedDecisions(agent, run, options);
+  await agent.requirePrices(limits);
+  const unanswered = (now: RunState | undefined): BoundDecision[] => {
+    const pending = now?.runId === runId ? pendingOf(now) : [];
+    return decisions.filter(({ callId, request }) =>
+      pending.some((each) => each.id === callId && each.request === request),
+    );
+  };
+  await reach(store, threadId, {
+    inPerson: async (journal) => {
+      const now = journal.state.run;
+      const open = unanswered(now);
+      if (now?.runId !== runId || isOver(now) || (decisions.length > 0 && open.length === 0)) return;
+      journal.record({ type: "run.resumed", limits: options.limits && limits });
+      for (const { callId, decision, by } of open) journal.record({ type: "decision.made", callId, decision, by });
+      await journal.flush();
+    },
+    messages: decisions,
+    // New limits cannot go by the inbox, so they wait for the driver to let go.
+    isDone: async () => !options.limits && unanswered(await load()).length === 0,
+    listener: agent.options.onEvent,
+  });
+}

@@ -1,0 +1,91 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { text as readText } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type JsonObject, type ModelError, messageOf } from "../core/index.ts";
+import { argumentsOf, piecesOf, type Script, type ScriptedTurn, turnFor } from "./script.ts";
+
+/** The body of a chat/completions request. */
+export interface ChatRequest {
+  readonly model: string;
+  readonly messages: readonly (JsonObject & { readonly role: string })[];
+  readonly tools?: readonly { readonly function: { readonly name: string } }[];
+  readonly [field: string]: unknown;
+}
+
+export interface ScriptedEndpoint {
+  readonly baseURL: string;
+  /** Every request so far, in order; none when `keepRequests` is false. */
+  readonly requests: readonly ChatRequest[];
+  close(): Promise<void>;
+}
+
+/** A scripted model behind a streaming OpenAI-compatible endpoint on loopback, for tests that cross a process. */
+export async function scriptedEndpoint(
+  script: Script<ChatRequest>,
+  { keepRequests = true }: { readonly keepRequests?: boolean } = {},
+): Promise<ScriptedEndpoint> {
+  const requests: ChatRequest[] = [];
+  let count = 0;
+  const answer = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
+    if (request.url?.endsWith("/models")) return sendJson(response, 200, { data: [{ id: "scripted" }] });
+    if (!request.url?.endsWith("/chat/completions"))
+      return sendJson(response, 404, { error: { message: "Not found" } });
+    const body: ChatRequest = JSON.parse(await readText(request));
+    if (keepRequests) requests.push(body);
+    const index = count++;
+    const turn = await turnFor(script, body, index);
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    for (const chunk of chunksOf(turn, index)) {
+      if (turn.delayMs) await sleep(turn.delayMs);
+      if (response.destroyed) return;
+      response.write(`data: ${JSON.stringify(chunk)}\n\n`);
+    }
+    response.end("data: [DONE]\n\n");
+  };
+  const server = createServer((request, response) => {
+    answer(request, response).catch((error: ModelError) =>
+      sendJson(response, error.status ?? 400, { error: { message: messageOf(error) } }),
+    );
+  });
+  await once(server.listen({ port: 0, host: "127.0.0.1", backlog: 4096 }), "listening");
+  return {
+    baseURL: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
+    requests,
+    async close(): Promise<void> {
+      server.close().closeAllConnections();
+      await once(server, "close");
+    },
+  };
+}
+
+function sendJson(response: ServerResponse, status: number, body: JsonObject): void {
+  response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
+}
+
+function* chunksOf(
+  { text, reasoning, calls = [], finish, usage }: ScriptedTurn,
+  serial: number,
+): Generator<JsonObject> {
+  const chunk = (delta: JsonObject, reason: string | null = null): JsonObject => ({
+    id: `chatcmpl-${serial}`,
+    object: "chat.completion.chunk",
+    choices: [{ index: 0, delta, finish_reason: reason }],
+  });
+  for (const piece of piecesOf(reasoning)) yield chunk({ reasoning_content: piece });
+  for (const piece of piecesOf(text)) yield chunk({ content: piece });
+  for (const [index, call] of calls.entries()) {
+    const id = call.id ?? `call_${serial}_${index}`;
+    yield chunk({ tool_calls: [{ index, id, type: "function", function: { name: call.tool, arguments: "" } }] });
+    for (const piece of piecesOf(argumentsOf(call)))
+      yield chunk({ tool_calls: [{ index, function: { arguments: piece } }] });
+  }
+  yield chunk({}, finish ?? (calls.length > 0 ? "tool_calls" : "stop"));
+  if (!usage) return;
+  const details = { cached_tokens: usage.cachedTokens };
+  yield {
+    choices: [],
+    usage: { prompt_tokens: usage.inputTokens, completion_tokens: usage.outputTokens, prompt_tokens_details: details },
+  };
+}
