@@ -1,1 +1,2 @@
+export { sqliteMemory } from "./memory/sqlite.ts";
 export { sqliteStore } from "./stores/sqlite/index.ts";

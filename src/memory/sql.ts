@@ -43,6 +43,8 @@ export interface Dialect {
   each(items: readonly unknown[]): Sql;
   /** The stored form of a vector that is given as JSON text. */
   vector(json: Sql): Sql;
+  /** The reverse of `vector`. */
+  json(vector: Sql): Sql;
   /** One bit for each of its dimensions. */
   sketch(json: Sql): Sql;
   cosineDistance(left: Sql, right: Sql): Sql;
@@ -53,5 +55,12 @@ export interface MemoryDatabase {
   readonly dialect: Dialect;
   read<Result>(script: () => Script<Result>): Promise<Result>;
   write<Result>(script: () => Script<Result>): Promise<Result>;
+  /** Called after a deletion, to remove what the database's log still holds of it. */
+  scrub?(): void;
   close(): Promise<void>;
+}
+
+/** Whole numbers as a subquery, so that the statement's text is the same however many there are. */
+export function listOf(dialect: Dialect, numbers: readonly number[]): Sql {
+  return sql`SELECT CAST(value->>0 AS bigint) AS item FROM ${dialect.each(numbers.map((number) => [number]))} j`;
 }

@@ -1,5 +1,5 @@
-import { type Memory, type Tool, type ToolContext, ToolError } from "../../core/index.ts";
-import { tool, toolResult } from "../../tools/tool.ts";
+import { type Json, type Memory, type Tool, type ToolContext, ToolError } from "../../core/index.ts";
+import { tool, toolResult, type WrappedResult } from "../../tools/tool.ts";
 import { DEFAULT_USER, memoryId } from "./identity.ts";
 import { isUsersOwn } from "./own-words.ts";
 import { isWorthItsTaint, shownText } from "./shown.ts";
@@ -8,17 +8,18 @@ const RECALLED = 8;
 
 /** `remember` and `forget` are writes, so a dry run only previews them and read-only mode leaves them out. */
 export function memoryTools(memory: Memory): Tool[] {
-  return [rememberTool(memory), recallTool(memory), forgetTool(memory)] as Tool[];
+  return [rememberTool(memory), recallTool(memory), forgetTool(memory)];
 }
 
-interface Remembered {
+// The inputs are plain JSON Schema, so that memory does not make every program load a schema library.
+type Remembered = {
   readonly text: string;
   readonly kind?: "preference" | "fact";
   readonly topic?: string;
   readonly replaces?: string;
-}
+};
 
-function rememberTool(memory: Memory): Tool<Remembered> {
+function rememberTool(memory: Memory): Tool {
   return tool({
     name: "remember",
     description: "Save something about the user for later conversations. Keep to the user's exact words where you can.",
@@ -44,8 +45,9 @@ function rememberTool(memory: Memory): Tool<Remembered> {
     approval: "never",
     idempotent: true,
     trusted: true,
-    preview: ({ text }: Remembered): string => `Remember: ${text}`,
-    run: async ({ text, kind = "fact", topic, replaces }: Remembered, context: ToolContext) => {
+    preview: ({ text }): string => `Remember: ${text}`,
+    run: async (input, context): Promise<WrappedResult> => {
+      const { text, kind = "fact", topic, replaces } = input as Remembered;
       const userId = context.userId ?? DEFAULT_USER;
       // Even over the user's own words, injected text could have chosen the topic, and so what is replaced.
       const steerable = wroteUnderTaint(context);
@@ -73,13 +75,14 @@ function wroteUnderTaint({ thread }: ToolContext): boolean {
   return (thread.run?.steps?.last.taint ?? thread.taint).length > 0;
 }
 
-function recallTool(memory: Memory): Tool<{ query: string }> {
+function recallTool(memory: Memory): Tool {
   return tool({
     name: "recall",
     description: "Search what you remember: the user's preferences, facts, past conversations and notes.",
     input: { type: "object", properties: { query: { type: "string", minLength: 1 } }, required: ["query"] },
     effect: "read",
-    run: async ({ query }: { query: string }, { userId = DEFAULT_USER }: ToolContext) => {
+    run: async (input, { userId = DEFAULT_USER }): Promise<WrappedResult> => {
+      const query = String(input.query);
       const found = await memory.search(userId, query, { limit: RECALLED * 2 });
       const shown = found.filter((each) => isWorthItsTaint(each, query)).slice(0, RECALLED);
       return toolResult(
@@ -94,7 +97,7 @@ function recallTool(memory: Memory): Tool<{ query: string }> {
   });
 }
 
-function forgetTool(memory: Memory): Tool<{ id: string }> {
+function forgetTool(memory: Memory): Tool {
   return tool({
     name: "forget",
     description: "Delete one memory, by the id shown with it.",
@@ -104,12 +107,12 @@ function forgetTool(memory: Memory): Tool<{ id: string }> {
     approver: "user",
     idempotent: true,
     trusted: true,
-    preview: async ({ id }: { id: string }, { userId = DEFAULT_USER }: ToolContext): Promise<string> => {
-      const [doomed] = await memory.list(userId, { id });
+    preview: async ({ id }, { userId = DEFAULT_USER }): Promise<string> => {
+      const [doomed] = await memory.list(userId, { id: String(id) });
       return doomed ? `Forget: ${doomed.text}` : "There is no such memory.";
     },
-    run: async ({ id }: { id: string }, { userId = DEFAULT_USER }: ToolContext) => {
-      if (await memory.forget(userId, id)) return { forgotten: id };
+    run: async ({ id }, { userId = DEFAULT_USER }): Promise<Json> => {
+      if (await memory.forget(userId, String(id))) return { forgotten: id };
       throw new ToolError("There is no such memory, or it is forgotten already.", { hint: "Find its id with recall." });
     },
   });

@@ -1,0 +1,128 @@
+import type { MemoryKind } from "../core/index.ts";
+import { type MemoryRow, type Owner, ofKind, termsIn } from "./rows.ts";
+import { type Dialect, query, type Script, sql } from "./sql.ts";
+
+// An index of our own, because those of both databases weigh a word by everyone's rows, and cut Chinese differently.
+
+/** BM25's k1 and b. Memories are short, and a longer one mostly says more, so length counts for less than usual. */
+const SATURATION = 1.2;
+const LENGTH_WEIGHT = 0.4;
+const MOST_TERMS = 48;
+/** Beyond this many index entries, a query's commonest words still score but bring in no candidates. */
+const POSTINGS_READ = 20_000;
+
+type Indexed = Pick<MemoryRow, "seq" | "terms">;
+type Posting = [term: string, seq: number, count: number, length: number];
+
+/** A query's keywords, rarest first. */
+export interface Keywords {
+  readonly terms: readonly { readonly term: string; readonly memories: number; readonly weight: number }[];
+  readonly averageLength: number;
+}
+
+export function* weighKeywords(dialect: Dialect, user: Owner, terms: readonly string[]): Script<Keywords> {
+  const rows = yield* query<{ term: string; memories: number }>(sql`
+    SELECT t.term, t.memories FROM ${dialect.each([...new Set(terms)].map((term) => [term]))} j CROSS JOIN glassloop_memory_terms t
+    WHERE t.owner = ${user.owner} AND t.term = j.value->>0 ORDER BY t.memories, t.term LIMIT ${MOST_TERMS}`);
+  const rarity = (memories: number): number =>
+    Math.log(1 + (Math.max(0, user.memories - memories) + 0.5) / (memories + 0.5));
+  return {
+    terms: rows.map(({ term, memories }) => ({ term, memories, weight: rarity(memories) })),
+    averageLength: Math.max(1, user.length / user.memories),
+  };
+}
+
+/** BM25. */
+export function keywordScore({ terms, averageLength }: Keywords, row: Pick<MemoryRow, "terms">): number {
+  const counts = new Map(terms.map(({ term }) => [term, 0]));
+  const held = termsIn(row);
+  for (const term of held) {
+    const count = counts.get(term);
+    if (count !== undefined) counts.set(term, count + 1);
+  }
+  const damping = SATURATION * (1 - LENGTH_WEIGHT + (LENGTH_WEIGHT * held.length) / averageLength);
+  return terms.reduce((sum, { term, weight }) => {
+    const count = counts.get(term) ?? 0;
+    return sum + (weight * count) / (count + damping);
+  }, 0);
+}
+
+/** The best memories by the same formula, worked out in the database. */
+export function* bestByKeywords(
+  dialect: Dialect,
+  owner: number,
+  { terms, averageLength }: Keywords,
+  { kind, limit }: { kind?: MemoryKind; limit: number },
+): Script<number[]> {
+  let postings = 0;
+  const read = terms.filter(({ memories }, index) => {
+    postings += memories;
+    return index === 0 || postings <= POSTINGS_READ;
+  });
+  if (read.length === 0) return [];
+  const damping = sql`CAST(${SATURATION * (1 - LENGTH_WEIGHT)} AS float)
+    + CAST(${(SATURATION * LENGTH_WEIGHT) / averageLength} AS float) * p.length`;
+  const rows = yield* query<{ seq: number }>(sql`
+    WITH asked AS MATERIALIZED (
+      SELECT value->>0 AS term, CAST(value->>1 AS float) AS weight
+      FROM ${dialect.each(read.map(({ term, weight }) => [term, weight]))} j)
+    SELECT seq FROM asked CROSS JOIN glassloop_memory_postings p
+    WHERE p.owner = ${owner} AND p.term = asked.term ${ofKind(owner, kind)}
+    GROUP BY seq ORDER BY sum(asked.weight * p.count / (p.count + ${damping})) DESC, seq DESC LIMIT ${limit}`);
+  return rows.map(({ seq }) => seq);
+}
+
+export function* indexKeywords(dialect: Dialect, owner: number, rows: readonly Indexed[]): Script<void> {
+  const postings = postingsOf(rows);
+  yield sql`
+    INSERT INTO glassloop_memory_postings (owner, term, seq, count, length)
+    SELECT ${owner}, value->>0, CAST(value->>1 AS bigint), CAST(value->>2 AS integer), CAST(value->>3 AS integer)
+    FROM ${dialect.each([...postings.values()].flat())} j`;
+  yield* adjustTotals(dialect, owner, rows.length, postings, 1);
+}
+
+export function* unindexKeywords(dialect: Dialect, owner: number, rows: readonly Indexed[]): Script<void> {
+  const postings = postingsOf(rows);
+  yield sql`
+    DELETE FROM glassloop_memory_postings WHERE (owner, term, seq) IN (
+      SELECT CAST(${owner} AS bigint), value->>0, CAST(value->>1 AS bigint)
+      FROM ${dialect.each([...postings.values()].flat())} j)`;
+  yield* adjustTotals(dialect, owner, rows.length, postings, -1);
+  yield sql`
+    DELETE FROM glassloop_memory_terms WHERE owner = ${owner} AND memories = 0
+      AND term IN (SELECT value->>0 FROM ${dialect.each([...postings.keys()].map((term) => [term]))} j)`;
+}
+
+function postingsOf(rows: readonly Indexed[]): Map<string, Posting[]> {
+  const byTerm = new Map<string, Posting[]>();
+  for (const row of rows) {
+    const terms = termsIn(row);
+    for (const term of terms) {
+      const postings = byTerm.get(term) ?? [];
+      const last = postings.at(-1);
+      if (last?.[1] === row.seq) last[2]++;
+      else postings.push([term, row.seq, 1, terms.length]);
+      byTerm.set(term, postings);
+    }
+  }
+  return byTerm;
+}
+
+function* adjustTotals(
+  dialect: Dialect,
+  owner: number,
+  memories: number,
+  postings: ReadonlyMap<string, readonly Posting[]>,
+  sign: 1 | -1,
+): Script<void> {
+  const length = [...postings.values()].flat().reduce((sum, [, , count]) => sum + count, 0);
+  // Without a WHERE, SQLite would read ON as the start of a join's condition.
+  yield sql`
+    INSERT INTO glassloop_memory_terms AS t (owner, term, memories)
+    SELECT ${owner}, value->>0, CAST(value->>1 AS integer)
+    FROM ${dialect.each([...postings].map(([term, holders]) => [term, sign * holders.length]))} j WHERE true
+    ON CONFLICT (owner, term) DO UPDATE SET memories = t.memories + excluded.memories`;
+  yield sql`
+    UPDATE glassloop_memory_users SET memories = memories + ${sign * memories}, length = length + ${sign * length}
+    WHERE owner = ${owner}`;
+}

@@ -1,0 +1,68 @@
+import type { Period } from "./periods.ts";
+import type { MemoryRow } from "./rows.ts";
+
+export interface Candidate extends Pick<MemoryRow, "seq" | "source" | "place" | "at" | "text"> {
+  readonly keywords: number;
+  /** Null when it has no vector that can be compared with the query's. */
+  readonly similarity: number | null;
+}
+
+/** How many places either way a memory's neighbours reach. */
+export const REACH = 2;
+/** What a memory draws from the match of each neighbour, of a question just before it, and of its source's best. */
+const NEIGHBOUR = 0.15;
+const QUESTION = 0.25;
+const SOURCE = 0.6;
+/** What it gains by being said in a period that the query names: as much as the best keyword match. */
+const IN_PERIOD = 1;
+
+/** People tell of things after they have happened. */
+const TOLD_WITHIN_MS = 7 * 86_400_000;
+
+/**
+ * Best first. A memory's match is its keyword score plus its similarity, each scaled so that the best has 1; its
+ * score adds the matches around it, since a reply seldom repeats the words of what it answers.
+ * `background` is a similarity that means nothing: embedders differ widely in what unrelated texts get.
+ */
+export function rank<Each extends Candidate>(
+  candidates: readonly Each[],
+  background: number,
+  periods: readonly Period[],
+): (Each & { score: number })[] {
+  const byKeywords = scaled(candidates.map(({ keywords }) => keywords));
+  const byMeaning = scaled(candidates.map(({ similarity }) => (similarity ?? background) - background));
+  const matches = candidates.map((_, index) => (byKeywords[index] ?? 0) + (byMeaning[index] ?? 0));
+
+  const sources = new Map<string, { best: number; places: Map<number, { match: number; asks: boolean }> }>();
+  candidates.forEach(({ source, place, text }, index) => {
+    if (source === null) return;
+    const match = matches[index] ?? 0;
+    const { best, places } = sources.get(source) ?? { best: 0, places: new Map() };
+    places.set(place, { match, asks: /[?？]/u.test(text) });
+    sources.set(source, { best: Math.max(best, match), places });
+  });
+
+  const scoreOf = ({ source, place, at }: Candidate, match: number): number => {
+    const { best = match, places } = (source !== null && sources.get(source)) || {};
+    const neighbours = [-REACH, -1, 1, REACH].flatMap((step) => places?.get(place + step)?.match ?? []);
+    // A note that stands alone must not lose to a conversation for want of company.
+    const around = neighbours.length > 0 ? neighbours.reduce((sum, each) => sum + each) : 2 * match;
+    const before = places?.get(place - 1);
+    const question = before?.asks ? before.match : 0;
+    const timely = Math.max(0, ...periods.map((period) => timeliness(at, period)));
+    return match + NEIGHBOUR * around + QUESTION * question + SOURCE * best + IN_PERIOD * timely;
+  };
+  return candidates
+    .map((candidate, index) => ({ ...candidate, score: scoreOf(candidate, matches[index] ?? 0) }))
+    .sort((left, right) => right.score - left.score || right.at - left.at || right.seq - left.seq);
+}
+
+/** 1 in the period, then fading to 0. */
+function timeliness(at: number, { start, end }: Period): number {
+  return at < start ? 0 : Math.min(1, 1 - (at - end) / TOLD_WITHIN_MS);
+}
+
+function scaled(values: readonly number[]): number[] {
+  const best = values.reduce((largest, value) => Math.max(largest, value), 0);
+  return values.map((value) => (value > 0 ? value / best : 0));
+}

@@ -1,0 +1,130 @@
+import { type AddMemoryOptions, type StoredMemory, sameJson } from "../core/index.ts";
+import { indexKeywords, unindexKeywords } from "./keywords.ts";
+import { lockKnownOwner, lockOwner, type MemoryRow, memoryOf } from "./rows.ts";
+import { type Dialect, listOf, query, type Script, sql } from "./sql.ts";
+import { termsOf } from "./terms.ts";
+import { NO_SPACE } from "./vectors.ts";
+
+const ROWS_A_STATEMENT = 1000;
+
+export interface Added {
+  /** One for each entry: itself, or the trusted memory that kept its id. */
+  readonly stored: StoredMemory[];
+  /** The `seq` of each new row. */
+  readonly inserted: number[];
+}
+
+export function* addMemories(
+  dialect: Dialect,
+  userId: string,
+  entries: readonly StoredMemory[],
+  { replaceSource, keepEarlier = false }: AddMemoryOptions,
+): Script<Added> {
+  const owner = yield* lockOwner(userId);
+  if (replaceSource !== undefined) {
+    const replaced = sql`SELECT * FROM glassloop_memories WHERE owner = ${owner} AND source = ${replaceSource}`;
+    yield* removeRows(dialect, owner, yield* query<MemoryRow>(replaced));
+  }
+  const added: Added = { stored: [], inserted: [] };
+  for (let start = 0; start < entries.length; start += ROWS_A_STATEMENT) {
+    const batch = entries.slice(start, start + ROWS_A_STATEMENT);
+    const topics = new Set(keepEarlier ? [] : batch.flatMap(({ topic }) => topic ?? []));
+    const rows = yield* query<MemoryRow>(sql`
+      SELECT m.* FROM ${dialect.each(batch.map(({ id }) => [id]))} j CROSS JOIN glassloop_memories m
+        WHERE m.owner = ${owner} AND m.id = j.value->>0
+      UNION SELECT m.* FROM ${dialect.each([...topics].map((topic) => [topic]))} j CROSS JOIN glassloop_memories m
+        WHERE m.owner = ${owner} AND m.topic = j.value->>0`);
+    const earlier = new Map(rows.map((row) => [memoryOf(row), row]));
+    const { stored, left } = settle([...earlier.keys()], batch, keepEarlier);
+    const removed = [...earlier].flatMap(([memory, row]) => (left.has(memory) ? [] : row));
+    const fresh = [...left].filter((memory) => !earlier.has(memory));
+    yield* removeRows(dialect, owner, removed);
+    added.inserted.push(...(yield* insertRows(dialect, owner, fresh)));
+    added.stored.push(...stored);
+  }
+  return added;
+}
+
+/** Which memories are left when each entry in turn has replaced those with its id or its topic. */
+function settle(
+  earlier: readonly StoredMemory[],
+  entries: readonly StoredMemory[],
+  keepEarlier: boolean,
+): { stored: StoredMemory[]; left: Set<StoredMemory> } {
+  const byId = new Map(earlier.map((memory) => [memory.id, memory]));
+  const stored = entries.map((entry) => {
+    const mayReplace = (other: StoredMemory): boolean => !entry.tainted || other.tainted === true;
+    const namesake = byId.get(entry.id);
+    if (namesake && !mayReplace(namesake)) return namesake;
+    if (entry.topic && !keepEarlier) {
+      for (const other of byId.values()) if (other.topic === entry.topic && mayReplace(other)) byId.delete(other.id);
+    }
+    // One that is added again as it was keeps its row, and so its vector.
+    const kept = namesake && sameJson(namesake, entry) ? namesake : entry;
+    byId.set(kept.id, kept);
+    return kept;
+  });
+  return { stored, left: new Set(byId.values()) };
+}
+
+function* insertRows(dialect: Dialect, owner: number, memories: readonly StoredMemory[]): Script<number[]> {
+  if (memories.length === 0) return [];
+  const sources = [...new Set(memories.flatMap(({ source }) => source ?? []))];
+  const ends = yield* query<{ source: string; place: number | null }>(sql`
+    SELECT j.value->>0 AS source,
+      (SELECT max(place) FROM glassloop_memories WHERE owner = ${owner} AND source = j.value->>0) AS place
+    FROM ${dialect.each(sources.map((source) => [source]))} j`);
+  const places = new Map(ends.map(({ source, place }) => [source, place ?? 0]));
+  const values = memories.map(({ id, kind, text, topic, source, tainted, at }, index) => {
+    const place = source ? (places.get(source) ?? 0) + 1 : 0;
+    if (source) places.set(source, place);
+    return [index, id, kind, text, topic, source, place, tainted ? 1 : 0, at, termsOf(text).join(" ")];
+  });
+  const rows = yield* query<Pick<MemoryRow, "seq" | "terms">>(sql`
+    INSERT INTO glassloop_memories (owner, id, kind, text, topic, source, place, tainted, at, terms)
+    SELECT ${owner}, value->>1, value->>2, value->>3, value->>4, value->>5,
+      CAST(value->>6 AS integer), CAST(value->>7 AS integer), CAST(value->>8 AS bigint), value->>9
+    FROM ${dialect.each(values)} j ORDER BY CAST(value->>0 AS integer)
+    RETURNING seq, terms`);
+  yield* indexKeywords(dialect, owner, rows);
+  const seqs = rows.map(({ seq }) => seq);
+  yield sql`
+    INSERT INTO glassloop_memory_sketches (owner, space, seq)
+    SELECT ${owner}, ${NO_SPACE}, item FROM (${listOf(dialect, seqs)}) s`;
+  return seqs;
+}
+
+/** Their sketches and vectors go with them, by the foreign keys. */
+function* removeRows(dialect: Dialect, owner: number, rows: readonly MemoryRow[]): Script<void> {
+  for (let start = 0; start < rows.length; start += ROWS_A_STATEMENT) {
+    const batch = rows.slice(start, start + ROWS_A_STATEMENT);
+    yield* unindexKeywords(dialect, owner, batch);
+    const seqs = batch.map(({ seq }) => seq);
+    yield sql`DELETE FROM glassloop_memories WHERE seq IN (${listOf(dialect, seqs)})`;
+  }
+}
+
+export function* forgetMemory(dialect: Dialect, userId: string, id: string): Script<boolean> {
+  const owner = yield* lockKnownOwner(userId);
+  if (owner === undefined) return false;
+  const rows = yield* query<MemoryRow>(sql`SELECT * FROM glassloop_memories WHERE owner = ${owner} AND id = ${id}`);
+  yield* removeRows(dialect, owner, rows);
+  return rows.length > 0;
+}
+
+export function* trustMemory(userId: string, id: string): Script<boolean> {
+  const owner = yield* lockKnownOwner(userId);
+  if (owner === undefined) return false;
+  const rows = yield sql`UPDATE glassloop_memories SET tainted = 0 WHERE owner = ${owner} AND id = ${id} RETURNING seq`;
+  return rows.length > 0;
+}
+
+export function* deleteOwner(userId: string): Script<void> {
+  const owner = yield* lockKnownOwner(userId);
+  if (owner === undefined) return;
+  yield sql`DELETE FROM glassloop_memory_postings WHERE owner = ${owner}`;
+  yield sql`DELETE FROM glassloop_memory_terms WHERE owner = ${owner}`;
+  yield sql`DELETE FROM glassloop_memory_centres WHERE owner = ${owner}`;
+  yield sql`DELETE FROM glassloop_memories WHERE owner = ${owner}`;
+  yield sql`DELETE FROM glassloop_memory_users WHERE owner = ${owner}`;
+}
