@@ -68,7 +68,7 @@ export class Database {
 
   /** Empties the write-ahead log, which still holds what was deleted. */
   scrub(): void {
-    if (this.get<{ busy: number }>("PRAGMA wal_checkpoint(TRUNCATE)")?.busy) {
+    if (!waitUntil(() => this.get<{ busy: number }>("PRAGMA wal_checkpoint(TRUNCATE)")?.busy === 0)) {
       const advice = "Another program is reading it; delete again when that has ended.";
       throw new StoreError("unavailable", `The data is deleted, but is still in the log of ${this.path}. ${advice}`);
     }
@@ -106,16 +106,17 @@ export class Database {
 
   /** Called once the format is known to be one that this release may write. */
   adopt(): void {
-    // SQLite does not wait for the lock that this change takes, so processes that open a new file together must.
-    for (const deadline = Date.now() + BUSY_MS; !this.#isOurs; ) {
+    const adopted = waitUntil(() => {
       try {
         this.exec("PRAGMA journal_mode = WAL");
-        this.#isOurs = true;
+        return true;
       } catch (error) {
-        if (!isBusy(error) || Date.now() > deadline) throw error;
-        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1 + Math.random() * 10);
+        if (isBusy(error)) return false;
+        throw error;
       }
-    }
+    });
+    if (!adopted) throw explain({ code: "SQLITE_BUSY" }, this.path);
+    this.#isOurs = true;
   }
 
   #deletions(): number {
@@ -181,6 +182,16 @@ export function migrate(db: Database, component: string, migrations: readonly st
     for (const migration of migrations.slice(currentFormat())) db.exec(migration);
     db.run("INSERT OR REPLACE INTO formats VALUES (?, ?)", [component, migrations.length]);
   });
+}
+
+/** For the two locks that SQLite does not wait for by itself: a change of journal mode's, and a checkpoint's. */
+function waitUntil(attempt: () => boolean): boolean {
+  const deadline = Date.now() + BUSY_MS;
+  while (!attempt()) {
+    if (Date.now() > deadline) return false;
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1 + Math.random() * 10);
+  }
+  return true;
 }
 
 function ensureFile(path: string): string {

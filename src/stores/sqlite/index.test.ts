@@ -182,3 +182,15 @@ test("a deleted user's text is in neither the file nor its log, though rows have
     expect(users.filter((each) => bytes.includes(each))).toEqual(users.slice(index + 1));
   }
 });
+
+test("processes that delete and write at the same time all succeed", async () => {
+  const path = newPath();
+  const others = ["a", "b", "c"].map((name) =>
+    inAnotherProcess(`const store = sqliteStore(${JSON.stringify(path)});
+      for (let n = 0; n < 60; n++) {
+        await (await store.claim("${name}")).append([note("${name}", 1)]);
+        await store.deleteThread("${name}");
+      }`),
+  );
+  expect(await Promise.all(others.map((other) => other.exited))).toEqual(Array(3).fill([0, null]));
+});
