@@ -39,6 +39,11 @@ export const faults = {
       "invented_result",
       "You wrote a tool's result yourself, and it was discarded. Call the tool and wait for it.",
     ),
+  inventedObservation: (): ReplyFault =>
+    fault(
+      "invented_result",
+      'You wrote an Observation yourself, and it was discarded. Write an "Action:" and stop, or start with "Final Answer:".',
+    ),
   callsForbidden: (): ReplyFault =>
     fault("no_answer", "No tool can run now, and that call did not. Give your answer from what you have."),
   noAnswer: (): ReplyFault =>

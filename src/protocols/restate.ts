@@ -11,7 +11,7 @@ import {
   type ToolDefinition,
   type Validation,
 } from "../core/index.ts";
-import { excerpt } from "./corrections.ts";
+import { departure, holds } from "./grounding.ts";
 import { readJsonAnswer } from "./json/parse.ts";
 import { nextMarker } from "./leaked/markers.ts";
 import { readReact } from "./react/read.ts";
@@ -81,44 +81,6 @@ function readRestated(json: Json, source: string, tools: readonly ToolDefinition
   if (!tool || !isJsonObject(given))
     return refuse('"tool" must be a tool that the reply names, and "input" an object.');
   const { call, repairs } = readCall({ name: tool.name, arguments: given }, tools);
-  const problem = call.problem ?? invented(given, source, tool) ?? omitted(given, source, tool);
+  const problem = call.problem ?? departure(given, source, tool);
   return problem ? refuse(problem) : { ok: true, value: { text: "", calls: [call], repairs: [RESTATED, ...repairs] } };
-}
-
-function invented(value: Json | undefined, source: string, tool: ToolDefinition): string | undefined {
-  if (typeof value === "object" && value !== null) {
-    const schema = JSON.stringify(tool.inputSchema);
-    const key = Array.isArray(value)
-      ? undefined
-      : Object.keys(value).find((it) => !holds(schema, it) && !holds(source, it));
-    if (key !== undefined) return `The reply does not hold ${JSON.stringify(excerpt(key))}.`;
-    return Object.values(value)
-      .map((item) => invented(item, source, tool))
-      .find(Boolean);
-  }
-  const text = String(value);
-  const written =
-    typeof value === "string"
-      ? [text || '""', JSON.stringify(text).slice(1, -1)].some((form) => holds(source, form))
-      : holds(source.toLowerCase(), text) || (value === null && holds(source, "None"));
-  return written ? undefined : `The reply does not hold the value ${excerpt(JSON.stringify(value))}.`;
-}
-
-/** An argument that is left out falls back to its default, which is a guess too. */
-function omitted(input: JsonObject, source: string, { inputSchema }: ToolDefinition): string | undefined {
-  const names = isJsonObject(inputSchema.properties) ? Object.keys(inputSchema.properties) : [];
-  const isGiven = (name: string): boolean => holds(source, name, /^["'”]?\s?[:：=>]|^<\/arg_key>/);
-  const missing = names.find((name) => !Object.hasOwn(input, name) && isGiven(name));
-  return missing && `The reply gives "${missing}", and it is left out.`;
-}
-
-/** Whether `text` stands in `source` as a whole: 10 is not in 100 or -10, nor /srv in /srv/old. */
-function holds(source: string, text: string, followedBy?: RegExp): boolean {
-  for (let at = text ? source.indexOf(text) : -1; at >= 0; at = source.indexOf(text, at + 1)) {
-    const before = source.slice(Math.max(0, at - 10), at);
-    const after = source.slice(at + text.length, at + text.length + 12);
-    const inside = /(?:[\w/@-]|\w(?<!functions)\.)$/.test(before) || /^(?:[\w/@]|[.-]\w)/.test(after);
-    if (!inside && (followedBy?.test(after) ?? true)) return true;
-  }
-  return false;
 }

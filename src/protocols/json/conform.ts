@@ -1,6 +1,6 @@
 import { isJsonObject, type Json, type JsonObject, type JsonSchema } from "../../core/index.ts";
-import { parseJson } from "./parse.ts";
-import { Unreadable } from "./scanner.ts";
+import { parseLeniently } from "./parse.ts";
+import { attempt, Unreadable } from "./scanner.ts";
 
 /** Bounds the walk through `$ref`s that lead in a circle. */
 const MAX_ALTERNATIVES = 256;
@@ -34,7 +34,7 @@ export function conform(input: JsonObject, root: JsonSchema): { input: JsonObjec
 
 function unwrap(text: string, options: readonly JsonSchema[]): Json {
   if (options.some((option) => allows(option, text))) return text;
-  const parsed = parseJson(text);
+  const parsed = attempt(() => parseLeniently(text));
   if (parsed instanceof Unreadable) return text;
   const { value } = parsed;
   // Digits would be lost, and the call would name another record.
@@ -81,7 +81,8 @@ function allows(schema: JsonSchema, value: Json): boolean {
   const listed = "const" in schema ? [schema.const] : schema.enum;
   const types = schema.type ?? (Array.isArray(listed) ? listed.map(typeOf) : undefined);
   if (types === undefined) return true;
-  return [types].flat().some((type) => type === typeOf(value) || (type === "integer" && Number.isInteger(value)));
+  const fits = (type: unknown): boolean => type === typeOf(value) || (type === "integer" && Number.isInteger(value));
+  return Array.isArray(types) ? types.some(fits) : fits(types);
 }
 
 function typeOf(value: unknown): string {

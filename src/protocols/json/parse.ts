@@ -26,7 +26,8 @@ export function parseJson(text: string): Parsed | Unreadable {
   }
 }
 
-function parseLeniently(text: string): Parsed {
+/** Throws `Unreadable`, which costs far less than the error of a failed `JSON.parse`. */
+export function parseLeniently(text: string): Parsed {
   const body = unfence(text);
   const scanner = new Scanner(body);
   if (body !== text.trim()) scanner.slips.add("a code fence around it");

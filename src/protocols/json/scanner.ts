@@ -193,7 +193,8 @@ export class Scanner {
   private fail(expected: string): never {
     const rest = this.text.slice(this.at, this.at + 24);
     // Nothing left, or only the start of one last word, number or quote token.
-    if (this.at + rest.length >= this.text.length && /^[\w.+<|\\-]*"?\|?\s*$/.test(rest)) throw this.ranOut();
+    if (this.at > 0 && this.at + rest.length >= this.text.length && /^[\w.+<|\\-]*"?\|?\s*$/.test(rest))
+      throw this.ranOut();
     throw new Unreadable("malformed", `expected ${expected} at ${JSON.stringify(rest)}`);
   }
 }

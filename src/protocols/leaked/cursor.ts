@@ -3,7 +3,8 @@ import { repairsOf } from "../json/parse.ts";
 import { Scanner, Unreadable } from "../json/scanner.ts";
 
 const SPACE = /\s*/y;
-const LINE_END = /[ \t]*(?:$|[\r\n<[;；`。]|\{\s*"name"|(?:\.|\*\*)(?:$|[\r\n])|Observ|观察)/y;
+/** After a whole value comes markup, another call, or anything that cannot be the rest of that value. */
+const VALUE_END = /[ \t]*(?:[<[;；]|\{\s*"name")|(?!\s*[,}])[^\n"'”}\]]{0,200}(?:\n|$)/y;
 
 /** A position in a reply that only moves forward, which is what keeps every format linear. */
 export class Cursor {
@@ -24,7 +25,14 @@ export class Cursor {
   }
 
   take(pattern: RegExp): RegExpExecArray | null {
-    const found = this.peek(pattern);
+    this.atEnd();
+    return this.takeHere(pattern);
+  }
+
+  /** `take` that skips no white space, and so stays on its line. */
+  takeHere(pattern: RegExp): RegExpExecArray | null {
+    pattern.lastIndex = this.at;
+    const found = pattern.exec(this.text);
     if (found) this.at += found[0].length;
     return found;
   }
@@ -53,10 +61,10 @@ export class Cursor {
     return this.scan((scanner) => scanner.keywords());
   }
 
-  /** Fails if the line goes on after a value, which means that a stray quote or brace ended the value early. */
+  /** Fails if more JSON follows a value, which means that a stray quote or brace ended the value early. */
   endOfValue(): void {
-    LINE_END.lastIndex = this.at;
-    if (!LINE_END.test(this.text)) throw new Unreadable("malformed", "more follows the arguments on their line");
+    VALUE_END.lastIndex = this.at;
+    if (!VALUE_END.test(this.text)) throw new Unreadable("malformed", "more follows the arguments");
   }
 
   /** Skips white space and says whether that was all that was left. */

@@ -20,13 +20,15 @@ export const WRAPPER = new RegExp(
     String.raw`</(?:seed:|minimax:)?tool_call>|<(?:seed:|minimax:)tool_call>|<tool_call>(?=\s*<function=)|</function>`,
     "</?[｜|]{1,2}DSML[｜|]{1,2} ?(?:tool_|function_)?calls>|<｜tool▁calls▁(?:begin|end)｜>|<｜tool▁call▁end｜>",
     String.raw`<\|(?:tool_calls_section_(?:begin|end)|tool_call_end|call|eom_id|eot_id)\|>`,
-    String.raw`<tool_call\|>|<end_function_call>|;`,
+    String.raw`<tool_call\|>|<end_function_call>|</tool_calls>|</TOOLCALL>|<\|END_ACTION\|>|;`,
   ].join("|"),
   "y",
 );
 
 export const FORMATS: readonly Format[] = [
   { name: "Hermes", opener: /<tool_call>(?=\s*[{[])/y, read: jsonCalls },
+  { name: "tagged JSON", opener: /<tool_calls>|<TOOLCALL>|<\|(?:function_call|START_ACTION)\|>/y, read: jsonCalls },
+  { name: "LFM", opener: /<\|tool_call_start\|>\[/y, read: pythonCalls },
   {
     name: "GLM",
     opener: /<tool_call>/y,
@@ -99,11 +101,11 @@ export const UNMARKED: Format = { name: "unmarked", opener: /([\w.-]{1,200})>?(?
 /** The call that a JSON value spells out, if it is a name and arguments and nothing else. */
 export function callIn(value: Json | undefined, argumentsOptional = false): RawCall | undefined {
   if (!isJsonObject(value)) return undefined;
-  const { type: _type, id: _id, thought: _thought, ...members } = value;
+  const { type: _type, id: _id, tool_call_id: _callId, thought: _thought, ...members } = value;
   const count = Object.keys(members).length;
   const wrapped = members.tool_call ?? members.function;
   if (wrapped !== undefined) return count === 1 ? callIn(wrapped, argumentsOptional) : undefined;
-  const name = members.name ?? members.action;
+  const name = members.name ?? members.tool_name ?? members.action;
   const given = members.arguments ?? members.parameters ?? members.action_input;
   if (typeof name !== "string") return undefined;
   if (count === 1 && argumentsOptional) return { name, arguments: {} };
@@ -116,12 +118,21 @@ export function jsonCalls(cursor: Cursor): RawCall[] {
   do {
     const value = cursor.json();
     cursor.endOfValue();
-    for (const item of Array.isArray(value) ? value : [value]) {
+    for (const item of Array.isArray(value) && value.length > 0 ? value : [value]) {
       const call = callIn(item, true);
       if (!call) throw new Unreadable("malformed", 'it is not an object of "name" and "arguments"');
       calls.push(call);
     }
   } while (calls.length <= MAX_TEXT_CALLS && cursor.take(/(?:;\s*)?(?=\{)/y));
+  return calls;
+}
+
+/** The inside of `[get_weather(city="北京"), get_time()]`. */
+function pythonCalls(cursor: Cursor): RawCall[] {
+  const calls: RawCall[] = [];
+  do calls.push({ name: toolName(cursor), arguments: cursor.keywords() });
+  while (calls.length <= MAX_TEXT_CALLS && cursor.take(/,/y));
+  if (calls.length <= MAX_TEXT_CALLS) cursor.expect(/]/y, '"]"');
   return calls;
 }
 

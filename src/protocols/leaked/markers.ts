@@ -16,6 +16,7 @@ export const MARKERS: readonly string[] = [
   ...["[TOOL_CALLS]", "<|python_tag|>", ...DSML, "<｜tool▁call"],
   ...["<|start|>assistant", "<|channel|>", "<|tool_call>", "<start_function_call>"],
   ...["<|tool_calls_section_begin|>", "<|tool_call_begin|>"],
+  ...["<tool_calls>", "<TOOLCALL>", "<|function_call|>", "<|START_ACTION|>", "<|tool_call_start|>"],
   ...RESULT_MARKERS,
 ];
 

@@ -70,7 +70,10 @@ function readCalls(cursor: Cursor, first: Format | undefined): RawCall[] {
       if (calls.length > MAX_TEXT_CALLS) throw new Unreadable("limit", `over the limit of ${MAX_TEXT_CALLS} calls`);
       continue;
     }
-    if (calls.length === 0) throw cursor.unexpected("a call");
+    if (calls.length === 0) {
+      const isStrayCloser = cursor.atEnd() && cursor.text.endsWith("</tool_call>");
+      throw isStrayCloser ? new Unreadable("malformed", "its opening tag is missing") : cursor.unexpected("a call");
+    }
     if (cursor.atEnd()) return calls;
     // What follows a made-up result rests on it.
     const next = cursor.peek(RESULT_MARKER) ? -1 : nextMarker(cursor.text, cursor.at);
@@ -86,8 +89,8 @@ const TEXT_DROPPED: Repair = { code: "text_dropped", message: "Dropped what the 
 function readFormat(cursor: Cursor, { name, opener, read }: Format): RawCall[] {
   const before = cursor.repairs.length;
   const calls = read(cursor, cursor.take(opener)?.[1] ?? "");
-  // Bare keys are Gemma's own syntax, not a slip.
-  if (name === "Gemma") cursor.repairs.length = before;
+  // Bare keys and Python's literals are these formats' own syntax, not slips.
+  if (name === "Gemma" || name === "LFM") cursor.repairs.length = before;
   cursor.repairs.push({ code: "call_recovered", message: `Read a call from the reply's text (${name} format).` });
   return calls;
 }

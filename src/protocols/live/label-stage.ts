@@ -1,70 +1,77 @@
-import { mayGrowIntoLabel, nextLabel } from "../react/labels.ts";
-import type { Screen, Stage } from "./stage.ts";
+import { isYamlKey, type Label, mayGrowIntoLabel, nextLabel } from "../react/labels.ts";
+import type { Stage } from "./stage.ts";
 
 /** No label, with all its decoration, is longer. */
 const MAX_LABEL_CHARS = 48;
+
+/** "fence": the reply began with one, and its next line says whether it holds the protocol or is "hidden" till the end. */
+type Section = "prose" | "thought" | "action" | "answer" | "fence" | "hidden";
 
 /** Shows a Thought as reasoning and prose or a Final Answer as text, with no labels and nothing after an Action. */
 export class LabelStage implements Stage {
   /** The model has begun an Observation of its own. */
   ranPastStop = false;
-  private readonly screen: Screen;
-  private section: "prose" | "thought" | "action" | "answer" | "code" = "prose";
+  private readonly answer: Stage;
+  private readonly thought: Stage;
+  private readonly voidProse: () => void;
+  private section: Section = "prose";
   /** The start of the current line, until it is known not to be a label. */
   private line: string | undefined = "";
   private atSectionStart = true;
   private shownProse = false;
-  private readonly voidProse: () => void;
+  private inCodeBlock = false;
 
-  constructor(screen: Screen, voidProse: () => void) {
-    this.screen = screen;
+  constructor(answer: Stage, thought: Stage, voidProse: () => void) {
+    this.answer = answer;
+    this.thought = thought;
     this.voidProse = voidProse;
   }
 
   write(text: string): void {
     let from = 0;
-    while (from < text.length && !this.ranPastStop) {
-      const labelsCount = this.section !== "answer" && this.section !== "code";
-      const end = (labelsCount && text.indexOf("\n", from) + 1) || text.length;
-      this.writeLine(text.slice(from, end));
-      if (labelsCount && this.section !== "answer" && text[end - 1] === "\n") this.line = "";
+    while (from < text.length && !this.ranPastStop && this.section !== "hidden") {
+      const end = (this.section !== "answer" && text.indexOf("\n", from) + 1) || text.length;
+      const piece = text.slice(from, end);
+      if (this.line === undefined || (this.line === "" && piece === "\n")) this.show(piece);
+      else this.startLine(this.line + piece);
+      if (this.section !== "answer" && text[end - 1] === "\n") this.line = "";
       from = end;
     }
   }
 
-  private writeLine(piece: string): void {
-    if (this.line === undefined || (piece === "\n" && !this.line)) return this.show(piece);
-    const line = this.line + piece;
-    const label = nextLabel(line.slice(0, MAX_LABEL_CHARS));
-    const open = !line.endsWith("\n") && line.length < MAX_LABEL_CHARS;
-    // A label is also whole when it ends the text, unless emphasis may still close after its colon.
-    const whole = label?.kind === "observation";
-    if (open && !whole && (mayGrowIntoLabel(line) || (this.atSectionStart && line.startsWith("```")))) {
-      this.line = line;
-      return;
+  private startLine(line: string): void {
+    const start = line.slice(0, MAX_LABEL_CHARS);
+    const label = this.inCodeBlock ? undefined : nextLabel(start);
+    const mayGrow = !line.endsWith("\n") && line.length < MAX_LABEL_CHARS && mayGrowIntoLabel(line);
+    // Other labels wait for the emphasis that may close after the colon.
+    this.line = mayGrow && label?.kind !== "observation" ? line : undefined;
+    if (this.line !== undefined) return;
+
+    if (this.section === "fence") this.section = label && !isYamlKey(start) ? "action" : "hidden";
+    if (this.section === "prose" && /^ {0,8}```/.test(start)) {
+      if (this.atSectionStart) this.section = "fence";
+      else this.inCodeBlock = !this.inCodeBlock;
     }
-    this.line = undefined;
-    if (this.section === "prose" && line.startsWith("```")) this.section = this.atSectionStart ? "action" : "code";
-    if (!label || label.kind === "question") return this.show(line);
-    if (label.kind === "observation") this.ranPastStop = true;
-    else this.enter(label.kind === "input" ? "action" : label.kind, line.slice(label.end));
+    if (!label || label.kind === "question") this.show(line);
+    else if (this.section !== "hidden") this.enter(label, line.slice(label.end));
   }
 
-  private enter(section: "thought" | "action" | "answer", rest: string): void {
-    if (this.section === "action") return;
+  private enter({ kind }: Label, rest: string): void {
+    if (kind === "observation") this.ranPastStop = true;
+    if (this.ranPastStop || this.section === "action") return;
     // Prose that was shown as the answer turns out to have been the thought.
-    if (section === "answer" && this.shownProse) this.voidProse();
-    this.section = section;
+    if (kind === "answer" && this.shownProse) this.voidProse();
+    this.section = kind === "thought" || kind === "answer" ? kind : "action";
     this.atSectionStart = true;
     this.show(rest);
   }
 
   private show(piece: string): void {
     const text = this.atSectionStart ? piece.trimStart() : piece;
-    if (!text || this.section === "action") return;
+    if (!text) return;
     this.atSectionStart = false;
     this.shownProse ||= this.section === "prose";
-    if (this.section === "thought") this.screen.reasoning(text);
-    else this.screen.text(text);
+    if (this.section === "thought") this.thought.write(text);
+    else if (this.section === "prose" || this.section === "answer") this.answer.write(text);
   }
 }

@@ -3,7 +3,19 @@ import { END_TOKENS, THINK_END } from "../thinking.ts";
 import { type Stage, TagWatch } from "./stage.ts";
 
 /** How a call with no marker starts, white space aside. */
-const BARE_STARTS = ["name", "type", "tool_call", "function", "action", "arguments", "parameters", "id", "thought"]
+const BARE_STARTS = [
+  "name",
+  "tool_name",
+  "tool_call_id",
+  "type",
+  "tool_call",
+  "function",
+  "action",
+  "arguments",
+  "parameters",
+  "id",
+  "thought",
+]
   .flatMap((key) => [`{"${key}"`, `[{"${key}"`])
   .concat("to=functions.");
 
@@ -11,14 +23,14 @@ let watch: TagWatch | undefined;
 
 /** Passes text on until something may be a call. Whether it is one is decided from the whole reply. */
 export class MarkerStage implements Stage {
-  private readonly next: Stage;
+  private readonly show: (text: string) => void;
   /** The reply so far without its white space, for as long as it may be a bare call. */
   private start: string | undefined;
   private held = "";
   private closed = false;
 
-  constructor(next: Stage, bareCalls: boolean) {
-    this.next = next;
+  constructor(show: (text: string) => void, bareCalls: boolean) {
+    this.show = show;
     this.start = bareCalls ? "" : undefined;
   }
 
@@ -29,7 +41,7 @@ export class MarkerStage implements Stage {
     watch ??= new TagWatch([...MARKERS, ...END_TOKENS, THINK_END]);
     const { at, tag } = watch.find(this.held);
     this.closed = tag !== undefined;
-    this.next.write(this.held.slice(0, at));
+    this.show(this.held.slice(0, at));
     this.held = this.held.slice(at);
   }
 

@@ -62,11 +62,12 @@ export class LiveReader implements ReplyReader {
 
   private newStages(): LiveReader["stages"] {
     const screen: Screen = { text: (text) => this.showText(text), reasoning: (text) => this.showReasoning(text) };
-    const voidProse = (): void => this.startOver(this.shownReasoning + this.shownText);
-    const labels = this.protocol === "react" ? new LabelStage(screen, voidProse) : undefined;
-    const bareCalls = this.request.tools.length > 0;
-    const markers = new MarkerStage(labels ?? { write: screen.text }, bareCalls);
-    return { first: new ThinkingStage(screen, markers, this.model.startsInReasoning === true), labels };
+    const startsInReasoning = this.model.startsInReasoning === true;
+    const answer = new MarkerStage(screen.text, this.request.tools.length > 0);
+    if (this.protocol === "native") return { first: new ThinkingStage(screen, answer, startsInReasoning) };
+    const thought = new MarkerStage(screen.reasoning, false);
+    const labels = new LabelStage(answer, thought, () => this.startOver(this.shownReasoning + this.shownText));
+    return { first: new ThinkingStage(screen, labels, startsInReasoning), labels };
   }
 
   private startOver(reasoning: string): void {

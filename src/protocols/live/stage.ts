@@ -10,6 +10,8 @@ export interface Screen {
   reasoning(text: string): void;
 }
 
+const TAG_START = /[<[]/;
+
 /** Finds the first of some tags, each starting with "<" or "[", in text that comes in pieces. */
 export class TagWatch {
   private readonly pattern: RegExp;
@@ -24,10 +26,11 @@ export class TagWatch {
 
   /** Where a whole tag starts, or else the start of one that the text ends in, or else the text's length. */
   find(text: string): { readonly at: number; readonly tag?: string } {
-    const last = Math.max(text.lastIndexOf("<"), text.lastIndexOf("["));
-    if (last < 0) return { at: text.length };
+    if (!TAG_START.test(text)) return { at: text.length };
     const found = this.pattern.exec(text);
     if (found) return { at: found.index, tag: found[0] };
-    return { at: text.length - last < this.longest && this.starts.has(text.slice(last)) ? last : text.length };
+    const tail = text.slice(-this.longest);
+    const begun = tail.slice(Math.max(0, tail.lastIndexOf("<"), tail.lastIndexOf("[")));
+    return { at: text.length - (this.starts.has(begun) ? begun.length : 0) };
   }
 }

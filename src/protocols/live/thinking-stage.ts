@@ -27,7 +27,10 @@ export class ThinkingStage implements Stage {
   }
 
   write(text: string): void {
-    if (this.inBody) return this.next.write(text);
+    if (this.inBody) {
+      this.next.write(text);
+      return;
+    }
     let rest = this.held + text;
     this.held = "";
     while (rest) rest = this.closer ? this.readBlock(rest, this.closer) : this.readStart(rest);

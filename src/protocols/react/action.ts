@@ -11,11 +11,12 @@ import { nextLabel, REACT_STOP } from "./labels.ts";
 export type Action = { readonly call: RawCall } | { readonly answer: string };
 
 const NAME = /[^\s`*"'()[\]{}<（，,。；：]{1,200}/y;
-const NO_TOOL = /(?:none|n\/a|null|no(?: tool| action)s?|无需?|不需要|finish|final[ _]answer|最终答案)(?![\w-])/iy;
+const NO_TOOL =
+  /(?:none|n\/a|null|no(?: tool| action)s?|(?:无需|不需要)\p{L}{0,12}|无|finish|final[ _]answer|最终答案)(?![\p{L}\w-])/iuy;
 const INLINE_INPUT = /[，,；;]?\s{0,8}\*{0,2}(?:参数|action[ _]?input)\*{0,2}[:：]\*{0,2}/iy;
 const OPENING_FENCE = /`{1,8}(?:json5?|python|js)?(?=\s*[{｛])/iy;
 
-export function isNoTool(name: string): boolean {
+function isNoTool(name: string): boolean {
   NO_TOOL.lastIndex = 0;
   return NO_TOOL.exec(name)?.[0] === name;
 }
@@ -35,10 +36,13 @@ export function readAction(cursor: Cursor, tools: readonly ToolDefinition[], cut
   if (noTool) return { answer: answerAfter(cursor, /^(?:fin|最终)/i.test(noTool)) };
   if (!word) throw new Unreadable("malformed", "it names no tool");
   cursor.at += word.length;
-  cursor.take(/[`*"'\]。.:：]{1,8}/y);
+  cursor.takeHere(/[`*"'\]。.:：]{1,8}/y);
+  // A remark in brackets, when the real input follows.
+  if (cursor.takeHere(/ ?[(（][^\n=:：{}"']{1,200}[)）](?=\s{1,8}\W{0,4}action[ _]input)/iy)) {
+    cursor.repairs.push({ code: "action_repaired", message: "Dropped a remark after the tool's name." });
+  }
 
-  const inline = cursor.peek(/[(（]/y) && attempt(() => cursor.keywords());
-  if (inline instanceof Unreadable) throw inline;
+  const inline = cursor.takeHere(/ ?(?=[(（])/y) && cursor.keywords();
   const labelled = takeInputLabel(cursor);
   if (inline && labelled && Object.keys(inline).length > 0) throw new Unreadable("malformed", "it has two inputs");
   if (inline && !labelled) {
@@ -64,9 +68,9 @@ function readBlob(cursor: Cursor, tools: readonly ToolDefinition[]): Action {
 }
 
 function takeInputLabel(cursor: Cursor): boolean {
-  if (cursor.take(INLINE_INPUT)) return true;
   const label = nextLabel(cursor.text, cursor.at);
-  if (label?.kind !== "input" || cursor.text.slice(cursor.at, label.start).trim()) return false;
+  if (label?.kind !== "input" || cursor.text.slice(cursor.at, label.start).trim())
+    return cursor.take(INLINE_INPUT) !== null;
   cursor.at = label.end;
   return true;
 }
@@ -126,7 +130,7 @@ function notAnObject(plain: string): Unreadable {
 
 /** The answer in `finish(answer="…")`, `Finish[…]` or an Action Input. "None" and its like carry no answer. */
 function answerAfter(cursor: Cursor, finishes: boolean): string {
-  cursor.take(/[`*"':：]{1,8}/y);
+  cursor.takeHere(/[`*"':：]{1,8}/y);
   if (!finishes) return "";
   takeInputLabel(cursor);
   const plain = plainText(cursor);

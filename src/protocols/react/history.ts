@@ -6,7 +6,6 @@ import {
   type ToolMessage,
   textOf,
 } from "../../core/index.ts";
-import { nextLabel } from "./labels.ts";
 
 const turns = new WeakMap<Message, Message>();
 const actions = new WeakMap<ToolCall, Message>();
@@ -26,7 +25,12 @@ export function reactHistory(messages: readonly Message[]): Message[] {
       add(cached(actions, message.call, () => assistantTurn(actionText(message.call), message.seq)));
     }
     if (message.role === "user") add(message);
-    else add(cached(turns, message, () => (message.role === "tool" ? observationTurn(message) : replyTurn(message))));
+    else
+      add(
+        cached(turns, message, () =>
+          message.role === "tool" ? observationTurn(message) : replyTurn(message, messages[index + 1]),
+        ),
+      );
   });
   return history;
 }
@@ -45,11 +49,12 @@ function join(earlier: Message, later: Message): Message {
   return joined;
 }
 
-function replyTurn({ parts, calls: [call], seq }: AssistantMessage): Message {
+function replyTurn({ parts, calls: [call], seq }: AssistantMessage, next: Message | undefined): Message {
   const text = textOf(parts);
   if (call) return assistantTurn(text ? `Thought: ${text}\n${actionText(call)}` : actionText(call), seq);
-  // A reply that could not be read keeps its own labels, so that the correction after it makes sense.
-  return assistantTurn(nextLabel(text)?.start === 0 ? text : `Final Answer: ${text}`, seq);
+  // One event made both a faulty reply and its correction. Such a reply was no answer, so it stands as it was written.
+  const corrected = seq > 0 && next?.seq === seq;
+  return assistantTurn(corrected ? text : `Final Answer: ${text}`, seq);
 }
 
 function actionText({ tool, input }: ToolCall): string {

@@ -52,4 +52,9 @@ export function mayGrowIntoLabel(line: string): boolean {
   return false;
 }
 
+/** At the start of a code block, a label in lower case is a key of the YAML that the user asked for. */
+export function isYamlKey(line: string): boolean {
+  return /^[- ]{0,8}[a-z]/.test(line);
+}
+
 export const REACT_STOP: readonly string[] = ["\nObservation:", "\nObservation：", "\n观察：", "\n观察:"];

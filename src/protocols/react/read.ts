@@ -8,7 +8,7 @@ import { nextMarker } from "../leaked/markers.ts";
 import { readLeaked } from "../leaked/read.ts";
 import { toolNamed } from "../read-call.ts";
 import { readAction } from "./action.ts";
-import { type Label, nextLabel } from "./labels.ts";
+import { isYamlKey, type Label, nextLabel } from "./labels.ts";
 
 const FENCE_LINE = /^ {0,8}```/gm;
 const MISPLACED_INPUT = /action[ _]input\*{0,2}[:：]|调用工具[:：].{1,200}参数[:：]/i;
@@ -24,7 +24,7 @@ export function readReact(reply: string, request: ModelRequest, cut: boolean): F
   }
   const thought = thoughtIn(head);
   if (label?.kind === "answer") return { text: answerFrom(text, label), reasoning: thought };
-  if (label?.kind === "observation") return { text: "", fault: faults.inventedResult() };
+  if (label?.kind === "observation") return { text: "", fault: faults.inventedObservation() };
   if (label?.kind === "action") return actionFrom(text, label, request, cut);
   const isProse = thought === text;
   if (label || (MISPLACED_INPUT.test(text) && !/`|^[{[]/.test(text)))
@@ -35,8 +35,10 @@ export function readReact(reply: string, request: ModelRequest, cut: boolean): F
 function actionFrom(text: string, label: Label, request: ModelRequest, cut: boolean): Found {
   const head = text.slice(0, label.start);
   const thought = thoughtIn(head);
-  const cursor = new Cursor(text, label.end);
-  const action = attempt(() => readAction(cursor, request.tools, cut));
+  // The stop sequence holds whether or not the server applied it.
+  const stop = firstOf(text, label.end, ["observation"]);
+  const cursor = new Cursor(text.slice(0, stop?.start), label.end);
+  const action = attempt(() => readAction(cursor, request.tools, cut && !stop));
   if (action instanceof Unreadable && action.kind === "cut_off") return { text: "", fault: faults.cutOffCall() };
 
   const later = firstOf(text, label.end, ["answer", "observation"]);
@@ -60,10 +62,17 @@ const RAN_ON: Repair = { code: "text_dropped", message: "Dropped what the model 
 /** "Action: renew the lease" in a summary of a meeting: after prose, with no thought, tool or input near it. */
 function isProse(text: string, label: Label, { tools }: ModelRequest): boolean {
   const head = text.slice(0, label.start);
-  if (!head.trim() || nextLabel(head) || MISPLACED_INPUT.test(text) || firstOf(text, label.end, ["input"]))
+  if (
+    !head.trim() ||
+    nextLabel(head) ||
+    MISPLACED_INPUT.test(text) ||
+    firstOf(text, label.end, ["input", "observation", "answer"])
+  )
     return false;
   const [line = ""] = text.slice(label.end, label.end + 400).split("\n", 1);
-  return !line.split(/[^\p{L}\p{N}_.-]+/u).some((word) => toolNamed(word, tools)) && !/^\s*(?:$|[{`])/.test(line);
+  return (
+    !line.split(/[^\p{L}\p{N}_.-]+/u).some((word) => toolNamed(word, tools)) && !/^\s*(?:$|[{`]|\w+_\w)/.test(line)
+  );
 }
 
 /** The label that settles what the reply is. One in a code block after plain prose is an example. */
@@ -95,8 +104,8 @@ function countFences(text: string): number {
 function withoutOuterFence(text: string): string {
   const opening = /^```\w{0,20}\s*/.exec(text)?.[0];
   const inner = text.slice(opening?.length);
-  // Lower case is a key in YAML, which is an answer.
-  if (!opening || nextLabel(inner)?.start !== 0 || /^[- ]{0,8}[a-z]/.test(inner)) return text;
+
+  if (!opening || nextLabel(inner)?.start !== 0 || isYamlKey(inner)) return text;
   return inner.endsWith("```") && countFences(inner) % 2 === 1 ? inner.slice(0, -3).trimEnd() : inner;
 }
 
