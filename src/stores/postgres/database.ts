@@ -20,6 +20,7 @@ export class Pool {
   readonly name: string;
   readonly #config: pg.ClientConfig;
   #pool: Promise<pg.Pool> | undefined;
+  readonly #inFlight = new Set<Promise<unknown>>();
   #hasAnswered = false;
   #closed = false;
 
@@ -89,11 +90,19 @@ export class Pool {
   async close(): Promise<void> {
     if (this.#closed) return;
     this.#closed = true;
+    // Once it is ending, pg's pool never serves those who still wait for a connection.
+    await Promise.allSettled(this.#inFlight);
     await (await this.#pool?.catch(() => undefined))?.end();
   }
 
   async #withConnection<Result>(work: (query: Query) => Promise<Result>): Promise<Result> {
     if (this.#closed) throw storeClosed();
+    const result = this.#borrow(work);
+    this.#inFlight.add(result);
+    return result.finally(() => this.#inFlight.delete(result));
+  }
+
+  async #borrow<Result>(work: (query: Query) => Promise<Result>): Promise<Result> {
     this.#pool ??= loadPg().then(({ Pool: PgPool }) =>
       // A broken connection is reported to the query that uses it; unheard, the event would end the process.
       new PgPool({ ...this.#config, allowExitOnIdle: true })

@@ -75,6 +75,14 @@ describe.skipIf(skipPostgres)("Postgres", () => {
     expect(await runSql(url, "SELECT FROM glassloop_inbox")).toHaveLength(1);
   });
 
+  test("closing lets statements that wait for a connection finish", async () => {
+    const store = postgresStore(await freshDatabase());
+    const { pool } = connectionsOf(store);
+    const answers = Promise.all(Array.from({ length: 15 }, (_, n) => pool.query("SELECT $1::int AS n", [n])));
+    await store.close();
+    expect(await answers).toEqual(Array.from({ length: 15 }, (_, n) => [{ n }]));
+  });
+
   test("an append that the server refuses fails alone", async () => {
     const store = closing(postgresStore(await freshDatabase()));
     const [bad, good] = await Promise.all([store.claim("bad"), store.claim("good")]);
