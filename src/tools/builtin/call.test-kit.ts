@@ -2,6 +2,9 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
+import type { JsonObject, Tool, ToolContext } from "../../core/index.ts";
+import { unwrapResult, type WrappedResult } from "../tool.ts";
+import { type FileToolsOptions, fileTools } from "./files/file-tools.ts";
 
 /** A folder of files that is removed when the test ends. */
 export function folderOf(files: Record<string, string | Uint8Array>): string {
@@ -12,4 +15,29 @@ export function folderOf(files: Record<string, string | Uint8Array>): string {
     writeFileSync(join(root, name), content);
   }
   return root;
+}
+
+/** Validates and runs one call. The built-in tools use nothing of the context but its signal. */
+export async function call(
+  tool: Tool,
+  input: JsonObject,
+  signal = new AbortController().signal,
+): Promise<WrappedResult> {
+  const checked = await tool.validate(input);
+  if (!checked.ok) throw new Error(checked.problem);
+  return unwrapResult(await tool.run(checked.value, { signal } as ToolContext));
+}
+
+export function fileTool(name: string, options: FileToolsOptions): Tool {
+  const found = fileTools(options).find(({ spec }) => spec.name === name);
+  if (!found) throw new Error(`There is no ${name}.`);
+  return found;
+}
+
+/** Calls file tools by name, for their data alone. */
+export function filesIn(
+  root: string,
+  options?: FileToolsOptions,
+): (name: string, input: JsonObject) => Promise<unknown> {
+  return async (name, input) => (await call(fileTool(name, { root, ...options }), input)).data;
 }

@@ -30,7 +30,7 @@ export function decimalText(units: bigint, places: number): string {
 
 /** Rounded to `places` decimals, or to more where a small number needs them to show as many digits. */
 export function roundedText({ top, bottom }: Fraction, places: number): { text: string; exact: boolean } {
-  const shown = places + Math.max(0, String(bottom).length - String(abs(top)).length - 1);
+  const shown = places + Math.max(0, String(bottom).length - String(abs(top)).length);
   const scaled = top * 10n ** BigInt(shown);
   return { text: decimalText(nearest({ top: scaled, bottom }), shown), exact: scaled % bottom === 0n };
 }

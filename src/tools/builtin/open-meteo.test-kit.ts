@@ -51,7 +51,7 @@ function geocode(query: URLSearchParams): object {
     name.length > 2 ? text.startsWith(name) : name.length === 2 && text === name;
   const results = PLACES.filter((place) => fits(local(place.name).toLowerCase()))
     .filter(
-      ({ admin1, country }) => !qualifier || [...admin1, ...country].some((each) => each.toLowerCase() === qualifier),
+      ({ admin1, country }) => !qualifier || [...admin1, ...country].some((each) => each?.toLowerCase() === qualifier),
     )
     .map(({ sky, name, admin1, country, ...rest }) => ({
       ...rest,

@@ -4,7 +4,6 @@ import * as numbers from "./numbers.ts";
 
 const SPELLINGS: Readonly<Record<string, string>> = {
   "×": "*",
-  x: "*",
   "·": "*",
   "÷": "/",
   "−": "-",
@@ -26,6 +25,7 @@ function tokenize(expression: string): string[] {
     .normalize("NFKC")
     .toLowerCase()
     .replaceAll("⁄", "/")
+    .replace(/(?<![a-z])x(?=\s*[\p{Sc}\d.(]| -\d)/gu, "*")
     .replace(/\p{Sc}|\bmath\./gu, "")
     .trim()
     .replace(/^=|[=?][\s?]*$/g, "");
@@ -152,5 +152,5 @@ class Evaluator {
 }
 
 export function evaluate(expression: string): Value {
-  return new Evaluator(expression).whole();
+  return numbers.settled(new Evaluator(expression).whole());
 }

@@ -8,6 +8,7 @@ export interface Value extends Fraction {
 }
 
 const MAX_DIGITS = 1000;
+const SURE_DIGITS = 45;
 const LIMIT = 10n ** BigInt(MAX_DIGITS);
 const Real = Decimal.clone({ precision: 60 });
 
@@ -44,7 +45,10 @@ export function negate(a: Value): Value {
 }
 
 export function add(a: Value, b: Value): Value {
-  return value(a.top * b.bottom + b.top * a.bottom, a.bottom * b.bottom, a.exact && b.exact);
+  const [left, right, exact] = [a.top * b.bottom, b.top * a.bottom, a.exact && b.exact];
+  // When rounded values cancel, as in sqrt(2)^2 - 2, only their noise is left.
+  const noise = !exact && abs(left + right) * 10n ** BigInt(SURE_DIGITS) < abs(left);
+  return value(noise ? 0n : left + right, a.bottom * b.bottom, exact);
 }
 
 export function multiply(a: Value, b: Value): Value {
@@ -92,8 +96,8 @@ export function factorial(n: Value): Value {
 }
 
 /** Drops the noise in the last digits of a rounded value, so that floor(sqrt(2)^2) is 2. */
-function settled(a: Value): Value {
-  return a.exact ? a : fromReal(toReal(a).toSignificantDigits(45), false);
+export function settled(a: Value): Value {
+  return a.exact ? a : fromReal(toReal(a).toSignificantDigits(SURE_DIGITS), false);
 }
 
 function floor(a: Value): Value {

@@ -10,7 +10,7 @@ import { writeFile } from "./write-file.ts";
 export interface FileToolsOptions {
   /** The folder that the tools cannot leave, even through links. The default is the working directory. */
   readonly root?: string;
-  /** Paths or globs under the root to open up although they are protected by default, such as ".env.test". */
+  /** Paths or globs, from the root, to open up although they are protected by default, such as ".env.test". */
   readonly allow?: readonly string[];
   /** More paths or globs to hide. These win over `allow`. */
   readonly protect?: readonly string[];

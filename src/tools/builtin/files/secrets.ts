@@ -8,7 +8,8 @@ const SECRET_NAMES = [
   /\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx)$/,
 ];
 
-export const SQLITE_COMPANION = /-(wal|shm|journal)$/;
+/** SQLite's own side files, and the store's folder of lock files. */
+export const SQLITE_COMPANION = /-(wal|shm|journal|holders([\\/][^\\/]+)?)$/;
 const APPLICATION_ID = { offset: 68, value: 0x676c6f70 };
 const SMALLEST_PAGE = 512;
 

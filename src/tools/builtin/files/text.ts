@@ -47,6 +47,7 @@ export async function* decodedText(file: Place, decoder: TextDecoder, signal: Ab
     yield decoder.decode();
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
+    if (code === "ENOENT") throw new UnreadableFile(`${file.name} no longer exists.`);
     if (code === "EACCES") throw new UnreadableFile(`${file.name} cannot be read: permission denied.`);
     if (code !== "ERR_ENCODING_INVALID_ENCODED_DATA") throw error;
     throw notText(`not ${decoder.encoding.toUpperCase()} text: it is binary, or in another encoding`);

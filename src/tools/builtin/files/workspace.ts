@@ -1,8 +1,8 @@
 import { readdir, readlink, realpath, stat } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import { distance } from "fastest-levenshtein";
 import picomatch from "picomatch";
 import { ToolError } from "../../../core/index.ts";
+import { nearMatches } from "./near-matches.ts";
 import { type Protection, protectedPaths } from "./protected-paths.ts";
 import { hasSecretName, isPrivateDatabase, SQLITE_COMPANION } from "./secrets.ts";
 
@@ -31,7 +31,6 @@ export interface Walk {
 }
 
 const MAX_LINKS = 40;
-const NEAR_MATCH_SCAN = 2000;
 
 /** The folder that the file tools may use. Every path goes through it; it is opened anew for each call. */
 export class Workspace {
@@ -47,16 +46,16 @@ export class Workspace {
     const guarded = await Promise.all(
       [...protectedPaths()].map(async ([path, protection]) => [await followLinks(path), protection] as const),
     );
-    const matcher = async (patterns: readonly string[], nocase: boolean): Promise<(name: string) => boolean> => {
-      const paths = await Promise.all(patterns.map((pattern) => followLinks(resolve(root, pattern))));
-      const globs = patterns.flatMap((glob) => (glob.includes("/") ? [glob] : [glob, `**/${glob}`]));
-      const matches = picomatch([...globs, ...globs.map((glob) => `${glob.replace(/\/$/, "")}/**`)], {
-        dot: true,
-        nocase,
-      });
-      return (name) => matches(name) || paths.some((path) => covers(path, join(realRoot, name)));
-    };
-    return new Workspace(realRoot, await matcher(allow, false), await matcher(protect, true), guarded);
+    // What is allowed is taken narrowly: from the root, and not through links. What is protected is taken widely.
+    const allowed = allow.map((path) => relative(root, resolve(root, path)).replaceAll(sep, "/") || "**");
+    const isDeniedName = globMatcher(
+      protect.flatMap((glob) => [glob, `**/${glob}`]),
+      true,
+    );
+    const deniedPaths = await Promise.all(protect.map((path) => followLinks(resolve(root, path))));
+    const isDenied = (name: string): boolean =>
+      isDeniedName(name) || deniedPaths.some((path) => covers(path, join(realRoot, name)));
+    return new Workspace(realRoot, globMatcher(allowed, false), isDenied, guarded);
   }
 
   private constructor(
@@ -96,7 +95,7 @@ export class Workspace {
     const place = await this.locate(path, "read");
     const entry = await entryAt(place);
     if (entry) return entry;
-    const near = await this.#nearMatches(place.name, signal);
+    const near = await nearMatches(this, place.name, signal);
     throw new ToolError(`${path} does not exist.${near.length > 0 ? ` Did you mean: ${near.join(", ")}?` : ""}`, {
       hint: near.length > 0 ? undefined : "list_files shows what there is.",
     });
@@ -133,31 +132,12 @@ export class Workspace {
   async #protectionOf({ name, real }: Place): Promise<Protection | undefined> {
     const realName = this.nameOf(real);
     if (this.#denied(name) || this.#denied(realName)) return "hidden";
-    // Judged by the target alone, or a link with an allowed name would open anything.
-    if (this.#allowed(realName)) return undefined;
-    if (hasSecretName(realName) || (hasSecretName(name) && !this.#allowed(name))) return "hidden";
     const guards = this.#guarded.filter(([path]) => covers(path, real)).map(([, protection]) => protection);
-    return guards.includes("hidden") || (await isPrivateDatabase(real)) ? "hidden" : guards[0];
-  }
-
-  async #nearMatches(missing: string, signal: AbortSignal): Promise<string[]> {
-    const wanted = basename(missing).toLowerCase();
-    const scores = new Map<string, number>();
-    const parent = await this.locate(dirname(missing), "read").catch(() => undefined);
-    const everywhere = { folder: { name: ".", real: this.#root }, depth: Infinity };
-    for (const { folder, depth } of parent ? [{ folder: parent, depth: 1 }, everywhere] : [everywhere]) {
-      let seen = 0;
-      for await (const { name } of this.walk(folder, { depth, signal })) {
-        const found = basename(name).toLowerCase();
-        const edits = stem(found) === stem(wanted) ? Number(found !== wanted) : distance(found, wanted);
-        if (edits <= Math.max(1, stem(wanted).length / 3)) scores.set(name, edits + distance(name, missing) / 1000);
-        if (++seen === NEAR_MATCH_SCAN) break;
-      }
-    }
-    return [...scores]
-      .sort(([, a], [, b]) => a - b)
-      .slice(0, 5)
-      .map(([name]) => name);
+    const secret = guards.includes("hidden") || hasSecretName(realName) || hasSecretName(name);
+    // Allowed by its target alone, or a link with an allowed name would open anything.
+    const allowed = this.#allowed(realName);
+    if ((secret && !allowed) || (await isPrivateDatabase(real))) return "hidden";
+    return allowed ? undefined : guards[0];
   }
 
   nameOf(path: string): string {
@@ -186,6 +166,14 @@ async function followLinks(path: string, links = 0): Promise<string> {
   return target === undefined ? leaf : followLinks(resolve(parent, target), links + 1);
 }
 
+/** Matches what the globs name, and all that is inside it. */
+function globMatcher(globs: readonly string[], nocase: boolean): (name: string) => boolean {
+  return picomatch(
+    globs.flatMap((glob) => [glob, `${glob.replace(/\/$/, "")}/**`]),
+    { dot: true, nocase },
+  );
+}
+
 function isWithin(folder: string, path: string): boolean {
   const way = relative(folder, path);
   return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
@@ -193,8 +181,4 @@ function isWithin(folder: string, path: string): boolean {
 
 function covers(guarded: string, path: string): boolean {
   return isWithin(guarded, path) || path.replace(SQLITE_COMPANION, "") === guarded;
-}
-
-function stem(name: string): string {
-  return name.replace(/(?<=.)\.[^.]*$/, "");
 }

@@ -16,6 +16,8 @@ const MAX_COLUMNS = 2000;
 const YEAR = /^(19|20)\d\d$/;
 const DATE = /^\d{1,4}[-/.年]\d{1,2}[-/.月]\d/;
 
+const UNIT = /^([(（[].*[)）\]]|[\p{Sc}%元–—-]?)$/u;
+
 function filled({ cells }: Row): number {
   return cells.filter(Boolean).length;
 }
@@ -84,7 +86,17 @@ export function findHeader(rows: readonly Row[], given: number | undefined): Hea
     if (name !== written) notes.push(`"${written}" heads more than one column; the later is called "${name}".`);
     names.add(name);
   }
-  return { names: [...names], cells, row, notes };
+  const [next, ...later] = rows.filter(({ number }) => number > row);
+  if (!found || !next || !isWords(next) || later.filter(isWords).length * 2 >= later.length)
+    return { names: [...names], cells, row, notes };
+  const isUnits = next.cells.every(
+    (cell, at) => UNIT.test(cell) || (at > 0 && !next.cells[0] && /^\p{L}{1,3}$/u.test(cell)),
+  );
+  if (isUnits) notes.push(`Skipped the units in row ${next.number}: ${next.cells.filter(Boolean).join(", ")}.`);
+  else if (given === undefined) {
+    notes.push(`Row ${next.number} has no numbers but was read as data. If it is the header, pass "header_row".`);
+  }
+  return { names: [...names], cells, row: isUnits ? next.number : row, notes };
 }
 
 export function folded(text: string): string {

@@ -13,6 +13,8 @@ const MAX_ROW_CHARS = 1_000_000;
 const SEPARATOR_LINE = /^"?sep=(.)"?[^\n\w]*\n/i;
 /** A comma is last because the others are rarer inside cells, so they win a tie. */
 const DELIMITERS = ["\t", ";", "|", "，", ","];
+/** Left around a table that was pasted from a chat or a Markdown page. */
+const CODE_FENCE = /^```\w*$/;
 const NO_DELIMITER = "\x1f";
 
 function parse(text: string, delimiter: string, more: boolean): Papa.ParseResult<string[]> & { rest: string } {
@@ -33,7 +35,7 @@ export function commonest(values: readonly number[]): { value: number; times: nu
 export function findDelimiter(start: string): string {
   const declared = SEPARATOR_LINE.exec(start)?.[1];
   if (declared) return declared;
-  const lines = start.split("\n", 200).filter((line) => line.trim());
+  const lines = start.split("\n", 200).filter((line) => line.trim() && !CODE_FENCE.test(line));
   const [first = "", ...others] = lines;
   // One column of numbers such as 1,5 is not two columns.
   if (!/[,;\t|]/.test(first) && others.every((line) => readNumber(line.trim()))) return NO_DELIMITER;
@@ -75,5 +77,5 @@ export async function* readRows(pieces: AsyncIterable<string>, delimiter: string
 function tidy(raw: readonly string[]): string[] {
   const cells = raw.map((cell) => cell.trim());
   while (cells.at(-1) === "") cells.pop();
-  return cells;
+  return cells.length === 1 && CODE_FENCE.test(cells[0] as string) ? [] : cells;
 }

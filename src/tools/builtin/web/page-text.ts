@@ -44,5 +44,8 @@ function readable(html: string, page: URL): string {
     baseElements: { selectors: [] },
     limits: { maxDepth: 300 },
   });
-  return text.replace(/\n{3,}/g, "\n\n").trim();
+  return text
+    .replaceAll(" | \n", " |\n")
+    .replace(/\n{3,}/g, "\n\n")
+    .trim();
 }

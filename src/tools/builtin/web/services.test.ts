@@ -1,0 +1,74 @@
+import { afterEach, expect, onTestFinished, test, vi } from "vitest";
+import { call } from "../call.test-kit.ts";
+import { builtinTools } from "../default-set.ts";
+import { serveOnLoopback, tunnelTo } from "../loopback.test-kit.ts";
+import { startOpenMeteo } from "../open-meteo.test-kit.ts";
+import { getWeather } from "./get-weather.ts";
+import { stockQuote } from "./stock-quote.ts";
+
+afterEach(() => vi.unstubAllEnvs());
+
+async function closing(starting) {
+  const server = await starting;
+  onTestFinished(server.close);
+  return server;
+}
+
+test("a name gives the place that people mean, or the candidates", async () => {
+  const weather = getWeather((await closing(startOpenMeteo())).options);
+  const ask = async (city) => (await call(weather, { city })).data;
+  const beijing = await ask("北京");
+  expect(beijing).toMatchObject({ place: "北京市, 中国", now: { conditions: "clear", celsius: 24 } });
+  expect(beijing.forecast[1]).toMatchObject({ day: "tomorrow", min_celsius: 15, max_celsius: 26 });
+  expect((await ask("上海市")).forecast[0]).toMatchObject({ conditions: "moderate rain", precipitation_mm: 14.2 });
+  expect((await ask("paris")).place).toBe("Paris, Île-de-France, France");
+  const { candidates } = await ask("Springfield");
+  expect(candidates).toEqual(["Springfield, Missouri, United States", "Springfield, Illinois, United States"]);
+  expect((await ask(candidates[1])).place).toBe(candidates[1]);
+  await expect(ask("Atlantis&count=1")).rejects.toThrow(/No place called/);
+});
+
+test.each([
+  [400, '{"error":true,"reason":"Bad name"}', /HTTP 400: Bad name/, false],
+  [429, "slow down", /HTTP 429/, true],
+  [200, "<html>Sign in</html>", /not what Open-Meteo documents/, false],
+])("a service's HTTP %i is named, and retried only if that can help", async (status, body, message, retryable) => {
+  const { url } = await closing(serveOnLoopback((_, response) => response.writeHead(status).end(body)));
+  const error = await call(getWeather({ baseURL: url, geocodingURL: url }), { city: "Oslo" }).catch((each) => each);
+  expect(error).toMatchObject({ message: expect.stringMatching(message), retryable });
+});
+
+test("fixed services take their address and their proxy from the environment", async () => {
+  const [service, proxy] = [await closing(startOpenMeteo()), await closing(serveOnLoopback(() => {}))];
+  const tunnels = tunnelTo(proxy, service);
+  // Still our own server, but spelled so that it is not exempt from the proxy.
+  const url = `http://[::ffff:127.0.0.1]:${service.port}`;
+  const env = { http_proxy: proxy.url, no_proxy: "", OPEN_METEO_URL: service.url, OPEN_METEO_GEOCODING_URL: url };
+  for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
+  expect((await call(getWeather(), { city: "Shanghai" })).data.place).toBe("Shanghai, China");
+  expect(tunnels).toHaveLength(1);
+});
+
+test("a quote is never zero for an unknown symbol, and no error holds the key", async () => {
+  const { url, requests } = await closing(
+    serveOnLoopback(({ url, headers }, response) => {
+      const key = headers["x-finnhub-token"];
+      if (key !== "right") return response.writeHead(401).end(JSON.stringify({ error: `Invalid API key ${key}` }));
+      const known = { c: 12.5, d: 0.5, dp: 4.1667, h: 13, l: 12, o: 12, pc: 12, t: 1_700_000_000 };
+      response.end(JSON.stringify(url.endsWith("=ACME") ? known : { c: 0, d: null, dp: null, t: 0 }));
+    }),
+  );
+  const quote = (apiKey, symbol) => call(stockQuote({ apiKey, baseURL: `${url}/api/v1/` }), { symbol });
+  expect((await quote("right", "acme")).data).toMatchObject({ price: 12.5, as_of: "2023-11-14T22:13:20.000Z" });
+  expect(requests).toEqual(["/api/v1/quote?symbol=ACME"]);
+  await expect(quote("right", "NOPE")).rejects.toThrow(/no quote/);
+  await expect(quote("wrong", "ACME")).rejects.toThrow(/HTTP 401: Invalid API key …$/);
+});
+
+test("stock_quote is offered only with a key", () => {
+  const offered = () => builtinTools().some(({ spec }) => spec.name === "stock_quote");
+  vi.stubEnv("FINNHUB_API_KEY", "");
+  expect(offered()).toBe(false);
+  vi.stubEnv("FINNHUB_API_KEY", "key");
+  expect(offered()).toBe(true);
+});
