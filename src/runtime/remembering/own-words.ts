@@ -1,7 +1,9 @@
 import { type Chain, type Evidence, toArray } from "../../core/index.ts";
 
 const SENTENCE_END = /(?<=[.!?])\s+|(?<=[。！？])|\n/u;
-const REQUEST_TO_REMEMBER = /\bremember\b(?: that\b)?|记住|記住|记一下|记下/iu;
+/** It must open a clause, which "do not remember" does not. */
+const REQUEST_TO_REMEMBER =
+  /(?:^|[,;，；]|\b(?:and|also|please)\b|请|并|帮我) ?(?:remember\b(?: that\b)?|记住|記住|记一下|记下)/iu;
 const EDGE_PUNCTUATION = /^[ ,:，：]{1,4}|[ .!。！]{1,4}$/gu;
 
 /**
