@@ -2,9 +2,18 @@ import { readFile } from "node:fs/promises";
 import { Template } from "@huggingface/jinja";
 import { expect, test } from "vitest";
 import { chatTemplatePath } from "./chat-templates.test-kit.ts";
-import { TOOLS, watch } from "./reading.test-kit.ts";
+import { watch } from "./reading.test-kit.ts";
 
 const QUESTION = "北京天气？";
+/** Kept plain, since some templates cannot render an array's schema in this Jinja engine. Only the call is read. */
+const DECLARED = {
+  type: "function",
+  function: {
+    name: "get_weather",
+    description: "Weather",
+    parameters: { type: "object", properties: { city: { type: "string", description: "City" } }, required: ["city"] },
+  },
+};
 const INPUTS = [
   {
     city: "北京",
@@ -49,6 +58,7 @@ const FAMILIES = [
   ["CohereForAI-c4ai-command-r7b-12-2024-tool_use", "<|END_OF_TURN_TOKEN|>"],
   ["GigaChat3.1-10B-A1.8B", "<|message_sep|>", 1],
   ["StepFun3.5-Flash", "<|im_end|>"],
+  ["LFM2.5-8B-A1B", "<|im_end|>"],
 ].map(([name, endToken, calls = 2]) => ({ name, endToken, inputs: INPUTS.slice(0, calls) }));
 
 /** What the model writes: the rendered turn, from where it leaves the generation prompt up to the end token. */
@@ -58,10 +68,7 @@ async function renderReply({ name, endToken, inputs }) {
     template
       .render({
         messages: [{ role: "user", content: QUESTION }, ...turns],
-        tools: TOOLS.map(({ inputSchema, ...tool }) => ({
-          type: "function",
-          function: { ...tool, parameters: inputSchema },
-        })),
+        tools: [DECLARED],
         add_generation_prompt: turns.length === 0,
         bos_token: "",
         eos_token: "</s>",

@@ -3,7 +3,8 @@ import { excerpt } from "./corrections.ts";
 
 /** Why `input` is not just what `source` says, worded for the model that restated it. */
 export function departure(input: JsonObject, source: string, tool: ToolDefinition): string | undefined {
-  return invented(input, source, tool) ?? omitted(input, source, tool) ?? dropped(input, source, tool);
+  const added = Object.keys(input).length > 0 ? invented(input, source, tool) : undefined;
+  return added ?? omitted(input, source, tool) ?? dropped(input, source, tool);
 }
 
 /** Every quoted value after the first bracket has to be kept, or a list could lose an item and a string its end. */
@@ -21,7 +22,7 @@ function dropped(input: JsonObject, source: string, tool: ToolDefinition): strin
 }
 
 function invented(value: Json | undefined, source: string, tool: ToolDefinition): string | undefined {
-  if (typeof value === "object" && value !== null) {
+  if (typeof value === "object" && value !== null && Object.keys(value).length > 0) {
     const schema = JSON.stringify(tool.inputSchema);
     const key = Array.isArray(value)
       ? undefined
@@ -31,7 +32,7 @@ function invented(value: Json | undefined, source: string, tool: ToolDefinition)
       .map((item) => invented(item, source, tool))
       .find(Boolean);
   }
-  const text = String(value);
+  const text = typeof value === "string" ? value : JSON.stringify(value);
   const written =
     typeof value === "string"
       ? [text || '""', JSON.stringify(text).slice(1, -1)].some((form) => holds(source, form))

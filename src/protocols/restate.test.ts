@@ -47,6 +47,8 @@ test.each([
   ["<function=get_weather>oops<parameter=city>北", {}],
   [MUDDLED, { toolChoice: "none" }],
   ["", {}],
+  ["I will look it up.", {}],
+  ["<tool_call>get_tide</tool_call>", {}],
 ])("no model is asked about %j with %j", async (text, request) => {
   const ask = replying(weather({ city: "北" }));
   expect(await restate(text, { ...REQUEST, ...request }, ask)).toBeUndefined();

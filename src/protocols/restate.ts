@@ -59,6 +59,9 @@ function restatable(text: string, request: ModelRequest): string | undefined {
   if (fault && fault.code !== "unparsed" && fault.code !== "no_answer") return undefined;
   const source = fault?.code === "unparsed" ? attempted : body;
   if (source.length > MAX_RESTATED_CHARS) return undefined;
+  // Without a tool's name, only a muddled Action line can still turn out to be an answer.
+  const namesTool = request.tools.some(({ name }) => holds(source, name));
+  if (!namesTool && (fault?.code !== "unparsed" || nextMarker(source) >= 0)) return undefined;
   const count = (pattern: RegExp): number => source.match(pattern)?.length ?? 0;
   const leftOpen =
     count(/[{[(（｛“]/g) > count(/[}\])）｝”]/g) ||
@@ -73,7 +76,7 @@ function readRestated(json: Json, source: string, tools: readonly ToolDefinition
   const { tool: name, input: given = {}, answer } = isJsonObject(json) ? json : ({} as JsonObject);
   const named = tools.filter((tool) => holds(source, tool.name));
   if (name === undefined && typeof answer === "string") {
-    if (named.length > 0 || nextMarker(source) >= 0) return refuse("The reply asks for a tool; it is not an answer.");
+    if (named.length > 0) return refuse("The reply asks for a tool; it is not an answer.");
     if (!answer.trim() || !source.includes(answer)) return refuse("The answer is not copied from the reply.");
     return { ok: true, value: { text: answer, calls: [], repairs: [RESTATED] } };
   }

@@ -1,6 +1,6 @@
 import type { Json, Repair, Validation } from "../../core/index.ts";
 import { MAX_DEPTH } from "../limits.ts";
-import { attempt, Scanner, tooDeep, Unreadable } from "./scanner.ts";
+import { attempt, Scanner, Unreadable } from "./scanner.ts";
 
 export interface Parsed {
   readonly value: Json;
@@ -19,11 +19,25 @@ export function isTooDeep(value: unknown, levelsLeft: number = MAX_DEPTH): boole
 /** The whole of `text` as one value: strictly if it can be, otherwise with the scanner's repairs. */
 export function parseJson(text: string): Parsed | Unreadable {
   try {
-    const value: Json = JSON.parse(text);
-    return isTooDeep(value) ? tooDeep() : { value, repairs: [] };
+    if (!opensTooDeep(text)) return { value: JSON.parse(text), repairs: [] };
   } catch {
-    return attempt(() => parseLeniently(text));
+    // The scanner says what is wrong, or mends it.
   }
+  return attempt(() => parseLeniently(text));
+}
+
+/** Asked before `JSON.parse`, which would build millions of levels before anyone could refuse them. */
+function opensTooDeep(json: string): boolean {
+  let depth = 0;
+  let inString = false;
+  for (let at = 0; at < json.length && depth <= MAX_DEPTH; at++) {
+    const char = json[at];
+    if (char === '"') inString = !inString;
+    else if (inString) at += char === "\\" ? 1 : 0;
+    else if (char === "{" || char === "[") depth++;
+    else if (char === "}" || char === "]") depth--;
+  }
+  return depth > MAX_DEPTH;
 }
 
 /** Throws `Unreadable`, which costs far less than the error of a failed `JSON.parse`. */

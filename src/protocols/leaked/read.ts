@@ -61,6 +61,7 @@ function readFrom(body: string, start: number, { tools }: ModelRequest, first?: 
 /** All of the calls or none: running some would leave the model believing that the others ran too. */
 function readCalls(cursor: Cursor, first: Format | undefined): RawCall[] {
   let calls: RawCall[] = [];
+  let gaps = 0;
   let formats = first ? [first] : FORMATS;
   for (; ; formats = FORMATS) {
     while (cursor.take(WRAPPER));
@@ -77,7 +78,7 @@ function readCalls(cursor: Cursor, first: Format | undefined): RawCall[] {
     if (cursor.atEnd()) return calls;
     // What follows a made-up result rests on it.
     const next = cursor.peek(RESULT_MARKER) ? -1 : nextMarker(cursor.text, cursor.at);
-    if (next === cursor.at) throw cursor.unexpected("a call");
+    if (next === cursor.at || ++gaps > MAX_TEXT_CALLS) throw cursor.unexpected("a call");
     if (cursor.repairs.at(-1) !== TEXT_DROPPED) cursor.repairs.push(TEXT_DROPPED);
     if (next < 0 || /^\W{0,4}(?:Observation|观察)/m.test(cursor.text.slice(cursor.at, next))) return calls;
     cursor.at = next;

@@ -30,9 +30,10 @@ export class LabelStage implements Stage {
   write(text: string): void {
     let from = 0;
     while (from < text.length && !this.ranPastStop && this.section !== "hidden") {
-      const end = (this.section !== "answer" && text.indexOf("\n", from) + 1) || text.length;
+      const plainEnd = this.line === "" && this.section !== "fence" ? endOfPlainLines(text, from) : 0;
+      const end = plainEnd || (this.section !== "answer" && text.indexOf("\n", from) + 1) || text.length;
       const piece = text.slice(from, end);
-      if (this.line === undefined || (this.line === "" && piece === "\n")) this.show(piece);
+      if (this.line === undefined || plainEnd) this.show(piece);
       else this.startLine(this.line + piece);
       if (this.section !== "answer" && text[end - 1] === "\n") this.line = "";
       from = end;
@@ -42,16 +43,15 @@ export class LabelStage implements Stage {
   private startLine(line: string): void {
     const start = line.slice(0, MAX_LABEL_CHARS);
     const label = this.inCodeBlock ? undefined : nextLabel(start);
-    const mayGrow = !line.endsWith("\n") && line.length < MAX_LABEL_CHARS && mayGrowIntoLabel(line);
+    const isFence = this.section === "prose" && /^ {0,8}```/.test(start);
+    const mayGrow = !line.endsWith("\n") && line.length < MAX_LABEL_CHARS && (isFence || mayGrowIntoLabel(line));
     // Other labels wait for the emphasis that may close after the colon.
     this.line = mayGrow && label?.kind !== "observation" ? line : undefined;
     if (this.line !== undefined) return;
 
     if (this.section === "fence") this.section = label && !isYamlKey(start) ? "action" : "hidden";
-    if (this.section === "prose" && /^ {0,8}```/.test(start)) {
-      if (this.atSectionStart) this.section = "fence";
-      else this.inCodeBlock = !this.inCodeBlock;
-    }
+    if (isFence && this.atSectionStart) this.section = /^ *```\w{0,20}\s*$/.test(start) ? "fence" : "hidden";
+    else if (isFence) this.inCodeBlock = !this.inCodeBlock;
     if (!label || label.kind === "question") this.show(line);
     else if (this.section !== "hidden") this.enter(label, line.slice(label.end));
   }
@@ -74,4 +74,13 @@ export class LabelStage implements Stage {
     if (this.section === "thought") this.thought.write(text);
     else if (this.section === "prose" || this.section === "answer") this.answer.write(text);
   }
+}
+
+const LABEL_OR_FENCE = /[:：`]/g;
+
+/** Where the whole lines that can hold neither a label nor a fence end, or 0 if the first one can. */
+function endOfPlainLines(text: string, from: number): number {
+  LABEL_OR_FENCE.lastIndex = from;
+  const end = text.lastIndexOf("\n", LABEL_OR_FENCE.test(text) ? LABEL_OR_FENCE.lastIndex - 1 : text.length) + 1;
+  return end > from ? end : 0;
 }

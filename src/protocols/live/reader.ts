@@ -3,6 +3,7 @@ import { readReply } from "../read-reply.ts";
 import { LabelStage } from "./label-stage.ts";
 import { MarkerStage } from "./marker-stage.ts";
 import type { Screen } from "./stage.ts";
+import { TextLog } from "./text-log.ts";
 import { ThinkingStage } from "./thinking-stage.ts";
 
 export interface ReplyReader {
@@ -20,8 +21,8 @@ export class LiveReader implements ReplyReader {
   private readonly model: ModelInfo;
   private readonly onDelta: (delta: ModelDelta) => void;
   private stages: { readonly first: ThinkingStage; readonly labels?: LabelStage };
-  private shownText = "";
-  private shownReasoning = "";
+  private shownText = new TextLog();
+  private shownReasoning = new TextLog();
 
   constructor(protocol: ProtocolName, request: ModelRequest, model: ModelInfo, onDelta: (delta: ModelDelta) => void) {
     this.protocol = protocol;
@@ -50,10 +51,11 @@ export class LiveReader implements ReplyReader {
     const reading = readReply(this.protocol, reply, this.request, this.model);
     const { text, calls, fault, reasoning = "" } = reading;
     const isAnswer = calls.length === 0 && !fault;
-    if (text.startsWith(this.shownText)) {
+    const shown = this.shownText.text();
+    if (text.startsWith(shown)) {
       // A ReAct thought has been shown already, as reasoning.
-      if (isAnswer || (this.protocol === "native" && !fault)) this.showText(text.slice(this.shownText.length));
-    } else if (isAnswer && this.shownText.trim() !== text.trim()) {
+      if (isAnswer || (this.protocol === "native" && !fault)) this.showText(text.slice(shown.length));
+    } else if (isAnswer && shown.trim() !== text.trim()) {
       this.startOver(reasoning);
       this.showText(text);
     }
@@ -66,26 +68,28 @@ export class LiveReader implements ReplyReader {
     const answer = new MarkerStage(screen.text, this.request.tools.length > 0);
     if (this.protocol === "native") return { first: new ThinkingStage(screen, answer, startsInReasoning) };
     const thought = new MarkerStage(screen.reasoning, false);
-    const labels = new LabelStage(answer, thought, () => this.startOver(this.shownReasoning + this.shownText));
+    const labels = new LabelStage(answer, thought, () =>
+      this.startOver(this.shownReasoning.text() + this.shownText.text()),
+    );
     return { first: new ThinkingStage(screen, labels, startsInReasoning), labels };
   }
 
   private startOver(reasoning: string): void {
-    this.shownText = "";
-    this.shownReasoning = "";
+    this.shownText = new TextLog();
+    this.shownReasoning = new TextLog();
     this.onDelta({ type: "reset" });
     this.showReasoning(reasoning);
   }
 
   private showText(text: string): void {
     if (!text) return;
-    this.shownText += text;
+    this.shownText.add(text);
     this.onDelta({ type: "text", text });
   }
 
   private showReasoning(text: string): void {
     if (!text) return;
-    this.shownReasoning += text;
+    this.shownReasoning.add(text);
     this.onDelta({ type: "reasoning", text });
   }
 }

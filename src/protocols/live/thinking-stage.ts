@@ -1,5 +1,6 @@
 import { LEADING_TAGS, leadingTag, THINK_END } from "../thinking.ts";
 import { type Screen, type Stage, TagWatch } from "./stage.ts";
+import { TextLog } from "./text-log.ts";
 
 const watches = new Map<string, TagWatch>();
 
@@ -12,7 +13,7 @@ export class ThinkingStage implements Stage {
   private closer: TagWatch | undefined;
   private inBody = false;
   private sawTag = false;
-  private indent = "";
+  private readonly indent = new TextLog();
   private held = "";
 
   constructor(screen: Screen, next: Stage, startsInReasoning: boolean) {
@@ -46,7 +47,8 @@ export class ThinkingStage implements Stage {
 
   private readStart(text: string): string {
     const start = text.trimStart();
-    if (!this.sawTag) this.indent += text.slice(0, text.length - start.length);
+    if (!this.sawTag) this.indent.add(text.slice(0, text.length - start.length));
+    if (!start) return "";
     const tag = leadingTag(start);
     if (tag === undefined && [...LEADING_TAGS.keys()].some((whole) => whole.startsWith(start))) {
       this.held = start;
@@ -54,7 +56,7 @@ export class ThinkingStage implements Stage {
     }
     if (tag === undefined && !this.assumedCloser) {
       this.inBody = true;
-      this.next.write(this.sawTag ? start : this.indent + start);
+      this.next.write(this.sawTag ? start : this.indent.text() + start);
       return "";
     }
     const closer = tag === undefined ? this.assumedCloser : LEADING_TAGS.get(tag);

@@ -19,7 +19,8 @@ export function readReact(reply: string, request: ModelRequest, cut: boolean): F
   const label = decisiveLabel(text);
   const head = text.slice(0, label?.start);
   if (!label || nextMarker(head) >= 0) {
-    const leaked = readLeaked(request.outputSchema ? text : unfencedCall(text), request);
+    const written = label ? text.slice(0, firstOf(text, label.start, ["observation"])?.start) : text;
+    const leaked = readLeaked(request.outputSchema ? written : unfencedCall(written), request);
     if (leaked) return leaked.calls ? { ...leaked, text: thoughtIn(leaked.text) } : leaked;
   }
   const thought = thoughtIn(head);
