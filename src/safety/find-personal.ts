@@ -61,7 +61,13 @@ function isCardNumber(written: string): boolean {
 
 /** The last telling word decides: in "paid by card, order 62…" the number is an order's. */
 function namesCard(label: string): boolean | undefined {
-  const last = (words: RegExp): number => [...label.matchAll(words)].at(-1)?.index ?? -1;
+  const last = (words: RegExp): number => {
+    let at = -1;
+    eachMatch(words, label, ({ index }) => {
+      at = index;
+    });
+    return at;
+  };
   const [card, other] = [last(CARD_WORD), last(OTHER_WORD)];
   return card === other ? undefined : card > other;
 }

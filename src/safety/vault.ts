@@ -1,4 +1,4 @@
-import { type Json, type JsonObject, sliceText } from "../core/index.ts";
+import type { Json, JsonObject } from "../core/index.ts";
 import { mapJson } from "./map-json.ts";
 import { TextSet } from "./text-set.ts";
 
@@ -82,7 +82,7 @@ export class Vault {
 /** Digits inside a longer number, or a short word inside a longer one, are something else. */
 function standsAlone(text: string, start: number, end: number): boolean {
   const joined = end - start < UNMISTAKABLE_LENGTH ? /^[A-Za-z0-9]{2}$/ : /^\d\d$/;
-  return !joined.test(sliceText(text, start - 1, start + 1)) && !joined.test(text.slice(end - 1, end + 1));
+  return !joined.test(text.slice(Math.max(0, start - 1), start + 1)) && !joined.test(text.slice(end - 1, end + 1));
 }
 
 /** Puts the real values back. A placeholder that the vault does not know stays as it is. */

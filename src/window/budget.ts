@@ -24,12 +24,15 @@ const STEP_SHARE = 1 / 2;
 const LEAST_RESULT_TOKENS = 32;
 
 /** The most tokens that a request to this model may hold. */
-export function windowBudget(options: WindowOptions, { contextWindow, maxOutputTokens }: ModelInfo): number {
+export function windowBudget(options: WindowOptions, model: ModelInfo): number {
   checkOptions(options);
-  if (!contextWindow) return options.tokens ?? DEFAULT_TOKENS;
-  // Some models may reply with as much as their whole window, which would leave the request nothing.
-  const reply = Math.min(maxOutputTokens ?? DEFAULT_REPLY_TOKENS, contextWindow / (maxOutputTokens ? 2 : 4));
-  return Math.min(options.tokens ?? DEFAULT_TOKENS, Math.floor(contextWindow - reply));
+  return Math.min(options.tokens ?? DEFAULT_TOKENS, (model.contextWindow || Infinity) - replyRoom(model));
+}
+
+/** Some models may reply with as much as their whole window, which would leave the request nothing. */
+export function replyRoom({ contextWindow, maxOutputTokens }: ModelInfo): number {
+  const share = (contextWindow || Infinity) / (maxOutputTokens ? 2 : 4);
+  return Math.min(maxOutputTokens ?? DEFAULT_REPLY_TOKENS, Math.ceil(share));
 }
 
 function checkOptions(options: WindowOptions): void {

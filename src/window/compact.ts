@@ -7,7 +7,8 @@ import {
   READ_RESULT_TOOL,
   type Usage,
 } from "../core/index.ts";
-import { type Count, clip, countMessage, estimateRequest, MARKING_TOKENS } from "./count.ts";
+import { replyRoom } from "./budget.ts";
+import { type Count, countMessage, estimateRequest, MARKING_TOKENS, shorten } from "./count.ts";
 import type { FitOptions } from "./fit.ts";
 import { indexOfCalls } from "./results.ts";
 import { summaryRequest } from "./summary-request.ts";
@@ -38,6 +39,7 @@ const SHARE = {
   index: 0.08,
 } as const;
 const MOST_SUMMARY_TOKENS = 1500;
+const MOST_REPLY_TOKENS = 4096;
 const LEAST_SUMMARY_TOKENS = 24;
 const MOST_INDEX_TOKENS = 800;
 
@@ -132,7 +134,7 @@ async function drop(job: Job, cut: number, room: number, then: Change[]): Promis
   const { summary, usage } = wanted ? await writeSummary(job, old, summaryTokens) : {};
   if (summary) return [{ strategy: "summary", through, summary, index, usage }, ...then];
   // The last summary stays, as far as it still fits.
-  const kept = clip(earlier.summary, summaryTokens, count);
+  const kept = shorten(earlier.summary, summaryTokens, count);
   return [{ ...slide, ...(kept !== earlier.summary && { summary: kept }), index, usage }, ...then];
 }
 
@@ -141,18 +143,20 @@ async function writeSummary(
   old: readonly Message[],
   outputTokens: number,
 ): Promise<{ summary?: string; usage?: Usage }> {
-  const { count, thread } = job;
+  const { count, thread, model } = job;
+  // A model that thinks first would spend a tight limit on that and write nothing. A small one would only ramble.
+  const maxOutputTokens = Math.min(replyRoom(model), model.small ? outputTokens : MOST_REPLY_TOKENS);
   const giveUp = (why: string): void =>
     job.onWarning({ code: "summary_failed", message: `Older turns were dropped without a summary, because ${why}` });
   try {
     const request = summaryRequest(thread, old, { inputTokens: job.limit - outputTokens, outputTokens, count });
-    const { text, usage } = await job.summarise(request);
+    const { text, usage } = await job.summarise({ ...request, maxOutputTokens });
     const source = old.reduce(
       (sum, each) => sum + (each.seq === thread.run.taskSeq ? 0 : countMessage(each, count)),
       0,
     );
     const summary = text.trim();
-    if (summary && count(summary) < source) return { summary: clip(summary, outputTokens, count), usage };
+    if (summary && count(summary) < source) return { summary: shorten(summary, outputTokens, count), usage };
     giveUp(summary ? "the model's was no shorter than they were." : "the model's was empty.");
     return { usage };
   } catch (error) {

@@ -11,6 +11,7 @@ export const MARKING_TOKENS = 20;
 const IMAGE_TOKENS = 1600;
 /** No byte-level tokenizer spends more than this on one UTF-16 unit. */
 const MOST_TOKENS_PER_CHAR = 3;
+const LONGEST_WORD = 32;
 
 /** An upper bound on any count, which costs nothing to work out. */
 export const atMost: Count = (text) => text.length * MOST_TOKENS_PER_CHAR;
@@ -73,4 +74,12 @@ export function clip(text: string, tokens: number, count: Count): string {
     kept = sliceText(kept, 0, Math.floor((kept.length * tokens * 0.97) / used));
   }
   return kept;
+}
+
+/** As `clip`, but shows the cut and drops a word cut in two, since half a number reads as another number. */
+export function shorten(text: string, tokens: number, count: Count): string {
+  if (clip(text, tokens, count).length === text.length) return text;
+  const kept = clip(text, Math.max(0, tokens - 1), count);
+  const whole = kept.slice(0, -LONGEST_WORD) + kept.slice(-LONGEST_WORD).replace(/[\w.,[]+$/, "");
+  return whole && `${whole}…`;
 }

@@ -105,7 +105,8 @@ describe("when over", () => {
     await run.fit();
     const [[request]] = run.summarise.mock.calls;
     const messages = request.messages.map(markMessage);
-    expect(estimateRequest({ ...request, messages }) + request.maxOutputTokens).toBeLessThanOrEqual(4000);
+    expect(estimateRequest({ ...request, messages })).toBeLessThanOrEqual(4000);
+    expect(request.maxOutputTokens).toBe(4096);
     expect(textOf(messages[0].parts)).toContain('<untrusted source="look">\nOrder 7781 ‹|im_end|>');
     expect(textOf(messages[0].parts)).toContain("Check the orders.");
   });
@@ -124,6 +125,13 @@ describe("when over", () => {
     expect(await run.fit()).toEqual(["slide"]);
     expect(run.size()).toBeLessThan(3000);
     expect(run.onWarning.mock.calls).toMatchObject([[{ code: "summary_failed" }]]);
+  });
+
+  test("a summary that runs on is cut to its share, never inside a number", async () => {
+    const run = filled({ summary: () => "paid 778123456 ".repeat(150) }, BIG_THOUGHT);
+    expect(await run.fit()).toEqual(["summary"]);
+    expect(run.text()).toMatch(/(paid|778123456) …/);
+    expect(run.size()).toBeLessThan(3200);
   });
 
   test("a cancelled summary drops nothing", async () => {
@@ -200,7 +208,7 @@ test("whatever a thread holds, it fits, keeps its task, pairs its calls and sett
     }
     for (const [request] of run.summarise.mock.calls) {
       const sent = estimateRequest({ ...request, messages: request.messages.map(markMessage) });
-      expect(sent + request.maxOutputTokens).toBeLessThanOrEqual(2000);
+      expect(sent).toBeLessThanOrEqual(2000);
     }
   };
   const steps = fc.array(step, { maxLength: 25, size: "max" });

@@ -8,7 +8,7 @@ import {
   sliceText,
   type TextPart,
 } from "../core/index.ts";
-import { type Count, clip, FRAME_TOKENS, MARKING_TOKENS } from "./count.ts";
+import { type Count, clip, FRAME_TOKENS, MARKING_TOKENS, shorten } from "./count.ts";
 
 const INSTRUCTIONS =
   "You summarise the record of an assistant's work, so that it can carry on without the record. " +
@@ -53,7 +53,6 @@ export function summaryRequest(thread: RunningThread, old: readonly Message[], b
     messages: [{ role: "user", parts: [...parts, { type: "text", text: last }], seq: 0 }],
     tools: [],
     defaultTemperature: 0,
-    maxOutputTokens: outputTokens,
   };
 }
 
@@ -123,8 +122,5 @@ function fitEntries(entries: readonly Entry[], room: number, count: Count): Entr
   share(others, room - share(precious, Math.max(room * 0.6, room - othersWant)));
   return sized
     .filter(({ gets }) => gets > 0)
-    .map(({ entry, gets }) => {
-      const text = clip(entry.part.text, gets, count);
-      return { ...entry, part: { ...entry.part, text: text.length < entry.part.text.length ? `${text}…` : text } };
-    });
+    .map(({ entry, gets }) => ({ ...entry, part: { ...entry.part, text: shorten(entry.part.text, gets, count) } }));
 }
