@@ -55,7 +55,14 @@ test("any reply is calls, an answer or a fault, the same however it is split, an
         expect([shown.trim(), reading.text]).toEqual([whole.text.trim(), whole.text]);
       expect(read(protocol, text, { request: { toolChoice: "none" } }).calls).toEqual([]);
     }),
-    RUNS,
+    {
+      ...RUNS,
+      examples: [
+        "<tool_call>\nObservation: <tool_call>",
+        "```{\nObservation: a",
+        "Action: None\nFinal Answer:\nObservation: a",
+      ].map((text) => ["react", text, 1]),
+    },
   );
 });
 

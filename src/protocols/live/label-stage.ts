@@ -53,12 +53,14 @@ export class LabelStage implements Stage {
     if (isFence && this.atSectionStart) this.section = /^ *```\w{0,20}\s*$/.test(start) ? "fence" : "hidden";
     else if (isFence) this.inCodeBlock = !this.inCodeBlock;
     if (!label || label.kind === "question") this.show(line);
-    else if (this.section !== "hidden") this.enter(label, line.slice(label.end));
+    else this.enter(label, line.slice(label.end));
   }
 
   private enter({ kind }: Label, rest: string): void {
-    if (kind === "observation") this.ranPastStop = true;
-    if (this.ranPastStop || this.section === "action") return;
+    if (kind === "observation" && this.section !== "hidden") this.ranPastStop = true;
+    // After "Action: None" the answer counts, and an Observation inside it is only text.
+    if (kind === "answer" && this.section === "action") this.section = "hidden";
+    if (this.ranPastStop || this.section === "action" || this.section === "hidden") return;
     // Prose that was shown as the answer turns out to have been the thought.
     if (kind === "answer" && this.shownProse) this.voidProse();
     this.section = kind === "thought" || kind === "answer" ? kind : "action";
