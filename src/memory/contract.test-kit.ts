@@ -215,6 +215,12 @@ export function memoryContract(fresh: () => Promise<Opener>): void {
     const memory = await empty({ embedder: { id: "many", embed: async (given) => given.map(vectorOf) } });
     await memory.add("ann", notes(...Array.from({ length: 1800 }, (_, index) => `m${index}`)));
     for (const index of [0, 199, 700, 1600, 1799]) expect(await best(memory, `q${index}`)).toBe(`m${index}`);
+    const [gone] = await memory.search("ann", "q1600");
+    await memory.forget("ann", gone?.id ?? "");
+    await memory.add("ann", [{ text: "m5000", kind: "document" }]);
+    expect(await best(memory, "q1600")).not.toBe("m1600");
+    expect(await best(memory, "q1601")).toBe("m1601");
+    expect(await texts(memory.search("ann", "q7", { kind: "document" }))).toEqual(["m5000"]);
   });
 
   test("writers that race leave one memory for a topic and lose none of the rest", async () => {

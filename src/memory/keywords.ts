@@ -1,5 +1,5 @@
 import type { MemoryKind } from "../core/index.ts";
-import { type MemoryRow, type Owner, ofKind, termsIn } from "./rows.ts";
+import { type MemoryRow, type Owner, seqsOfKind, termsIn } from "./rows.ts";
 import { type Dialect, query, type Script, sql } from "./sql.ts";
 
 // An index of our own, because those of both databases weigh a word by everyone's rows, and cut Chinese differently.
@@ -62,12 +62,13 @@ export function* bestByKeywords(
   if (read.length === 0) return [];
   const damping = sql`CAST(${SATURATION * (1 - LENGTH_WEIGHT)} AS float)
     + CAST(${(SATURATION * LENGTH_WEIGHT) / averageLength} AS float) * p.length`;
+  // The `+ 0` keeps SQLite from looking up every memory of the kind under every term.
   const rows = yield* query<{ seq: number }>(sql`
     WITH asked AS MATERIALIZED (
       SELECT value->>0 AS term, CAST(value->>1 AS float) AS weight
       FROM ${dialect.each(read.map(({ term, weight }) => [term, weight]))} j)
     SELECT seq FROM asked CROSS JOIN glassloop_memory_postings p
-    WHERE p.owner = ${owner} AND p.term = asked.term ${ofKind(owner, kind)}
+    WHERE p.owner = ${owner} AND p.term = asked.term ${kind && sql`AND seq + 0 IN (${seqsOfKind(owner, kind)})`}
     GROUP BY seq ORDER BY sum(asked.weight * p.count / (p.count + ${damping})) DESC, seq DESC LIMIT ${limit}`);
   return rows.map(({ seq }) => seq);
 }

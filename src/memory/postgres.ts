@@ -1,6 +1,7 @@
 import type { Memory } from "../core/index.ts";
 import { lazily, migrate, Pool, type Query } from "../stores/postgres/database.ts";
 import { type MemoryOptions, memoryOn } from "./memory.ts";
+import { postgresSketches } from "./sketches/postgres.ts";
 import { type Dialect, type Script, sql } from "./sql.ts";
 
 const MIGRATIONS = [
@@ -20,10 +21,12 @@ const MIGRATIONS = [
   CREATE TABLE glassloop_memory_postings (
     owner bigint, term text COLLATE "C", seq bigint, count integer NOT NULL, length integer NOT NULL,
     PRIMARY KEY (owner, term, seq) INCLUDE (count, length));
+  CREATE TABLE glassloop_memory_spaces (
+    seq bigint PRIMARY KEY REFERENCES glassloop_memories ON DELETE CASCADE, owner bigint NOT NULL, space bigint NOT NULL);
+  CREATE INDEX glassloop_memory_by_space ON glassloop_memory_spaces (owner, space);
   CREATE TABLE glassloop_memory_sketches (
-    owner bigint NOT NULL, space bigint NOT NULL, seq bigint PRIMARY KEY REFERENCES glassloop_memories ON DELETE CASCADE,
-    bits bit varying);
-  CREATE INDEX glassloop_memory_by_space ON glassloop_memory_sketches (owner, space);
+    seq bigint PRIMARY KEY, owner bigint NOT NULL, space bigint NOT NULL, bits bit varying NOT NULL);
+  CREATE INDEX glassloop_memory_by_scope ON glassloop_memory_sketches (owner, space);
   CREATE TABLE glassloop_memory_vectors (
     seq bigint PRIMARY KEY REFERENCES glassloop_memories ON DELETE CASCADE, space bigint NOT NULL, vector halfvec NOT NULL);
   ALTER TABLE glassloop_memory_vectors ALTER vector SET STORAGE MAIN;
@@ -37,9 +40,8 @@ const dialect: Dialect = {
   each: (items) => sql`jsonb_array_elements(${JSON.stringify(items)})`,
   vector: (json) => sql`CAST(${json} AS halfvec)`,
   json: (vector) => sql`CAST(${vector} AS text)`,
-  sketch: (json) => sql`binary_quantize(CAST(${json} AS halfvec))`,
   cosineDistance: (left, right) => sql`(${left} <=> ${right})`,
-  hammingDistance: (left, right) => sql`(${left} <~> ${right})`,
+  sketches: postgresSketches,
 };
 
 /** Long-term memory in Postgres 14 or later, with pgvector 0.7 or later. It connects on first use. */

@@ -81,7 +81,6 @@ export function* listMemories(userId: string, wanted: MemoryListQuery & { limit:
   return rows.map(memoryOf);
 }
 
-/** A condition on a table that has `seq`, or nothing when every kind will do. */
-export function ofKind(owner: number, kind: MemoryKind | undefined): Sql {
-  return sql`${kind && sql`AND seq + 0 IN (SELECT seq FROM glassloop_memories WHERE owner = ${owner} AND kind = ${kind})`}`;
+export function seqsOfKind(owner: number, kind: MemoryKind): Sql {
+  return sql`SELECT seq FROM glassloop_memories WHERE owner = ${owner} AND kind = ${kind}`;
 }

@@ -1,12 +1,16 @@
+import type { Sketches } from "./sketches/index.ts";
+
+type Value = string | number | Buffer;
+
 /** A statement whose values travel apart from its text, so that no value is ever syntax. */
 export class Sql {
   /** The text around the values: one more piece than there are values. */
   readonly pieces: string[] = [""];
-  readonly values: (string | number)[] = [];
+  readonly values: Value[] = [];
 }
 
 /** A nested statement is spliced in, `false` and `undefined` leave nothing, and anything else is a value. */
-export function sql(pieces: readonly string[], ...values: readonly (Sql | string | number | false | undefined)[]): Sql {
+export function sql(pieces: readonly string[], ...values: readonly (Sql | Value | false | undefined)[]): Sql {
   const built = new Sql();
   const write = (text: string): void => {
     built.pieces[built.pieces.length - 1] += text;
@@ -37,7 +41,7 @@ export function* query<Row>(statement: Sql): Script<Row[]> {
   return (yield statement) as Row[];
 }
 
-/** What SQLite and Postgres spell differently. */
+/** What SQLite and Postgres do differently. */
 export interface Dialect {
   /** A table with one row for each item, as JSON in its column `value`. */
   each(items: readonly unknown[]): Sql;
@@ -45,10 +49,8 @@ export interface Dialect {
   vector(json: Sql): Sql;
   /** The reverse of `vector`. */
   json(vector: Sql): Sql;
-  /** One bit for each of its dimensions. */
-  sketch(json: Sql): Sql;
   cosineDistance(left: Sql, right: Sql): Sql;
-  hammingDistance(left: Sql, right: Sql): Sql;
+  readonly sketches: Sketches;
 }
 
 export interface MemoryDatabase {

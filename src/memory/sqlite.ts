@@ -1,6 +1,7 @@
 import type { Memory } from "../core/index.ts";
 import { migrate, openDatabase } from "../stores/sqlite/database.ts";
 import { type MemoryOptions, memoryOn } from "./memory.ts";
+import { sqliteSketches } from "./sketches/sqlite.ts";
 import { type Dialect, type Script, sql } from "./sql.ts";
 
 const MIGRATIONS = [
@@ -20,9 +21,12 @@ const MIGRATIONS = [
   CREATE TABLE glassloop_memory_postings (
     owner INTEGER, term TEXT, seq INTEGER, count INTEGER NOT NULL, length INTEGER NOT NULL,
     PRIMARY KEY (owner, term, seq)) WITHOUT ROWID;
-  CREATE TABLE glassloop_memory_sketches (
-    owner INTEGER, space INTEGER, seq INTEGER UNIQUE REFERENCES glassloop_memories ON DELETE CASCADE, bits BLOB,
+  CREATE TABLE glassloop_memory_spaces (
+    owner INTEGER, space INTEGER, seq INTEGER UNIQUE REFERENCES glassloop_memories ON DELETE CASCADE,
     PRIMARY KEY (owner, space, seq)) WITHOUT ROWID;
+  CREATE TABLE glassloop_memory_sketches (
+    owner INTEGER, page INTEGER, space INTEGER, width INTEGER NOT NULL, entries BLOB NOT NULL,
+    PRIMARY KEY (owner, page, space));
   CREATE TABLE glassloop_memory_vectors (
     seq INTEGER PRIMARY KEY REFERENCES glassloop_memories ON DELETE CASCADE, space INTEGER NOT NULL, vector BLOB NOT NULL);
   CREATE TABLE glassloop_memory_centres (owner INTEGER, space INTEGER, centre TEXT NOT NULL, PRIMARY KEY (owner, space));`,
@@ -32,10 +36,8 @@ const dialect: Dialect = {
   each: (items) => sql`json_each(${JSON.stringify(items)})`,
   vector: (json) => sql`vector8(${json})`,
   json: (vector) => sql`vector_extract(${vector})`,
-  sketch: (json) => sql`vector1bit(${json})`,
   cosineDistance: (left, right) => sql`vector_distance_cos(${left}, ${right})`,
-  // Between one-bit vectors, libsql's cosine distance is the number of bits that differ.
-  hammingDistance: (left, right) => sql`vector_distance_cos(${left}, ${right})`,
+  sketches: sqliteSketches,
 };
 
 /** Long-term memory in a SQLite file, which may be the journal's and may be shared by several processes. */

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import type { MemoryKind } from "../core/index.ts";
-import { lockKnownOwner, type MemoryRow, ofKind } from "./rows.ts";
+import { lockKnownOwner, type MemoryRow, seqsOfKind } from "./rows.ts";
+import type { Scope } from "./sketches/index.ts";
 import { type Dialect, listOf, query, type Script, type Sql, sql } from "./sql.ts";
 
-// Every memory has a row in `glassloop_memory_sketches`, which names the space of its vector and holds one bit a dimension.
-// A search reads all of a user's sketches, and the full vectors of only the nearest.
+// A search compares a sketch of every vector, one bit a dimension, and then the full vectors of only the nearest.
 
 /** The space of a memory that has no vector yet. */
 export const NO_SPACE = 0;
@@ -12,7 +12,7 @@ export const NO_SPACE = 0;
 const SHORTLIST = 1500;
 /**
  * Embeddings share a large common part, which would fix most of the bits, so a sketch is taken from a centre: the
- * mean of this many vectors. Those that came before it have no bits, and are on every shortlist.
+ * mean of the first vectors, once there are this many. Until then there are no sketches.
  */
 const CENTRE_SAMPLE = 200;
 /** Whole numbers up to this are short in JSON and exact in half precision. A cosine ignores the scale. */
@@ -37,7 +37,7 @@ export function spaceOf(embedderId: string, dimensions: number): number {
 
 /** Two ranges of the index, so that finding none costs nothing. */
 function outside(userId: string, space: number): Sql {
-  const mine = sql`SELECT seq FROM glassloop_memory_sketches WHERE owner = (SELECT owner FROM glassloop_memory_users WHERE name = ${userId})`;
+  const mine = sql`SELECT seq FROM glassloop_memory_spaces WHERE owner = (SELECT owner FROM glassloop_memory_users WHERE name = ${userId})`;
   return sql`${mine} AND space < ${space} UNION ALL ${mine} AND space > ${space}`;
 }
 
@@ -56,17 +56,25 @@ export function* readTexts(dialect: Dialect, seqs: readonly number[]): Script<Un
 export function* storeVectors(dialect: Dialect, userId: string, space: number, all: readonly Embedded[]): Script<void> {
   const owner = yield* lockKnownOwner(userId);
   if (owner === undefined) return;
-  const centre = (yield* readCentre(owner, space)) ?? (yield* fixCentre(dialect, owner, space));
-  for (const { seq, vector } of all) {
-    const bits = centre ? dialect.sketch(sql`${signsOf(vector, centre)}`) : sql`NULL`;
-    const updated =
-      yield sql`UPDATE glassloop_memory_sketches SET space = ${space}, bits = ${bits} WHERE seq = ${seq} RETURNING seq`;
-    // It was forgotten while it was being embedded.
-    if (updated.length === 0) continue;
-    yield sql`
-      INSERT INTO glassloop_memory_vectors (seq, space, vector) VALUES (${seq}, ${space}, ${stored(dialect, vector)})
-      ON CONFLICT (seq) DO UPDATE SET space = excluded.space, vector = excluded.vector`;
-  }
+  const scope = { owner, space };
+  const given = listOf(
+    dialect,
+    all.map(({ seq }) => seq),
+  );
+  // Meanwhile some may have been forgotten, or embedded by another process.
+  const moved = yield* query<{ seq: number }>(
+    sql`UPDATE glassloop_memory_spaces SET space = ${space} WHERE seq IN (${given}) AND space <> ${space} RETURNING seq`,
+  );
+  const seqs = moved.map(({ seq }) => seq);
+  const fresh = all.filter(({ seq }) => seqs.includes(seq));
+  yield* dialect.sketches.remove(owner, seqs);
+  yield sql`
+    INSERT INTO glassloop_memory_vectors (seq, space, vector)
+    SELECT CAST(value->>0 AS bigint), ${space}, ${dialect.vector(sql`value->>1`)}
+    FROM ${dialect.each(fresh.map(({ seq, vector }) => [seq, jsonOf(vector)]))} j WHERE true
+    ON CONFLICT (seq) DO UPDATE SET space = excluded.space, vector = excluded.vector`;
+  const centre = yield* readCentre(scope);
+  yield* centre ? addSketches(dialect, scope, centre, fresh) : startSketching(dialect, scope);
 }
 
 /** The memories nearest in meaning, nearest first. */
@@ -76,49 +84,73 @@ export function* bestByMeaning(
   probe: Probe,
   { kind, limit }: { kind?: MemoryKind; limit: number },
 ): Script<{ seq: number; similarity: number }[]> {
-  const centre = yield* readCentre(owner, probe.space);
-  const apart = centre && dialect.hammingDistance(sql`bits`, dialect.sketch(sql`${signsOf(probe.vector, centre)}`));
-  const shortlist = sql`
-    SELECT seq FROM glassloop_memory_sketches WHERE owner = ${owner} AND space = ${probe.space} ${ofKind(owner, kind)}
-    ${apart && sql`ORDER BY CASE WHEN bits IS NULL THEN -1 ELSE ${apart} END LIMIT ${Math.max(SHORTLIST, limit)}`}`;
+  const scope = { owner, space: probe.space };
+  const centre = yield* readCentre(scope);
+  const among = kind && seqsOfKind(owner, kind);
+  const shortlist = centre
+    ? listOf(
+        dialect,
+        yield* dialect.sketches.nearest(scope, bitsOf(probe.vector, centre), Math.max(SHORTLIST, limit), among),
+      )
+    : sql`${membersOf(scope)} ${among && sql`AND seq IN (${among})`}`;
   return yield* query(sql`
-    SELECT v.seq, ${similarityTo(dialect, probe)} AS similarity FROM (${shortlist}) s CROSS JOIN glassloop_memory_vectors v
-    WHERE v.seq = s.seq ORDER BY similarity DESC, v.seq DESC LIMIT ${limit}`);
+    SELECT v.seq, ${similarityTo(dialect, probe)} AS similarity FROM glassloop_memory_vectors v
+    WHERE v.seq IN (${shortlist}) AND v.space = ${probe.space} ORDER BY similarity DESC, v.seq DESC LIMIT ${limit}`);
 }
 
 /** The cosine between the probe and `v`, a row of `glassloop_memory_vectors`; NULL when that is of another space. */
 export function similarityTo(dialect: Dialect, { space, vector }: Probe): Sql {
-  return sql`CASE WHEN v.space = ${space} THEN 1 - ${dialect.cosineDistance(sql`v.vector`, stored(dialect, vector))} END`;
+  const distance = dialect.cosineDistance(sql`v.vector`, dialect.vector(sql`${jsonOf(vector)}`));
+  return sql`CASE WHEN v.space = ${space} THEN 1 - ${distance} END`;
 }
 
-function* readCentre(owner: number, space: number): Script<number[] | undefined> {
+function membersOf({ owner, space }: Scope): Sql {
+  return sql`SELECT seq FROM glassloop_memory_spaces WHERE owner = ${owner} AND space = ${space}`;
+}
+
+function* readCentre({ owner, space }: Scope): Script<number[] | undefined> {
   const [row] = yield* query<{ centre: string }>(
     sql`SELECT centre FROM glassloop_memory_centres WHERE owner = ${owner} AND space = ${space}`,
   );
   return row && JSON.parse(row.centre);
 }
 
-function* fixCentre(dialect: Dialect, owner: number, space: number): Script<number[] | undefined> {
-  const members = sql`SELECT seq FROM glassloop_memory_sketches WHERE owner = ${owner} AND space = ${space}`;
-  if ((yield sql`${members} LIMIT 1 OFFSET ${CENTRE_SAMPLE - 1}`).length === 0) return undefined;
-  const rows = yield* query<{ vector: string }>(
-    sql`SELECT ${dialect.json(sql`vector`)} AS vector FROM glassloop_memory_vectors WHERE seq IN (${members})`,
-  );
+/** Fixes the centre, if there are enough vectors by now, and sketches them. */
+function* startSketching(dialect: Dialect, scope: Scope): Script<void> {
+  if ((yield sql`${membersOf(scope)} LIMIT 1 OFFSET ${CENTRE_SAMPLE - 1}`).length === 0) return;
+  const rows = yield* query<{ seq: number; json: string }>(sql`
+    SELECT seq, ${dialect.json(sql`vector`)} AS json FROM glassloop_memory_vectors WHERE seq IN (${membersOf(scope)})`);
   const centre: number[] = [];
-  for (const row of rows) {
-    const vector: number[] = JSON.parse(row.vector);
-    const divisor = Math.hypot(...vector) * rows.length;
-    for (const [index, value] of vector.entries()) centre[index] = (centre[index] ?? 0) + value / divisor;
-  }
-  yield sql`INSERT INTO glassloop_memory_centres (owner, space, centre) VALUES (${owner}, ${space}, ${JSON.stringify(centre)})`;
-  return centre;
+  const members = rows.map(({ seq, json }): Embedded => {
+    const values: number[] = JSON.parse(json);
+    const length = Math.hypot(...values);
+    const vector = Float32Array.from(values, (value) => value / length);
+    for (const [index, value] of vector.entries()) centre[index] = (centre[index] ?? 0) + value / rows.length;
+    return { seq, vector };
+  });
+  yield sql`
+    INSERT INTO glassloop_memory_centres (owner, space, centre)
+    VALUES (${scope.owner}, ${scope.space}, ${JSON.stringify(centre)})`;
+  yield* addSketches(dialect, scope, centre, members);
 }
 
-function stored(dialect: Dialect, vector: Float32Array): Sql {
+function addSketches(
+  dialect: Dialect,
+  scope: Scope,
+  centre: readonly number[],
+  all: readonly Embedded[],
+): Script<void> {
+  return dialect.sketches.add(
+    scope,
+    all.map(({ seq, vector }) => ({ seq, bits: bitsOf(vector, centre) })),
+  );
+}
+
+function bitsOf(vector: Float32Array, centre: readonly number[]): Uint8Array {
+  return new Uint8Array(vector.length).map((_, index) => Number((vector[index] ?? 0) > (centre[index] ?? 0)));
+}
+
+function jsonOf(vector: Float32Array): string {
   const scale = SCALE / vector.reduce((largest, value) => Math.max(largest, Math.abs(value)), 0);
-  return dialect.vector(sql`${`[${new Int16Array(vector.map((value) => Math.round(value * scale))).join()}]`}`);
-}
-
-function signsOf(vector: Float32Array, centre: readonly number[]): string {
-  return `[${centre.map((middle, index) => ((vector[index] ?? 0) > middle ? 1 : 0)).join()}]`;
+  return `[${new Int16Array(vector.map((value) => Math.round(value * scale))).join()}]`;
 }

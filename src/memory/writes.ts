@@ -89,17 +89,18 @@ function* insertRows(dialect: Dialect, owner: number, memories: readonly StoredM
   yield* indexKeywords(dialect, owner, rows);
   const seqs = rows.map(({ seq }) => seq);
   yield sql`
-    INSERT INTO glassloop_memory_sketches (owner, space, seq)
+    INSERT INTO glassloop_memory_spaces (owner, space, seq)
     SELECT ${owner}, ${NO_SPACE}, item FROM (${listOf(dialect, seqs)}) s`;
   return seqs;
 }
 
-/** Their sketches and vectors go with them, by the foreign keys. */
+/** Their vectors go with them, by the foreign keys. */
 function* removeRows(dialect: Dialect, owner: number, rows: readonly MemoryRow[]): Script<void> {
   for (let start = 0; start < rows.length; start += ROWS_A_STATEMENT) {
     const batch = rows.slice(start, start + ROWS_A_STATEMENT);
     yield* unindexKeywords(dialect, owner, batch);
     const seqs = batch.map(({ seq }) => seq);
+    yield* dialect.sketches.remove(owner, seqs);
     yield sql`DELETE FROM glassloop_memories WHERE seq IN (${listOf(dialect, seqs)})`;
   }
 }
@@ -124,6 +125,7 @@ export function* deleteOwner(userId: string): Script<void> {
   if (owner === undefined) return;
   yield sql`DELETE FROM glassloop_memory_postings WHERE owner = ${owner}`;
   yield sql`DELETE FROM glassloop_memory_terms WHERE owner = ${owner}`;
+  yield sql`DELETE FROM glassloop_memory_sketches WHERE owner = ${owner}`;
   yield sql`DELETE FROM glassloop_memory_centres WHERE owner = ${owner}`;
   yield sql`DELETE FROM glassloop_memories WHERE owner = ${owner}`;
   yield sql`DELETE FROM glassloop_memory_users WHERE owner = ${owner}`;
