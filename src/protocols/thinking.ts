@@ -11,6 +11,8 @@ export const LEADING_TAGS: ReadonlyMap<string, string | undefined> = new Map([
   ["<|start|>assistant<|channel|>analysis<|message|>", "<|end|>"],
   ["<|channel|>final<|message|>", undefined],
   ["<|start|>assistant<|channel|>final<|message|>", undefined],
+  ["<|channel|>final <|constrain|>json<|message|>", undefined],
+  ["<|start|>assistant<|channel|>final <|constrain|>json<|message|>", undefined],
   ["<|channel|>commentary<|message|>", undefined],
   ["<|start|>assistant<|channel|>commentary<|message|>", undefined],
   ["</think>", undefined],

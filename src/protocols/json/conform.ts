@@ -4,6 +4,7 @@ import { attempt, Unreadable } from "./scanner.ts";
 
 /** Bounds the walk through `$ref`s that lead in a circle. */
 const MAX_ALTERNATIVES = 256;
+const MAX_MISFITS = 100;
 
 /**
  * Takes off a string layer wherever the schema allows no string and the whole text is a value that it does allow.
@@ -11,12 +12,16 @@ const MAX_ALTERNATIVES = 256;
  */
 export function conform(input: JsonObject, root: JsonSchema): { input: JsonObject; paths: string[] } {
   const paths: string[] = [];
+  // After text that fits nowhere the call will fail validation, so a long list of such text is not worth parsing.
+  let misfits = 0;
 
   function visit(given: Json | undefined, schemas: readonly unknown[], path: string): Json | undefined {
     if (given === null || (typeof given !== "string" && typeof given !== "object")) return given;
     const options = alternatives(schemas, root);
-    if (options.length === 0) return given;
-    const value = typeof given === "string" ? unwrap(given, options) : given;
+    if (options.length === 0 || misfits > MAX_MISFITS) return given;
+    const isLayered = typeof given === "string" && !options.some((option) => allows(option, given));
+    const value = isLayered ? unwrap(given, options) : given;
+    if (isLayered && value === given) misfits++;
     if (value !== given) paths.push(path);
     if (typeof value !== "object" || value === null) return value;
     const fitting = options.filter((option) => allows(option, value));
@@ -33,7 +38,6 @@ export function conform(input: JsonObject, root: JsonSchema): { input: JsonObjec
 }
 
 function unwrap(text: string, options: readonly JsonSchema[]): Json {
-  if (options.some((option) => allows(option, text))) return text;
   const parsed = attempt(() => parseLeniently(text));
   if (parsed instanceof Unreadable) return text;
   const { value } = parsed;

@@ -108,7 +108,7 @@ export function callIn(value: Json | undefined, argumentsOptional = false): RawC
   const name = members.name ?? members.tool_name ?? members.action;
   const given = members.arguments ?? members.parameters ?? members.action_input;
   if (typeof name !== "string") return undefined;
-  if (count === 1 && argumentsOptional) return { name, arguments: {} };
+  if (argumentsOptional && count === (members.arguments === null ? 2 : 1)) return { name, arguments: {} };
   return count === 2 && (typeof given === "string" || isJsonObject(given)) ? { name, arguments: given } : undefined;
 }
 

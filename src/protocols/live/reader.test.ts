@@ -6,6 +6,7 @@ import { codesOf, REQUEST, read, watch } from "../reading.test-kit.ts";
 test.each([
   ["<think>先查</think>北京晴"],
   ["\n<think>\n先查\n</think>\n\n北京晴"],
+  ["<|channel|>analysis<|message|>先查<|end|><|start|>assistant<|channel|>final <|constrain|>json<|message|>北京晴"],
   ["[THINK]先查[/THINK]北京晴"],
   ["<|channel>thought\n先查<channel|>北京晴"],
   ["<|channel|>analysis<|message|>先查<|end|><|start|>assistant<|channel|>final<|message|>北京晴<|return|>"],

@@ -106,7 +106,7 @@ function plainText(cursor: Cursor): string {
 function plainInput(plain: string, { inputSchema }: ToolDefinition, cursor: Cursor): JsonObject {
   const names = isJsonObject(inputSchema.properties) ? Object.keys(inputSchema.properties) : [];
   const required = Array.isArray(inputSchema.required) ? inputSchema.required : [];
-  if (!plain || (required.length === 0 && /^\(?(?:none|n\/a|null|无)\)?[。.]?$/i.test(plain))) return {};
+  if (/^(?:\(?(?:none|n\/a|null|无)\)?[。.]?)?$/i.test(plain)) return {};
 
   if (names.includes(/^([^\s=:：]{1,200}) ?[=:：]/.exec(plain)?.[1] ?? "")) {
     const pairs = new Cursor(`(${plain.replace(/。$/, "")})`);
@@ -117,8 +117,8 @@ function plainInput(plain: string, { inputSchema }: ToolDefinition, cursor: Curs
   }
   const [only, other] = names.length === 1 ? names : required;
   const text = unfence(plain).replace(/^`([^`]*)`$/, "$1");
-  if (only === undefined || other !== undefined || /\n|^"?\{|"\s*:/.test(text)) throw notAnObject(plain);
-  const quoted = /^["'“]/.test(text) ? parseJson(text) : { value: text };
+  if (only === undefined || other !== undefined || /\n|^"?\{|"\s*:|^\w+ ?= ?["']/.test(text)) throw notAnObject(plain);
+  const quoted = /^["'“[]/.test(text) ? parseJson(text) : { value: text };
   if (quoted instanceof Unreadable) throw quoted;
   cursor.repairs.push({ code: "action_repaired", message: `Read the plain input as the argument "${only}".` });
   return { [only]: quoted.value };

@@ -113,6 +113,8 @@ test.each([
   ["Action: 无", "no_answer"],
   ["Thought: 让我想想", "no_answer"],
   ["Final Answer:", "empty"],
+  ['Action: get_weather\nAction Input: ["北', "cut_off"],
+  ['Action: get_weather\nAction Input: town="北京"', "unparsed"],
   ["Thought: 查\nObservation: 晴\nFinal Answer: 北京晴", "invented_result"],
   ['Action: get_weather\nAction Input: {"city":"北', "cut_off"],
   ['Action: get_weather\nAction Input: {"city":"北京}\nObservation: 晴"}', "cut_off"],
