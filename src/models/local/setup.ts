@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { ModelError } from "../../core/index.ts";
 import {
   CHAT_MODELS,
   chatEntry,
@@ -34,7 +35,13 @@ export async function prepareLocalModel(spec: string, options: PrepareOptions): 
     const entry = chatEntry(name);
     return entry.small ? [entry, embedderEntry(FALLBACK_EMBEDDER)] : [entry];
   };
-  return prepare(spec, `local/${FALLBACK_MODEL}`, needs, options);
+  try {
+    return await prepare(spec, `local/${FALLBACK_MODEL}`, needs, options);
+  } catch (cause) {
+    const here = spec === "local" && findEngine() && CHAT_MODELS.find(({ name }) => needs(name).every(isHere));
+    if (!here || !(cause instanceof ModelError)) throw cause;
+    throw new ModelError(cause.code, `${cause.message} Or use what is here: --model local/${here.name}`, { cause });
+  }
 }
 
 /** As `prepareLocalModel`. Resolves with the name to give `localEmbedder`. */
