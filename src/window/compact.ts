@@ -11,7 +11,7 @@ import { replyRoom } from "./budget.ts";
 import { type Count, countMessage, estimateRequest, MARKING_TOKENS, shorten } from "./count.ts";
 import type { FitOptions } from "./fit.ts";
 import { indexOfCalls } from "./results.ts";
-import { summaryRequest } from "./summary-request.ts";
+import { summaryIn, summaryRequest } from "./summary-request.ts";
 
 /** Sizes here are by our own count. Times `scale` they are the provider's. */
 export interface Job extends FitOptions {
@@ -155,7 +155,7 @@ async function writeSummary(
       (sum, each) => sum + (each.seq === thread.run.taskSeq ? 0 : countMessage(each, count)),
       0,
     );
-    const summary = text.trim();
+    const summary = summaryIn(text);
     if (summary && count(summary) < source) return { summary: shorten(summary, outputTokens, count), usage };
     giveUp(summary ? "the model's was no shorter than they were." : "the model's was empty.");
     return { usage };

@@ -134,6 +134,13 @@ describe("when over", () => {
     expect(run.size()).toBeLessThan(3200);
   });
 
+  test("the request for a summary never enters the history, even when the model copies it", async () => {
+    const run = filled({}, BIG_THOUGHT);
+    run.summarise.mockImplementation(async ({ messages }) => ({ text: `Paid.\n${messages[0].parts.at(-1).text}` }));
+    expect(await run.fit()).toEqual(["summary"]);
+    expect(run.text()).not.toContain("Summarise");
+  });
+
   test("a cancelled summary drops nothing", async () => {
     const run = filled({ summary: () => AbortSignal.abort().throwIfAborted() }, BIG_THOUGHT);
     await expect(run.fit()).rejects.toThrow(/abort/);
