@@ -76,6 +76,14 @@ describe("counting", () => {
     expect(await filled({}, { ...BIG_RESULT, reported: 10 }).fit()).not.toEqual([]);
   });
 
+  test("a server that seems to cut the prompt is warned of, with the setting to change", async () => {
+    const run = filled({ budget: 40_000 }, { ...BIG_RESULT, reported: 2051 }, 50);
+    await run.fit();
+    expect(run.onWarning.mock.calls).toEqual([
+      [{ code: "prompt_truncated", message: expect.stringMatching(/OLLAMA_/) }],
+    ]);
+  });
+
   test("tool definitions that crowd the window are warned of", async () => {
     const run = filled({ tools: [{ name: "a", description: words(1500), inputSchema: {} }] }, {}, 0);
     await run.fit();

@@ -32,6 +32,8 @@ export interface FitOptions {
 const SHARE_AFTER_OVERFLOW = 0.6;
 /** A provider may count more than we do, but a count beyond this says nothing about the text. */
 const MOST_SCALE = 3;
+/** No server cuts a prompt shorter than this. A lower count is just a wrong one. */
+const SMALLEST_CONTEXT = 1000;
 const CROWDING_SHARE = 1 / 3;
 
 /**
@@ -48,7 +50,9 @@ export async function fitWindow(options: FitOptions): Promise<(Compaction & { us
   const history = toArray(thread.history);
   const request = requestFor(history);
   const estimate = estimateRequest(request, count);
-  const tokens = reportedSize(thread, model.id, count) ?? estimate;
+  const reported = reportedSize(thread, model.id, count);
+  const tokens = reported ?? estimate;
+  if (reported === undefined) warnOfTruncation(options);
   if (!thread.run.steps) warnOfCrowding(options, request, count);
   if (!forced && tokens <= budget) return [];
 
@@ -91,4 +95,15 @@ function warnOfCrowding({ thread, budget, onWarning }: FitOptions, request: Mode
   if (tokens <= budget * CROWDING_SHARE) return;
   const share = `about ${tokens} of the window's ${budget} tokens`;
   onWarning({ code, message: `Tool definitions take ${share}. Offer fewer tools, or raise window.tokens.` });
+}
+
+/** For a count that was reported and not believed. */
+function warnOfTruncation({ thread: { measured, run }, model, onWarning }: FitOptions): void {
+  const code = "prompt_truncated";
+  if (measured?.model !== model.id || measured.tokens < SMALLEST_CONTEXT) return;
+  if (run.warnings.some((warning) => warning.code === code)) return;
+  const message =
+    `${model.id} counted ${measured.tokens} tokens, under half of what it was sent, so its server may be cutting the ` +
+    "prompt. Raise the server's context size (OLLAMA_CONTEXT_LENGTH for Ollama), or set the model's contextWindow.";
+  onWarning({ code, message });
 }
