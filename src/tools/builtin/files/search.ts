@@ -16,7 +16,7 @@ export interface SearchRequest {
   readonly encoding?: string;
 }
 
-const BATCH_CHARS = 60_000;
+const BATCH_CHARS = 200_000;
 const LONGEST_WHOLE_LINE = 1_000_000;
 const OVERLAP_CHARS = 10_000;
 

@@ -18,7 +18,7 @@ export interface Reading {
 /** This one file is not text or may not be read; a search goes on with the others. */
 export class UnreadableFile extends ToolError {}
 
-const CHUNK_BYTES = 64 * 1024;
+const CHUNK_BYTES = 256 * 1024;
 
 export function decoderFor(encoding = "utf-8", options?: { fatal?: boolean; ignoreBOM?: boolean }): TextDecoder {
   try {

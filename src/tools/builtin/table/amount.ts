@@ -19,6 +19,8 @@ export const ZERO: Amount = { units: 0n, places: 0 };
 
 const MAX_LENGTH = 80;
 const PLAIN = /^-?\d+(?:\.(?:\d{1,2}|\d{4,}))?$/;
+/** A date, a word, or a superscript that normalising would turn into one more digit. */
+const NEVER_A_NUMBER = /^\d+[-/:]\d|[a-zA-Z]{4}|[²³¹⁰-⁹]/;
 const UNIT =
   /(?:US|HK|NT|CN|JP|AU|CA|NZ|[ACRS])?\p{Sc}|\b(?:USD|EUR|GBP|CNY|RMB|JPY|HKD|CHF|CAD|AUD|INR|kr|zł)(?![a-z])|(?<=\d)(?:USD|EUR|GBP|CNY|RMB)|[元円%]/u;
 const SIGNED = /^(?:\((?<owed>[^()]+)\)|(?<sign>[+-]?)\s*(?<digits>[^()]+?)(?<trailing>-?))$/;
@@ -35,10 +37,12 @@ export function readNumber(cell: string, assumed: DecimalMark = "."): NumberCell
     if (point < 0) return { units: BigInt(cell), places: 0 };
     return { units: BigInt(cell.replace(".", "")), places: cell.length - point - 1, mark: "." };
   }
-  if (!/[\d０-９]/.test(cell) || /^\d+[-/:]\d|[²³¹⁰-⁹]/.test(cell)) return undefined;
+  if (!/[\d０-９]/.test(cell) || NEVER_A_NUMBER.test(cell)) return undefined;
   const text = cell
     .normalize("NFKC")
     .replace(/[−–]/g, "-")
+    .replace(/(?<=\d) ?[万萬]/, "e4")
+    .replace(/(?<=\d) ?[亿億]/, "e8")
     .replace(/^'|^="(.*)"$/, "$1");
   const unit = UNIT.exec(text)?.[0];
   const parts = SIGNED.exec(text.replace(UNIT, "").trim())?.groups;

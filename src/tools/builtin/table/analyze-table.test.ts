@@ -28,12 +28,13 @@ test.each(
 });
 
 test.each([
-  [`Spending, 2024\n\n${CLEAN}`, "Skipped the title above row 3"],
-  [`Spending,\nExported:,2024-01-31\n${CLEAN}`, "Skipped the title above row 3"],
-  [`Exported,2024-01-31\n\n${CLEAN}`, "Skipped the title above row 3"],
+  [`Spending, 2024\n\n${CLEAN}`, "above row 3 as a title"],
+  [`Spending,\nExported:,2024-01-31\n${CLEAN}`, "above row 3 as a title"],
+  [`Exported,2024-01-31\n\n${CLEAN}`, "above row 3 as a title"],
   [CLEAN.replace("\n", "\n,(EUR)\n"), "Skipped the units in row 2"],
   [`${CLEAN}合计,1170.6\n`, "Left out a totals row (row 5"],
   [`${CLEAN},1170.6\n`, "Left out a totals row (row 5"],
+  [`Spending, 2024 Q1, by item\n${CLEAN}`, "above row 2 as a title"],
   [`${CLEAN}Total,1171\n`, "not the sum of the rows above"],
   [`${CLEAN.replace("refund", "Subtotal,1200.6\nrefund")}Grand total,1170.6\nSource: the bank\n`, "and 1 more"],
   [CLEAN.replace("tea", "item,amount\ntea"), "repeat of the header (row 3"],
@@ -66,6 +67,11 @@ test.each([
   ["name,city\nAda,Paris\nBo,Oslo", /^rows: 2\nother columns: name, city$/],
   ["Kind,Values\nitem,amount\na,1\nb,2", /Row 2 has no numbers/],
   ["day;n\n01.02.2024;1\n02.02.2024;2", /^n: sum 3,.*other columns: day$/s],
+  ["id,n,note\n1,5\n2,6\n3,7", /n: sum 18,.*rows: 3/s],
+  ["id,n,note\na,n/a\nb,6\nc,7\nd,1", /^n: sum 14,.*rows: 4/s],
+  ["day,what,n\nMon,a,1\nTue,b,2\nTotal,2 items,3", /^n: sum 3,.*Left out a totals row/s],
+  ["name,n\nBo Li,\nAl,3\nCy,4", /rows: 3.*1 empty cell/s],
+  ["项目,金额\n甲,1.2万\n乙,3亿元", /^金额: sum 300012000,/],
   ["item,price\na,$1\nb,€2", /mixes \$ and €/],
   ['item,n\na,"1,200"\nb,3', /sum 1203,.*took "." as the decimal mark/s],
 ])("an unusual layout is read and explained (%#)", async (text, expected) => {
@@ -82,7 +88,7 @@ test("1.234 is read as the rest of its column proves, or as told, and otherwise 
 test.each([
   ["item,amount\nrent,1,200\ntea,3", /Row 2.*1,200 may be one number or two/],
   ['item,amount\na,1\n"b,2\nc,3', /Row 3 has a stray or unclosed quote/],
-  [`item,amount\n"${"x".repeat(1_100_000)}`, /Row 2 is longer/],
+  [`item,amount\n"${"x".repeat(1_400_000)}`, /Row 2 is longer/],
   ["\n", /empty/],
 ])("a broken table is refused with its row (%#)", async (text, cause) => {
   await expect(analyze(text)).rejects.toThrow(cause);
@@ -107,11 +113,11 @@ test("sums are exact, wherever the pieces of a large file are cut", async () => 
     fc.array(fc.bigInt({ min: 100n, max: 10n ** 22n }), { minLength: 5 }),
     async (cents) => {
       const rows = cents.map((each) => `"北京,\r\n""x""",${String(each).replace(/(..)$/, ".$1")}\r\n`).join("");
-      const sum = cents.reduce((a, b) => a + b) * 10n;
-      expect(await analyze(`item,n\r\n${rows.repeat(1000)}`)).toMatch(
-        new RegExp(`sum ${sum},.*rows: ${cents.length * 1000}\n`, "s"),
+      const sum = cents.reduce((a, b) => a + b) * 20n;
+      expect(await analyze(`item,n\r\n${rows.repeat(2000)}`)).toMatch(
+        new RegExp(`sum ${sum},.*rows: ${cents.length * 2000}\n`, "s"),
       );
     },
   );
-  await fc.assert(exact, { seed: 2, numRuns: 5 });
+  await fc.assert(exact, { seed: 2, numRuns: 3 });
 });

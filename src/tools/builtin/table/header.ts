@@ -1,5 +1,6 @@
 import { distance } from "fastest-levenshtein";
 import { ToolError } from "../../../core/index.ts";
+import { counted } from "../files/text.ts";
 import { readNumber } from "./amount.ts";
 import { commonest, type Row } from "./rows.ts";
 
@@ -13,6 +14,7 @@ export interface Header {
 }
 
 const MAX_COLUMNS = 2000;
+const MISSING = /^(n\/?a|nan|null|none|unknown|tbd|无|[-–—?]+|#.+[!?A])$/i;
 const YEAR = /^(19|20)\d\d$/;
 const DATE = /^\d{1,4}[-/.年]\d{1,2}[-/.月]\d/;
 
@@ -46,8 +48,11 @@ function guessHeader(rows: readonly Row[]): { row: number; found: boolean } {
   const firstData = body.findIndex((row, at) => filled(row) >= width && !couldBeHeader(row, body[at + 1]));
   const above = firstData < 0 ? body : body.slice(0, firstData);
   const candidates = above.filter((row, at) => couldBeHeader(row, body[at + 1]) && row.cells.length * 2 > width);
-  const widest = Math.min(Math.max(...candidates.map(filled)), commonest(body.map((row) => row.cells.length)).value);
-  const full = candidates.filter((row) => filled(row) >= widest);
+  const span = commonest(body.map((row) => row.cells.length)).value;
+  const widest = Math.min(Math.max(...candidates.map(filled)), span);
+  // A title with commas in it can be wider than the table, so a row that fits exactly is preferred.
+  const fitting = candidates.filter((row) => filled(row) === span && !row.cells.some((cell) => MISSING.test(cell)));
+  const full = firstData >= 0 && fitting.length > 0 ? fitting : candidates.filter((row) => filled(row) >= widest);
   const joined = full.find((row) => rows.some(({ number }) => number === row.number + 1));
   // With no numbers below, or in a file with a blank line after every row, the first is the best guess.
   const header = (firstData < 0 ? undefined : joined) ?? full[0];
@@ -77,7 +82,9 @@ export function findHeader(rows: readonly Row[], given: number | undefined): Hea
   }
   const titles = rows.filter(({ number }) => number < row || (!found && number === row));
   if (given === undefined && titles.length > 0) {
-    notes.push(`Skipped the title above row ${found ? row : row + 1}. If that is wrong, pass "header_row".`);
+    const first = JSON.stringify(titles[0]?.cells.join(" ").slice(0, 40).toWellFormed());
+    const skipped = `Skipped ${counted(titles.length, "row")} above row ${found ? row : row + 1} as a title`;
+    notes.push(`${skipped}, from ${first}. If that is wrong, pass "header_row".`);
   }
   const names = new Set<string>();
   for (let at = 0; at < width; at++) {
@@ -93,7 +100,7 @@ export function findHeader(rows: readonly Row[], given: number | undefined): Hea
     (cell, at) => UNIT.test(cell) || (at > 0 && !next.cells[0] && /^\p{L}{1,3}$/u.test(cell)),
   );
   if (isUnits) notes.push(`Skipped the units in row ${next.number}: ${next.cells.filter(Boolean).join(", ")}.`);
-  else if (given === undefined) {
+  else if (given === undefined && filled(next) === width && !next.cells.some((cell) => MISSING.test(cell))) {
     notes.push(`Row ${next.number} has no numbers but was read as data. If it is the header, pass "header_row".`);
   }
   return { names: [...names], cells, row: isUnits ? next.number : row, notes };

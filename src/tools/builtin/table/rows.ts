@@ -7,6 +7,8 @@ export interface Row {
   readonly number: number;
   /** Trimmed, and without the empty ones at the end. */
   readonly cells: readonly string[];
+  /** It has no delimiter at all. */
+  readonly bare: boolean;
 }
 
 const MAX_ROW_CHARS = 1_000_000;
@@ -63,7 +65,9 @@ export async function* readRows(pieces: AsyncIterable<string>, delimiter: string
       });
     }
     pending = rest;
-    return data.map((cells) => ({ number: ++count, cells: tidy(cells) })).filter(({ cells }) => cells.length > 0);
+    return data
+      .map((cells) => ({ number: ++count, cells: tidy(cells), bare: cells.length === 1 }))
+      .filter(({ cells }) => cells.length > 0);
   };
   for await (const piece of pieces) {
     pending += started ? piece : piece.replace(SEPARATOR_LINE, "");

@@ -45,6 +45,8 @@ export interface Column {
   readonly units: Set<string>;
 }
 
+/** Reads as a footnote, not as the name of an item whose other cells are empty. */
+const REMARK = /^[#*]|[:：。]|(\s\S+){4}/;
 const MAX_GROUP_CELLS = 500_000;
 
 function sighted(earlier: Sighting | undefined, row: number, text: string): Sighting {
@@ -97,12 +99,12 @@ export class Tally {
       return;
     }
     const numbers = this.columns.map(({ index }) => readNumber(cells[index] ?? "", this.#marks[index]));
-    if (cells.length === 1 && width > 1 && !numbers[0] && (width > 2 || /^#|[\s:：]/.test(cells[0] ?? ""))) {
+    if (cells.length === 1 && width > 1 && !numbers[0] && (row.bare || REMARK.test(cells[0] ?? ""))) {
       this.#note("Skipped a line of text with no other cells", row);
       return;
     }
     if (cells.length > width) this.#checkOverflow(row);
-    this.#sieve.add({ number: row.number, cells, numbers });
+    this.#sieve.add({ number: row.number, cells, bare: row.bare, numbers });
   }
 
   end(): void {

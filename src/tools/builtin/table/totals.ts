@@ -43,9 +43,10 @@ export class TotalsSieve {
     if (named || last || TOTAL_IN_PHRASE.test(label)) {
       const hasGaps = row.cells.filter((cell) => cell && !/^[-–—]$/.test(cell)).length < this.#width;
       const addsUp = this.#addsUp(row);
-      const unlabelled = words.length === 0 && hasGaps && this.#rows > 1;
+      const unlabelled = words.length === 0 && !row.cells[0];
+      const labelled = (named || TOTAL_IN_PHRASE.test(label)) && (hasGaps || words.length === 1);
       const isTotal = addsUp
-        ? unlabelled || ((named || TOTAL_IN_PHRASE.test(label)) && (hasGaps || words.length === 1))
+        ? labelled || ((unlabelled || named) && this.#rows > 1)
         : named && words.every((word) => word === label || word.length === 1) && (hasGaps || last);
       if (isTotal) {
         const differs =

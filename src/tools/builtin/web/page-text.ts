@@ -17,7 +17,7 @@ export function pageText({ url, contentType, bytes, cut }: Download): string {
   const text = decoderFor(declared?.[1]).decode(bytes, { stream: cut });
   if (text.includes("\0")) throw new ToolError("The address holds binary data, not text.");
   if (!/html/i.test(contentType)) return text;
-  return withinTime(3000, "The page's markup is too tangled to read.", () => readable(text, url));
+  return withinTime(5000, "The page's markup is too tangled to read.", () => readable(text, url));
 }
 
 function readable(html: string, page: URL): string {
