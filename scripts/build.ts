@@ -41,7 +41,7 @@ if (process.argv[1] === fileURLToPath(import.meta.url)) {
   rmSync(join(ROOT, "dist"), { recursive: true, force: true });
   await bundle(join(ROOT, "dist"));
   if (!process.argv.includes("--code")) {
-    runTool("typescript/bin/tsc", "--project", "tsconfig.build.json");
+    runTool("typescript-native/bin/tsc", "--project", "tsconfig.build.json");
     if (existsSync(join(ROOT, "web"))) runTool("vite/bin/vite.js", "build", "web", "--logLevel", "warn");
   }
 }

@@ -1,12 +1,13 @@
 import type { ApprovalRequest, RunPolicy } from "./events.ts";
 import type { RunningThread } from "./fold.ts";
-import { type Failure, failure } from "./observation.ts";
+import { type Failure, failure, READ_RESULT_TOOL } from "./observation.ts";
 import { type CallState, specOf, type ThreadState } from "./state.ts";
 import { isGivenAddress, type TaintSource, taintedValues } from "./taint.ts";
 import type { ToolSpec } from "./tool.ts";
 
 export function isOffered(spec: ToolSpec, policy: RunPolicy): boolean {
-  return spec.kind !== "fallback" && !isBarred(spec, policy) && (policy.allowTools?.includes(spec.name) ?? true);
+  const listed = policy.allowTools?.includes(spec.name) !== false || spec.name === READ_RESULT_TOOL;
+  return listed && spec.kind !== "fallback" && !isBarred(spec, policy);
 }
 
 /** A sub-agent inherits read-only mode, so it may run even when some of its tools write. */

@@ -94,11 +94,11 @@ async function ask(session: Session, model: Model, protocol: ProtocolName, signa
     reading.fault?.code === "unparsed"
       ? await tryRestating(session, model, reply.text, request.neutral, signal)
       : undefined;
-  const repairs = [...(reply.repairs ?? []), ...(reading.repairs ?? []), ...(restated?.reading?.repairs ?? [])];
+  const repairs = [...(reading.repairs ?? []), ...(restated?.reading?.repairs ?? [])];
   return {
     type: "model.replied",
     ...(restated?.reading ?? reading),
-    repairs: repairs.length > 0 ? [...new Set(repairs)] : undefined,
+    repairs: repairs.length > 0 ? repairs : undefined,
     usage: reply.usage ?? estimateUsage(request.sent, reply),
     repairUsage: restated?.usage,
     firstTokenMs,
@@ -119,11 +119,11 @@ async function streamReply(
   const cutter = sent.stop ? new AbortController() : undefined;
   const startedAt = performance.now();
   let firstTokenMs: number | undefined;
-  let text = "";
+  let heard = { text: "", reasoning: "" };
   const onDelta = (delta: ModelDelta): void => {
     if (delta.type !== "warning") firstTokenMs ??= Math.round(performance.now() - startedAt);
-    if (cutter && delta.type === "text") text += delta.text;
-    if (delta.type === "reset") text = "";
+    if (cutter && (delta.type === "text" || delta.type === "reasoning")) heard[delta.type] += delta.text;
+    if (delta.type === "reset") heard = { text: "", reasoning: "" };
     reader.push(delta);
     if (reader.hasEnough) cutter?.abort();
   };
@@ -135,7 +135,7 @@ async function streamReply(
       live.show({ type: "reset" });
       throw error;
     }
-    reply = { text, calls: [], finish: "stop" };
+    reply = { ...heard, calls: [], finish: "stop" };
   }
   return { reply, reading: reader.finish(reply), firstTokenMs };
 }

@@ -20,11 +20,8 @@ export async function screenResult(session: Session, call: CallState, outcome: T
     raw.hint ?? "",
   ] as const);
   const [content, hint] = value;
-  const observation: Observation = {
-    ...raw,
-    ...(raw.ok ? { data: content } : { error: content }),
-    ...(hint && { hint }),
-  };
+  const redacted = raw.ok ? { ...raw, data: content } : { ...raw, error: String(content) };
+  const observation: Observation = hint ? { ...redacted, hint } : redacted;
   const text = observationText(observation);
   const flagged = outcome.untrusted ? flagInstructions(text) : [];
   const callsInStep = journal.thread.run.steps?.last.calls.length ?? 1;

@@ -1,0 +1,169 @@
+import { describe, expect, test, vi } from "vitest";
+import { memoryStore, StoreError, ToolError } from "../index.ts";
+import { call, eventsOf, forever, gate, scripted, spy } from "./agent.test-kit.ts";
+
+const down = () => Promise.reject(new Error("down"));
+
+/** A store whose appends pass through `watch`, which may throw as a full disk does. */
+function watchedStore(watch) {
+  const store = memoryStore();
+  const bound = (object, changes) =>
+    new Proxy(object, { get: (_, key) => changes[key] ?? object[key]?.bind?.(object) ?? object[key] });
+  const claim = async (...args) => {
+    const held = await store.claim(...args);
+    return bound(held, { append: async (events, options) => watch(events, options) ?? held.append(events, options) });
+  };
+  return bound(store, { claim });
+}
+
+describe("a write", () => {
+  test("has its intent synced before it starts", async () => {
+    const log = [];
+    const store = watchedStore((events, { sync }) => void (sync && log.push(events.at(-1).type)));
+    const tools = [spy("look", "read"), spy("send", "write", { approval: "never", run: () => log.push("sent") })];
+    await scripted([call("look"), call("send"), "ok"], { tools, store }).agent.run("go");
+    expect(log).toEqual(["tool.started", "sent"]);
+  });
+
+  test("does not start when the disk is full, and the run resumes when there is room", async () => {
+    let full = true;
+    const store = watchedStore((events) => {
+      if (full && events.some(({ type }) => type === "tool.started"))
+        throw new StoreError("unavailable", "The disk is full.");
+    });
+    const send = spy("send", "write", { approval: "never" });
+    const { agent } = scripted(({ messages }) => (messages.length === 1 ? call("send", "a") : "ok"), {
+      tools: [send],
+      store,
+    });
+    const failed = await agent.run("go");
+    expect([failed.status, failed.reason.message, send.inputs]).toEqual([
+      "failed",
+      expect.stringContaining("disk is full"),
+      [],
+    ]);
+    full = false;
+    expect([(await agent.resume(failed.runId)).output, send.inputs]).toEqual(["ok", ["a"]]);
+  });
+
+  test.each([
+    [{ type: "happened", result: "receipt 7" }, ["a"], { data: "receipt 7" }],
+    [{ type: "retry" }, ["a", "a"], { data: "sent" }],
+  ])("that timed out is an unknown outcome until a person says %j", async (decision, inputs, observation) => {
+    const run = () => (send.inputs.length === 1 ? forever() : "sent");
+    const send = spy("send", "write", { approval: "never", timeoutMs: 10, run, fallback: spy("other", "read") });
+    const { agent } = scripted([call("send", "a"), "ok"], { tools: [send] });
+    const { runId, pending } = await agent.run("go");
+    expect(pending).toMatchObject([{ type: "unknown_outcome" }]);
+    await expect(agent.resume(runId, { decisions: { "1.1": { type: "approve" } } })).rejects.toThrow("happened, retry");
+    const result = await agent.resume(runId, { decisions: { "1.1": decision } });
+    expect([send.inputs, result.steps[0].observations]).toMatchObject([inputs, [observation]]);
+  });
+
+  test("that timed out is settled by its late result, but not by a late throw", async () => {
+    const late = gate();
+    const run = ({ text }) => late.opened.then(() => (text === "throws" ? down() : "receipt"));
+    const tools = [spy("send", "write", { approval: "never", timeoutMs: 10, run })];
+    const { agent } = scripted([call("send", "throws"), call("send"), "ok"], { tools });
+    const [thrown, returned] = [await agent.run("go"), await agent.run("go")];
+    late.open();
+    await vi.waitFor(async () => expect(await eventsOf(agent, returned.runId, "tool.reported")).toHaveLength(1));
+    expect((await agent.resume(returned.runId)).steps[0].observations).toMatchObject([{ data: "receipt" }]);
+    expect((await agent.resume(thrown.runId)).status).toBe("waiting");
+  });
+
+  test("is never started by a driver whose thread was taken over", async () => {
+    const [asked, woken] = [gate(), gate()];
+    const send = spy("send", "write", { approval: "never" });
+    const script = [() => asked.open() ?? woken.opened.then(() => call("send", "old")), call("send", "new"), "ok"];
+    const { agent } = scripted(script, { tools: [send] });
+    const old = agent.run("go", { runId: "one" });
+    await asked.opened;
+    await expect(agent.resume("one")).rejects.toMatchObject({ code: "thread_busy" });
+    await agent.resume("one", { takeOver: true });
+    woken.open();
+    expect([(await old).reason.code, send.inputs]).toEqual(["claim_lost", ["new"]]);
+  });
+});
+
+describe("a failing tool", () => {
+  test("is retried with the same idempotency key, unless it says that cannot help", async () => {
+    const keys = [];
+    const retry = { times: 3, delayMs: 1 };
+    const flaky = spy("flaky", "read", {
+      retry,
+      run: (_, { idempotencyKey }) => (keys.push(idempotencyKey) < 3 ? down() : "up"),
+    });
+    const sure = spy("sure", "read", { retry, run: () => Promise.reject(new ToolError("No such city.")) });
+    const { agent } = scripted([{ calls: [call("flaky"), call("sure")] }, "ok"], { tools: [flaky, sure] });
+    const result = await agent.run("go");
+    expect(result.steps[0].observations).toMatchObject([{ data: "up" }, { error: "No such city." }]);
+    expect([
+      new Set(keys).size,
+      sure.inputs.length,
+      (await eventsOf(agent, result.runId, "tool.retried")).length,
+    ]).toEqual([1, 1, 2]);
+  });
+
+  test("passes the call to its fallback, which is hidden from the model and approved in its own right", async () => {
+    const sms = spy("sms", "write");
+    const mail = spy("mail", "write", { run: down, fallback: sms });
+    const { agent, model } = scripted([call("sms"), call("mail", "hi"), "ok"], { tools: [mail] });
+    const { runId, steps } = await agent.run("go");
+    expect([steps[0].observations[0].code, model.requests[0].tools.map(({ name }) => name)]).toEqual([
+      "unknown_tool",
+      ["mail", "read_result"],
+    ]);
+    const decisions = { "2.1": { type: "approve" } };
+    expect([(await agent.resume(runId, { decisions })).pending, sms.inputs]).toMatchObject([[{ tool: "sms" }], []]);
+    expect([(await agent.resume(runId, { decisions })).output, sms.inputs]).toEqual(["ok", ["hi"]]);
+  });
+
+  test("whose fallback fails too gives that failure", async () => {
+    const second = spy("second", "read", { run: down });
+    const first = spy("first", "read", { run: down, fallback: second });
+    const result = await scripted([call("first"), "ok"], { tools: [first, second] }).agent.run("go");
+    expect([result.steps[0].observations, first.inputs.length]).toMatchObject([[{ tool: "second", ok: false }], 1]);
+  });
+
+  test("opens a breaker that all runs share, and gets one trial after its rest", async () => {
+    vi.useFakeTimers({ toFake: ["Date"] });
+    const flaky = spy("flaky", "read", { run: down, breaker: { failures: 2, restMs: 1000 } });
+    const { agent } = scripted(({ messages }) => (messages.length === 1 ? call("flaky") : "ok"), { tools: [flaky] });
+    const codes = [];
+    for (const waitMs of [0, 0, 0, 1001, 0]) {
+      vi.setSystemTime(Date.now() + waitMs);
+      codes.push((await agent.run("go")).steps[0].observations[0].code);
+    }
+    vi.useRealTimers();
+    expect(codes).toEqual(["failed", "failed", "unavailable", "failed", "unavailable"]);
+  });
+
+  test("may cancel its siblings", async () => {
+    const tools = [
+      spy("key", "read", { run: down, cancelSiblings: true }),
+      spy("slow", "read", { run: forever }),
+      spy("send", "write"),
+    ];
+    const result = await scripted([{ calls: [call("slow"), call("key"), call("send")] }, "ok"], { tools }).agent.run(
+      "go",
+    );
+    expect(result.steps[0].observations.map(({ code }) => code)).toEqual(["cancelled", "failed", "not_run"]);
+  });
+});
+
+test("an oversized result is stored whole, shown short, and read back in pages", async () => {
+  const whole = Array.from({ length: 3000 }, (_, line) => `第${line}行😀`).join("\n");
+  const readOn = (request) => {
+    const text = JSON.stringify(request.messages.at(-1).parts);
+    const [, offset] = text.match(/offset\D+(\d+)/) ?? [];
+    return offset ? { tool: "read_result", input: { ref: 8, offset: Number(offset) } } : "ok";
+  };
+  const tools = [spy("big", "read", { run: () => whole })];
+  const { agent } = scripted((request, index) => (index === 0 ? call("big") : readOn(request)), { tools });
+  const result = await agent.run("go");
+  const [first, ...pages] = await eventsOf(agent, result.runId, "tool.finished");
+  expect(first.observation.data).toBe(whole);
+  expect(pages.length).toBeGreaterThan(0);
+  expect(whole.slice(0, first.shownChars) + pages.map(({ observation }) => observation.data).join("")).toBe(whole);
+});
