@@ -1,0 +1,69 @@
+import { type AssistantMessage, type Json, type Part, textOf } from "../../core/index.ts";
+import type { HistoryFormat } from "../wire/history.ts";
+import { listIn, objectIn } from "../wire/loose.ts";
+import { wireName } from "../wire/names.ts";
+
+/**
+ * Messages as content blocks. The writer gathers neighbouring blocks of one role into a turn.
+ * `replaysThinking` says whether a message's signed thinking may go back.
+ */
+export function blockFormat(replaysThinking: (message: AssistantMessage) => boolean): HistoryFormat {
+  return {
+    callIds: "plain",
+    user: (parts) => parts.flatMap(blockOf),
+    assistant: (message, ids) => assistantBlocks(message, ids, replaysThinking(message)),
+    tool({ parts, ok }, id) {
+      const images = parts.filter((part) => part.type === "image");
+      const content = [...textBlock(textOf(parts)), ...images.flatMap(blockOf)];
+      return [
+        {
+          type: "tool_result",
+          tool_use_id: id,
+          content: content.length > 0 ? content : textBlock("(no text)"),
+          is_error: ok ? undefined : true,
+        },
+      ];
+    },
+  };
+}
+
+/** The reply's blocks in order, as the reader stored them: thinking whole, text and calls as bare markers. */
+export function layoutOf(message: AssistantMessage): readonly Json[] {
+  return listIn(objectIn(message.provider?.data).blocks);
+}
+
+function textBlock(text: string): unknown[] {
+  return text.trim() ? [{ type: "text", text }] : [];
+}
+
+function blockOf(part: Part): unknown[] {
+  if (part.type === "text") return textBlock(part.text);
+  const [header, mediaType] = /^data:([^;,]+)[^,]*;base64,/.exec(part.url) ?? [];
+  const source = header
+    ? { type: "base64", media_type: mediaType, data: part.url.slice(header.length) }
+    : { type: "url", url: part.url };
+  return [{ type: "image", source }];
+}
+
+function assistantBlocks(message: AssistantMessage, ids: readonly string[], withThinking: boolean): unknown[] {
+  let text = textOf(message.parts);
+  const calls = message.calls.map(({ tool, input }, position) => ({
+    type: "tool_use",
+    id: ids[position],
+    name: wireName(tool),
+    input,
+  }));
+  if (!text.trim() && calls.length === 0) return [];
+
+  // Text and calls come from the message, since the journal's copy may have been redacted or edited.
+  const layout = withThinking ? layoutOf(message).map(objectIn) : [];
+  const lastText = layout.findLastIndex((block) => block.type === "text");
+  const blocks = layout.flatMap((block, position): unknown[] => {
+    if (block.type === "tool_use") return calls.splice(0, 1);
+    if (block.type !== "text") return [block];
+    const own = position === lastText ? text : text.slice(0, Number(block.length));
+    text = text.slice(own.length);
+    return textBlock(own);
+  });
+  return [...blocks, ...textBlock(text), ...calls];
+}

@@ -1,0 +1,29 @@
+import type { Model } from "../../core/index.ts";
+import { parseBaseURL, urlUnder } from "../http/address.ts";
+import { Endpoint } from "../http/endpoint.ts";
+import { httpModel, type Target } from "../http-model.ts";
+import type { Provider } from "../providers.ts";
+import { MessagesReader } from "./reply.ts";
+import { type MessagesRequest, MessagesWriter } from "./request.ts";
+
+const API_HEADERS = { "anthropic-version": "2023-06-01" };
+const VERSIONED_PATH = /\/v1(\/messages)?$/;
+
+export function messagesModel(provider: Provider, target: Target): Model {
+  return httpModel<MessagesRequest>(provider, target, ({ id }) => {
+    const base = parseBaseURL(target.baseURL);
+    const endpoint = new Endpoint(provider, urlUnder(base, "/v1/messages", VERSIONED_PATH), target, API_HEADERS);
+    const writer = new MessagesWriter(id, target);
+    return {
+      endpoint,
+      write: (request, outputCeiling) => writer.write(request, outputCeiling),
+      reader: (sent, draft) => new MessagesReader(endpoint, sent, draft),
+      amend: (refusal, sent) => writer.amend(refusal, sent),
+      async check(signal) {
+        // Counting is free, and proves the address, the key and the model's name at once.
+        const body = JSON.stringify({ model: target.model, messages: [{ role: "user", content: "Hello" }] });
+        await endpoint.look(urlUnder(base, "/v1/messages/count_tokens", VERSIONED_PATH), signal, Buffer.from(body));
+      },
+    };
+  });
+}

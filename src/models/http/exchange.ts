@@ -1,0 +1,152 @@
+import { ModelError } from "../../core/index.ts";
+import type { Timeouts } from "../settings.ts";
+import { BodyReader } from "./body.ts";
+import type { HttpRequest, ResponseHeaders, ResponseSink, Transport } from "./transport.ts";
+
+/** Takes a reply's events as they come. It may throw, which ends the exchange. */
+export interface EventReader {
+  read(data: string, name?: string): void;
+  /** Grows with the content, and not with keep-alives. */
+  readonly progress: number;
+  /** "complete": the reply is whole, though usage may follow. "closed": nothing more will be read. */
+  readonly state: "open" | "complete" | "closed";
+}
+
+export interface HttpResponse {
+  readonly status: number;
+  readonly headers: ResponseHeaders;
+  /** The body, unless it went to the reader as events. */
+  readonly document?: string;
+}
+
+export interface ExchangeOptions {
+  readonly signal: AbortSignal;
+  readonly timeouts: Required<Timeouts>;
+  readonly reader?: EventReader;
+  readonly onHeaders?: (headers: ResponseHeaders) => void;
+  /** Words a failure of the connection itself. */
+  readonly explain: (cause: unknown) => Error;
+}
+
+/** How long a server may hold the connection open once the reply is whole. */
+const LINGER_MS = 2_000;
+
+export function exchange(transport: Transport, request: HttpRequest, options: ExchangeOptions): Promise<HttpResponse> {
+  return new Promise((resolve, reject) => {
+    options.signal.throwIfAborted();
+    new Exchange(options, resolve, reject).send(transport, request);
+  });
+}
+
+/** One request and its response, watched by one slow timer so that a chunk costs no timer or promise. */
+class Exchange implements ResponseSink {
+  readonly #options: ExchangeOptions;
+  readonly #resolve: (response: HttpResponse) => void;
+  readonly #reject: (error: unknown) => void;
+  readonly #onAbort = (): void => this.#abandon(this.#options.signal.reason);
+  #body = new BodyReader();
+  #status = 0;
+  #headers: ResponseHeaders = {};
+  #cancel?: () => void;
+  #watchdog?: NodeJS.Timeout;
+  #isOver = false;
+  #lastByteAt?: number;
+  #lastProgressAt = performance.now();
+  #progress = 0;
+
+  constructor(options: ExchangeOptions, resolve: (response: HttpResponse) => void, reject: (error: unknown) => void) {
+    this.#options = options;
+    this.#resolve = resolve;
+    this.#reject = reject;
+  }
+
+  send(transport: Transport, request: HttpRequest): void {
+    this.#cancel = transport(request, this);
+    if (this.#isOver) return;
+    const { firstByteMs, stallMs, progressMs } = this.#options.timeouts;
+    this.#watchdog = setInterval(() => this.#watch(), Math.min(firstByteMs, stallMs, progressMs, LINGER_MS) / 4);
+    this.#options.signal.addEventListener("abort", this.#onAbort);
+  }
+
+  start(status: number, headers: ResponseHeaders): void {
+    const { reader, onHeaders } = this.#options;
+    this.#status = status;
+    this.#headers = headers;
+    onHeaders?.(headers);
+    if (!reader || status < 200 || status >= 300) return;
+    this.#body = new BodyReader((data, name) => {
+      if (!this.#isOver && reader.state !== "closed") reader.read(data, name);
+    });
+  }
+
+  data(chunk: Uint8Array): void {
+    if (this.#isOver) return;
+    try {
+      this.#body.write(chunk);
+    } catch (error) {
+      this.#abandon(error);
+      return;
+    }
+    const { reader } = this.#options;
+    const progress = (reader?.progress ?? 0) + this.#body.documentLength;
+    this.#lastByteAt = performance.now();
+    if (progress !== this.#progress) this.#lastProgressAt = this.#lastByteAt;
+    this.#progress = progress;
+    // The caller goes on, while the body is left to end by itself so that the connection can be used again.
+    if (reader?.state === "closed") this.#deliver();
+  }
+
+  end(): void {
+    if (this.#isOver) return;
+    try {
+      this.#deliver(this.#body.end());
+    } catch (error) {
+      this.#reject(error);
+    }
+    this.#stop();
+  }
+
+  fail(cause: unknown): void {
+    if (this.#isOver) return;
+    if (this.#isWhole() || this.#status >= 400) this.end();
+    else this.#abandon(this.#options.explain(cause));
+  }
+
+  #watch(): void {
+    const { firstByteMs, stallMs, progressMs } = this.#options.timeouts;
+    const now = performance.now();
+    const idle = now - this.#lastProgressAt;
+    if (this.#isWhole()) {
+      if (idle < Math.min(LINGER_MS, stallMs)) return;
+      this.end();
+      this.#cancel?.();
+    } else if (this.#lastByteAt === undefined) {
+      if (idle > firstByteMs) this.#timeOut("The model sent nothing for", firstByteMs, "firstByteMs");
+    } else if (now - this.#lastByteAt > stallMs) this.#timeOut("The reply stalled for", stallMs, "stallMs");
+    else if (idle > progressMs) this.#timeOut("The model sent only keep-alives for", progressMs, "progressMs");
+  }
+
+  #isWhole(): boolean {
+    return (this.#options.reader?.state ?? "open") !== "open";
+  }
+
+  #timeOut(what: string, ms: number, setting: keyof Timeouts): void {
+    this.#abandon(new ModelError("timeout", `${what} ${ms / 1000} s (timeouts.${setting}).`));
+  }
+
+  #deliver(document?: string): void {
+    this.#resolve({ status: this.#status, headers: this.#headers, document });
+  }
+
+  #abandon(error: unknown): void {
+    this.#stop();
+    this.#reject(error);
+    this.#cancel?.();
+  }
+
+  #stop(): void {
+    this.#isOver = true;
+    clearInterval(this.#watchdog);
+    this.#options.signal.removeEventListener("abort", this.#onAbort);
+  }
+}

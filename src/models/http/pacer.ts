@@ -1,0 +1,51 @@
+import { type Allowance, allowancesIn } from "./rate-limits.ts";
+import type { ResponseHeaders } from "./transport.ts";
+
+/** An allowance that resets later than this is a daily one: waiting would only hide the provider's refusal. */
+const HORIZON_MS = 90_000;
+const LOW_SHARE = 0.1;
+/** What counts as low when the provider does not say what the limit is. */
+const LOW_REQUESTS = 2;
+
+interface Budget {
+  readonly unit: Allowance["unit"];
+  readonly limit?: number;
+  readonly resetAt: number;
+  remaining: number;
+}
+
+/** Spreads what is left of a rate limit over the time until it resets, for every run on one endpoint. */
+export class Pacer {
+  #budgets: Budget[] = [];
+  #lastStart = 0;
+  #heldUntil = 0;
+
+  observe(headers: ResponseHeaders, now: number): void {
+    const allowances = allowancesIn(headers, now);
+    if (allowances.length === 0) return;
+    this.#budgets = allowances
+      .filter(({ resetInMs }) => resetInMs <= HORIZON_MS)
+      .map(({ resetInMs, ...allowance }) => ({ ...allowance, resetAt: now + resetInMs }));
+  }
+
+  /** One run was told to wait, so the others need not find out for themselves. */
+  hold(ms: number, now: number): void {
+    if (ms <= HORIZON_MS) this.#heldUntil = Math.max(this.#heldUntil, now + ms);
+  }
+
+  /** Books a request of about this size, and returns how long it should wait. */
+  reserve(tokens: number, now: number): number {
+    let start = Math.max(now, this.#heldUntil);
+    for (const budget of this.#budgets) {
+      if (budget.resetAt <= now) continue;
+      const cost = budget.unit === "tokens" ? tokens : 1;
+      const isLow = budget.remaining <= Math.max((budget.limit ?? 0) * LOW_SHARE, cost * LOW_REQUESTS);
+      const from = Math.min(Math.max(now, this.#lastStart), budget.resetAt);
+      const turnsLeft = Math.max(0, Math.floor(budget.remaining / cost));
+      if (isLow) start = Math.max(start, from + (budget.resetAt - from) / (turnsLeft + 1));
+      budget.remaining -= cost;
+    }
+    this.#lastStart = start;
+    return start - now;
+  }
+}

@@ -1,0 +1,110 @@
+import { type Dialect, SKIP_SIGNATURE } from "../dialect.ts";
+import type { Refusal } from "../http/refusal.ts";
+import type { ChatRequest } from "./request.ts";
+
+export interface Amendment {
+  readonly change: Partial<Dialect>;
+  /** Completes a sentence that starts with the model's name. */
+  readonly why: string;
+}
+
+interface Rule extends Amendment {
+  readonly when: RegExp;
+}
+
+const REFUSED =
+  /unsupported|not support|unrecognized|unknown|unexpected|extra.(inputs|forbidden)|not (permitted|allowed|available)|unavailable|only \S+ is allowed|invalid|不支持/i;
+
+/** Fields that a request can do without. Anything else of the user's is theirs to correct. */
+const OPTIONAL_FIELDS = [
+  "stream_options",
+  "stop",
+  "temperature",
+  "top_p",
+  "tool_choice",
+  "parallel_tool_calls",
+  "response_format",
+  "reasoning_effort",
+  "chat_template_kwargs",
+];
+
+/** What presets know in advance, learnt from the refusal where a gateway hides who is behind it. */
+const RULES: readonly Rule[] = [
+  {
+    when: /reasoning_content\W* is missing/,
+    change: { reasoning: { placeholder: " " } },
+    why: "needs its reasoning back on every message, so it is now sent",
+  },
+  {
+    when: /reasoning_content.{0,40}must be passed back|Missing \W?reasoning_content/,
+    change: { reasoning: { placeholder: "" } },
+    why: "needs its reasoning back on every message, so it is now sent",
+  },
+  {
+    when: /\breasoning(_content|_details)?\b.{0,40}(unsupported|not (permitted|allowed))|(unknown|unrecognized).{0,60}\breasoning(_content|_details)?\b|Invalid \W?signature|thought signature is not valid|corrupted thought signature/i,
+    change: { reasoning: "never" },
+    why: "refuses earlier reasoning, so it is now left out",
+  },
+  {
+    when: /missing a \W?thought_signature/,
+    change: { foreignSignature: SKIP_SIGNATURE },
+    why: "needs a signature on other models' calls, so a stand-in is now sent",
+  },
+  { when: /with a length of 9/, change: { callIds: "nine" }, why: "needs nine-character call ids, so they are mapped" },
+  {
+    when: /tool_use\.id: String should/,
+    change: { callIds: "plain" },
+    why: "needs plain call ids, so they are mapped",
+  },
+  {
+    when: /Unexpected role 'user' after role 'tool'/,
+    change: { assistantAfterTools: true },
+    why: "refuses a user message after a tool's result, so a short reply now stands between",
+  },
+  {
+    when: /content\b.{0,60}(\bnull\b|\bnil\b|NoneType|valid string|field required)/i,
+    change: { emptyContent: "" },
+    why: "refuses null content, so empty text is now sent",
+  },
+  {
+    when: /Unknown name .{0,80}function_declarations/,
+    change: { schemas: "gemini" },
+    why: "refuses some schema keywords, so tools are now described without them",
+  },
+  {
+    when: /moonshot flavored json schema/,
+    change: { schemas: "moonshot" },
+    why: "refuses some schema forms, so tools are now described without them",
+  },
+];
+
+/** The change that would meet a refusal, unless the refused request already had it. */
+export function amendmentFor({ code, complaint, status }: Refusal, sent: ChatRequest): Amendment | undefined {
+  // Self-hosted servers report some of these as their own failure.
+  if (code !== "bad_request" && status !== 500) return undefined;
+  const { text } = complaint;
+  const isNew = ({ change }: Rule): boolean =>
+    JSON.stringify({ ...sent.dialect, ...change }) !== JSON.stringify(sent.dialect);
+  return RULES.find((rule) => rule.when.test(text) && isNew(rule)) ?? fieldAmendment(text, sent);
+}
+
+function fieldAmendment(text: string, { fields, dialect }: ChatRequest): Amendment | undefined {
+  const isNamed = (field: string): boolean => fields[field] !== undefined && new RegExp(`\\b${field}\\b`).test(text);
+  if (fields.response_format && /response.?format|json.(schema|mode|object)/i.test(text)) {
+    return dialect.responseFormat === "json_schema" && !dialect.formatWithTools
+      ? { change: { responseFormat: "json_object" }, why: "refuses the answer's schema, so it is asked for plain JSON" }
+      : dropping("response_format");
+  }
+  if (!REFUSED.test(text.replaceAll(/\[invalid_\w+\]/g, ""))) return undefined;
+  // A complaint about the limit's value is not one about its name.
+  if (isNamed(dialect.limitField) && !/invalid\b|range|too large/i.test(text)) {
+    const limitField = dialect.limitField === "max_tokens" ? "max_completion_tokens" : "max_tokens";
+    return { change: { limitField }, why: `refuses ${dialect.limitField}, so it is now sent as ${limitField}` };
+  }
+  const field = OPTIONAL_FIELDS.find(isNamed);
+  return field ? dropping(field) : undefined;
+}
+
+function dropping(field: string): Amendment {
+  return { change: { omit: [field] }, why: `refuses ${field}, so it is now left out` };
+}

@@ -1,0 +1,59 @@
+import type { Draft } from "../wire/draft.ts";
+import { parseJson } from "../wire/loose.ts";
+
+const AMBIGUOUS =
+  "This call arrived with several different sets of arguments, so it did not run. Send it again, once for each set.";
+
+/** The fragments of one call's arguments. What they add up to is decided only at the end. */
+export class ArgumentText {
+  #joined = "";
+  #last = "";
+  /** Whether each fragment so far began with the one before. */
+  #isCumulative = true;
+  #depth = 0;
+  #inString = false;
+  #escaped = false;
+  /** Where each top-level object ends. */
+  readonly #ends: number[] = [];
+
+  get text(): string {
+    return this.#joined;
+  }
+
+  /** Whether the text so far has the outline of whole objects. More may still follow. */
+  get looksComplete(): boolean {
+    return this.#ends.length > 0 && this.#depth === 0;
+  }
+
+  add(fragment: string): void {
+    this.#isCumulative &&= fragment.startsWith(this.#last);
+    this.#last = fragment;
+    for (let index = 0; index < fragment.length; index++) {
+      const char = fragment[index];
+      if (this.#escaped) this.#escaped = false;
+      else if (char === '"') this.#inString = !this.#inString;
+      else if (this.#inString) this.#escaped = char === "\\";
+      else if (char === "{") this.#depth++;
+      else if (char === "}" && --this.#depth === 0) this.#ends.push(this.#joined.length + index + 1);
+    }
+    this.#joined += fragment;
+  }
+
+  settle(draft: Draft): { arguments: string; problem?: string } {
+    const joined = this.#joined;
+    const mayBeSnapshots = this.#isCumulative && this.#last !== joined;
+    if (mayBeSnapshots && parseJson(joined) === undefined && parseJson(this.#last) !== undefined) {
+      draft.mended("arguments_resent", "Arguments came as snapshots, not fragments; the last one was used.");
+      return { arguments: this.#last };
+    }
+    const first = joined.slice(0, this.#ends[0]).trim();
+    const rest = joined.slice(this.#ends[0] ?? joined.length).trim();
+    if (!rest.startsWith("{") || !first.startsWith("{")) return { arguments: joined };
+    const isRepeat = (end: number, index: number): boolean => joined.slice(this.#ends[index - 1], end).trim() === first;
+    if (!this.#ends.every(isRepeat) || joined.slice(this.#ends.at(-1)).trim()) {
+      return { arguments: joined, problem: AMBIGUOUS };
+    }
+    draft.mended("arguments_resent", "The same arguments came more than once; they were used once.");
+    return { arguments: first };
+  }
+}

@@ -1,0 +1,122 @@
+import {
+  guidance,
+  ModelError,
+  type ModelReply,
+  type ModelRequest,
+  type StreamOptions,
+  textOf,
+} from "../../core/index.ts";
+import { urlUnder } from "../http/address.ts";
+import type { Endpoint } from "../http/endpoint.ts";
+import { headerIn } from "../http/rate-limits.ts";
+import { BYTES_PER_TOKEN, type Outgoing, type Target } from "../http-model.ts";
+import type { Provider } from "../providers.ts";
+import { countIn, objectIn, parseJson } from "../wire/loose.ts";
+
+/** No tokenizer packs ordinary text this tightly. */
+const IMPLAUSIBLE_BYTES_PER_TOKEN = 10;
+/** A smaller count is a made-up number, not a window. */
+const SMALLEST_WINDOW = 500;
+/** Lengthens a prompt by a handful of tokens, fewer than any tool's definition takes. */
+const PADDING = " one two three four five";
+const PADDING_TOKENS = { least: 3, most: 9 };
+
+/** Looks for signs that the server did not show the model everything that it was sent. */
+export class PromptAudit {
+  readonly #target: Target;
+  readonly #endpoint: Endpoint;
+  readonly #write: (request: ModelRequest) => Buffer;
+  readonly #isHosted: boolean;
+  #toolsArrive: boolean;
+  /** What llama-server says of its template, once it has been asked. */
+  #template?: { readonly supportsTools: unknown };
+
+  constructor(provider: Provider, target: Target, endpoint: Endpoint, write: (request: ModelRequest) => Buffer) {
+    this.#target = target;
+    this.#endpoint = endpoint;
+    this.#write = write;
+    this.#isHosted = provider.hosts?.test(endpoint.url.hostname) ?? false;
+    this.#toolsArrive = this.#isHosted;
+  }
+
+  review(request: ModelRequest, sent: Outgoing, reply: ModelReply, options: StreamOptions): Promise<void> | undefined {
+    const counted = reply.usage?.inputTokens;
+    if (reply.calls.length > 0) this.#toolsArrive = true;
+    const warning = counted && this.#truncation(counted, sent);
+    if (warning) options.onDelta({ type: "warning", code: "prompt_truncated", message: warning });
+    if (warning || this.#toolsArrive || request.tools.length === 0 || request.toolChoice) return undefined;
+    return this.#requireTools(request, sent, reply, options.signal);
+  }
+
+  #truncation(counted: number, { textBytes, tools }: Outgoing): string | undefined {
+    const window = this.#target.contextWindow;
+    if (window && counted > window) {
+      return `The server counted ${counted} prompt tokens, more than contextWindow (${window}), and may have dropped some.`;
+    }
+    const isFarBelow = counted * IMPLAUSIBLE_BYTES_PER_TOKEN < textBytes - tools.bytes.length;
+    if (this.#isHosted || counted < SMALLEST_WINDOW || !isFarBelow) return undefined;
+    return `The server counted ${counted} of about ${Math.round(textBytes / BYTES_PER_TOKEN)} prompt tokens, so it probably dropped the start. Raise its context size (Ollama: OLLAMA_CONTEXT_LENGTH), or set contextWindow to the real one.`;
+  }
+
+  /** A low count only raises the question, since servers report all sorts of numbers. The verdict needs proof. */
+  async #requireTools(request: ModelRequest, sent: Outgoing, reply: ModelReply, signal: AbortSignal): Promise<void> {
+    const counted = reply.usage?.inputTokens;
+    const toolTokens = sent.tools.bytes.length / BYTES_PER_TOKEN;
+    const otherTokens = textTokens(request);
+    const isLow = counted !== undefined && counted < otherTokens * 1.1 + toolTokens / 2;
+    if (!isLow && headerIn(this.#endpoint.headers, "server") !== "llama.cpp") return;
+
+    this.#template ??= { supportsTools: await this.#askTemplate(signal) };
+    const { supportsTools } = this.#template;
+    // Some builds describe the tools themselves when the template cannot, and then the count shows it.
+    const holdsTools = counted !== undefined && counted > otherTokens * 1.5 + toolTokens;
+    if (supportsTools === false && !holdsTools) throw dropped("its chat template has no place for them");
+    const namesTool = [...sent.tools.names.keys()].some((name) => reply.text.includes(name));
+    const fitsTheRest = isLow && counted > otherTokens * 0.6;
+    if (supportsTools !== undefined || namesTool || !fitsTheRest) return;
+
+    const growth = ((await this.#countWithoutTools(request, signal)) ?? counted) - counted;
+    if (growth >= PADDING_TOKENS.least && growth <= PADDING_TOKENS.most) {
+      throw dropped(`the prompt is ${counted} tokens with or without them`);
+    }
+    this.#toolsArrive = true;
+  }
+
+  async #askTemplate(signal: AbortSignal): Promise<unknown> {
+    const url = urlUnder(this.#endpoint.url, "/props", /(\/v1)?\/chat\/completions$/);
+    const props = await this.#endpoint.look(url, signal).catch(() => signal.throwIfAborted());
+    return objectIn(objectIn(props).chat_template_caps).supports_tools;
+  }
+
+  /**
+   * Has the server count the same prompt with a few more words and no tools. The count falls if the tools were in it,
+   * stays if it is made up, and grows by those words only if the tools never counted.
+   */
+  async #countWithoutTools(request: ModelRequest, signal: AbortSignal): Promise<number | undefined> {
+    const padded = request.instructions
+      ? { instructions: request.instructions + PADDING }
+      : { messages: [...request.messages, guidance("ok", 0)] };
+    const body = this.#write({ ...request, ...padded, tools: [], outputSchema: undefined, maxOutputTokens: 1 });
+    let counted: number | undefined;
+    const note = (chunk: unknown): void => {
+      counted = countIn(objectIn(objectIn(chunk).usage).prompt_tokens) ?? counted;
+    };
+    const reader = { read: (data: string) => note(parseJson(data)), progress: 0, state: "open" } as const;
+    await this.#endpoint.post(body, 1, { signal, onDelta() {} }, reader).then(note, () => signal.throwIfAborted());
+    return counted;
+  }
+}
+
+/** About how many tokens the prompt takes without its tools, with a few for each message's framing. */
+function textTokens({ instructions, messages }: ModelRequest): number {
+  const texts = messages.map((message) => {
+    const calls =
+      message.role === "assistant" ? message.calls.map((call) => call.tool + JSON.stringify(call.input)) : [];
+    return textOf(message.parts) + calls.join("");
+  });
+  return [instructions, ...texts].reduce((sum, text) => sum + Buffer.byteLength(text) / BYTES_PER_TOKEN + 5, 0);
+}
+
+function dropped(proof: string): ModelError {
+  return new ModelError("tools_unsupported", `The server takes tools but never shows them to the model: ${proof}.`);
+}

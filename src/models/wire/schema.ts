@@ -1,0 +1,141 @@
+import { isJsonObject, type JsonSchema } from "../../core/index.ts";
+import type { SchemaStyle } from "../dialect.ts";
+import { listIn, objectIn } from "./loose.ts";
+
+type Node = Record<string, unknown>;
+
+const HOLDS_SCHEMAS = ["items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf", "not", "contains"];
+const NAMES_SCHEMAS = ["properties", "patternProperties", "$defs", "definitions"];
+const UNIONS = ["anyOf", "oneOf", "allOf"];
+const GEMINI_KEYWORDS = new Set(
+  "type format title description nullable enum items minItems maxItems properties required minLength maxLength pattern anyOf default minimum maximum".split(
+    " ",
+  ),
+);
+/** How far references are followed for a provider that has none. A recursive schema is left open below that. */
+const MAX_INLINED_NODES = 2_000;
+
+/**
+ * A copy of a tool's schema that the provider accepts. It may allow more than the original, never less:
+ * arguments are checked against the original before the tool runs.
+ */
+export function wireSchema(schema: JsonSchema, style: SchemaStyle): JsonSchema {
+  const root = objectRoot(schema, schema);
+  if (style === "gemini") return rewrite(inlineReferences(root, schema, [], { nodes: 0 }), forGemini);
+  return rewrite(root, style === "moonshot" ? forMoonshot : forAnyone);
+}
+
+/** Whether every object lists all its members and requires them, which enforcing decoders ask for. */
+export function isClosed(schema: JsonSchema): boolean {
+  let closed = schema.type === "object";
+  rewrite(schema, (node) => {
+    const required = listIn(node.required);
+    const isOpen = (): boolean =>
+      node.additionalProperties !== false ||
+      Object.keys(objectIn(node.properties)).some((key) => !required.includes(key));
+    if (node.oneOf || node.allOf || (typesOf(node).includes("object") && isOpen())) closed = false;
+    return node;
+  });
+  return closed;
+}
+
+/** Maps the direct children. Only schema positions are visited, so a property named like a keyword is safe. */
+function mapChildren(schema: Node, change: (child: Node) => Node): Node {
+  const visit = (value: unknown): unknown =>
+    Array.isArray(value) ? value.map(visit) : isJsonObject(value) ? change(value) : value;
+  const node = { ...schema };
+  for (const key of HOLDS_SCHEMAS) if (key in node) node[key] = visit(node[key]);
+  for (const key of NAMES_SCHEMAS) {
+    if (!(key in node)) continue;
+    node[key] = Object.fromEntries(Object.entries(objectIn(node[key])).map(([name, child]) => [name, visit(child)]));
+  }
+  return node;
+}
+
+function rewrite(schema: Node, change: (node: Node) => Node): Node {
+  return change(mapChildren(schema, (child) => rewrite(child, change)));
+}
+
+function typesOf(node: Node): unknown[] {
+  return [node.type].flat();
+}
+
+function follow(node: Node, document: JsonSchema): Node {
+  const { $ref, ...rest } = node;
+  if (typeof $ref !== "string" || !$ref.startsWith("#")) return node;
+  const steps = $ref.split("/").slice(1);
+  const target = steps.reduce<unknown>(
+    (at, step) => objectIn(at)[step.replace("~1", "/").replace("~0", "~")],
+    document,
+  );
+  return { ...objectIn(target), ...rest };
+}
+
+/** Folds a union at the root into one object with the members of every branch. */
+function objectRoot(schema: Node, document: JsonSchema, depth = 0): Node {
+  const { anyOf, oneOf, allOf, not: _not, enum: _enum, ...root } = follow(schema, document);
+  const branchesOf = (list: unknown): Node[] =>
+    depth > 3 ? [] : listIn(list).map((branch) => objectRoot(objectIn(branch), document, depth + 1));
+  const choices = [...branchesOf(anyOf), ...branchesOf(oneOf)];
+  const musts = [root, ...branchesOf(allOf)];
+  if (choices.length + musts.length === 1) return { ...root, type: "object", properties: root.properties ?? {} };
+
+  const variants = new Map<string, Map<string, unknown>>();
+  for (const [name, member] of [...musts, ...choices].flatMap((part) => Object.entries(objectIn(part.properties)))) {
+    variants.set(name, (variants.get(name) ?? new Map()).set(JSON.stringify(member), member));
+  }
+  const members = [...variants].map(([name, forms]) => {
+    const distinct = [...forms.values()];
+    return [name, distinct.length > 1 ? { anyOf: distinct } : distinct[0]];
+  });
+  const inEveryChoice = listIn(choices[0]?.required).filter((name) =>
+    choices.every((choice) => listIn(choice.required).includes(name)),
+  );
+  const required = [...new Set([...musts.flatMap((part) => listIn(part.required)), ...inEveryChoice])];
+  return { ...root, type: "object", properties: Object.fromEntries(members), required };
+}
+
+function inlineReferences(node: Node, document: JsonSchema, path: unknown[], spent: { nodes: number }): Node {
+  const isEndless = node.$ref !== undefined && (path.includes(node.$ref) || spent.nodes > MAX_INLINED_NODES);
+  const { $defs: _defs, definitions: _definitions, ...own } = follow(node, document);
+  if (isEndless) return { type: own.type === "array" ? "array" : "object", description: own.description };
+  spent.nodes++;
+  return mapChildren(own, (child) => inlineReferences(child, document, [...path, node.$ref], spent));
+}
+
+function forAnyone({ $schema: _schema, prefixItems, ...node }: Node): Node {
+  const positions = [prefixItems, node.items].flat().filter(isJsonObject);
+  if (positions.length > 1) return { ...node, items: { anyOf: positions } };
+  return positions[0] || typesOf(node).includes("array") ? { ...node, items: positions[0] ?? {} } : node;
+}
+
+function forMoonshot(original: Node): Node {
+  const { type, ...node } = forAnyone(original);
+  if (type === undefined) return node;
+  return node.anyOf
+    ? { ...node, anyOf: listIn(node.anyOf).map((one) => ({ type, ...objectIn(one) })) }
+    : { type, ...node };
+}
+
+function forGemini(original: Node): Node {
+  const node = forAnyone(original);
+  const step = node.type === "integer" ? 1 : 0;
+  if (typeof node.exclusiveMinimum === "number") node.minimum ??= node.exclusiveMinimum + step;
+  if (typeof node.exclusiveMaximum === "number") node.maximum ??= node.exclusiveMaximum - step;
+  if (node.const !== undefined) node.enum = [node.const];
+  if (listIn(node.enum).some((value) => typeof value !== "string")) {
+    node.description = `${node.description ?? ""} One of: ${JSON.stringify(node.enum)}`.trim();
+    node.enum = undefined;
+  }
+  if (node.format !== "date-time") node.format = undefined;
+  node.anyOf = UNIONS.map((key) => node[key]).find(Boolean);
+  if (Array.isArray(node.type)) {
+    const types = node.type.filter((type) => type !== "null");
+    if (types.length < node.type.length) node.nullable = true;
+    if (types.length > 1) node.anyOf ??= types.map((type) => forAnyone({ type }));
+    node.type = types.length === 1 ? types[0] : undefined;
+  }
+  return Object.fromEntries(
+    Object.entries(node).filter(([key, value]) => GEMINI_KEYWORDS.has(key) && value !== undefined),
+  );
+}
