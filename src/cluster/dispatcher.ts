@@ -1,0 +1,62 @@
+import type { RunEvent } from "../core/index.ts";
+import type { Agent } from "../runtime/agent.ts";
+
+// biome-ignore lint/suspicious/noExplicitAny: an agent is served whatever its output and context
+export type AnyAgent = Agent<any, any>;
+
+/**
+ * Stands between the routes and whatever drives runs. The routes journal first (`enqueue`, `settle`, `fork`) and
+ * dispatch second, so a run that the store has as `running` is owed a driver even if `drive` was never reached.
+ */
+export interface Dispatcher {
+  /** Finds a driver for the runs that an earlier process left `running`. Called once, before anything else. */
+  start(): Promise<void>;
+  /** Holds a place for one more run. Undefined when the drivers and the queue are all full. */
+  admit(): Promise<Admission | undefined>;
+  /**
+   * Has a journalled run driven, and resolves once it is queued. It never refuses for capacity, and may be repeated.
+   * When its turn comes, a run that the store no longer has as `running` is left alone. One that is being driven is
+   * looked at again afterwards, since a decision may have been journalled just as its driver let go.
+   */
+  drive(run: RunRef): Promise<void>;
+  /** Resolves, once the watcher is in place, with the function that removes it. */
+  watch(runId: string, watcher: Watcher): Promise<() => void>;
+  stats(): Promise<DispatcherStats>;
+  /** Starts nothing more here, and resolves when this process drives no run. Unfinished runs stay `running`. */
+  drain(): Promise<void>;
+}
+
+export interface RunRef {
+  readonly runId: string;
+  readonly threadId: string;
+}
+
+export interface Admission {
+  /** Called after `drive`, which takes the place over, or when the request fails. Safe to call twice. */
+  release(): void;
+}
+
+/** Events may come late, twice or never. The store is the truth for journalled ones: a gap in `seq` is read from it. */
+export interface Watcher {
+  /** A watcher that joins in the middle of a step may first be given the text streamed in that step so far. */
+  event(event: RunEvent): void;
+  /** Events may have been missed, or were too large to pass on. */
+  gap(): void;
+}
+
+export interface DispatcherStats {
+  readonly running: number;
+  readonly queued: number;
+}
+
+export interface DispatcherOptions {
+  /** How many runs one process drives at once. */
+  readonly maxRuns: number;
+  /** How many more may wait for a driver. */
+  readonly maxQueued: number;
+  /** Trouble that is no run's result, such as a store that is down. */
+  readonly onError: (error: unknown, run?: RunRef) => void;
+}
+
+/** Logs and the webhook hang on the agent's own `onEvent`, so they work in whichever process writes the event. */
+export type DispatcherFactory = (agent: AnyAgent, options: DispatcherOptions) => Dispatcher;
