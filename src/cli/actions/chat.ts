@@ -1,0 +1,73 @@
+import { createInterface } from "node:readline";
+import { newId } from "../../runtime/input.ts";
+import { EXIT } from "../action.ts";
+import { driveRun } from "../drive.ts";
+import { loadAgent } from "../load-agent.ts";
+import { reportError } from "../process.ts";
+import { chatCommand } from "../resume-command.ts";
+import { note, paint } from "../terminal/output.ts";
+import { canPrompt, prompt } from "../terminal/prompt.ts";
+import { dotted, safeLine } from "../terminal/text.ts";
+import { type RunFlags, startOptions } from "./run.ts";
+
+/** Gives the turn's exit status. */
+type Turn = (input: string, threadId: string) => Promise<number>;
+
+const HELP = "Ctrl-C cancels a turn, /new starts afresh, and Ctrl-D or /exit leaves. End a line with \\ for another.";
+
+export async function chat(flags: RunFlags): Promise<number> {
+  const loaded = await loadAgent(flags, { allowFallback: true });
+  try {
+    const { agent } = loaded;
+    const start = startOptions(flags, loaded);
+    const turn: Turn = async (input, threadId) =>
+      (await driveRun(agent, { ...start, input, threadId }, flags)).exitStatus;
+    if (!canPrompt()) return await chatByLines(turn, flags.thread ?? newId());
+    note([paint("bold", safeLine(dotted(agent.name, agent.models[0]?.id))), paint("dim", HELP)]);
+    const threadId = await chatInPerson(turn, flags.thread ?? newId());
+    if ((await agent.store.listRuns({ threadId, limit: 1 })).length > 0) {
+      note([paint("dim", "To carry on this conversation:"), `  ${chatCommand(threadId, flags)}`]);
+    }
+    return EXIT.completed;
+  } finally {
+    await loaded.close();
+  }
+}
+
+/** Stops at a turn that does not complete, because the next line would cancel it. */
+async function chatByLines(turn: Turn, threadId: string): Promise<number> {
+  for await (const line of createInterface({ input: process.stdin, crlfDelay: Number.POSITIVE_INFINITY })) {
+    const status = line.trim() ? await turn(line.trim(), threadId) : EXIT.completed;
+    if (status !== EXIT.completed) return status;
+  }
+  return EXIT.completed;
+}
+
+/** Gives the thread that the conversation ended in. */
+async function chatInPerson(turn: Turn, firstThreadId: string): Promise<string> {
+  const history: string[] = [];
+  let threadId = firstThreadId;
+  for (let interrupted = false; ; ) {
+    note([""]);
+    const message = await readMessage(history);
+    if (message === "/exit" || message === "/quit" || (message === undefined && interrupted)) return threadId;
+    interrupted = message === undefined;
+    if (message === undefined) note(paint("dim", "Ctrl-C again, or Ctrl-D, leaves."));
+    else if (message === "/help") note(paint("dim", HELP));
+    else if (message === "/new") {
+      threadId = newId();
+      note(paint("dim", "This is a new conversation."));
+    } else if (message) await turn(message, threadId).catch(reportError);
+  }
+}
+
+/** Undefined for Ctrl-C. */
+async function readMessage(history: string[]): Promise<string | undefined> {
+  const lines: string[] = [];
+  for (;;) {
+    const line = await prompt(paint("cyan", lines.length === 0 ? "you › " : "    … "), { history });
+    if (typeof line !== "string") return line.left === "end" ? "/exit" : undefined;
+    if (!line.endsWith("\\")) return [...lines, line].join("\n").trim();
+    lines.push(line.slice(0, -1));
+  }
+}

@@ -1,0 +1,132 @@
+import { existsSync } from "node:fs";
+import { createRequire } from "node:module";
+import { type Model, messageOf } from "../../core/index.ts";
+import { localStatus } from "../../models/local/setup.ts";
+import { Agent } from "../../runtime/agent.ts";
+import { EXIT } from "../action.ts";
+import { importAgent } from "../agent-file.ts";
+import { configuredModel } from "../choose-model.ts";
+import { databaseOf, isPostgres, withStore } from "../database.ts";
+import type { AgentFlags } from "../flags.ts";
+import { providerKeys } from "../provider-keys.ts";
+import { withoutPassword } from "../resume-command.ts";
+import { print, printJson } from "../terminal/output.ts";
+import { dotted, duration, safeLine } from "../terminal/text.ts";
+
+interface Finding {
+  readonly subject: string;
+  /** Unset for a plain fact. */
+  readonly ok?: boolean;
+  readonly detail: string;
+}
+
+const PATIENCE_MS = 20_000;
+const PROXY_VARIABLES = ["HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY"].flatMap((name) => [name, name.toLowerCase()]);
+
+export async function doctor(flags: AgentFlags & { readonly json?: boolean }): Promise<number> {
+  const findings: Finding[] = [];
+  for await (const finding of examine(flags)) {
+    findings.push(finding);
+    const mark = finding.ok === undefined ? " " : finding.ok ? "✓" : "✗";
+    if (!flags.json) print(`${mark} ${finding.subject.padEnd(10)}${safeLine(finding.detail)}`);
+  }
+  if (flags.json) printJson(findings);
+  return findings.some(({ ok }) => ok === false) ? EXIT.failed : EXIT.completed;
+}
+
+async function* examine(flags: AgentFlags): AsyncGenerator<Finding> {
+  yield* surroundings();
+  let agent = new Agent<unknown>();
+  if (flags.agent !== undefined) {
+    const file = flags.agent;
+    const loading = await check("agent", async () => {
+      agent = await importAgent(file);
+      return dotted(agent.name, agent.tools.map(({ spec }) => spec.name).join(", ") || "no tools");
+    });
+    yield loading;
+    if (!loading.ok) return;
+  }
+  yield await check("database", () => describeDatabase(flags, agent));
+  for (const { spec, healthCheck } of agent.tools) {
+    if (!healthCheck) continue;
+    yield await check(
+      "tool",
+      () => healthCheck(AbortSignal.timeout(PATIENCE_MS)).then(() => `${spec.name} is up`),
+      spec.name,
+    );
+  }
+  yield* examineModels(flags, agent);
+}
+
+function surroundings(): Finding[] {
+  const { version } = createRequire(import.meta.url)("glassloop/package.json");
+  const { engine, gpu, models, cacheFolder } = localStatus();
+  const fetched = models.flatMap(({ name, file }) => (file ? [name] : [])).join(", ");
+  const local = dotted(engine ? "engine installed" : "no engine yet", gpu ? "GPU" : "CPU", fetched || "no models yet");
+  const addresses = (names: readonly string[]): string =>
+    names
+      .flatMap((name) => (process.env[name] ? [`${name}=${process.env[name].replace(/[^/]*@/, "***@")}`] : []))
+      .join(" ");
+  return [
+    {
+      subject: "versions",
+      detail: dotted(`glassloop ${version}`, `Node ${process.versions.node}`, `${process.platform} ${process.arch}`),
+    },
+    { subject: "proxy", detail: addresses(PROXY_VARIABLES) || "none" },
+    { subject: "endpoints", detail: addresses(["OPENAI_BASE_URL", "HF_ENDPOINT"]) || "the usual ones" },
+    {
+      subject: "keys",
+      detail:
+        providerKeys()
+          .map(({ variable }) => variable)
+          .join(", ") || "none set",
+    },
+    { subject: "local", detail: dotted(local, cacheFolder) },
+  ];
+}
+
+async function describeDatabase(flags: AgentFlags, agent: Agent<unknown>): Promise<string> {
+  await withStore(flags, (store) => store.listRuns({ limit: 1 }));
+  if (agent.options.store && !flags.db) return "the agent file's own";
+  const place = databaseOf(flags);
+  return isPostgres(place) || existsSync(place) ? withoutPassword(place) : `${place} (the first run creates it)`;
+}
+
+async function* examineModels(flags: AgentFlags, agent: Agent<unknown>): AsyncGenerator<Finding> {
+  try {
+    const choice = configuredModel(flags, agent.options);
+    const { defaultModel, models } = localStatus();
+    const isFetched = models.some(({ name, file }) => file && `local/${name}` === defaultModel);
+    if (!choice.model && !flags.baseUrl && !isFetched) {
+      yield {
+        subject: "model",
+        detail: `none is chosen, so \`run\` fetches ${defaultModel}. Choose one with --model or GLASSLOOP_MODEL.`,
+      };
+      return;
+    }
+    for (const model of agent.with(choice).models) yield await check("model", () => greet(model), model.id);
+  } catch (error) {
+    yield { subject: "model", ok: false, detail: messageOf(error) };
+  }
+}
+
+/** A real request of a few tokens, because a list of models is served with a wrong key or no credit too. */
+async function greet(model: Model): Promise<string> {
+  const startedAt = Date.now();
+  const messages = [{ role: "user", parts: [{ type: "text", text: "Say OK." }], seq: 0 }] as const;
+  const request = { instructions: "Answer in one word.", messages, tools: [], maxOutputTokens: 16 };
+  try {
+    await model.stream(request, { signal: AbortSignal.timeout(PATIENCE_MS), onDelta: () => {} });
+  } catch (cause) {
+    const secrets = model.secrets?.() ?? [];
+    throw new Error(secrets.reduce((text, secret) => text.replaceAll(secret, "***"), messageOf(cause)));
+  }
+  return `${model.id} answered in ${duration(Date.now() - startedAt)}`;
+}
+
+async function check(subject: string, attempt: () => Promise<string>, name?: string): Promise<Finding> {
+  return attempt().then(
+    (detail) => ({ subject, ok: true, detail }),
+    (error) => ({ subject, ok: false, detail: name ? `${name}: ${messageOf(error)}` : messageOf(error) }),
+  );
+}

@@ -1,0 +1,27 @@
+import { UsageError } from "../../core/index.ts";
+import type { StartOptions } from "../../runtime/options.ts";
+import { driveRun } from "../drive.ts";
+import type { AgentFlags, OutputFlags, StartFlags } from "../flags.ts";
+import { type LoadedAgent, loadAgent } from "../load-agent.ts";
+import { readTask, type TaskFlags } from "../task.ts";
+
+export type RunFlags = AgentFlags & StartFlags & OutputFlags;
+
+export async function run(words: readonly string[], flags: RunFlags & TaskFlags): Promise<number> {
+  const input = await readTask(words, flags);
+  const loaded = await loadAgent(flags, { allowFallback: true });
+  try {
+    return (await driveRun(loaded.agent, { input, ...startOptions(flags, loaded) }, flags)).exitStatus;
+  } finally {
+    await loaded.close();
+  }
+}
+
+export function startOptions(flags: RunFlags, { agent, context }: LoadedAgent): StartOptions {
+  const { thread: threadId, user: userId, tools: allowTools, readOnly, dryRun } = flags;
+  const names = agent.tools.map(({ spec }) => spec.name);
+  const unknown = allowTools?.find((name) => !names.includes(name));
+  if (unknown !== undefined)
+    throw new UsageError(`There is no tool ${unknown}. The tools are: ${names.join(", ") || "none"}.`);
+  return { threadId, userId, allowTools, readOnly, dryRun, context };
+}

@@ -1,0 +1,20 @@
+import type { Embedder } from "../core/index.ts";
+import { localEmbedder } from "../models/local/index.ts";
+import { isLocalEmbedder, localStatus, prepareLocalEmbedder } from "../models/local/setup.ts";
+import type { Agent } from "../runtime/agent.ts";
+import { fetching, isLocal } from "./choose-model.ts";
+import type { AgentFlags } from "./flags.ts";
+
+/** The one that is configured, else the best that is on this machine already. Undefined means keywords alone. */
+export async function chooseEmbedder(flags: AgentFlags, agent?: Agent<unknown>): Promise<Embedder | undefined> {
+  if (flags.embedder === undefined && agent?.options.embedder) return agent.options.embedder;
+  const name = flags.embedder ?? (process.env.GLASSLOOP_EMBEDDER || fetchedEmbedder());
+  if (name === undefined || name === "none") return undefined;
+  if (isLocal(name) || isLocalEmbedder(name)) return localEmbedder(await prepareLocalEmbedder(name, fetching(false)));
+  return (await import("../models/embedder.ts")).openaiEmbedder({ model: name, baseURL: flags.baseUrl });
+}
+
+function fetchedEmbedder(): string | undefined {
+  const { engine, models } = localStatus();
+  return engine && models.find(({ kind, file }) => kind === "embedder" && file)?.name;
+}

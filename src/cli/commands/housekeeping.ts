@@ -1,0 +1,25 @@
+import type { Command } from "commander";
+import { action } from "../action.ts";
+import { withAgentFlags } from "../flags.ts";
+
+export function declare(program: Command): void {
+  program
+    .command("init")
+    .description("write a small project: an agent, a tool and a test")
+    .argument("[folder]", "where", ".")
+    .action(action(async (folder) => (await import("../actions/init.ts")).init(folder)));
+
+  program
+    .command("pull")
+    .description("fetch a local model or embedder, and the engine that runs it")
+    .argument("[name]", "which one; the default is this machine's default model", "local")
+    .option("--list", "list the names, and fetch nothing")
+    .action(action(async (name, flags) => (await import("../actions/pull.ts")).pull(name, flags)));
+
+  const doctor = program
+    .command("doctor")
+    .description("check versions, proxy, keys, the database and whether the model answers")
+    .option("--json", "print JSON")
+    .action(action(async (flags) => (await import("../actions/doctor.ts")).doctor(flags)));
+  withAgentFlags(doctor);
+}

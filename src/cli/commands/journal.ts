@@ -1,0 +1,40 @@
+import { type Command, Option } from "commander";
+import { action } from "../action.ts";
+import { wholeNumber, withStoreFlags } from "../flags.ts";
+
+const STATUSES = ["running", "completed", "waiting", "stopped", "cancelled", "failed"];
+
+export function declare(program: Command): void {
+  const runs = program
+    .command("runs")
+    .description("list runs, newest first")
+    .addOption(new Option("--status <status>", "only runs with this status").choices(STATUSES))
+    .option("--thread <id>", "only this thread's")
+    .option("--user <id>", "only this user's")
+    .option("--search <text>", "only runs whose task holds this")
+    .option("--limit <n>", "how many", wholeNumber, 20)
+    .option("--json", "print JSON")
+    .action(action(async (flags) => (await import("../actions/runs.ts")).runs(flags)));
+  withStoreFlags(runs);
+
+  const show = program
+    .command("show")
+    .description("print a run's trace and answer")
+    .argument("<run>", "its id, or the start of it")
+    .option("--step <n>", "only this step, in full", wholeNumber)
+    .option("--request", "with --step: print what was sent to the model, as JSON")
+    .option("--full", "shorten nothing")
+    .option("--json", "print the result as JSON")
+    .option("--events", "print the journal, one JSON event a line")
+    .action(action(async (id, flags) => (await import("../actions/show.ts")).show(id, flags)));
+  withStoreFlags(show);
+
+  const prune = program
+    .command("prune")
+    .description("delete the threads whose runs all ended long ago")
+    .requiredOption("--before <when>", "an age, such as 30d, 12h or 8w, or a date, such as 2026-01-31")
+    .option("--dry-run", "say what would go, and delete nothing")
+    .option("--json", "print JSON")
+    .action(action(async (flags) => (await import("../actions/prune.ts")).pruneThreads(flags)));
+  withStoreFlags(prune);
+}

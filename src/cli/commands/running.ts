@@ -1,0 +1,37 @@
+import type { Command } from "commander";
+import { action } from "../action.ts";
+import { collect, collectList, withAgentFlags, withOutputFlags, withStartFlags } from "../flags.ts";
+
+export function declare(program: Command): void {
+  const run = program
+    .command("run")
+    .description("run a task and print its answer")
+    .argument("[task...]", "what to do; without it, standard input is read")
+    .option("--input <task>", "the task, as a flag")
+    .option("--attach <file>", "add a text or image file as untrusted input; - is standard input", collect)
+    .option("--image <file|url>", "add an image", collect)
+    .option("--encoding <name>", "of attached text and standard input (default: utf-8)")
+    .action(action(async (words, flags) => (await import("../actions/run.ts")).run(words, flags)));
+  withOutputFlags(withAgentFlags(withStartFlags(run)));
+
+  const resume = program
+    .command("resume")
+    .description("carry on a run that waits, stopped, failed or was killed")
+    .argument("<run>", "its id, or the start of it")
+    .option("--approve <id|all>", "let a call run", collectList)
+    .option("--deny <id|all>", "refuse a call", collectList)
+    .option("--reason <text>", "why, for the model; with --deny")
+    .option("--edit <json>", "the arguments to run it with; with one --approve")
+    .option("--remember <tool|host>", "allow the tool or the host for the rest of the thread; with --approve")
+    .option("--answer <text>", "answer a question; ID=TEXT when there are several", collect)
+    .option("--happened <id>", "a write whose outcome is unknown did take effect", collectList)
+    .option("--retry <id>", "a write whose outcome is unknown is to run again", collectList)
+    .action(action(async (id, flags) => (await import("../actions/resume.ts")).resume(id, flags)));
+  withOutputFlags(withAgentFlags(resume));
+
+  const chat = program
+    .command("chat")
+    .description("have a conversation; Ctrl-C cancels the turn")
+    .action(action(async (flags) => (await import("../actions/chat.ts")).chat(flags)));
+  withOutputFlags(withAgentFlags(withStartFlags(chat)));
+}

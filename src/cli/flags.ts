@@ -1,0 +1,162 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { Limits, ProtocolName } from "../core/index.ts";
+
+export interface StoreFlags {
+  readonly agent?: string;
+  readonly db?: string;
+}
+
+export interface LimitFlags {
+  readonly maxSteps?: number;
+  readonly maxCalls?: number;
+  readonly maxTokens?: number;
+  readonly maxCost?: number;
+  readonly maxSeconds?: number;
+}
+
+export interface AgentFlags extends StoreFlags, LimitFlags {
+  readonly model?: readonly string[];
+  readonly baseUrl?: string;
+  readonly protocol?: ProtocolName | "auto";
+  readonly thinking?: "on" | "off";
+  readonly temperature?: number;
+  readonly contextWindow?: number;
+  readonly outputSchema?: string;
+  readonly root?: string;
+  readonly allowHost?: readonly string[];
+  readonly mcp?: string;
+  readonly user?: string;
+  readonly embedder?: string;
+}
+
+export interface OutputFlags {
+  readonly json?: boolean;
+  readonly quiet?: boolean;
+  readonly full?: boolean;
+  readonly ask?: boolean;
+}
+
+export interface StartFlags {
+  readonly thread?: string;
+  readonly tools?: readonly string[];
+  readonly readOnly?: boolean;
+  readonly dryRun?: boolean;
+}
+
+export const LIMIT_FLAGS = {
+  steps: "--max-steps",
+  callsPerStep: "--max-calls",
+  tokens: "--max-tokens",
+  costUsd: "--max-cost",
+  seconds: "--max-seconds",
+} as const satisfies Record<keyof Limits, string>;
+
+function storeOptions(): Option[] {
+  return [
+    option("--agent <file>", "a .ts, .mjs or .js module whose default export is an Agent"),
+    option("--db <file|url>", "a SQLite file or postgres://… (default: $GLASSLOOP_DB, or .glassloop/glassloop.db)"),
+  ];
+}
+
+/** What makes the agent, and so must be given again to resume its run. */
+export function agentOptions(): Option[] {
+  return [
+    ...storeOptions(),
+    option("--model <name>", "provider/name, local/NAME or a .gguf file; repeat it to list fallbacks", collect),
+    option("--base-url <url>", "an OpenAI-compatible endpoint, such as http://localhost:8080/v1"),
+    option("--protocol <name>", "how tools are called").choices(["auto", "native", "react"]),
+    option("--thinking <switch>", "whether the model thinks before it replies").choices(["on", "off"]),
+    option(
+      "--temperature <n>",
+      "the sampling temperature",
+      numberWhere("0 or more", (value) => value >= 0),
+    ),
+    option("--context-window <tokens>", "the size of the model's window", wholeNumber),
+    option("--output-schema <file>", "a JSON Schema that the answer must fit"),
+    option("--root <folder>", "the folder that the built-in file tools cannot leave (default: this one)"),
+    option("--allow-host <host>", "fetch from this host without asking; *.example.com covers subdomains", collectList),
+    option("--mcp <file>", "add the tools of the MCP servers in this file"),
+    option("--user <id>", "turn on long-term memory, as this user"),
+    embedderOption(),
+  ];
+}
+
+export function embedderOption(): Option {
+  return option("--embedder <name>", 'for memory: local/NAME, provider/name or "none" (default: $GLASSLOOP_EMBEDDER)');
+}
+
+/** For a command that only reads or tends a journal. `--agent` is there for an agent file with a store of its own. */
+export function withStoreFlags(command: Command): Command {
+  return withOptions(command, "Database:", storeOptions());
+}
+
+export function withAgentFlags(command: Command): Command {
+  const aboveZero = numberWhere("a number above 0", (value) => value > 0);
+  withOptions(command, "Agent (flags override the agent file):", agentOptions());
+  return withOptions(command, "Limits of a run:", [
+    option("--max-steps <n>", "steps (default: 20)", wholeNumber),
+    option("--max-calls <n>", "calls in one step (default: 32)", wholeNumber),
+    option("--max-tokens <n>", "tokens, in and out", wholeNumber),
+    option("--max-cost <usd>", "cost in US dollars", aboveZero),
+    option("--max-seconds <n>", "time spent working", aboveZero),
+  ]);
+}
+
+/** For a command that calls `driveRun`. */
+export function withOutputFlags(command: Command): Command {
+  return withOptions(command, "Output:", [
+    option("--json", "print the whole result as JSON, in place of the answer"),
+    option("-q, --quiet", "print no trace"),
+    option("--full", "shorten nothing in the trace"),
+    option("--no-ask", "on a terminal too, exit with status 3 when a person is needed"),
+  ]);
+}
+
+export function withStartFlags(command: Command): Command {
+  return withOptions(command, "This run:", [
+    option("--thread <id>", "carry on this conversation, or start it"),
+    option("--tools <names>", "offer only these tools, separated by commas", collectList),
+    option("--read-only", "offer no tool that writes"),
+    option("--dry-run", "show previews in place of writes"),
+  ]);
+}
+
+export function limitsOf(flags: LimitFlags): Partial<Limits> {
+  const { maxSteps: steps, maxCalls: callsPerStep, maxTokens: tokens, maxCost: costUsd, maxSeconds: seconds } = flags;
+  return withoutUnset({ steps, callsPerStep, tokens, costUsd, seconds });
+}
+
+/** So that the result can be spread over other settings. */
+export function withoutUnset<Value extends object>(value: Value): Partial<Value> {
+  return Object.fromEntries(Object.entries(value).filter(([, each]) => each !== undefined)) as Partial<Value>;
+}
+
+export function wholeNumber(text: string): number {
+  return numberWhere("a whole number above 0", (value) => Number.isSafeInteger(value) && value > 0)(text);
+}
+
+export function collect(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export function collectList(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, ...value.split(/[\s,，]+/).filter(Boolean)];
+}
+
+function numberWhere(wanted: string, fits: (value: number) => boolean): (text: string) => number {
+  return (text) => {
+    const value = text.trim() === "" ? Number.NaN : Number(text);
+    if (Number.isFinite(value) && fits(value)) return value;
+    throw new InvalidArgumentError(`It must be ${wanted}.`);
+  };
+}
+
+function option<Value>(flags: string, description: string, parse?: (text: string, earlier: Value) => Value): Option {
+  const made = new Option(flags, description);
+  return parse ? made.argParser(parse) : made;
+}
+
+function withOptions(command: Command, heading: string, options: readonly Option[]): Command {
+  for (const each of options) command.addOption(each.helpGroup(heading));
+  return command;
+}

@@ -1,0 +1,111 @@
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import { type JsonObject, type RunSummary, type Store, UsageError } from "../core/index.ts";
+import type { Agent } from "../runtime/agent.ts";
+import type { AgentOptions } from "../runtime/options.ts";
+import { importAgent } from "./agent-file.ts";
+import { chooseEmbedder } from "./choose-embedder.ts";
+import { chooseModel } from "./choose-model.ts";
+import { openMemory, openStore } from "./database.ts";
+import { BUILT_IN_AGENT, checkCanCarryOn, type EarlierRun, readEarlierRun } from "./earlier-run.ts";
+import { type AgentFlags, limitsOf } from "./flags.ts";
+import { readOutputSchema } from "./output-schema.ts";
+
+export interface LoadOptions {
+  /** Whether the small model may stand in when the hub refuses the default one. */
+  readonly allowFallback: boolean;
+  /** What `openStore` gave for the same flags, if the caller needed it first. The caller closes it. */
+  readonly store?: Store;
+  /** A run, or the start of its id, that this agent is to carry on. An agent that cannot is refused. */
+  readonly carryOn?: string;
+  /** The calls of that run which are being given up, so that their tools need not exist. */
+  readonly denied?: readonly string[];
+}
+
+export interface LoadedAgent {
+  readonly agent: Agent<unknown>;
+  /** For each new run. It holds the built-in agent's root, so that a resumed write lands where its preview said. */
+  readonly context?: JsonObject;
+  /** The run that `carryOn` named. */
+  readonly run?: RunSummary;
+  close(): Promise<void>;
+}
+
+/** The agent file's agent or the built-in one, with the flags applied, its model ready and its store open. */
+export async function loadAgent(flags: AgentFlags, options: LoadOptions): Promise<LoadedAgent> {
+  const opened: { close(): Promise<void> }[] = [];
+  const close = async (): Promise<void> => {
+    for (const each of opened.splice(0).reverse()) await each.close();
+  };
+  const closedLater = <Part extends (typeof opened)[number] | undefined>(part: Part): Part => {
+    if (part) opened.push(part);
+    return part;
+  };
+  try {
+    const { carryOn, allowFallback, denied } = options;
+    const earlierStore = options.store ?? (carryOn === undefined ? undefined : closedLater(await openStore(flags)));
+    const earlier = earlierStore && carryOn ? await readEarlierRun(earlierStore, carryOn, flags) : undefined;
+    const { agent: base, context } = await baseAgent(flags, earlier);
+    const changes = await overrides(flags, base.options, earlier);
+    const model = await chooseModel(flags, base, { allowFallback, earlier: earlier?.config });
+
+    // Opened last, so that a command that is refused leaves no database behind.
+    const store = earlierStore ?? closedLater(await openStore(flags, { create: true }));
+    const remembers = flags.user !== undefined || earlier?.usedMemory;
+    const memory = closedLater(
+      base.options.memory ??
+        (remembers
+          ? await openMemory(flags, { create: true, embedder: await chooseEmbedder(flags, base) })
+          : undefined),
+    );
+    const agent = base.with({ ...changes, ...model, store, memory });
+    if (earlier) checkCanCarryOn(agent, earlier, flags, denied);
+    return { agent, context, run: earlier?.summary, close };
+  } catch (error) {
+    await close().catch(() => {});
+    throw error;
+  }
+}
+
+async function baseAgent(flags: AgentFlags, earlier?: EarlierRun): Promise<Pick<LoadedAgent, "agent" | "context">> {
+  if (flags.agent !== undefined) {
+    if (flags.root === undefined) return { agent: await importAgent(flags.agent) };
+    throw new UsageError("--root is for the built-in agent. In an agent file, use builtinTools({ root }).");
+  }
+  const root = resolve(flags.root ?? earlier?.root ?? ".");
+  if (!statSync(root, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new UsageError(`The root ${root} is not a folder. Name one with --root.`);
+  }
+  const [{ Agent }, { builtinTools }, { askUser }] = await Promise.all([
+    import("../runtime/agent.ts"),
+    import("../tools/builtin/default-set.ts"),
+    import("../tools/ask-user.ts"),
+  ]);
+  const agent = new Agent<unknown>({ name: BUILT_IN_AGENT, tools: [...builtinTools({ root }), askUser()] });
+  return { agent, context: { root } };
+}
+
+async function overrides(
+  flags: AgentFlags,
+  own: AgentOptions<unknown>,
+  earlier?: EarlierRun,
+): Promise<AgentOptions<unknown>> {
+  const hosts = flags.allowHost?.map(checkedHost) ?? [];
+  const output = flags.outputSchema === undefined ? undefined : await readOutputSchema(flags.outputSchema);
+  return {
+    protocol: flags.protocol ?? own.protocol,
+    limits: { ...own.limits, ...limitsOf(flags) },
+    ...(hosts.length > 0 && { allowHosts: [...(own.allowHosts ?? []), ...hosts] }),
+    // The file's fallback was written for the file's schema.
+    ...(output ? { output, fallback: undefined } : { output: own.output ?? earlier?.config?.output?.schema }),
+  };
+}
+
+function checkedHost(host: string): string {
+  const [, wildcard = "", name = ""] = /^(\*\.)?([^/*@?#]+)$/.exec(host) ?? [];
+  if (!URL.canParse(`http://${name}`)) {
+    throw new UsageError(`--allow-host takes a host, such as example.com or *.example.com, not ${host}.`);
+  }
+  // As addresses are compared: in punycode, and without a scheme's own port.
+  return wildcard + new URL(`http://${name.replace(/:443$/, "")}`).host;
+}

@@ -1,0 +1,27 @@
+import { messageOf } from "../core/index.ts";
+import { EXIT } from "./action.ts";
+import { loadEnvFile } from "./env-file.ts";
+import { flushOutput, note, paint } from "./terminal/output.ts";
+import { safeText } from "./terminal/text.ts";
+
+export async function runToExit(work: () => Promise<number>): Promise<never> {
+  process.on("uncaughtException", (error) => process.exit(reportError(error)));
+  const status = await loadEnvFile().then(work).catch(reportError);
+  const unwritten = await flushOutput();
+  // Without this, a timer or a pool that an agent file left open would keep the command from ending.
+  process.exit(unwritten ? reportError(unwritten) : status);
+}
+
+/** Errors are known by name, because an agent file may have loaded another copy of their classes. */
+export function isUsageError(error: unknown): boolean {
+  return (error as Error | undefined)?.name === "UsageError";
+}
+
+/** Says what went wrong, and gives the exit status for it. */
+export function reportError(error: unknown): number {
+  note(`${paint("red", "error:")} ${safeText(messageOf(error))}`);
+  if (process.env.GLASSLOOP_DEBUG) {
+    for (let each = error; each instanceof Error; each = each.cause) note(safeText(each.stack ?? ""));
+  }
+  return isUsageError(error) ? EXIT.usage : EXIT.failed;
+}

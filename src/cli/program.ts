@@ -1,0 +1,30 @@
+import { createRequire } from "node:module";
+import { Command } from "commander";
+import { EXIT } from "./action.ts";
+import * as housekeeping from "./commands/housekeeping.ts";
+import * as journal from "./commands/journal.ts";
+import * as memory from "./commands/memory.ts";
+import * as running from "./commands/running.ts";
+
+const EPILOGUE = `
+Examples:
+  glassloop run "What is the total in expenses.csv?"
+  glassloop chat --model deepseek/deepseek-chat --user me
+  glassloop resume 3fa9 --approve all
+
+The answer goes to standard output and the trace to standard error.
+Exit status: 0 completed, 1 failed, 2 wrong usage, 3 waiting, 4 stopped, 130 cancelled.`;
+
+/** Declarations only, so that help is instant: each command imports its work when it runs. */
+export function createProgram(): Command {
+  const program = new Command("glassloop")
+    .description("An LLM agent runtime that you can see through.")
+    .version(createRequire(import.meta.url)("glassloop/package.json").version)
+    .addHelpText("after", EPILOGUE)
+    .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : EXIT.usage));
+  running.declare(program);
+  journal.declare(program);
+  memory.declare(program);
+  housekeeping.declare(program);
+  return program;
+}

@@ -1,0 +1,93 @@
+import { existsSync, realpathSync } from "node:fs";
+import { delimiter, join, relative } from "node:path";
+import type { Limits, Pending, RunResult } from "../core/index.ts";
+import { type AgentFlags, agentOptions, LIMIT_FLAGS, type OutputFlags } from "./flags.ts";
+import { paint } from "./terminal/output.ts";
+import { safeText } from "./terminal/text.ts";
+
+type Flags = AgentFlags & OutputFlags;
+
+/** What to type to carry on a run that is not over. Only whole commands, so that any of them can be pasted. */
+export function resumeAdvice(result: RunResult<unknown>, flags: Flags, limits?: Limits): string[] {
+  const { words, hidesPassword } = givenAgain(flags);
+  const lines = waysOn(result, limits).flatMap(([purpose, ...decision]) => [
+    paint("dim", `${purpose}:`),
+    `  ${shellCommand([...programWords(), "resume", result.runId, ...decision, ...words])}`,
+  ]);
+  if (hidesPassword) lines.push(paint("dim", "Put the password back into the address: it is not printed."));
+  return lines.length > 0 ? ["", ...lines] : [];
+}
+
+export function chatCommand(threadId: string, flags: Flags): string {
+  return shellCommand([...programWords(), "chat", "--thread", threadId, ...givenAgain(flags).words]);
+}
+
+function waysOn({ status, reason, pending, steps }: RunResult<unknown>, limits?: Limits): string[][] {
+  if (status === "waiting") return decisionsFor(pending);
+  if (status === "failed") return steps.length > 0 ? [["When that is put right, carry on"]] : [];
+  if (status !== "stopped") return [];
+  const limit = reason?.code as keyof Limits;
+  const reached = limits?.[limit];
+  if (reached === undefined) return [["To carry on"]];
+  const needed = limit === "callsPerStep" ? (steps.at(-1)?.calls.length ?? 0) : 0;
+  return [["To carry on with a higher limit", LIMIT_FLAGS[limit], String(Math.max(reached * 2, needed))]];
+}
+
+function decisionsFor(pending: readonly Pending[]): string[][] {
+  const of = (type: Pending["type"]): string[] => pending.filter((each) => each.type === type).map(({ id }) => id);
+  const [approvals, questions] = [of("approval"), of("question")];
+  // Ids rather than "all", so that a command that is run twice cannot approve a later call unseen.
+  const approve = ["To approve (--deny refuses)", ...approvals.flatMap((id) => ["--approve", id])];
+  const answers = questions.flatMap((id) => ["--answer", questions.length > 1 ? `${id}=your answer` : "your answer"]);
+  return [
+    ...(approvals.length > 0 ? [approve] : []),
+    ...(questions.length > 0 ? [["To answer", ...answers]] : []),
+    ...of("unknown_outcome").flatMap((id) => [
+      [`If ${id} took effect`, "--happened", id],
+      ["If it did not, to run it again", "--retry", id],
+    ]),
+  ];
+}
+
+function givenAgain(flags: Flags): { words: string[]; hidesPassword: boolean } {
+  const given = agentOptions().flatMap((option) => {
+    const values = [flags[option.attributeName() as keyof AgentFlags] ?? []].flat();
+    return values.flatMap((value) => [option.long ?? "", String(value)]);
+  });
+  const words = given.map(withoutPassword);
+  return {
+    words: flags.json ? [...words, "--json"] : words,
+    hidesPassword: words.some((word, at) => word !== given[at]),
+  };
+}
+
+export function withoutPassword(address: string): string {
+  return address.replace(/^(\w+:\/\/[^:/@]*):[^/]*@/, "$1@").replace(/([?&]password=)[^&]*/, "$1");
+}
+
+/** For a POSIX shell. */
+export function shellCommand(words: readonly string[]): string {
+  return words.map(quoted).join(" ");
+}
+
+function quoted(word: string): string {
+  if (/^[\p{L}\p{N}_@%+:,./-][\p{L}\p{N}_@%+=:,./-]*$/u.test(word)) return word;
+  if (safeText(word) === word && !word.includes("\n")) return `'${word.replaceAll("'", "'\\''")}'`;
+  const bytes = Array.from(Buffer.from(word), (byte) => `\\x${byte.toString(16).padStart(2, "0")}`);
+  return `$'${bytes.join("")}'`;
+}
+
+/** How this very installation is started from the working directory. */
+function programWords(): string[] {
+  const script = process.argv[1] ?? "";
+  const isHere = (folder: string): boolean => {
+    const candidate = join(folder, "glassloop");
+    return existsSync(candidate) && realpathSync(candidate) === realpathSync(script);
+  };
+  // npm puts these folders on the path only for as long as it runs.
+  const path = (process.env.PATH ?? "").split(delimiter).filter((folder) => !folder.includes("node_modules"));
+  if (path.some(isHere)) return ["glassloop"];
+  if (isHere(join("node_modules", ".bin"))) return ["npx", "glassloop"];
+  const nearby = relative(".", script);
+  return ["node", ...process.execArgv, nearby.startsWith("..") ? script : nearby];
+}

@@ -1,0 +1,54 @@
+import { extname } from "node:path";
+import { type ImagePart, type Part, UsageError } from "../core/index.ts";
+import { nameOf, readBytes, readText, STANDARD_INPUT } from "./read-input.ts";
+
+export interface TaskFlags {
+  readonly input?: string;
+  readonly attach?: readonly string[];
+  readonly image?: readonly string[];
+  readonly encoding?: string;
+}
+
+const IMAGE_TYPES: Readonly<Record<string, string>> = {
+  ".png": "image/png",
+  ".jpg": "image/jpeg",
+  ".jpeg": "image/jpeg",
+  ".gif": "image/gif",
+  ".webp": "image/webp",
+};
+
+/** The user's own words, then what they attached, which is untrusted. */
+export async function readTask(words: readonly string[], flags: TaskFlags): Promise<Part[]> {
+  const { input, attach = [], image = [], encoding } = flags;
+  const reading = { encoding, advice: "If it is text, name its encoding: --encoding gb18030, or utf-16le." };
+  if (input !== undefined && words.length > 0)
+    throw new UsageError("Give the task once: as an argument or with --input.");
+  const given = input ?? (words.length > 0 ? words.join(" ") : STANDARD_INPUT);
+  if ([given, ...attach].filter((each) => each === STANDARD_INPUT).length > 1) {
+    throw new UsageError("Standard input can be read only once. With --attach -, give the task as an argument.");
+  }
+  const isTyped = given === STANDARD_INPUT && words.length === 0 && process.stdin.isTTY;
+  const text = given !== STANDARD_INPUT ? given : isTyped ? "" : (await readText(given, reading)).trim();
+  if (text.trim() === "") throw new UsageError('There is no task. Try: glassloop run "What is 17% of 2,340?"');
+
+  const parts: Part[] = [{ type: "text", text }];
+  for (const file of attach) {
+    if (imageType(file)) parts.push(await imagePart(file));
+    else parts.push({ type: "text", text: await readText(file, reading), untrusted: true, source: nameOf(file) });
+  }
+  for (const place of image) parts.push(await imagePart(place));
+  return parts;
+}
+
+function imageType(file: string): string | undefined {
+  return IMAGE_TYPES[extname(file).toLowerCase()];
+}
+
+async function imagePart(source: string): Promise<ImagePart> {
+  if (/^https?:\/\//.test(source)) return { type: "image", url: source, untrusted: true, source };
+  const type = imageType(source);
+  if (!type) throw new UsageError(`${source} is not named like an image. Use PNG, JPEG, GIF or WebP.`);
+  const bytes = await readBytes(source);
+  if (bytes.length === 0) throw new UsageError(`The image ${source} is empty.`);
+  return { type: "image", url: `data:${type};base64,${bytes.toString("base64")}`, untrusted: true, source };
+}

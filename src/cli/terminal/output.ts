@@ -1,0 +1,69 @@
+import { safeJson, safeText } from "./text.ts";
+
+const COLOURS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, blue: 34, magenta: 35, cyan: 36 } as const;
+export type Colour = keyof typeof COLOURS;
+
+let unwritten: Error | undefined;
+let transientLines = 0;
+
+// A reader that has left, as `head` does, is no reason to abandon a run half-way.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") unwritten ??= new Error(`Cannot write to standard output: ${error.message}`);
+});
+process.stderr.on("error", () => {});
+
+/** Whether standard error is a terminal whose cursor can be moved. */
+export function canRedraw(): boolean {
+  return process.stderr.isTTY === true && process.env.TERM !== "dumb";
+}
+
+/** A pipe has no width, so nothing sent to one is wrapped. */
+export function columnsOf(stream: NodeJS.WriteStream): number {
+  return stream.isTTY ? stream.columns || 80 : Number.POSITIVE_INFINITY;
+}
+
+/** For standard error. */
+export function paint(colour: Colour | undefined, text: string): string {
+  return colour && text && canRedraw() && !process.env.NO_COLOR ? `\x1b[${COLOURS[colour]}m${text}\x1b[0m` : text;
+}
+
+/** Any text, to standard output. */
+export function print(text: string): void {
+  showTransient([]);
+  process.stdout.write(`${safeText(text)}\n`);
+}
+
+export function printJson(value: unknown): void {
+  print(safeJson(value, process.stdout.isTTY ? 2 : undefined));
+}
+
+/** Lines that are safe already, and perhaps painted, to standard error. */
+export function note(lines: string | readonly string[]): void {
+  if (lines.length > 0) process.stderr.write(`${eraseTransient()}${[lines].flat().join("\n")}\n`);
+}
+
+/** Any text, to standard error. */
+export function notice(text: string): void {
+  note(safeText(text));
+}
+
+/** Lines at the foot of a terminal, each narrower than it, which whatever is written next replaces. */
+export function showTransient(lines: readonly string[]): void {
+  if (!canRedraw() || lines.length + transientLines === 0) return;
+  process.stderr.write(eraseTransient() + lines.map((line) => `${line}\n`).join(""));
+  transientLines = lines.length;
+}
+
+function eraseTransient(): string {
+  const lines = transientLines;
+  transientLines = 0;
+  return lines > 0 ? `\r\x1b[${lines}A\x1b[J` : "";
+}
+
+/** Resolves when all is written, with the reason if some of standard output could not be. */
+export async function flushOutput(): Promise<Error | undefined> {
+  showTransient([]);
+  await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write("", done))));
+  await new Promise(setImmediate);
+  return unwritten;
+}

@@ -1,0 +1,165 @@
+import {
+  type Decision,
+  findCall,
+  type JournalEvent,
+  observationText,
+  type Part,
+  type RunState,
+  type TaintSource,
+  type ToolResult,
+  type Usage,
+} from "../../core/index.ts";
+import { counted, dotted, duration, grouped } from "../terminal/text.ts";
+import type { Row } from "./rows.ts";
+
+const COMPACTIONS = { mask: "hid old results", summary: "summarised old turns", slide: "dropped old turns" } as const;
+
+/** The rows for one event. `run` is the state after it. */
+export function rowsOf(event: JournalEvent, run: RunState): Row[] {
+  switch (event.type) {
+    case "run.started":
+      return event.input.map(inputRow);
+    case "run.forked":
+      return [{ label: "forked", text: `from step ${event.step} of ${event.from}` }];
+    case "memory.recalled":
+      return event.memories.map(({ id, text }) => ({
+        label: "recalled",
+        colour: "magenta",
+        text: `${id} ${text}`,
+        lines: 2,
+      }));
+    case "examples.chosen":
+      return event.examples.length === 0 ? [] : [aside("examples", `${event.examples.length} shown to the model`)];
+    case "context.compacted": {
+      const sizes = `${grouped(event.tokensBefore)} → ${grouped(event.tokensAfter)} tokens`;
+      const text = `${dotted(COMPACTIONS[event.strategy], sizes)}\n${event.summary ?? ""}`;
+      return [{ label: "compacted", colour: "magenta", text, lines: 4 }];
+    }
+    case "model.failed":
+      return event.retryInMs === undefined
+        ? []
+        : [warning("retry", `in ${duration(event.retryInMs)}: ${event.reason.message}`)];
+    case "model.replied":
+      return replyRows(event, run);
+    case "protocol.switched":
+      return [warning("protocol", `${event.model} moves to ${event.protocol}: ${event.why}`)];
+    case "output.checked":
+      return "problem" in event ? [warning("output", `does not fit the schema: ${event.problem}`)] : [];
+    case "note.added":
+      return [aside("note", event.text)];
+    case "loop.noticed":
+      return [warning("loop", event.message)];
+    case "warning.raised":
+      return [{ ...warning("warning", event.message), lines: undefined }];
+    case "tool.checked":
+      if (!event.verdict.ok || !event.verdict.input) return [];
+      return [warning("changed", `${event.callId} by a hook, to ${JSON.stringify(event.verdict.input)}`)];
+    case "tool.retried":
+      return [warning("retry", `${event.callId} in ${duration(event.retryInMs)}: ${event.error}`)];
+    case "tool.replaced":
+      return [warning("fallback", `${event.callId} passes to ${event.tool}: ${event.error}`)];
+    case "tool.finished": {
+      const { startedAt, childRunId } = findCall(run, event.callId) ?? {};
+      return resultRows(event, startedAt !== undefined && !childRunId && duration(event.at - startedAt));
+    }
+    case "tool.reported":
+      return resultRows(event, "came late");
+    case "approval.requested":
+      return [warning("approval", `${event.callId} ${event.why}`)];
+    case "outcome.lost":
+      return [warning("unknown", `${event.callId} ${event.why}`)];
+    case "decision.made": {
+      const text = `${event.callId} ${decisionText(event.decision)}${event.by ? ` (by ${event.by})` : ""}`;
+      return [{ label: "decision", colour: "blue", text, lines: 4 }];
+    }
+    default:
+      return [];
+  }
+}
+
+export function usageText(usage: Usage): string {
+  const about = usage.estimated ? "~" : "";
+  const cached = usage.cachedTokens ? ` (${grouped(usage.cachedTokens)} cached)` : "";
+  const tokens = `${about}${grouped(usage.inputTokens)} tokens in${cached}, ${about}${grouped(usage.outputTokens)} out`;
+  return dotted(usage.inputTokens + usage.outputTokens > 0 && tokens, costText(usage));
+}
+
+export function costText({ costUsd }: Usage): string | undefined {
+  return costUsd ? `$${costUsd >= 0.1 ? costUsd.toFixed(2) : costUsd.toPrecision(2)}` : undefined;
+}
+
+export function sourceText({ kind, name, callId }: TaintSource): string {
+  if (kind === "tool") return callId ? `${name} (${callId})` : name;
+  return kind === "memory" ? `the memory ${name}` : name;
+}
+
+export function warning(label: string, text: string): Row {
+  return { label, text, colour: "yellow", lines: 4 };
+}
+
+function aside(label: string, text: string): Row {
+  return { label, text, textColour: "dim", lines: 4 };
+}
+
+function inputRow(part: Part): Row {
+  if (part.type === "image") return aside("image", part.source ?? (part.url.startsWith("data:") ? "inline" : part.url));
+  if (part.untrusted) return aside("attached", dotted(part.source, counted(part.text.length, "character")));
+  return { label: "task", text: part.text, lines: 6 };
+}
+
+function replyRows(
+  { reasoning, text, calls, repairs = [], fault }: JournalEvent<"model.replied">,
+  run: RunState,
+): Row[] {
+  const rows: Row[] = [];
+  if (reasoning?.trim()) rows.push(aside("thinking", reasoning.trim()));
+  // Without calls the text is the answer, which goes to standard output.
+  if (text.trim() && (calls.length > 0 || fault)) rows.push({ label: "thought", text: text.trim(), lines: 8 });
+  for (const { message } of repairs) rows.push(warning("repair", message));
+  if (fault) rows.push(warning("unusable", fault.message));
+  for (const { call } of run.steps?.last.calls ?? []) {
+    rows.push({
+      label: "action",
+      colour: "cyan",
+      text: `${call.id} ${call.tool} ${JSON.stringify(call.input)}`,
+      lines: 4,
+    });
+  }
+  return rows;
+}
+
+function resultRows(
+  { callId, observation, rehearsed, redacted = {}, flagged = [] }: ToolResult,
+  timing: string | false,
+): Row[] {
+  const said = observation.ok ? observationText(observation) : observation.error;
+  const lead = `${callId} ${observation.ok ? "✓" : "✗"}${timing ? ` (${timing})` : ""}`;
+  const rows: Row[] = [
+    rehearsed
+      ? { label: "dry run", colour: "yellow", text: `${callId} nothing was written\n${said}`, diff: true }
+      : { label: "observation", colour: observation.ok ? "green" : "red", text: `${lead} ${said}`, lines: 4 },
+  ];
+  if (observation.hint && !rehearsed) rows.push(aside("hint", observation.hint));
+  const kinds = Object.entries(redacted).map(([kind, count]) => `${count} × ${kind}`);
+  if (kinds.length > 0) rows.push({ label: "redacted", colour: "magenta", text: kinds.join(", ") });
+  for (const passage of flagged)
+    rows.push({ label: "flagged", colour: "red", text: `reads like an instruction: ${passage}`, lines: 2 });
+  return rows;
+}
+
+function decisionText(decision: Decision): string {
+  switch (decision.type) {
+    case "approve": {
+      const edit = decision.input ? ` as ${JSON.stringify(decision.input)}` : "";
+      return `approved${edit}${decision.remember ? `, and the ${decision.remember} is allowed for this thread` : ""}`;
+    }
+    case "deny":
+      return decision.reason ? `denied: ${decision.reason}` : "denied";
+    case "answer":
+      return `answered: ${decision.text}`;
+    case "happened":
+      return "it did happen";
+    case "retry":
+      return "run it again";
+  }
+}

@@ -1,0 +1,41 @@
+import type { Pending } from "../../core/index.ts";
+import { sourceText } from "./describe.ts";
+import { heading, type Layout, layOut, type Row } from "./rows.ts";
+
+const TITLES = {
+  approval: "needs approval",
+  question: "asks you",
+  unknown_outcome: "may or may not have taken effect",
+};
+const LINES_BESIDE_A_PREVIEW = 4;
+
+/** All that a person needs to settle one request. Only what a preview repeats is ever shortened. */
+export function pendingLines(pending: Pending, layout: Layout): string[] {
+  const title = `${pending.id} ${pending.type === "question" ? "The agent" : pending.tool} ${TITLES[pending.type]}`;
+  return ["", ...heading("yellow", title, "", layout), ...rowsOf(pending).flatMap((row) => layOut(row, layout))];
+}
+
+function rowsOf(pending: Pending): Row[] {
+  if (pending.type === "question") return [{ label: "question", text: pending.question }];
+  const hasPreview = pending.type === "approval" && pending.preview !== undefined;
+  const rows: Row[] = [
+    { label: "why", text: pending.why },
+    ...Object.entries(pending.input).map(([name, value], at) => ({
+      label: at === 0 ? "arguments" : "",
+      // Quoted, so that a line break in one value cannot pass for another argument.
+      text: `${name}: ${JSON.stringify(value)}`,
+      lines: hasPreview ? LINES_BESIDE_A_PREVIEW : undefined,
+    })),
+  ];
+  if (pending.type !== "approval") return rows;
+  const { address, preview, taintedBy = [], taintedValues = [] } = pending;
+  if (address) rows.push({ label: "address", text: address });
+  if (preview) rows.push({ label: "preview", text: preview, diff: true });
+  if (taintedBy.length > 0)
+    rows.push({ label: "tainted by", colour: "red", text: taintedBy.map(sourceText).join(", ") });
+  for (const { path, value, source } of taintedValues) {
+    const text = `${path} came from ${sourceText(source)}: ${JSON.stringify(value)}`;
+    rows.push({ label: "untrusted", colour: "red", text, lines: 2 });
+  }
+  return rows;
+}

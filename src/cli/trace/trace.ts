@@ -1,0 +1,142 @@
+import {
+  EMPTY_THREAD,
+  type EndStatus,
+  fold,
+  isJournalled,
+  type JournalEvent,
+  type RunEvent,
+  type RunState,
+  stepsSpent,
+  type ThreadState,
+  usageOf,
+} from "../../core/index.ts";
+import { type Colour, paint } from "../terminal/output.ts";
+import { counted, dotted, duration, safeLine } from "../terminal/text.ts";
+import { rowsOf, sourceText, usageText, warning } from "./describe.ts";
+import { heading, type Layout, layOut, type Row } from "./rows.ts";
+
+const ENDINGS: Readonly<Record<EndStatus, readonly [string, Colour]>> = {
+  completed: ["✓", "green"],
+  waiting: ["?", "yellow"],
+  stopped: ["■", "yellow"],
+  cancelled: ["■", "yellow"],
+  failed: ["✗", "red"],
+};
+
+/** Turns one run's events into lines. It knows nothing else, so a stored run reads as the live one did. */
+export class Trace {
+  readonly #layout: Layout;
+  readonly #subagents = new Map<string, Trace>();
+  #thread: ThreadState = EMPTY_THREAD;
+  /** A step's heading waits for the reply, so that it can hold the time and tokens, unless a row comes first. */
+  #untitledStep?: string;
+  #shownModel?: string;
+  /** Worth a row only if another model takes over. Otherwise the ending says it. */
+  #lastFailure?: JournalEvent<"model.failed">;
+
+  constructor(layout: Layout) {
+    this.#layout = layout;
+  }
+
+  get run(): RunState | undefined {
+    return this.#thread.run;
+  }
+
+  linesOf(event: RunEvent): string[] {
+    if (event.type === "subagent.relayed") return this.#nested(event.callId, event.event);
+    if (!isJournalled(event)) return [];
+    const before = this.#thread;
+    this.#thread = fold(before, event);
+    const { run, taint } = this.#thread;
+    if (!run) return [];
+    const headings = this.#headings(event, run);
+    const rows = [...this.#fallback(event), ...rowsOf(event, run)];
+    const sources = taint.slice(before.taint.length).map(sourceText);
+    if (sources.length > 0)
+      rows.push({ label: "taint", textColour: "dim", text: `untrusted text from ${sources.join(", ")}` });
+    if (rows.length > 0) headings.push(...this.#stepHeading(""));
+    return [...headings, ...rows.flatMap((row) => layOut(row, this.#layout))];
+  }
+
+  /** Takes in an event whose lines are not wanted. */
+  skip(event: RunEvent): [] {
+    this.linesOf(event);
+    this.#shownModel = undefined;
+    return [];
+  }
+
+  #headings(event: JournalEvent, run: RunState): string[] {
+    switch (event.type) {
+      case "run.started": {
+        const { dryRun, readOnly, allowTools } = run.policy;
+        const policy = dotted(
+          dryRun && "dry run",
+          readOnly && "read-only",
+          allowTools && `only ${allowTools.join(", ")}`,
+        );
+        if (event.parent) return heading("bold", `● ${event.agent}`, policy, this.#layout);
+        return heading("bold", `● Run ${run.runId}`, dotted(run.userId && `user ${run.userId}`, policy), this.#layout);
+      }
+      case "run.resumed":
+        this.#shownModel = undefined;
+        return heading("bold", "● Resumed", "", this.#layout);
+      case "step.started":
+        this.#untitledStep = `Step ${event.step}${event.last ? ", the last allowed" : ""}`;
+        return [];
+      case "model.replied":
+        return this.#replied(event, run);
+      case "run.finished":
+        this.#untitledStep = undefined;
+        this.#lastFailure = undefined;
+        return this.#ending(event, run);
+      default:
+        return [];
+    }
+  }
+
+  #replied(event: JournalEvent<"model.replied">, run: RunState): string[] {
+    const { model, protocol, startedAt = event.at } = run.steps?.last ?? {};
+    const using = `${model}${protocol === "react" ? " (ReAct)" : ""}`;
+    const details = dotted(using !== this.#shownModel && using, duration(event.at - startedAt), usageText(event.usage));
+    this.#shownModel = using;
+    if (this.#untitledStep) return this.#stepHeading(details);
+    return layOut({ label: "reply", text: details, textColour: "dim" }, this.#layout);
+  }
+
+  #stepHeading(details: string): string[] {
+    const title = this.#untitledStep;
+    this.#untitledStep = undefined;
+    return title ? heading("bold", title, details, this.#layout) : [];
+  }
+
+  #fallback(event: JournalEvent): Row[] {
+    const failure = this.#lastFailure;
+    if (event.type === "model.failed") this.#lastFailure = event.retryInMs === undefined ? event : undefined;
+    if (event.type !== "model.requested") return [];
+    this.#lastFailure = undefined;
+    if (!failure || failure.model === event.model) return [];
+    return [warning("fallback", `to ${event.model}, as ${failure.model} failed: ${failure.reason.message}`)];
+  }
+
+  #ending({ status, reason, fallback }: JournalEvent<"run.finished">, run: RunState): string[] {
+    const [mark, colour] = ENDINGS[status];
+    const details = dotted(counted(stepsSpent(run), "step"), duration(run.activeMs), usageText(usageOf(run)));
+    const rows: Row[] = [];
+    if (fallback) rows.push(warning("output", "is the agent's fallback value, as the model's never fitted the schema"));
+    if (reason && status !== "waiting" && reason.code !== "cancelled")
+      rows.push({ label: "reason", colour, text: reason.message });
+    return [
+      ...heading(colour, `${mark} ${status}`, details, this.#layout),
+      ...rows.flatMap((row) => layOut(row, this.#layout)),
+    ];
+  }
+
+  /** Each line names its call, since sub-agents may work side by side. */
+  #nested(callId: string, event: RunEvent): string[] {
+    const margin = `  ${safeLine(callId)} │ `;
+    const trace =
+      this.#subagents.get(callId) ?? new Trace({ ...this.#layout, columns: this.#layout.columns - margin.length });
+    this.#subagents.set(callId, trace);
+    return trace.linesOf(event).map((line) => paint("dim", margin) + line);
+  }
+}
