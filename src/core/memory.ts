@@ -44,7 +44,7 @@ export interface MemoryListQuery extends MemoryQuery {
 export type MemoryProgress = (done: number, total: number) => void;
 
 export interface AddMemoryOptions {
-  /** Whatever came from this source before is removed in the same transaction. */
+  /** Whatever came from this source before is removed, once the new memories are stored. */
   readonly replaceSource?: string;
   /** Earlier memories with the same topic stay. */
   readonly keepEarlier?: boolean;
@@ -53,7 +53,7 @@ export interface AddMemoryOptions {
 
 /** Long-term memory. Every call names its user, and reaches that user's memories alone. */
 export interface Memory {
-  /** All or nothing. The memories are stored before they are embedded, so a failing embedder loses none. */
+  /** One bad memory refuses all. They are stored before they are embedded, so a failing embedder loses none. */
   add(userId: string, memories: readonly NewMemory[], options?: AddMemoryOptions): Promise<StoredMemory[]>;
   /** Best first. */
   search(userId: string, text: string, query?: MemoryQuery): Promise<FoundMemory[]>;

@@ -149,6 +149,16 @@ export function memoryContract(fresh: () => Promise<Opener>): void {
     expect(await texts(memory.list("ann"))).toEqual(["old"]);
   });
 
+  test("a source too large for one transaction is replaced whole and stays in order", async () => {
+    const memory = await empty();
+    const edition = (name: string): NewMemory[] =>
+      Array.from({ length: 9 }, (_, page) => ({ text: `${name} page${page} ${"-".repeat(15_000)}`, source: "s" }));
+    await memory.add("ann", [...notes("apart"), ...edition("first")]);
+    const added = await memory.add("ann", edition("second"), { replaceSource: "s" });
+    expect(await memory.list("ann")).toEqual([...added.toReversed(), expect.objectContaining({ text: "apart" })]);
+    expect(await memory.search("ann", "first")).toEqual([]);
+  });
+
   test("a reply is found by the question before it, within its own source and kind", async () => {
     const memory = await empty();
     await memory.add("ann", [

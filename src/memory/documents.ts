@@ -6,7 +6,6 @@ import { chunksOf } from "./chunks.ts";
 import { sectionsOf } from "./markdown.ts";
 
 const LARGEST_MEGABYTES = 5;
-const LONGEST_HEADINGS = 200;
 const MARKDOWN = [".md", ".markdown", ".mdx"];
 const BINARY = /^%PDF-|\0/u;
 
@@ -73,8 +72,6 @@ export async function readDocument(file: string, encoding = "utf-8"): Promise<st
   if (!MARKDOWN.includes(extname(file).toLowerCase())) return chunksOf(text);
   return sectionsOf(text).flatMap(({ headings, body }) => {
     const place = headings.join(" > ");
-    // A heading too long to repeat is kept once, as text.
-    if (place.length > LONGEST_HEADINGS) return chunksOf(`${place}\n${body}`);
     return chunksOf(body).map((chunk) => (place ? `${place}\n${chunk}` : chunk));
   });
 }

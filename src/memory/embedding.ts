@@ -5,8 +5,8 @@ import { findUnembedded, type Probe, readTexts, spaceOf, storeVectors, type Unem
 const BATCH = 16;
 /** Small models read no further, and some endpoints refuse more. Keywords cover the whole text. */
 const EMBEDDED_CHARACTERS = 2000;
-const QUERY_TIMEOUT_MS = 15_000;
-const BATCH_TIMEOUT_MS = 120_000;
+const TIMEOUT_MS = 10_000;
+const TIMEOUT_A_TEXT_MS = 6000;
 /** How long one search spends on memories that lack a vector, and how long a slow failure is not tried again. */
 const CATCH_UP_MS = 2000;
 const REST_MS = 30_000;
@@ -68,11 +68,14 @@ export class Embedding {
     onProgress?: MemoryProgress,
     deadline = Number.POSITIVE_INFINITY,
   ): Promise<number> {
-    for (let done = 0; done < seqs.length; done += BATCH) {
+    // Against a deadline, batches start small: on a CPU a full one can take far longer than there is.
+    let size = Number.isFinite(deadline) ? 1 : BATCH;
+    for (let done = 0; done < seqs.length; size = Math.min(BATCH, size * 2)) {
       if (Date.now() > deadline) return seqs.length - done;
-      const batch = seqs.slice(done, done + BATCH);
+      const batch = seqs.slice(done, done + size);
       await this.#embedBatch(userId, await this.#database.read(() => readTexts(this.#database.dialect, batch)));
-      onProgress?.(done + batch.length, seqs.length);
+      done += batch.length;
+      onProgress?.(done, seqs.length);
     }
     return 0;
   }
@@ -85,9 +88,9 @@ export class Embedding {
       vectors = await this.#embed(
         batch.map(({ text }) => text),
         "passage",
-        BATCH_TIMEOUT_MS,
       );
     } catch (error) {
+      if (Date.now() < this.#restUntil) throw error;
       // This throws if the embedder is down. If not, one text is at fault, and must not hold up the rest for ever.
       await this.#probe();
       if (batch.length > 1) for (const one of batch) await this.#embedBatch(userId, [one]);
@@ -103,11 +106,12 @@ export class Embedding {
   }
 
   async #probe(text = "memory"): Promise<Probe> {
-    const [vector] = (await this.#embed([text], "query", QUERY_TIMEOUT_MS)) as [Float32Array];
+    const [vector] = (await this.#embed([text], "query")) as [Float32Array];
     return { space: spaceOf(this.#embedder.id, vector.length), vector };
   }
 
-  async #embed(texts: readonly string[], purpose: "query" | "passage", timeoutMs: number): Promise<Float32Array[]> {
+  async #embed(texts: readonly string[], purpose: "query" | "passage"): Promise<Float32Array[]> {
+    const timeoutMs = TIMEOUT_MS + TIMEOUT_A_TEXT_MS * texts.length;
     const started = Date.now();
     try {
       const shortened = texts.map((text) => sliceText(text, 0, EMBEDDED_CHARACTERS));

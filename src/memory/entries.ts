@@ -18,11 +18,12 @@ export function entryOf(memory: NewMemory, now: number): StoredMemory {
   if (typeof at !== "number" || Number.isNaN(new Date(at).getTime())) {
     throw new UsageError("A memory's `at` is a time in milliseconds since the epoch.");
   }
+  const key = topic && topicKey(topic);
   return {
     id,
     text: storable(text),
     kind: checkedKind(kind),
-    ...(topic?.trim() && { topic: checkedName(topicKey(topic), "A topic") }),
+    ...(key && { topic: checkedName(key, "A topic") }),
     ...(source && { source: checkedName(source, "A source") }),
     ...(tainted && { tainted: true }),
     at: Math.trunc(at),
@@ -56,7 +57,7 @@ export function checkedKind(kind: MemoryKind): MemoryKind {
   throw new UsageError(`${JSON.stringify(kind)} is not a kind of memory. The kinds are: ${KINDS.join(", ")}.`);
 }
 
-export function checkedLimit(limit: number): number {
-  if (Number.isSafeInteger(limit) && limit >= 0) return limit;
-  throw new UsageError(`A limit is a whole number from 0 up, not ${limit}.`);
+export function checkedLimit(limit: number, most: number = Number.MAX_SAFE_INTEGER): number {
+  if (Number.isInteger(limit) && limit >= 0 && limit <= most) return limit;
+  throw new UsageError(`A limit is a whole number from 0 to ${most}, not ${limit}.`);
 }

@@ -4,7 +4,8 @@ export interface Section {
   readonly body: string;
 }
 
-const HEADING = /^(#{1,6})[ \t]+(\S.*)$/u;
+/** A heading is repeated in every chunk under it, so a very long one counts as text. */
+const HEADING = /^(#{1,6})[ \t]+(\S.{0,199})$/u;
 const FENCE = /^ {0,3}(`{3,}|~{3,})/u;
 
 /** Splits Markdown at its `#` headings. A heading with nothing under it is a section's body, so no text is lost. */

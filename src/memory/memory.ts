@@ -1,13 +1,15 @@
 import { type Embedder, type Memory, sliceText, UsageError } from "../core/index.ts";
 import { Embedding } from "./embedding.ts";
 import { checkedKind, checkedLimit, checkedName, entryOf, storable, topicKey } from "./entries.ts";
-import { findOwner, listMemories, listUsers } from "./rows.ts";
+import { findOwner, listMemories, listSource, listUsers } from "./rows.ts";
 import { searchMemories } from "./search.ts";
 import type { MemoryDatabase } from "./sql.ts";
-import { addMemories, deleteOwner, forgetMemory, trustMemory } from "./writes.ts";
+import { inTurns } from "./turns.ts";
+import { addMemories, deleteOwner, forgetMemories, trustMemory } from "./writes.ts";
 
 /** A task can be a whole pasted file. Its two ends say what it is about. */
 const QUERY_CHARACTERS = 2000;
+const MOST_FOUND = 1000;
 
 export interface MemoryOptions {
   /** Without one, search is by keywords alone. */
@@ -23,17 +25,41 @@ export function memoryOn(database: MemoryDatabase, { embedder, onWarning = emitW
   const user = (userId: string): string => checkedName(userId, "A user's id");
   const isEmpty = async (userId: string): Promise<boolean> =>
     !(await database.read(() => findOwner(user(userId))))?.memories;
+  const forget = (userId: string, ids: readonly string[]): Promise<number> =>
+    database.write(() => forgetMemories(dialect, user(userId), ids));
   return {
-    async add(userId, memories, options = {}) {
+    async add(userId, memories, { replaceSource, keepEarlier = false, onProgress } = {}) {
       const now = Date.now();
       const entries = memories.map((memory) => entryOf(memory, now));
-      if (options.replaceSource !== undefined) checkedName(options.replaceSource, "A source");
-      const { stored, inserted } = await database.write(() => addMemories(dialect, user(userId), entries, options));
-      await embedding?.embedNew(userId, inserted, options.onProgress);
-      return stored;
+      const earlier =
+        replaceSource === undefined
+          ? []
+          : await database.read(() => listSource(user(userId), checkedName(replaceSource, "A source")));
+      const added = await inTurns(entries, (turn) =>
+        database.write(() => addMemories(dialect, user(userId), turn, keepEarlier)),
+      );
+      const renewed = new Set(entries.map(({ id }) => id));
+      await inTurns(
+        earlier.filter(({ id }) => !renewed.has(id)),
+        (turn) =>
+          forget(
+            userId,
+            turn.map(({ id }) => id),
+          ),
+      );
+      await embedding?.embedNew(
+        userId,
+        added.flatMap(({ inserted }) => inserted),
+        onProgress,
+      );
+      return added.flatMap(({ stored }) => stored);
     },
     async search(userId, whole, { kind, limit = 10 } = {}) {
-      const search = { text: endsOf(whole.trim()), kind: kind && checkedKind(kind), limit: checkedLimit(limit) };
+      const search = {
+        text: endsOf(whole.trim()),
+        kind: kind && checkedKind(kind),
+        limit: checkedLimit(limit, MOST_FOUND),
+      };
       // A new user's first run need not wait for an embedder to load.
       if ((await isEmpty(userId)) || search.text === "") return [];
       const probe = await embedding?.probe(userId, search.text);
@@ -51,7 +77,7 @@ export function memoryOn(database: MemoryDatabase, { embedder, onWarning = emitW
       return database.read(() => listMemories(user(userId), wanted));
     },
     async forget(userId, id) {
-      const forgotten = await database.write(() => forgetMemory(dialect, user(userId), storable(id)));
+      const forgotten = (await forget(userId, [storable(id)])) > 0;
       if (forgotten) database.scrub?.();
       return forgotten;
     },

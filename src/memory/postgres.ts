@@ -52,7 +52,14 @@ export function postgresMemory(url: string, options: MemoryOptions = {}): Memory
     {
       dialect,
       read: (script) => ready().then(() => run(script(), (text, values) => pool.query(text, values))),
-      write: (script) => ready().then(() => pool.transaction((query) => run(script(), query))),
+      async write(script) {
+        await ready();
+        return pool.transaction(async (query) => {
+          // A process that is paused in here would otherwise hold its user's lock for ever.
+          await query("SET LOCAL idle_in_transaction_session_timeout = '15s'");
+          return run(script(), query);
+        });
+      },
       close: () => pool.close(),
     },
     options,

@@ -81,6 +81,12 @@ export function* listMemories(userId: string, wanted: MemoryListQuery & { limit:
   return rows.map(memoryOf);
 }
 
+export function* listSource(userId: string, source: string): Script<Pick<MemoryRow, "id" | "text">[]> {
+  return yield* query(sql`
+    SELECT id, text FROM glassloop_memories
+    WHERE owner = (SELECT owner FROM glassloop_memory_users WHERE name = ${userId}) AND source = ${source}`);
+}
+
 export function seqsOfKind(owner: number, kind: MemoryKind): Sql {
   return sql`SELECT seq FROM glassloop_memories WHERE owner = ${owner} AND kind = ${kind}`;
 }

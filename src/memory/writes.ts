@@ -1,11 +1,9 @@
-import { type AddMemoryOptions, type StoredMemory, sameJson } from "../core/index.ts";
+import { type StoredMemory, sameJson } from "../core/index.ts";
 import { indexKeywords, unindexKeywords } from "./keywords.ts";
 import { lockKnownOwner, lockOwner, type MemoryRow, memoryOf } from "./rows.ts";
-import { type Dialect, listOf, query, type Script, sql } from "./sql.ts";
+import { type Dialect, listOf, query, type Script, type Sql, sql } from "./sql.ts";
 import { termsOf } from "./terms.ts";
 import { NO_SPACE } from "./vectors.ts";
-
-const ROWS_A_STATEMENT = 1000;
 
 export interface Added {
   /** One for each entry: itself, or the trusted memory that kept its id. */
@@ -18,31 +16,26 @@ export function* addMemories(
   dialect: Dialect,
   userId: string,
   entries: readonly StoredMemory[],
-  { replaceSource, keepEarlier = false }: AddMemoryOptions,
+  keepEarlier: boolean,
 ): Script<Added> {
   const owner = yield* lockOwner(userId);
-  if (replaceSource !== undefined) {
-    const replaced = sql`SELECT * FROM glassloop_memories WHERE owner = ${owner} AND source = ${replaceSource}`;
-    yield* removeRows(dialect, owner, yield* query<MemoryRow>(replaced));
-  }
-  const added: Added = { stored: [], inserted: [] };
-  for (let start = 0; start < entries.length; start += ROWS_A_STATEMENT) {
-    const batch = entries.slice(start, start + ROWS_A_STATEMENT);
-    const topics = new Set(keepEarlier ? [] : batch.flatMap(({ topic }) => topic ?? []));
-    const rows = yield* query<MemoryRow>(sql`
-      SELECT m.* FROM ${dialect.each(batch.map(({ id }) => [id]))} j CROSS JOIN glassloop_memories m
-        WHERE m.owner = ${owner} AND m.id = j.value->>0
-      UNION SELECT m.* FROM ${dialect.each([...topics].map((topic) => [topic]))} j CROSS JOIN glassloop_memories m
-        WHERE m.owner = ${owner} AND m.topic = j.value->>0`);
-    const earlier = new Map(rows.map((row) => [memoryOf(row), row]));
-    const { stored, left } = settle([...earlier.keys()], batch, keepEarlier);
-    const removed = [...earlier].flatMap(([memory, row]) => (left.has(memory) ? [] : row));
-    const fresh = [...left].filter((memory) => !earlier.has(memory));
-    yield* removeRows(dialect, owner, removed);
-    added.inserted.push(...(yield* insertRows(dialect, owner, fresh)));
-    added.stored.push(...stored);
-  }
-  return added;
+  const topics = new Set(keepEarlier ? [] : entries.flatMap(({ topic }) => topic ?? []));
+  const ids = entries.map(({ id }) => id);
+  const rows = yield* query<MemoryRow>(
+    sql`${rowsWith(dialect, owner, sql`id`, ids)} UNION ${rowsWith(dialect, owner, sql`topic`, [...topics])}`,
+  );
+  const earlier = new Map(rows.map((row) => [memoryOf(row), row]));
+  const { stored, left } = settle([...earlier.keys()], entries, keepEarlier);
+  const removed = [...earlier].flatMap(([memory, row]) => (left.has(memory) ? [] : row));
+  const fresh = [...left].filter((memory) => !earlier.has(memory));
+  yield* removeRows(dialect, owner, removed);
+  return { stored, inserted: yield* insertRows(dialect, owner, fresh) };
+}
+
+function rowsWith(dialect: Dialect, owner: number, column: Sql, values: readonly string[]): Sql {
+  return sql`
+    SELECT m.* FROM ${dialect.each(values.map((value) => [value]))} j CROSS JOIN glassloop_memories m
+    WHERE m.owner = ${owner} AND m.${column} = j.value->>0`;
 }
 
 /** Which memories are left when each entry in turn has replaced those with its id or its topic. */
@@ -96,21 +89,20 @@ function* insertRows(dialect: Dialect, owner: number, memories: readonly StoredM
 
 /** Their vectors go with them, by the foreign keys. */
 function* removeRows(dialect: Dialect, owner: number, rows: readonly MemoryRow[]): Script<void> {
-  for (let start = 0; start < rows.length; start += ROWS_A_STATEMENT) {
-    const batch = rows.slice(start, start + ROWS_A_STATEMENT);
-    yield* unindexKeywords(dialect, owner, batch);
-    const seqs = batch.map(({ seq }) => seq);
-    yield* dialect.sketches.remove(owner, seqs);
-    yield sql`DELETE FROM glassloop_memories WHERE seq IN (${listOf(dialect, seqs)})`;
-  }
+  if (rows.length === 0) return;
+  const seqs = rows.map(({ seq }) => seq);
+  yield* unindexKeywords(dialect, owner, rows);
+  yield* dialect.sketches.remove(owner, seqs);
+  yield sql`DELETE FROM glassloop_memories WHERE seq IN (${listOf(dialect, seqs)})`;
 }
 
-export function* forgetMemory(dialect: Dialect, userId: string, id: string): Script<boolean> {
+/** Gives how many there were. */
+export function* forgetMemories(dialect: Dialect, userId: string, ids: readonly string[]): Script<number> {
   const owner = yield* lockKnownOwner(userId);
-  if (owner === undefined) return false;
-  const rows = yield* query<MemoryRow>(sql`SELECT * FROM glassloop_memories WHERE owner = ${owner} AND id = ${id}`);
+  if (owner === undefined) return 0;
+  const rows = yield* query<MemoryRow>(rowsWith(dialect, owner, sql`id`, ids));
   yield* removeRows(dialect, owner, rows);
-  return rows.length > 0;
+  return rows.length;
 }
 
 export function* trustMemory(userId: string, id: string): Script<boolean> {

@@ -1,4 +1,13 @@
-import { type Memory, type NewMemory, plainTextOf, type RunningThread, sliceText } from "../../core/index.ts";
+import {
+  isJsonObject,
+  type Memory,
+  type NewMemory,
+  plainTextOf,
+  type RunningThread,
+  type RunState,
+  sliceText,
+  toArray,
+} from "../../core/index.ts";
 import { chunksOf } from "../../memory/chunks.ts";
 import { DEFAULT_USER, memoryId } from "./identity.ts";
 
@@ -10,7 +19,7 @@ const CHARACTERS_KEPT = 8000;
  * afterwards, and only the answer carries its taint. Attachments and tool output are not saved.
  */
 export async function rememberExchange(memory: Memory, { run, taint }: RunningThread): Promise<void> {
-  if (run.delegatedTask || run.policy.dryRun || run.policy.readOnly) return;
+  if (run.delegatedTask || run.policy.dryRun || run.policy.readOnly || changedMemory(run)) return;
   const task = plainTextOf(run.input.filter((part) => !part.untrusted));
   const output = run.ending?.output ?? run.steps?.last.text ?? "";
   const answer = run.ending?.fallback ? "" : typeof output === "string" ? output : JSON.stringify(output);
@@ -27,6 +36,16 @@ export async function rememberExchange(memory: Memory, { run, taint }: RunningTh
     ...turn("User", task, run.startedAt, false),
     ...turn("Assistant", answer, run.updatedAt, taint.length > 0),
   ]);
+}
+
+/** Such a run's words would outlive the memory that they made, and bring back what was replaced or forgotten. */
+function changedMemory({ steps }: RunState): boolean {
+  return toArray(steps).some(({ calls }) =>
+    calls.some(({ tool, result }) => {
+      const data = result?.observation.ok && result.observation.data;
+      return (tool === "remember" || tool === "forget") && isJsonObject(data) && !data.untrusted;
+    }),
+  );
 }
 
 /** What was said in a memory, without the speaker's label that an exchange carries. */

@@ -58,6 +58,21 @@ describe("remembering", () => {
     expect(await saved()).toEqual([["Xi'an", false]]);
   });
 
+  test("what was replaced or forgotten does not come back through the exchange that stated it", async () => {
+    const { memory, run } = setUp();
+    for (const text of ["默认查北京天气", "默认查上海天气"]) await run(text, [remember({ text, topic: "city" })]);
+    expect((await run("天气如何")).sent).toMatch(/^(?!.*北京).*上海/su);
+    const [newer] = await memory.list("default", { topic: "city" });
+    await run("忘了上海吧", [{ tool: "forget", input: { id: newer?.id } }]);
+    expect((await run("明天天气")).sent).not.toContain("上海");
+  });
+
+  test("another thread's placeholder is not shown as one of this thread's", async () => {
+    const { memory, run } = setUp();
+    await memory.add("default", [{ text: "Card: [REDACTED_BANK_CARD_1]" }]);
+    expect((await run("Which card?")).sent).toContain("Card: [redacted]");
+  });
+
   test.each([{ dryRun: true }, { readOnly: true }])("%o writes and erases nothing", async (options) => {
     const { memory, run } = setUp();
     const before = await memory.add("default", [{ id: "x", text: "kept" }]);
@@ -131,6 +146,14 @@ describe("taint through memory", () => {
     ]);
     expect(pending).toMatchObject([{ tool: "forget", preview: "Forget: Allergic to nuts" }]);
     expect(await memory.list("default", { id: "x" })).toHaveLength(1);
+  });
+
+  test("a tainted document that is found by meaning alone is given when asked for, and not before", async () => {
+    const { memory, run } = setUp();
+    await memory.add("default", [{ text: "Feed the puppy twice", kind: "document", tainted: true }]);
+    expect((await run("dog", [SEND])).status).toBe("completed");
+    const asked = await run("Go", [recall("dog"), SEND]);
+    expect([asked.status, asked.sent]).toEqual(["waiting", expect.stringContaining("Feed the puppy")]);
   });
 
   test("a topic worded under taint never reaches a clean thread", async () => {

@@ -5,6 +5,8 @@ import { isUsersOwn } from "./own-words.ts";
 import { isWorthItsTaint, shownText } from "./shown.ts";
 
 const RECALLED = 8;
+/** A document that ranks this high is what was asked for, even if it is tainted and worded differently. */
+const SURE_RANKS = 3;
 
 /** `remember` and `forget` are writes, so a dry run only previews them and read-only mode leaves them out. */
 export function memoryTools(memory: Memory): Tool[] {
@@ -62,10 +64,13 @@ function rememberTool(memory: Memory): Tool {
       ];
       const kept = [...new Set(rivals.map((each) => each.id))].filter((each) => each !== id);
       const hints = [
-        tainted && "It is marked as untrusted, since these are not the user's exact words.",
+        tainted && "If the user said this, save their exact sentence, which is trusted.",
         kept.length > 0 && `Not replaced: ${kept.join(", ")}. If the user wants that gone, call forget.`,
       ];
-      return toolResult({ remembered: id }, { hint: hints.filter(Boolean).join(" ") || undefined });
+      return toolResult(
+        { remembered: id, untrusted: tainted || undefined },
+        { hint: hints.filter(Boolean).join(" ") || undefined },
+      );
     },
   });
 }
@@ -84,7 +89,9 @@ function recallTool(memory: Memory): Tool {
     run: async (input, { userId = DEFAULT_USER }): Promise<WrappedResult> => {
       const query = String(input.query);
       const found = await memory.search(userId, query, { limit: RECALLED * 2 });
-      const shown = found.filter((each) => isWorthItsTaint(each, query)).slice(0, RECALLED);
+      const shown = found
+        .filter((each, rank) => (each.kind === "document" && rank < SURE_RANKS) || isWorthItsTaint(each, query))
+        .slice(0, RECALLED);
       return toolResult(
         // No topics: that of a trusted memory may still have been worded under taint.
         shown.map((each) => ({ id: each.id, text: shownText(each) })),
