@@ -13,6 +13,7 @@ const REST_MS = 30_000;
 
 /** The embedder failed, as opposed to the database. */
 class EmbeddingFailure extends Error {}
+class Timeout extends Error {}
 
 /** Keeps the vectors of a database in step with an embedder that may be slow, down, or not the one that made them. */
 export class Embedding {
@@ -90,7 +91,7 @@ export class Embedding {
         "passage",
       );
     } catch (error) {
-      if (Date.now() < this.#restUntil) throw error;
+      if ((error as Error).cause instanceof Timeout) throw error;
       // This throws if the embedder is down. If not, one text is at fault, and must not hold up the rest for ever.
       await this.#probe();
       if (batch.length > 1) for (const one of batch) await this.#embedBatch(userId, [one]);
@@ -149,7 +150,7 @@ function within<Result>(timeoutMs: number, work: (signal: AbortSignal) => Promis
   let timer: NodeJS.Timeout;
   return new Promise<Result>((resolve, reject) => {
     timer = setTimeout(() => {
-      controller.abort(new Error(`it gave no answer in ${timeoutMs / 1000} seconds.`));
+      controller.abort(new Timeout(`it gave no answer in ${timeoutMs / 1000} seconds.`));
       reject(controller.signal.reason);
     }, timeoutMs);
     work(controller.signal).then(resolve, reject);

@@ -89,7 +89,7 @@ export function memoryOn(database: MemoryDatabase, { embedder, onWarning = emitW
     users: () => database.read(listUsers),
     async deleteUser(userId) {
       await database.write(() => deleteOwner(user(userId)));
-      database.scrub?.();
+      database.purge?.();
     },
     close: () => database.close(),
   };

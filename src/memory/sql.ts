@@ -59,6 +59,8 @@ export interface MemoryDatabase {
   write<Result>(script: () => Script<Result>): Promise<Result>;
   /** Called after a deletion, to remove what the database's log still holds of it. */
   scrub?(): void;
+  /** The same for a user's deletion, but sure to leave no stray copy, and slow. */
+  purge?(): void;
   close(): Promise<void>;
 }
 

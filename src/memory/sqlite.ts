@@ -61,6 +61,10 @@ export function sqliteMemory(path: string, options: MemoryOptions = {}): Memory 
       read: async (script) => run(script()),
       write: async (script) => db.transaction(() => run(script())),
       scrub: () => db.scrub(),
+      purge(): void {
+        db.transaction(() => db.noteDeletion());
+        db.rewrite();
+      },
       close: async () => db.close(),
     },
     options,
