@@ -32,23 +32,23 @@ export async function recallFor(
     memory.list(userId, { kind: "preference", tainted: false }),
     memory.search(userId, task, { limit: SEARCHED }),
   ]);
-  const relevant = mostRelevant(found, task);
   const isShown = shownIn(thread);
 
   const chosen = new Map<string, RecalledMemory>();
+  const isNew = (each: StoredMemory): boolean => !chosen.has(wordsOf(each)) && !isShown(each);
   let spent = 0;
   const take = (memories: readonly StoredMemory[], budget: number): void => {
     for (const each of memories) {
       const text = shownText(each);
       const cost = estimateTokens(`[${each.id}] ${text}`);
-      if (spent + cost > budget || chosen.has(wordsOf(each)) || isShown(each)) continue;
+      if (spent + cost > budget || !isNew(each)) continue;
       chosen.set(wordsOf(each), { id: each.id, text, ...(each.tainted && { tainted: true }) });
       spent += cost;
     }
   };
   // Preferences have first call on half of the budget, and on whatever the relevant memories leave.
   take(standing, tokens / 2);
-  take(relevant, tokens);
+  take(mostRelevant(found.filter(isNew), task), tokens);
   take(standing, tokens);
   return [...chosen.values()];
 }

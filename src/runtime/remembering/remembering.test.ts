@@ -88,6 +88,13 @@ describe("remembering", () => {
     expect((await run("Name my dog")).sent).toContain("User: My puppy is called Rex");
   });
 
+  test("what the window holds takes no place from what it lacks", async () => {
+    const { run } = setUp();
+    for (let turn = 0; turn < 5; turn++) await run(`dog walk ${turn}`, [], { threadId: "t" });
+    await run("I have a second puppy");
+    expect((await run("dog walk", [], { threadId: "t" })).sent).toContain("second puppy");
+  });
+
   test("many preferences keep to the budget and leave room for what is relevant", async () => {
     const { memory, run } = setUp(200);
     await memory.add("default", [
