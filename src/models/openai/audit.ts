@@ -9,53 +9,32 @@ import {
 import { urlUnder } from "../http/address.ts";
 import type { Endpoint } from "../http/endpoint.ts";
 import { headerIn } from "../http/rate-limits.ts";
-import { BYTES_PER_TOKEN, type Outgoing, type Target } from "../http-model.ts";
+import { BYTES_PER_TOKEN, type Outgoing } from "../http-model.ts";
 import type { Provider } from "../providers.ts";
 import { countIn, objectIn, parseJson } from "../wire/loose.ts";
 
-/** No tokenizer packs ordinary text this tightly. */
-const IMPLAUSIBLE_BYTES_PER_TOKEN = 10;
-/** A smaller count is a made-up number, not a window. */
-const SMALLEST_WINDOW = 500;
 /** Lengthens a prompt by a handful of tokens, fewer than any tool's definition takes. */
 const PADDING = " one two three four five";
 const PADDING_TOKENS = { least: 3, most: 9 };
 
-/** Looks for signs that the server did not show the model everything that it was sent. */
+/** Looks for signs that the server did not show the model the tools that it was sent. */
 export class PromptAudit {
-  readonly #target: Target;
   readonly #endpoint: Endpoint;
   readonly #write: (request: ModelRequest) => Buffer;
-  readonly #isHosted: boolean;
   #toolsArrive: boolean;
   /** What llama-server says of its template, once it has been asked. */
   #template?: { readonly supportsTools: unknown };
 
-  constructor(provider: Provider, target: Target, endpoint: Endpoint, write: (request: ModelRequest) => Buffer) {
-    this.#target = target;
+  constructor(provider: Provider, endpoint: Endpoint, write: (request: ModelRequest) => Buffer) {
     this.#endpoint = endpoint;
     this.#write = write;
-    this.#isHosted = provider.hosts?.test(endpoint.url.hostname) ?? false;
-    this.#toolsArrive = this.#isHosted;
+    this.#toolsArrive = provider.hosts?.test(endpoint.url.hostname) ?? false;
   }
 
   review(request: ModelRequest, sent: Outgoing, reply: ModelReply, options: StreamOptions): Promise<void> | undefined {
-    const counted = reply.usage?.inputTokens;
     if (reply.calls.length > 0) this.#toolsArrive = true;
-    const warning = counted && this.#truncation(counted, sent);
-    if (warning) options.onDelta({ type: "warning", code: "prompt_truncated", message: warning });
-    if (warning || this.#toolsArrive || request.tools.length === 0 || request.toolChoice) return undefined;
+    if (this.#toolsArrive || request.tools.length === 0 || request.toolChoice) return undefined;
     return this.#requireTools(request, sent, reply, options.signal);
-  }
-
-  #truncation(counted: number, { textBytes, tools }: Outgoing): string | undefined {
-    const window = this.#target.contextWindow;
-    if (window && counted > window) {
-      return `The server counted ${counted} prompt tokens, more than contextWindow (${window}), and may have dropped some.`;
-    }
-    const isFarBelow = counted * IMPLAUSIBLE_BYTES_PER_TOKEN < textBytes - tools.bytes.length;
-    if (this.#isHosted || counted < SMALLEST_WINDOW || !isFarBelow) return undefined;
-    return `The server counted ${counted} of about ${Math.round(textBytes / BYTES_PER_TOKEN)} prompt tokens, so it probably dropped the start. Raise its context size (Ollama: OLLAMA_CONTEXT_LENGTH), or set contextWindow to the real one.`;
   }
 
   /** A low count only raises the question, since servers report all sorts of numbers. The verdict needs proof. */

@@ -26,7 +26,7 @@ export function chatModel(provider: Provider, target: Target): Model {
       if (writer.dialect !== dialect) writer = new ChatWriter(id, target, dialect);
       return writer;
     };
-    const audit = new PromptAudit(provider, target, endpoint, (request) => currentWriter().write(request).body);
+    const audit = new PromptAudit(provider, endpoint, (request) => currentWriter().write(request).body);
 
     return {
       endpoint,
