@@ -1,37 +1,48 @@
-import { type AgentConfig, UsageError } from "../core/index.ts";
+import { type AgentConfig, type Model, UsageError } from "../core/index.ts";
 import { localStatus, type PrepareOptions, prepareLocalModel } from "../models/local/setup.ts";
+import { providerNamed } from "../models/providers.ts";
+import { type ModelSettings, providerKeysFound } from "../models/resolve.ts";
 import type { Agent } from "../runtime/agent.ts";
 import type { AgentOptions } from "../runtime/options.ts";
 import { type AgentFlags, withoutUnset } from "./flags.ts";
-import { providerKeys } from "./provider-keys.ts";
 import { notice } from "./terminal/output.ts";
 import { progressBar } from "./terminal/progress.ts";
 
 type ModelChoice = Pick<AgentOptions, "model" | "modelSettings">;
 
 export function isLocal(spec: unknown): spec is string {
-  return typeof spec === "string" && /^local(\/|$)|\.gguf$/i.test(spec);
+  return typeof spec === "string" && (/^local(\/|$)/.test(spec) || (/\.gguf$/i.test(spec) && !namesProvider(spec)));
 }
 
 export function fetching(allowFallback: boolean): PrepareOptions {
   return { allowFallback, onNotice: notice, onProgress: progressBar("bytes") };
 }
 
-/** The flags, else the agent file, else the environment. `model` is unset when none of them names one. */
-export function configuredModel(flags: AgentFlags, own: ModelChoice): ModelChoice {
+/** The flags, else the agent file, else the environment, else what the endpoint serves. `model` may stay unset. */
+export async function configuredModel(flags: AgentFlags, own: ModelChoice): Promise<ModelChoice> {
   const { baseUrl: baseURL, temperature, contextWindow } = flags;
-  const thinking = flags.thinking && flags.thinking === "on";
-  const settings = withoutUnset({ baseURL, temperature, contextWindow, thinking });
+  const given = withoutUnset({
+    baseURL,
+    temperature,
+    contextWindow,
+    thinking: flags.thinking && flags.thinking === "on",
+  });
+  const modelSettings = { ...keptSettings(flags.model, own), ...given };
   const model = flags.model ?? own.model ?? (process.env.GLASSLOOP_MODEL || undefined);
-  if (Object.keys(settings).length > 0 && model && ![model].flat().some((each) => typeof each === "string")) {
-    throw new UsageError(
-      "The agent file makes its own model, so flags cannot adjust it. Add --model NAME to replace it.",
-    );
+  if (model === undefined) {
+    const address = modelSettings.baseURL;
+    return {
+      model: address && (await import("./served-model.ts").then((it) => it.servedModel(address, modelSettings))),
+      modelSettings,
+    };
   }
-  // The file's endpoint and key are for the file's model, and must not go to another.
-  const { baseURL: _endpoint, apiKey: _key, ...portable } = own.modelSettings ?? {};
-  const kept = flags.model && flags.model.join() !== String(own.model) ? portable : own.modelSettings;
-  return { model, modelSettings: { ...kept, ...settings } };
+  const models = [model].flat();
+  if (Object.keys(given).length === 0 || models.every((each) => typeof each === "string"))
+    return { model, modelSettings };
+  if (baseURL) return { model: models.map(nameOnTheWire), modelSettings };
+  throw new UsageError(
+    "The agent file makes its own model, so flags cannot adjust it. Add --model NAME to replace it.",
+  );
 }
 
 /** Fetches what a local model needs, and refuses a model that cannot be used, as when its key is missing. */
@@ -40,9 +51,8 @@ export async function chooseModel(
   base: Agent<unknown>,
   { allowFallback, earlier }: { readonly allowFallback: boolean; readonly earlier?: AgentConfig },
 ): Promise<ModelChoice> {
-  const { model: configured, modelSettings } = configuredModel(flags, base.options);
-  const named = configured ?? (modelSettings?.baseURL ? await servedModel(modelSettings) : unconfiguredModel(earlier));
-  const model = [named].flat();
+  const { model: configured, modelSettings } = await configuredModel(flags, base.options);
+  const model = [configured ?? (earlier ? sameLocalModels(earlier) : embeddedDefault())].flat();
   for (const [at, each] of model.entries()) {
     if (isLocal(each) && !modelSettings?.baseURL) model[at] = await prepareLocalModel(each, fetching(allowFallback));
   }
@@ -50,20 +60,41 @@ export async function chooseModel(
   return { model, modelSettings };
 }
 
-async function servedModel(_settings: unknown): Promise<string> {
-  throw new UsageError("--base-url needs the name of a model that the endpoint serves. Add --model NAME.");
+/** The file's address, key and price are its own model's, and must not follow a flag to another provider. */
+function keptSettings(named: readonly string[] | undefined, { model, modelSettings = {} }: ModelChoice): ModelSettings {
+  const homeOf = (spec: string | Model): string | undefined => {
+    if (typeof spec !== "string") return undefined;
+    return namesProvider(spec) ? spec.split("/", 1)[0] : isLocal(spec) ? "local" : undefined;
+  };
+  const homes = [model ?? []].flat().map(homeOf);
+  const stays = (named ?? []).map(homeOf).every((home) => !home || homes.includes(home));
+  const { temperature, maxOutputTokens, thinking, timeouts } = modelSettings;
+  return stays || model === undefined
+    ? modelSettings
+    : withoutUnset({ temperature, maxOutputTokens, thinking, timeouts });
 }
 
-function unconfiguredModel(earlier: AgentConfig | undefined): string | string[] {
-  if (earlier) return sameLocalModels(earlier.models.map(({ id }) => id));
-  for (const { variable, example } of providerKeys()) {
-    notice(`${variable} is set, but no model is chosen. To use it, pass --model ${example} or set GLASSLOOP_MODEL.`);
+function namesProvider(spec: string): boolean {
+  return spec.includes("/") && providerNamed(spec.slice(0, spec.indexOf("/"))) !== undefined;
+}
+
+function nameOnTheWire(model: string | Model): string {
+  if (typeof model === "string") return model;
+  return namesProvider(model.id) ? model.id : model.id.slice(model.id.indexOf("/") + 1);
+}
+
+function embeddedDefault(): string {
+  for (const { variable, exampleModel } of providerKeysFound(process.env)) {
+    notice(
+      `${variable} is set, but no model is chosen. To use it, pass --model ${exampleModel} or set GLASSLOOP_MODEL.`,
+    );
   }
   return "local";
 }
 
 /** The journal knows a model's name but not its address, so only a local one can be found again from that. */
-function sameLocalModels(ids: string[]): string[] {
+function sameLocalModels({ models }: AgentConfig): string[] {
+  const ids = models.map(({ id }) => id);
   const known = localStatus().models.map(({ name }) => `local/${name}`);
   if (ids.every((id) => known.includes(id))) return ids;
   throw new UsageError(

@@ -2,13 +2,13 @@ import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { type Model, messageOf } from "../../core/index.ts";
 import { localStatus } from "../../models/local/setup.ts";
+import { KEY_VARIABLES } from "../../models/resolve.ts";
 import { Agent } from "../../runtime/agent.ts";
 import { EXIT } from "../action.ts";
 import { importAgent } from "../agent-file.ts";
 import { configuredModel } from "../choose-model.ts";
 import { databaseOf, isPostgres, withStore } from "../database.ts";
 import type { AgentFlags } from "../flags.ts";
-import { providerKeys } from "../provider-keys.ts";
 import { withoutPassword } from "../resume-command.ts";
 import { print, printJson } from "../terminal/output.ts";
 import { dotted, duration, safeLine } from "../terminal/text.ts";
@@ -76,10 +76,7 @@ function surroundings(): Finding[] {
     { subject: "endpoints", detail: addresses(["OPENAI_BASE_URL", "HF_ENDPOINT"]) || "the usual ones" },
     {
       subject: "keys",
-      detail:
-        providerKeys()
-          .map(({ variable }) => variable)
-          .join(", ") || "none set",
+      detail: KEY_VARIABLES.filter((name) => process.env[name]?.trim()).join(", ") || "none set",
     },
     { subject: "local", detail: dotted(local, cacheFolder) },
   ];
@@ -94,10 +91,10 @@ async function describeDatabase(flags: AgentFlags, agent: Agent<unknown>): Promi
 
 async function* examineModels(flags: AgentFlags, agent: Agent<unknown>): AsyncGenerator<Finding> {
   try {
-    const choice = configuredModel(flags, agent.options);
+    const choice = await configuredModel(flags, agent.options);
     const { defaultModel, models } = localStatus();
     const isFetched = models.some(({ name, file }) => file && `local/${name}` === defaultModel);
-    if (!choice.model && !flags.baseUrl && !isFetched) {
+    if (!choice.model && !isFetched) {
       yield {
         subject: "model",
         detail: `none is chosen, so \`run\` fetches ${defaultModel}. Choose one with --model or GLASSLOOP_MODEL.`,
