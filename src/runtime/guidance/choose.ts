@@ -1,0 +1,88 @@
+import {
+  type Embedder,
+  type Example,
+  type ExampleCall,
+  READ_RESULT_TOOL,
+  sliceText,
+  type ToolSpec,
+} from "../../core/index.ts";
+import { nearestExamples } from "../examples.ts";
+import { BUILT_IN_EXAMPLES } from "./built-in-examples.ts";
+import { inputRule } from "./call-grammar.ts";
+import { Rules } from "./gbnf.ts";
+import { shapeOf } from "./mentions.ts";
+import { wordEmbedder } from "./terms.ts";
+
+const EXAMPLES_SHOWN = 4;
+/** Only the tools of this many nearest examples are offered. */
+const EXAMPLES_OFFERING = 2;
+/** The guidance reads this much of a task. The model is shown all of it. */
+export const MAX_TASK_CHARS = 2000;
+
+/** The examples nearest to the task, nearest last. Their tools are the ones that the model will be offered. */
+export async function chooseGuidedExamples(options: {
+  readonly task: string;
+  readonly tools: readonly ToolSpec[];
+  readonly userExamples: readonly Example[];
+  readonly embedder?: Embedder;
+  readonly signal: AbortSignal;
+}): Promise<Example[]> {
+  const { tools, userExamples, embedder = wordEmbedder, signal } = options;
+  const task = sliceText(options.task, 0, MAX_TASK_CHARS);
+  const worked = [...userExamples, ...BUILT_IN_EXAMPLES.filter((example) => suits(example, tools))];
+  const unshown = tools.filter(
+    (tool) => tool.name !== READ_RESULT_TOOL && !worked.some((example) => uses(example, tool.name)),
+  );
+  const fillable = tools.filter((tool) => inputRule(new Rules(), tool, worked, { task, results: "" }));
+  const pool = [...worked, ...unshown.map(outlineOf)].filter(
+    ({ calls: [first] }) => !first || fillable.some((tool) => tool.name === first.tool),
+  );
+  const ranked = await nearestExamples(task, pool, byShape(embedder), pool.length, signal);
+  // Shown an answer with no call, a small model will always take that easier way.
+  const needsTool = ranked.at(-1)?.calls.length !== 0;
+  const candidates = ranked.filter(({ calls }) => !needsTool || calls.length > 0);
+  const offering = candidates.slice(-EXAMPLES_OFFERING);
+  const isOffered = ({ tool }: ExampleCall): boolean => offering.some((example) => uses(example, tool));
+  return candidates.filter(({ calls }) => calls.every(isOffered)).slice(-EXAMPLES_SHOWN);
+}
+
+export function uses({ calls }: Example, tool: string): boolean {
+  return calls.some((call) => call.tool === tool);
+}
+
+/** Stands for a tool that has no example, by its description. It offers the tool, and is not shown. */
+export function isOutline({ answer, calls }: Example): boolean {
+  return answer === "" && calls[0]?.result === null;
+}
+
+const outlines = new WeakMap<ToolSpec, Example>();
+
+function outlineOf(tool: ToolSpec): Example {
+  const task = `${tool.name.replaceAll("_", " ")}: ${tool.description}`;
+  const outline = outlines.get(tool) ?? { task, calls: [{ tool: tool.name, input: {}, result: null }], answer: "" };
+  outlines.set(tool, outline);
+  return outline;
+}
+
+/** A user's own tool may share a built-in's name. The example must then fit its arguments. */
+function suits({ calls }: Example, tools: readonly ToolSpec[]): boolean {
+  return calls.every(({ tool, input }) => {
+    const schema = tools.find(({ name }) => name === tool)?.inputSchema;
+    if (!schema) return false;
+    const required = Array.isArray(schema.required) ? schema.required : [];
+    return (
+      Object.keys(input).every((name) => name in Object(schema.properties)) && required.every((name) => name in input)
+    );
+  });
+}
+
+const shaped = new WeakMap<Embedder, Embedder>();
+
+function byShape(embedder: Embedder): Embedder {
+  const wrapped = shaped.get(embedder) ?? {
+    id: embedder.id,
+    embed: (texts, purpose, signal) => embedder.embed(texts.map(shapeOf), purpose, signal),
+  };
+  shaped.set(embedder, wrapped);
+  return wrapped;
+}

@@ -1,0 +1,70 @@
+import { literal, oneOf, type Rules } from "./gbnf.ts";
+import { hasNumberWords, numbersIn, withoutPaths } from "./mentions.ts";
+
+/** Up to this many numbers may come in any order; the rules double with each. */
+const MAX_REORDERED = 4;
+const MAX_NUMBERS = 40;
+const MAX_DEPTH = 2;
+const MAX_EXTRAS = 2;
+const OPERATOR = '(" + " | " - " | " * " | " / " | " ^ " | " mod ")';
+const ANY_NUMBER = '[0-9]{1,12} ("." [0-9]{1,6})?';
+
+export function isFormula(text: string): boolean {
+  return (
+    /\d/.test(text) &&
+    /[-+*/^(]|mod/.test(text) &&
+    /^(?:[\d\s.+*/^%()-]|sqrt|mod)+$/.test(text) &&
+    !/^[\d-]+$/.test(text)
+  );
+}
+
+/**
+ * A formula that uses each of the task's numbers once, since a small model drops and garbles them.
+ * `extras` says whether it may bring in numbers of its own, such as the 2 of "half". Undefined when there are none at all.
+ */
+export function formulaRule(rules: Rules, task: string, extras: boolean): string | undefined {
+  const words = withoutPaths(task);
+  const numbers = numbersIn(words)
+    .slice(0, MAX_NUMBERS)
+    .map((number) => number.replaceAll(",", ""));
+  const spelled = hasNumberWords(words);
+  if (numbers.length === 0 && !spelled) return undefined;
+  const written = writtenFormula(words);
+  if (written && numbersIn(written).length === numbersIn(words).length && !spelled) return literal(written);
+  const scope = rules.scope();
+  const sign = /(?:^|[\s(])[-−]\d|negative/i.test(words) ? '"-"? ' : "";
+  const suffix = /%|per ?cent/i.test(words) ? ' "%"?' : "";
+
+  // A rule's name is its state: the numbers still to use, the open brackets, and the extra numbers still allowed.
+  const operand = (left: number[], depth: number, spare: number): string =>
+    rules.define(`${scope}-operand-${left.join("x")}-${depth}-${spare}`, () => {
+      const next = numbers.length <= MAX_REORDERED ? left : left.slice(0, 1);
+      const without = (used: number): number[] => left.filter((index) => index !== used);
+      return oneOf([
+        ...next.map(
+          (index) => `${sign}${literal(numbers[index] ?? "")}${suffix} ${after(without(index), depth, spare)}`,
+        ),
+        ...(spare > 0 ? [`${ANY_NUMBER} ${after(left, depth, spare - 1)}`] : []),
+        ...(depth < MAX_DEPTH ? [`"sqrt"? "(" ${operand(left, depth + 1, spare)}`] : []),
+      ]);
+    });
+  const after = (left: number[], depth: number, spare: number): string =>
+    rules.define(`${scope}-after-${left.join("x")}-${depth}-${spare}`, () =>
+      oneOf([
+        ...(left.length + spare > 0 ? [`${OPERATOR} ${operand(left, depth, spare)}`] : []),
+        ...(depth > 0 ? [`")" ${after(left, depth - 1, spare)}`] : []),
+        ...(depth === 0 && left.length === 0 ? ['""'] : []),
+      ]),
+    );
+  const spare = spelled ? MAX_EXTRAS + 1 : Number(extras || numbers.length === 1);
+  return operand([...numbers.keys()], 0, spare);
+}
+
+/** The first stretch of `text` that is a whole formula already. A small model would lose its brackets in copying it. */
+function writtenFormula(text: string): string | undefined {
+  const stretch = /[-−(]*\.?\d[\d .,+*/^×÷−()-]*[\d)]/.exec(text)?.[0] ?? "";
+  const count = (bracket: string): number => stretch.split(bracket).length;
+  const isWhole =
+    /[\d)] *[-+*/^×÷−] *[-−(\d.]/.test(stretch) && !/[,.] |\d +\d/.test(stretch) && count("(") === count(")");
+  return isWhole && !/(?:sqrt|√)/.test(text) ? stretch : undefined;
+}

@@ -1,0 +1,57 @@
+/** What a text mentions that an argument or an answer could copy. */
+
+const PATH_CHARACTER = String.raw`[\p{L}\p{N}_.~/\\@+-]`;
+const TOKEN = new RegExp(`${PATH_CHARACTER}+`, "gu");
+const QUOTED = /(?<![\p{L}\p{N}])["'`“‘]([^"'`“”‘’\n]{1,200})["'`”’]/gu;
+const HAS_EXTENSION = /(?:^|[\p{L}\p{N}_)/-])\.[a-z][a-z\d]{0,9}$/iu;
+const HAS_FOLDER = /\p{L}{2}.*\/|^[.~]+\//u;
+const NAME_WITHOUT_EXTENSION = /^(?:[A-Z]{6,}|[A-Z][a-z]+file)$/;
+const ABBREVIATION = /^(?:\p{L}\.)+\p{L}$/u;
+/** Chinese puts no space around a path, so its Latin part is a candidate too. */
+const LATIN_PATH = /[\w~][\w.~/\\@+-]*\.[a-z][a-z\d]{0,9}/i;
+
+const NUMBER = /\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|(?<![\p{L}\d.])\.\d+/gu;
+const NUMBER_WORD =
+  /\b(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w{3,5}teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|million|dozen)\b|[二两三四五六七八九十百千万]/i;
+
+export function isPath(text: string): boolean {
+  return (HAS_EXTENSION.test(text) && !ABBREVIATION.test(text)) || HAS_FOLDER.test(text);
+}
+
+export function extensionOf(path: string): string {
+  return /\.\w+$/.exec(path)?.[0].toLowerCase() ?? "";
+}
+
+export function pathsIn(text: string): string[] {
+  const quoted = Array.from(text.matchAll(QUOTED), ([, inner = ""]) => inner).filter(isPath);
+  const unquoted = quoted.reduce((rest, path) => rest.replaceAll(path, " "), text);
+  const tokens = (unquoted.match(TOKEN) ?? [])
+    .filter((token) => token.length < 300)
+    .map((token) => token.replace(/\.+$/, ""));
+  const paths = tokens.flatMap((token) => {
+    const latin = /\p{Script=Han}/u.test(token) && !/\p{Script=Han}[\w-]*[/.]/u.test(token) && LATIN_PATH.exec(token);
+    if (latin) return [latin[0]];
+    return isPath(token) ? [token] : [];
+  });
+  const found = [...quoted, ...paths];
+  return [...new Set(found.length > 0 ? found : tokens.filter((token) => NAME_WITHOUT_EXTENSION.test(token)))];
+}
+
+export function withoutPaths(text: string): string {
+  return pathsIn(text).reduce((rest, path) => rest.replaceAll(path, " "), text);
+}
+
+/** In order and with repeats, as written. */
+export function numbersIn(text: string): string[] {
+  return text.match(NUMBER) ?? [];
+}
+
+export function hasNumberWords(text: string): boolean {
+  return NUMBER_WORD.test(text);
+}
+
+/** A task with its particulars blanked, so that examples are near it for what it asks, not for what it is about. */
+export function shapeOf(task: string): string {
+  const blankPath = (text: string, path: string): string => text.replaceAll(path, `file${extensionOf(path)}`);
+  return pathsIn(task).reduce(blankPath, task).replace(NUMBER, "7");
+}
