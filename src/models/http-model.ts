@@ -96,6 +96,8 @@ export function httpModel<Sent extends Outgoing>(
       } catch (error) {
         options.signal.throwIfAborted();
         if (draft.shown) options.onDelta({ type: "reset" });
+        // JSON.parse takes any depth, but JSON.stringify runs out of stack.
+        if (error instanceof RangeError) throw new ModelError("reply_too_large", "The reply is nested too deeply.");
         if (!(error instanceof Refusal)) throw error;
         const { failedGeneration: text, message: finishDetail } = error.complaint;
         if (text !== undefined) return priced({ text, calls: [], finish: "rejected_call", finishDetail }, sent);

@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { openaiEmbedder } from "./embedder.ts";
 import { tryInOrder } from "./fallback.ts";
+import { Pacer } from "./http/pacer.ts";
 import { parseWait } from "./http/rate-limits.ts";
 import { resolveModel } from "./resolve.ts";
 
@@ -142,4 +143,86 @@ test("waits are read in every unit", () => {
 test("embeddings have unit length", async () => {
   const { baseURL } = await serve(() => '{"data":[{"embedding":[0,4]}]}');
   expect(await openaiEmbedder({ baseURL, model: "e" }).embed(["a"], "query")).toEqual([Float32Array.of(0, 1)]);
+});
+
+const used = { key: "k", providerId: "call_1", tool: "weather", input: {} };
+const history = [
+  user,
+  { role: "assistant", parts: [], calls: [used], reasoning: "other's", provider: { model: "other/m" } },
+  { role: "tool", call: used, ok: true, parts: [{ type: "text", text: "晴\ud83d" }] },
+  { ...user },
+];
+const NINE = expect.stringMatching(/^[a-z0-9]{9}$/);
+
+test.each([
+  ["deepseek/m", [{ reasoning_content: "" }, { tool_call_id: "call_1", content: "晴\uFFFD" }, user.role]],
+  ["kimi/kimi-k2.6", [{ reasoning_content: " " }, { tool_call_id: "functions.weather:0" }, user.role]],
+  ["gemini/m", [{ tool_calls: [{ extra_content: { google: {} } }] }, {}, user.role]],
+  ["mistral/m", [{ tool_calls: [{ id: NINE }] }, { tool_call_id: NINE }, "assistant", user.role]],
+])("another model's history is written as %s needs it", async (spec, expected) => {
+  const { model, seen } = await serve(() => answer(), spec);
+  await ask(model, { messages: history });
+  expect(seen[0].body.messages.slice(2)).toMatchObject(expected.map((one) => (one.length ? { role: one } : one)));
+});
+
+test("a call that the provider rejects comes back as a reply", async () => {
+  const error = { code: "tool_use_failed", message: "Failed", failed_generation: "weather{}" };
+  const { model } = await serve(() => ({ status: 400, pieces: [JSON.stringify({ error })] }), "groq/m", { fetch });
+  expect(await ask(model)).toMatchObject({ finish: "rejected_call", text: "weather{}" });
+});
+
+test("the output limit is lowered when the input fits", async () => {
+  const words = "maximum context length is 8000 tokens. However, you requested 11000 tokens (7000 in the messages";
+  const { model, seen } = await serve((body) => (body.max_tokens > 1000 ? refuse(400, words) : answer()));
+  await ask(model, { maxOutputTokens: 4000 });
+  expect(seen.map(({ body }) => body.max_tokens)).toEqual([4000, 1000]);
+});
+
+test("response_format goes beside tools only where it leaves calls possible", async () => {
+  const formats = [];
+  for (const [spec, offered] of [
+    ["openai/m", tools],
+    ["m", tools],
+    ["m", []],
+  ]) {
+    const { model, seen } = await serve(() => answer(), spec);
+    await ask(model, { tools: offered, outputSchema: { type: "object" } });
+    formats.push(seen[0].body.response_format?.type);
+  }
+  expect(formats).toEqual(["json_schema", undefined, "json_schema"]);
+});
+
+test("the last requests of a rate limit are spread until it resets", () => {
+  const pacer = new Pacer();
+  pacer.observe({ "x-ratelimit-remaining-requests": "2", "x-ratelimit-reset-requests": "6s" }, 0);
+  expect([1, 2, 3].map(() => pacer.reserve(1, 0))).toEqual([2_000, 4_000, 6_000]);
+});
+
+test("a simplified schema keeps a property that is named like a keyword", async () => {
+  const { model, seen } = await serve(() => answer(), "gemini/m");
+  const inputSchema = { oneOf: [{ properties: { const: { type: "integer", exclusiveMinimum: 0 } } }] };
+  await ask(model, { tools: [{ ...tools[0], inputSchema }] });
+  const properties = { const: { type: "integer", minimum: 1 } };
+  expect(seen[0].body.tools[0].function.parameters).toEqual({ type: "object", properties, required: [] });
+});
+
+test("arguments nested past the stack are refused as a model's error", async () => {
+  const deep = `${'{"a":'.repeat(50_000)}1${"}".repeat(50_000)}`;
+  const { model } = await serve(() => events(call(0, "a", "weather", "DEEP"), STOP).replace('"DEEP"', deep));
+  await expect(ask(model)).rejects.toMatchObject({ code: "reply_too_large" });
+});
+
+test("cancelling mid-stream rejects with the signal's reason", async () => {
+  const { model } = await serve(() => ({ pieces: [events(delta({ content: "a" }))], hang: true }));
+  const controller = new AbortController();
+  const options = { signal: controller.signal, onDelta: () => controller.abort("enough") };
+  await expect(model.stream({ instructions: "", messages: [user], tools }, options)).rejects.toBe("enough");
+});
+
+test("a call is announced when the next opens, and taken back when the stream breaks", async () => {
+  const { model } = await serve(() => events(call(0, "a", "weather", "{}"), call(1, "b", "weather", "{")));
+  const types = [];
+  const options = { signal, onDelta: ({ type }) => types.push(type) };
+  await expect(model.stream({ instructions: "", messages: [user], tools }, options)).rejects.toThrow("broke off");
+  expect(types).toEqual(["call", "reset"]);
 });
