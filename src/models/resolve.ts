@@ -1,6 +1,8 @@
-import { type Model, UsageError } from "../core/index.ts";
+import { type Embedder, type Model, UsageError } from "../core/index.ts";
 import { messagesModel } from "./anthropic/model.ts";
+import { openaiEmbedder } from "./embedder.ts";
 import { parseBaseURL } from "./http/address.ts";
+import type { Target } from "./http-model.ts";
 import { localModel } from "./local/index.ts";
 import { chatModel } from "./openai/model.ts";
 import { CUSTOM, PROVIDERS, type Provider, providerAt, providerNamed } from "./providers.ts";
@@ -29,15 +31,15 @@ export const KEY_VARIABLES: readonly string[] = [
 /** Makes a model of "provider/name", "local", "local/NAME" or a path to a GGUF file. Sends nothing. */
 export function resolveModel(spec: string, settings: ModelSettings = {}, env: Environment = process.env): Model {
   if (!settings.baseURL && isLocal(spec)) return localModel(spec, settings);
-  const { provider, model, baseURL, apiKey } = settings.baseURL
-    ? atGivenAddress(spec, settings.baseURL, env)
-    : atUsualAddress(spec, env);
-  const target = { ...settings, model, baseURL, apiKey: settings.apiKey ?? apiKey };
-  const host = providerAt(parseBaseURL(baseURL));
-  if (host && !target.apiKey && !settings.headers && !settings.fetch) {
-    throw new UsageError(`No key for ${provider.name}: set ${provider.keyVariables[0]} in the environment or in .env.`);
-  }
+  const { provider, target } = locate(spec, settings, env);
   return provider.api === "anthropic" ? messagesModel(provider, target) : chatModel(provider, target);
+}
+
+/** Makes an embedder of "provider/name", with the same addresses and keys as a model. Not for local embedders. */
+export function resolveEmbedder(spec: string, settings: ModelSettings = {}, env: Environment = process.env): Embedder {
+  const { provider, target } = locate(spec, settings, env);
+  if (provider.api) throw new UsageError(`${provider.name} has no embeddings: name another provider's embedder.`);
+  return openaiEmbedder(target);
 }
 
 /** One entry for each variable that is set, in the order of the presets. */
@@ -57,6 +59,18 @@ interface Route {
   readonly model: string;
   readonly baseURL: string;
   readonly apiKey?: string;
+}
+
+function locate(spec: string, settings: ModelSettings, env: Environment): { provider: Provider; target: Target } {
+  const { provider, model, baseURL, apiKey } = settings.baseURL
+    ? atGivenAddress(spec, settings.baseURL, env)
+    : atUsualAddress(spec, env);
+  const target = { ...settings, model, baseURL, apiKey: settings.apiKey ?? apiKey };
+  const host = providerAt(parseBaseURL(baseURL));
+  if (host && !target.apiKey && !settings.headers && !settings.fetch) {
+    throw new UsageError(`No key for ${provider.name}: set ${provider.keyVariables[0]} in the environment or in .env.`);
+  }
+  return { provider, target };
 }
 
 function isLocal(spec: string): boolean {

@@ -1,11 +1,10 @@
 import { createServer } from "node:http";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { openaiEmbedder } from "./embedder.ts";
 import { tryInOrder } from "./fallback.ts";
 import { Pacer } from "./http/pacer.ts";
 import { parseWait } from "./http/rate-limits.ts";
-import { resolveModel } from "./resolve.ts";
+import { resolveEmbedder, resolveModel } from "./resolve.ts";
 
 const KEY = "sk-test-0123456789";
 const signal = new AbortController().signal;
@@ -142,7 +141,9 @@ test("waits are read in every unit", () => {
 
 test("embeddings have unit length", async () => {
   const { baseURL } = await serve(() => '{"data":[{"embedding":[0,4]}]}');
-  expect(await openaiEmbedder({ baseURL, model: "e" }).embed(["a"], "query")).toEqual([Float32Array.of(0, 1)]);
+  expect(await resolveEmbedder("vllm/e", {}, { VLLM_BASE_URL: baseURL }).embed(["a"], "query")).toEqual([
+    Float32Array.of(0, 1),
+  ]);
 });
 
 const used = { key: "k", providerId: "call_1", tool: "weather", input: {} };
