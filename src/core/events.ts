@@ -129,11 +129,21 @@ export interface EventData {
     readonly parent?: { readonly runId: string; readonly callId: string; readonly taint: readonly TaintSource[] };
     /** The W3C trace context of the request that started it. */
     readonly traceparent?: string;
+    /** Set on an earlier run that a fork copied as its history: the run that really happened. */
+    readonly copyOf?: string;
   };
   /** A driver took the run up again. Whatever was running before is no longer. */
   "run.resumed": { readonly limits?: Partial<Limits> };
-  /** The events before this one are a copy of another run's. */
-  "run.forked": { readonly from: string; readonly step: number };
+  /** The events before this one are a copy of another run's. `step` is the first that is the fork's own. */
+  "run.forked": {
+    readonly from: string;
+    readonly step: number;
+    /** These two replace the agent's own for as long as the run lasts. */
+    readonly model?: string;
+    readonly instructions?: string;
+    /** The call whose observation was edited. */
+    readonly edited?: string;
+  };
   "run.interrupted": { readonly cause: "cancelled" | "superseded" | "seconds" };
   /** The driver let go. Only `completed` and `cancelled` are for good. */
   "run.finished": Ending;

@@ -18,6 +18,8 @@ export interface RunSummary {
   readonly userId?: string;
   readonly parentRunId?: string;
   readonly forkedFrom?: string;
+  /** It is only a fork's copy of this earlier run, so lists leave it out. */
+  readonly copyOf?: string;
   /** Steps and usage are the run's own, without its sub-agents'. */
   readonly steps: number;
   readonly usage: Usage;
@@ -38,6 +40,7 @@ export function summarise(summary: RunSummary | undefined, event: JournalEvent):
       status: "running",
       ...(event.userId !== undefined && { userId: event.userId }),
       ...(event.parent && { parentRunId: event.parent.runId }),
+      ...(event.copyOf !== undefined && { copyOf: event.copyOf }),
       steps: 0,
       usage: NO_USAGE,
       startedAt: event.at,

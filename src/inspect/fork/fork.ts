@@ -1,0 +1,117 @@
+import {
+  type Claim,
+  foldAll,
+  type JournalEvent,
+  type Json,
+  type NewEvent,
+  type Store,
+  UsageError,
+} from "../../core/index.ts";
+import type { Agent } from "../../runtime/agent.ts";
+import { Blueprint } from "../../runtime/blueprint.ts";
+import { isBusy } from "../../runtime/inbox.ts";
+import { checkIds, newId } from "../../runtime/input.ts";
+import { Journal } from "../../runtime/journal.ts";
+import { findOwnRun, openSession } from "../../runtime/lifecycle.ts";
+import type { AgentOptions } from "../../runtime/options.ts";
+import { placeholdersIn } from "../../safety/index.ts";
+import { readHistory, stepOfCall } from "../history.ts";
+import { eventsBefore, restamped } from "./cut.ts";
+import { type ObservationEdit, withEdit } from "./edit.ts";
+import { overridden, overridesIn } from "./overrides.ts";
+
+export interface ForkOptions {
+  /** The step to take again. The steps before it are copied. */
+  readonly step: number;
+  /** "provider/name", or the id of one of the agent's own models. */
+  readonly model?: string;
+  readonly instructions?: string;
+  /** Another result for a copied call. A call of `step` itself keeps that step too, and the fork goes on after it. */
+  readonly observation?: ObservationEdit;
+  /** An id of your own. A second fork with it is refused. */
+  readonly runId?: string;
+}
+
+/** Journals a copy of a run up to one step, in a thread of its own. Drive it with `agentFor` and `resume`. */
+export async function fork<Output, Context>(
+  agent: Agent<Output, Context>,
+  from: string,
+  options: ForkOptions,
+): Promise<{ runId: string; threadId: string }> {
+  const { store } = agent;
+  const { runId = newId(), observation } = options;
+  checkOptions(options);
+  await findOwnRun(store, from);
+  const history = await readHistory(store, from);
+  const step = observation && stepOfCall(observation.callId) === options.step ? options.step + 1 : options.step;
+  let events = restamped([...history.earlier, ...eventsBefore(history, step)], { from, runId });
+
+  const inherited = overridesIn(history.own);
+  const { model = inherited.model, instructions = inherited.instructions } = options;
+  // The edit replaces what the model saw, which the hooks had been through already.
+  const settings = { ...overridden(agent, { model, instructions }).options, hooks: undefined };
+  const blueprint = new Blueprint(settings as AgentOptions<unknown>);
+  // Resolves the model, so one that cannot be used is refused before anything is written.
+  const { redactor } = blueprint;
+  const secrets = await secretsOf(store, history.summary.threadId, events);
+
+  const exists = new UsageError(`The run ${runId} exists already.`, "conflict");
+  if (await store.getRun(runId)) throw exists;
+  const claim = await store.claim(runId).catch((error: unknown) => Promise.reject(isBusy(error) ? exists : error));
+  try {
+    if (claim.events.length > 0) throw exists;
+    await claim.addSecrets(secrets);
+    if (observation) {
+      const copy: Claim = { ...claim, events };
+      events = await withEdit(
+        openSession(blueprint, store, new Journal(copy, runId, []), undefined),
+        events,
+        observation,
+      );
+    }
+    const changes = { model, instructions: instructions && redactor.scrub(instructions), edited: observation?.callId };
+    const closing: NewEvent[] = [{ type: "run.forked", from, step, ...changes }];
+    if (foldAll(events).run?.ending) closing.unshift({ type: "run.resumed" });
+    for (const event of closing)
+      events.push({ ...event, threadId: runId, runId, seq: events.length + 1, at: Date.now() });
+    await claim.append(events, { sync: true });
+    return { runId, threadId: runId };
+  } catch (error) {
+    if (claim.events.length === 0) await store.deleteThread(runId).catch(() => {});
+    throw error;
+  } finally {
+    await claim.release();
+  }
+}
+
+function checkOptions({ step, model, instructions, observation, runId }: ForkOptions): void {
+  checkIds({ runId });
+  if (!Number.isInteger(step) || step < 1) throw new UsageError("The step to fork at is a whole number from 1.");
+  if (model !== undefined && typeof model !== "string") {
+    throw new UsageError("A fork's model is journalled, so give its name. An object goes in the agent's `model` list.");
+  }
+  if (instructions !== undefined && typeof instructions !== "string") {
+    throw new UsageError("A fork's instructions are journalled, so they must be text.");
+  }
+  if (observation && typeof observation.callId !== "string") {
+    throw new UsageError('An edited observation needs its `callId`, such as "2.1".');
+  }
+}
+
+/** Only a thread's holder can read its redacted values, so the original is claimed only when the copy needs them. */
+async function secretsOf(
+  store: Store,
+  threadId: string,
+  copied: readonly JournalEvent[],
+): Promise<Record<string, string>> {
+  if (placeholdersIn(copied as unknown as Json).length === 0) return {};
+  const claim = await store.claim(threadId).catch((error: unknown) => {
+    if (!isBusy(error)) throw error;
+    throw new UsageError("The thread is being driven and holds redacted values. Fork it once it stops.", "conflict");
+  });
+  try {
+    return await claim.readSecrets();
+  } finally {
+    await claim.release();
+  }
+}

@@ -1,0 +1,80 @@
+import {
+  foldAll,
+  type JournalEvent,
+  type Json,
+  type Model,
+  type ModelRequest,
+  type ProtocolName,
+  type RunningThread,
+  type Store,
+  toArray,
+  UsageError,
+} from "../core/index.ts";
+import { requestBuilder } from "../runtime/request.ts";
+import { ofType, readHistory } from "./history.ts";
+
+export interface SentRequest {
+  readonly runId: string;
+  readonly step: number;
+  readonly model: string;
+  readonly protocol: ProtocolName;
+  /** How many requests the step made. This is the last of them. */
+  readonly attempts: number;
+  /** What the model was given, before its provider's wire format. */
+  readonly request: ModelRequest;
+  /** The body on the wire, when the model is among `models` and can render it. */
+  readonly body?: Json;
+}
+
+/** Exactly what the model was sent at one step, rebuilt from the journal. */
+export async function requestAt(
+  store: Store,
+  runId: string,
+  step: number,
+  options: { readonly models?: readonly Model[] } = {},
+): Promise<SentRequest> {
+  const { summary, earlier, own } = await readHistory(store, runId);
+  // A copied step was sent by the original, whose call ids and observations may differ from the copy's.
+  const forked = ofType(own, "run.forked").at(-1);
+  const original = summary.copyOf ?? (forked && step < forked.step ? forked.from : undefined);
+  const source = original === undefined ? undefined : await store.getRun(original);
+  if (source && source.startedAt <= summary.startedAt && source.threadId !== summary.threadId) {
+    return requestAt(store, source.runId, step, options);
+  }
+
+  const requests = requestsByStep(own);
+  const attempts = requests.get(step) ?? [];
+  const asked = attempts.at(-1);
+  if (!asked) {
+    const made = requests.size > 0 ? `Its last was at step ${[...requests.keys()].at(-1)}.` : "It has sent none.";
+    throw new UsageError(`The run ${runId} sent no request at step ${step}. ${made}`, "not_found");
+  }
+  const thread = foldAll([...earlier, ...own.filter(({ seq }) => seq <= asked.seq)]) as RunningThread;
+  const request = await requestOf(thread, asked);
+  const body = await options.models?.find(({ id }) => id === asked.model)?.render?.(request);
+  const { model, protocol } = asked;
+  return { runId, step, model, protocol, attempts: attempts.length, request, ...(body !== undefined && { body }) };
+}
+
+/** The request that this state gives, without the parts of a tool that no model sees. */
+export async function requestOf(
+  thread: RunningThread,
+  { model, protocol }: { readonly model: string; readonly protocol: ProtocolName },
+): Promise<ModelRequest> {
+  const info = thread.config?.models.find(({ id }) => id === model) ?? { id: model };
+  const { sent } = (await requestBuilder(thread, info, protocol))(toArray(thread.history));
+  return {
+    ...sent,
+    tools: sent.tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
+  };
+}
+
+function requestsByStep(events: readonly JournalEvent[]): Map<number, JournalEvent<"model.requested">[]> {
+  const requests = new Map<number, JournalEvent<"model.requested">[]>();
+  let step = 0;
+  for (const event of events) {
+    if (event.type === "step.started") step = event.step;
+    if (event.type === "model.requested") requests.set(step, [...(requests.get(step) ?? []), event]);
+  }
+  return requests;
+}
