@@ -108,7 +108,7 @@ export function memoryContract(fresh: () => Promise<Opener>): void {
   test("a forgotten memory leaves no mark on a search", async () => {
     const memory = await empty();
     await memory.add("ann", notes("green tea with mint", "green car", "mint"));
-    const before = await memory.search("ann", "green mint");
+    const before = await memory.search("ann", "green mint grass");
     await memory.add("ann", [{ id: "x", text: "green green grass of a very long summer" }]);
     expect([await memory.forget("ann", "x"), await memory.forget("ann", "x")]).toEqual([true, false]);
     expect(await memory.search("ann", "green mint grass")).toEqual(before);
@@ -168,6 +168,12 @@ export function memoryContract(fresh: () => Promise<Opener>): void {
     ]);
     expect(await texts(memory.search("ann", "parking"))).toEqual(["Where did you park?", "Level three."]);
     expect(await memory.search("ann", "parking", { kind: "fact" })).toEqual([]);
+  });
+
+  test("one chance word does not outweigh the meaning", async () => {
+    const memory = await empty({ embedder: toyEmbedder() });
+    await memory.add("ann", notes("默认查北京天气", "开会"));
+    expect(await best(memory, "明日会下雨吗")).toBe("默认查北京天气");
   });
 
   test("a date in the query favours what was said then", async () => {

@@ -8,6 +8,8 @@ import { type Dialect, query, type Script, sql } from "./sql.ts";
 const SATURATION = 1.2;
 const LENGTH_WEIGHT = 0.4;
 const MOST_TERMS = 48;
+/** Of a long query, a memory is expected to hold no more than a few words. */
+const TELLING_TERMS = 6;
 /** Beyond this many index entries, a query's commonest words still score but bring in no candidates. */
 const POSTINGS_READ = 20_000;
 
@@ -18,6 +20,8 @@ type Posting = [term: string, seq: number, count: number, length: number];
 export interface Keywords {
   readonly terms: readonly { readonly term: string; readonly memories: number; readonly weight: number }[];
   readonly averageLength: number;
+  /** The score of a memory that holds half of the query, counting words that no memory has. */
+  readonly goodScore: number;
 }
 
 export function* weighKeywords(dialect: Dialect, user: Owner, terms: readonly string[]): Script<Keywords> {
@@ -26,7 +30,14 @@ export function* weighKeywords(dialect: Dialect, user: Owner, terms: readonly st
     WHERE t.owner = ${user.owner} AND t.term = j.value->>0 ORDER BY t.memories, t.term LIMIT ${MOST_TERMS}`);
   const rarity = (memories: number): number =>
     Math.log(1 + (Math.max(0, user.memories - memories) + 0.5) / (memories + 0.5));
+  const asked = new Set(terms).size;
+  const counts = [
+    ...Array<number>(Math.min(TELLING_TERMS, asked - rows.length)).fill(1),
+    ...rows.map(({ memories }) => memories),
+  ];
+  const whole = counts.slice(0, TELLING_TERMS).reduce((sum, memories) => sum + rarity(memories), 0) / (1 + SATURATION);
   return {
+    goodScore: whole / 2,
     terms: rows.map(({ term, memories }) => ({ term, memories, weight: rarity(memories) })),
     averageLength: Math.max(1, user.length / user.memories),
   };

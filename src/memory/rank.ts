@@ -7,6 +7,15 @@ export interface Candidate extends Pick<MemoryRow, "seq" | "source" | "place" | 
   readonly similarity: number | null;
 }
 
+/** What a query's candidates are measured against. */
+export interface Scale {
+  /** A best keyword score below this is not stretched to 1, or one chance word would outweigh the meaning. */
+  readonly goodScore: number;
+  /** A similarity that means nothing: embedders differ widely in what unrelated texts get. */
+  readonly background: number;
+  readonly periods: readonly Period[];
+}
+
 /** How many places either way a memory's neighbours reach. */
 export const REACH = 2;
 /** What a memory draws from the match of each neighbour, of a question just before it, and of its source's best. */
@@ -22,15 +31,19 @@ const TOLD_WITHIN_MS = 7 * 86_400_000;
 /**
  * Best first. A memory's match is its keyword score plus its similarity, each scaled so that the best has 1; its
  * score adds the matches around it, since a reply seldom repeats the words of what it answers.
- * `background` is a similarity that means nothing: embedders differ widely in what unrelated texts get.
  */
 export function rank<Each extends Candidate>(
   candidates: readonly Each[],
-  background: number,
-  periods: readonly Period[],
+  { goodScore, background, periods }: Scale,
 ): (Each & { score: number })[] {
-  const byKeywords = scaled(candidates.map(({ keywords }) => keywords));
-  const byMeaning = scaled(candidates.map(({ similarity }) => (similarity ?? background) - background));
+  const byKeywords = scaled(
+    candidates.map(({ keywords }) => keywords),
+    goodScore,
+  );
+  const byMeaning = scaled(
+    candidates.map(({ similarity }) => (similarity ?? background) - background),
+    0,
+  );
   const matches = candidates.map((_, index) => (byKeywords[index] ?? 0) + (byMeaning[index] ?? 0));
 
   const sources = new Map<string, { best: number; places: Map<number, { match: number; asks: boolean }> }>();
@@ -62,7 +75,7 @@ function timeliness(at: number, { start, end }: Period): number {
   return at < start ? 0 : Math.min(1, 1 - (at - end) / TOLD_WITHIN_MS);
 }
 
-function scaled(values: readonly number[]): number[] {
-  const best = values.reduce((largest, value) => Math.max(largest, value), 0);
+function scaled(values: readonly number[], leastBest: number): number[] {
+  const best = values.reduce((largest, value) => Math.max(largest, value), leastBest);
   return values.map((value) => (value > 0 ? value / best : 0));
 }

@@ -56,7 +56,7 @@ export function* searchMemories(dialect: Dialect, userId: string, search: Search
   const candidates = rows.map((row) => ({ ...row, keywords: keywordScore(keywords, row) }));
   const farthest = near.at(Math.min(BACKGROUND_RANK, near.length) - 1)?.similarity ?? 0;
   const background = Math.min(farthest, (near[0]?.similarity ?? 0) - LEAST_GAP);
-  return rank(candidates, background, periods)
+  return rank(candidates, { goodScore: keywords.goodScore, background, periods })
     .slice(0, limit)
     .map((row) => ({ ...memoryOf(row), score: row.score }));
 }
