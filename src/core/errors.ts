@@ -70,11 +70,17 @@ export class ToolError extends Error {
   readonly hint?: string;
   /** False when trying again cannot help, which also keeps the failure from tripping the circuit breaker. */
   readonly retryable: boolean;
+  /** The write may have taken effect, as when a connection broke after the request was sent. A person is asked. */
+  readonly outcomeUnknown: boolean;
 
-  constructor(message: string, details: ErrorOptions & { hint?: string; retryable?: boolean } = {}) {
+  constructor(
+    message: string,
+    details: ErrorOptions & { hint?: string; retryable?: boolean; outcomeUnknown?: boolean } = {},
+  ) {
     super(message, details);
     this.hint = details.hint;
     this.retryable = details.retryable ?? false;
+    this.outcomeUnknown = details.outcomeUnknown ?? false;
   }
 }
 

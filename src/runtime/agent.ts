@@ -11,13 +11,17 @@ import { type AsToolOptions, subagentTool } from "./subagent.ts";
 /** A model, its instructions and its tools. It keeps no state of its own: runs live in its store. Misuse throws. */
 export class Agent<Output = string, Context = unknown> {
   readonly options: AgentOptions<Output, Context>;
-  readonly store: Store;
   readonly #blueprint: Blueprint;
+  #store: Store;
 
   constructor(options: AgentOptions<Output, Context> = {}) {
     this.options = options;
-    this.store = options.store ?? memoryStore();
+    this.#store = options.store ?? memoryStore();
     this.#blueprint = new Blueprint(options as AgentOptions<unknown>);
+  }
+
+  get store(): Store {
+    return this.#store;
   }
 
   get name(): string {
@@ -81,7 +85,9 @@ export class Agent<Output = string, Context = unknown> {
 
   /** An agent like this one, on the same store, with some options changed. */
   with(changes: Partial<AgentOptions<Output, Context>>): Agent<Output, Context> {
-    return new Agent({ ...this.options, store: this.store, ...changes });
+    const copy = new Agent<Output, Context>({ ...this.options, ...changes });
+    copy.#store = changes.store ?? this.#store;
+    return copy;
   }
 
   /** This agent as another's tool. It works in a thread of its own, within its parent's limits, policy and taint. */

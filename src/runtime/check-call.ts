@@ -12,6 +12,7 @@ import {
 } from "../core/index.ts";
 import { placeholdersIn } from "../safety/index.ts";
 import { execute, rehearsalOf } from "../tools/execute.ts";
+import { screenResult } from "./screen-result.ts";
 import { hookContext, redactText, type Session } from "./session.ts";
 
 export function toolOf({ agent }: Session, { tool: name }: CallState): Tool {
@@ -87,7 +88,12 @@ export async function askApproval(
   const prepared = await prepareInput(session, tool, call.input);
   const execution =
     prepared.ok && (await execute(rehearsalOf(tool), prepared.value, toolContext(session, call, signal)));
-  const observation = execution && execution.end === "returned" ? execution.outcome.observation : undefined;
+  const returned = execution && execution.end === "returned" ? execution : undefined;
+  const observation = returned?.outcome.observation;
+  // The tool has said that it would refuse these arguments, so nobody need be troubled.
+  if (returned && observation?.ok === false && observation.code === "failed" && !returned.transient) {
+    return [{ type: "tool.finished", ...(await screenResult(session, call, returned.outcome)) }];
+  }
   const preview = observation?.ok
     ? observationText(observation)
     : `No preview: ${observation?.error ?? "it took too long."}`;

@@ -72,6 +72,23 @@ describe("a write", () => {
     expect((await agent.resume(thrown.runId)).status).toBe("waiting");
   });
 
+  test.each([
+    new ToolError("The connection broke.", { outcomeUnknown: true }),
+    new DOMException("The operation timed out.", "TimeoutError"),
+  ])("that throws %s is an unknown outcome too", async (error) => {
+    const tools = [spy("send", "write", { approval: "never", run: () => Promise.reject(error) })];
+    const { pending } = await scripted([call("send")], { tools }).agent.run("go");
+    expect(pending).toMatchObject([{ type: "unknown_outcome", why: error.message }]);
+  });
+
+  test("whose preview refuses the arguments fails at once, and one whose preview breaks still asks", async () => {
+    const preview = ({ text }) => (text === "bad" ? Promise.reject(new ToolError("Not that file.")) : down());
+    const script = [{ calls: [call("save", "bad"), call("save", "good")] }];
+    const result = await scripted(script, { tools: [spy("save", "write", { preview })] }).agent.run("go");
+    expect(result.steps[0].observations).toMatchObject([{ callId: "1.1", error: "Not that file." }]);
+    expect(result.pending).toMatchObject([{ id: "1.2", preview: "No preview: down" }]);
+  });
+
   test("is never started by a driver whose thread was taken over", async () => {
     const [asked, woken] = [gate(), gate()];
     const send = spy("send", "write", { approval: "never" });

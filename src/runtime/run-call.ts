@@ -8,7 +8,7 @@ import {
   type ToolOutcome,
   unknownOutcome,
 } from "../core/index.ts";
-import { type Execution, execute, rehearsalOf } from "../tools/execute.ts";
+import { type Attempt, type Execution, execute, rehearsalOf } from "../tools/execute.ts";
 import { prepareInput, toolContext, toolOf } from "./check-call.ts";
 import { childRunId, delegate, isDelegating } from "./delegation.ts";
 import { takeHeadStart } from "./head-start.ts";
@@ -64,6 +64,9 @@ export async function runCall(
   const { observation } = outcome;
   if (observation.ok)
     return finished(rehearse ? { ...outcome, observation: { ...observation, hint: DRY_RUN_HINT } } : outcome);
+  if (writes && execution.end === "returned" && execution.inDoubt) {
+    return [{ type: "outcome.lost", callId, why: await redactText(session, observation.error) }];
+  }
   // A write whose result was unusable did happen, and must not happen again by another road.
   if (!tool.fallback || signal.aborted || (writes && observation.code === "invalid_output")) return finished(outcome);
   return [
@@ -88,9 +91,9 @@ function timeoutOf({ spec, timeoutMs }: Tool): string {
 }
 
 /** Only a result settles the matter. A late throw may be no more than the tool noticing our own abort. */
-async function journalLateResult(session: Session, call: CallState, late: Promise<ToolOutcome>): Promise<void> {
+async function journalLateResult(session: Session, call: CallState, late: Promise<Attempt>): Promise<void> {
   const ofRun = session.journal.thread.run.runId;
-  const outcome = await late;
+  const { outcome } = await late;
   if (!outcome.observation.ok && outcome.observation.code === "failed") return;
   try {
     // A tool that returns on abort gets here before the call is marked as given up.

@@ -11,10 +11,17 @@ import {
 } from "../core/index.ts";
 import { unwrapResult } from "./tool.ts";
 
-/** `outcome` of a call that was given up is whatever the tool comes back with later, if it ever does. */
+export interface Attempt {
+  readonly outcome: ToolOutcome;
+  /** The tool's service failed, as opposed to the tool refusing these arguments. */
+  readonly transient?: boolean;
+  /** It threw without knowing whether its work was done. */
+  readonly inDoubt?: boolean;
+}
+
+/** `late` is whatever a tool that was given up comes back with, if it ever does. */
 export type Execution =
-  | { readonly end: "returned"; readonly outcome: ToolOutcome }
-  | { readonly end: "timeout" | "aborted"; readonly late: Promise<ToolOutcome> };
+  ({ readonly end: "returned" } & Attempt) | { readonly end: "timeout" | "aborted"; readonly late: Promise<Attempt> };
 
 export type OnRetry = (error: string, retryInMs: number) => Promise<void>;
 
@@ -23,17 +30,13 @@ export const RESULT_LIMIT = 16_000_000;
 const FIRST_RETRY_MS = 200;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-interface Attempt extends ToolOutcome {
-  /** The tool's service failed, as opposed to the tool refusing these arguments. */
-  readonly transient?: boolean;
-}
-
 /** Runs one call with its time-out, retries and breaker. It resolves at once on abort, even if the tool does not. */
 export async function execute(tool: Tool, input: unknown, context: ToolContext, onRetry?: OnRetry): Promise<Execution> {
   const { times = 0, delayMs = FIRST_RETRY_MS } = (isRepeatable(tool.spec) && tool.retry) || {};
   for (let retries = 0; ; retries++) {
-    const { transient, ...execution } = await attemptInTime(tool, input, context);
+    const execution = await attemptInTime(tool, input, context);
     if (execution.end === "aborted") return execution;
+    const transient = execution.end !== "returned" || execution.transient;
     if (!transient || retries >= times) {
       tool.breaker?.record(!transient);
       return execution;
@@ -52,23 +55,23 @@ export function rehearsalOf({ spec, timeoutMs, validate, preview }: Tool): Tool 
   return { spec: { ...spec, trusted: spec.trusted || !preview, returnDirect: false }, timeoutMs, validate, run };
 }
 
-function attemptInTime(tool: Tool, input: unknown, context: ToolContext): Promise<Execution & { transient?: boolean }> {
+function attemptInTime(tool: Tool, input: unknown, context: ToolContext): Promise<Execution> {
   return new Promise((resolve) => {
     const controller = new AbortController();
-    const settle = (execution: Execution & { transient?: boolean }): void => {
+    const settle = (execution: Execution): void => {
       clearTimeout(timer);
       context.signal.removeEventListener("abort", onAbort);
       resolve(execution);
     };
     const giveUp = (end: "timeout" | "aborted", reason: unknown): void => {
-      settle({ end, late: running, transient: end === "timeout" });
+      settle({ end, late: running });
       controller.abort(reason);
     };
     const onAbort = (): void => giveUp("aborted", context.signal.reason);
     const onTimeout = (): void => giveUp("timeout", new DOMException("The tool timed out.", "TimeoutError"));
     const timer = setTimeout(onTimeout, Math.min(tool.timeoutMs, LONGEST_TIMER_MS));
     const running = attempt(tool, input, { ...context, signal: controller.signal });
-    running.then(({ transient, ...outcome }) => settle({ end: "returned", outcome, transient }));
+    running.then((returned) => settle({ end: "returned", ...returned }));
     if (context.signal.aborted) onAbort();
     else context.signal.addEventListener("abort", onAbort);
   });
@@ -82,24 +85,21 @@ async function attempt(tool: Tool, input: unknown, context: ToolContext): Promis
   } catch (error) {
     const advised = isToolError(error) ? error : undefined;
     const observation = failure(name, "failed", describeError(error), advised?.hint);
-    return { observation, untrusted: !trusted, transient: advised?.retryable ?? true };
+    // A time-out of the tool's own says no more about what happened than one of ours.
+    const inDoubt = advised?.outcomeUnknown ?? (error instanceof Error && error.name === "TimeoutError");
+    return { outcome: { observation, untrusted: !trusted }, transient: advised?.retryable ?? true, inDoubt };
   }
   const { data, hint, returnDirect = tool.spec.returnDirect, trusted: isTrusted = trusted } = unwrapResult(returned);
   const untrusted = !isTrusted;
   try {
     const checked = (await tool.validateOutput?.(data)) ?? { ok: true, value: data };
     if (!checked.ok) throw new Error(checked.problem);
-    return {
-      observation: { tool: name, ok: true, data: toJson(checked.value), ...(hint && { hint }) },
-      untrusted,
-      returnDirect,
-    };
+    const observation = { tool: name, ok: true as const, data: toJson(checked.value), ...(hint && { hint }) };
+    return { outcome: { observation, untrusted, returnDirect } };
   } catch (error) {
-    const hint = tool.spec.effect === "write" ? "It did run, so do not repeat it." : undefined;
-    return {
-      observation: failure(name, "invalid_output", `${name} gave an unusable result: ${messageOf(error)}`, hint),
-      untrusted,
-    };
+    const advice = tool.spec.effect === "write" ? "It did run, so do not repeat it." : undefined;
+    const observation = failure(name, "invalid_output", `${name} gave an unusable result: ${messageOf(error)}`, advice);
+    return { outcome: { observation, untrusted } };
   }
 }
 
