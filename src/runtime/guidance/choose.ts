@@ -10,7 +10,7 @@ import { nearestExamples } from "../examples.ts";
 import { BUILT_IN_EXAMPLES } from "./built-in-examples.ts";
 import { inputRule } from "./call-grammar.ts";
 import { Rules } from "./gbnf.ts";
-import { shapeOf } from "./mentions.ts";
+import { extensionOf, pathsIn, shapeOf } from "./mentions.ts";
 import { wordEmbedder } from "./terms.ts";
 
 const EXAMPLES_SHOWN = 4;
@@ -29,13 +29,16 @@ export async function chooseGuidedExamples(options: {
 }): Promise<Example[]> {
   const { tools, userExamples, embedder = wordEmbedder, signal } = options;
   const task = sliceText(options.task, 0, MAX_TASK_CHARS);
-  const worked = [...userExamples, ...BUILT_IN_EXAMPLES.filter((example) => suits(example, tools))];
+  const builtIn = BUILT_IN_EXAMPLES.filter((example) => suits(example, tools));
+  const worked = [...userExamples, ...builtIn];
   const unshown = tools.filter(
     (tool) => tool.name !== READ_RESULT_TOOL && !worked.some((example) => uses(example, tool.name)),
   );
   const fillable = tools.filter((tool) => inputRule(new Rules(), tool, worked, { task, results: "" }));
-  const pool = [...worked, ...unshown.map(outlineOf)].filter(
-    ({ calls: [first] }) => !first || fillable.some((tool) => tool.name === first.tool),
+  const isFillable = ({ calls: [first] }: Example): boolean =>
+    !first || fillable.some(({ name }) => name === first.tool);
+  const pool = [...userExamples, ...alike(builtIn.filter(isFillable), task), ...unshown.map(outlineOf)].filter(
+    isFillable,
   );
   const ranked = await nearestExamples(task, pool, byShape(embedder), pool.length, signal);
   // Shown an answer with no call, a small model will always take that easier way.
@@ -44,6 +47,13 @@ export async function chooseGuidedExamples(options: {
   const offering = candidates.slice(-EXAMPLES_OFFERING);
   const isOffered = ({ tool }: ExampleCall): boolean => offering.some((example) => uses(example, tool));
   return candidates.filter(({ calls }) => calls.every(isOffered)).slice(-EXAMPLES_SHOWN);
+}
+
+/** For a task that names a file, the examples that name one: to an embedder, that is only one word among others. */
+function alike(examples: Example[], task: string): Example[] {
+  const namesFile = (text: string): boolean => pathsIn(text).some(extensionOf);
+  const same = namesFile(task) ? examples.filter((example) => namesFile(example.task)) : [];
+  return same.length > 0 ? same : examples;
 }
 
 export function uses({ calls }: Example, tool: string): boolean {

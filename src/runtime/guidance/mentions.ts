@@ -1,14 +1,16 @@
 /** What a text mentions that an argument or an answer could copy. */
 
+const MAX_PATH_CHARS = 300;
 const PATH_CHARACTER = String.raw`[\p{L}\p{N}_.~/\\@+-]`;
 const TOKEN = new RegExp(`${PATH_CHARACTER}+`, "gu");
 const QUOTED = /(?<![\p{L}\p{N}])["'`“‘]([^"'`“”‘’\n]{1,200})["'`”’]/gu;
 const HAS_EXTENSION = /(?:^|[\p{L}\p{N}_)/-])\.[a-z][a-z\d]{0,9}$/iu;
-const HAS_FOLDER = /\p{L}{2}.*\/|^[.~]+\//u;
+const HAS_FOLDER = /\p{L}{3}\/(?!\p{L}$)|^[.~]*\/\p{L}/u;
 const NAME_WITHOUT_EXTENSION = /^(?:[A-Z]{6,}|[A-Z][a-z]+file)$/;
 const ABBREVIATION = /^(?:\p{L}\.)+\p{L}$/u;
-/** Chinese puts no space around a path, so its Latin part is a candidate too. */
-const LATIN_PATH = /[\w~][\w.~/\\@+-]*\.[a-z][a-z\d]{0,9}/i;
+const ADDRESS = /\bhttps?:\/\/\S+|\b[\w.+-]{1,64}@[a-z][\w-]*\.[\w.]+/gi;
+/** Chinese puts no space between a path and the words around it, and a full stop may follow. */
+const AROUND_PATH = /^\p{Script=Han}+(?=[a-z]|\.\/)|(?<=\.[a-z\d]{1,9})\p{Script=Han}[^./]*$|\.+$/giu;
 
 const NUMBER = /\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|(?<![\p{L}\d.])\.\d+/gu;
 const NUMBER_WORD =
@@ -25,15 +27,10 @@ export function extensionOf(path: string): string {
 export function pathsIn(text: string): string[] {
   const quoted = Array.from(text.matchAll(QUOTED), ([, inner = ""]) => inner).filter(isPath);
   const unquoted = quoted.reduce((rest, path) => rest.replaceAll(path, " "), text);
-  const tokens = (unquoted.match(TOKEN) ?? [])
-    .filter((token) => token.length < 300)
-    .map((token) => token.replace(/\.+$/, ""));
-  const paths = tokens.flatMap((token) => {
-    const latin = /\p{Script=Han}/u.test(token) && !/\p{Script=Han}[\w-]*[/.]/u.test(token) && LATIN_PATH.exec(token);
-    if (latin) return [latin[0]];
-    return isPath(token) ? [token] : [];
-  });
-  const found = [...quoted, ...paths];
+  const tokens = (unquoted.replace(ADDRESS, " ").match(TOKEN) ?? [])
+    .filter((token) => token.length < MAX_PATH_CHARS)
+    .map((token) => token.replace(AROUND_PATH, ""));
+  const found = [...quoted, ...tokens.filter(isPath)];
   return [...new Set(found.length > 0 ? found : tokens.filter((token) => NAME_WITHOUT_EXTENSION.test(token)))];
 }
 

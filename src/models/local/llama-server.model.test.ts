@@ -1,0 +1,64 @@
+import { describe, expect, onTestFinished, test } from "vitest";
+import { project } from "../../cli/cli.test-kit.ts";
+import { chatTemplatePath } from "../../protocols/chat-templates.test-kit.ts";
+import { skipLlamaServer, startLlamaServer } from "./real-model.test-kit.ts";
+
+const AGENT_FILE = `
+import { Agent, tool } from "glassloop";
+import { z } from "zod";
+
+const weather = tool({
+  name: "get_weather",
+  description: "Today's weather in one city",
+  input: z.object({ city: z.string() }),
+  effect: "read",
+  trusted: true,
+  run: ({ city }) => \`fog in \${city}\`,
+});
+const example = (city, sky) => ({
+  task: \`What is the weather in \${city}?\`,
+  calls: [{ tool: "get_weather", input: { city }, result: \`\${sky} in \${city}\` }],
+  answer: \`There is \${sky} in \${city}.\`,
+});
+
+export default new Agent({
+  instructions: "Use the tool to find the weather.",
+  tools: [weather],
+  examples: [example("Oslo", "snow"), example("Lima", "rain")],
+});`;
+
+async function runThrough(...serverFlags) {
+  const server = await startLlamaServer("--temp", "0", "--predict", "60", ...serverFlags);
+  onTestFinished(server.stop);
+  const { cli } = await project({ "agent.mjs": AGENT_FILE });
+  const flags = [
+    "--agent",
+    "agent.mjs",
+    "--base-url",
+    server.baseURL,
+    "--model",
+    "smollm2",
+    "--max-steps",
+    "3",
+    "--json",
+  ];
+  const { stdout, stderr } = await cli(["run", "What is the weather in Paris?", ...flags]);
+  expect(stdout, stderr).not.toBe("");
+  return JSON.parse(stdout).steps[0];
+}
+
+const CALL_THAT_RAN = {
+  calls: [{ tool: "get_weather", input: { city: "Paris" } }],
+  observations: [{ ok: true, data: "fog in Paris" }],
+};
+
+describe.skipIf(skipLlamaServer)("a real llama-server, through --base-url", () => {
+  test("with Qwen2.5's template and two examples, it returns a native call that runs", async () => {
+    const step = await runThrough("--chat-template-file", await chatTemplatePath("Qwen-Qwen2.5-7B-Instruct.jinja"));
+    expect(step).toMatchObject({ ...CALL_THAT_RAN, protocol: "native", repairs: [] });
+  });
+
+  test("with the model's own template, which has no tools, the run moves to ReAct and its call runs", async () => {
+    expect(await runThrough()).toMatchObject({ ...CALL_THAT_RAN, protocol: "react" });
+  });
+});

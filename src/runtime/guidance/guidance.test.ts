@@ -1,0 +1,176 @@
+import fc from "fast-check";
+import { Agent, tool } from "glassloop";
+import { scriptedModel } from "glassloop/testing";
+import { builtinTools } from "glassloop/tools";
+import { describe, expect, test } from "vitest";
+import { z } from "zod";
+import { textOf } from "../../core/index.ts";
+import { call, folderOf } from "../../tools/builtin/call.test-kit.ts";
+import { BUILT_IN_EXAMPLES } from "./built-in-examples.ts";
+import { focus } from "./focus.ts";
+import { accepts } from "./gbnf.test-kit.ts";
+import { pathsIn } from "./mentions.ts";
+
+const action = (name, input) => `Action: ${name}\nAction Input: ${JSON.stringify(input)}`;
+
+/** The requests that a small model gets when it gives these replies. */
+async function requestsFor(task, replies = [], { files = {}, ...options } = {}) {
+  const script = [...replies, "Final Answer: done"].map((text) => ({ text }));
+  const model = scriptedModel(script, { small: true, protocol: "react" });
+  await new Agent({ model, tools: builtinTools({ root: folderOf(files) }), ...options }).run(task);
+  return model.requests;
+}
+
+const grammarFor = async (...run) => (await requestsFor(...run)).at(-1).grammar;
+
+test("a capable model gets every tool and no guidance", async () => {
+  const model = scriptedModel([{ text: "done" }]);
+  const tools = builtinTools({ root: "." }).filter(({ spec }) => spec.name !== "stock_quote");
+  await new Agent({ model, tools }).run("What is 17 * 23?");
+  const [request] = model.requests;
+  const messages = request.messages.map(({ role, parts }) => [
+    role,
+    textOf(parts).replace(/\(Today is .*\)/, "(the date)"),
+  ]);
+  expect({ ...request, messages, tools: request.tools.map(({ name }) => name) }).toMatchSnapshot();
+});
+
+test("the calculator's examples are true", async () => {
+  const calculator = builtinTools({ root: "." }).find(({ spec }) => spec.name === "calculator");
+  for (const { tool, input, result } of BUILT_IN_EXAMPLES.flatMap(({ calls }) => calls)) {
+    if (tool === "calculator") expect((await call(calculator, input)).data).toBe(result);
+  }
+});
+
+test("the user's instructions stay, and the default ones go", async () => {
+  const [own] = await requestsFor("Multiply 3 by 4", [], { instructions: "Be a pirate." });
+  const [usual] = await requestsFor("Multiply 3 by 4");
+  expect(own.instructions).toBe("Be a pirate.");
+  expect(usual.instructions.length).toBeLessThan(100);
+});
+
+describe("calls", () => {
+  test("a formula has each number of the task once, in any order, with any operator", async () => {
+    const grammar = await grammarFor("Subtract 18 from 1,250.5");
+    const allows = (expression) => accepts(grammar, action("calculator", { expression }));
+    expect(["1250.5 - 18", "18 * (1250.5)"].filter(allows)).toHaveLength(2);
+    expect(["1250.5", "1250 - 18", "18 - 18", "(1250.5 - 18"].filter(allows)).toEqual([]);
+    expect(accepts(grammar, "Final Answer: 7")).toBe(false);
+  });
+
+  test("a formula that the task wrote keeps its brackets", async () => {
+    const grammar = await grammarFor("Evaluate (1 + 7) * (9 - 5).");
+    expect(accepts(grammar, action("calculator", { expression: "(1 + 7) * (9 - 5)" }))).toBe(true);
+    expect(accepts(grammar, action("calculator", { expression: "1 + 7 * 9 - 5" }))).toBe(false);
+  });
+
+  test("a path is one of the task's, whole, and of a kind that the tool reads", async () => {
+    const grammar = await grammarFor("Give me the total of docs/2024/trip.md");
+    expect(accepts(grammar, action("read_file", { path: "docs/2024/trip.md" }))).toBe(true);
+    expect(accepts(grammar, action("read_file", { path: "trip.md" }))).toBe(false);
+    expect(accepts(grammar, action("analyze_table", { path: "docs/2024/trip.md" }))).toBe(false);
+  });
+
+  test("a tool with no example is described, and takes its schema's values and the task's words", async () => {
+    const input = z.object({
+      guest: z.string(),
+      nights: z.number().int(),
+      room: z.enum(["single", "double"]),
+      note: z.string().optional(),
+    });
+    const book = tool({ name: "calculator", description: "Price a hotel stay", input, effect: "read", run: () => "" });
+    const [request] = await requestsFor("Price a hotel stay of 3 nights for Acme Ltd", [], { tools: [book] });
+    const allows = (change) =>
+      accepts(request.grammar, action("calculator", { guest: "Acme Ltd", nights: 3, room: "double", ...change }));
+    expect(request.instructions).toContain("calculator: Price a hotel stay");
+    expect(allows({})).toBe(true);
+    expect([{ guest: "Globex" }, { nights: 4 }, { room: "suite" }, { note: "hotel" }].filter(allows)).toEqual([]);
+  });
+
+  test("an example with two calls allows a second, fed by the first one's result", async () => {
+    const lookup = (name, result) =>
+      tool({ name, description: name, input: z.object({ key: z.string() }), effect: "read", run: () => result });
+    const calls = [
+      { tool: "owner_of", input: { key: "car" }, result: "Depot" },
+      { tool: "phone_of", input: { key: "Depot" }, result: "555" },
+    ];
+    const options = {
+      tools: [lookup("owner_of", "Harbour"), lookup("phone_of", "777")],
+      examples: [{ task: "Phone the owner of the car", calls, answer: "555" }],
+    };
+    const grammar = await grammarFor("Phone the owner of the boat", [action("owner_of", { key: "boat" })], options);
+    expect(accepts(grammar, action("phone_of", { key: "Harbour" }))).toBe(true);
+  });
+
+  test("whatever a task or a file holds, the grammar is well formed and leaves a way to reply", async () => {
+    const text = fc.string({ unit: fc.constantFrom(...'a1 ."\\\n\t(]-/|é北🙂\u0000\ud83d'), maxLength: 30 });
+    const isSound = async (words, content) => {
+      const files = { "a.txt": content };
+      for (const { grammar } of await requestsFor(`Read a.txt ${words}`, [action("read_file", { path: "a.txt" })], {
+        files,
+      })) {
+        expect(grammar.isWellFormed()).toBe(true);
+        expect(accepts(grammar, "")).toBe(false);
+      }
+    };
+    await fc.assert(fc.asyncProperty(text, text, isSound), { seed: 3, numRuns: 20 });
+  });
+});
+
+describe("answers", () => {
+  const read = [action("read_file", { path: "home.txt" })];
+
+  test("an answer tells something from the result, with no other number and nothing of an example's", async () => {
+    const grammar = await grammarFor("What is the gate code in home.txt?", read, {
+      files: { "home.txt": "Gate code: 5521\nAlarm: 9" },
+    });
+    const allows = (answer) => accepts(grammar, `Final Answer: ${answer}`);
+    expect(allows("The gate code is 5521.")).toBe(true);
+    expect(
+      ["The gate code is 552.", "The gate code is 7316.", "The gate code is 9.", "The gate code is."].filter(allows),
+    ).toEqual([]);
+    expect(accepts(grammar, read[0])).toBe(false);
+  });
+
+  test("after a failure the only answer is the error", async () => {
+    const last = (await requestsFor("What is the gate code in home.txt?", read)).at(-1);
+    const error = textOf(last.messages.at(-1).parts).replace("Observation: ", "");
+    expect(error).toMatch(/^Error: .*home\.txt/);
+    expect(accepts(last.grammar, `Final Answer: ${error}`)).toBe(true);
+    expect(accepts(last.grammar, "Final Answer: The gate code is 1234.")).toBe(false);
+  });
+
+  test("a task that is nearest to an example with no call may be answered at once", async () => {
+    expect(accepts(await grammarFor("What is the capital of Peru?"), "Final Answer: Lima.")).toBe(true);
+  });
+});
+
+test.each([
+  ["See data/q1-2025.csv.", ["data/q1-2025.csv"]],
+  ['What\'s in "my notes.txt" (or ./b/.env)?', ["my notes.txt", "./b/.env"]],
+  ["请计算data/sales.csv的总额", ["data/sales.csv"]],
+  ["读取 笔记/会议.md 的内容", ["笔记/会议.md"]],
+  ["Who is named in LICENSE?", ["LICENSE"]],
+  ["At 60 km/h, see https://example.org/a.html or mail ann@example.org", []],
+  ["Divide 144/12 by 2.5, e.g. by hand.", []],
+])("the paths in %s", (text, paths) => {
+  expect(pathsIn(text)).toEqual(paths);
+});
+
+test.each([
+  ["prose", "Dr. Wu leads the team. It meets on Fridays.", "Who leads?", "Dr. Wu leads the team."],
+  ["nested keys", "web:\n  port: 80\ndb:\n  port: 54\n", "the db port", "port: 54"],
+  ["sections", "[a]\r\nsize=1\r\n[cache]\r\nsize=2", "cache size", "size=2"],
+  ["a table", "item,aisle\nsaw,B2\nrope,D7", "Where is the rope?", "item: rope, aisle: D7"],
+  ["one line of JSON", '{"a":{"id":1},"owner":{"id":2,"on":true}}', "the owner", "id: 2, on: true"],
+  ["no shared word", "one\ntwo", "Anything?", "one\ntwo"],
+])("a result is cut to the passage that the task asks about: %s", (_name, result, task, shown) => {
+  expect(focus(result, task)).toBe(shown);
+});
+
+test("lines like the examples' results win over a note that shares a word with the task", () => {
+  const samples = ["a: sum 1, mean 1, count 1", "b: sum 2, mean 2, count 1"];
+  expect(focus("cost: sum 9, mean 3, count 3\nnote: left out the total row", "the total", samples)).toBe(
+    "cost: sum 9, mean 3, count 3",
+  );
+});
