@@ -4,6 +4,7 @@ import { pathToFileURL } from "node:url";
 import { messageOf, UsageError } from "../core/index.ts";
 import type { Agent } from "../runtime/agent.ts";
 import { protectPath } from "../tools/builtin/files/protected-paths.ts";
+import { divertConsole } from "./terminal/output.ts";
 
 const imported = new Map<string, Promise<Agent<unknown>>>();
 
@@ -21,6 +22,7 @@ async function load(file: string): Promise<Agent<unknown>> {
   }
   if (!/\.[cm]?[jt]s$/.test(path)) throw new UsageError(`The agent file ${file} must be a .ts, .mjs or .js module.`);
   protectPath(path, "read-only");
+  divertConsole();
   const exported = await defaultExport(path).catch((cause: unknown) => {
     throw new UsageError(`Cannot load ${file}: ${explain(cause, path)}`, "invalid", { cause });
   });

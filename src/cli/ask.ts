@@ -2,7 +2,7 @@ import { type Decision, hostOf, isJsonObject, type JsonObject, messageOf, type P
 import { wrap } from "./terminal/layout.ts";
 import { columnsOf, note, notice, paint } from "./terminal/output.ts";
 import { discardTypeahead, type Leaving, prompt } from "./terminal/prompt.ts";
-import { safeJson, safeLine } from "./terminal/text.ts";
+import { safeJson, safeLine, safeText } from "./terminal/text.ts";
 import { pendingLines } from "./trace/pending.ts";
 
 /** Undefined asks again. */
@@ -95,6 +95,6 @@ async function askEdit(input: JsonObject): Promise<Reply> {
     } catch (error) {
       notice(`  That is not JSON: ${messageOf(error)}`);
     }
-    initial = safeLine(edited);
+    initial = safeText(edited).replaceAll("\n", " ");
   }
 }

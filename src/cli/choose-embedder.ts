@@ -1,6 +1,7 @@
 import type { Embedder } from "../core/index.ts";
 import { localEmbedder } from "../models/local/index.ts";
 import { isLocalEmbedder, localStatus, prepareLocalEmbedder } from "../models/local/setup.ts";
+import { resolveEmbedder } from "../models/resolve.ts";
 import type { Agent } from "../runtime/agent.ts";
 import { fetching, isLocal } from "./choose-model.ts";
 import type { AgentFlags } from "./flags.ts";
@@ -11,7 +12,7 @@ export async function chooseEmbedder(flags: AgentFlags, agent?: Agent<unknown>):
   const name = flags.embedder ?? (process.env.GLASSLOOP_EMBEDDER || fetchedEmbedder());
   if (name === undefined || name === "none") return undefined;
   if (isLocal(name) || isLocalEmbedder(name)) return localEmbedder(await prepareLocalEmbedder(name, fetching(false)));
-  return (await import("../models/embedder.ts")).openaiEmbedder({ model: name, baseURL: flags.baseUrl });
+  return resolveEmbedder(name, { baseURL: process.env.GLASSLOOP_EMBEDDER_URL || undefined });
 }
 
 function fetchedEmbedder(): string | undefined {

@@ -11,7 +11,7 @@ import { isUsageError, reportError } from "./process.ts";
 import { resumeAdvice } from "./resume-command.ts";
 import { note, notice } from "./terminal/output.ts";
 import { canPrompt } from "./terminal/prompt.ts";
-import { LiveTrace } from "./trace/live.ts";
+import { type LiveOptions, LiveTrace } from "./trace/live.ts";
 import { storedEvents } from "./trace/stored-events.ts";
 
 /** A new run, or one to carry on. */
@@ -27,7 +27,11 @@ type Drive = (work: (options: DriveOptions) => Promise<RunResult<unknown>>) => P
 const LATE_RESULT_MS = 10_000;
 
 /** Drives a run with its trace, asks in place on a terminal, and prints the outcome and the way to carry on. */
-export async function driveRun(agent: Agent<unknown>, job: Job, flags: AgentFlags & OutputFlags): Promise<Driven> {
+export async function driveRun(
+  agent: Agent<unknown>,
+  job: Job,
+  flags: AgentFlags & OutputFlags & LiveOptions,
+): Promise<Driven> {
   const trace = new LiveTrace(flags);
   if ("resume" in job) trace.catchUp(await storedEvents(agent.store, job.resume));
   const drive: Drive = (work) => untilInterrupted((signal) => trace.during((onEvent) => work({ signal, onEvent })));
@@ -43,7 +47,12 @@ export async function driveRun(agent: Agent<unknown>, job: Job, flags: AgentFlag
   printUnjournalled(result, run?.ending?.status, run?.warnings.length, flags);
   printOutcome(result, flags, asks ? [] : result.pending);
   note(resumeAdvice(result, flags, run?.limits));
-  if (!asks && result.pending.some(({ type }) => type === "unknown_outcome")) await lateResults();
+  if (!asks && result.pending.some(({ type }) => type === "unknown_outcome")) {
+    const now = await lateResults().then(() => agent.result(result.runId));
+    if (now && now.pending.length < result.pending.length) {
+      note(["", "A result came late after all, and is in the journal.", ...resumeAdvice(now, flags)]);
+    }
+  }
   return { result, exitStatus: EXIT[result.status] };
 }
 

@@ -23,7 +23,7 @@ export function chatCommand(threadId: string, flags: Flags): string {
 }
 
 function waysOn({ status, reason, pending, steps }: RunResult<unknown>, limits?: Limits): string[][] {
-  if (status === "waiting") return decisionsFor(pending);
+  if (status === "waiting") return pending.length > 0 ? decisionsFor(pending) : [["To carry on"]];
   if (status === "failed") return steps.length > 0 ? [["When that is put right, carry on"]] : [];
   if (status !== "stopped") return [];
   const limit = reason?.code as keyof Limits;

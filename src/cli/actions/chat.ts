@@ -13,7 +13,7 @@ import { type RunFlags, startOptions } from "./run.ts";
 /** Gives the turn's exit status. */
 type Turn = (input: string, threadId: string) => Promise<number>;
 
-const HELP = "Ctrl-C cancels a turn, /new starts afresh, and Ctrl-D or /exit leaves. End a line with \\ for another.";
+const HELP = ["Ctrl-C cancels a turn. /new starts afresh. Ctrl-D or /exit leaves.", "A line that ends in \\ goes on."];
 
 export async function chat(flags: RunFlags): Promise<number> {
   const loaded = await loadAgent(flags, { allowFallback: true });
@@ -21,12 +21,13 @@ export async function chat(flags: RunFlags): Promise<number> {
     const { agent } = loaded;
     const start = startOptions(flags, loaded);
     const turn: Turn = async (input, threadId) =>
-      (await driveRun(agent, { ...start, input, threadId }, flags)).exitStatus;
+      (await driveRun(agent, { ...start, input, threadId }, { ...flags, justTyped: canPrompt() })).exitStatus;
     if (!canPrompt()) return await chatByLines(turn, flags.thread ?? newId());
-    note([paint("bold", safeLine(dotted(agent.name, agent.models[0]?.id))), paint("dim", HELP)]);
+    note(paint("bold", safeLine(dotted(agent.name, agent.models[0]?.id))));
+    note(HELP.map(dim));
     const threadId = await chatInPerson(turn, flags.thread ?? newId());
     if ((await agent.store.listRuns({ threadId, limit: 1 })).length > 0) {
-      note([paint("dim", "To carry on this conversation:"), `  ${chatCommand(threadId, flags)}`]);
+      note([dim("To carry on this conversation:"), `  ${chatCommand(threadId, flags)}`]);
     }
     return EXIT.completed;
   } finally {
@@ -52,11 +53,11 @@ async function chatInPerson(turn: Turn, firstThreadId: string): Promise<string> 
     const message = await readMessage(history);
     if (message === "/exit" || message === "/quit" || (message === undefined && interrupted)) return threadId;
     interrupted = message === undefined;
-    if (message === undefined) note(paint("dim", "Ctrl-C again, or Ctrl-D, leaves."));
-    else if (message === "/help") note(paint("dim", HELP));
+    if (message === undefined) note(dim("Ctrl-C again, or Ctrl-D, leaves."));
+    else if (message === "/help") note(HELP.map(dim));
     else if (message === "/new") {
       threadId = newId();
-      note(paint("dim", "This is a new conversation."));
+      note(dim("This is a new conversation."));
     } else if (message) await turn(message, threadId).catch(reportError);
   }
 }
@@ -70,4 +71,8 @@ async function readMessage(history: string[]): Promise<string | undefined> {
     if (!line.endsWith("\\")) return [...lines, line].join("\n").trim();
     lines.push(line.slice(0, -1));
   }
+}
+
+function dim(text: string): string {
+  return paint("dim", text);
 }

@@ -1,3 +1,5 @@
+import { Console } from "node:console";
+import { Writable } from "node:stream";
 import { safeJson, safeText } from "./text.ts";
 
 const COLOURS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, blue: 34, magenta: 35, cyan: 36 } as const;
@@ -39,12 +41,22 @@ export function printJson(value: unknown): void {
 
 /** Lines that are safe already, and perhaps painted, to standard error. */
 export function note(lines: string | readonly string[]): void {
-  if (lines.length > 0) process.stderr.write(`${eraseTransient()}${[lines].flat().join("\n")}\n`);
+  const all = [lines].flat();
+  if (all.length > 0) process.stderr.write(`${eraseTransient()}${all.join("\n")}\n`);
 }
 
 /** Any text, to standard error. */
 export function notice(text: string): void {
   note(safeText(text));
+}
+
+/** What an agent file logs joins the trace: it would corrupt `--json`, and be erased with the transient lines. */
+export function divertConsole(): void {
+  const write = (chunk: Buffer, _encoding: string, done: () => void): void => {
+    notice(chunk.toString().replace(/\n$/, ""));
+    done();
+  };
+  Object.assign(console, new Console(new Writable({ write })));
 }
 
 /** Lines at the foot of a terminal, each narrower than it, which whatever is written next replaces. */

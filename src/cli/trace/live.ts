@@ -9,6 +9,13 @@ const FRAME_MS = 80;
 const STREAMED_LINES = 12;
 const STREAMED_CHARACTERS = 4000;
 
+export interface LiveOptions {
+  readonly full?: boolean;
+  readonly quiet?: boolean;
+  /** The task stands on the screen already. */
+  readonly justTyped?: boolean;
+}
+
 export function terminalTrace(full?: boolean): Trace {
   return new Trace({ columns: columnsOf(process.stderr), full });
 }
@@ -19,13 +26,13 @@ export function terminalTrace(full?: boolean): Trace {
  */
 export class LiveTrace {
   readonly #trace: Trace;
-  readonly #quiet: boolean;
+  readonly #options: LiveOptions;
   #streamed = { text: "", isReasoning: false };
   #changedAt = Date.now();
 
-  constructor({ full, quiet = false }: { readonly full?: boolean; readonly quiet?: boolean }) {
-    this.#trace = terminalTrace(full);
-    this.#quiet = quiet;
+  constructor(options: LiveOptions) {
+    this.#trace = terminalTrace(options.full);
+    this.#options = options;
   }
 
   /** Takes in what happened before, without printing it. */
@@ -34,7 +41,7 @@ export class LiveTrace {
   }
 
   async during<Result>(work: (onEvent: (event: RunEvent) => void) => Promise<Result>): Promise<Result> {
-    if (this.#quiet) return work(() => {});
+    if (this.#options.quiet) return work(() => {});
     const timer = canRedraw() ? setInterval(() => this.#draw(), FRAME_MS).unref() : undefined;
     try {
       return await work((event) => this.#hear(event));
@@ -56,7 +63,8 @@ export class LiveTrace {
       this.#streamed = { text: "", isReasoning: false };
       this.#changedAt = Date.now();
     }
-    note(this.#trace.linesOf(event));
+    const lines = this.#trace.linesOf(event);
+    note(event.type === "run.started" && this.#options.justTyped ? lines.slice(0, 1) : lines);
   }
 
   #stream(more: string, isReasoning: boolean): void {

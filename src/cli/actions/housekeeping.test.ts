@@ -1,0 +1,73 @@
+import { existsSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { project, scripted } from "../cli.test-kit.ts";
+
+test("help loads commander and nothing else of weight", async () => {
+  const { bin } = await project();
+  const files = new Set([bin]);
+  const packages = new Set<string>();
+  for (const file of files) {
+    for (const [, from] of readFileSync(file, "utf8").matchAll(/^(?:import|\} from).*?"(.+)";$/gm)) {
+      if (from.startsWith(".")) files.add(join(dirname(file), from));
+      else if (!from.startsWith("node:")) packages.add(from);
+    }
+  }
+  expect([...packages]).toEqual(["commander"]);
+  expect([...files].map((file) => readFileSync(file, "utf8")).join("")).not.toMatch(/^\/\/ src\/(?!cli\/)/m);
+});
+
+test("commands that read create no database", async () => {
+  const { cli, folder } = await project();
+  const ends = await Promise.all([cli(["runs", "--json"]), cli(["show", "abc"]), cli(["memory", "list", "--json"])]);
+  expect(ends.map(({ status, stdout }) => [status, stdout])).toEqual([
+    [0, "[]\n"],
+    [2, ""],
+    [0, "[]\n"],
+  ]);
+  expect(existsSync(join(folder, ".glassloop"))).toBe(false);
+});
+
+test("a memory reaches its user's runs, which runs lists and prune deletes", async () => {
+  const { flags, requests } = await scripted(["晴"]);
+  const { cli } = await project();
+  await cli(["memory", "add", "默认查北京天气", "--user", "u1"]);
+  expect((await cli(["run", "天气如何？", "--user", "u1", ...flags])).stderr).toMatch(/recalled .*默认查北京天气/);
+  expect(JSON.stringify(requests[0].messages)).toContain("默认查北京天气");
+  expect((await cli(["memory", "search", "北京", "--user", "u2", "--json"])).stdout).toBe("[]\n");
+  expect((await cli(["runs"])).stdout).toMatch(/completed +1 .* 天气如何？\n$/);
+  expect((await cli(["prune", "--before", "2999-02-30"])).status).toBe(2);
+  expect((await cli(["prune", "--before", "2999-01-01"])).stdout).toMatch(/^Deleted 1 thread with 1 run/);
+});
+
+test("doctor names keys without their values or the proxy's password, and asks the model", async () => {
+  const { flags, requests } = await scripted(["OK"]);
+  const env = {
+    DEEPSEEK_API_KEY: "sk-very-secret",
+    HTTPS_PROXY: "http://me:pass-secret@proxy.invalid",
+    NO_PROXY: "127.0.0.1",
+  };
+  const { status, stdout } = await (await project()).cli(["doctor", ...flags], { env });
+  expect([status, requests.length]).toEqual([0, 1]);
+  expect(stdout).toMatch(/proxy\.invalid.*DEEPSEEK_API_KEY.*✓ model/s);
+  expect(stdout).not.toContain("secret");
+});
+
+test("with no model, a key that is found is named, and pull never falls back", async () => {
+  // Its 404 for every file is a hub's refusal.
+  const { baseURL } = await scripted([]);
+  const env = { DEEPSEEK_API_KEY: "sk-very-secret", HF_ENDPOINT: baseURL };
+  const { cli } = await project();
+  const [run, pull] = await Promise.all([cli(["run", "hi"], { env }), cli(["pull"], { env })]);
+  expect(run.stderr).toMatch(/^DEEPSEEK_API_KEY is set.*--model deepseek\/.*stands in/s);
+  expect([pull.status, pull.stderr]).toEqual([1, expect.not.stringContaining("stands in")]);
+});
+
+test("init writes a project whose test passes at once, and overwrites nothing", async () => {
+  const { cli, spawn, read } = await project();
+  expect((await cli(["init", "My Agent"])).status).toBe(0);
+  const { scripts, name } = JSON.parse(read("My Agent/package.json"));
+  const { status, stdout } = await spawn("sh", ["-c", `cd "My Agent" && ${scripts.test}`]).finished;
+  expect([name, status, stdout]).toEqual(["my-agent", 0, expect.stringContaining("pass 1")]);
+  expect((await cli(["init", "My Agent"])).status).toBe(2);
+});

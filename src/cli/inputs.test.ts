@@ -1,0 +1,78 @@
+import { mkdtempSync, rmSync, truncateSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, expect, test } from "vitest";
+import { Agent, openaiCompatible } from "../index.ts";
+import { memoryStore } from "../stores/memory.ts";
+import { scriptedModel } from "../testing/index.ts";
+import { configuredModel } from "./choose-model.ts";
+import { findRun } from "./database.ts";
+import { variablesIn } from "./env-file.ts";
+import { readOutputSchema } from "./output-schema.ts";
+import { readTask } from "./task.ts";
+
+const folder = mkdtempSync(join(tmpdir(), "glassloop-inputs-"));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+function file(name: string, content: string | Buffer) {
+  writeFileSync(join(folder, name), content);
+  return join(folder, name);
+}
+
+test("attachments are untrusted, and read alike with a byte-order mark and CRLF", async () => {
+  const [mail, photo] = [file("mail.txt", "\ufeff你好\r\nBye"), file("a.PNG", Buffer.from([1, 2, 3]))];
+  expect(await readTask(["sum", "up"], { attach: [mail, photo] })).toEqual([
+    { type: "text", text: "sum up" },
+    { type: "text", text: "你好\nBye", untrusted: true, source: mail },
+    { type: "image", url: "data:image/png;base64,AQID", untrusted: true, source: photo },
+  ]);
+});
+
+test("text in another encoding is refused until that is named", async () => {
+  const attach = [file("gbk.txt", Buffer.from("b1b1bea9", "hex"))];
+  await expect(readTask(["x"], { attach })).rejects.toThrow("--encoding gb18030");
+  expect((await readTask(["x"], { attach, encoding: "gb18030" }))[1]).toMatchObject({ text: "北京" });
+  await expect(readTask(["x"], { attach: [file("wide.txt", Buffer.from("hi", "utf16le"))] })).rejects.toThrow(
+    "not UTF-8",
+  );
+});
+
+test("an attachment past the limit is refused", async () => {
+  truncateSync(file("huge.txt", ""), 2 ** 30);
+  await expect(readTask(["x"], { attach: [join(folder, "huge.txt")] })).rejects.toThrow("larger than 20 MB");
+});
+
+test("a sample answer is not taken for a schema", async () => {
+  expect(await readOutputSchema(file("good.json", '\ufeff{"type":"object"}\r\n'))).toEqual({ type: "object" });
+  for (const sample of ['{"city":"北京"}', '{"type":"invoice"}', "[]"]) {
+    await expect(readOutputSchema(file("sample.json", sample))).rejects.toThrow("not a JSON Schema");
+  }
+});
+
+test("no line of a .env file disturbs another", () => {
+  const text = '  # note\nA=1\nstray words\nB = two \n \t\n\tC=\nexport D="x # y" # z\nE="l1\nl2"\nF=6';
+  expect(variablesIn(text)).toEqual({ A: "1", B: "two", C: "", D: "x # y", E: "l1\nl2", F: "6" });
+});
+
+test("an agent file's address and key do not follow --model to another provider", async () => {
+  const modelSettings = { baseURL: "http://localhost/v1", apiKey: "own", temperature: 0 };
+  const own = { model: "qwen3", modelSettings };
+  expect((await configuredModel({ model: ["deepseek/deepseek-chat"] }, own)).modelSettings).toEqual({ temperature: 0 });
+  expect((await configuredModel({ model: ["llama3"] }, own)).modelSettings).toEqual(modelSettings);
+});
+
+test("--base-url moves a model that the agent file made, and other flags are not silently ignored", async () => {
+  const model = openaiCompatible({ baseURL: "http://localhost/v1", model: "org/name" });
+  expect((await configuredModel({ baseUrl: "http://localhost:2/v1" }, { model })).model).toEqual(["org/name"]);
+  await expect(configuredModel({ thinking: "off" }, { model })).rejects.toThrow("--model NAME");
+});
+
+test("a run is named by a prefix that only it and its sub-agents have", async () => {
+  const helper = new Agent({ name: "helper", model: scriptedModel(["ok"]) });
+  const model = scriptedModel([{ tool: "helper", input: { task: "go" } }, "ok", "ok"]);
+  const agent = new Agent({ model, tools: [helper.asTool()], store: memoryStore() });
+  for (const runId of ["abc1", "abd2"]) await agent.run("x", { runId });
+  expect((await findRun(agent.store, "abc")).runId).toBe("abc1");
+  await expect(findRun(agent.store, "ab")).rejects.toThrow("2 runs start with ab");
+  await expect(findRun(agent.store, "")).rejects.toThrow("empty");
+});
