@@ -1,0 +1,63 @@
+import {
+  type CallState,
+  foldAll,
+  type JournalEvent,
+  type RunningThread,
+  type StepState,
+  toArray,
+} from "../../core/index.ts";
+import type { History } from "../history.ts";
+import type { Sighting } from "./types.ts";
+
+/** What there is to know about one run, laid out for the rules. */
+export interface Case {
+  readonly events: readonly JournalEvent[];
+  readonly earlier: readonly JournalEvent[];
+  /** As the run left it. */
+  readonly thread: RunningThread;
+  readonly steps: readonly StepState[];
+  readonly calls: readonly CallState[];
+  /** The code of the reason for which the run ended. */
+  readonly endedBy?: string;
+  /** The step that was under way at an event; 0 before the first. */
+  stepAt(event: JournalEvent): number;
+}
+
+export type Rule = (run: Case) => Sighting[];
+
+export function caseOf({ earlier, own }: History): Case {
+  const thread = foldAll(own, foldAll(earlier)) as RunningThread;
+  const steps = toArray(thread.run.steps);
+  const stepOf = new Map<number, number>();
+  let step = 0;
+  for (const event of own) {
+    if (event.type === "step.started") step = event.step;
+    stepOf.set(event.seq, step);
+  }
+  return {
+    ...{ events: own, earlier, thread, steps },
+    calls: steps.flatMap(({ calls }) => calls),
+    endedBy: thread.run.ending?.reason?.code,
+    stepAt: ({ seq }) => stepOf.get(seq) ?? 0,
+  };
+}
+
+/** Groups that are never empty, in the order of their first members. */
+export function groupsOf<Item>(items: readonly Item[], keyOf: (item: Item) => string | undefined): Group<Item>[] {
+  const groups = new Map<string, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (key !== undefined && !groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return Array.from(groups.values(), (all) => ({ all, first: all[0] as Item, last: all.at(-1) as Item }));
+}
+
+export interface Group<Item> {
+  readonly all: readonly Item[];
+  readonly first: Item;
+  readonly last: Item;
+}
+
+export function distinct<Item>(items: readonly Item[]): Item[] {
+  return [...new Set(items)];
+}
