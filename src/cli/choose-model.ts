@@ -53,10 +53,15 @@ export async function chooseModel(
 ): Promise<ModelChoice> {
   const { model: configured, modelSettings } = await configuredModel(flags, base.options);
   const model = [configured ?? (earlier ? sameLocalModels(earlier) : embeddedDefault())].flat();
+  const isEmbedded = (spec: string | Model): spec is string => isLocal(spec) && !modelSettings?.baseURL;
+  const unasked = flags.model === undefined ? earlier : undefined;
+  if (unasked && model.every(isEmbedded) && !idsOf(unasked).some(isLocal)) throw forgottenModel(unasked);
   for (const [at, each] of model.entries()) {
-    if (isLocal(each) && !modelSettings?.baseURL) model[at] = await prepareLocalModel(each, fetching(allowFallback));
+    if (isEmbedded(each)) model[at] = await prepareLocalModel(each, fetching(allowFallback));
   }
-  void base.with({ model, modelSettings }).models;
+  const ids = idsOf(base.with({ model, modelSettings })).join(", ");
+  const earlierIds = unasked && idsOf(unasked).join(", ");
+  if (earlierIds && earlierIds !== ids) notice(`This run was using ${earlierIds}, and goes on with ${ids}.`);
   return { model, modelSettings };
 }
 
@@ -93,11 +98,17 @@ function embeddedDefault(): string {
 }
 
 /** The journal knows a model's name but not its address, so only a local one can be found again from that. */
-function sameLocalModels({ models }: AgentConfig): string[] {
-  const ids = models.map(({ id }) => id);
+function sameLocalModels(earlier: AgentConfig): string[] {
   const known = localStatus().models.map(({ name }) => `local/${name}`);
-  if (ids.every((id) => known.includes(id))) return ids;
-  throw new UsageError(
-    `This run was using ${ids.join(", ")}. Pass the --model (and any --base-url) that it was started with.`,
-  );
+  if (idsOf(earlier).every((id) => known.includes(id))) return idsOf(earlier);
+  throw forgottenModel(earlier);
+}
+
+function forgottenModel(earlier: AgentConfig): UsageError {
+  const advice = "Pass the --model (and any --base-url) that it was started with.";
+  return new UsageError(`This run was using ${idsOf(earlier).join(", ")}. ${advice}`);
+}
+
+function idsOf({ models }: Pick<AgentConfig, "models">): string[] {
+  return models.map(({ id }) => id);
 }

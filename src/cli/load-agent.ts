@@ -93,7 +93,7 @@ async function overrides(
   const hosts = flags.allowHost?.map(checkedHost) ?? [];
   const output = flags.outputSchema === undefined ? undefined : await readOutputSchema(flags.outputSchema);
   return {
-    protocol: flags.protocol ?? own.protocol,
+    protocol: flags.protocol ?? own.protocol ?? earlier?.config?.protocol,
     limits: { ...own.limits, ...limitsOf(flags) },
     ...(hosts.length > 0 && { allowHosts: [...(own.allowHosts ?? []), ...hosts] }),
     // The file's fallback was written for the file's schema.

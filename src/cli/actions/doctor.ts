@@ -20,7 +20,7 @@ interface Finding {
   readonly detail: string;
 }
 
-const PATIENCE_MS = 20_000;
+const PATIENCE_MS = 60_000;
 const PROXY_VARIABLES = ["HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY"].flatMap((name) => [name, name.toLowerCase()]);
 
 export async function doctor(flags: AgentFlags & { readonly json?: boolean }): Promise<number> {

@@ -26,8 +26,9 @@ export async function show(idOrPrefix: string, flags: ShowFlags): Promise<void> 
   });
 }
 
-async function printRequest(_store: Store, _runId: string, _step: number): Promise<void> {
-  throw new UsageError("REQUEST");
+async function printRequest(store: Store, runId: string, step: number): Promise<void> {
+  const { requestAt } = await import("../../inspect/index.ts");
+  printJson(await requestAt(store, runId, step));
 }
 
 function printRun(events: readonly RunEvent[], flags: ShowFlags): void {

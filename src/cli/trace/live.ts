@@ -1,6 +1,6 @@
 import { openCalls, type RunEvent, type RunState, sliceText } from "../../core/index.ts";
 import { clip, wrap } from "../terminal/layout.ts";
-import { canRedraw, columnsOf, note, paint, showTransient } from "../terminal/output.ts";
+import { canRedraw, columnsOf, note, notice, paint, showTransient } from "../terminal/output.ts";
 import { dotted, safeLine, safeText } from "../terminal/text.ts";
 import { Trace } from "./trace.ts";
 
@@ -62,6 +62,9 @@ export class LiveTrace {
     if (["stream.reset", "step.started", "model.replied", "model.failed", "run.finished"].includes(event.type)) {
       this.#streamed = { text: "", isReasoning: false };
       this.#changedAt = Date.now();
+    }
+    if (event.type === "run.finished" && event.reason?.code === "superseded") {
+      notice(`The unfinished run ${event.runId} in this thread was cancelled.`);
     }
     const lines = this.#trace.linesOf(event);
     note(event.type === "run.started" && this.#options.justTyped ? lines.slice(0, 1) : lines);
