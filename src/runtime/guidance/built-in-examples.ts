@@ -245,6 +245,42 @@ const TABLES = [
     "bid: sum 2170, mean 310, min 45, max 720, count 7",
     "The min of bid is 45.",
   ),
+  table(
+    "On average, what is the score in @?",
+    "quiz.csv",
+    "score: sum 438, mean 73, min 52, max 96, count 6",
+    "The mean of score is 73.",
+  ),
+  table(
+    "Work out the average value in @.",
+    "meter.csv",
+    "value: sum 84.4, mean 21.1, min 16, max 29, count 4",
+    "The mean of value is 21.1.",
+  ),
+  table(
+    "What is the maximum load in @?",
+    "crane.csv",
+    "load: sum 3010, mean 430, min 120, max 880, count 7",
+    "The max of load is 880.",
+  ),
+  table(
+    "Which is the biggest number in @?",
+    "catch.csv",
+    "fish: sum 195, mean 39, min 11, max 74, count 5",
+    "The max of fish is 74.",
+  ),
+  table(
+    "Tell me the total value in @.",
+    "assets.csv",
+    "value: sum 70420, mean 14084, min 900, max 41000, count 5",
+    "The sum of value is 70420.",
+  ),
+  table(
+    "Sum all the charges listed in @.",
+    "phone.csv",
+    "charge: sum 96.3, mean 10.7, min 0.4, max 35, count 9",
+    "The sum of charge is 96.3.",
+  ),
   table("How many rows does @ have?", "exports/members.csv", "rows: 318", "The number of rows is 318."),
   table(
     "@ 的总金额是多少？",
