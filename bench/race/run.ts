@@ -1,7 +1,7 @@
 // What a runtime itself costs: glassloop against five frameworks and a bare loop, on the same work.
 // Needs the peers (`npm ci` in ./peers) and a Node that they support: --node PATH, if this one is older than 22.
 import { execFile } from "node:child_process";
-import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { parseArgs, promisify } from "node:util";
@@ -82,7 +82,7 @@ async function helpAgainstBareNode(): Promise<string> {
 
 rmSync(OURS, { recursive: true, force: true });
 await bundle(join(OURS, "dist"));
-writeFileSync(join(OURS, "package.json"), '{"type":"module"}');
+copyFileSync(join(HERE, "../../package.json"), join(OURS, "package.json"));
 await compile([join(HERE, "lap.ts")], OURS);
 const peers = readdirSync(join(HERE, "peers")).filter((file) => file.endsWith(".ts"));
 const contestants = [
@@ -107,8 +107,11 @@ for (const [kind, workload] of Object.entries(WORKLOADS).filter(([name]) => flag
   }
   for (const [index, [name]] of contestants.entries()) {
     const of = (figure: keyof LapFigures): number => rounded(median(laps[index]?.map((each) => each[figure]) ?? []));
-    const figures = kind === "cold" ? { "cold ms": of("msSinceStart") } : { [`${kind} ms/step`]: of("msPerStep") };
-    table[name] = { ...table[name], ...figures, ...(kind === "crowd" && { "crowd MB": of("peakMb") }) };
+    const row = table[name] ?? {};
+    if (kind === "cold") row["cold ms"] = of("msSinceStart");
+    else row[`${kind} ms/step`] = of("msPerStep");
+    if (kind === "crowd") row["crowd MB"] = of("peakMb");
+    table[name] = row;
   }
 }
 endpoint.close();

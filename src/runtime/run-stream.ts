@@ -17,7 +17,9 @@ export function streamOf<Output>(
   const result = run({
     signal: options.signal ? AbortSignal.any([options.signal, abandoned.signal]) : abandoned.signal,
     onEvent: (event) => {
-      unread.push(event);
+      const joined = joinDeltas(unread.at(-1), event);
+      if (joined) unread[unread.length - 1] = joined;
+      else unread.push(event);
       wake();
       options.onEvent?.(event);
     },
@@ -47,4 +49,12 @@ export function streamOf<Output>(
     }
   }
   return { result, [Symbol.asyncIterator]: events };
+}
+
+/** Text that arrives faster than it is read becomes one event, so a slow reader costs no more than the text itself. */
+function joinDeltas(earlier: RunEvent | undefined, later: RunEvent): RunEvent | undefined {
+  if (later.type !== "text.streamed" && later.type !== "reasoning.streamed") return undefined;
+  return earlier?.type === later.type && earlier.step === later.step
+    ? { ...later, text: earlier.text + later.text }
+    : undefined;
 }
