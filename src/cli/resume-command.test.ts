@@ -36,5 +36,6 @@ test.each(["postgres://me:s3cret@db/x", "postgres://me:s3@cret@db/x", "postgres:
     const advice = resumeAdvice(result, { db }).join("\n");
     expect(advice).not.toContain("cret");
     expect(advice).toContain("Put the password back");
+    expect(resumeAdvice({ ...result, status: "completed" }, { db })).toEqual([]);
   },
 );

@@ -14,8 +14,9 @@ export function resumeAdvice(result: RunResult<unknown>, flags: Flags, limits?: 
     paint("dim", `${purpose}:`),
     `  ${shellCommand([...programWords(), "resume", result.runId, ...decision, ...words])}`,
   ]);
+  if (lines.length === 0) return [];
   if (hidesPassword) lines.push(paint("dim", "Put the password back into the address: it is not printed."));
-  return lines.length > 0 ? ["", ...lines] : [];
+  return ["", ...lines];
 }
 
 export function chatCommand(threadId: string, flags: Flags): string {

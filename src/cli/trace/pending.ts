@@ -12,7 +12,11 @@ const LINES_BESIDE_A_PREVIEW = 4;
 /** All that a person needs to settle one request. Only what a preview repeats is ever shortened. */
 export function pendingLines(pending: Pending, layout: Layout): string[] {
   const title = `${pending.id} ${pending.type === "question" ? "The agent" : pending.tool} ${TITLES[pending.type]}`;
-  return ["", ...heading("yellow", title, "", layout), ...rowsOf(pending).flatMap((row) => layOut(row, layout))];
+  return [
+    "",
+    ...heading("yellow", title, "", layout),
+    ...rowsOf(pending).flatMap((row) => layOut(revealed(row), layout)),
+  ];
 }
 
 function rowsOf(pending: Pending): Row[] {
@@ -38,4 +42,10 @@ function rowsOf(pending: Pending): Row[] {
     rows.push({ label: "untrusted", colour: "red", text, lines: 2 });
   }
   return rows;
+}
+
+/** Characters without a shape could carry data out in a call that looks harmless. */
+function revealed(row: Row): Row {
+  const spell = (character: string): string => `\\u{${character.codePointAt(0)?.toString(16)}}`;
+  return { ...row, text: row.text.replace(/\p{Default_Ignorable_Code_Point}/gu, spell) };
 }

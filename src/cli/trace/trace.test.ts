@@ -137,3 +137,9 @@ test("a request for approval shows the preview, what tainted the run, and which 
     '  untrusted   to came from read (1.1): "x@evil.example"',
   ]);
 });
+
+test("a request for approval hides no invisible character", async () => {
+  const model = scriptedModel([{ tool: "send", input: { to: "a\u200b\u{e0041}" } }]);
+  const { result } = await watch(new Agent({ model, tools: [send] }));
+  expect(pendingLines(result.pending[0], PIPE)).toContain('  arguments   to: "a\\u{200b}\\u{e0041}"');
+});
