@@ -14,6 +14,8 @@ export interface ChatRequest {
   readonly [field: string]: unknown;
 }
 
+type WireCall = { id: string; type: "function"; function: { name: string; arguments: string } };
+
 export interface ScriptedEndpoint {
   readonly baseURL: string;
   /** Every request so far, in order; none when `keepRequests` is false. */
@@ -21,7 +23,7 @@ export interface ScriptedEndpoint {
   close(): Promise<void>;
 }
 
-/** A scripted model behind a streaming OpenAI-compatible endpoint on loopback, for tests that cross a process. */
+/** A scripted model behind an OpenAI-compatible endpoint on loopback, for tests that cross a process. */
 export async function scriptedEndpoint(
   script: Script<ChatRequest>,
   { keepRequests = true }: { readonly keepRequests?: boolean } = {},
@@ -36,6 +38,7 @@ export async function scriptedEndpoint(
     if (keepRequests) requests.push(body);
     const index = count++;
     const turn = await turnFor(script, body, index);
+    if (!body.stream) return sendJson(response, 200, completionOf(turn, index));
     response.writeHead(200, { "content-type": "text/event-stream" });
     for (const chunk of chunksOf(turn, index)) {
       if (turn.delayMs) await sleep(turn.delayMs);
@@ -64,28 +67,50 @@ function sendJson(response: ServerResponse, status: number, body: JsonObject): v
   response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
 }
 
-function* chunksOf(
-  { text, reasoning, calls = [], finish, usage }: ScriptedTurn,
-  serial: number,
-): Generator<JsonObject> {
+function wireCalls({ calls = [] }: ScriptedTurn, serial: number): WireCall[] {
+  return calls.map((call, index) => ({
+    id: call.id ?? `call_${serial}_${index}`,
+    type: "function",
+    function: { name: call.tool, arguments: argumentsOf(call) },
+  }));
+}
+
+function finishReason({ finish, calls }: ScriptedTurn): string {
+  return finish ?? (calls?.length ? "tool_calls" : "stop");
+}
+
+function wireUsage({ usage }: ScriptedTurn): JsonObject | undefined {
+  if (!usage) return undefined;
+  const details = { cached_tokens: usage.cachedTokens };
+  return { prompt_tokens: usage.inputTokens, completion_tokens: usage.outputTokens, prompt_tokens_details: details };
+}
+
+function completionOf(turn: ScriptedTurn, serial: number): JsonObject {
+  const calls = turn.calls?.length ? wireCalls(turn, serial) : undefined;
+  const message = {
+    role: "assistant",
+    content: turn.text ?? null,
+    reasoning_content: turn.reasoning,
+    tool_calls: calls,
+  };
+  const choices = [{ index: 0, message, finish_reason: finishReason(turn) }];
+  return { id: `chatcmpl-${serial}`, object: "chat.completion", choices, usage: wireUsage(turn) };
+}
+
+function* chunksOf(turn: ScriptedTurn, serial: number): Generator<JsonObject> {
   const chunk = (delta: JsonObject, reason: string | null = null): JsonObject => ({
     id: `chatcmpl-${serial}`,
     object: "chat.completion.chunk",
     choices: [{ index: 0, delta, finish_reason: reason }],
   });
-  for (const piece of piecesOf(reasoning)) yield chunk({ reasoning_content: piece });
-  for (const piece of piecesOf(text)) yield chunk({ content: piece });
-  for (const [index, call] of calls.entries()) {
-    const id = call.id ?? `call_${serial}_${index}`;
-    yield chunk({ tool_calls: [{ index, id, type: "function", function: { name: call.tool, arguments: "" } }] });
-    for (const piece of piecesOf(argumentsOf(call)))
+  for (const piece of piecesOf(turn.reasoning)) yield chunk({ reasoning_content: piece });
+  for (const piece of piecesOf(turn.text)) yield chunk({ content: piece });
+  for (const [index, call] of wireCalls(turn, serial).entries()) {
+    yield chunk({ tool_calls: [{ index, ...call, function: { name: call.function.name, arguments: "" } }] });
+    for (const piece of piecesOf(call.function.arguments)) {
       yield chunk({ tool_calls: [{ index, function: { arguments: piece } }] });
+    }
   }
-  yield chunk({}, finish ?? (calls.length > 0 ? "tool_calls" : "stop"));
-  if (!usage) return;
-  const details = { cached_tokens: usage.cachedTokens };
-  yield {
-    choices: [],
-    usage: { prompt_tokens: usage.inputTokens, completion_tokens: usage.outputTokens, prompt_tokens_details: details },
-  };
+  yield chunk({}, finishReason(turn));
+  if (turn.usage) yield { choices: [], usage: wireUsage(turn) };
 }

@@ -1,0 +1,90 @@
+// Writes api-report.md: all that programs may depend on. With `--check` it fails when the file is out of date.
+// It reads the built types, so build first.
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Command } from "commander";
+import ts from "typescript";
+import { createProgram } from "../src/cli/program.ts";
+
+const ROOT = join(import.meta.dirname, "..");
+const REPORT = join(ROOT, "api-report.md");
+
+const manifest: { exports: Record<string, { types?: string }> } = JSON.parse(
+  readFileSync(join(ROOT, "package.json"), "utf8"),
+);
+const entries = Object.entries(manifest.exports).flatMap(([subpath, { types }]) =>
+  types ? [{ name: `glassloop${subpath.slice(1)}`, file: join(ROOT, types) }] : [],
+);
+const program = ts.createProgram(
+  entries.map(({ file }) => file),
+  { module: ts.ModuleKind.NodeNext, skipLibCheck: true },
+);
+const checker = program.getTypeChecker();
+const printer = ts.createPrinter({ removeComments: true });
+const listed = new Set<ts.Node>();
+const referenced: ts.Node[] = [];
+
+/** Our own top-level declarations of a symbol. */
+function declarationsOf(symbol: ts.Symbol | undefined): ts.Node[] {
+  const target = symbol && symbol.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol;
+  return (target?.declarations ?? [])
+    .map((node) => (ts.isVariableDeclaration(node) ? node.parent.parent : node))
+    .filter((node) => node.parent && ts.isSourceFile(node.parent) && node.parent.fileName.includes("/dist/types/"))
+    .filter((node) => !node.getSourceFile().fileName.includes("/node_modules/"));
+}
+
+function print(declaration: ts.Node): string[] {
+  if (listed.has(declaration)) return [];
+  listed.add(declaration);
+  const collect = (node: ts.Node): void => {
+    if (ts.isIdentifier(node)) referenced.push(...declarationsOf(checker.getSymbolAtLocation(node)));
+    ts.forEachChild(node, collect);
+  };
+  collect(declaration);
+  const text = printer.printNode(ts.EmitHint.Unspecified, declaration, declaration.getSourceFile());
+  return [text.replace(/^(?:export )?(?:declare )?/, "").replaceAll("    ", "  ")];
+}
+
+function section(title: string, language: string, lines: readonly string[]): string {
+  return `## ${title}\n\n\`\`\`${language}\n${lines.join("\n")}\n\`\`\`\n`;
+}
+
+function entrySection({ name, file }: { name: string; file: string }): string {
+  const source = program.getSourceFile(file);
+  const module = source && checker.getSymbolAtLocation(source);
+  if (!module) throw new Error(`${file} is missing. Run npm run build.`);
+  const exported = checker.getExportsOfModule(module).sort((left, right) => left.name.localeCompare(right.name, "en"));
+  const lines = exported.flatMap((symbol) => {
+    const printed = declarationsOf(symbol).flatMap(print);
+    return printed.length > 0 ? printed : `export { ${symbol.name} };`;
+  });
+  return section(name, "ts", lines);
+}
+
+function commandLines(command: Command, prefix = ""): string[] {
+  const name = `${prefix}${command.name()}`;
+  const operands = command.registeredArguments.map((each) => (each.required ? `<${each.name()}>` : `[${each.name()}]`));
+  const flags = command.options.map((option) => `  ${option.flags}`);
+  return [
+    [name, ...operands].join(" "),
+    ...flags,
+    ...command.commands.flatMap((each) => commandLines(each, `${name} `)),
+  ];
+}
+
+const sections = entries.map(entrySection);
+const implied: string[] = [];
+// Printing one declaration may bring in more.
+for (const declaration of referenced) implied.push(...print(declaration));
+const report = [
+  "# Public surface\n\nWritten by `npm run api`. A line that changes or goes is a change that programs can see.\n",
+  ...sections,
+  section("Types that those refer to", "ts", implied.sort()),
+  section("Command line", "text", commandLines(createProgram())),
+].join("\n");
+
+if (!process.argv.includes("--check")) writeFileSync(REPORT, report);
+else if (readFileSync(REPORT, "utf8") !== report) {
+  console.error("The public surface has changed. Run npm run api, and review the difference in api-report.md.");
+  process.exitCode = 1;
+}
