@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Decision, foldAll, type RunResult } from "../core/index.ts";
+import { type Decision, foldAll, type Pending, type RunResult } from "../core/index.ts";
 import type { Agent } from "../runtime/agent.ts";
 import type { DriveOptions, Input, SettleOptions, StartOptions } from "../runtime/options.ts";
 import { EXIT } from "./action.ts";
@@ -23,6 +23,7 @@ export interface Driven {
 }
 
 type Drive = (work: (options: DriveOptions) => Promise<RunResult<unknown>>) => Promise<RunResult<unknown>>;
+type Ask = (pending: Pending) => ReturnType<typeof askPerson>;
 
 const LATE_RESULT_MS = 10_000;
 
@@ -41,11 +42,17 @@ export async function driveRun(
     return agent.run(input, { ...start, ...driving });
   });
   const asks = result.status === "waiting" && flags.ask !== false && canPrompt();
-  if (asks) result = await askUntilSettled(agent, result, drive, flags);
+  const shown = new Set<string>();
+  const ask: Ask = (pending) => {
+    shown.add(keyOf(pending));
+    return askPerson(pending, flags.full);
+  };
+  if (asks) result = await askUntilSettled(agent, result, drive, ask);
 
   const { run } = foldAll(await agent.store.readRun(result.runId).catch(() => []));
   printUnjournalled(result, run?.ending?.status, run?.warnings.length, flags);
-  printOutcome(result, flags, asks ? [] : result.pending);
+  const unseen = result.pending.filter((each) => !shown.has(keyOf(each)));
+  printOutcome(result, flags, unseen);
   note(resumeAdvice(result, flags, run?.limits));
   if (!asks && result.pending.some(({ type }) => type === "unknown_outcome")) {
     const now = await lateResults().then(() => agent.result(result.runId));
@@ -60,14 +67,14 @@ async function askUntilSettled(
   agent: Agent<unknown>,
   waiting: RunResult<unknown>,
   drive: Drive,
-  { full }: OutputFlags,
+  ask: Ask,
 ): Promise<RunResult<unknown>> {
   let result = waiting;
   for (let leaving = false; result.status === "waiting" && !leaving; ) {
     const decisions: Record<string, Decision> = {};
     let cancels = false;
     for (const pending of result.pending) {
-      const reply = await askPerson(pending, full);
+      const reply = await ask(pending);
       if (!("left" in reply)) decisions[pending.id] = reply;
       else [leaving, cancels] = [true, reply.left === "interrupt"];
       if (leaving) break;
@@ -80,13 +87,17 @@ async function askUntilSettled(
       result = await drive((driving) => agent.resume(runId, { ...driving, ...settling }));
     } catch (error) {
       // An edit that does not fit, or a request that was settled elsewhere meanwhile.
-      const now = isUsageError(error) ? await agent.result(runId) : undefined;
+      const now = isUsageError(error) && result.pending.length > 0 ? await agent.result(runId) : undefined;
       if (!now) throw error;
       reportError(error);
       result = now;
     }
   }
   return result;
+}
+
+function keyOf({ id, request }: Pending): string {
+  return `${id} ${request}`;
 }
 
 /** The first Ctrl-C cancels in good order, and the second does not wait for that. */

@@ -1,12 +1,15 @@
+import { fstatSync } from "node:fs";
 import { extname } from "node:path";
 import { type ImagePart, type Part, UsageError } from "../core/index.ts";
 import { nameOf, readBytes, readText, STANDARD_INPUT } from "./read-input.ts";
+import { notice } from "./terminal/output.ts";
 
 export interface TaskFlags {
   readonly input?: string;
   readonly attach?: readonly string[];
   readonly image?: readonly string[];
   readonly encoding?: string;
+  readonly quiet?: boolean;
 }
 
 const IMAGE_TYPES: Readonly<Record<string, string>> = {
@@ -19,7 +22,7 @@ const IMAGE_TYPES: Readonly<Record<string, string>> = {
 
 /** The user's own words, then what they attached, which is untrusted. */
 export async function readTask(words: readonly string[], flags: TaskFlags): Promise<Part[]> {
-  const { input, attach = [], image = [], encoding } = flags;
+  const { input, attach = [], image = [], encoding, quiet } = flags;
   const reading = { encoding, advice: "If it is text, name its encoding: --encoding gb18030, or utf-16le." };
   if (input !== undefined && words.length > 0)
     throw new UsageError("Give the task once: as an argument or with --input.");
@@ -31,6 +34,11 @@ export async function readTask(words: readonly string[], flags: TaskFlags): Prom
   const text = given !== STANDARD_INPUT ? given : isTyped ? "" : (await readText(given, reading)).trim();
   if (text.trim() === "") throw new UsageError('There is no task. Try: glassloop run "What is 17% of 2,340?"');
 
+  // Reading it unasked would hang under a parent that leaves the pipe open, and rob a shell loop of its lines.
+  if (![given, ...attach].includes(STANDARD_INPUT) && !quiet && isRedirected()) {
+    notice("Standard input is not read when a task is given. To send it along, add --attach -");
+  }
+
   const parts: Part[] = [{ type: "text", text }];
   for (const file of attach) {
     if (imageType(file)) parts.push(await imagePart(file));
@@ -38,6 +46,11 @@ export async function readTask(words: readonly string[], flags: TaskFlags): Prom
   }
   for (const place of image) parts.push(await imagePart(place));
   return parts;
+}
+
+function isRedirected(): boolean {
+  const input = fstatSync(0);
+  return input.isFIFO() || (input.isFile() && input.size > 0);
 }
 
 function imageType(file: string): string | undefined {

@@ -57,6 +57,18 @@ test("after a kill, a write is settled only with its agent file and by its own i
   expect(read("ledger")).toBe("x");
 });
 
+test("a write that ends after its time-out still reaches the journal", async () => {
+  const { flags } = await scripted([{ tool: "pay" }]);
+  const { cli } = await project({
+    "agent.mjs": `import { Agent, tool } from "glassloop";
+      const run = (_, { signal }) => new Promise((paid) => { signal.onabort = () => setTimeout(paid, 300, "paid"); });
+      const settings = { input: { type: "object" }, effect: "write", approval: "never", timeoutMs: 20 };
+      export default new Agent({ tools: [tool({ name: "pay", description: "", run, ...settings })] });`,
+  });
+  const { stderr } = await cli(["run", "go", "--agent", "agent.mjs", ...flags]);
+  expect(stderr).toMatch(/timed out.*came late/s);
+});
+
 // util-linux's `script` lends a terminal.
 const hasTerminal = spawnSync("script", ["-qec", "true", "/dev/null"]).status === 0;
 
