@@ -121,3 +121,8 @@ test("sums are exact, wherever the pieces of a large file are cut", async () => 
   );
   await fc.assert(exact, { seed: 2, numRuns: 3 });
 });
+
+test("columns of numbers that only name things come after the amounts", async () => {
+  const lines = (await analyze("order_id,年份,paid\n1,2024,5\n2,2025,7\n")).split("\n");
+  expect(lines.slice(0, 3).map((line) => line.split(":")[0])).toEqual(["paid", "order_id", "年份"]);
+});

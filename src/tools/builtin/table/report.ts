@@ -5,6 +5,8 @@ import type { Column, Figures, Sighting, Tally } from "./tally.ts";
 
 const MAX_GROUPS_SHOWN = 100;
 const MEAN_PLACES = 6;
+/** Numbers that name things. Their sum is seldom what was asked for, so they come last. */
+const LABEL = /(?:^|[\s_-])(?:id|no\.?|#|year|zip|code)$|(?:序号|编号|单号|年份|邮编)$/i;
 
 export function cited({ times, row, text }: Sighting): string {
   return `row ${row}, ${JSON.stringify(text)}${times > 1 ? `, and ${times - 1} more` : ""}`;
@@ -48,7 +50,8 @@ function groupLines(tally: Tally, shown: readonly Column[]): string[] {
 }
 
 /** Figures first and in plain lines, so that the smallest model can copy one out. */
-export function report(tally: Tally, shown: readonly Column[], notes: readonly string[]): string {
+export function report(tally: Tally, columns: readonly Column[], notes: readonly string[]): string {
+  const shown = columns.toSorted((a, b) => Number(LABEL.test(a.name)) - Number(LABEL.test(b.name)));
   const { all, rowsBeforeFilter } = tally;
   const others = tally.columns
     .filter((column) => !shown.includes(column))
