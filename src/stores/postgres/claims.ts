@@ -12,6 +12,8 @@ import type { Pool } from "./database.ts";
 import type { Session } from "./session.ts";
 
 const RETRY_MS = 250;
+/** An answer that takes longer than this may have waited in the socket of a paused process. */
+const FRESH_MS = 500;
 const HELD = "SELECT id FROM glassloop_threads WHERE id = $1 AND epoch = $2";
 const RELEASE = "UPDATE glassloop_threads SET holder = NULL WHERE name = $1 AND ticket = $2";
 
@@ -64,7 +66,11 @@ export async function claim(parts: Parts, threadId: string, takeOver: boolean): 
     events: eventsOf(answer.entries.map((events) => ({ events }))),
     inbox: inboxOf(parts, name, thread),
     async write(append) {
+      const sentAt = Date.now();
       if (!(await appends.add(encodeAppend(thread, append)))) throw claimLost(threadId);
+      // A tool starts on the strength of this answer, so a stale one will not do.
+      const startsTool = append.events.some(({ type }) => type === "tool.started");
+      if (startsTool && !(await isStillHeld(pool, thread, sentAt))) throw claimLost(threadId);
     },
     readSecrets: () => readSecrets(pool, thread),
     async addSecrets(secrets) {
@@ -74,6 +80,15 @@ export async function claim(parts: Parts, threadId: string, takeOver: boolean): 
       await pool.query(RELEASE, [name, ticket]).catch(releaseLater);
     },
   });
+}
+
+/** The claim was good at `knownAt`. A slow server gets a few tries, and then its last word stands. */
+async function isStillHeld(pool: Pool, thread: Thread, knownAt: number): Promise<boolean> {
+  for (let askedAt = knownAt, tries = 0; Date.now() - askedAt > FRESH_MS && tries < 3; tries++) {
+    askedAt = Date.now();
+    if ((await pool.query(HELD, [thread.id, thread.epoch])).length === 0) return false;
+  }
+  return true;
 }
 
 async function readSecrets(pool: Pool, thread: Thread): Promise<Record<string, string>> {

@@ -2,10 +2,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type pg from "pg";
 import { messageOf, StoreError, UsageError } from "../../core/index.ts";
 import { newerFormat, storeClosed } from "../errors.ts";
+import { watched } from "./watchdog.ts";
 
 /** How long a server that has answered before is waited for. One that never has is more likely a wrong URL. */
 const OUTAGE_MS = 60_000;
 const FIRST_CONTACT_MS = 3000;
+const SILENCE_MS = 5000;
 const LONGEST_PAUSE_MS = 500;
 const MIGRATION_LOCK = 0x676c6f70;
 
@@ -18,19 +20,23 @@ export type Query = <Row>(sql: string, values?: readonly unknown[]) => Promise<R
 export class Pool {
   /** Host and database, without the password. */
   readonly name: string;
+  readonly #url: string;
   readonly #config: pg.ClientConfig;
+  readonly #silenceMs: number;
   #pool: Promise<pg.Pool> | undefined;
   readonly #inFlight = new Set<Promise<unknown>>();
   #hasAnswered = false;
   #closed = false;
 
-  constructor(url: string) {
+  constructor(url: string, silenceMs: number = SILENCE_MS) {
     // The URL stays out of the message, since it may hold a password.
     if (!/^postgres(ql)?:\/\//.test(url) || !URL.canParse(url)) {
       throw new UsageError("A Postgres URL looks like postgres://USER:PASSWORD@HOST:5432/DATABASE, percent-encoded.");
     }
     const { host, pathname } = new URL(url);
     this.name = `Postgres at ${host}${pathname}`;
+    this.#url = url;
+    this.#silenceMs = silenceMs;
     this.#config = {
       connectionString: url,
       fallback_application_name: "glassloop",
@@ -73,6 +79,19 @@ export class Pool {
     return new (await loadPg()).Client(this.#config);
   }
 
+  /** A statement on a connection that the caller holds. It rejects if the connection falls silent. */
+  queryOn<Row>(client: pg.ClientBase, sql: string, values?: readonly unknown[]): Promise<Row[]> {
+    return watched({ silenceMs: this.#silenceMs, newClient: () => this.newClient() }, client, sql, values);
+  }
+
+  /** Another pool on the same database, whose statements find their tables in `schema`. The caller closes it. */
+  inSchema(schema: string): Pool {
+    const url = new URL(this.#url);
+    const earlier = url.searchParams.get("options") ?? process.env.PGOPTIONS ?? "";
+    url.searchParams.set("options", `${earlier} -c search_path=${schema}`.trim());
+    return new Pool(url.href, this.#silenceMs);
+  }
+
   async retry<Result>(attempt: () => Promise<Result>): Promise<Result> {
     let deadline: number | undefined;
     for (let pause = 20; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
@@ -112,7 +131,7 @@ export class Pool {
     const client = await (await this.#pool).connect();
     this.#hasAnswered = true;
     try {
-      const result = await work(async (sql, values) => (await client.query(sql, values as unknown[])).rows);
+      const result = await work((sql, values) => this.queryOn(client, sql, values));
       client.release();
       return result;
     } catch (error) {

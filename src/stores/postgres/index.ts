@@ -5,6 +5,7 @@ import { keyOf } from "../queries.ts";
 import { appendsTo } from "./appends.ts";
 import { claim } from "./claims.ts";
 import { lazily, migrate, Pool, type Query } from "./database.ts";
+import { Holders } from "./holders.ts";
 import { Notifications } from "./notifications.ts";
 import { getRun, listRuns, readRun, readThread } from "./reads.ts";
 import { INBOX_CHANNEL, MIGRATIONS } from "./schema.ts";
@@ -17,17 +18,19 @@ const SEND = `WITH sent AS (INSERT INTO glassloop_inbox (thread_name, ticket, me
 const DELETE_USER = `SELECT glassloop_delete(ARRAY(
   SELECT name FROM glassloop_threads WHERE id IN (SELECT thread FROM glassloop_runs WHERE user_id = $1)))`;
 
-/** What a cluster shares with its store. Both close with the store. */
+/** What a cluster shares with its store. They close with the store. */
 export interface Connections {
   readonly pool: Pool;
   readonly notifications: Notifications;
+  readonly holders: Holders;
 }
 
-const connections = new WeakMap<Store, Connections>();
+/** A shared symbol, because an agent file may have made its store with another copy of this package. */
+const CONNECTIONS = Symbol.for("glassloop.postgres.connections");
 
 /** Undefined unless `postgresStore` made the store. */
 export function connectionsOf(store: Store): Connections | undefined {
-  return connections.get(store);
+  return (store as { [CONNECTIONS]?: Connections })[CONNECTIONS];
 }
 
 /** A journal in Postgres, which many machines may share. It connects, and creates its tables, on first use. */
@@ -35,12 +38,14 @@ export function postgresStore(url: string): Store {
   const pool = new Pool(url);
   const session = new Session(pool);
   const notifications = new Notifications(pool, session);
+  const holders = new Holders(pool, notifications);
   const appends = appendsTo(pool);
   const mail = new Watchers();
 
   const migrated = lazily(() => migrate(pool, "journal", MIGRATIONS));
   const readyToClaim = lazily(async () => {
     await migrated();
+    await holders.answerAs(session.holder);
     await session.listen(INBOX_CHANNEL, (threadName) => {
       for (const name of threadName === undefined ? mail.keys() : [threadName]) mail.tell(name);
     });
@@ -74,6 +79,5 @@ export function postgresStore(url: string): Store {
       await session.close();
     },
   };
-  connections.set(store, { pool, notifications });
-  return store;
+  return Object.defineProperty(store, CONNECTIONS, { value: { pool, notifications, holders } satisfies Connections });
 }

@@ -60,7 +60,7 @@ export class Session {
     const done = this.#commands.then(async () => {
       const client = await this.#connected();
       client.ref();
-      await client.query(sql).finally(() => client.unref());
+      await this.#pool.queryOn(client, sql).finally(() => client.unref());
     });
     this.#commands = done.catch(ignore);
     return done;
@@ -75,7 +75,8 @@ export class Session {
       await client.connect();
       // Shared, because the server may not have noticed yet that the last connection is dead.
       const lock = `SELECT pg_advisory_lock_shared(${this.holder})`;
-      await client.query([SETTINGS, lock, ...this.#channels.keys().map((channel) => `LISTEN "${channel}"`)].join(";"));
+      const listens = this.#channels.keys().map((channel) => `LISTEN "${channel}"`);
+      await this.#pool.queryOn(client, [SETTINGS, lock, ...listens].join(";"));
       if (!this.#pool.isOpen) throw storeClosed();
     } catch (error) {
       client.end().catch(ignore);
