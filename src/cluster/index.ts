@@ -1,0 +1,2 @@
+export { queueDispatcher } from "./queue/dispatcher.ts";
+export { startWorker, type Worker, type WorkerOptions } from "./queue/worker.ts";

@@ -1,0 +1,87 @@
+import type { JobsOptions, PgPool, PostgresQueueBackend, Queue } from "bullmq";
+import type { RunSummary } from "../../core/index.ts";
+import { ignore } from "../../stores/postgres/database.ts";
+import { keyOf } from "../../stores/queries.ts";
+import type { AnyAgent, DispatcherStats, RunRef } from "../dispatcher.ts";
+import { type Backend, openBackend, QUEUE_SCHEMA, requireConnections } from "./backend.ts";
+
+const PREFIX = "glassloop-";
+
+/** Running, with no job in any agent's queue and no live process on its thread. */
+const ORPHANS = `SELECT r.summary FROM glassloop_runs r JOIN glassloop_threads t ON t.id = r.thread
+  WHERE r.status = 'running'
+  AND NOT EXISTS (
+    SELECT FROM ${QUEUE_SCHEMA}.job j
+    WHERE j.dedup_id = r.run_id AND starts_with(j.queue, '${PREFIX}') AND j.state NOT IN ('completed', 'failed'))
+  AND NOT EXISTS (
+    SELECT FROM pg_locks
+    WHERE locktype = 'advisory' AND objsubid = 1 AND (classid::bigint << 32 | objid::bigint) = t.holder)
+  ORDER BY r.started_at, r.id`;
+
+type Jobs = Queue<RunRef, void, string, RunRef, void, string, PostgresQueueBackend, PgPool>;
+
+/** One agent's queue. A job only says "look at this run": the journal alone says what the run needs. */
+export class RunQueue {
+  readonly name: string;
+  readonly backend: Backend;
+  readonly #agent: AnyAgent;
+  readonly #jobs: Jobs;
+
+  static async open(agent: AnyAgent): Promise<RunQueue> {
+    const queue = new RunQueue(agent, await openBackend(agent.store));
+    await queue.#jobs.waitUntilReady();
+    return queue;
+  }
+
+  private constructor(agent: AnyAgent, backend: Backend) {
+    const { bullmq, connection } = backend;
+    this.name = PREFIX + encodeURIComponent(agent.name.toWellFormed());
+    this.backend = backend;
+    this.#agent = agent;
+    this.#jobs = new bullmq.Queue(this.name, { connection }, bullmq.createPostgresBackend as never);
+    // Whatever goes wrong also rejects the call that met it.
+    this.#jobs.on("error", ignore);
+  }
+
+  /** A run has one job at most. Added while that one is active, another follows it, so no decision is overlooked. */
+  async add({ runId, threadId }: RunRef): Promise<void> {
+    const options: JobsOptions = {
+      deduplication: { id: keyOf(runId), keepLastIfActive: true },
+      removeOnComplete: true,
+      removeOnFail: true,
+    };
+    await this.#jobs.add("run", { runId, threadId }, options);
+  }
+
+  /** Queues the runs whose job was never added, or is gone. A sub-agent's run is driven by its parent's. */
+  async adoptOrphans(): Promise<number> {
+    const rows = await requireConnections(this.#agent.store).pool.query<{ summary: string }>(ORPHANS);
+    const orphans = rows
+      .map(({ summary }): RunSummary => JSON.parse(summary))
+      .filter((run) => run.agent === this.#agent.name && !run.parentRunId);
+    for (const run of orphans) await this.add(run);
+    return orphans.length;
+  }
+
+  /** BullMQ puts a stalled job at the back, though its run is under way and somebody may be watching it. */
+  async moveToFront(jobId: string): Promise<void> {
+    await (await this.#jobs.getJob(jobId))?.changePriority({ lifo: true });
+  }
+
+  async counts(): Promise<DispatcherStats> {
+    const { active = 0, waiting = 0, delayed = 0 } = await this.#jobs.getJobCounts("active", "waiting", "delayed");
+    return { running: active, queued: waiting + delayed };
+  }
+
+  /** Sets the cap on runs at once across the cluster, unless `wanted` is undefined, and gives the cap in force. */
+  async cap(wanted: number | undefined): Promise<number> {
+    if (wanted === Number.POSITIVE_INFINITY) await this.#jobs.removeGlobalConcurrency();
+    else if (wanted !== undefined) await this.#jobs.setGlobalConcurrency(wanted);
+    return (await this.#jobs.getGlobalConcurrency()) ?? Number.POSITIVE_INFINITY;
+  }
+
+  /** The pool is all that a queue holds. Closing BullMQ's object too would leave later calls pending for ever. */
+  close(): Promise<void> {
+    return this.backend.connection.end();
+  }
+}

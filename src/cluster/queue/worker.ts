@@ -1,0 +1,125 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Job } from "bullmq";
+import { messageOf, UsageError } from "../../core/index.ts";
+import { isBusy } from "../../runtime/inbox.ts";
+import type { AnyAgent, RunRef } from "../dispatcher.ts";
+import { jsonLog, type Log, NO_LOG } from "../local/log.ts";
+import { reporting } from "../local/reporting.ts";
+import type { WebhookOptions } from "../local/webhook.ts";
+import { Broadcasts } from "../relay/broadcasts.ts";
+import { requireConnections } from "./backend.ts";
+import { RunQueue } from "./run-queue.ts";
+import { Turns } from "./turn.ts";
+
+const RETRY_MS = 1000;
+const LONGEST_LOCK_SECONDS = 3600;
+
+export interface WorkerOptions {
+  /** How many runs this worker drives at once. The default is 50. */
+  readonly concurrency?: number;
+  /** The cap on this agent's runs at once across all workers. It stays until it is set again; `Infinity` lifts it. */
+  readonly clusterConcurrency?: number;
+  /** How long a worker may be silent before its runs move. The default is 20. */
+  readonly lockSeconds?: number;
+  readonly webhook?: WebhookOptions;
+  /** The default writes JSON lines to standard output. */
+  readonly log?: Log | false;
+}
+
+export interface Worker {
+  /** Lets the model calls and tools under way finish, and puts unfinished runs back. The store stays open. */
+  close(): Promise<void>;
+}
+
+/** Drives the runs that servers with the same agent and Postgres put on the queue. */
+export async function startWorker(base: AnyAgent, options: WorkerOptions = {}): Promise<Worker> {
+  const { concurrency = 50, clusterConcurrency, lockSeconds = 20, webhook } = options;
+  checkWhole("concurrency", concurrency);
+  checkWhole("lockSeconds", lockSeconds, LONGEST_LOCK_SECONDS);
+  if (clusterConcurrency !== Number.POSITIVE_INFINITY) checkWhole("clusterConcurrency", clusterConcurrency ?? 1);
+  const lockMs = lockSeconds * 1000;
+  const log = options.log === false ? NO_LOG : (options.log ?? jsonLog());
+  const { agent, flush } = reporting(base, { log, webhook });
+  const broadcasts = new Broadcasts(requireConnections(agent.store).notifications);
+  const turns = new Turns(agent, broadcasts, lockMs, log);
+  const queue = await RunQueue.open(agent);
+  const cap = await queue.cap(clusterConcurrency);
+  await broadcasts.start();
+
+  const { bullmq, connection } = queue.backend;
+  const closing = new AbortController();
+  const complain = (error: unknown, run?: RunRef): void =>
+    log.error({ ...run, error: messageOf(error) }, "worker error");
+
+  const work = async (job: Job<RunRef>, token?: string, signal?: AbortSignal): Promise<void> => {
+    // It aborts when the worker closes, or finds that its lock on the job has lapsed.
+    const pause = signal ?? closing.signal;
+    if (closing.signal.aborted) jobs.cancelJob(job.id ?? "");
+    const turn = { ...job.data, stalls: job.stalledCounter, pause };
+    const failed = await turns.take(turn).then(
+      () => false,
+      (error) => {
+        if (isBusy(error)) log.warn(job.data, "run lost to another driver");
+        else complain(error, job.data);
+        return true;
+      },
+    );
+    if (!failed && !pause.aborted) return;
+    // This is refused when the lock has lapsed, and then the job is back on the queue already.
+    await (failed ? job.moveToDelayed(Date.now() + RETRY_MS, token) : job.moveToWait(token)).catch(() => {});
+    throw new bullmq.WaitingError();
+  };
+
+  const settings = {
+    connection,
+    concurrency,
+    autorun: false,
+    lockDuration: lockMs,
+    lockRenewTime: lockMs / 3,
+    stalledInterval: lockMs / 4,
+    // A stall is rarely the run's fault. Its journal shows when it is.
+    maxStalledCount: 2 ** 31 - 1,
+    // Nothing announces a place that a closing worker frees under the cap.
+    drainDelay: 1,
+    runRetryDelay: RETRY_MS,
+  };
+  const jobs = new bullmq.Worker(queue.name, work, settings, bullmq.createPostgresBackend);
+  jobs.on("error", (error) => complain(error));
+  jobs.on("stalled", (jobId) => {
+    log.warn({ jobId }, "job stalled");
+    queue.moveToFront(jobId).catch(() => {});
+  });
+  jobs.on("lockRenewalFailed", (jobIds) => {
+    for (const jobId of jobIds) jobs.cancelJob(jobId);
+  });
+
+  await jobs.waitUntilReady();
+  jobs.run().catch((error) => complain(error));
+
+  const sweeping = (async () => {
+    while (!closing.signal.aborted) {
+      const runs = await queue.adoptOrphans().catch((error) => complain(error));
+      if (runs) log.warn({ runs }, "runs without a job queued");
+      await sleep(lockMs / 2, undefined, { signal: closing.signal }).catch(() => {});
+    }
+  })();
+
+  log.info({ agent: agent.name, concurrency, clusterConcurrency: Number.isFinite(cap) ? cap : null }, "worker started");
+
+  let closed: Promise<void> | undefined;
+  const close = async (): Promise<void> => {
+    closing.abort();
+    const drained = jobs.close();
+    jobs.cancelAllJobs();
+    await Promise.all([drained, sweeping]);
+    broadcasts.close();
+    await Promise.all([flush(), queue.close()]);
+    log.info({}, "worker stopped");
+  };
+  return { close: () => (closed ??= close()) };
+}
+
+function checkWhole(name: string, value: number, most: number = 1_000_000): void {
+  if (Number.isInteger(value) && value >= 1 && value <= most) return;
+  throw new UsageError(`${name} must be a whole number from 1 to ${most}, not ${value}.`);
+}

@@ -1,0 +1,68 @@
+import type { LiveEvent } from "../../core/index.ts";
+import type { Watcher } from "../dispatcher.ts";
+import { LiveRuns } from "../local/live-runs.ts";
+import type { Chunk, Line } from "./wire.ts";
+
+/** One run as a server hears it: puts chunks together again, and shares the events among the run's watchers. */
+export class Feed {
+  readonly runId: string;
+  readonly #live = new LiveRuns();
+  readonly #watchers = new Set<Watcher>();
+  #epoch = 0;
+  #expected = 0;
+  #unfinishedLine = "";
+  /** Set while the watchers hold text of a step under way. */
+  #reset: LiveEvent | undefined;
+
+  constructor(runId: string) {
+    this.runId = runId;
+  }
+
+  get isWatched(): boolean {
+    return this.#watchers.size > 0;
+  }
+
+  watch(watcher: Watcher): () => void {
+    this.#watchers.add(watcher);
+    const unwatch = this.#live.watch(this.runId, watcher);
+    return () => {
+      this.#watchers.delete(watcher);
+      unwatch();
+    };
+  }
+
+  /** False when an earlier chunk is missing, so that the feed must be started afresh. */
+  take({ epoch, index, text }: Chunk): boolean {
+    if (epoch < this.#epoch) return true;
+    if (index === 0) this.#restart(epoch);
+    else if (epoch !== this.#epoch || index !== this.#expected) return false;
+    this.#expected = index + 1;
+    const lines = text.split("\n");
+    lines[0] = this.#unfinishedLine + lines[0];
+    this.#unfinishedLine = lines.pop() ?? "";
+    for (const line of lines) this.#pass(JSON.parse(line));
+    return true;
+  }
+
+  gap(): void {
+    for (const watcher of this.#watchers) watcher.gap();
+  }
+
+  /** The sender begins with all the text of the step so far. */
+  #restart(epoch: number): void {
+    this.#epoch = epoch;
+    this.#unfinishedLine = "";
+    if (this.#reset) this.#pass(this.#reset);
+  }
+
+  #pass(line: Line): void {
+    if (line === "gap") {
+      this.gap();
+      return;
+    }
+    if (line.type === "text.streamed" || line.type === "reasoning.streamed") {
+      this.#reset = { type: "stream.reset", threadId: line.threadId, runId: line.runId, step: line.step };
+    } else if (line.type === "stream.reset" || line.type === "model.replied") this.#reset = undefined;
+    this.#live.publish(line);
+  }
+}
