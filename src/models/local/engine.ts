@@ -24,9 +24,9 @@ export function loadModel(weights: Weights): Promise<LoadedModel> {
   const file = requireWeights(weights);
   const main = requireEngine();
   return shared(models, file, async () => {
+    const { api, llama } = await shared(engines, main, () => startEngine(main));
+    firstLoggedError = undefined;
     try {
-      firstLoggedError = undefined;
-      const { api, llama } = await shared(engines, main, () => startEngine(main));
       return { api, model: await llama.loadModel({ modelPath: file }), file };
     } catch (cause) {
       throw new UsageError(`Could not load ${file}: ${firstLoggedError ?? messageOf(cause)}`, "invalid", { cause });
@@ -35,19 +35,31 @@ export function loadModel(weights: Weights): Promise<LoadedModel> {
 }
 
 async function startEngine(main: string): Promise<{ api: EngineModule; llama: Llama }> {
-  const api: EngineModule = await import(pathToFileURL(main).href);
-  const llama = await api.getLlama({
-    build: "never",
-    gpu: hasGpu() ? "auto" : false,
-    progressLogs: false,
-    logLevel: "error",
-    logger: (_level, message) => {
-      firstLoggedError ??= message.trim();
-    },
-  });
-  // No shared limit: each context says how many threads it takes.
-  llama.maxThreads = 0;
-  return { api, llama };
+  const flags = process.execArgv;
+  // The engine tries its binary in a child that inherits Node's flags, and with this one a child cannot run a file.
+  if (flags.some((flag) => flag.startsWith("--input-type"))) process.execArgv = [];
+  try {
+    const api: EngineModule = await import(pathToFileURL(main).href);
+    const llama = await api.getLlama({
+      build: "never",
+      gpu: hasGpu() ? "auto" : false,
+      progressLogs: false,
+      logLevel: "error",
+      logger: (_level, message) => {
+        firstLoggedError ??= message.trim();
+      },
+    });
+    // No shared limit: each context says how many threads it takes.
+    llama.maxThreads = 0;
+    return { api, llama };
+  } catch (cause) {
+    const message =
+      `The local engine at ${main} does not start on ${process.platform} ${process.arch} (${messageOf(cause)}). ` +
+      "Install it again, or run the model in a server and give its address (--base-url).";
+    throw new UsageError(message, "invalid", { cause });
+  } finally {
+    process.execArgv = flags;
+  }
 }
 
 /** The engine's own default is at least four, and llama.cpp crawls with more threads than cores. */

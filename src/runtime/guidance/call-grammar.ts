@@ -50,9 +50,9 @@ export function inputRule(
   return objectRule(rules, tool.inputSchema, samples, sources, 0);
 }
 
-/** Any JSON that has the schema's shape. */
-export function jsonRule(rules: Rules, schema: JsonSchema): string | undefined {
-  return valueRule(rules, schema, [], undefined, 0);
+/** JSON of the schema's shape. With `sources`, its words and numbers are theirs. */
+export function jsonRule(rules: Rules, schema: JsonSchema, sources?: Sources): string | undefined {
+  return valueRule(rules, schema, [], sources, 0);
 }
 
 function valueRule(

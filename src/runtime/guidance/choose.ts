@@ -44,7 +44,8 @@ export async function chooseGuidedExamples(options: {
   // Shown an answer with no call, a small model will always take that easier way.
   const needsTool = ranked.at(-1)?.calls.length !== 0;
   const candidates = ranked.filter(({ calls }) => !needsTool || calls.length > 0);
-  const offering = candidates.slice(-EXAMPLES_OFFERING);
+  // Between two tools that it has seen no example of, the model only guesses.
+  const offering = candidates.slice(candidates.slice(-1).some(isOutline) ? -1 : -EXAMPLES_OFFERING);
   const isOffered = ({ tool }: ExampleCall): boolean => offering.some((example) => uses(example, tool));
   return candidates.filter(({ calls }) => calls.every(isOffered)).slice(-EXAMPLES_SHOWN);
 }

@@ -39,9 +39,10 @@ function answerAfter(
   task: string,
   results: readonly ToolMessage[],
 ): string | undefined {
-  if (outputSchema) return jsonRule(rules, outputSchema);
   const succeeded = results.filter(({ ok }) => ok);
-  if (succeeded.length > 0) return answerRule(rules, task, textIn(succeeded), examples);
+  const sources = succeeded.length > 0 ? { task, results: textIn(succeeded) } : undefined;
+  if (outputSchema) return jsonRule(rules, outputSchema, sources);
+  if (sources) return answerRule(rules, task, sources.results, examples);
   // With only failures to go on, anything but one of the errors would be made up.
   return results.length > 0
     ? oneOf(results.map((result) => literal(textIn([result]).replace(/\s+/g, " "))))
