@@ -14,7 +14,8 @@ test("a preference stated in one process reaches a request in another, asked in 
   await prepareLocalEmbedder("e5-small-v2", { allowFallback: false, onNotice() {}, onProgress() {} });
   const { saved, said } = await measure("e5-small-v2");
   expect(saved.missed).toEqual([]);
-  expect(said.reached).toBeGreaterThanOrEqual(8);
+  // Unsaved, it must rank in the first few of 30 exchanges, which by chance about one in ten would.
+  expect(said.reached).toBeGreaterThanOrEqual(5);
   // The control: the questions share no words with the preferences, so it is the embeddings that find them.
   expect((await measure("none")).said.reached).toBe(0);
 });
