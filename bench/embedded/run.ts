@@ -49,14 +49,8 @@ async function coldStarts(): Promise<void> {
 async function warmRuns(): Promise<void> {
   const server = await startLlamaServer();
   const embedded = localModel(SMALL_MODEL);
-  const served: Model = {
-    ...embedded,
-    stream: (request, options) =>
-      openaiCompatible({ baseURL: server.baseURL, model: "smollm2", extraBody: { grammar: request.grammar } }).stream(
-        request,
-        options,
-      ),
-  };
+  const remote = openaiCompatible({ baseURL: server.baseURL, model: "smollm2" });
+  const served: Model = { ...embedded, stream: (request, options) => remote.stream(request, options) };
   const laps = Object.entries({ "llama-server": served, embedded }).map(([name, model]) => ({
     name,
     model,

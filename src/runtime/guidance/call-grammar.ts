@@ -137,6 +137,8 @@ function stringRule(rules: Rules, samples: readonly Sample[], { task, results }:
   } else if (texts.length > 0 && all((value, from) => isPath(value) && from.includes(value))) {
     const paths = pathsIn(seen).filter(takesKindOf(texts.map(({ value }) => value)));
     inner = paths.length > 0 ? oneOf(paths.map(inJsonString)) : undefined;
+  } else if (texts.length > 0 && all((value, from) => codesIn(from).includes(value)) && codesIn(seen).length > 0) {
+    inner = oneOf(codesIn(seen).map(inJsonString));
   } else if (all((value, from) => from.includes(value))) inner = spanRule(rules, seen);
   else return ANY_STRING;
   return inner && `${QUOTE} ${inner} ${QUOTE}`;
@@ -147,6 +149,11 @@ function takesKindOf(samples: readonly string[]): (path: string) => boolean {
   const extensions = new Set(samples.map(extensionOf));
   const isParticular = samples.length >= SAMPLES_TO_GENERALISE && extensions.size <= 2;
   return (path) => !isParticular || extensions.has(extensionOf(path));
+}
+
+/** Words with a digit in them, such as dates and order numbers. */
+function codesIn(text: string): string[] {
+  return (text.match(WORD) ?? []).filter((word) => /\d/.test(word));
 }
 
 /** Any run of whole words in `text`. */

@@ -5,17 +5,14 @@ import { hasNumberWords, numbersIn, withoutPaths } from "./mentions.ts";
 const MAX_REORDERED = 4;
 const MAX_NUMBERS = 40;
 const MAX_DEPTH = 2;
-const MAX_EXTRAS = 2;
+/** For a task that spells numbers out in words. */
+const MAX_EXTRAS = 3;
 const OPERATOR = '(" + " | " - " | " * " | " / " | " ^ " | " mod ")';
 const ANY_NUMBER = '[0-9]{1,12} ("." [0-9]{1,6})?';
 
+/** A date or a telephone number is none: their signs have no space around them. */
 export function isFormula(text: string): boolean {
-  return (
-    /\d/.test(text) &&
-    /[-+*/^(]|mod/.test(text) &&
-    /^(?:[\d\s.+*/^%()-]|sqrt|mod)+$/.test(text) &&
-    !/^[\d-]+$/.test(text)
-  );
+  return /^(?:[\d\s.+*/^%()-]|sqrt|mod)+$/.test(text) && /[\d)%] ?[+*^]| [-/] |mod|sqrt/.test(text);
 }
 
 /**
@@ -56,7 +53,7 @@ export function formulaRule(rules: Rules, task: string, extras: boolean): string
         ...(depth === 0 && left.length === 0 ? ['""'] : []),
       ]),
     );
-  const spare = spelled ? MAX_EXTRAS + 1 : Number(extras || numbers.length === 1);
+  const spare = spelled ? MAX_EXTRAS : Number(extras || numbers.length === 1);
   return operand([...numbers.keys()], 0, spare);
 }
 

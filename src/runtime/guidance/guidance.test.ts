@@ -8,6 +8,7 @@ import { textOf } from "../../core/index.ts";
 import { call, folderOf } from "../../tools/builtin/call.test-kit.ts";
 import { BUILT_IN_EXAMPLES } from "./built-in-examples.ts";
 import { focus } from "./focus.ts";
+import { isFormula } from "./formula.ts";
 import { accepts } from "./gbnf.test-kit.ts";
 import { pathsIn } from "./mentions.ts";
 
@@ -35,10 +36,12 @@ test("a capable model gets every tool and no guidance", async () => {
   expect({ ...request, messages, tools: request.tools.map(({ name }) => name) }).toMatchSnapshot();
 });
 
-test("the calculator's examples are true", async () => {
+test("the calculator's examples are true, and are seen as formulas", async () => {
   const calculator = builtinTools({ root: "." }).find(({ spec }) => spec.name === "calculator");
   for (const { tool, input, result } of BUILT_IN_EXAMPLES.flatMap(({ calls }) => calls)) {
-    if (tool === "calculator") expect((await call(calculator, input)).data).toBe(result);
+    if (tool !== "calculator") continue;
+    expect((await call(calculator, input)).data).toBe(result);
+    expect(isFormula(input.expression), input.expression).toBe(true);
   }
 });
 
@@ -85,6 +88,26 @@ describe("calls", () => {
     expect(request.instructions).toContain("calculator: Price a hotel stay");
     expect(allows({})).toBe(true);
     expect([{ guest: "Globex" }, { nights: 4 }, { room: "suite" }, { note: "hotel" }].filter(allows)).toEqual([]);
+  });
+
+  test("where the examples copy a date, the argument is one of the task's", async () => {
+    const weekday = tool({
+      name: "weekday",
+      description: "A date's weekday",
+      input: z.object({ date: z.string() }),
+      effect: "read",
+      run: () => "",
+    });
+    const examples = [
+      {
+        task: "Weekday of 2024/01/10?",
+        calls: [{ tool: "weekday", input: { date: "2024/01/10" }, result: "Wed" }],
+        answer: "Wed",
+      },
+    ];
+    const grammar = await grammarFor("Weekday of 2026/03/01 in Oslo?", [], { tools: [weekday], examples });
+    const allows = (date) => accepts(grammar, action("weekday", { date }));
+    expect(["2026/03/01", "2026/03", "2026/03/01 in", "2026 / 03 / 01"].filter(allows)).toEqual(["2026/03/01"]);
   });
 
   test("an example with two calls allows a second, fed by the first one's result", async () => {
