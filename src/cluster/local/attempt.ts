@@ -1,0 +1,35 @@
+import { messageOf, StoreError } from "../../core/index.ts";
+import { agentFor } from "../../inspect/index.ts";
+import { withJournal } from "../../runtime/journal.ts";
+import type { ResumeOptions } from "../../runtime/options.ts";
+import type { AnyAgent, RunRef } from "../dispatcher.ts";
+
+type AttemptOptions = Pick<ResumeOptions, "onEvent" | "pause" | "takeOver">;
+
+/**
+ * Drives a run that the store has as running, until it ends, waits or is paused.
+ * Rejects with a `StoreError` when the run is still owed a driver, so that the caller tries again.
+ */
+export async function attempt(agent: AnyAgent, run: RunRef, options: AttemptOptions): Promise<void> {
+  if ((await agent.store.getRun(run.runId))?.status !== "running" || options.pause?.aborted) return;
+  try {
+    const { reason } = await (await agentFor(agent, run.runId)).resume(run.runId, options);
+    if (reason?.code === "claim_lost") throw new StoreError("claim_lost", reason.message);
+    if (reason?.code === "journal") throw new StoreError("unavailable", reason.message);
+  } catch (error) {
+    if (error instanceof Error && error.name === "StoreError") throw error;
+    await fail(agent, run, error, options);
+  }
+}
+
+/** A run that cannot even begin, as when the instructions' function throws, must not stay running for ever. */
+async function fail(agent: AnyAgent, run: RunRef, error: unknown, options: AttemptOptions): Promise<void> {
+  if (!(await agent.store.getRun(run.runId))) return;
+  const claiming = { takeOver: options.takeOver, listeners: [options.onEvent, agent.options.onEvent] };
+  await withJournal(agent.store, run.threadId, claiming, async (journal) => {
+    const latest = journal.state.run;
+    if (latest?.runId !== run.runId || latest.ending) return;
+    journal.record({ type: "run.finished", status: "failed", reason: { code: "error", message: messageOf(error) } });
+    await journal.flush();
+  });
+}

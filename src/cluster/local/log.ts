@@ -1,0 +1,14 @@
+import { pino } from "pino";
+
+/** What the server needs of a logger. A pino logger fits. */
+export type Log = Readonly<Record<"info" | "warn" | "error", (fields: object, message: string) => void>>;
+
+export const NO_LOG: Log = { info(): void {}, warn(): void {}, error(): void {} };
+
+/** One JSON object a line, on standard output. */
+export function jsonLog(): Log {
+  return pino({
+    timestamp: pino.stdTimeFunctions.isoTime,
+    formatters: { level: (level: string): object => ({ level }) },
+  });
+}

@@ -1,0 +1,109 @@
+import { randomBytes } from "node:crypto";
+import type { HttpBindings } from "@hono/node-server";
+import { type Context, Hono, type MiddlewareHandler } from "hono";
+import { cors } from "hono/cors";
+import type { Log } from "../cluster/local/log.ts";
+import { UsageError } from "../core/index.ts";
+import { DEFAULT_USER } from "../runtime/remembering/identity.ts";
+import { authenticator, type Caller, requireOperator } from "./auth.ts";
+import { readJson } from "./body.ts";
+import { HttpError, httpErrorOf } from "./errors.ts";
+import { originsOf, sourceGuard } from "./hosts.ts";
+import { capacityOf, type HandlerOptions } from "./options.ts";
+import { builtPage } from "./package-files.ts";
+import { CONTENT_SECURITY_POLICY, pageFile } from "./page.ts";
+import { parse, type Route, type Services } from "./route.ts";
+
+export interface Env {
+  readonly Bindings: Partial<HttpBindings>;
+  readonly Variables: { traceparent: string; caller?: Caller };
+}
+
+const TRACEPARENT = /^00-(?!0{32})[\da-f]{32}-(?!0{16})[\da-f]{16}-[\da-f]{2}$/;
+const EXPOSED_HEADERS = ["glassloop-run-id", "glassloop-thread-id", "traceparent", "retry-after"];
+const STRANGER: Caller = { userId: "", role: "user" };
+
+/** The path under which everything is served: empty, or with a slash before it and none after. */
+export function basePathOf({ basePath = "" }: HandlerOptions): string {
+  if (/^(\/[\w.~-]+)*\/?$/.test(basePath)) return basePath.replace(/\/$/, "");
+  throw new UsageError(`basePath looks like /agent, not ${basePath}.`);
+}
+
+/** Puts the guards, auth, validation and logging in front of the routes. */
+export function createApp(routes: readonly Route[], services: Services, options: HandlerOptions, log: Log): Hono<Env> {
+  const { auth, defaultUser = DEFAULT_USER, webDir = builtPage() } = options;
+  const { maxBodyBytes } = capacityOf(options);
+  const base = basePathOf(options);
+  const origins = originsOf(options);
+  const checkSource = sourceGuard(options);
+  const identify = auth
+    ? authenticator(auth)
+    : async (): Promise<Caller> => ({ userId: defaultUser, role: "operator" });
+
+  const answer = async (route: Route, http: Context<Env>): Promise<Response> => {
+    const identified = identify(http.req.raw);
+    const caller = await (route.access === "public" ? identified.catch(() => STRANGER) : identified);
+    if (caller !== STRANGER) http.set("caller", caller);
+    if (route.access === "operator") requireOperator(caller, route.summary);
+    // Forms send a field that was left blank.
+    const fields = Object.fromEntries(Object.entries(http.req.query()).filter(([, value]) => value !== ""));
+    return route.handle({
+      ...services,
+      http,
+      caller,
+      traceparent: http.get("traceparent"),
+      idempotencyKey: http.req.header("idempotency-key") || undefined,
+      id: http.req.param("id") ?? "",
+      query: route.query && parse(route.query, fields, "query"),
+      body: route.body && parse(route.body, await readJson(http.req.raw, maxBodyBytes), "body"),
+    });
+  };
+
+  const app = new Hono<Env>();
+  app.use(traced(log));
+  app.use((http, next) => {
+    checkSource(http.req.raw, http.env?.incoming?.socket.remoteAddress);
+    return next();
+  });
+  if (origins.length > 0) app.use(cors({ origin: origins, exposeHeaders: EXPOSED_HEADERS, maxAge: 600 }));
+  for (const route of routes) app.on(route.method, base + route.path, (http) => answer(route, http));
+  if (webDir) app.get(`${base}/*`, (http) => pageFile(http, webDir, http.req.path.slice(base.length)));
+  app.notFound((http) => refuse(http, new HttpError("not_found", `There is no ${http.req.method} ${http.req.path}.`)));
+  app.onError((error, http) => refuse(http, httpErrorOf(error)));
+  return app;
+}
+
+function refuse(http: Context, error: HttpError): Response {
+  return http.json(error.body, error.status, error.headers);
+}
+
+/** Logs hold no query, header or body, so neither keys nor what people wrote. */
+function traced(log: Log): MiddlewareHandler<Env> {
+  return async (http, next) => {
+    const startedAt = performance.now();
+    const given = http.req.header("traceparent") ?? "";
+    const traceparent = TRACEPARENT.test(given) ? given : `00-${randomHex(16)}-${randomHex(8)}-01`;
+    http.set("traceparent", traceparent);
+    http.header("traceparent", traceparent);
+    http.header("content-security-policy", CONTENT_SECURITY_POLICY);
+    http.header("x-content-type-options", "nosniff");
+    http.header("referrer-policy", "no-referrer");
+    http.header("cache-control", "no-store");
+    await next();
+    const { status, headers } = http.res;
+    const { method, path } = http.req;
+    const refusal = http.error && httpErrorOf(http.error);
+    const fields = {
+      ...{ traceId: traceparent.split("-")[1], method, path, status, ms: Math.round(performance.now() - startedAt) },
+      userId: http.get("caller")?.userId,
+      runId: headers.get("glassloop-run-id") ?? undefined,
+      code: refusal?.code,
+    };
+    if (refusal?.cause) log.error({ ...fields, error: Object(refusal.cause).stack }, "request failed");
+    else log.info(fields, "request");
+  };
+}
+
+function randomHex(bytes: number): string {
+  return randomBytes(bytes).toString("hex");
+}

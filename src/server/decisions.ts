@@ -1,0 +1,52 @@
+import type { z } from "zod";
+import { type Decision, foldAll, type JournalEvent, type Json, pendingOf, sameJson } from "../core/index.ts";
+import { type Caller, requireOperator } from "./auth.ts";
+import { HttpError } from "./errors.ts";
+import type * as schemas from "./schemas.ts";
+
+export type GivenDecisions = Readonly<Record<string, z.infer<typeof schemas.decision>>>;
+
+export interface SortedDecisions {
+  /** Those that have yet to be journalled. */
+  readonly fresh: Record<string, Decision>;
+  /** The `seq` before the first event that these decisions caused, or will cause. */
+  readonly after: number;
+}
+
+/**
+ * Checks that the caller may make these decisions, and sets apart those that the journal has already, as it does
+ * when a request is retried. `mayBeRetry` says that the request has an Idempotency-Key.
+ */
+export function sortDecisions(
+  caller: Caller,
+  runId: string,
+  thread: readonly JournalEvent[],
+  given: GivenDecisions,
+  mayBeRetry: boolean,
+): SortedDecisions {
+  const { run, seq } = foldAll(thread);
+  const pending = run?.runId === runId ? pendingOf(run) : [];
+  const made = thread.filter((event) => event.type === "decision.made").filter((event) => event.runId === runId);
+  const fresh: Record<string, Decision> = {};
+  let after = seq;
+  for (const [callId, { request, ...decision }] of Object.entries(given)) {
+    const asked = pending.find(({ id }) => id === callId);
+    const earlier = made.findLast((event) => event.callId === callId && sameJson(event.decision, decision as Json));
+    if (!asked || (request !== undefined && request !== asked.request)) {
+      const open = pending.map(({ id, request }) => `${id} (request ${request})`).join(", ") || "nothing";
+      if (!earlier) throw new HttpError("conflict", `${callId} is not pending as given. The run waits for ${open}.`);
+      after = Math.min(after, earlier.seq - 1);
+      continue;
+    }
+    if (asked.approver !== "user") requireOperator(caller, `settle a call of ${asked.tool}`);
+    // A host is remembered for every tool, not just for those that are marked for users.
+    if (decision.type === "approve" && decision.remember === "host") requireOperator(caller, "allow a host");
+    // Taking a retried "retry" for a new one would repeat a write.
+    if (earlier && mayBeRetry && request === undefined) {
+      const advice = `To decide the same again, add "request": ${asked.request}.`;
+      throw new HttpError("conflict", `${callId} was decided so before, and asks anew. ${advice}`);
+    }
+    fresh[callId] = decision;
+  }
+  return { fresh, after };
+}

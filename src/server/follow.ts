@@ -1,0 +1,133 @@
+import type { Dispatcher, RunRef } from "../cluster/dispatcher.ts";
+import { isJournalled, type RunEvent, type Store } from "../core/index.ts";
+import { Mailbox } from "./mailbox.ts";
+
+const PAGE = 200;
+/** After this long a silence the store is read, in case another process wrote to it. */
+const SILENCE_MS = 2000;
+
+/** A place in a run's events. */
+export interface Position extends RunRef {
+  /** The last `seq` that the reader has. */
+  readonly after: number;
+}
+
+/** Joins the journal with live events, so that each reader gets every stored event once and in order. */
+export class Followers {
+  readonly #store: Store;
+  readonly #dispatcher: Dispatcher;
+  readonly #waiting = new Map<Mailbox, string>();
+  #closed = false;
+
+  constructor(store: Store, dispatcher: Dispatcher) {
+    this.#store = store;
+    this.#dispatcher = dispatcher;
+  }
+
+  /**
+   * Batches of events, until the run is at rest, the signal aborts or the server closes. An empty batch marks a
+   * silence. Nothing is read ahead of the reader. `rejoining` says that it may hold text of the step under way.
+   */
+  async *follow(from: Position, signal: AbortSignal, rejoining = false): AsyncGenerator<RunEvent[]> {
+    const reader = new Reader(from.after);
+    for (let again = rejoining; !signal.aborted; again = true) {
+      const mailbox = new Mailbox();
+      const nudge = (): void => mailbox.nudge();
+      const unwatch = await this.#dispatcher.watch(from.runId, mailbox);
+      this.#waiting.set(mailbox, from.runId);
+      signal.addEventListener("abort", nudge);
+      reader.mustReset ||= again;
+      try {
+        yield* this.#catchUp(from.runId, reader);
+        while (!reader.atRest && !this.#closed && !mailbox.broken && !signal.aborted) {
+          yield* this.#relay(from.runId, reader, await mailbox.take(SILENCE_MS));
+        }
+        if (this.#closed) yield* this.#catchUp(from.runId, reader);
+        if (reader.atRest || this.#closed) return;
+      } finally {
+        signal.removeEventListener("abort", nudge);
+        this.#waiting.delete(mailbox);
+        unwatch();
+      }
+    }
+  }
+
+  /** This process wrote to the run without driving it. */
+  nudge(runId: string): void {
+    for (const [mailbox, followed] of this.#waiting) if (followed === runId) mailbox.nudge();
+  }
+
+  /** Each reader gets what is stored by now, and then its stream ends. */
+  close(): void {
+    this.#closed = true;
+    for (const mailbox of this.#waiting.keys()) mailbox.nudge();
+  }
+
+  async *#relay(runId: string, reader: Reader, heard: readonly RunEvent[]): AsyncGenerator<RunEvent[]> {
+    let batch: RunEvent[] = [];
+    for (const event of heard) {
+      if (isJournalled(event) && event.seq > reader.seq + 1) {
+        yield batch;
+        batch = [];
+        yield* this.#catchUp(runId, reader);
+      }
+      batch.push(...reader.pass(event));
+    }
+    yield batch;
+    if (heard.length === 0) yield* this.#catchUp(runId, reader);
+  }
+
+  async *#catchUp(runId: string, reader: Reader): AsyncGenerator<RunEvent[]> {
+    // The summary is read first, so the events can only be newer than it.
+    const summary = await this.#store.getRun(runId);
+    reader.atRest = summary?.status !== "running";
+    reader.replied = Math.max(reader.replied, summary?.steps ?? 0);
+    for (let full = true; full; ) {
+      const page = await this.#store.readRun(runId, { after: reader.seq, limit: PAGE });
+      full = page.length === PAGE;
+      if (page.length > 0) yield page.flatMap((event) => reader.pass(event));
+    }
+  }
+}
+
+/** What one reader has been given. */
+class Reader {
+  seq: number;
+  atRest = false;
+  /** Text of steps up to this one is stale: the reader has the whole reply. */
+  replied = 0;
+  /** The next text starts its step afresh. */
+  mustReset = false;
+  #step = 0;
+  #holdsText = false;
+
+  constructor(after: number) {
+    this.seq = after;
+  }
+
+  /** What to send for this event: nothing, when the reader has it already. */
+  pass(event: RunEvent): RunEvent[] {
+    if (event.type === "subagent.relayed") return [event];
+    if (!isJournalled(event)) {
+      if (event.step <= this.replied) return [];
+      const { threadId, runId, step } = event;
+      const reset: RunEvent[] = this.mustReset ? [{ type: "stream.reset", threadId, runId, step }] : [];
+      this.mustReset = false;
+      this.#holdsText = true;
+      return [...reset, event];
+    }
+    if (event.seq <= this.seq) return [];
+    this.seq = event.seq;
+    if (event.type === "step.started") this.#step = event.step;
+    else if (event.type === "run.finished") this.atRest = true;
+    else if (event.type === "run.forked") this.atRest = false;
+    else if (event.type === "run.resumed") {
+      this.atRest = false;
+      this.mustReset ||= this.#holdsText;
+    } else if (event.type === "model.replied") {
+      this.replied = Math.max(this.replied, this.#step);
+      this.mustReset = this.#holdsText = false;
+    }
+    return [event];
+  }
+}

@@ -1,0 +1,82 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import type { Duplex } from "node:stream";
+import { getRequestListener } from "@hono/node-server";
+import type { AnyAgent } from "../cluster/dispatcher.ts";
+import { localDispatcher } from "../cluster/local/index.ts";
+import { jsonLog, NO_LOG } from "../cluster/local/log.ts";
+import { reporting } from "../cluster/local/reporting.ts";
+import { messageOf } from "../core/index.ts";
+import { basePathOf, createApp } from "./app.ts";
+import { healthChecker } from "./health.ts";
+import { openApiRoute } from "./openapi.ts";
+import { capacityOf, type HandlerOptions } from "./options.ts";
+import { aboutRoutes } from "./routes/about.ts";
+import { deletingRoutes } from "./routes/deleting.ts";
+import { memoryRoutes } from "./routes/memories.ts";
+import { readingRoutes } from "./routes/reading.ts";
+import { runningRoutes } from "./routes/running.ts";
+import { Runs } from "./runs.ts";
+import { createSockets } from "./websocket.ts";
+
+export interface Handler {
+  /** For Hono, Next.js and whatever else speaks `Request` and `Response`. */
+  fetch(request: Request): Promise<Response>;
+  /** For `node:http`, Express and the like. It reads the body itself. */
+  listener(request: IncomingMessage, response: ServerResponse): void;
+  /** For a Node server's "upgrade" event. */
+  upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void;
+  /** Drains: takes no new run, lets running steps finish, and ends the streams. The agent's store stays open. */
+  close(): Promise<void>;
+}
+
+/** Serves an agent inside your own app. Runs that an earlier process left unfinished carry on at once. */
+export async function createHandler(served: AnyAgent, options: HandlerOptions = {}): Promise<Handler> {
+  const { maxRuns, maxQueued, maxBodyBytes, drainSeconds } = capacityOf(options);
+  const log = options.log === false ? NO_LOG : (options.log ?? jsonLog());
+  const { agent, flush } = reporting(served, { log, webhook: options.webhook });
+  // Throws now, rather than at the first request, when a model has no key.
+  void agent.models;
+  const dispatcher = (options.dispatcher ?? localDispatcher)(agent, {
+    maxRuns,
+    maxQueued,
+    onError: (error, run) => log.error({ runId: run?.runId, error: messageOf(error) }, "run not driven"),
+  });
+  const runs = new Runs(agent, dispatcher, options.context);
+  const routes = [
+    ...runningRoutes,
+    ...readingRoutes,
+    ...memoryRoutes,
+    ...deletingRoutes,
+    ...aboutRoutes(healthChecker(agent, dispatcher, log)),
+  ];
+  const services = { agent, store: agent.store, runs, hasAuth: options.auth !== undefined };
+  const app = createApp([...routes, openApiRoute(routes)], services, options, log);
+  const sockets = createSockets(app.fetch, basePathOf(options), maxBodyBytes);
+  await dispatcher.start();
+
+  const drain = async (): Promise<void> => {
+    runs.draining = true;
+    const deadline = Date.now() + drainSeconds * 1000;
+    if (!(await settlesBy(deadline, dispatcher.drain()))) log.warn({ drainSeconds }, "steps still running");
+    runs.followers.close();
+    await settlesBy(deadline, Promise.all([flush(), sockets.close()]));
+  };
+  let closing: Promise<void> | undefined;
+  return {
+    fetch: async (request) => app.fetch(request),
+    listener: getRequestListener(app.fetch, { overrideGlobalObjects: false }),
+    upgrade: sockets.upgrade,
+    close(): Promise<void> {
+      closing ??= drain();
+      return closing;
+    },
+  };
+}
+
+export async function settlesBy(deadline: number, work: Promise<unknown>): Promise<boolean> {
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise<boolean>((resolve) => {
+    timer = setTimeout(resolve, deadline - Date.now(), false);
+  });
+  return Promise.race([work.then(() => true), late]).finally(() => clearTimeout(timer));
+}

@@ -1,0 +1,6 @@
+export type { Log } from "../cluster/local/log.ts";
+export type { WebhookOptions } from "../cluster/local/webhook.ts";
+export type { ApiKey, AuthOptions, Caller, JwtOptions } from "./auth.ts";
+export { createHandler, type Handler } from "./handler.ts";
+export type { HandlerOptions, ServeOptions } from "./options.ts";
+export { type Server, serve } from "./serve.ts";

@@ -1,0 +1,54 @@
+import type { DispatcherFactory } from "../cluster/dispatcher.ts";
+import type { Log } from "../cluster/local/log.ts";
+import type { WebhookOptions } from "../cluster/local/webhook.ts";
+import { type Json, UsageError } from "../core/index.ts";
+import type { AuthOptions, Caller } from "./auth.ts";
+
+export interface HandlerOptions {
+  /** Without it, everyone on this machine is an operator and nobody else gets in. */
+  readonly auth?: AuthOptions;
+  /** Who the caller is while auth is off. */
+  readonly defaultUser?: string;
+  /** Each new run's `context`. An operator may send another. */
+  readonly context?: (caller: Caller) => Json | undefined | Promise<Json | undefined>;
+  /** The path that requests arrive under, such as "/agent". */
+  readonly basePath?: string;
+  /** Names that the Host header may have besides loopback ones. With auth on and no list, any will do. */
+  readonly hosts?: readonly string[];
+  /** Origins of other sites whose pages may call the API. */
+  readonly origins?: readonly string[];
+  readonly maxRuns?: number;
+  readonly maxQueued?: number;
+  readonly maxBodyBytes?: number;
+  /** How long closing waits for running steps. */
+  readonly drainSeconds?: number;
+  readonly webhook?: WebhookOptions;
+  /** The default writes JSON lines to standard output. */
+  readonly log?: Log | false;
+  /** The folder of the page's files. False serves no page. */
+  readonly webDir?: string | false;
+  /** What drives runs. The default does so in this process. */
+  readonly dispatcher?: DispatcherFactory;
+}
+
+export interface ServeOptions extends HandlerOptions {
+  readonly host?: string;
+  /** 0 takes any free one. */
+  readonly port?: number;
+}
+
+export type Capacity = Required<Pick<HandlerOptions, "maxRuns" | "maxQueued" | "maxBodyBytes" | "drainSeconds">>;
+
+export function capacityOf(options: HandlerOptions): Capacity {
+  const checked = (name: keyof Capacity, usual: number, least: number): number => {
+    const value = options[name] ?? usual;
+    if (Number.isSafeInteger(value) && value >= least) return value;
+    throw new UsageError(`${name} must be a whole number from ${least}, not ${value}.`);
+  };
+  return {
+    maxRuns: checked("maxRuns", 100, 1),
+    maxQueued: checked("maxQueued", 1000, 0),
+    maxBodyBytes: checked("maxBodyBytes", 4 * 1024 * 1024, 1),
+    drainSeconds: checked("drainSeconds", 25, 0),
+  };
+}

@@ -1,0 +1,89 @@
+import type { Context } from "hono";
+import { accepts } from "hono/accepts";
+import { isJournalled, type RunEvent, type RunResult } from "../core/index.ts";
+import { HttpError } from "./errors.ts";
+import type { Position } from "./follow.ts";
+import { resultAt } from "./records.ts";
+import type { Call } from "./route.ts";
+import * as schemas from "./schemas.ts";
+import { visibleTo } from "./visible.ts";
+
+export const SSE = "text/event-stream";
+export const JSON_TYPE = "application/json";
+
+/** What `replyWithRun` may give. */
+export const RUN_REPLIES = { 200: schemas.result, 202: schemas.runRef };
+
+export function wantsStream(http: Context, byDefault: boolean): boolean {
+  return (
+    accepts(http, {
+      header: "Accept",
+      supports: byDefault ? [SSE, JSON_TYPE] : [JSON_TYPE, SSE],
+      default: byDefault ? SSE : JSON_TYPE,
+    }) === SSE
+  );
+}
+
+export async function replyWithRun(call: Call, position: Position): Promise<Response> {
+  const { http } = call;
+  nameRun(http, position);
+  if (/\brespond-async\b/i.test(http.req.header("prefer") ?? "")) {
+    return http.json({ runId: position.runId, threadId: position.threadId }, 202);
+  }
+  return wantsStream(http, true) ? streamEvents(call, position, false) : http.json(await awaitResult(call, position));
+}
+
+export function nameRun(http: Context, { runId, threadId }: Position): void {
+  http.header("glassloop-run-id", encodeURIComponent(runId));
+  http.header("glassloop-thread-id", encodeURIComponent(threadId));
+}
+
+export function streamEvents({ http, runs, caller }: Call, from: Position, rejoining: boolean): Response {
+  const frameOf = (event: RunEvent): string =>
+    (isJournalled(event) ? `id: ${event.seq}\n` : "") + frame(visibleTo(caller, event));
+  return eventStream(http, async function* (signal) {
+    for await (const events of runs.followers.follow(from, signal, rejoining)) yield events.map(frameOf).join("");
+  });
+}
+
+export async function awaitResult(call: Call, from: Position): Promise<RunResult<unknown>> {
+  let seq: number | undefined;
+  for await (const events of call.runs.followers.follow(from, call.http.req.raw.signal)) {
+    seq = events.findLast(isJournalled)?.seq ?? seq;
+  }
+  return finalResult(call, from, seq);
+}
+
+/** For a reader whose stream has ended at `seq`. */
+export async function finalResult({ store }: Call, of: Position, seq: number | undefined): Promise<RunResult<unknown>> {
+  const result = await resultAt(store, of, seq);
+  if (result) return result;
+  if (!(await store.getRun(of.runId))) throw new HttpError("not_found", `The run ${of.runId} was deleted.`);
+  throw new HttpError("draining", `The server is shutting down. The run ${of.runId} will carry on afterwards.`);
+}
+
+export function frame(data: unknown): string {
+  return `data: ${JSON.stringify(data)}\n\n`;
+}
+
+/** Pulls text only as fast as the socket takes it. Empty text becomes a comment, which keeps proxies from hanging up. */
+export function eventStream(http: Context, produce: (signal: AbortSignal) => AsyncGenerator<string>): Response {
+  const left = new AbortController();
+  const texts = produce(left.signal);
+  const body = new ReadableStream<Uint8Array>(
+    {
+      async pull(controller): Promise<void> {
+        const { done, value } = await texts.next();
+        if (left.signal.aborted) return;
+        if (done) controller.close();
+        else controller.enqueue(Buffer.from(value || ":\n\n"));
+      },
+      async cancel(): Promise<void> {
+        left.abort();
+        await texts.return(undefined);
+      },
+    },
+    { highWaterMark: 0 },
+  );
+  return http.body(body, 200, { "content-type": `${SSE}; charset=utf-8`, "x-accel-buffering": "no" });
+}

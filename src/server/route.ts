@@ -1,0 +1,60 @@
+import type { Context } from "hono";
+import type { z } from "zod";
+import type { AnyAgent } from "../cluster/dispatcher.ts";
+import type { Store } from "../core/index.ts";
+import { HttpError } from "./errors.ts";
+import type { Asker, Runs } from "./runs.ts";
+
+export interface Services {
+  readonly agent: AnyAgent;
+  readonly store: Store;
+  readonly runs: Runs;
+  readonly hasAuth: boolean;
+}
+
+/** A request that has passed the guards and its route's schemas. */
+export interface Call<Query = unknown, Body = unknown> extends Services, Asker {
+  readonly http: Context;
+  /** The path's `:id`. */
+  readonly id: string;
+  readonly query: Query;
+  readonly body: Body;
+}
+
+/** Both the router and the OpenAPI document are made from these. */
+export interface Route<Query = unknown, Body = unknown> {
+  readonly method: "get" | "post" | "delete";
+  readonly path: string;
+  /** It reads on from "Only an operator may". */
+  readonly summary: string;
+  /** The default is any caller who has signed in. */
+  readonly access?: "public" | "operator";
+  readonly query?: z.ZodType<Query>;
+  readonly body?: z.ZodType<Body>;
+  /** By status. Null is a reply without a body. */
+  readonly replies: Readonly<Record<number, z.ZodType | null>>;
+  /** Its 200 may be a stream of server-sent events. */
+  readonly streams?: boolean;
+  handle(call: Call<Query, Body>): Response | Promise<Response>;
+}
+
+export function route<Query, Body>(definition: Route<Query, Body>): Route {
+  return definition;
+}
+
+export function parse<Value>(schema: z.ZodType<Value>, value: unknown, name: string): Value {
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const problems = parsed.error.issues.slice(0, 3).map(({ path, message }) => `${path.join(".") || name}: ${message}`);
+  throw new HttpError("invalid", problems.join("; "));
+}
+
+/** One more than the limit is read, to learn whether there is a next page. */
+export function pageOf<Item, Cursor>(
+  items: readonly Item[],
+  limit: number,
+  cursorOf: (item: Item) => Cursor,
+): { readonly items: Item[]; readonly next?: Cursor } {
+  const last = items.length > limit ? items[limit - 1] : undefined;
+  return { items: items.slice(0, limit), next: last === undefined ? undefined : cursorOf(last) };
+}

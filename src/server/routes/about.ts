@@ -1,0 +1,73 @@
+import { z } from "zod";
+import type { Health } from "../health.ts";
+import { packageVersion } from "../package-files.ts";
+import { type Route, route } from "../route.ts";
+import * as schemas from "../schemas.ts";
+
+const health = z.looseObject({
+  status: z.enum(["ok", "degraded", "down", "draining"]),
+  checks: z.array(z.looseObject({ kind: z.string(), name: z.string(), ok: z.boolean(), error: z.string().optional() })),
+  runs: z.looseObject({ running: z.int(), queued: z.int() }).optional(),
+});
+
+/** The routes about the server itself. */
+export function aboutRoutes(checkHealth: () => Promise<Health>): Route[] {
+  return [
+    route({
+      method: "get",
+      path: "/live",
+      summary: "learn that the process answers",
+      access: "public",
+      replies: { 200: z.looseObject({ status: z.literal("ok") }) },
+      handle: ({ http }) => http.json({ status: "ok" }),
+    }),
+    route({
+      method: "get",
+      path: "/health",
+      summary: "check the store, the models and the tools",
+      access: "public",
+      replies: { 200: health, 503: health },
+      async handle({ http, runs, caller }) {
+        if (runs.draining) return http.json({ status: "draining", checks: [] }, 503);
+        const found = await checkHealth();
+        const shown = caller.role === "operator" ? found : { status: found.status, checks: [] };
+        return http.json(shown, found.status === "down" ? 503 : 200);
+      },
+    }),
+    route({
+      method: "get",
+      path: "/me",
+      summary: "learn who the caller is",
+      replies: { 200: z.looseObject({ auth: z.boolean(), userId: schemas.id, role: z.enum(["user", "operator"]) }) },
+      handle: ({ http, hasAuth, caller }) => http.json({ auth: hasAuth, userId: caller.userId, role: caller.role }),
+    }),
+    route({
+      method: "get",
+      path: "/agent",
+      summary: "describe the agent",
+      replies: {
+        200: z.looseObject({
+          name: z.string(),
+          version: z.string(),
+          models: z.array(z.string()),
+          tools: z.array(z.looseObject({ name: z.string(), description: z.string(), effect: z.string() })),
+          limits: z.looseObject({ steps: z.number(), callsPerStep: z.number() }),
+          memory: z.boolean(),
+        }),
+      },
+      handle: ({ http, agent, runs, caller }) =>
+        http.json({
+          name: agent.name,
+          version: packageVersion(),
+          models: agent.models.map(({ id }) => id),
+          tools: agent.tools.map(({ spec: { name, description, effect } }) => ({
+            name,
+            description: caller.role === "operator" ? description : "",
+            effect,
+          })),
+          limits: runs.limits,
+          memory: agent.options.memory !== undefined,
+        }),
+    }),
+  ];
+}

@@ -1,0 +1,54 @@
+import type { RunQuery } from "../../core/index.ts";
+import { mayReach } from "../auth.ts";
+import { HttpError } from "../errors.ts";
+import { ALL, latestRun, requireThread } from "../records.ts";
+import { type Call, type Route, route } from "../route.ts";
+
+export const deletingRoutes: readonly Route[] = [
+  route({
+    method: "delete",
+    path: "/threads/:id",
+    summary: "delete a thread, with those of its sub-agents",
+    replies: { 204: null },
+    async handle(call) {
+      const { http, store, caller, id } = call;
+      await requireThread(store, caller, id);
+      if ((await latestRun(store, caller, id))?.parentRunId) {
+        throw new HttpError("invalid", `The thread ${id} is a sub-agent's. Delete its parent's.`);
+      }
+      await cancelRunning(call, { threadId: id });
+      await deleteFamily(call, id);
+      return http.body(null, 204);
+    },
+  }),
+  route({
+    method: "delete",
+    path: "/users/:id",
+    summary: "delete all of a user's threads, runs and memories",
+    replies: { 204: null },
+    async handle(call) {
+      const { http, agent, store, caller, id } = call;
+      if (!mayReach(caller, id)) throw new HttpError("not_found", `There is no user ${id}.`);
+      await cancelRunning(call, { userId: id });
+      await store.deleteUser(id);
+      await agent.options.memory?.deleteUser(id);
+      return http.body(null, 204);
+    },
+  }),
+];
+
+/** Left alone, a driver would carry on until its next write to the journal, and its tools with it. */
+async function cancelRunning({ store, runs }: Call, query: RunQuery): Promise<void> {
+  const running = await store.listRuns({ ...query, status: "running", limit: ALL });
+  await Promise.all(running.filter((run) => !run.parentRunId).map((run) => runs.cancel(run.runId)));
+}
+
+async function deleteFamily(call: Call, threadId: string): Promise<void> {
+  for (const { runId } of await call.store.listRuns({ threadId, limit: ALL })) {
+    // A sub-agent's id starts with its parent's.
+    for (const child of await call.store.listRuns({ idPrefix: runId, limit: ALL })) {
+      if (child.parentRunId === runId) await deleteFamily(call, child.threadId);
+    }
+  }
+  await call.store.deleteThread(threadId);
+}

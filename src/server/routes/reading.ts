@@ -1,0 +1,118 @@
+import { z } from "zod";
+import type { JournalEvent, RunQuery } from "../../core/index.ts";
+import { diagnose, requestAt } from "../../inspect/index.ts";
+import { mayReach } from "../auth.ts";
+import { findRun, requireThread, resultAt } from "../records.ts";
+import { streamEvents, wantsStream } from "../replies.ts";
+import { type Call, pageOf, parse, type Route, route } from "../route.ts";
+import * as schemas from "../schemas.ts";
+import { visibleTo } from "../visible.ts";
+
+const runPaging = z.object({ before: schemas.id.optional(), limit: schemas.wholeNumber(1, 200).default(50) });
+const seq = schemas.wholeNumber(0);
+const eventPaging = z.object({ after: seq.default(0), limit: schemas.wholeNumber(1, 10_000).default(1000) });
+
+/** The routes that only read the journal. */
+export const readingRoutes: readonly Route[] = [
+  route({
+    method: "get",
+    path: "/runs",
+    summary: "list runs, newest first",
+    query: runPaging.extend({
+      search: z.string().optional(),
+      status: schemas.status.optional(),
+      threadId: schemas.id.optional(),
+      userId: schemas.id.optional(),
+    }),
+    replies: { 200: schemas.runPage },
+    async handle(call) {
+      const { http, caller, query } = call;
+      if (query.userId !== undefined && !mayReach(caller, query.userId)) return http.json({ runs: [] });
+      return http.json(await runPage(call, query));
+    },
+  }),
+  route({
+    method: "get",
+    path: "/runs/:id",
+    summary: "read a run and its result",
+    replies: { 200: schemas.run.extend({ result: schemas.result.optional() }) },
+    async handle({ http, store, caller, id }) {
+      const run = await findRun(store, caller, id);
+      return http.json({ ...run, result: run.status === "running" ? undefined : await resultAt(store, run) });
+    },
+  }),
+  route({
+    method: "get",
+    path: "/runs/:id/events",
+    summary: "read or stream a run's events",
+    query: eventPaging,
+    replies: { 200: schemas.eventPage, 204: null },
+    streams: true,
+    async handle(call) {
+      const { http, store, caller, id, query } = call;
+      const { threadId, status } = await findRun(store, caller, id);
+      if (!wantsStream(http, false)) return eventPage(call, await store.readRun(id, oneMore(query)));
+      const after = parse(seq, http.req.header("last-event-id") ?? query.after, "Last-Event-ID");
+      const nothingLeft = status !== "running" && (await store.readRun(id, { after, limit: 1 })).length === 0;
+      return nothingLeft ? http.body(null, 204) : streamEvents(call, { runId: id, threadId, after }, true);
+    },
+  }),
+  route({
+    method: "get",
+    path: "/runs/:id/diagnosis",
+    summary: "learn where a run stuck, and what to change",
+    replies: { 200: z.looseObject({ summary: z.string(), findings: z.array(schemas.reason) }) },
+    async handle({ http, store, caller, id }) {
+      await findRun(store, caller, id);
+      return http.json<object>(await diagnose(store, id));
+    },
+  }),
+  route({
+    method: "get",
+    path: "/runs/:id/steps/:step/request",
+    summary: "read what the model was sent",
+    access: "operator",
+    replies: { 200: z.looseObject({ model: z.string(), request: z.looseObject({}), body: z.any().optional() }) },
+    async handle({ http, store, agent, id }) {
+      const step = parse(schemas.wholeNumber(1), http.req.param("step"), "step");
+      return http.json<object>(await requestAt(store, id, step, { models: agent.models }));
+    },
+  }),
+  route({
+    method: "get",
+    path: "/threads/:id",
+    summary: "list a thread's runs, newest first",
+    query: runPaging,
+    replies: { 200: schemas.runPage.extend({ threadId: schemas.id }) },
+    async handle(call) {
+      await requireThread(call.store, call.caller, call.id);
+      return call.http.json({ threadId: call.id, ...(await runPage(call, { ...call.query, threadId: call.id })) });
+    },
+  }),
+  route({
+    method: "get",
+    path: "/threads/:id/events",
+    summary: "read a thread's events",
+    query: eventPaging,
+    replies: { 200: schemas.eventPage },
+    async handle(call) {
+      await requireThread(call.store, call.caller, call.id);
+      return eventPage(call, await call.store.readThread(call.id, oneMore(call.query)));
+    },
+  }),
+];
+
+function oneMore<Query extends { readonly limit: number }>(query: Query): Query {
+  return { ...query, limit: query.limit + 1 };
+}
+
+async function runPage({ store, caller }: Call, query: RunQuery & { readonly limit: number }): Promise<object> {
+  const userId = caller.role === "operator" ? query.userId : caller.userId;
+  const { items, next } = pageOf(await store.listRuns({ ...oneMore(query), userId }), query.limit, (run) => run.runId);
+  return { runs: items, next };
+}
+
+function eventPage({ http, caller, query }: Call<{ limit: number }>, events: readonly JournalEvent[]): Response {
+  const { items, next } = pageOf(events, query.limit, (event) => event.seq);
+  return http.json<object>({ events: items.map((event) => visibleTo(caller, event)), next });
+}

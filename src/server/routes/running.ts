@@ -1,0 +1,55 @@
+import { z } from "zod";
+import { findRun } from "../records.ts";
+import { RUN_REPLIES, replyWithRun } from "../replies.ts";
+import { type Route, route } from "../route.ts";
+import * as schemas from "../schemas.ts";
+
+const drives = { method: "post", replies: RUN_REPLIES, streams: true } as const;
+
+/** The routes that start runs, carry them on and end them. */
+export const runningRoutes: readonly Route[] = [
+  route({
+    ...drives,
+    path: "/chat",
+    summary: "start a run",
+    body: schemas.chat,
+    handle: async (call) => replyWithRun(call, await call.runs.start(call, call.body)),
+  }),
+  route({
+    ...drives,
+    path: "/runs/:id/decisions",
+    summary: "approve, deny or answer pending calls",
+    body: z.strictObject({
+      decisions: z
+        .record(z.string(), schemas.decision)
+        .refine((decisions) => Object.keys(decisions).length > 0, "expected at least one"),
+    }),
+    handle: async (call) => replyWithRun(call, await call.runs.decide(call, call.id, call.body.decisions)),
+  }),
+  route({
+    ...drives,
+    path: "/runs/:id/resume",
+    summary: "carry on a run that stopped or failed",
+    body: z.strictObject({ limits: schemas.limits.optional() }),
+    handle: async (call) => replyWithRun(call, await call.runs.resume(call, call.id, call.body.limits)),
+  }),
+  route({
+    ...drives,
+    path: "/runs/:id/fork",
+    summary: "fork a run",
+    access: "operator",
+    body: schemas.fork,
+    handle: async (call) => replyWithRun(call, await call.runs.fork(call, call.id, call.body)),
+  }),
+  route({
+    method: "post",
+    path: "/runs/:id/cancel",
+    summary: "cancel a run",
+    replies: { 200: schemas.run },
+    async handle({ http, store, runs, caller, id }) {
+      await findRun(store, caller, id);
+      await runs.cancel(id);
+      return http.json(await findRun(store, caller, id));
+    },
+  }),
+];

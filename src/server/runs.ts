@@ -1,0 +1,193 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { z } from "zod";
+import type { AnyAgent, Dispatcher, RunRef } from "../cluster/dispatcher.ts";
+import { DEFAULT_LIMITS, foldAll, isOver, type Limits, type RunSummary } from "../core/index.ts";
+import { fork } from "../inspect/index.ts";
+import { isBusy } from "../runtime/inbox.ts";
+import { type Caller, requireOperator } from "./auth.ts";
+import { type GivenDecisions, sortDecisions } from "./decisions.ts";
+import { digest } from "./digest.ts";
+import { HttpError } from "./errors.ts";
+import { Followers, type Position } from "./follow.ts";
+import type { HandlerOptions } from "./options.ts";
+import { findRun, latestRun } from "./records.ts";
+import type * as schemas from "./schemas.ts";
+
+const BUSY_POLL_MS = 20;
+const BUSY_PATIENCE_MS = 10_000;
+const SUBAGENT_THREAD = /-\d+\.\d+$/;
+
+/** Who asks, and in which request. */
+export interface Asker {
+  readonly caller: Caller;
+  readonly traceparent: string;
+  readonly idempotencyKey?: string;
+}
+
+export type Task = z.infer<typeof schemas.chat>;
+
+/** What callers may do to runs. Every protocol goes through here, so all have the same rights and limits. */
+export class Runs {
+  readonly followers: Followers;
+  draining = false;
+  readonly #agent: AnyAgent;
+  readonly #dispatcher: Dispatcher;
+  readonly #context: HandlerOptions["context"];
+  readonly #turns = new Map<string, Promise<unknown>>();
+
+  constructor(agent: AnyAgent, dispatcher: Dispatcher, context: HandlerOptions["context"]) {
+    this.#agent = agent;
+    this.#dispatcher = dispatcher;
+    this.#context = context;
+    this.followers = new Followers(agent.store, dispatcher);
+  }
+
+  get limits(): Limits {
+    const own = Object.entries(this.#agent.options.limits ?? {}).filter(([, value]) => value !== undefined);
+    return { ...DEFAULT_LIMITS, ...Object.fromEntries(own) };
+  }
+
+  /** A run with the given `runId` is started once, however often it is asked for. */
+  async start(asker: Asker, task: Task, givenRunId?: string): Promise<Position> {
+    const { caller, traceparent } = asker;
+    const { input, userId: named, context: given, ...options } = task;
+    if (named !== undefined && named !== caller.userId) requireOperator(caller, "start a run as someone else");
+    if (given !== undefined) requireOperator(caller, "set a run's context");
+    this.#checkLimits(caller, task.limits);
+    const runId = givenRunId ?? (await this.#idOfKey(asker, task));
+    return this.#once(caller, runId, async () => {
+      for (let waitedMs = 0; ; waitedMs += BUSY_POLL_MS) {
+        const previous = await this.#previousRun(caller, task.threadId);
+        const userId = named ?? (previous ? previous.userId : caller.userId);
+        const context = given ?? (await this.#context?.({ role: caller.role, userId: userId ?? caller.userId }));
+        try {
+          return await this.#agent.enqueue(input, { ...options, runId, userId, context, traceparent });
+        } catch (error) {
+          // A driver holds the thread for a moment after its run has ended.
+          if (!isBusy(error) || waitedMs >= BUSY_PATIENCE_MS) throw error;
+        }
+        await sleep(BUSY_POLL_MS);
+      }
+    });
+  }
+
+  async fork(asker: Asker, from: string, options: z.infer<typeof schemas.fork>): Promise<Position> {
+    await this.#ownRun(asker.caller, from);
+    const runId = await this.#idOfKey(asker, { from, ...options });
+    return this.#once(asker.caller, runId, () => fork(this.#agent, from, { ...options, runId }));
+  }
+
+  async decide({ caller, idempotencyKey }: Asker, runId: string, given: GivenDecisions): Promise<Position> {
+    const { threadId } = await this.#ownRun(caller, runId);
+    // In turn, so that what the caller was found to have the right to settle is what gets settled.
+    return this.#inTurn(threadId, async () => {
+      const thread = await this.#agent.store.readThread(threadId);
+      const { fresh, after } = sortDecisions(caller, runId, thread, given, idempotencyKey !== undefined);
+      const position = { runId, threadId, after };
+      if (Object.keys(fresh).length === 0) return this.#driven(position);
+      return this.#admitted(async () => {
+        await this.#agent.settle(runId, { decisions: fresh, by: caller.userId });
+        return position;
+      });
+    });
+  }
+
+  async resume({ caller }: Asker, runId: string, limits: Partial<Limits> | undefined): Promise<Position> {
+    const { threadId } = await this.#ownRun(caller, runId);
+    this.#checkLimits(caller, limits);
+    return this.#inTurn(threadId, async () => {
+      const events = await this.#agent.store.readRun(runId);
+      const { run, seq } = foldAll(events);
+      if (!run || isOver(run)) {
+        return { runId, threadId, after: (events.findLast(({ type }) => type === "run.finished")?.seq ?? 1) - 1 };
+      }
+      const position = { runId, threadId, after: seq };
+      if (run.ending) return this.#admitted(() => this.#agent.settle(runId, { limits }).then(() => position));
+      if (Object.entries(limits ?? {}).some(([name, value]) => run.limits[name as keyof Limits] !== value)) {
+        throw new HttpError("conflict", `The run ${runId} is running. Its limits can change once it has stopped.`);
+      }
+      return this.#driven(position);
+    });
+  }
+
+  async cancel(runId: string): Promise<void> {
+    await this.#agent.cancel(runId);
+    this.followers.nudge(runId);
+  }
+
+  /** A run that this server's agent can carry on. */
+  async #ownRun(caller: Caller, runId: string): Promise<RunSummary> {
+    const run = await findRun(this.#agent.store, caller, runId);
+    if (run.parentRunId) throw new HttpError("invalid", `${runId} is a sub-agent's run. Act on ${run.parentRunId}.`);
+    if (run.agent === this.#agent.name) return run;
+    throw new HttpError("conflict", `${runId} is a run of ${run.agent}, and this server has ${this.#agent.name}.`);
+  }
+
+  async #previousRun(caller: Caller, threadId: string | undefined): Promise<RunSummary | undefined> {
+    if (threadId === undefined) return undefined;
+    if (SUBAGENT_THREAD.test(threadId)) throw new HttpError("invalid", "Ids that end like -1.1 are for sub-agents.");
+    const previous = await latestRun(this.#agent.store, caller, threadId);
+    if (previous?.status !== "running") return previous;
+    throw new HttpError("conflict", `The run ${previous.runId} on this thread is running. Wait for it, or cancel it.`);
+  }
+
+  #checkLimits(caller: Caller, wanted: Partial<Limits> = {}): void {
+    for (const [name, most] of Object.entries(this.limits)) {
+      if ((wanted[name as keyof Limits] ?? 0) > most) requireOperator(caller, `raise the limit ${name} above ${most}`);
+    }
+  }
+
+  /** The key gives the start of the id and the request the rest, so the journal alone tells a retry from a reuse. */
+  async #idOfKey({ caller, idempotencyKey }: Asker, request: object): Promise<string | undefined> {
+    if (idempotencyKey === undefined) return undefined;
+    const idPrefix = digest(16, "key", caller.userId, idempotencyKey);
+    const runId = idPrefix + digest(8, request);
+    const [earlier] = await this.#agent.store.listRuns({ idPrefix, limit: 1 });
+    if (!earlier || earlier.runId.startsWith(runId)) return runId;
+    throw new HttpError("key_reused", "This Idempotency-Key was used for a different request.");
+  }
+
+  async #once(caller: Caller, runId: string | undefined, journal: () => Promise<RunRef>): Promise<Position> {
+    const begin = (): Promise<Position> => this.#admitted(async () => ({ ...(await journal()), after: 0 }));
+    if (runId === undefined) return begin();
+    const { store } = this.#agent;
+    const rejoin = async (): Promise<Position> =>
+      this.#driven({ runId, threadId: (await findRun(store, caller, runId)).threadId, after: 0 });
+    return this.#inTurn(runId, async () => {
+      if (await store.getRun(runId)) return rejoin();
+      // Another server may have got the same request.
+      return begin().catch(async (error) => ((await store.getRun(runId)) ? rejoin() : Promise.reject(error)));
+    });
+  }
+
+  /** Nothing is journalled unless there is room to drive it. */
+  async #admitted(journal: () => Promise<Position>): Promise<Position> {
+    if (this.draining) throw new HttpError("draining", "The server is shutting down. Try again shortly.");
+    const admission = await this.#dispatcher.admit();
+    if (!admission) throw new HttpError("overloaded", "Too many runs are under way. Try again shortly.");
+    try {
+      const position = await journal();
+      await this.#dispatcher.drive(position);
+      return position;
+    } finally {
+      admission.release();
+    }
+  }
+
+  /** For a retry: the first request may have died between the journal and the queue. */
+  async #driven(position: Position): Promise<Position> {
+    const run = await this.#agent.store.getRun(position.runId);
+    if (run?.status === "running") await this.#dispatcher.drive(position);
+    return position;
+  }
+
+  async #inTurn<Result>(key: string, work: () => Promise<Result>): Promise<Result> {
+    const turn = (this.#turns.get(key) ?? Promise.resolve()).then(work, work);
+    this.#turns.set(key, turn);
+    try {
+      return await turn;
+    } finally {
+      if (this.#turns.get(key) === turn) this.#turns.delete(key);
+    }
+  }
+}

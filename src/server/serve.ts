@@ -1,0 +1,73 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { type AddressInfo, isIPv6, type Socket } from "node:net";
+import type { AnyAgent } from "../cluster/dispatcher.ts";
+import { messageOf, UsageError } from "../core/index.ts";
+import { basePathOf } from "./app.ts";
+import { createHandler, settlesBy } from "./handler.ts";
+import { isLoopback } from "./hosts.ts";
+import type { ServeOptions } from "./options.ts";
+
+const DEFAULT_HOST = "127.0.0.1";
+const DEFAULT_PORT = 8420;
+const BACKLOG = 4096;
+/** Longer than load balancers keep an idle connection, so that they never reuse one that is closing. */
+const KEEP_ALIVE_MS = 65_000;
+/** How long readers have, after the drain, to take what was sent to them. */
+const LAST_WRITES_MS = 1000;
+
+export interface Server {
+  /** Without a slash at its end. */
+  readonly url: string;
+  /** Drains, and then stops listening. The agent's store stays open. */
+  close(): Promise<void>;
+}
+
+export function checkAddress({ host = DEFAULT_HOST, auth }: Pick<ServeOptions, "host" | "auth">): void {
+  if (auth || isLoopback(host)) return;
+  const advice = "Give it API keys (GLASSLOOP_SERVER_KEYS, or `auth.keys`) or a JWKS (--jwks-url, or `auth.jwt`).";
+  throw new UsageError(`Other machines can reach ${host || "every address"}, so the server needs auth. ${advice}`);
+}
+
+/** Serves an agent on a port of its own. */
+export async function serve(agent: AnyAgent, options: ServeOptions = {}): Promise<Server> {
+  const { host = DEFAULT_HOST, port = DEFAULT_PORT } = options;
+  checkAddress(options);
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS });
+  const sockets = new Set<Socket>();
+  server.on("connection", (socket) => sockets.add(socket.once("close", () => sockets.delete(socket))));
+  // The port comes first, so that a second server on it never starts to drive the first one's runs.
+  await once(server.listen({ host, port, backlog: BACKLOG }), "listening").catch((cause) => {
+    throw new UsageError(`Cannot listen on port ${port}: ${messageOf(cause)}. Choose another.`, "invalid", { cause });
+  });
+  const stop = async (): Promise<void> => {
+    const closed = once(server.close(), "close");
+    const sweeping = setInterval(() => server.closeIdleConnections(), 10);
+    await settlesBy(Date.now() + LAST_WRITES_MS, closed);
+    clearInterval(sweeping);
+    for (const socket of sockets) socket.destroy();
+    await closed;
+  };
+  const starting = createHandler(agent, options);
+  server.on("request", (...given) =>
+    starting.then(
+      ({ listener }) => listener(...given),
+      () => {},
+    ),
+  );
+  server.on("upgrade", (...given) =>
+    starting.then(
+      ({ upgrade }) => upgrade(...given),
+      () => {},
+    ),
+  );
+  const handler = await starting.catch((error) => stop().then(() => Promise.reject(error)));
+  let closing: Promise<void> | undefined;
+  return {
+    url: `http://${isIPv6(host) ? `[${host}]` : host}:${(server.address() as AddressInfo).port}${basePathOf(options)}`,
+    close(): Promise<void> {
+      closing ??= handler.close().finally(stop);
+      return closing;
+    },
+  };
+}
