@@ -2,9 +2,12 @@ import { createRequire } from "node:module";
 import { Command } from "commander";
 import { EXIT } from "./action.ts";
 import * as housekeeping from "./commands/housekeeping.ts";
+import * as inspect from "./commands/inspect.ts";
 import * as journal from "./commands/journal.ts";
+import * as mcp from "./commands/mcp.ts";
 import * as memory from "./commands/memory.ts";
 import * as running from "./commands/running.ts";
+import * as serve from "./commands/serve.ts";
 
 const EPILOGUE = `
 Examples:
@@ -23,8 +26,11 @@ export function createProgram(): Command {
     .addHelpText("after", EPILOGUE)
     .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : EXIT.usage));
   running.declare(program);
+  serve.declare(program);
   journal.declare(program);
+  inspect.declare(program);
   memory.declare(program);
+  mcp.declare(program);
   housekeeping.declare(program);
   return program;
 }

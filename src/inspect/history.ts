@@ -1,4 +1,6 @@
-import { type JournalEvent, type RunSummary, type Store, UsageError } from "../core/index.ts";
+import { type JournalEvent, type Json, type RunSummary, type Store, UsageError } from "../core/index.ts";
+import { isBusy } from "../runtime/inbox.ts";
+import { placeholdersIn } from "../safety/index.ts";
 
 /** A run, with all that its thread held before it. */
 export interface History {
@@ -25,4 +27,31 @@ export function ofType<Type extends JournalEvent["type"]>(
 /** A call's id begins with its step, as in "3.1". */
 export function stepOfCall(callId: string): number {
   return Number.parseInt(callId, 10);
+}
+
+export function placeholdersOf(events: readonly JournalEvent[]): string[] {
+  return placeholdersIn(events as unknown as Json);
+}
+
+/** Only a thread's holder can read its redacted values, so it is claimed only when these events need them. */
+export async function secretsOf(
+  store: Store,
+  threadId: string,
+  events: readonly JournalEvent[],
+): Promise<Record<string, string>> {
+  const [first] = events;
+  // A sub-agent's values are kept with its parent's, and may not have reached the parent's events.
+  const isChild = first?.type === "run.started" && first.parent !== undefined;
+  const delegates = ofType(events, "tool.started").some(({ childRunId }) => childRunId !== undefined);
+  if (isChild || (!delegates && placeholdersOf(events).length === 0)) return {};
+  const claim = await store.claim(threadId).catch((error: unknown) => {
+    if (!isBusy(error)) throw error;
+    const problem = `The redacted values of the thread ${threadId} cannot be read while it is running.`;
+    throw new UsageError(`${problem} Try again once it stops.`, "conflict");
+  });
+  try {
+    return await claim.readSecrets();
+  } finally {
+    await claim.release();
+  }
 }

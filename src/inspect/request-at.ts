@@ -11,7 +11,7 @@ import {
   UsageError,
 } from "../core/index.ts";
 import { requestBuilder } from "../runtime/request.ts";
-import { ofType, readHistory } from "./history.ts";
+import { type History, ofType, readHistory } from "./history.ts";
 
 export interface SentRequest {
   readonly runId: string;
@@ -33,15 +33,7 @@ export async function requestAt(
   step: number,
   options: { readonly models?: readonly Model[] } = {},
 ): Promise<SentRequest> {
-  const { summary, earlier, own } = await readHistory(store, runId);
-  // A copied step was sent by the original, whose call ids and observations may differ from the copy's.
-  const forked = ofType(own, "run.forked").at(-1);
-  const original = summary.copyOf ?? (forked && step < forked.step ? forked.from : undefined);
-  const source = original === undefined ? undefined : await store.getRun(original);
-  if (source && source.startedAt <= summary.startedAt && source.threadId !== summary.threadId) {
-    return requestAt(store, source.runId, step, options);
-  }
-
+  const { earlier, own } = await whereSent(store, await readHistory(store, runId), step);
   const requests = requestsByStep(own);
   const attempts = requests.get(step) ?? [];
   const asked = attempts.at(-1);
@@ -54,6 +46,14 @@ export async function requestAt(
   const body = await options.models?.find(({ id }) => id === asked.model)?.render?.(request);
   const { model, protocol } = asked;
   return { runId, step, model, protocol, attempts: attempts.length, request, ...(body !== undefined && { body }) };
+}
+
+/** A step that a fork copied was sent by the original, whose call ids and observations may differ from the copy's. */
+async function whereSent(store: Store, history: History, step: number, seen = new Set<string>()): Promise<History> {
+  const forked = ofType(history.own, "run.forked").at(-1);
+  const original = history.summary.copyOf ?? (forked && step < forked.step ? forked.from : undefined);
+  if (original === undefined || seen.has(original) || !(await store.getRun(original))) return history;
+  return whereSent(store, await readHistory(store, original), step, seen.add(original));
 }
 
 /** The request that this state gives, without the parts of a tool that no model sees. */

@@ -4,6 +4,7 @@ import { findRun, openStore } from "../database.ts";
 import { type DecisionFlags, decisionsOf } from "../decision-flags.ts";
 import { driveRun } from "../drive.ts";
 import { type AgentFlags, limitsOf, type OutputFlags } from "../flags.ts";
+import { agentToDrive } from "../forked-agent.ts";
 import { loadAgent } from "../load-agent.ts";
 import { printOutcome } from "../outcome.ts";
 import { notice } from "../terminal/output.ts";
@@ -23,7 +24,8 @@ export async function resume(idOrPrefix: string, flags: AgentFlags & OutputFlags
     const denied = Object.keys(decisions).filter((id) => decisions[id]?.type === "deny");
     const { agent, close } = await loadAgent(flags, { allowFallback: true, store, carryOn: runId, denied });
     try {
-      return (await driveRun(agent, { resume: runId, decisions, limits: limitsOf(flags) }, flags)).exitStatus;
+      const driver = await agentToDrive(agent, runId, flags);
+      return (await driveRun(driver, { resume: runId, decisions, limits: limitsOf(flags) }, flags)).exitStatus;
     } finally {
       await close();
     }

@@ -29,13 +29,13 @@ export async function runs(flags: RunsFlags): Promise<void> {
   if (found.length > limit) notice("There are older runs: a higher --limit shows them.");
 }
 
-/** Without sub-agents' runs, which `show` nests in their parent's, unless their own thread is asked for. */
+/** Without sub-agents' runs, which `show` nests in their parent's, or a fork's copies, unless their own thread is asked for. */
 async function ownRuns(store: Store, query: RunQuery, limit: number): Promise<RunSummary[]> {
   const found: RunSummary[] = [];
   let page: RunSummary[] = [];
   do {
     page = await store.listRuns({ ...query, limit, before: page.at(-1)?.runId });
-    for (const run of page) if (!run.parentRunId || run.forkedFrom || query.threadId) found.push(run);
+    for (const run of page) if (!(run.parentRunId ?? run.copyOf) || query.threadId) found.push(run);
   } while (page.length === limit && found.length < limit);
   return found;
 }

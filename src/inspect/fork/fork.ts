@@ -1,12 +1,4 @@
-import {
-  type Claim,
-  foldAll,
-  type JournalEvent,
-  type Json,
-  type NewEvent,
-  type Store,
-  UsageError,
-} from "../../core/index.ts";
+import { type Claim, foldAll, type NewEvent, UsageError } from "../../core/index.ts";
 import type { Agent } from "../../runtime/agent.ts";
 import { Blueprint } from "../../runtime/blueprint.ts";
 import { isBusy } from "../../runtime/inbox.ts";
@@ -14,8 +6,7 @@ import { checkIds, newId } from "../../runtime/input.ts";
 import { Journal } from "../../runtime/journal.ts";
 import { findOwnRun, openSession } from "../../runtime/lifecycle.ts";
 import type { AgentOptions } from "../../runtime/options.ts";
-import { placeholdersIn } from "../../safety/index.ts";
-import { readHistory, stepOfCall } from "../history.ts";
+import { readHistory, secretsOf, stepOfCall } from "../history.ts";
 import { eventsBefore, restamped } from "./cut.ts";
 import { type ObservationEdit, withEdit } from "./edit.ts";
 import { overridden, overridesIn } from "./overrides.ts";
@@ -95,23 +86,5 @@ function checkOptions({ step, model, instructions, observation, runId }: ForkOpt
   }
   if (observation && typeof observation.callId !== "string") {
     throw new UsageError('An edited observation needs its `callId`, such as "2.1".');
-  }
-}
-
-/** Only a thread's holder can read its redacted values, so the original is claimed only when the copy needs them. */
-async function secretsOf(
-  store: Store,
-  threadId: string,
-  copied: readonly JournalEvent[],
-): Promise<Record<string, string>> {
-  if (placeholdersIn(copied as unknown as Json).length === 0) return {};
-  const claim = await store.claim(threadId).catch((error: unknown) => {
-    if (!isBusy(error)) throw error;
-    throw new UsageError("The thread is being driven and holds redacted values. Fork it once it stops.", "conflict");
-  });
-  try {
-    return await claim.readSecrets();
-  } finally {
-    await claim.release();
   }
 }

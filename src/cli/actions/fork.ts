@@ -1,0 +1,48 @@
+import { type Json, UsageError } from "../../core/index.ts";
+import { type ForkOptions, fork } from "../../inspect/fork/fork.ts";
+import { driveRun } from "../drive.ts";
+import { type AgentFlags, limitsOf, type OutputFlags } from "../flags.ts";
+import { agentToDrive } from "../forked-agent.ts";
+import { loadAgent } from "../load-agent.ts";
+import { readText } from "../read-input.ts";
+import { notice } from "../terminal/output.ts";
+
+interface ForkFlags extends AgentFlags, OutputFlags {
+  readonly at: number;
+  readonly instructions?: string;
+  readonly instructionsFile?: string;
+  readonly observation?: string;
+  readonly observationFile?: string;
+}
+
+export async function forkRun(idOrPrefix: string, flags: ForkFlags): Promise<number> {
+  const instructions = flags.instructionsFile ? (await readText(flags.instructionsFile)).trim() : flags.instructions;
+  const observation = await editOf(flags);
+  const { agent, run, close } = await loadAgent(flags, { allowFallback: true, carryOn: idOrPrefix });
+  try {
+    const from = run?.runId ?? idOrPrefix;
+    const { runId } = await fork(agent, from, { step: flags.at, model: flags.model?.[0], instructions, observation });
+    if (!flags.quiet) notice(`Forked ${from} as ${runId}.`);
+    const job = { resume: runId, limits: limitsOf(flags) };
+    return (await driveRun(await agentToDrive(agent, runId, flags), job, flags)).exitStatus;
+  } finally {
+    await close();
+  }
+}
+
+async function editOf({ observation, observationFile }: ForkFlags): Promise<ForkOptions["observation"]> {
+  const given = observation ?? observationFile;
+  if (given === undefined) return undefined;
+  const [, callId, rest = ""] = /^(\d+\.\d+)=(.*)$/s.exec(given) ?? [];
+  if (!callId) throw new UsageError("Put the call's id and = before the observation, as in 2.1=rain.");
+  return { callId, data: dataOf(observationFile ? (await readText(rest)).replace(/\n$/, "") : rest) };
+}
+
+/** An object or a list is screened field by field, as a tool's own would be. Anything else is text. */
+function dataOf(text: string): Json {
+  try {
+    return /^\s*[[{]/.test(text) ? JSON.parse(text) : text;
+  } catch {
+    return text;
+  }
+}

@@ -1,0 +1,108 @@
+import { createWriteStream } from "node:fs";
+import { rename, rm, stat } from "node:fs/promises";
+import { pipeline } from "node:stream/promises";
+import { foldAll, type Memory, messageOf, type Store, UsageError } from "../../core/index.ts";
+import { exampleOf } from "../../inspect/transfer/example.ts";
+import { exportAll, exportRun } from "../../inspect/transfer/export.ts";
+import { importJournal } from "../../inspect/transfer/import.ts";
+import { importAgent } from "../agent-file.ts";
+import { findRun, openMemory, openStore, withStore } from "../database.ts";
+import type { StoreFlags } from "../flags.ts";
+import { STANDARD_INPUT } from "../read-input.ts";
+import { notice, print, printJson } from "../terminal/output.ts";
+import { counted, safeJson, safeText } from "../terminal/text.ts";
+
+interface ExportFlags extends StoreFlags {
+  readonly all?: boolean;
+  readonly asExample?: boolean;
+  readonly withSecrets?: boolean;
+  readonly output?: string;
+}
+
+type Lines = AsyncIterable<string> | Iterable<string>;
+
+export async function exportJournal(idOrPrefix: string | undefined, flags: ExportFlags): Promise<void> {
+  const { all = false, withSecrets, output } = flags;
+  if (all === (idOrPrefix !== undefined)) throw new UsageError("Name a run, or pass --all for everything.");
+  await withStore(flags, async (store) => {
+    if (idOrPrefix !== undefined) {
+      const { runId } = await findRun(store, idOrPrefix);
+      return write(
+        flags.asExample ? [await exampleText(store, runId)] : exportRun(store, runId, { withSecrets }),
+        output,
+      );
+    }
+    const memory = await memoryOf(flags, false);
+    try {
+      if ((await store.listRuns({ limit: 1 })).length === 0 && !(await memory?.users())?.length) {
+        throw new UsageError("This database holds nothing to export. Name another with --db.", "not_found");
+      }
+      await write(exportAll(store, { memory, withSecrets }), output);
+    } finally {
+      await memory?.close();
+    }
+  });
+}
+
+async function exampleText(store: Store, runId: string): Promise<string> {
+  const example = await exampleOf(store, runId);
+  const events = await store.readRun(runId);
+  const sources = foldAll(events).taint.map(({ name }) => name);
+  if (sources.length > 0) notice(`Read it before you use it: it holds untrusted text from ${sources.join(", ")}.`);
+  if (events[0]?.seq !== 1) notice("This run followed others in its thread. Check that its task stands alone.");
+  return `${safeJson(example, 2)}\n`;
+}
+
+/** A file appears only once it is whole, and only its owner may read it. */
+async function write(lines: Lines, file: string | undefined): Promise<void> {
+  if (file === undefined || file === STANDARD_INPUT) return pipeline(lines, safely, process.stdout, { end: false });
+  const draft = `${file}.${process.pid}.part`;
+  try {
+    await checkReplaceable(file);
+    await pipeline(lines, createWriteStream(draft, { flags: "wx", mode: 0o600 }));
+    await rename(draft, file);
+  } catch (cause) {
+    await rm(draft, { force: true }).catch(() => {});
+    if (!(cause instanceof Error && "syscall" in cause)) throw cause;
+    throw new UsageError(`Cannot write ${file}: ${messageOf(cause).split(",", 1)[0]}.`, "invalid", { cause });
+  }
+}
+
+/** A slip of the hand must not put the export in the database's place. */
+async function checkReplaceable(file: string): Promise<void> {
+  const found = await stat(file).catch(() => undefined);
+  if (found && !(found.isFile() && (found.size === 0 || /\.jsonl?$/i.test(file)))) {
+    throw new UsageError(`${file} exists and is not a .jsonl or .json file, so it is not replaced.`, "conflict");
+  }
+}
+
+async function* safely(lines: Lines): AsyncGenerator<string> {
+  for await (const line of lines) yield safeText(line);
+}
+
+export async function importFile(file: string, flags: StoreFlags & { readonly json?: boolean }): Promise<void> {
+  if (file !== STANDARD_INPUT && !(await stat(file).catch(() => undefined))) {
+    throw new UsageError(`There is no file ${file}.`, "not_found");
+  }
+  const store = await openStore(flags, { create: true });
+  const memory = await memoryOf(flags, true);
+  try {
+    const imported = await importJournal(store, file === STANDARD_INPUT ? process.stdin : file, { memory });
+    const { threads, unchanged, memories, withoutSecrets } = imported;
+    for (const runId of withoutSecrets) {
+      notice(`${runId} can be resumed, but cannot write its redacted values: export it with --with-secrets for that.`);
+    }
+    if (flags.json) return printJson(imported);
+    const known = unchanged > 0 ? ` ${counted(unchanged, "thread was", "threads were")} here already.` : "";
+    print(`Imported ${counted(threads, "thread")} and ${counted(memories, "memory", "memories")}.${known}`);
+  } finally {
+    await memory?.close();
+    await store.close();
+  }
+}
+
+/** With no embedder: a memory's vector is made where it is next searched. */
+async function memoryOf(flags: StoreFlags, create: boolean): Promise<Memory | undefined> {
+  const own = flags.agent && !flags.db ? (await importAgent(flags.agent)).options : undefined;
+  return own?.memory ?? openMemory(flags, { create });
+}

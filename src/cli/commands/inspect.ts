@@ -1,0 +1,55 @@
+import { type Command, Option } from "commander";
+import { action } from "../action.ts";
+import { collectList, wholeNumber, withAgentFlags, withOutputFlags, withStoreFlags } from "../flags.ts";
+
+const RUN = "its id, or the start of it";
+
+export function declare(program: Command): void {
+  const why = program
+    .command("why")
+    .description("say where a run went wrong, where its time and tokens went, and what to change")
+    .argument("<run>", RUN)
+    .option("--json", "print JSON")
+    .action(action(async (id, flags) => (await import("../actions/why.ts")).why(id, flags)));
+  withStoreFlags(why);
+
+  const fork = program
+    .command("fork")
+    .description("take a run again from one step, with another model, other instructions or an edited observation")
+    .argument("<run>", RUN)
+    .requiredOption("--at <step>", "the step to take again; those before it are copied", wholeNumber)
+    .option("--instructions <text>", "in place of the agent's own")
+    .addOption(new Option("--instructions-file <file>", "the same, from a file").conflicts("instructions"))
+    .option("--observation <call=text>", "another result for a call, as in 2.1='{\"celsius\":5}'")
+    .addOption(new Option("--observation-file <call=file>", "the same, from a file").conflicts("observation"))
+    .action(action(async (id, flags) => (await import("../actions/fork.ts")).forkRun(id, flags)));
+  withOutputFlags(withAgentFlags(fork));
+
+  const replay = program
+    .command("replay")
+    .description("check today's agent against a recorded run, with no model and no tool run")
+    .argument("<run|file>", "a run's id, or a file from `glassloop export`")
+    .option("--ignore <changes>", "changes that are meant: instructions, tools", collectList)
+    .option("--json", "print JSON")
+    .action(action(async (target, flags) => (await import("../actions/replay.ts")).replayRun(target, flags)));
+  withAgentFlags(replay);
+
+  const exporting = program
+    .command("export")
+    .description("write a run, or the whole database, as JSON Lines")
+    .argument("[run]", RUN)
+    .option("--all", "every thread and every memory")
+    .addOption(new Option("--as-example", "the run as a worked example, in JSON").conflicts(["all", "withSecrets"]))
+    .option("--with-secrets", "add the redacted values, in plain text; a waiting run may need them")
+    .option("-o, --output <file>", "write here, not to standard output")
+    .action(action(async (id, flags) => (await import("../actions/transfer.ts")).exportJournal(id, flags)));
+  withStoreFlags(exporting);
+
+  const importing = program
+    .command("import")
+    .description("add an export to the database; what it has already is left as it is")
+    .argument("<file>", 'from `glassloop export`, or "-" for standard input')
+    .option("--json", "print JSON")
+    .action(action(async (file, flags) => (await import("../actions/transfer.ts")).importFile(file, flags)));
+  withStoreFlags(importing);
+}

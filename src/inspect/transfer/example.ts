@@ -1,0 +1,40 @@
+import {
+  type Example,
+  type ExampleCall,
+  foldAll,
+  observationText,
+  plainTextOf,
+  READ_RESULT_TOOL,
+  type StepState,
+  type Store,
+  sliceText,
+  toArray,
+  UsageError,
+} from "../../core/index.ts";
+import { readHistory } from "../history.ts";
+
+/** A completed run as a worked example for an agent's `examples`. Its failed calls are left out. */
+export async function exampleOf(store: Store, runId: string): Promise<Example> {
+  const { summary, earlier, own } = await readHistory(store, runId);
+  const { run } = foldAll([...earlier, ...own]);
+  if (run?.ending?.status !== "completed" || run.ending.fallback) {
+    const how = run?.ending?.fallback ? "ended with the fallback output" : `is ${summary.status}`;
+    throw new UsageError(`Only a run that the model completed can be an example, and ${runId} ${how}.`);
+  }
+  const task = plainTextOf(run.input);
+  if (task.trim() === "") throw new UsageError(`An example's task is text, and ${runId} was given none.`);
+  const { output } = run.ending;
+  const answer = typeof output === "string" ? output : JSON.stringify(output);
+  return { task, calls: toArray(run.steps).flatMap(callsOf), answer };
+}
+
+function callsOf({ calls, text }: StepState): ExampleCall[] {
+  const worked = calls.flatMap(({ call, input, result }): ExampleCall[] => {
+    // A `ref` means nothing outside its own thread.
+    if (!result?.observation.ok || call.tool === READ_RESULT_TOOL) return [];
+    const { observation, shownChars } = result;
+    const shown = shownChars === undefined ? observation.data : sliceText(observationText(observation), 0, shownChars);
+    return [{ tool: call.tool, input, result: shown }];
+  });
+  return worked.map((call, index) => (index === 0 && text.trim() ? { thought: text.trim(), ...call } : call));
+}

@@ -1,0 +1,108 @@
+import { stat } from "node:fs/promises";
+import { type JournalEvent, type Memory, type Store, sameJson, UsageError } from "../../core/index.ts";
+import { type ExportedMemory, importMemories } from "../../memory/transfer.ts";
+import { ofType, placeholdersOf } from "../history.ts";
+import type { ExportSource, FileRecord, ThreadRecord } from "./format.ts";
+import { addSecrets, reserveIn, topmostRun } from "./placeholders.ts";
+
+const MEMORY_BATCH = 500;
+
+export interface Imported {
+  /** Threads that were new to the store, or had grown since it got them. */
+  readonly threads: number;
+  /** Threads that the store had already. */
+  readonly unchanged: number;
+  readonly memories: number;
+  /** Runs that can still be resumed, and whose threads came without their redacted values. */
+  readonly withoutSecrets: readonly string[];
+}
+
+type Thread = ThreadRecord & { readonly line: number };
+
+/**
+ * Adds an export to a store, each thread whole or not at all. A file is checked to its end before anything is written.
+ * A stream can be read only once, so the threads before a bad line stay.
+ */
+export async function importJournal(
+  store: Store,
+  source: ExportSource,
+  { memory }: { readonly memory?: Memory } = {},
+): Promise<Imported> {
+  const { readExport } = await import("./read.ts");
+  const check = async (record: FileRecord): Promise<void> => {
+    if ("memory" in record && !memory) throw refusal(record, "the file holds memories. Give a `memory` for them.");
+    if (!("memory" in record)) await checkFits(store, record);
+  };
+  if (await isPlainFile(source)) for await (const record of readExport(source)) await check(record);
+
+  const imported = { threads: 0, unchanged: 0, memories: 0 };
+  const batch: ExportedMemory[] = [];
+  const addMemories = async (): Promise<void> => {
+    if (memory) imported.memories += await importMemories(memory, batch.splice(0));
+  };
+  const unrestorable = new Map<string, string[]>();
+  for await (const record of readExport(source)) {
+    await check(record);
+    if ("memory" in record) {
+      if (batch.push(record.memory) === MEMORY_BATCH) await addMemories();
+      continue;
+    }
+    const { grew, reserved } = await addThread(store, record);
+    imported[grew ? "threads" : "unchanged"]++;
+    if (reserved.length > 0) unrestorable.set(record.events.at(-1)?.runId ?? "", reserved);
+  }
+  await addMemories();
+  const withoutSecrets = new Set<string>();
+  // A sub-agent's placeholders belong to its topmost parent's thread, which may come after it in the file.
+  for (const [runId, placeholders] of unrestorable) {
+    const top = await topmostRun(store, runId);
+    if (!top) continue;
+    const lacking = top.runId === runId ? placeholders : await reserveIn(store, top.threadId, placeholders);
+    if (lacking.length > 0 && top.status !== "completed" && top.status !== "cancelled") withoutSecrets.add(top.runId);
+  }
+  return { ...imported, withoutSecrets: [...withoutSecrets] };
+}
+
+async function isPlainFile(source: ExportSource): Promise<boolean> {
+  if (typeof source !== "string" && !(source instanceof URL)) return false;
+  return (await stat(source).catch(() => undefined))?.isFile() === true;
+}
+
+async function checkFits(store: Store, thread: Thread): Promise<void> {
+  let isKnown = false;
+  for (const { runId } of ofType(thread.events, "run.started")) {
+    const known = await store.getRun(runId);
+    if (known && known.threadId !== thread.threadId) {
+      throw refusal(thread, `the store has a run ${runId} in another thread, ${known.threadId}.`, "conflict");
+    }
+    isKnown ||= known !== undefined;
+  }
+  checkAgrees(thread, await store.readThread(thread.threadId, isKnown ? undefined : { limit: 1 }));
+}
+
+/** Either may be the longer, as long as the shorter is its beginning. */
+function checkAgrees(thread: Thread, stored: readonly JournalEvent[]): void {
+  const other = thread.events.find((event, index) => index < stored.length && !sameJson(event, stored[index]));
+  if (!other) return;
+  const problem = `the store has a thread ${thread.threadId} already, which differs from event ${other.seq} on.`;
+  throw refusal(thread, problem, "conflict");
+}
+
+async function addThread(store: Store, thread: Thread): Promise<{ grew: boolean; reserved: string[] }> {
+  const { threadId, events, secrets = {} } = thread;
+  const isThere = (await store.readThread(threadId, { after: events.length - 1, limit: 1 })).length > 0;
+  if (isThere && Object.keys(secrets).length === 0) return { grew: false, reserved: [] };
+  const claim = await store.claim(threadId);
+  try {
+    checkAgrees(thread, claim.events);
+    const reserved = await addSecrets(claim, placeholdersOf(events), secrets);
+    await claim.append(events.slice(claim.events.length));
+    return { grew: events.length > claim.events.length, reserved };
+  } finally {
+    await claim.release();
+  }
+}
+
+function refusal({ line }: FileRecord, problem: string, code?: "conflict"): UsageError {
+  return new UsageError(`Line ${line}: ${problem}`, code);
+}

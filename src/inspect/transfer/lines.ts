@@ -1,0 +1,71 @@
+import { createReadStream } from "node:fs";
+import { getSystemErrorMap } from "node:util";
+import { messageOf, UsageError } from "../../core/index.ts";
+import type { ExportSource } from "./format.ts";
+
+/** Room for the largest task or result that a journal takes. */
+const LONGEST_LINE_MB = 200;
+/** Whatever reads a journal recurses into its values. */
+const DEEPEST = 1000;
+const NEWLINE = 0x0a;
+
+export interface JsonLine {
+  readonly line: number;
+  readonly value: unknown;
+}
+
+export function badLine(line: number, problem: string): UsageError {
+  return new UsageError(`Line ${line}: ${problem}`);
+}
+
+/** The value on each line that is not blank. */
+export async function* jsonLines(source: ExportSource): AsyncGenerator<JsonLine> {
+  let line = 1;
+  let pieces: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of chunksOf(source)) {
+    let start = 0;
+    for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
+      yield* parsed(Buffer.concat([...pieces, chunk.subarray(start, end)]), line++);
+      [pieces, size, start] = [[], 0, end + 1];
+    }
+    pieces.push(chunk.subarray(start));
+    size += chunk.length - start;
+    if (size > LONGEST_LINE_MB * 2 ** 20) throw badLine(line, `it is longer than ${LONGEST_LINE_MB} MB.`);
+  }
+  yield* parsed(Buffer.concat(pieces), line);
+}
+
+async function* chunksOf(source: ExportSource): AsyncGenerator<Uint8Array> {
+  const isFile = typeof source === "string" || source instanceof URL;
+  try {
+    for await (const chunk of isFile ? createReadStream(source) : source) {
+      yield typeof chunk === "string" ? Buffer.from(chunk) : chunk;
+    }
+  } catch (cause) {
+    if (!isFile) throw cause;
+    const why = getSystemErrorMap().get((cause as NodeJS.ErrnoException).errno ?? 0)?.[1] ?? messageOf(cause);
+    throw new UsageError(`Cannot read ${source}: ${why}.`, "invalid", { cause });
+  }
+}
+
+const utf8 = new TextDecoder("utf-8", { fatal: true });
+
+function parsed(bytes: Uint8Array, line: number): JsonLine[] {
+  let value: unknown;
+  try {
+    const text = utf8.decode(bytes).trim();
+    if (text === "") return [];
+    value = JSON.parse(text);
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw badLine(line, "it is not UTF-8 text. Save the file as UTF-8.");
+    throw badLine(line, `it is not one whole JSON value (${error.message}).`);
+  }
+  if (isDeeperThan(value, DEEPEST)) throw badLine(line, `it is nested more than ${DEEPEST} deep.`);
+  return [{ line, value }];
+}
+
+function isDeeperThan(value: unknown, depth: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return depth === 0 || Object.values(value).some((item) => isDeeperThan(item, depth - 1));
+}

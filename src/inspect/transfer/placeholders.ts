@@ -1,0 +1,30 @@
+import type { Claim, RunSummary, Store } from "../../core/index.ts";
+
+/**
+ * Stores a thread's redacted values, and gives the placeholders that have none. Each of those is stored as standing
+ * for itself: left free, it would be given to the next value that is redacted, and a waiting write would get that one.
+ */
+export async function addSecrets(
+  claim: Claim,
+  placeholders: readonly string[],
+  secrets: Readonly<Record<string, string>> = {},
+): Promise<string[]> {
+  if (placeholders.length + Object.keys(secrets).length === 0) return [];
+  const known = await claim.readSecrets();
+  const offered = Object.entries({ ...Object.fromEntries(placeholders.map((name) => [name, name])), ...secrets });
+  const added = offered.filter(([name]) => (known[name] ?? name) === name);
+  await claim.addSecrets(Object.fromEntries(added));
+  return added.flatMap(([name, value]) => (name === value ? name : []));
+}
+
+export async function reserveIn(store: Store, threadId: string, placeholders: readonly string[]): Promise<string[]> {
+  const claim = await store.claim(threadId);
+  return addSecrets(claim, placeholders).finally(() => claim.release());
+}
+
+/** The run itself, unless it is a sub-agent's. Undefined when a parent is missing. */
+export async function topmostRun(store: Store, runId: string): Promise<RunSummary | undefined> {
+  const run = await store.getRun(runId);
+  if (run?.parentRunId === undefined) return run;
+  return runId.startsWith(`${run.parentRunId}-`) ? topmostRun(store, run.parentRunId) : undefined;
+}
