@@ -63,7 +63,7 @@ export class RunQueue {
     return orphans.length;
   }
 
-  /** BullMQ puts a stalled job at the back, though its run is under way and somebody may be watching it. */
+  /** A job that stalls or is put back goes to the end, though its run is under way and somebody may be watching it. */
   async moveToFront(jobId: string): Promise<void> {
     await (await this.#jobs.getJob(jobId))?.changePriority({ lifo: true });
   }

@@ -51,24 +51,30 @@ export async function startWorker(base: AnyAgent, options: WorkerOptions = {}): 
   const complain = (error: unknown, run?: RunRef): void =>
     log.error({ ...run, error: messageOf(error) }, "worker error");
 
-  const work = async (job: Job<RunRef>, token?: string, signal?: AbortSignal): Promise<void> => {
-    // It aborts when the worker closes, or finds that its lock on the job has lapsed.
-    const pause = signal ?? closing.signal;
-    if (closing.signal.aborted) jobs.cancelJob(job.id ?? "");
-    const turn = { ...job.data, stalls: job.stalledCounter, pause };
-    const failed = await turns.take(turn).then(
-      () => false,
-      (error) => {
-        if (isBusy(error)) log.warn(job.data, "run lost to another driver");
-        else complain(error, job.data);
-        return true;
-      },
-    );
-    if (!failed && !pause.aborted) return;
-    // This is refused when the lock has lapsed, and then the job is back on the queue already.
-    await (failed ? job.moveToDelayed(Date.now() + RETRY_MS, token) : job.moveToWait(token)).catch(() => {});
+  /** Each is aborted when the worker closes, or finds that its lock on the job has lapsed. */
+  const pauses = new Map<Job<RunRef>, AbortController>();
+
+  const work = async (job: Job<RunRef>, token?: string): Promise<void> => {
+    const pause = new AbortController();
+    pauses.set(job, pause);
+    if (closing.signal.aborted) pause.abort();
+    try {
+      await turns.take({ ...job.data, stalls: job.stalledCounter, pause: pause.signal });
+      if (!pause.signal.aborted) return;
+      await putBack(job, job.moveToWait(token));
+    } catch (error) {
+      if (isBusy(error)) log.warn(job.data, "run lost to another driver");
+      else complain(error, job.data);
+      await putBack(job, job.moveToDelayed(Date.now() + RETRY_MS, token));
+    } finally {
+      pauses.delete(job);
+    }
     throw new bullmq.WaitingError();
   };
+
+  /** The move is refused when the lock has lapsed, and then the job comes back by itself. */
+  const putBack = (job: Job<RunRef>, move: Promise<unknown>): Promise<void> =>
+    move.then(() => queue.moveToFront(job.id ?? "")).catch(() => {});
 
   const settings = {
     connection,
@@ -90,7 +96,7 @@ export async function startWorker(base: AnyAgent, options: WorkerOptions = {}): 
     queue.moveToFront(jobId).catch(() => {});
   });
   jobs.on("lockRenewalFailed", (jobIds) => {
-    for (const jobId of jobIds) jobs.cancelJob(jobId);
+    for (const [job, pause] of pauses) if (jobIds.includes(job.id ?? "")) pause.abort();
   });
 
   await jobs.waitUntilReady();
@@ -109,9 +115,8 @@ export async function startWorker(base: AnyAgent, options: WorkerOptions = {}): 
   let closed: Promise<void> | undefined;
   const close = async (): Promise<void> => {
     closing.abort();
-    const drained = jobs.close();
-    jobs.cancelAllJobs();
-    await Promise.all([drained, sweeping]);
+    for (const pause of pauses.values()) pause.abort();
+    await Promise.all([jobs.close(), sweeping]);
     broadcasts.close();
     await Promise.all([flush(), queue.close()]);
     log.info({}, "worker stopped");

@@ -1,0 +1,199 @@
+import { describe, expect, test } from "vitest";
+import { Agent } from "../../index.ts";
+import { fork } from "../../inspect/index.ts";
+import { eventually, record } from "../../stores/journal.test-kit.ts";
+import { runSql, skipPostgres } from "../../stores/postgres/server.test-kit.ts";
+import { scriptedModel } from "../../testing/index.ts";
+import { queueDispatcher, startWorker } from "../index.ts";
+import { clusterOn, gatedWrite, idle, sharedDatabase } from "./cluster.test-kit.ts";
+
+test("a cluster refuses a store that is not Postgres, and settings that make no sense", async () => {
+  const agent = new Agent({ model: scriptedModel([]) });
+  expect(() => queueDispatcher(agent, {})).toThrow("needs its journal in Postgres");
+  await expect(startWorker(agent, { log: false })).rejects.toThrow("needs its journal in Postgres");
+  await expect(startWorker(agent, { concurrency: 0 })).rejects.toThrow("concurrency must be a whole number");
+  await expect(startWorker(agent, { clusterConcurrency: 1.5 })).rejects.toThrow("clusterConcurrency must be");
+});
+
+describe.skipIf(skipPostgres)("the queue", () => {
+  const url = sharedDatabase();
+  const setJob = (run, change) => runSql(url(), `UPDATE bullmq.job SET ${change} WHERE dedup_id = '${run.runId}'`);
+
+  test("a run that was journalled and never queued is driven, but not another agent's", async () => {
+    const cluster = clusterOn(url(), { model: scriptedModel(() => "hello") });
+    await Promise.all([cluster.worker({ lockSeconds: 1 }), cluster.worker({ lockSeconds: 1 })]);
+    const other = await cluster.agent.with({ name: "other" }).enqueue("hi");
+    await cluster.reaches(await cluster.agent.enqueue("hi", { runId: 'a "run": 北京' }), "completed");
+    expect(await cluster.types(other)).not.toContain("run.resumed");
+  });
+
+  test("a waiting run holds no worker, and a decision made while its job finishes is not overlooked", async () => {
+    const write = gatedWrite("always");
+    write.open();
+    const cluster = clusterOn(url(), write.options);
+    const server = await cluster.server();
+    const own = cluster.newAgent();
+    const run = await cluster.agent.enqueue("pay");
+    // The worker has let go of the thread, and its job is still active, when the decision comes.
+    const { claim } = own.store;
+    let decided: Promise<void> | undefined;
+    own.store.claim = async (...given) => {
+      const held = await claim(...given);
+      const decide = async () => {
+        await held.release();
+        const [{ id }] = (await cluster.agent.result(run.runId)).pending;
+        await cluster.agent.settle(run.runId, { decisions: { [id]: { type: "approve" } } });
+        await server.drive(run);
+      };
+      return decided ? held : { ...held, release: () => (decided ??= decide()) };
+    };
+    await server.drive(run);
+    await cluster.worker({ concurrency: 1, lockSeconds: 3600 }, own);
+    await cluster.reaches(run, "completed");
+    const waiting = await cluster.agent.enqueue("pay");
+    await server.drive(waiting);
+    await cluster.reaches(waiting, "waiting");
+    await idle(server);
+    expect([write.state.started, cluster.logs]).toEqual([1, []]);
+  });
+
+  test("a duplicate job leaves a live run's write alone, and resumes no run that is at rest", async () => {
+    const write = gatedWrite();
+    const cluster = clusterOn(url(), write.options);
+    const [server] = await Promise.all([cluster.server(), cluster.worker(), cluster.worker()]);
+    const live = await cluster.agent.enqueue("pay");
+    await server.drive(live);
+    await eventually(() => expect(write.state.started).toBe(1));
+    await Promise.all([server.drive(live), server.drive(live)]);
+    expect(await server.stats()).toEqual({ running: 1, queued: 0 });
+    write.open();
+    await cluster.reaches(live, "completed");
+    const resting = [];
+    for (const status of ["waiting", "stopped", "failed"]) {
+      const run = await cluster.agent.with({ name: "unswept" }).enqueue("pay");
+      await record(cluster.agent.store, run.threadId, run.runId, { type: "run.finished", status });
+      await server.drive(run);
+      resting.push(run);
+    }
+    await idle(server);
+    for (const run of resting) expect(await cluster.types(run)).not.toContain("run.resumed");
+    expect(write.state.started).toBe(1);
+  });
+
+  test("a run that stops between the worker's look and its claim is not resumed", async () => {
+    const cluster = clusterOn(url(), { model: scriptedModel(() => "hello") });
+    const run = await cluster.agent.enqueue("hi");
+    const server = await cluster.server();
+    const own = cluster.newAgent();
+    const { claim } = own.store;
+    own.store.claim = async (...given) => {
+      await record(cluster.agent.store, run.threadId, run.runId, { type: "run.finished", status: "stopped" });
+      return claim(...given);
+    };
+    await cluster.worker({}, own);
+    await idle(server);
+    expect((await cluster.types(run)).slice(2)).toEqual(["run.finished"]);
+  });
+
+  test("a job that stalls takes nothing from a driver that is awake", async () => {
+    const write = gatedWrite();
+    const cluster = clusterOn(url(), write.options);
+    const server = await cluster.server();
+    const run = await cluster.agent.enqueue("pay");
+    const driving = cluster.agent.resume(run.runId);
+    await eventually(() => expect(write.state.started).toBe(1));
+    await server.drive(run);
+    await setJob(run, "stalled_count = 1");
+    const own = cluster.newAgent();
+    const { claim } = own.store;
+    let tries = 0;
+    own.store.claim = (...given) => claim(...given).finally(() => tries++);
+    await cluster.worker({ lockSeconds: 1 }, own);
+    await eventually(() => expect(tries).toBeGreaterThan(2));
+    write.open();
+    expect((await driving).status).toBe("completed");
+    await idle(server);
+    expect(write.state.started).toBe(1);
+  });
+
+  test("many stalls fail a run only when its journal shows no progress, and it can be resumed", async () => {
+    const cluster = clusterOn(url(), { model: scriptedModel(() => "hello") });
+    const [unlucky, deadly] = [await cluster.agent.enqueue("hi"), await cluster.agent.enqueue("hi")];
+    await record(cluster.agent.store, deadly.threadId, deadly.runId, ...Array(5).fill({ type: "run.resumed" }));
+    const server = await cluster.server();
+    for (const run of [unlucky, deadly]) await setJob(run, "stalled_count = 50");
+    await cluster.worker({ lockSeconds: 1 });
+    await Promise.all([cluster.reaches(unlucky, "completed"), cluster.reaches(deadly, "failed")]);
+    expect((await cluster.agent.result(deadly.runId)).reason.code).toBe("crash_loop");
+    await cluster.agent.settle(deadly.runId);
+    await server.drive(deadly);
+    await cluster.reaches(deadly, "completed");
+  });
+
+  test("the cap holds across workers, and outlives the worker that set it", async () => {
+    const write = gatedWrite();
+    const cluster = clusterOn(url(), write.options);
+    await (await cluster.worker({ clusterConcurrency: 3 })).close();
+    const runs = await Promise.all(Array.from({ length: 8 }, () => cluster.agent.enqueue("pay")));
+    const server = await cluster.server();
+    await Promise.all([1, 2, 3].map(() => cluster.worker({ concurrency: 2 })));
+    await eventually(() => expect(write.state.started).toBe(3));
+    expect(await server.stats()).toEqual({ running: 3, queued: 5 });
+    await cluster.worker({ clusterConcurrency: Number.POSITIVE_INFINITY });
+    await eventually(() => expect(write.state.started).toBe(8));
+    write.open();
+    for (const run of runs) await cluster.reaches(run, "completed");
+  });
+
+  test("a closing worker finishes its write, and another carries the run on", async () => {
+    const write = gatedWrite();
+    const cluster = clusterOn(url(), write.options);
+    const run = await cluster.agent.enqueue("pay");
+    const first = await cluster.worker({ lockSeconds: 3600 });
+    await eventually(() => expect(write.state.started).toBe(1));
+    const closed = first.close();
+    write.open();
+    await closed;
+    expect(await (await cluster.server()).stats()).toEqual({ running: 0, queued: 1 });
+    await cluster.worker();
+    await cluster.reaches(run, "completed");
+    expect(write.state.started).toBe(1);
+  });
+
+  test("a sub-agent's run is never queued, and a fork is driven with its own instructions", async () => {
+    const write = gatedWrite();
+    const model = scriptedModel(({ messages }) =>
+      messages.at(-1).role === "tool" ? "relayed" : { tool: "clerk", input: { task: "pay" } },
+    );
+    const options = { model, name: "clerk", tools: [new Agent({ ...write.options, name: "clerk" }).asTool()] };
+    const cluster = clusterOn(url(), options);
+    const run = await cluster.agent.enqueue("delegate");
+    const first = await cluster.worker();
+    await eventually(() => expect(write.state.started).toBe(1));
+    const closed = first.close();
+    write.open();
+    await closed;
+    expect(await cluster.agent.store.getRun(`${run.runId}-1.1`)).toMatchObject({ status: "running", agent: "clerk" });
+    const server = await cluster.server();
+    expect(await server.stats()).toEqual({ running: 0, queued: 1 });
+    await cluster.worker();
+    await cluster.reaches(run, "completed");
+    const forked = await fork(cluster.agent, run.runId, { step: 2, instructions: "Be brief." });
+    await server.drive(forked);
+    await cluster.reaches(forked, "completed");
+    expect(JSON.stringify(model.requests.at(-1))).toContain("Be brief.");
+    expect(write.state.started).toBe(1);
+  });
+
+  test("a server admits no more than the queue may hold", async () => {
+    const cluster = clusterOn(url(), { model: scriptedModel([]) });
+    const server = await cluster.server({ maxRuns: 1, maxQueued: 1 });
+    const [first, second, third] = await Promise.all([server.admit(), server.admit(), server.admit()]);
+    expect(third).toBeUndefined();
+    await server.drive(await cluster.agent.enqueue("hi"));
+    first.release();
+    expect(await server.admit()).toBeUndefined();
+    second.release();
+    expect(await server.admit()).toBeDefined();
+  });
+});
