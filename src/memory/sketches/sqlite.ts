@@ -55,20 +55,55 @@ export const sqliteSketches: Sketches = {
       sql`SELECT page, entries FROM glassloop_memory_sketches WHERE owner = ${owner} AND space = ${space} ORDER BY page DESC`,
     );
     const wanted = new Int32Array(Uint8Array.from(entryOf({ seq: 0, bits })).buffer);
-    // Distances are small whole numbers, so sorting is a matter of buckets.
-    const byDistance = Array.from({ length: bits.length + 1 }, (): number[] => []);
-    for (const { page, entries } of pages) {
-      const words = new Int32Array(entries);
-      for (let at = words.length - wanted.length; at >= 0; at -= wanted.length) {
-        const seq = page * PAGE_SIZE + (words[at] as number);
-        if (!allowed || allowed.has(seq)) byDistance[differingBits(words, at, wanted)]?.push(seq);
-      }
-    }
-    const nearest: number[] = [];
-    for (const seqs of byDistance) nearest.push(...seqs.slice(0, limit - nearest.length));
-    return nearest;
+    const nearest = new Nearest(limit, bits.length);
+    for (const { page, entries } of pages) scan(new Int32Array(entries), page * PAGE_SIZE, wanted, allowed, nearest);
+    return nearest.seqs();
   },
 };
+
+/** Keeps the nearest of what it is offered. Distances are small whole numbers, so each has a bucket. */
+class Nearest {
+  /** Nothing farther than this can be among them any more. */
+  farthest: number;
+  readonly #limit: number;
+  readonly #buckets: number[][];
+  #count = 0;
+
+  constructor(limit: number, farthest: number) {
+    this.farthest = farthest;
+    this.#limit = limit;
+    this.#buckets = Array.from({ length: farthest + 1 }, () => []);
+  }
+
+  offer(seq: number, distance: number): void {
+    this.#buckets[distance]?.push(seq);
+    this.#count++;
+    while (this.#count - (this.#buckets[this.farthest]?.length ?? 0) >= this.#limit) {
+      this.#count -= this.#buckets.pop()?.length ?? 0;
+      this.farthest--;
+    }
+  }
+
+  seqs(): number[] {
+    return this.#buckets.flat().slice(0, this.#limit);
+  }
+}
+
+/** Apart from the generator that calls it, so that the engine compiles it after the first few pages. */
+function scan(
+  words: Int32Array,
+  firstSeq: number,
+  wanted: Int32Array,
+  allowed: Set<number> | undefined,
+  nearest: Nearest,
+): void {
+  for (let at = words.length - wanted.length; at >= 0; at -= wanted.length) {
+    const distance = differingBits(words, at, wanted);
+    if (distance > nearest.farthest) continue;
+    const seq = firstSeq + (words[at] as number);
+    if (!allowed || allowed.has(seq)) nearest.offer(seq, distance);
+  }
+}
 
 function entryOf({ seq, bits }: Sketch): Buffer {
   const entry = Buffer.alloc(4 + 4 * Math.ceil(bits.length / 32));
