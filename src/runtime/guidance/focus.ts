@@ -15,12 +15,21 @@ const MIN_FORM_TERMS = 3;
  * copies well from one line, and picks badly among many. `samples` are the tool's results in the examples, nearest last.
  */
 export function focus(result: string, task: string, samples: readonly string[] = []): string {
-  const all = passagesOf(result).map(({ text, headings }) => ({ text, own: termsOf(text), above: termsOf(headings) }));
+  const asked = termsOf(withoutPaths(task));
+  let carried: string[] = [];
+  const all = passagesOf(result).map(({ text, headings, isTitle }) => {
+    const terms = termsOf(text);
+    const above = new Set([...termsOf(headings), ...carried]);
+    // A phrase with nothing but the task's own words cannot be the answer. If it has no value, the next may be that.
+    const isLabel = !/[.!。]$/.test(text) && [...terms].every((term) => asked.has(term));
+    carried = isLabel && terms.size > 0 && !/[:=：]\s*\S/.test(text) ? [...terms] : [];
+    return { text, own: isLabel || isTitle ? new Set<string>() : terms, above };
+  });
   const form = formOf(samples);
   const likeSamples = all.filter(({ own }) => form.length >= MIN_FORM_TERMS && form.every((term) => own.has(term)));
   const passages = likeSamples.length > 0 ? likeSamples : all;
   const scored = passages.map((passage) => ({ ...passage, score: 0 }));
-  for (const term of termsOf(withoutPaths(task))) {
+  for (const term of asked) {
     const holders = scored.filter(({ own, above }) => own.has(term) || above.has(term));
     const rarity = Math.log(1 + scored.length / holders.length);
     for (const holder of holders) holder.score += rarity * (holder.own.has(term) ? 1 : HEADING_WEIGHT);

@@ -186,6 +186,15 @@ test.each([
   ["sections", "[a]\r\nsize=1\r\n[cache]\r\nsize=2", "cache size", "size=2"],
   ["a table", "item,aisle\nsaw,B2\nrope,D7", "Where is the rope?", "item: rope, aisle: D7"],
   ["one line of JSON", '{"a":{"id":1},"owner":{"id":2,"on":true}}', "the owner", "id: 2, on: true"],
+  ["a title", "Office wifi notes\n\nName: Guest\nPassword: x1", "the office wifi password", "Password: x1"],
+  [
+    "a line that repeats the task",
+    "Project: Kite\nOwner: Ops\nDeadline: May",
+    "project Kite's deadline",
+    "Deadline: May",
+  ],
+  ["a value under its label", "Code: 1\nPassword\nx1\nRoom: 2", "the password", "x1"],
+  ["a sentence that confirms the task", "Pets are allowed.\nSmoking is not.", "Are pets allowed?", "Pets are allowed."],
   ["no shared word", "one\ntwo", "Anything?", "one\ntwo"],
 ])("a result is cut to the passage that the task asks about: %s", (_name, result, task, shown) => {
   expect(focus(result, task)).toBe(shown);

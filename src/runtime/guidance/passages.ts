@@ -5,11 +5,14 @@ export interface Passage {
   readonly text: string;
   /** The headings, sections or parent keys that it stands under. */
   readonly headings: string;
+  /** A plain first line, which may be a title or only the first item of a list. */
+  readonly isTitle?: boolean;
 }
 
 const MAX_MEMBERS_TOGETHER = 8;
 const MAX_DEPTH = 8;
 const MAX_COLUMN_NAME_CHARS = 30;
+const TITLE = /^(?!.* (?:is|are|was|were) )[^:=[{.!?。：]{1,60}$/;
 const SECTION = /^(?:#{1,6} [^:]*|\[[\w. -]+\])$/;
 /** Not after a title or an initial, as in "Dr. Wu". */
 const SENTENCE_BREAK = /(?<=(?:\p{Ll}{3}|\d|\p{L}{4}|\b\p{Ll}{2})[.!?]) +(?=\p{Lu})|(?<=[。！？])/u;
@@ -49,6 +52,7 @@ function jsonPassages(value: Json | undefined, headings: string, depth: number):
 function linePassages(result: string): Passage[] {
   const lines = labelledRows(result.split(/\r?\n/).filter((line) => /[\p{L}\p{N}]/u.test(line)));
   const passages: Passage[] = [];
+  const title = lines.length > 1 && TITLE.test(lines[0] ?? "") ? lines[0] : "";
   let section = "";
   let parents: { indent: number; text: string }[] = [];
   for (const [index, line] of lines.entries()) {
@@ -60,8 +64,9 @@ function linePassages(result: string): Passage[] {
     // What follows "Address:" belongs to it even when it is not indented.
     else if (next && /[:{[]$/.test(text)) parents.push({ indent: Math.min(indent, indentOf(next) - 1), text });
     else {
-      const headings = [section, ...parents.map((parent) => parent.text)].join(" ").slice(-200);
-      for (const sentence of text.split(SENTENCE_BREAK)) passages.push({ text: sentence, headings });
+      const headings = [title, section, ...parents.map((parent) => parent.text)].join(" ").slice(-200);
+      const isTitle = index === 0 && line === title;
+      for (const sentence of text.split(SENTENCE_BREAK)) passages.push({ text: sentence, headings, isTitle });
     }
   }
   return passages;
