@@ -22,6 +22,11 @@ export function sameJson(left: unknown, right: unknown): boolean {
   return Object.keys(left).every(agrees) && Object.keys(right).every((key) => key in left || agrees(key));
 }
 
+/** Several times quicker than `structuredClone` on a call's arguments. */
+export function cloneJson<Value extends Json>(value: Value): Value {
+  return JSON.parse(JSON.stringify(value));
+}
+
 /** Every string and number inside a value, as text, with the path that leads to it. */
 export function* leavesOf(value: Json | undefined, path = ""): Generator<{ path: string; text: string }> {
   if (typeof value === "string" || typeof value === "number") yield { path, text: String(value) };

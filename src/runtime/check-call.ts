@@ -1,6 +1,7 @@
 import {
   type ApprovalRequest,
   type CallState,
+  cloneJson,
   type JsonObject,
   messageOf,
   type NewEvent,
@@ -29,7 +30,7 @@ export function toolContext(session: Session, { call }: CallState, signal: Abort
 export async function prepareInput({ secrets }: Session, tool: Tool, input: JsonObject): Promise<Validation<unknown>> {
   const real = tool.restoreRedacted ? await secrets.restore(input) : input;
   const [placeholder] = tool.spec.effect === "write" && tool.spec.kind !== "agent" ? placeholdersIn(real) : [];
-  if (!placeholder) return tool.validate(structuredClone(real));
+  if (!placeholder) return tool.validate(cloneJson(real));
   return {
     ok: false,
     problem: `${placeholder} stands for a hidden value, and this tool would write it in that value's place`,
@@ -57,12 +58,12 @@ export async function verdictOn(session: Session, call: CallState): Promise<Verd
   try {
     const { beforeTool } = session.agent.options.hooks ?? {};
     const hooked = await beforeTool?.(
-      { id: call.call.id, tool: name, input: structuredClone(call.input) },
+      { id: call.call.id, tool: name, input: cloneJson(call.input) },
       hookContext(session),
     );
     if (hooked && "deny" in hooked) return await refuse("denied", `${name} was not allowed to run: ${hooked.deny}`);
     // Once a call has been checked, a person may have seen its arguments.
-    const input = hooked && !call.verdict ? structuredClone(hooked.input) : undefined;
+    const input = hooked && !call.verdict ? cloneJson(hooked.input) : undefined;
     const prepared = await prepareInput(session, tool, input ?? call.input);
     if (!prepared.ok) return await refuse("invalid_input", `Invalid arguments for ${name}: ${prepared.problem}`);
     const refusal = tool.breaker?.refusal();

@@ -126,7 +126,8 @@ function pieceOf(
   ids: readonly string[],
   parts?: readonly Part[],
 ): Piece {
-  const bytes = Buffer.from(values.map((value) => `,${serialise(value)}`).join(""));
+  // "[a,b]" becomes ",a,b" in place, which spares a copy of every tool result.
+  const bytes = values.length > 0 ? Buffer.from(serialise(values)).fill(",", 0, 1).subarray(0, -1) : Buffer.alloc(0);
   const imageBytes = parts?.reduce((sum, part) => sum + (part.type === "image" ? part.url.length : 0), 0) ?? 0;
   return { role, bytes, ids, imageBytes };
 }
