@@ -1,0 +1,53 @@
+// What the page reads of the server's replies, beyond core's own types.
+import type { Json, ModelRequest, Phase, ToolEffect } from "../core.ts";
+
+export interface Me {
+  readonly auth: boolean;
+  readonly userId?: string;
+  readonly role: "user" | "operator";
+}
+
+export interface AgentInfo {
+  readonly name: string;
+  readonly models: readonly string[];
+  readonly tools: readonly { readonly name: string; readonly description: string; readonly effect: ToolEffect }[];
+  readonly memory: boolean;
+}
+
+export interface Started {
+  readonly runId: string;
+}
+
+export interface ForkChanges {
+  readonly step: number;
+  readonly model?: string;
+  readonly instructions?: string;
+  readonly observation?: { readonly callId: string; readonly data: Json };
+}
+
+export interface StepRequest {
+  readonly model: string;
+  readonly protocol: string;
+  readonly request: ModelRequest;
+  readonly body?: Json;
+}
+
+export interface Finding {
+  readonly code: string;
+  readonly severity: "cause" | "warning" | "note";
+  readonly step: number;
+  readonly phase: Phase;
+  /** Which of them a finding has depends on its code. */
+  readonly facts: Readonly<Record<string, string | number | boolean | readonly (string | number)[] | undefined>>;
+  readonly message: string;
+  readonly fix: string;
+}
+
+export interface Diagnosis {
+  readonly summary: string;
+  readonly findings: readonly Finding[];
+  readonly time: Readonly<Record<`${"total" | "model" | "tools" | "retries" | "waiting" | "other"}Ms`, number>>;
+  readonly tokens: {
+    readonly input: readonly { readonly part: string; readonly tool?: string; readonly tokens: number }[];
+  };
+}

@@ -1,0 +1,85 @@
+import { type Ref, ref, type ShallowRef, shallowRef, watch } from "vue";
+import { type ApiError, asApiError } from "./http.ts";
+
+interface Action {
+  readonly busy: Ref<boolean>;
+  readonly error: ShallowRef<ApiError | undefined>;
+  /** Does nothing while earlier work is in flight, so a double click acts once. */
+  attempt(work: () => Promise<unknown>): Promise<void>;
+}
+
+export function useAction(): Action {
+  const busy = ref(false);
+  const error = shallowRef<ApiError>();
+  async function attempt(work: () => Promise<unknown>): Promise<void> {
+    if (busy.value) return;
+    busy.value = true;
+    error.value = undefined;
+    try {
+      await work();
+    } catch (thrown) {
+      error.value = asApiError(thrown);
+    } finally {
+      busy.value = false;
+    }
+  }
+  return { busy, error, attempt };
+}
+
+export interface Loaded<Value> {
+  readonly value: ShallowRef<Value | undefined>;
+  readonly error: ShallowRef<ApiError | undefined>;
+  reload(): Promise<void>;
+}
+
+/** Loads now and whenever `key` changes. The last value stays meanwhile, and an overtaken reply is dropped. */
+export function useLoaded<Value>(key: () => unknown, load: () => Promise<Value>): Loaded<Value> {
+  const value = shallowRef<Value>();
+  const error = shallowRef<ApiError>();
+  let latest = 0;
+  async function reload(): Promise<void> {
+    const turn = ++latest;
+    try {
+      const loaded = await load();
+      if (turn === latest) [value.value, error.value] = [loaded, undefined];
+    } catch (thrown) {
+      if (turn === latest) error.value = asApiError(thrown);
+    }
+  }
+  watch(key, reload, { immediate: true });
+  return { value, error, reload };
+}
+
+interface Paged<Item> extends Loaded<{ readonly items: readonly Item[]; readonly hasMore: boolean }> {
+  more(): Promise<void>;
+}
+
+/** A list that is read page by page. A reload reads every open page again, so that none goes stale. */
+export function usePaged<Item>(
+  key: () => unknown,
+  read: (before?: string) => Promise<{ readonly items: readonly Item[]; readonly next?: string }>,
+): Paged<Item> {
+  let pages = 1;
+  watch(
+    key,
+    () => {
+      pages = 1;
+    },
+    { flush: "sync" },
+  );
+  const loaded = useLoaded(key, async () => {
+    const items: Item[] = [];
+    let before: string | undefined;
+    for (let count = 0; count === 0 || (before && count < pages); count++) {
+      const page = await read(before);
+      items.push(...page.items);
+      before = page.next;
+    }
+    return { items, hasMore: before !== undefined };
+  });
+  function more(): Promise<void> {
+    pages++;
+    return loaded.reload();
+  }
+  return { ...loaded, more };
+}

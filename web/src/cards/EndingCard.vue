@@ -1,0 +1,70 @@
+<script setup lang="ts">
+import { computed, inject, ref } from "vue";
+import { api } from "../api/routes.ts";
+import { useAction } from "../api/use-request.ts";
+import { type Ending, isOver, type Limits, type RunState } from "../core.ts";
+import { named, t } from "../i18n/index.ts";
+import { links } from "../router.ts";
+import { FEED } from "../run/use-run.ts";
+import Problem from "../ui/Problem.vue";
+import { STATUS_TONES } from "../ui/tone.ts";
+import Card from "./Card.vue";
+
+/** For a run that stopped, failed or was cancelled. Only a thread's latest run can be resumed. */
+const { run, ending } = defineProps<{ run: RunState; ending: Ending; resumable: boolean }>();
+const feed = inject(FEED);
+const { busy, error, attempt } = useAction();
+const code = ending.reason?.code ?? "";
+const limit = ending.status === "stopped" && Object.hasOwn(run.limits, code) ? (code as keyof Limits) : undefined;
+const reached = (limit && run.limits[limit]) ?? 0;
+const raised = ref(reached * 2);
+const title = computed(() =>
+  limit ? t.value.cards.limits[limit] : named(t.value.cards.endings, code, t.value.status[ending.status]),
+);
+
+function resume(): Promise<void> {
+  return attempt(async () => {
+    await api.resume(run.runId, limit && { [limit]: raised.value });
+    await feed?.value?.refresh();
+  });
+}
+</script>
+
+<template>
+  <Card
+    :tone="STATUS_TONES[ending.status]"
+    :icon="ending.status"
+    :title="title"
+    :tool="limit ? `${limit} = ${reached}` : ending.status === 'failed' ? code : undefined"
+  >
+    <template v-if="!isOver(run)">
+      <p v-if="!limit" class="verbatim">{{ ending.reason?.message }}</p>
+      <form class="row wrap" @submit.prevent="resume">
+        <template v-if="resumable">
+          <label v-if="limit" class="row">
+            <span class="label fixed">{{ t.cards.newLimit }}</span>
+            <input
+              v-model.number="raised"
+              class="input"
+              type="number"
+              required
+              :min="reached"
+              :step="limit === 'costUsd' || limit === 'seconds' ? 'any' : 1"
+            >
+          </label>
+          <button type="submit" class="button primary" :disabled="busy || (limit && raised <= reached)">
+            {{ t.cards.resume }}
+          </button>
+        </template>
+        <a class="button" :href="links.run(run.runId, 'diagnosis')">{{ t.cards.why }}</a>
+      </form>
+      <Problem :error="error" />
+    </template>
+  </Card>
+</template>
+
+<style scoped>
+.input {
+  width: 104px;
+}
+</style>

@@ -1,0 +1,83 @@
+<script setup lang="ts">
+import { computed } from "vue";
+import { api } from "../api/routes.ts";
+import { useLoaded } from "../api/use-request.ts";
+import type { RunSummary } from "../core.ts";
+import { count, duration } from "../i18n/format.ts";
+import { named, t } from "../i18n/index.ts";
+import { language } from "../preferences.ts";
+import Icon from "../ui/Icon.vue";
+import Unloaded from "../ui/Unloaded.vue";
+import FindingRow from "./FindingRow.vue";
+import Shares from "./Shares.vue";
+
+const { summary } = defineProps<{ summary: RunSummary }>();
+const TIMES = [
+  ["modelMs", "model"],
+  ["toolsMs", "tool"],
+  ["retriesMs", "bad"],
+  ["waitingMs", "wait"],
+  ["otherMs", "plain"],
+] as const;
+const {
+  value: diagnosis,
+  error,
+  reload,
+} = useLoaded(
+  () => summary.status,
+  () => api.diagnosis(summary.runId),
+);
+const times = computed(() =>
+  TIMES.map(([key, tone]) => ({ name: t.value.diagnosis.times[key], amount: diagnosis.value?.time[key] ?? 0, tone })),
+);
+const inputs = computed(() =>
+  (diagnosis.value?.tokens.input ?? []).map(({ part, tool, tokens }) => ({
+    name: [named(t.value.diagnosis.parts, part), ...(tool ? [tool] : [])].join(" · "),
+    amount: tokens,
+    tone: tool ? ("tool" as const) : ("model" as const),
+  })),
+);
+</script>
+
+<template>
+  <div class="scroll">
+    <div v-if="diagnosis" class="column stack">
+      <h2 v-if="language === 'en'">{{ diagnosis.summary }}</h2>
+      <ul v-if="diagnosis.findings.length > 0" class="box">
+        <FindingRow
+          v-for="(finding, index) in diagnosis.findings"
+          :key="index"
+          :run-id="summary.runId"
+          :finding="finding"
+        />
+      </ul>
+      <p v-else class="box row clean">
+        <Icon name="completed" class="toned" data-tone="good" />{{ t.diagnosis.clean }}
+      </p>
+      <div class="spending">
+        <Shares :title="t.diagnosis.time" :parts="times" :format="duration" />
+        <Shares :title="`${t.diagnosis.tokens} (${t.diagnosis.estimated})`" :parts="inputs" :format="count" />
+      </div>
+    </div>
+    <Unloaded v-else :error="error" @retry="reload" />
+  </div>
+</template>
+
+<style scoped>
+.column {
+  gap: 14px;
+  padding-block: 20px;
+}
+h2 {
+  font-size: var(--lg);
+  font-weight: 500;
+}
+.clean {
+  padding: 14px 16px;
+}
+.spending {
+  display: grid;
+  grid-template-columns: repeat(auto-fit, minmax(min(360px, 100%), 1fr));
+  gap: 14px;
+}
+</style>

@@ -1,0 +1,68 @@
+<script setup lang="ts">
+import { computed, ref, watch } from "vue";
+import { t } from "../i18n/index.ts";
+import { figuresOf } from "../run/figures.ts";
+import type { Trace } from "../run/trace.ts";
+import StatusMark from "../ui/StatusMark.vue";
+
+const { trace } = defineProps<{ trace: Trace }>();
+const TICK_MS = 100;
+// Counted from when the event arrived, since this clock and the server's may differ.
+const sinceMs = ref(0);
+watch(
+  [() => trace.summary.runId, () => trace.thread.seq],
+  (_now, _before, onCleanup) => {
+    sinceMs.value = 0;
+    if (trace.thread.run.ending) return;
+    const arrived = performance.now();
+    const timer = setInterval(() => {
+      sinceMs.value = performance.now() - arrived;
+    }, TICK_MS);
+    onCleanup(() => clearInterval(timer));
+  },
+  { immediate: true },
+);
+const figures = computed(() => figuresOf(trace, sinceMs.value));
+</script>
+
+<template>
+  <dl>
+    <div>
+      <dt class="meta">{{ t.run.status }}</dt>
+      <dd><StatusMark role="status" :status="trace.summary.status" worded /></dd>
+    </div>
+    <div v-for="(figure, name) in figures" :key="name" :class="name">
+      <dt class="meta">{{ t.run[name] }}</dt>
+      <dd>{{ figure }}</dd>
+    </div>
+  </dl>
+</template>
+
+<style scoped>
+dl {
+  display: flex;
+  gap: 36px;
+  overflow-x: auto;
+  white-space: nowrap;
+  scrollbar-width: none;
+}
+div {
+  flex: none;
+}
+dd {
+  display: flex;
+  font-weight: 500;
+  font-variant-numeric: tabular-nums;
+}
+.time {
+  min-width: 48px;
+}
+@media (max-width: 1100px) {
+  dl {
+    gap: 22px;
+  }
+  .model {
+    order: 1;
+  }
+}
+</style>

@@ -1,0 +1,90 @@
+<script setup lang="ts">
+import { computed } from "vue";
+import { t } from "../i18n/index.ts";
+import { links, TABS, type Tab } from "../router.ts";
+import type { Trace } from "../run/trace.ts";
+import { shortId } from "../text/values.ts";
+import Icon from "../ui/Icon.vue";
+import RunFigures from "./RunFigures.vue";
+import TimeStrip from "./TimeStrip.vue";
+
+const { trace } = defineProps<{ trace: Trace; tab: Tab }>();
+const run = computed(() => trace.thread.run);
+const taint = computed(() => trace.thread.taint.map(({ name }) => name).join(", "));
+</script>
+
+<template>
+  <div class="header">
+    <div class="column">
+      <div class="row wrap figures">
+        <RunFigures :trace="trace" />
+        <div class="row wrap marks">
+          <a v-if="trace.summary.parentRunId" class="tag" data-tone="model" :href="links.run(trace.summary.parentRunId)"
+            ><Icon name="up" :size="12" />{{ t.run.parent }}</a
+          >
+          <a v-if="trace.summary.forkedFrom" class="tag" data-tone="model" :href="links.run(trace.summary.forkedFrom)"
+            ><Icon name="fork" :size="12" />{{ t.run.forkOf }} {{ shortId(trace.summary.forkedFrom) }}</a
+          >
+          <span v-if="run.policy.dryRun" class="tag" data-tone="plain">{{ t.run.dryRun }}</span>
+          <span v-if="run.policy.readOnly" class="tag" data-tone="plain">{{ t.run.readOnly }}</span>
+          <span v-if="taint" class="tag" data-tone="taint" :title="`${t.run.taintedBy} ${taint}`"
+            ><Icon name="shield" :size="12" />{{ t.run.tainted }}</span
+          >
+        </div>
+      </div>
+      <div class="row tabs">
+        <nav class="row fixed">
+          <a
+            v-for="each in TABS"
+            :key="each"
+            :href="links.run(run.runId, each)"
+            :aria-current="each === tab ? 'page' : undefined"
+            >{{
+              t.run.tabs[each]
+            }}</a
+          >
+        </nav>
+        <TimeStrip :run-id="run.runId" :chapters="trace.chapters" :total-ms="run.activeMs" />
+      </div>
+    </div>
+  </div>
+</template>
+
+<style scoped>
+.header {
+  border-bottom: 1px solid var(--line);
+}
+.figures {
+  justify-content: space-between;
+  row-gap: 8px;
+  padding-block: 12px 6px;
+}
+.marks:empty {
+  display: none;
+}
+.marks .tag {
+  padding: 2px 8px;
+  font-size: var(--sm);
+}
+.tabs {
+  justify-content: space-between;
+  gap: 28px;
+}
+nav {
+  gap: 20px;
+}
+nav a {
+  margin-bottom: -1px;
+  padding-block: 8px;
+  border-bottom: 2px solid transparent;
+  color: var(--text-3);
+  font-weight: 500;
+}
+nav a:hover,
+nav a[aria-current] {
+  color: var(--text);
+}
+nav a[aria-current] {
+  border-color: var(--text);
+}
+</style>

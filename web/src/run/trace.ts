@@ -1,0 +1,100 @@
+import {
+  append,
+  type Chain,
+  EMPTY_THREAD,
+  fold,
+  isJournalled,
+  type JournalEvent,
+  type RunEvent,
+  type RunningThread,
+  type RunSummary,
+  type StepState,
+  summarise,
+  toArray,
+} from "../core.ts";
+
+export interface Entry {
+  readonly event: JournalEvent;
+  /** The run's working time at this event, so without its waits. */
+  readonly clock: number;
+}
+
+/** The events from one step's start to the next one's. Number 0 holds what came before the first. */
+export interface Chapter {
+  readonly number: number;
+  readonly entries: readonly Entry[];
+  /** Unset until the model has replied. */
+  readonly step?: StepState;
+}
+
+/** One run as the page shows it: core's fold, with the events sorted into steps beside it. */
+export interface Trace {
+  readonly thread: RunningThread;
+  readonly summary: RunSummary;
+  readonly chapters: Chain<Chapter>;
+  /** What has been streamed of the awaited reply. */
+  readonly draft: Draft;
+}
+
+export interface Draft {
+  readonly text: string;
+  readonly reasoning: string;
+}
+
+const NO_DRAFT: Draft = { text: "", reasoning: "" };
+
+/** A thread's runs after one more event. Whatever did not change keeps its identity, and so is not drawn again. */
+export function advance(traces: readonly Trace[], event: RunEvent): readonly Trace[] {
+  const last = traces.at(-1);
+  if (!isJournalled(event)) return last ? traces.with(-1, { ...last, draft: redraft(last, event) }) : traces;
+  const before = event.type === "run.started" ? undefined : last;
+  const { run, ...shared } = fold(last?.thread ?? EMPTY_THREAD, event);
+  const summary = summarise(before?.summary, event);
+  if (!run || !summary) return traces;
+  const trace: Trace = {
+    thread: { ...shared, run },
+    summary,
+    chapters: file(before?.chapters, { event, clock: run.activeMs }, run.steps?.last),
+    draft: before && run.asking && event.type !== "model.requested" ? before.draft : NO_DRAFT,
+  };
+  return before ? traces.with(-1, trace) : [...traces, trace];
+}
+
+function redraft({ draft, thread }: Trace, event: RunEvent): Draft {
+  if (!("step" in event) || event.step !== thread.run.asking?.number) return draft;
+  if (event.type === "text.streamed") return { ...draft, text: draft.text + event.text };
+  if (event.type === "reasoning.streamed") return { ...draft, reasoning: draft.reasoning + event.text };
+  return event.type === "stream.reset" ? NO_DRAFT : draft;
+}
+
+function file(chapters: Chain<Chapter>, entry: Entry, latest: StepState | undefined): Chain<Chapter> {
+  const { event } = entry;
+  // A step that is asked again after a resume stays one step.
+  if (!chapters || (event.type === "step.started" && event.step !== chapters.last.number)) {
+    return append(chapters, { number: event.type === "step.started" ? event.step : 0, entries: [entry] });
+  }
+  const { number, entries } = chapters.last;
+  const step = latest?.number === number ? latest : undefined;
+  return append(chapters.rest, { number, entries: [...entries, entry], step });
+}
+
+export function stepsOf(chapters: Chain<Chapter>): Chapter[] {
+  return toArray(chapters).slice(1);
+}
+
+export function eventsOf({ entries }: Chapter): JournalEvent[] {
+  return entries.map(({ event }) => event);
+}
+
+/** The answer, or as much of a reply as has come. Structured output is shown as a block of JSON. */
+export function answerOf({ thread, draft }: Trace): string {
+  const output = thread.run.ending?.output;
+  if (output === undefined) return draft.text;
+  return typeof output === "string" ? output : `~~~json\n${JSON.stringify(output, null, 2)}\n~~~`;
+}
+
+/** The step whose text is the answer, and so need not be shown twice. */
+export function answeringStep({ thread: { run } }: Trace): number | undefined {
+  const last = run.steps?.last;
+  return run.ending?.output !== undefined && last?.calls.length === 0 ? last.number : undefined;
+}

@@ -1,0 +1,107 @@
+<script setup lang="ts">
+import { computed, onUnmounted, ref, watch } from "vue";
+import { api } from "../api/routes.ts";
+import { usePaged } from "../api/use-request.ts";
+import { moment, when } from "../i18n/format.ts";
+import { t } from "../i18n/index.ts";
+import { shortId } from "../text/values.ts";
+import Icon from "../ui/Icon.vue";
+import Problem from "../ui/Problem.vue";
+import SearchBox from "../ui/SearchBox.vue";
+import StatusMark from "../ui/StatusMark.vue";
+import { runsVersion } from "./state.ts";
+
+const { except } = defineProps<{ link: (runId: string) => string; current?: string; except?: string }>();
+const POLL_MS = 5000;
+const search = ref("");
+const status = ref("");
+const {
+  value: list,
+  error,
+  reload,
+  more,
+} = usePaged(
+  () => [search.value, status.value],
+  async (before) => {
+    const { runs, next } = await api.runs({ search: search.value, status: status.value, before });
+    return { items: runs, next };
+  },
+);
+// A sub-agent's run is shown inside its parent's, and a fork's copies of earlier runs inside the fork.
+const runs = computed(() => list.value?.items.filter((run) => !run.parentRunId && !run.copyOf && run.runId !== except));
+
+watch(runsVersion, reload);
+const polling = setInterval(() => document.hidden || reload(), POLL_MS);
+onUnmounted(() => clearInterval(polling));
+</script>
+
+<template>
+  <section class="runs view" :aria-label="t.shell.runs">
+    <div class="row filters">
+      <SearchBox v-model="search" :label="t.shell.search" />
+      <select v-model="status" class="input fixed" :aria-label="t.shell.status">
+        <option value="">{{ t.shell.anyStatus }}</option>
+        <option v-for="(name, value) in t.status" :key="value" :value="value">{{ name }}</option>
+      </select>
+    </div>
+    <div class="scroll">
+      <Problem :error="error" class="aside" />
+      <a
+        v-for="run in runs"
+        :key="run.runId"
+        class="run"
+        :href="link(run.runId)"
+        :aria-current="run.runId === current ? 'page' : undefined"
+      >
+        <StatusMark :status="run.status" />
+        <span class="truncate">{{ run.task || shortId(run.runId) }}</span>
+        <span class="row meta">
+          <time :title="moment(run.startedAt)" class="fixed">{{ when(run.startedAt) }}</time>
+          <span class="truncate">{{ t.run.stepCount(run.steps) }}</span>
+          <span v-if="run.forkedFrom" class="row fixed fork"><Icon name="fork" :size="12" />{{ t.run.fork }}</span>
+          <span v-if="run.userId" class="truncate">{{ run.userId }}</span>
+        </span>
+      </a>
+      <button v-if="list?.hasMore" type="button" class="button quiet" @click="more">{{ t.common.more }}</button>
+      <p v-else-if="runs?.length === 0" class="aside meta">{{ search || status ? t.shell.noMatch : t.shell.noRuns }}</p>
+    </div>
+  </section>
+</template>
+
+<style scoped>
+.filters {
+  gap: 6px;
+  padding-bottom: 8px;
+}
+select {
+  color: var(--text-2);
+  field-sizing: content;
+}
+.run {
+  display: grid;
+  grid-template-columns: auto 1fr;
+  gap: 0 8px;
+  margin-bottom: 1px;
+  padding: 6px 8px;
+  border-radius: var(--radius);
+}
+.run:hover {
+  background: var(--hover);
+}
+.run[aria-current] {
+  background: var(--active);
+}
+.run .meta {
+  grid-column: 2;
+  gap: 10px;
+}
+.fork {
+  gap: 2px;
+}
+.aside {
+  padding: 8px;
+}
+.button {
+  width: 100%;
+}
+</style>

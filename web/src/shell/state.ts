@@ -1,0 +1,8 @@
+import { ref } from "vue";
+
+/** On a narrow screen the sidebar lies over the page while this is set. */
+export const menuOpen = ref(false);
+export const helpOpen = ref(false);
+
+/** Raised when the open run changes its status, so that lists need not wait for their next poll. */
+export const runsVersion = ref(0);

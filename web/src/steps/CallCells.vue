@@ -1,0 +1,85 @@
+<script setup lang="ts">
+import { computed } from "vue";
+import type { CallState } from "../core.ts";
+import { count, duration } from "../i18n/format.ts";
+import { named, t } from "../i18n/index.ts";
+import { type Chapter, eventsOf } from "../run/trace.ts";
+import { revealed } from "../text/values.ts";
+import Icon from "../ui/Icon.vue";
+import Value from "../ui/Value.vue";
+import Remark from "./Remark.vue";
+
+const { call, chapter } = defineProps<{ call: CallState; chapter: Chapter }>();
+const events = computed(() => eventsOf(chapter).filter((event) => "callId" in event && event.callId === call.call.id));
+const finished = computed(() => events.value.find((event) => event.type === "tool.finished"));
+const decidedBy = computed(() => events.value.findLast((event) => event.type === "decision.made")?.by);
+const setbacks = computed(() => events.value.filter((event) => event.type === "tool.retried"));
+const replaced = computed(() => events.value.find((event) => event.type === "tool.replaced"));
+const redactions = computed(() => Object.values(finished.value?.redacted ?? {}).reduce((sum, each) => sum + each, 0));
+const observation = computed(() => call.result?.observation);
+</script>
+
+<template>
+  <div class="cell action">
+    <div class="row wrap">
+      <code class="toned name" data-tone="tool">{{ revealed(call.tool) }}</code>
+      <span v-if="call.approved" class="tag" data-tone="good" :title="decidedBy">{{ t.step.approved }}</span>
+      <span v-if="call.edited" class="tag" data-tone="wait" :title="JSON.stringify(call.call.input)">{{
+        t.step.edited
+      }}</span>
+    </div>
+    <Value v-if="Object.keys(call.input).length > 0" :value="call.input" />
+    <Remark v-if="replaced" tone="wait" :title="t.step.insteadOf(call.call.tool)" :text="replaced.error" />
+  </div>
+  <div class="cell observation">
+    <template v-if="call.result && observation">
+      <Remark
+        v-if="!observation.ok"
+        tone="bad"
+        :title="named(t.step.failures, observation.code)"
+        :text="revealed(observation.error)"
+      />
+      <p v-else-if="observation.data === ''" class="muted">{{ t.step.empty }}</p>
+      <Value v-else :value="observation.data" />
+      <Remark v-if="observation.hint" tone="plain" :title="t.step.hint" :text="observation.hint" />
+      <Remark
+        v-if="finished?.flagged?.length"
+        tone="taint"
+        :title="t.step.flagged"
+        :text="revealed(finished.flagged.join('\n'))"
+      />
+    </template>
+    <p v-else class="row toned" :data-tone="call.status === 'waiting' ? 'wait' : 'plain'">
+      <Icon :name="call.status === 'running' ? 'running' : 'waiting'" />{{ t.step.calls[call.status] }}
+    </p>
+    <Remark
+      v-if="setbacks.length > 0"
+      tone="wait"
+      :title="t.step.retried(setbacks.length)"
+      :text="setbacks.map(({ error }) => error).join('\n')"
+    />
+    <div v-if="call.result" class="row wrap">
+      <span v-if="call.startedAt && call.finishedAt" class="meta">{{
+        duration(call.finishedAt - call.startedAt)
+      }}</span>
+      <span v-if="call.result.untrusted" class="row meta untrusted"
+        ><Icon name="shield" :size="12" class="toned" data-tone="taint" />{{ t.step.untrusted }}</span
+      >
+      <span v-if="call.result.rehearsed" class="tag" data-tone="plain">{{ t.step.rehearsed }}</span>
+      <span v-if="redactions > 0" class="tag" data-tone="plain">{{ t.step.redacted(redactions) }}</span>
+      <span v-if="call.result.shownChars !== undefined" class="tag" data-tone="wait">{{
+        t.step.shortened(count(call.result.shownChars))
+      }}</span>
+    </div>
+  </div>
+</template>
+
+<style scoped>
+.name {
+  font-weight: 600;
+  line-height: 20px;
+}
+.untrusted {
+  gap: 3px;
+}
+</style>

@@ -1,0 +1,54 @@
+<script setup lang="ts">
+import { computed } from "vue";
+import { duration, tokens } from "../i18n/format.ts";
+import { t } from "../i18n/index.ts";
+import { spansOf, timeIn } from "../run/spans.ts";
+import { type Chapter, type Draft, eventsOf } from "../run/trace.ts";
+import Excerpt from "../ui/Excerpt.vue";
+import Icon from "../ui/Icon.vue";
+import Remark from "./Remark.vue";
+
+const { chapter } = defineProps<{ chapter: Chapter; draft?: Draft; answers: boolean }>();
+const step = computed(() => chapter.step);
+const failures = computed(() => eventsOf(chapter).filter((event) => event.type === "model.failed"));
+</script>
+
+<template>
+  <div class="cell">
+    <Remark
+      v-for="failure in failures"
+      :key="failure.seq"
+      tone="bad"
+      :title="t.notes.modelFailed(failure.model)"
+      :text="failure.reason.message"
+    />
+    <template v-if="step">
+      <Excerpt v-if="step.reasoning" class="muted" :text="step.reasoning" />
+      <Excerpt v-if="step.text && !answers" :text="step.text" />
+      <Remark
+        v-for="(repair, index) in step.repairs"
+        :key="index"
+        tone="wait"
+        :title="t.step.repaired"
+        :text="repair.message"
+      />
+    </template>
+    <template v-else-if="draft">
+      <Excerpt v-if="draft.reasoning" class="muted" :text="draft.reasoning" tail />
+      <p class="row muted"><Icon name="running" class="toned" data-tone="model" />{{ t.step.thinking }}</p>
+    </template>
+    <p v-else class="muted">{{ t.step.noReply }}</p>
+    <div class="row foot">
+      <span v-if="step" class="meta" :title="`${step.model} · ${step.protocol}`"
+        >{{ duration(timeIn(spansOf(chapter), "model")) }} · {{ tokens(step.usage) }}</span
+      >
+      <slot />
+    </div>
+  </div>
+</template>
+
+<style scoped>
+.foot {
+  min-height: 20px;
+}
+</style>

@@ -1,0 +1,22 @@
+<script setup lang="ts">
+import Excerpt from "../ui/Excerpt.vue";
+import type { Tone } from "../ui/tone.ts";
+
+defineProps<{ tone: Tone; title: string; text: string }>();
+</script>
+
+<template>
+  <div class="remark" :data-tone="tone"><b class="toned">{{ title }}</b><Excerpt :text="text" /></div>
+</template>
+
+<style scoped>
+.remark {
+  padding-left: 8px;
+  border-left: 2px solid var(--edge);
+  color: var(--text-2);
+  font-size: var(--sm);
+}
+b {
+  font-weight: 500;
+}
+</style>

@@ -1,0 +1,65 @@
+<script setup lang="ts">
+import { computed, inject } from "vue";
+import { isOperator } from "../api/session.ts";
+import { t } from "../i18n/index.ts";
+import { links } from "../router.ts";
+import type { Chapter, Draft } from "../run/trace.ts";
+import IconButton from "../ui/IconButton.vue";
+import CallCells from "./CallCells.vue";
+import NoteRows from "./NoteRows.vue";
+import ReasoningCell from "./ReasoningCell.vue";
+import Remark from "./Remark.vue";
+import SubagentRun from "./SubagentRun.vue";
+import { STEP_ACTIONS } from "./step-actions.ts";
+
+/** `answers`: its text is the run's answer, which is shown below the steps. `main`: it is a step of the open run. */
+const { chapter } = defineProps<{
+  runId: string;
+  chapter: Chapter;
+  draft?: Draft;
+  answers?: boolean;
+  main?: boolean;
+}>();
+const actions = inject(STEP_ACTIONS, undefined);
+const step = computed(() => chapter.step);
+</script>
+
+<template>
+  <section
+    class="step"
+    tabindex="-1"
+    :data-step="main ? chapter.number : undefined"
+    :aria-label="t.step.number(chapter.number)"
+  >
+    <div class="cells">
+      <a class="number meta" :href="links.step(runId, chapter.number)" tabindex="-1">{{ chapter.number }}</a>
+      <ReasoningCell :chapter="chapter" :draft="draft" :answers="answers">
+        <span v-if="actions && isOperator" class="tools">
+          <IconButton icon="code" :label="t.step.request" @click="actions.showRequest(runId, chapter.number)" />
+          <IconButton v-if="main" icon="fork" :label="t.step.fork" @click="actions.fork(chapter.number)" />
+        </span>
+      </ReasoningCell>
+      <div class="calls">
+        <div v-for="call in step?.calls" :key="call.call.id" class="call">
+          <CallCells :call="call" :chapter="chapter" />
+        </div>
+        <div v-if="!step?.calls.length" class="call">
+          <p class="cell muted">{{ step && (step.fault ? t.step.noAction : t.step.answered) }}</p>
+          <div class="cell observation">
+            <Remark v-if="step?.fault" tone="bad" :title="t.step.unusable" :text="step.fault.message" />
+            <Remark
+              v-if="step?.output && 'problem' in step.output"
+              tone="bad"
+              :title="t.step.schema"
+              :text="step.output.problem"
+            />
+          </div>
+        </div>
+      </div>
+    </div>
+    <template v-for="call in step?.calls" :key="call.call.id">
+      <SubagentRun v-if="call.childRunId" :run-id="call.childRunId" :call="call" />
+    </template>
+    <NoteRows :chapter="chapter" />
+  </section>
+</template>

@@ -1,0 +1,63 @@
+import { type JournalEvent, observationText } from "../core.ts";
+import { count } from "../i18n/format.ts";
+import { t } from "../i18n/index.ts";
+import type { IconName } from "../ui/icons.ts";
+import type { Tone } from "../ui/tone.ts";
+
+/** Something that the runtime did between the model's steps. */
+export interface Note {
+  readonly icon: IconName;
+  readonly tone: Tone;
+  readonly title: string;
+  readonly aside?: string;
+  readonly detail?: string;
+}
+
+export function noteOf(event: JournalEvent): Note | undefined {
+  const words = t.value.notes;
+  switch (event.type) {
+    case "memory.recalled": {
+      if (event.memories.length === 0) return undefined;
+      const tone = event.memories.some(({ tainted }) => tainted) ? "taint" : "plain";
+      const detail = event.memories.map(({ text }) => text).join("\n");
+      return { icon: "memory", tone, title: words.recalled(event.memories.length), detail };
+    }
+    case "examples.chosen": {
+      if (event.examples.length === 0) return undefined;
+      const detail = event.examples.map(({ task }) => task).join("\n");
+      return { icon: "info", tone: "plain", title: words.examples(event.examples.length), detail };
+    }
+    case "context.compacted": {
+      const aside = `${count(event.tokensBefore)} → ${count(event.tokensAfter)} ${words.tokens}`;
+      return { icon: "compact", tone: "model", title: words.compacted[event.strategy], aside, detail: event.summary };
+    }
+    case "protocol.switched":
+      return { icon: "swap", tone: "wait", title: words.switched(event.protocol), aside: event.why };
+    case "loop.noticed":
+      return { icon: "repeat", tone: "wait", title: words.loop, aside: event.message };
+    case "note.added":
+      return { icon: "info", tone: "plain", title: words.note, aside: event.text };
+    case "warning.raised":
+      return { icon: "warning", tone: "wait", title: words.warning, aside: event.message };
+    case "tool.reported": {
+      const { observation } = event;
+      return {
+        icon: "info",
+        tone: "wait",
+        title: words.late,
+        aside: observation.tool,
+        detail: observationText(observation),
+      };
+    }
+    case "run.forked":
+      return {
+        icon: "fork",
+        tone: "model",
+        title: words.forked(event.step),
+        aside: event.model,
+        detail: event.instructions,
+      };
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,38 @@
+import DOMPurify from "dompurify";
+import MarkdownIt from "markdown-it";
+
+const markdown = new MarkdownIt({ html: false, breaks: true });
+const { escapeHtml } = markdown.utils;
+
+// A relative link could point at this server's own routes.
+markdown.validateLink = (url: string): boolean => /^(?:https?:\/\/|mailto:)/i.test(url);
+
+// Loading an image would hand its address, and whatever a model put in it, to a stranger.
+markdown.renderer.rules.image = (tokens, index): string => {
+  const address = escapeHtml(String(tokens[index]?.attrGet("src") ?? ""));
+  const label = escapeHtml(tokens[index]?.content ?? "") || address;
+  return `<a class="image" href="${address}" title="${address}" target="_blank" rel="noopener noreferrer">${label}</a>`;
+};
+
+markdown.core.ruler.push("attributes", ({ tokens }): void => {
+  for (const token of tokens.flatMap((block) => [block, ...(block.children ?? [])])) {
+    // The page's content security policy forbids the inline style by which a column is aligned.
+    const style = token.attrGet("style");
+    if (style) token.attrs = [["align", String(style).replace("text-align:", "")]];
+    if (token.type !== "link_open") continue;
+    token.attrSet("title", token.attrGet("href") ?? "");
+    token.attrSet("target", "_blank");
+    token.attrSet("rel", "noopener noreferrer");
+  }
+});
+
+const ALLOWED_TAGS =
+  "p br hr h1 h2 h3 h4 h5 h6 blockquote ul ol li pre code em strong s a table thead tbody tr th td".split(" ");
+const ALLOWED_ATTR = ["href", "title", "target", "rel", "class", "align", "start"];
+
+export function renderMarkdown(text: string): Node {
+  return (
+    DOMPurify.sanitize(markdown.render(text), { ALLOWED_TAGS, ALLOWED_ATTR, RETURN_DOM_FRAGMENT: true }) ??
+    new DocumentFragment()
+  );
+}

@@ -1,0 +1,26 @@
+import type { Json } from "../core.ts";
+
+/** Controls, and characters that reorder or hide text. Joiners stay, since emoji and some scripts need them. */
+const INVISIBLE = /(?![\t\n\u200c\u200d]|\r\n)[\p{Cc}\p{Cf}]/gu;
+
+/** What a person approves must read as what will run. */
+export function revealed(text: string): string {
+  return text.replace(INVISIBLE, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
+}
+
+export function textOfValue(value: Json | undefined, indent = 2): string {
+  return typeof value === "string" ? value : (JSON.stringify(value, null, indent) ?? "");
+}
+
+/** What a person typed in place of a result: JSON if it is that, and otherwise the text itself. */
+export function valueOfText(text: string): Json {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+export function shortId(runId: string): string {
+  return runId.slice(0, 8);
+}
