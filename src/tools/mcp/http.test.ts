@@ -1,0 +1,80 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { getRequestListener } from "@hono/node-server";
+import { createMcpHandler, McpServer, WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/server";
+import { expect, onTestFinished, test } from "vitest";
+import { connectMcp } from "../../mcp.ts";
+
+function shop(onOrder = () => {}) {
+  const server = new McpServer({ name: "shop", version: "1" });
+  server.registerTool("search", { annotations: { readOnlyHint: true } }, () => ({
+    content: [],
+    structuredContent: { found: 2 },
+  }));
+  server.registerTool("order", {}, async (context) => {
+    await context.mcpReq.notify({ method: "notifications/progress", params: { progressToken: 1, progress: 1 } });
+    onOrder();
+    return new Promise(() => {});
+  });
+  return server;
+}
+
+async function listen(handle) {
+  const http = createServer(getRequestListener(handle, { overrideGlobalObjects: false })).listen(0, "127.0.0.1");
+  await once(http, "listening");
+  const stop = () => void http.close().closeAllConnections();
+  onTestFinished(stop);
+  return { url: `http://127.0.0.1:${http.address().port}/mcp`, stop };
+}
+
+async function connect(config) {
+  const { tools, close } = await connectMcp({ shop: { ...config, trustAnnotations: true } });
+  onTestFinished(close);
+  const [search, order] = tools.map((each) => () => each.run({}, { signal: new AbortController().signal }));
+  return { tools, search, order, close };
+}
+
+test("headers are sent, a read-only tool in an open world is a fetch, and a refused key is not repeated", async () => {
+  const handler = createMcpHandler(() => shop(), { legacy: "reject" });
+  const { url } = await listen((request) => {
+    const key = request.headers.get("authorization");
+    return key === "Bearer right-key" ? handler.fetch(request) : new Response(`Bad key ${key}`, { status: 401 });
+  });
+  const { tools, search } = await connect({ url, headers: { Authorization: "Bearer right-key" } });
+  expect(tools.map(({ spec }) => spec.effect)).toEqual(["fetch", "write"]);
+  expect(await search()).toEqual({ found: 2 });
+  const refused = await connect({ url, headers: { Authorization: "Bearer wrong-key" } }).catch((error) => error);
+  expect(refused.message).toMatch(/401/);
+  expect(refused.message).not.toContain("wrong-key");
+});
+
+test("a stream that breaks is an unknown outcome at once, and a server that is down is a plain failure", async () => {
+  const handler = createMcpHandler(() => shop(() => setTimeout(stop, 50)));
+  const { url, stop } = await listen((request) => handler.fetch(request));
+  const { order } = await connect({ url });
+  await expect(order()).rejects.toMatchObject({ outcomeUnknown: true });
+  await expect.poll(() => order().catch((error) => error.message)).toMatch(/cannot be reached.*ECONNREFUSED/);
+  expect((await order().catch((error) => error)).outcomeUnknown).toBeFalsy();
+  await expect(connect({ url })).rejects.toThrow(/cannot be reached.*ECONNREFUSED/);
+});
+
+test("a forgotten session is renewed, and closing ends it", async () => {
+  const sessions = new Map();
+  const { url } = await listen(async (request) => {
+    const id = request.headers.get("mcp-session-id");
+    if (id) return sessions.get(id)?.handleRequest(request) ?? new Response("No such session", { status: 404 });
+    const transport = new WebStandardStreamableHTTPServerTransport({
+      sessionIdGenerator: () => crypto.randomUUID(),
+      onsessioninitialized: (made) => void sessions.set(made, transport),
+      onsessionclosed: (ended) => void sessions.delete(ended),
+    });
+    await shop().connect(transport);
+    return transport.handleRequest(request);
+  });
+  const { search, close } = await connect({ url });
+  sessions.clear();
+  expect(await Promise.all([search(), search(), search()])).toEqual(Array(3).fill({ found: 2 }));
+  expect(sessions.size).toBe(1);
+  await close();
+  expect(sessions.size).toBe(0);
+});
