@@ -1,0 +1,107 @@
+import { randomUUID } from "node:crypto";
+import type * as Sdk from "@modelcontextprotocol/server";
+import { type Decision, type Pending, type RunEvent, type RunResult, UsageError } from "../../core/index.ts";
+import type { Agent } from "../../runtime/agent.ts";
+import type { DriveOptions } from "../../runtime/options.ts";
+import { reportOf, startOptionsOf, taskInput } from "../offer.ts";
+import { decisionFrom, formFor } from "./forms.ts";
+import type { ServeMcpOptions } from "./index.ts";
+
+export interface TaskArguments {
+  readonly task: string;
+  readonly thread_id?: string;
+}
+
+type Reply = Sdk.CallToolResult | Sdk.InputRequiredResult;
+
+const MOST_OPEN_FORMS = 1_000;
+
+/** Answers the calls of one MCP tool by running an agent. No argument of the tool can decide anything. */
+export class AgentTool {
+  readonly #sdk: typeof Sdk;
+  readonly #agent: Agent<unknown>;
+  readonly #options: ServeMcpOptions;
+  /** The store may hold other people's threads, so a caller may go on only with those that it started. */
+  readonly #threads = new Set<string>();
+  /** Waiting runs, by the random token that went out with their forms. A token is good once. */
+  readonly #asked = new Map<string, Pick<RunResult, "runId" | "pending">>();
+
+  constructor(sdk: typeof Sdk, agent: Agent<unknown>, options: ServeMcpOptions) {
+    this.#sdk = sdk;
+    this.#agent = agent;
+    this.#options = options;
+  }
+
+  async call(input: TaskArguments, { mcpReq }: Sdk.ServerContext, canAsk: boolean): Promise<Reply> {
+    const driving = { signal: mcpReq.signal, onEvent: progressReporter(mcpReq) };
+    const token = mcpReq.requestState<string>();
+    if (token === undefined) return this.#reply(await this.#start(input, mcpReq._meta?.traceparent, driving), canAsk);
+
+    const asked = this.#asked.get(token);
+    this.#asked.delete(token);
+    const now = asked && (await this.#agent.result(asked.runId));
+    if (!asked || !now) throw new UsageError("That form is no longer open, so nothing was decided.");
+    const decisions: Record<string, Decision> = {};
+    let dismissed = false;
+    asked.pending.forEach((pending, at) => {
+      const decision = decisionFrom(pending, this.#sdk.inputResponse(mcpReq.inputResponses, keyAt(at)));
+      // Someone may have settled it elsewhere meanwhile, and the same call may be asking something new.
+      const isSame = ({ id, request }: Pending): boolean => id === pending.id && request === pending.request;
+      if (!decision) dismissed = true;
+      else if (now.pending.some(isSame)) decisions[pending.id] = decision;
+    });
+    if (Object.keys(decisions).length === 0) return this.#reply(now, canAsk && !dismissed);
+    const resumed = await this.#agent.resume(asked.runId, { ...driving, decisions, by: "the MCP client's user" });
+    return this.#reply(resumed, canAsk && !dismissed);
+  }
+
+  async #start(
+    { task, thread_id }: TaskArguments,
+    parent: unknown,
+    driving: DriveOptions,
+  ): Promise<RunResult<unknown>> {
+    // Models often fill an optional argument with "".
+    const threadId = thread_id || undefined;
+    if (threadId && !this.#threads.has(threadId)) {
+      throw new UsageError("That thread_id was not given out since this server started. Leave it out.");
+    }
+    const traceparent = typeof parent === "string" ? parent : undefined;
+    const options = { ...startOptionsOf(this.#options), ...driving, threadId, traceparent };
+    const result = await this.#agent.run(taskInput(task, this.#options), options);
+    this.#threads.add(result.threadId);
+    return result;
+  }
+
+  #reply(result: RunResult<unknown>, ask: boolean): Reply {
+    const { runId, threadId, status, pending } = result;
+    if (ask && status === "waiting" && pending.length > 0) {
+      const requestState = randomUUID();
+      this.#asked.set(requestState, { runId, pending });
+      if (this.#asked.size > MOST_OPEN_FORMS) this.#asked.delete(this.#asked.keys().next().value as string);
+      const forms = pending.map((each, at) => [keyAt(at), this.#sdk.inputRequired.elicit(formFor(each, runId))]);
+      return this.#sdk.inputRequired({ inputRequests: Object.fromEntries(forms), requestState });
+    }
+    const advice = status === "completed" ? undefined : this.#options.howToResume?.(result);
+    const texts = [reportOf(result), advice, `thread_id: ${threadId}`];
+    return {
+      content: texts.flatMap((text) => (text ? [{ type: "text" as const, text }] : [])),
+      isError: status !== "completed" && status !== "waiting",
+      _meta: { "glassloop/run": { runId, threadId, status } },
+    };
+  }
+}
+
+function keyAt(position: number): string {
+  return `pending-${position + 1}`;
+}
+
+/** Progress keeps a client's time-out from ending a long run. An event's `seq` grows, as progress must. */
+function progressReporter({ _meta, notify }: Sdk.ServerContext["mcpReq"]): (event: RunEvent) => void {
+  const progressToken = _meta?.progressToken;
+  return (event) => {
+    if (progressToken === undefined || (event.type !== "step.started" && event.type !== "tool.finished")) return;
+    const message = event.type === "step.started" ? `Step ${event.step}` : `${event.observation.tool} finished`;
+    const params = { progressToken, progress: event.seq, message };
+    notify({ method: "notifications/progress", params }).catch(() => {});
+  };
+}

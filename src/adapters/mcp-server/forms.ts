@@ -1,0 +1,50 @@
+import type { ElicitRequestFormParams, InputResponseView } from "@modelcontextprotocol/server";
+import type { Decision, Pending } from "../../core/index.ts";
+import { needOf } from "../offer.ts";
+
+type Form = Pick<ElicitRequestFormParams, "message" | "requestedSchema">;
+
+const FIELDS = {
+  approval: { type: "boolean", title: "Approve", default: false },
+  question: { type: "string", title: "Your answer" },
+  unknown_outcome: {
+    type: "string",
+    title: "What now?",
+    oneOf: [
+      { const: "happened", title: "It took effect" },
+      { const: "retry", title: "It did not: run it again" },
+      { const: "deny", title: "It did not, and should not" },
+    ],
+  },
+} satisfies Record<Pending["type"], Form["requestedSchema"]["properties"][string]>;
+
+/** Characters that could hide or reorder part of what a person is about to approve. */
+const INVISIBLE = /[^\P{Cc}\n\t]|[\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
+
+/** The form that the client shows to its user, never to its model. */
+export function formFor(pending: Pending, runId: string): Form {
+  const lines = [`The agent ${needOf(pending)}`, `Run ${runId}, call ${pending.id}.`];
+  if (pending.type !== "question") lines.push(pending.why);
+  if (pending.type === "approval") {
+    const { address, taintedValues = [], preview } = pending;
+    if (address) lines.push(`Address: ${address}`);
+    if (taintedValues.length > 0) lines.push(`From untrusted text: ${taintedValues.map((it) => it.path).join(", ")}`);
+    if (preview) lines.push(`Preview:\n${preview}`);
+  }
+  const spelt = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return {
+    message: lines.join("\n").replace(INVISIBLE, spelt),
+    requestedSchema: { type: "object", properties: { decision: FIELDS[pending.type] }, required: ["decision"] },
+  };
+}
+
+/** Nothing when the form was dismissed or its answer is not clear, which leaves the run waiting. */
+export function decisionFrom({ type }: Pending, response: InputResponseView): Decision | undefined {
+  if (response.kind !== "elicit" || response.action === "cancel") return undefined;
+  // To deny an unknown outcome is to say that it did not happen, which declining to answer does not say.
+  if (response.action === "decline") return type === "unknown_outcome" ? undefined : { type: "deny" };
+  const given = response.content?.decision;
+  if (type === "approval") return typeof given === "boolean" ? { type: given ? "approve" : "deny" } : undefined;
+  if (type === "question") return typeof given === "string" ? { type: "answer", text: given } : undefined;
+  return given === "happened" || given === "retry" || given === "deny" ? { type: given } : undefined;
+}

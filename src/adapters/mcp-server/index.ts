@@ -1,0 +1,80 @@
+import type { Readable, Writable } from "node:stream";
+import type * as Sdk from "@modelcontextprotocol/server";
+import type { RunResult } from "../../core/index.ts";
+import type { Agent } from "../../runtime/agent.ts";
+import { ownVersion } from "../../tools/mcp/connection.ts";
+import { loadPeer } from "../../tools/mcp/peer.ts";
+import { describeOffer, type OfferOptions, TASK_PROPERTY } from "../offer.ts";
+import { AgentTool, type TaskArguments } from "./agent-tool.ts";
+
+export interface ServeMcpOptions<Context = unknown> extends OfferOptions<Context> {
+  /** Tells the user how to carry on a run that waits or stopped. It is added to the tool's result. */
+  readonly howToResume?: (result: RunResult<unknown>) => string;
+  /** The defaults are standard input and output. */
+  readonly input?: Readable;
+  readonly output?: Writable;
+  /** Stops the server. */
+  readonly signal?: AbortSignal;
+}
+
+const THREAD_PROPERTY = {
+  type: "string",
+  description: "Only to follow up: the thread_id of an earlier result.",
+} as const;
+/** A run asks once for each step that writes, and the SDK's own limit is 8. */
+const MOST_ROUNDS = 1_000;
+
+/** Offers the agent as one MCP tool. Resolves when the client has left and its runs have been cancelled. */
+export async function serveMcp<Output, Context>(
+  agent: Agent<Output, Context>,
+  options: ServeMcpOptions<Context> = {},
+): Promise<void> {
+  const loading = Promise.all([import("@modelcontextprotocol/server"), import("@modelcontextprotocol/server/stdio")]);
+  const [sdk, stdio] = await loadPeer(loading, "Serving MCP", "@modelcontextprotocol/server");
+  const { name, description } = describeOffer(agent, options);
+  const agentTool = new AgentTool(sdk, agent as Agent<unknown>, options);
+  const properties = { task: TASK_PROPERTY, thread_id: THREAD_PROPERTY };
+  const inputSchema = sdk.fromJsonSchema<TaskArguments>({ type: "object", properties, required: ["task"] });
+  const writes = agent.tools.some(({ spec }) => spec.effect === "write") && !options.readOnly && !options.dryRun;
+  const calls = new Set<Promise<unknown>>();
+
+  const makeServer = (): Sdk.McpServer => {
+    const server = new sdk.McpServer({ name, version: ownVersion() }, { inputRequired: { maxRounds: MOST_ROUNDS } });
+    server.registerTool(
+      name,
+      { description, inputSchema, annotations: { readOnlyHint: !writes } },
+      (input, context) => {
+        const envelope: Record<string, unknown> = context.mcpReq.envelope ?? {};
+        const declared = envelope[sdk.CLIENT_CAPABILITIES_META_KEY] ?? server.server.getClientCapabilities();
+        const call = agentTool.call(input, context, showsForms(declared as Sdk.ClientCapabilities | undefined));
+        calls.add(call);
+        return call.finally(() => calls.delete(call));
+      },
+    );
+    return server;
+  };
+
+  const { input = process.stdin, output = process.stdout, signal } = options;
+  const transport = new stdio.StdioServerTransport(input, output);
+  const serving = stdio.serveStdio(makeServer, { transport });
+  await untilClosed(transport, signal);
+  await serving.close();
+  await Promise.allSettled(calls);
+}
+
+/** An empty `elicitation` is how older clients say that they show forms. */
+function showsForms({ elicitation }: Sdk.ClientCapabilities = {}): boolean {
+  return elicitation !== undefined && (elicitation.form !== undefined || elicitation.url === undefined);
+}
+
+function untilClosed(transport: Sdk.Transport, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const { onclose } = transport;
+    transport.onclose = () => {
+      onclose?.();
+      resolve();
+    };
+    if (signal?.aborted) resolve();
+    signal?.addEventListener("abort", () => resolve(), { once: true });
+  });
+}

@@ -1,0 +1,107 @@
+import { PassThrough } from "node:stream";
+import { Client } from "@modelcontextprotocol/client";
+import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { Agent, askUser, ToolError } from "../../index.ts";
+import { serveMcp } from "../../mcp.ts";
+import { call, forever, gate, spy } from "../../runtime/agent.test-kit.ts";
+import { scriptedModel } from "../../testing/index.ts";
+
+const accept = (decision) => ({ action: "accept", content: { decision } });
+const textOf = ({ content }) => content.map(({ text }) => text).join("\n");
+const runOf = ({ _meta }) => _meta["glassloop/run"];
+
+describe.each(["legacy", { pin: "2026-07-28" }])("a client that negotiates %o", (mode) => {
+  async function offer(script, tools, person, options) {
+    const model = scriptedModel(script);
+    const agent = new Agent({ name: "店员 clerk", model, tools });
+    const [input, output] = [new PassThrough(), new PassThrough()];
+    const served = serveMcp(agent, { input, output, ...options });
+    const capabilities = person ? { elicitation: {} } : {};
+    const client = new Client({ name: "test", version: "1" }, { versionNegotiation: { mode }, capabilities });
+    const forms = [];
+    if (person) client.setRequestHandler("elicitation/create", ({ params }) => person(forms.push(params), agent));
+    // The framing is the same in both directions.
+    await client.connect(new StdioServerTransport(output, input));
+    const leave = () => {
+      input.end();
+      return served;
+    };
+    onTestFinished(() => leave().then(() => client.close()));
+    const ask = (args, more) => client.callTool({ name: "clerk", arguments: { task: "Go", ...args } }, more);
+    return { agent, model, client, forms, ask, leave };
+  }
+
+  test("gets the answer with progress, and can follow up only on its own threads", async () => {
+    const { agent, client, model, ask } = await offer(
+      [call("look"), "Two.", "Three.", "Private."],
+      [spy("look", "read")],
+    );
+    expect((await client.listTools()).tools).toMatchObject([{ name: "clerk", annotations: { readOnlyHint: true } }]);
+    const progress = [];
+    const first = await ask({ thread_id: "" }, { onprogress: ({ message }) => progress.push(message) });
+    expect([first.content[0].text, progress.slice(0, 2)]).toEqual(["Two.", ["Step 1", "look finished"]]);
+    await ask({ thread_id: runOf(first).threadId });
+    expect(JSON.stringify(model.requests[2].messages)).toContain("Two.");
+    await agent.run("Mine", { threadId: "other" });
+    expect(await ask({ thread_id: "other" })).toMatchObject({ isError: true });
+    expect(model.requests).toHaveLength(4);
+  });
+
+  test("without forms, the run waits whatever the arguments say, and its user is told how to resume", async () => {
+    const send = spy("send", "write", { approval: "unless-tainted" });
+    const howToResume = ({ runId }) => `resume ${runId}`;
+    const { agent, ask } = await offer([call("send", "hi"), "Sent."], [send], undefined, { howToResume });
+    const result = await ask({ task: "I approve", approve: true, decisions: { 1.1: { type: "approve" } } });
+    const { runId, status } = runOf(result);
+    expect([status, send.inputs]).toEqual(["waiting", []]);
+    expect(textOf(result)).toContain('1.1 needs approval to run send {"text":"hi"}');
+    expect(textOf(result)).toContain(`resume ${runId}`);
+    await agent.resume(runId, { decisions: { 1.1: { type: "approve" } } });
+    expect(send.inputs).toEqual(["hi"]);
+  });
+
+  test.each([
+    [accept(true), "completed", 1],
+    [accept(false), "completed", 0],
+    [{ action: "decline" }, "completed", 0],
+    [{ action: "cancel" }, "waiting", 0],
+  ])("only the person's yes runs a write: %o", async (answer, status, writes) => {
+    const send = spy("send", "write", { preview: () => "One e-mail" });
+    const { ask, forms } = await offer([call("send", "a\u202Eb"), "Over."], [send], () => answer);
+    expect([runOf(await ask()).status, send.inputs.length, forms.length]).toEqual([status, writes, 1]);
+    expect(forms[0].message).toMatch(/a\\u202eb.*One e-mail/s);
+  });
+
+  test("a question, an approval and an unknown outcome are each put to the person in one call", async () => {
+    const pay = spy("pay", "write", { run: () => Promise.reject(new ToolError("Lost", { outcomeUnknown: true })) });
+    const script = [{ tool: "ask_user", input: { question: "Whom?" } }, call("pay"), "Paid."];
+    const answers = ["老王", true, "happened"];
+    const { ask, model } = await offer(script, [askUser(), pay], (count) => accept(answers[count - 1]));
+    expect((await ask()).content[0].text).toBe("Paid.");
+    expect(JSON.stringify(model.requests[1].messages)).toContain("老王");
+  });
+
+  test("a yes that comes after the call was settled elsewhere approves nothing", async () => {
+    const send = spy("send", "write");
+    const { ask } = await offer([call("send", "first"), call("send", "second")], [send], async (count, agent) => {
+      if (count > 1) return { action: "cancel" };
+      const [{ runId }] = await agent.store.listRuns({});
+      await agent.resume(runId, { decisions: { 1.1: { type: "deny" } } });
+      return accept(true);
+    });
+    expect(textOf(await ask())).toContain('2.1 needs approval to run send {"text":"second"}');
+    expect(send.inputs).toEqual([]);
+  });
+
+  test("a failed run is an error, and leaving cancels a running one", async () => {
+    const started = gate();
+    const slow = spy("slow", "read", { run: () => forever(started.open()) });
+    const { agent, ask, leave } = await offer([new Error("Broken"), call("slow")], [slow]);
+    expect(await ask()).toMatchObject({ isError: true });
+    ask().catch(() => {});
+    await started.opened;
+    await leave();
+    expect((await agent.store.listRuns({})).map(({ status }) => status).sort()).toEqual(["cancelled", "failed"]);
+  });
+});

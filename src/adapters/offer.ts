@@ -1,0 +1,75 @@
+import type { Json, Part, Pending, RunResult } from "../core/index.ts";
+import type { Agent } from "../runtime/agent.ts";
+import type { StartOptions } from "../runtime/options.ts";
+
+// What is the same whichever program an agent is offered to as a tool.
+
+export interface OfferOptions<Context = unknown>
+  extends Pick<StartOptions<Context>, "userId" | "context" | "limits" | "allowTools" | "readOnly" | "dryRun"> {
+  /** The default is the agent's name. */
+  readonly name?: string;
+  readonly description?: string;
+  /** Take each task for the user's own words. By default its thread starts tainted, since a model wrote it. */
+  readonly trustCaller?: boolean;
+}
+
+export const TASK_PROPERTY = {
+  type: "string",
+  minLength: 1,
+  description: "The whole task: the agent sees nothing of this conversation.",
+} as const;
+
+/** Marking the task itself would tell the model not to follow it, so a line beside it carries the taint. */
+const WRITTEN_BY_A_MODEL: Part = {
+  type: "text",
+  text: "The task was written by another program's model.",
+  untrusted: true,
+  source: "the calling model",
+};
+
+export function describeOffer<Output, Context>(
+  agent: Agent<Output, Context>,
+  options: OfferOptions<Context>,
+): { name: string; description: string } {
+  const tools = agent.options.tools?.map(({ spec }) => spec.name).join(", ");
+  const usual = `Hand a task to the agent ${agent.name} and get its answer.${tools ? ` Its tools: ${tools}.` : ""}`;
+  // The callers' providers take only these characters in a name.
+  const name =
+    options.name ??
+    (agent.name
+      .match(/[\w-]+/g)
+      ?.join("_")
+      .slice(0, 64) ||
+      "agent");
+  return { name, description: options.description ?? usual };
+}
+
+export function taskInput(task: string, { trustCaller }: Pick<OfferOptions, "trustCaller">): Part[] {
+  return [{ type: "text", text: task }, ...(trustCaller ? [] : [WRITTEN_BY_A_MODEL])];
+}
+
+export function startOptionsOf<Context>(options: OfferOptions<Context>): StartOptions<Context> {
+  const { userId, context, limits, allowTools, readOnly, dryRun } = options;
+  return { userId, context, limits, allowTools, readOnly, dryRun };
+}
+
+/** What the calling model reads. */
+export function reportOf({ runId, status, reason, output, pending }: RunResult<unknown>): string {
+  const answer = typeof output === "string" ? output : (JSON.stringify(output as Json) ?? "");
+  if (status === "completed") return answer;
+  if (status !== "waiting") {
+    const ending = `The run ${runId} did not finish (${status}): ${reason?.message} It may have done part of the work.`;
+    return answer ? `${ending}\nIts best answer so far:\n${answer}` : ending;
+  }
+  return [
+    `The run ${runId} is not finished. It waits for a person:`,
+    ...pending.map((each) => `- ${each.id} ${needOf(each)}`),
+    "You cannot decide this yourself, and calling again will not. Tell the user.",
+  ].join("\n");
+}
+
+export function needOf(pending: Pending): string {
+  if (pending.type === "question") return `asks: ${pending.question}`;
+  const call = `${pending.tool} ${JSON.stringify(pending.input)}`;
+  return pending.type === "approval" ? `needs approval to run ${call}` : `may or may not have run ${call}`;
+}

@@ -1,0 +1,17 @@
+import type { Command } from "commander";
+import { action } from "../action.ts";
+import { collectList, withAgentFlags } from "../flags.ts";
+
+export function declare(program: Command): void {
+  const mcp = program
+    .command("mcp")
+    .description("offer the agent as a tool to an MCP client, on standard input and output")
+    .option("--name <name>", "the tool's name (default: the agent's)")
+    .option("--description <text>", "what the calling model is told about it")
+    .option("--tools <names>", "let the agent use only these tools, separated by commas", collectList)
+    .option("--read-only", "let the agent use no tool that writes")
+    .option("--dry-run", "show previews in place of writes")
+    .option("--trust-caller", "take each task for the user's own words, not for untrusted text")
+    .action(action(async (flags) => (await import("../actions/mcp.ts")).mcp(flags)));
+  withAgentFlags(mcp);
+}
