@@ -8,6 +8,7 @@ import * as mcp from "./commands/mcp.ts";
 import * as memory from "./commands/memory.ts";
 import * as running from "./commands/running.ts";
 import * as serve from "./commands/serve.ts";
+import * as worker from "./commands/worker.ts";
 
 const EPILOGUE = `
 Examples:
@@ -27,6 +28,7 @@ export function createProgram(): Command {
     .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : EXIT.usage));
   running.declare(program);
   serve.declare(program);
+  worker.declare(program);
   journal.declare(program);
   inspect.declare(program);
   memory.declare(program);

@@ -10,6 +10,8 @@ import { basePathOf, createApp } from "./app.ts";
 import { healthChecker } from "./health.ts";
 import { openApiRoute } from "./openapi.ts";
 import { capacityOf, type HandlerOptions } from "./options.ts";
+import { agUiRoute } from "./protocols/ag-ui.ts";
+import { openaiRoutes } from "./protocols/openai.ts";
 import { aboutRoutes } from "./routes/about.ts";
 import { deletingRoutes } from "./routes/deleting.ts";
 import { memoryRoutes } from "./routes/memories.ts";
@@ -47,6 +49,8 @@ export async function createHandler(served: AnyAgent, options: HandlerOptions = 
     ...readingRoutes,
     ...memoryRoutes,
     ...deletingRoutes,
+    ...openaiRoutes,
+    agUiRoute,
     ...aboutRoutes(healthChecker(agent, dispatcher, log)),
   ];
   const services = { agent, store: agent.store, runs, hasAuth: options.auth !== undefined };

@@ -1,0 +1,73 @@
+import { jsonLog } from "../../cluster/local/log.ts";
+import { UsageError } from "../../core/index.ts";
+import type { ApiKey, AuthOptions } from "../../server/auth.ts";
+import { checkAddress, serve as listen } from "../../server/serve.ts";
+import type { AgentFlags } from "../flags.ts";
+import { loadAgent } from "../load-agent.ts";
+import { type DrivingFlags, untilSignalled, webhookOf } from "../serving.ts";
+import { notice } from "../terminal/output.ts";
+
+interface ServeFlags extends AgentFlags, DrivingFlags {
+  readonly host?: string;
+  readonly port?: number;
+  readonly basePath?: string;
+  readonly serverName?: readonly string[];
+  readonly origin?: readonly string[];
+  readonly jwksUrl?: string;
+  readonly jwtIssuer?: string;
+  readonly jwtAudience?: string;
+  readonly jwtRolesClaim?: string;
+  readonly jwtOperatorRole?: string;
+  readonly maxQueued?: number;
+  readonly maxBody?: number;
+  readonly inProcess?: boolean;
+}
+
+export async function serve(flags: ServeFlags): Promise<void> {
+  const { host, port, basePath, maxRuns, maxQueued, drainSeconds } = flags;
+  const auth = authOf(flags);
+  // Before the agent loads, which may download a model.
+  checkAddress({ host, auth });
+  const { agent, context, close } = await loadAgent(flags, { allowFallback: true });
+  try {
+    const log = jsonLog();
+    const signalled = untilSignalled();
+    const server = await listen(agent, {
+      ...{ host, port, basePath, auth, maxRuns, maxQueued, drainSeconds, log },
+      hosts: flags.serverName,
+      origins: flags.origin,
+      maxBodyBytes: flags.maxBody,
+      defaultUser: flags.user,
+      webhook: webhookOf(flags),
+      context: () => context,
+    });
+    log.info({ url: server.url, agent: agent.name, auth: auth !== undefined }, "listening");
+    notice(`Serving ${agent.name} at ${server.url}/`);
+    log.info({ signal: await signalled }, "draining");
+    await server.close();
+    log.info({}, "stopped");
+  } finally {
+    await close();
+  }
+}
+
+function authOf(flags: ServeFlags): AuthOptions | undefined {
+  const keys = (process.env.GLASSLOOP_SERVER_KEYS ?? "")
+    .split(/[\s,]+/)
+    .filter(Boolean)
+    .map(keyOf);
+  const { jwksUrl, jwtIssuer: issuer, jwtAudience: audience } = flags;
+  const { jwtRolesClaim: rolesClaim, jwtOperatorRole: operatorRole } = flags;
+  if ((jwksUrl ?? issuer ?? audience ?? rolesClaim ?? operatorRole) === undefined) {
+    return keys.length > 0 ? { keys } : undefined;
+  }
+  if (jwksUrl && issuer && audience) return { keys, jwt: { jwksUrl, issuer, audience, rolesClaim, operatorRole } };
+  throw new UsageError("JWT auth needs all of --jwks-url, --jwt-issuer and --jwt-audience.");
+}
+
+/** A wrong entry is named by its place, since it may be a bare key. */
+function keyOf(entry: string, index: number): ApiKey {
+  const [, userId, role, key] = /^(.+):(user|operator):([^:]+)$/.exec(entry) ?? [];
+  if (userId && key) return { userId, role: role as ApiKey["role"], key };
+  throw new UsageError(`Entry ${index + 1} of GLASSLOOP_SERVER_KEYS is not USER:user:KEY or USER:operator:KEY.`);
+}

@@ -1,0 +1,45 @@
+import { type Command, InvalidArgumentError } from "commander";
+import { action } from "../action.ts";
+import { collectList, wholeNumber, withAgentFlags } from "../flags.ts";
+
+const EPILOGUE = `
+Environment:
+  GLASSLOOP_SERVER_KEYS     API keys, as USER:ROLE:KEY separated by commas; ROLE is user or operator
+  GLASSLOOP_WEBHOOK_SECRET  signs the webhook's deliveries`;
+
+export function declare(program: Command): void {
+  const serve = program
+    .command("serve")
+    .description("serve the agent over HTTP, with a web page")
+    .option("--host <address>", "where to listen; beyond loopback needs auth (default: 127.0.0.1)")
+    .option("--port <n>", "0 takes any free one (default: 8420)", upTo(65_535))
+    .option("--base-path <path>", "serve everything under this path")
+    .option("--server-name <host>", "a name that the Host header may have", collectList)
+    .option("--origin <origin>", "another site whose pages may call the API", collectList)
+    .option("--jwks-url <url>", "accept JWTs that are signed with these keys")
+    .option("--jwt-issuer <iss>", "the issuer that a JWT must name")
+    .option("--jwt-audience <aud>", "the audience that a JWT must name")
+    .option("--jwt-roles-claim <name>", "the claim that lists roles (default: roles)")
+    .option("--jwt-operator-role <role>", "the role that makes an operator (default: operator)")
+    .option("--max-queued <n>", "runs that may wait for their turn (default: 1000)", upTo(Number.MAX_SAFE_INTEGER))
+    .option("--max-body <bytes>", "the largest request (default: 4194304)", wholeNumber)
+    .option("--in-process", "on Postgres too, drive runs here rather than on workers")
+    .addHelpText("after", EPILOGUE)
+    .action(action(async (flags) => (await import("../actions/serve.ts")).serve(flags)));
+  withAgentFlags(withDrivingFlags(serve));
+}
+
+/** For a process that drives runs until it is told to stop. */
+export function withDrivingFlags(command: Command): Command {
+  return command
+    .option("--max-runs <n>", "runs to drive at once (default: 100)", wholeNumber)
+    .option("--drain-seconds <n>", "how long SIGTERM waits for running steps (default: 25)", upTo(86_400))
+    .option("--webhook <url>", "POST here when a run waits or ends");
+}
+
+function upTo(most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`It must be a whole number from 0 to ${most}.`);
+  };
+}

@@ -1,0 +1,150 @@
+import type { JournalEvent, Pending, RunEvent, RunResult } from "../../core/index.ts";
+import { GrowingText } from "./growing-text.ts";
+import { asText, describePending } from "./turns.ts";
+
+export type AgUiEvent = { readonly type: string } & Readonly<Record<string, unknown>>;
+
+const yesOrNo = { approved: { type: "boolean" }, reason: { type: "string" }, editedArgs: { type: "object" } };
+const outcomes = { type: "string", enum: ["happened", "retry", "deny"] };
+
+const ASKS: Readonly<Record<Pending["type"], { reason: string; responseSchema: object }>> = {
+  approval: { reason: "tool_call", responseSchema: { type: "object", properties: yesOrNo, required: ["approved"] } },
+  question: {
+    reason: "input_required",
+    responseSchema: { type: "object", properties: { answer: { type: "string" } }, required: ["answer"] },
+  },
+  unknown_outcome: {
+    reason: "glassloop:unknown_outcome",
+    responseSchema: { type: "object", properties: { outcome: outcomes, result: {} }, required: ["outcome"] },
+  },
+};
+
+/** It names the run, the call and the request, so a late or repeated resume can settle nothing else. */
+export function interruptId(runId: string, { id, request }: Pending): string {
+  return `${runId}:${id}:${request}`;
+}
+
+/** Words one run's events as AG-UI's, closing whatever it opens. */
+export class AgUiEvents {
+  readonly #runId: string;
+  readonly #text = new GrowingText();
+  #out: AgUiEvent[] = [];
+  #step?: number;
+  #messageId = "";
+  #open?: "text" | "reasoning";
+  #reasoned = false;
+  #lastReply = "";
+
+  constructor(runId: string) {
+    this.#runId = runId;
+  }
+
+  of(event: RunEvent): AgUiEvent[] {
+    if (event.type === "step.started") this.#beginStep(event.step, event.seq);
+    else if (event.type === "stream.reset") this.#text.reset();
+    else if (event.type === "reasoning.streamed") this.#reason(event.text);
+    else if (event.type === "text.streamed" && this.#step) this.#say(this.#text.add(event.text));
+    else if (event.type === "model.replied") this.#reply(event);
+    else if (event.type === "tool.finished") {
+      const { observation, callId } = event;
+      const toolCallId = `${this.#runId}:${callId}`;
+      const content = asText(observation.ok ? observation.data : { error: observation.error });
+      this.#out.push({
+        type: "TOOL_CALL_RESULT",
+        messageId: `${toolCallId}:result`,
+        toolCallId,
+        content,
+        role: "tool",
+      });
+    }
+    return this.#out.splice(0);
+  }
+
+  /** `ids` are the client's own for this request. */
+  ending(result: RunResult<unknown>, ids: { threadId: string; runId: string }): AgUiEvent[] {
+    const { status, reason, output, pending } = result;
+    this.#close();
+    // A tool's direct result, or a fallback, was in no reply.
+    if (typeof output === "string" && output.trim() !== this.#lastReply.trim()) {
+      this.#messageId = `${this.#runId}:output`;
+      this.#say(output);
+    }
+    this.#endStep();
+    if (status === "failed" || status === "stopped") return [...this.#out, { type: "RUN_ERROR", ...reason }];
+    const interrupts = pending.map((each) => ({
+      id: interruptId(this.#runId, each),
+      ...ASKS[each.type],
+      message: describePending(each),
+      toolCallId: `${this.#runId}:${each.id.split("/")[0]}`,
+      metadata: { glassloop: each },
+    }));
+    const outcome =
+      status === "waiting"
+        ? { type: "interrupt", interrupts }
+        : { type: status === "completed" ? "success" : "cancelled" };
+    return [...this.#out, { type: "RUN_FINISHED", ...ids, outcome, result: output ?? undefined }];
+  }
+
+  #beginStep(step: number, seq: number): void {
+    this.#endStep();
+    this.#text.finish("");
+    this.#step = step;
+    this.#messageId = `${this.#runId}:${seq}`;
+    this.#reasoned = false;
+    this.#out.push({ type: "STEP_STARTED", stepName: `step ${step}` });
+  }
+
+  #endStep(): void {
+    this.#close();
+    if (this.#step) this.#out.push({ type: "STEP_FINISHED", stepName: `step ${this.#step}` });
+    this.#step = undefined;
+  }
+
+  #reply({ text, reasoning = "", calls }: JournalEvent<"model.replied">): void {
+    if (!this.#reasoned) this.#reason(reasoning);
+    this.#say(this.#text.finish(text));
+    this.#close();
+    this.#lastReply = text;
+    for (const [index, { tool, input }] of calls.entries()) {
+      const toolCallId = `${this.#runId}:${this.#step}.${index + 1}`;
+      this.#out.push(
+        { type: "TOOL_CALL_START", toolCallId, toolCallName: tool, parentMessageId: this.#messageId },
+        { type: "TOOL_CALL_ARGS", toolCallId, delta: JSON.stringify(input) },
+        { type: "TOOL_CALL_END", toolCallId },
+      );
+    }
+  }
+
+  #say(delta: string): void {
+    if (!delta) return;
+    const messageId = this.#messageId;
+    if (this.#open !== "text") {
+      this.#close();
+      this.#out.push({ type: "TEXT_MESSAGE_START", messageId, role: "assistant" });
+      this.#open = "text";
+    }
+    this.#out.push({ type: "TEXT_MESSAGE_CONTENT", messageId, delta });
+  }
+
+  /** Reasoning that comes once the text has begun is left out, since a message cannot be opened twice. */
+  #reason(delta: string): void {
+    if (!delta || !this.#step || this.#open === "text") return;
+    const messageId = `${this.#messageId}:reasoning`;
+    if (!this.#open) {
+      this.#out.push({ type: "REASONING_START", messageId });
+      this.#out.push({ type: "REASONING_MESSAGE_START", messageId, role: "reasoning" });
+    }
+    this.#open = "reasoning";
+    this.#reasoned = true;
+    this.#out.push({ type: "REASONING_MESSAGE_CONTENT", messageId, delta });
+  }
+
+  #close(): void {
+    if (this.#open === "text") this.#out.push({ type: "TEXT_MESSAGE_END", messageId: this.#messageId });
+    const messageId = `${this.#messageId}:reasoning`;
+    if (this.#open === "reasoning") {
+      this.#out.push({ type: "REASONING_MESSAGE_END", messageId }, { type: "REASONING_END", messageId });
+    }
+    this.#open = undefined;
+  }
+}

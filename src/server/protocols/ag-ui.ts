@@ -1,0 +1,159 @@
+import { z } from "zod";
+import { isJournalled, type Part } from "../../core/index.ts";
+import type { GivenDecisions } from "../decisions.ts";
+import { digest } from "../digest.ts";
+import { HttpError, httpErrorOf } from "../errors.ts";
+import type { Position } from "../follow.ts";
+import { findRun, latestRun, resultAt } from "../records.ts";
+import { eventStream, finalResult, frame, nameRun } from "../replies.ts";
+import { type Call, parse, type Route, route } from "../route.ts";
+import * as schemas from "../schemas.ts";
+import { AgUiEvents, interruptId } from "./ag-ui-events.ts";
+import { type Turn, withEarlierTurns } from "./turns.ts";
+
+const source = z.looseObject({ type: z.enum(["url", "data"]), value: z.string(), mimeType: z.string().optional() });
+const part = z.discriminatedUnion("type", [
+  z.looseObject({ type: z.literal("text"), text: z.string() }),
+  z.looseObject({ type: z.literal("image"), source }),
+]);
+const content = z.union([z.string(), z.array(part)], { error: "expected text, or text and image parts" }).nullish();
+
+const resumeEntry = z.looseObject({
+  interruptId: z.string(),
+  status: z.enum(["resolved", "cancelled"]),
+  payload: z.any().optional(),
+});
+
+const runInput = z.looseObject({
+  threadId: schemas.id,
+  runId: z.string(),
+  messages: z.array(z.looseObject({ role: z.string(), content: z.any().optional() })),
+  resume: z.array(resumeEntry).nullish(),
+});
+
+const payload = z.union(
+  [
+    z
+      .looseObject({
+        approved: z.boolean(),
+        editedArgs: z.record(z.string(), z.any()).optional(),
+        reason: z.string().optional(),
+      })
+      .transform(({ approved, editedArgs: input, reason }) =>
+        approved ? { type: "approve" as const, input } : { type: "deny" as const, reason },
+      ),
+    z.looseObject({ answer: z.string() }).transform(({ answer }) => ({ type: "answer" as const, text: answer })),
+    z
+      .looseObject({ outcome: z.enum(["happened", "retry", "deny"]), result: z.any().optional() })
+      .transform(({ outcome, result }) => (outcome === "happened" ? { type: outcome, result } : { type: outcome })),
+  ],
+  { error: "expected what the interrupt's responseSchema describes" },
+);
+
+type AgUiCall = Call<unknown, z.infer<typeof runInput>>;
+
+export const agUiRoute: Route = route({
+  method: "post",
+  path: "/ag-ui",
+  summary: "run the agent over AG-UI",
+  body: runInput,
+  replies: { 200: null },
+  streams: true,
+  async handle(call) {
+    const { http, body } = call;
+    const { threadId, runId } = body;
+    let begun: Position | HttpError;
+    try {
+      begun = await (body.resume?.length ? resume(call, body.resume) : start(call));
+      nameRun(http, begun);
+    } catch (error) {
+      begun = httpErrorOf(error);
+      // Auth and capacity answer as on every route. The protocol words a wrong move as an event.
+      if (begun.code !== "invalid" && begun.code !== "conflict") throw error;
+    }
+    return eventStream(http, async function* (signal) {
+      yield frame({ type: "RUN_STARTED", threadId, runId });
+      yield* begun instanceof HttpError ? [errorFrame(begun)] : relay(call, begun, signal);
+    });
+  },
+});
+
+async function start(call: AgUiCall): Promise<Position> {
+  const { store, caller, body } = call;
+  const runId = digest(20, "ag-ui", caller.userId, body.threadId, body.runId);
+  const previous = await latestRun(store, caller, body.threadId);
+  if (previous?.status === "waiting" && previous.runId !== runId) {
+    throw new HttpError("conflict", `The run ${previous.runId} has open interrupts. Resume them, or cancel it.`);
+  }
+  const turns = body.messages.flatMap(turnOf);
+  // The thread has everything up to the last reply already.
+  const unseen = previous ? turns.slice(turns.findLastIndex(({ role }) => role !== "user") + 1) : turns;
+  const latest = unseen.at(-1);
+  if (latest?.role !== "user") throw new HttpError("invalid", "messages: the last one must be the user's.");
+  return call.runs.start(
+    call,
+    { input: withEarlierTurns(unseen.slice(0, -1), latest), threadId: body.threadId },
+    runId,
+  );
+}
+
+function turnOf({ role, content: given }: { role: string; content?: unknown }): Turn[] {
+  const speaker = role === "developer" ? "system" : role;
+  if (speaker !== "system" && speaker !== "user" && speaker !== "assistant") return [];
+  const parsed = parse(content, given, "content");
+  const parts = Array.isArray(parsed) ? parsed.map(partOf) : [{ type: "text" as const, text: parsed ?? "" }];
+  return [{ role: speaker, parts }];
+}
+
+function partOf(given: z.infer<typeof part>): Part {
+  if (given.type === "text") return { type: "text", text: given.text };
+  const { type, value, mimeType } = given.source;
+  return { type: "image", url: type === "url" ? value : `data:${mimeType};base64,${value}` };
+}
+
+async function resume(call: AgUiCall, entries: readonly z.infer<typeof resumeEntry>[]): Promise<Position> {
+  const { store, caller, body } = call;
+  const latest = await latestRun(store, caller, body.threadId);
+  const decisions: Record<string, GivenDecisions[string]> = {};
+  for (const entry of entries) {
+    const [, runId, callId = "", request] = /^(.+):([\d./]+):(\d+)$/.exec(entry.interruptId) ?? [];
+    if (!latest || runId !== latest.runId) throw new HttpError("conflict", `${entry.interruptId} is not open.`);
+    const decision =
+      entry.status === "cancelled" ? { type: "deny" as const } : parse(payload, entry.payload, "payload");
+    // As the journal holds it, without unset members, so that a repeat is known for one.
+    decisions[callId] = { ...JSON.parse(JSON.stringify(decision)), request: Number(request) };
+  }
+  const run = await findRun(store, caller, latest?.runId ?? "");
+  const open = (await resultAt(store, run))?.pending.map((each) => interruptId(run.runId, each)) ?? [];
+  const missing = open.filter((id) => !entries.some((entry) => entry.interruptId === id));
+  // A repeated resume answers none of those that are open by now.
+  if (missing.length > 0 && missing.length < open.length) {
+    throw new HttpError("invalid", `A resume must answer every open interrupt. It lacks ${missing.join(", ")}.`);
+  }
+  return call.runs.decide(call, run.runId, decisions);
+}
+
+async function* relay(call: AgUiCall, from: Position, signal: AbortSignal): AsyncGenerator<string> {
+  const { threadId, runId } = call.body;
+  const wording = new AgUiEvents(from.runId);
+  let seq: number | undefined;
+  try {
+    for await (const events of call.runs.followers.follow(from, signal)) {
+      seq = events.findLast(isJournalled)?.seq ?? seq;
+      yield events
+        .flatMap((event) => wording.of(event))
+        .map(frame)
+        .join("");
+    }
+    yield wording
+      .ending(await finalResult(call, from, seq), { threadId, runId })
+      .map(frame)
+      .join("");
+  } catch (error) {
+    yield errorFrame(httpErrorOf(error));
+  }
+}
+
+function errorFrame({ code, message }: HttpError): string {
+  return frame({ type: "RUN_ERROR", code, message });
+}

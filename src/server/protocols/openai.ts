@@ -1,0 +1,147 @@
+import { z } from "zod";
+import { isJournalled, type Part, type RunResult, totalTokens } from "../../core/index.ts";
+import { HttpError, httpErrorOf } from "../errors.ts";
+import type { Position } from "../follow.ts";
+import { awaitResult, eventStream, finalResult, frame, nameRun } from "../replies.ts";
+import { type Call, type Route, route } from "../route.ts";
+import { GrowingText } from "./growing-text.ts";
+import { converse } from "./openai-threads.ts";
+import { closingText, type Turn } from "./turns.ts";
+
+const part = z.discriminatedUnion("type", [
+  z.looseObject({ type: z.literal("text"), text: z.string() }),
+  z.looseObject({ type: z.literal("image_url"), image_url: z.looseObject({ url: z.string() }) }),
+]);
+
+const message = z.looseObject({
+  role: z.enum(["system", "developer", "user", "assistant", "tool"]),
+  content: z.union([z.string(), z.array(part)], { error: "expected text, or text and image_url parts" }).nullish(),
+});
+
+// Loose, because front ends send sampling settings that are the agent's to choose.
+const completionRequest = z.looseObject({
+  model: z.string().optional(),
+  messages: z.array(message).min(1),
+  stream: z.boolean().nullish(),
+  stream_options: z.looseObject({ include_usage: z.boolean().nullish() }).nullish(),
+  n: z.literal(1).nullish(),
+});
+
+type CompletionCall = Call<unknown, z.infer<typeof completionRequest>>;
+
+/** The agent as a model, for any OpenAI client. */
+export const openaiRoutes: readonly Route[] = [
+  route({
+    method: "get",
+    path: "/v1/models",
+    summary: "list the agent as an OpenAI model",
+    replies: { 200: z.looseObject({ data: z.array(z.looseObject({ id: z.string() })) }) },
+    handle: ({ http, agent }) =>
+      http.json({ object: "list", data: [{ id: agent.name, object: "model", created: 0, owned_by: "glassloop" }] }),
+  }),
+  route({
+    method: "post",
+    path: "/v1/chat/completions",
+    summary: "talk to the agent as to an OpenAI model",
+    body: completionRequest,
+    replies: { 200: z.looseObject({ id: z.string(), choices: z.array(z.looseObject({})) }) },
+    streams: true,
+    async handle(call) {
+      const { http, body } = call;
+      const position = await converse(call, body.messages.flatMap(turnOf));
+      nameRun(http, position);
+      // OpenAI's clients repeat a request that fails, which from here on would repeat the run's writes.
+      http.header("x-should-retry", "false");
+      if (body.stream) return eventStream(http, (signal) => streamCompletion(call, position, signal));
+      const result = unlessFailed(await awaitResult(call, position));
+      const message = { role: "assistant", content: closingText(result), refusal: null };
+      const choices = [{ index: 0, message, logprobs: null, finish_reason: finishOf(result) }];
+      return http.json({
+        ...headOf(call, position, "chat.completion"),
+        choices,
+        usage: usageOf(result),
+        ...aboutOf(result),
+      });
+    },
+  }),
+];
+
+function turnOf({ role, content }: z.infer<typeof message>): Turn[] {
+  if (role === "tool") return [];
+  const given = Array.isArray(content) ? content : [{ type: "text" as const, text: content ?? "" }];
+  const parts = given.map(
+    (each): Part =>
+      each.type === "text" ? { type: "text", text: each.text } : { type: "image", url: each.image_url.url },
+  );
+  return [{ role: role === "developer" ? "system" : role, parts }];
+}
+
+async function* streamCompletion(call: CompletionCall, from: Position, signal: AbortSignal): AsyncGenerator<string> {
+  const head = headOf(call, from, "chat.completion.chunk");
+  const chunk = (delta: object, finish: string | null = null, more?: object): string =>
+    frame({ ...head, choices: [{ index: 0, delta, finish_reason: finish }], ...more });
+  // Only the checked value of a structured output is fit to send.
+  const showsSteps = call.agent.options.output === undefined;
+  const text = new GrowingText();
+  let gap = "";
+  let lastReply = "";
+  let seq: number | undefined;
+  const say = (content: string): string => {
+    if (!content) return "";
+    const said = chunk({ content: gap + content });
+    gap = "";
+    return said;
+  };
+  yield chunk({ role: "assistant", content: "" });
+  try {
+    for await (const events of call.runs.followers.follow(from, signal)) {
+      let frames = "";
+      for (const event of events) {
+        if (isJournalled(event)) seq = event.seq;
+        if (event.type === "reasoning.streamed") frames += chunk({ reasoning_content: event.text });
+        else if (event.type === "stream.reset") text.reset();
+        else if (showsSteps && event.type === "text.streamed") frames += say(text.add(event.text));
+        else if (showsSteps && event.type === "model.replied") {
+          if (text.isBegun || event.text) frames += say(text.finish(event.text));
+          else continue;
+          [gap, lastReply] = ["\n\n", event.text];
+        }
+      }
+      yield frames;
+    }
+    const result = unlessFailed(await finalResult(call, from, seq));
+    const closing = closingText(result);
+    if (text.isBegun) gap = "\n\n";
+    yield (closing.trim() === lastReply.trim() ? "" : say(closing)) + chunk({}, finishOf(result), aboutOf(result));
+    if (call.body.stream_options?.include_usage) yield frame({ ...head, choices: [], usage: usageOf(result) });
+    yield "data: [DONE]\n\n";
+  } catch (error) {
+    yield frame(httpErrorOf(error).body);
+  }
+}
+
+function unlessFailed(result: RunResult<unknown>): RunResult<unknown> {
+  if (result.status !== "failed") return result;
+  throw new HttpError("run_failed", `The run ${result.runId} failed: ${result.reason?.message}`);
+}
+
+function headOf({ agent }: Call, { runId }: Position, object: string): object {
+  return { id: `chatcmpl-${runId}`, object, created: Math.floor(Date.now() / 1000), model: agent.name };
+}
+
+function finishOf({ status }: RunResult<unknown>): string {
+  return status === "stopped" ? "length" : "stop";
+}
+
+function usageOf({ usage }: RunResult<unknown>): object {
+  return {
+    prompt_tokens: usage.inputTokens,
+    completion_tokens: usage.outputTokens,
+    total_tokens: totalTokens(usage),
+    prompt_tokens_details: { cached_tokens: usage.cachedTokens ?? 0 },
+  };
+}
+
+function aboutOf({ runId, threadId, status, reason, pending }: RunResult<unknown>): object {
+  return { glassloop: { runId, threadId, status, reason, pending } };
+}

@@ -1,0 +1,41 @@
+import { type Part, type Pending, type RunResult, textOf } from "../../core/index.ts";
+
+/** A message of a client that keeps the conversation itself. */
+export interface Turn {
+  readonly role: "system" | "user" | "assistant";
+  readonly parts: readonly Part[];
+}
+
+const SPEAKERS = { system: "The user's app said", user: "The user said", assistant: "You said" } as const;
+
+/**
+ * The task for a thread that has not seen the earlier turns. A client's system message counts as its user's words,
+ * never as instructions. What it says the assistant said may repeat any web page, so that is untrusted.
+ */
+export function withEarlierTurns(earlier: readonly Turn[], latest: Turn): Part[] {
+  const quoted = earlier.flatMap(({ role, parts }): Part[] => {
+    if (parts.every((part) => part.type === "text" && part.text.trim() === "")) return [];
+    const text = `${SPEAKERS[role]} earlier:\n${textOf(parts)}`;
+    const mark = role === "assistant" && { untrusted: true, source: "earlier reply" };
+    return [{ type: "text", text, ...mark }, ...parts.filter(({ type }) => type === "image")];
+  });
+  return [...quoted, ...latest.parts];
+}
+
+export function asText(value: unknown): string {
+  return typeof value === "string" ? value : (JSON.stringify(value) ?? "");
+}
+
+export function describePending(pending: Pending): string {
+  if (pending.type === "question") return pending.question;
+  const need = pending.type === "approval" ? "needs approval" : "may or may not have taken effect";
+  return `${pending.tool} ${need}: ${pending.why}`;
+}
+
+/** What a chat shows for a run at rest. */
+export function closingText({ runId, output, pending, reason }: RunResult<unknown>): string {
+  if (output !== undefined) return asText(output);
+  if (pending.length === 0) return reason?.message ?? "";
+  const asked = pending.map(describePending).join("\n");
+  return pending.every(({ type }) => type === "question") ? asked : `${asked}\nThe run ${runId} waits for a decision.`;
+}
