@@ -65,8 +65,8 @@ function isGrounded(written: string, before: string, after: string, known: Known
     return scales.some((scale) => known.has(value * scale, slack * scale));
   };
   if (readingsOf(written).some(holds)) return true;
-  // "100,200" may be a list of two, and "1.2.3" is a version.
-  const parts = partsOf(written);
+  // "100,200" may be a list of two, though "1,200" hardly is, and "1.2.3" is a version.
+  const parts = /^\d[^.\d]\d{3}/.test(written) ? [] : partsOf(written);
   return parts.length > 1 && parts.every((part) => readingsOf(part).some(({ value }) => known.has(value, 0)));
 }
 
@@ -108,12 +108,13 @@ class KnownNumbers {
   }
 }
 
-/** A run of digits and separators as a number: "1,234.5", or where that cannot be, "1.234,5". Empty for neither. */
+/** A run of digits and separators as a number, written like "1,234.5" or "1.234,5". "1.234" may be either. */
 function readingsOf(written: string): Reading[] {
   const text = written.replace(/[ \u00a0\u202f']/g, "");
   const plain: string[] = [];
   if (/^(?:\d+|\d{1,3}(?:,\d{2,3})*,\d{3})(?:\.\d+)?(?:e.+)?$/.test(text)) plain.push(text.replaceAll(",", ""));
-  else if (/^(?:\d+|\d{1,3}(?:\.\d{3})+)(?:,\d+)?$/.test(text)) plain.push(text.replaceAll(".", "").replace(",", "."));
+  if (!/^\d+$|^\d{1,3},\d{3}$/.test(text) && /^(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?$/.test(text))
+    plain.push(text.replaceAll(".", "").replace(",", "."));
   return plain
     .filter((each) => (each.split(/[.e]/, 1)[0] ?? "").length <= MOST_DIGITS)
     .map((each) => {

@@ -136,7 +136,7 @@ const WORDS: { readonly [Code in FindingCode]: (facts: FindingFacts[Code]) => Wo
   ],
   ungrounded_figures: ({ figures }) => [
     `The answer gives ${listed(figures, 10)}, which no observation or input holds. ` +
-      `The model worked ${figures.length > 1 ? "them" : "it"} out, knew ${figures.length > 1 ? "them" : "it"} or made ${figures.length > 1 ? "them" : "it"} up.`,
+      "That is the model's own arithmetic, knowledge or invention.",
     "Check before you rely on the answer. For sums, give the agent a calculator and tell it to use it.",
   ],
   waiting: (facts) => WAITS[facts.type](facts),

@@ -46,7 +46,7 @@ export async function reportOf({ runs, steps, differences, unchecked }: Tally): 
     lines.push(`Replayed ${counted(steps, "step")} of ${counted(runs, "run")}: no difference.`);
   for (const [index, { runId, step, message, recorded, today }] of differences.entries()) {
     const place = `${index === 0 ? "First difference" : "\nThen"}, at step ${step} of run ${runId}`;
-    lines.push(`${place}: ${message}`, "", ...(await comparison(recorded, today)).map((line) => `  ${line}`));
+    lines.push(`${place}: ${message}`, "", ...(await comparison(recorded, today)).map((line) => `  ${line}`.trimEnd()));
   }
   if (unchecked.length > 0) lines.push(`\nThese sub-agents' runs could not be checked: ${listed(unchecked)}.`);
   return lines.join("\n");

@@ -1,0 +1,83 @@
+import { describe, expect, onTestFinished, test } from "vitest";
+import { Agent, openaiCompatible } from "../index.ts";
+import { call, eventsOf, scripted, spy } from "../runtime/agent.test-kit.ts";
+import { sqliteMemory } from "../sqlite.ts";
+import { scriptedEndpoint, scriptedModel } from "../testing/index.ts";
+import { agentFor, fork, requestAt } from "./index.ts";
+
+async function served(script, options = {}) {
+  const endpoint = await scriptedEndpoint(script);
+  onTestFinished(endpoint.close);
+  const model = openaiCompatible({ baseURL: endpoint.baseURL, model: "scripted" });
+  return { agent: new Agent({ model, tools: [spy("look", "read")], ...options }), received: endpoint.requests };
+}
+
+async function bodiesOf(agent, { runId, steps }) {
+  const sent = await Promise.all(
+    steps.map(({ number }) => requestAt(agent.store, runId, number, { models: agent.models })),
+  );
+  return sent.map(({ body }) => body);
+}
+
+describe("the body is the one that the endpoint received", () => {
+  test.each(["native", "react"])("in %s, with examples, memory, notes and a later run", async (protocol) => {
+    const memory = sqliteMemory(":memory:");
+    onTestFinished(() => memory.close());
+    await memory.add("li", [{ text: "住在北京", kind: "preference" }]);
+    const look = protocol === "native" ? call("look", "北京") : 'Action: look\nAction Input: {"text":"北京"}';
+    const answer = protocol === "native" ? "晴" : "Final Answer: 晴";
+    const { agent, received } = await served([look, answer, look, answer], {
+      ...{ protocol, memory, limits: { steps: 2 } },
+      examples: [{ task: "Look at Oslo", calls: [{ ...call("look", "Oslo"), result: "snow" }], answer: "Snow." }],
+      hooks: { beforeModel: ({ step }) => ({ note: `This is step ${step}.` }) },
+    });
+    const first = await agent.run("天气？", { userId: "li" });
+    const second = await agent.with({ instructions: "Be brief." }).run("明天呢？", { threadId: first.threadId });
+    expect(JSON.stringify(received[0])).toMatch(/Oslo.*住在北京.*This is step 1/);
+    expect(received).toHaveLength(4);
+    expect([...(await bodiesOf(agent, first)), ...(await bodiesOf(agent, second))]).toEqual(received);
+  });
+
+  test.each([
+    ["mask", { tokens: 8000 }],
+    ["summary", { tokens: 2500 }],
+    ["slide", { tokens: 2500, strategy: "slide" }],
+  ])("through a compaction by %s", async (strategy, window) => {
+    const steps = [];
+    const script = (request) => {
+      if (!request.tools || request.tool_choice === "none") return "Looked at many pages.";
+      return steps.push(request) < 14 ? call("look", `${steps.length}`) : "done";
+    };
+    const tools = [spy("look", "read", { run: ({ text }) => `page ${text} `.repeat(400) })];
+    const { agent } = await served(script, { tools, window });
+    const result = await agent.run("read on");
+    expect(await eventsOf(agent, result.runId, "context.compacted")).toContainEqual(
+      expect.objectContaining({ strategy }),
+    );
+    expect(await bodiesOf(agent, result)).toEqual(steps);
+  });
+
+  test("for a fork: the original's for copied steps, and its own after", async () => {
+    const { agent, received } = await served([call("look", "a"), call("look", "b"), "one", "two"]);
+    const { runId } = await agent.run("go");
+    const forked = await fork(agent, runId, { step: 3, observation: { callId: "1.1", data: "edited" } });
+    const result = await (await agentFor(agent, forked.runId)).resume(forked.runId);
+    expect(await bodiesOf(agent, result)).toEqual([received[0], received[1], received[3]]);
+  });
+});
+
+test("a small model's guided request is rebuilt with no model at hand", async () => {
+  const model = scriptedModel(["Final Answer: hello"], { small: true, protocol: "react" });
+  const agent = new Agent({ model, tools: [spy("look", "read")] });
+  const sent = await requestAt(agent.store, (await agent.run("look at this")).runId, 1);
+  expect(sent.request).toEqual(model.requests[0]);
+  expect(sent.request.grammar).toBeDefined();
+  expect(sent).not.toHaveProperty("body");
+});
+
+test("a step or run that is not there is refused by name", async () => {
+  const { agent } = scripted(["hi"]);
+  const { runId } = await agent.run("go");
+  await expect(requestAt(agent.store, runId, 2)).rejects.toThrow("sent no request at step 2. Its last was at step 1.");
+  await expect(requestAt(agent.store, "nope", 1)).rejects.toMatchObject({ code: "not_found" });
+});
