@@ -1,10 +1,12 @@
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { startPostgres } from "../../../scripts/postgres.ts";
 import { storeContract } from "../contract.test-kit.ts";
 import { cancel, closing, eventually, inAnotherProcess, note, stamped, started } from "../journal.test-kit.ts";
 import { processContract } from "../processes.test-kit.ts";
+import { Pool } from "./database.ts";
 import { connectionsOf, postgresStore } from "./index.ts";
 import { freshDatabase, runSql, skipPostgres } from "./server.test-kit.ts";
 
@@ -73,6 +75,44 @@ describe.skipIf(skipPostgres)("Postgres", () => {
     expect([route.lost, claim.epoch]).toEqual([4, 1]);
     expect(await store.readThread("t")).toEqual(events);
     expect(await runSql(url, "SELECT FROM glassloop_inbox")).toHaveLength(1);
+  });
+
+  test("a connection that falls silent in mid-query is replaced, and a statement that is only slow is not", async () => {
+    const route = await lossyRoute(await freshDatabase());
+    const pool = new Pool(route.url, 100);
+    onTestFinished(() => pool.close());
+    route.loseAnswerTo = "'answer'";
+    route.meanwhile = () => new Promise(() => {});
+    expect(await pool.query("SELECT 'answer' AS text")).toEqual([{ text: "answer" }]);
+    expect(route.lost).toBe(1);
+    const patient = new Pool(route.url, 400);
+    onTestFinished(() => patient.close());
+    expect(await patient.queryOnce("SELECT FROM pg_sleep(1.2)")).toHaveLength(1);
+  });
+
+  test("a paused holder loses a run's threads, its sub-agents' too, and one that is awake keeps them", async () => {
+    const url = await freshDatabase();
+    const other = inAnotherProcess(`const store = postgresStore("${url}"); stay();
+      for (const name of ["t", "r-1.1", "r2"]) await store.claim(name);
+      console.log("held");`);
+    await other.nextLine();
+    const store = closing(postgresStore(url));
+    const { holders } = connectionsOf(store);
+    expect(await holders.evictIfSilent({ runId: "r", threadId: "t" }, 20_000)).toBe(false);
+    other.process.kill("SIGSTOP");
+    expect(await holders.evictIfSilent({ runId: "r", threadId: "t" }, 200)).toBe(true);
+    const claims = await Promise.allSettled(["t", "r-1.1", "r2"].map((name) => store.claim(name)));
+    expect(claims.map(({ status }) => status)).toEqual(["fulfilled", "fulfilled", "rejected"]);
+  });
+
+  test("a tool is not started on an answer that came after the claim had gone", async () => {
+    const url = await freshDatabase();
+    const route = await lossyRoute(url);
+    const claim = await closing(postgresStore(route.url)).claim("t");
+    route.loseAnswerTo = "FROM glassloop_append";
+    route.meanwhile = () => Promise.all([closing(postgresStore(url)).claim("t", { takeOver: true }), sleep(600)]);
+    const intent = stamped("t", "r", 0, [{ type: "tool.started", callId: "1.1" }]);
+    await expect(claim.append(intent, { sync: true })).rejects.toMatchObject({ code: "claim_lost" });
   });
 
   test("closing lets statements that wait for a connection finish", async () => {
