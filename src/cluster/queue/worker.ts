@@ -40,6 +40,8 @@ export async function startWorker(base: AnyAgent, options: WorkerOptions = {}): 
   const lockMs = lockSeconds * 1000;
   const log = options.log === false ? NO_LOG : (options.log ?? jsonLog());
   const { agent, flush } = reporting(base, { log, webhook });
+  // Throws now, rather than in every run, when a model has no key.
+  void agent.models;
   const broadcasts = new Broadcasts(requireConnections(agent.store).notifications);
   const turns = new Turns(agent, broadcasts, lockMs, log);
   const queue = await RunQueue.open(agent);
