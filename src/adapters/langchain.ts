@@ -1,0 +1,83 @@
+import { type JsonObject, type RunResult, type Tool, ToolError, UsageError } from "../core/index.ts";
+import type { Agent } from "../runtime/agent.ts";
+import { loadPeer } from "../tools/mcp/peer.ts";
+import { tool } from "../tools/tool.ts";
+import { type OverridesByName, overridesFor, textOfBlocks } from "./foreign-tools.ts";
+import { describeOffer, type OfferOptions, reportOf, startOptionsOf, TASK_PROPERTY, taskInput } from "./offer.ts";
+
+/** The part of LangChain's `StructuredTool` that is used. */
+export interface LangChainTool {
+  readonly name: string;
+  readonly description?: string;
+  readonly schema: unknown;
+  readonly returnDirect?: boolean;
+  invoke(input: never, config?: never): Promise<unknown>;
+}
+
+// biome-ignore lint/suspicious/noTsIgnore: kept in the declarations, so that they compile without the optional peer
+/** @ts-ignore */
+type DynamicStructuredTool = import("@langchain/core/tools").DynamicStructuredTool;
+
+const MEDIA_BLOCKS: readonly unknown[] = ["image", "image_url", "audio", "video", "file"];
+
+/** LangChain's tools as ours. Each is a write with untrusted output unless `overrides` says otherwise. */
+export async function fromLangChainTools(
+  tools: readonly LangChainTool[],
+  overrides: OverridesByName = {},
+): Promise<Tool[]> {
+  if (!Array.isArray(tools) || tools.some((each) => typeof each?.invoke !== "function")) {
+    throw new UsageError("fromLangChainTools takes a list of LangChain tools, such as [search] or toolkit.getTools().");
+  }
+  const { toJsonSchema } = await langChain(import("@langchain/core/utils/json_schema"));
+  const names = tools.map(({ name }) => name);
+  const given = overridesFor(names, overrides);
+  return tools.map((foreign: LangChainTool) => {
+    const { name, description = "", returnDirect } = foreign;
+    const { $schema: _dialect, ...input } = toJsonSchema(foreign.schema as never, { io: "input" }) as JsonObject;
+    return tool({
+      ...{ name, description, effect: "write", returnDirect: returnDirect || undefined },
+      ...given.get(name),
+      // As JSON Schema, because `invoke` parses the arguments itself and a transform must not apply twice.
+      input,
+      run: async (args, { signal, idempotencyKey: id, context }) => {
+        // LangChain would unwrap these, and run the tool with arguments that were never checked.
+        if (args.type === "tool_call") throw new ToolError('The argument "type" cannot be "tool_call".');
+        const call = { type: "tool_call", id, name, args };
+        return dataOf(await foreign.invoke(call as never, { signal, context } as never));
+      },
+    });
+  });
+}
+
+function dataOf(message: unknown): unknown {
+  const { content = message, status } = message as { content?: unknown; status?: string };
+  const isBlock = (block: JsonObject): boolean => block?.type === "text" || MEDIA_BLOCKS.includes(block?.type);
+  const data = Array.isArray(content) && content.length > 0 && content.every(isBlock) ? textOfBlocks(content) : content;
+  if (status === "error") throw new ToolError(typeof data === "string" ? data : JSON.stringify(data));
+  return data;
+}
+
+/**
+ * The agent as a LangChain tool that takes a `task`. The tool message's `artifact` is the run's result,
+ * so your code, never the calling model, can `resume` one that waits.
+ */
+export async function toLangChainTool<Output, Context>(
+  agent: Agent<Output, Context>,
+  options: OfferOptions<Context> = {},
+): Promise<DynamicStructuredTool> {
+  const tools = await langChain(import("@langchain/core/tools"));
+  return new tools.DynamicStructuredTool({
+    ...describeOffer(agent, options),
+    schema: { type: "object", properties: { task: TASK_PROPERTY }, required: ["task"] },
+    responseFormat: "content_and_artifact",
+    func: async ({ task }: { task: string }, _manager, config): Promise<[string, RunResult<Output>]> => {
+      const result = await agent.run(taskInput(task, options), { ...startOptionsOf(options), signal: config?.signal });
+      config?.signal?.throwIfAborted();
+      return [reportOf(result), result];
+    },
+  });
+}
+
+function langChain<Loaded>(loading: Promise<Loaded>): Promise<Loaded> {
+  return loadPeer(loading, "Working with LangChain", "@langchain/core");
+}
