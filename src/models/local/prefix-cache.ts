@@ -1,6 +1,5 @@
 import { createHash, randomUUID } from "node:crypto";
-import { existsSync } from "node:fs";
-import { mkdir, readdir, rename, rm, stat, utimes } from "node:fs/promises";
+import { mkdir, open, readdir, rename, rm, stat, utimes } from "node:fs/promises";
 import { join } from "node:path";
 import type { Sequence } from "./engine-api.ts";
 import { ENGINE_VERSION } from "./installed.ts";
@@ -37,23 +36,30 @@ export async function restorePrefixes(
   const { size, mtimeMs } = await stat(modelFile);
   const folder = join(cacheFolder(), "prefixes");
   // Loading another model's state can crash the process, so everything that shapes it is in the name.
-  const fileOf = (tokens: number[]): string => {
-    const key = [ENGINE_VERSION, sequence.model.llama.gpu, modelFile, size, mtimeMs, tokens];
-    return join(folder, createHash("sha256").update(JSON.stringify(key)).digest("hex"));
+  const keyOf = (tokens: number[]): string => {
+    const parts = [ENGINE_VERSION, sequence.model.llama.gpu, modelFile, size, mtimeMs, tokens];
+    return createHash("sha256").update(JSON.stringify(parts)).digest("hex");
   };
-  const stored = prefixes.findLast((tokens) => isWorthIt(tokens) && existsSync(fileOf(tokens)));
-  const restored = stored && (await load(sequence, fileOf(stored))) ? stored.length : 0;
+  let restored = 0;
+  for (const tokens of prefixes.toReversed()) {
+    if (isWorthIt(tokens) && (await load(sequence, folder, keyOf(tokens)))) restored = tokens.length;
+  }
   for (const tokens of prefixes) {
     if (!isWorthIt(tokens)) continue;
     await evaluate(sequence, tokens, signal);
     // The cache only saves time: a full or read-only disk must not fail the run.
-    await save(sequence, folder, fileOf(tokens)).catch(() => {});
+    await save(sequence, folder, keyOf(tokens)).catch(() => {});
   }
   return restored;
 }
 
-async function load(sequence: Sequence, file: string): Promise<boolean> {
+/** The engine aborts the process on a file that was cut short, so a file's name ends in the size that it must have. */
+async function load(sequence: Sequence, folder: string, key: string): Promise<boolean> {
+  const name = (await readdir(folder).catch(() => [])).find((each) => each.startsWith(key));
+  if (!name) return false;
+  const file = join(folder, name);
   try {
+    if (name !== `${key}-${(await stat(file)).size}`) return false;
     await sequence.loadStateFromFile(file, { acceptRisk: true });
   } catch {
     await sequence.clearHistory();
@@ -63,12 +69,14 @@ async function load(sequence: Sequence, file: string): Promise<boolean> {
   return true;
 }
 
-async function save(sequence: Sequence, folder: string, file: string): Promise<void> {
+async function save(sequence: Sequence, folder: string, key: string): Promise<void> {
   await mkdir(folder, { recursive: true, mode: 0o700 });
-  const unfinished = `${file}.${randomUUID()}`;
+  const unfinished = join(folder, randomUUID());
   try {
     await sequence.saveStateToFile(unfinished);
-    await rename(unfinished, file);
+    const written = await open(unfinished, "r+");
+    await written.sync().finally(() => written.close());
+    await rename(unfinished, join(folder, `${key}-${(await stat(unfinished)).size}`));
   } finally {
     await rm(unfinished, { force: true });
   }
