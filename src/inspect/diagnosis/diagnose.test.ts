@@ -174,10 +174,10 @@ test("a queued run and a cancelled one say so", async () => {
 describe("what was spent", () => {
   test("time goes to the model, tools, failed requests and waiting, and a fork's gap to none", async () => {
     vi.useFakeTimers({ toFake: ["Date"] });
-    const after = (ms, reply) => () => pass(ms) && reply;
-    const failing = scriptedModel(after(100, new ModelError("auth", "No.")), { id: "first/model" });
-    const model = scriptedModel([after(1000, call("send")), after(500, "done")]);
-    const agent = new Agent({ model: [failing, model], tools: [spy("send", "write", { run: after(3000, "sent") })] });
+    const taking = (ms, reply) => () => pass(ms) && reply;
+    const failing = scriptedModel(taking(100, new ModelError("auth", "No.")), { id: "first/model" });
+    const model = scriptedModel([taking(1000, call("send")), taking(500, "done")]);
+    const agent = new Agent({ model: [failing, model], tools: [spy("send", "write", { run: taking(3000, "sent") })] });
     const { runId } = await agent.run("go");
     pass(60_000);
     await agent.resume(runId, { decisions: { "1.1": { type: "approve" } } });

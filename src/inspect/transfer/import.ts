@@ -1,17 +1,16 @@
 import { stat } from "node:fs/promises";
 import { type JournalEvent, type Memory, type Store, sameJson, UsageError } from "../../core/index.ts";
-import { type ExportedMemory, importMemories } from "../../memory/transfer.ts";
 import { ofType, placeholdersOf } from "../history.ts";
 import type { ExportSource, FileRecord, ThreadRecord } from "./format.ts";
-import { addSecrets, reserveIn, topmostRun } from "./placeholders.ts";
-
-const MEMORY_BATCH = 500;
+import { MemoryAdder } from "./memories.ts";
+import { addSecrets, reserveForParents } from "./placeholders.ts";
 
 export interface Imported {
   /** Threads that were new to the store, or had grown since it got them. */
   readonly threads: number;
   /** Threads that the store had already. */
   readonly unchanged: number;
+  /** Memories that were new. One that is there already stays as it is, with any trust that it was given since. */
   readonly memories: number;
   /** Runs that can still be resumed, and whose threads came without their redacted values. */
   readonly withoutSecrets: readonly string[];
@@ -35,32 +34,22 @@ export async function importJournal(
   };
   if (await isPlainFile(source)) for await (const record of readExport(source)) await check(record);
 
-  const imported = { threads: 0, unchanged: 0, memories: 0 };
-  const batch: ExportedMemory[] = [];
-  const addMemories = async (): Promise<void> => {
-    if (memory) imported.memories += await importMemories(memory, batch.splice(0));
-  };
+  const imported = { threads: 0, unchanged: 0 };
+  const memories = memory && new MemoryAdder(memory);
   const unrestorable = new Map<string, string[]>();
   for await (const record of readExport(source)) {
     await check(record);
     if ("memory" in record) {
-      if (batch.push(record.memory) === MEMORY_BATCH) await addMemories();
+      await memories?.add(record.memory);
       continue;
     }
     const { grew, reserved } = await addThread(store, record);
     imported[grew ? "threads" : "unchanged"]++;
     if (reserved.length > 0) unrestorable.set(record.events.at(-1)?.runId ?? "", reserved);
   }
-  await addMemories();
-  const withoutSecrets = new Set<string>();
-  // A sub-agent's placeholders belong to its topmost parent's thread, which may come after it in the file.
-  for (const [runId, placeholders] of unrestorable) {
-    const top = await topmostRun(store, runId);
-    if (!top) continue;
-    const lacking = top.runId === runId ? placeholders : await reserveIn(store, top.threadId, placeholders);
-    if (lacking.length > 0 && top.status !== "completed" && top.status !== "cancelled") withoutSecrets.add(top.runId);
-  }
-  return { ...imported, withoutSecrets: [...withoutSecrets] };
+  await memories?.flush();
+  const withoutSecrets = await reserveForParents(store, unrestorable);
+  return { ...imported, memories: memories?.added ?? 0, withoutSecrets };
 }
 
 async function isPlainFile(source: ExportSource): Promise<boolean> {

@@ -48,7 +48,9 @@ async function movesEverythingTo(store, memory) {
   const send = spy("send", "write", { restoreRedacted: true });
   expect((await sampleAgent(store, send).resume("waits", APPROVE)).status).toBe("completed");
   expect(send.inputs).toEqual([KEY]);
-  expect(await importJournal(store, streamOf(file), { memory })).toMatchObject({ threads: 0, unchanged: 3 });
+  await memory.trust("li", "page");
+  expect(await importJournal(store, streamOf(file), { memory })).toMatchObject({ threads: 0, memories: 0 });
+  expect(await memory.list("li", { tainted: true })).toEqual([]);
 }
 
 describe("everything moves, a second import changes nothing, and a waiting run carries on", () => {
