@@ -1,5 +1,6 @@
+import type { DispatcherFactory } from "../../cluster/dispatcher.ts";
 import { jsonLog } from "../../cluster/local/log.ts";
-import { UsageError } from "../../core/index.ts";
+import { type Store, UsageError } from "../../core/index.ts";
 import type { ApiKey, AuthOptions } from "../../server/auth.ts";
 import { checkAddress, serve as listen } from "../../server/serve.ts";
 import type { AgentFlags } from "../flags.ts";
@@ -40,6 +41,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
       defaultUser: flags.user,
       webhook: webhookOf(flags),
       context: () => context,
+      dispatcher: flags.inProcess ? undefined : await queueFor(agent.store),
     });
     log.info({ url: server.url, agent: agent.name, auth: auth !== undefined }, "listening");
     notice(`Serving ${agent.name} at ${server.url}/`);
@@ -49,6 +51,14 @@ export async function serve(flags: ServeFlags): Promise<void> {
   } finally {
     await close();
   }
+}
+
+/** On Postgres, workers drive the runs. */
+async function queueFor(store: Store): Promise<DispatcherFactory | undefined> {
+  const { connectionsOf } = await import("../../stores/postgres/index.ts");
+  if (!connectionsOf(store)) return undefined;
+  notice("Runs wait for `glassloop worker`. To drive them here instead, add --in-process.");
+  return (await import("../../cluster/index.ts")).queueDispatcher;
 }
 
 function authOf(flags: ServeFlags): AuthOptions | undefined {

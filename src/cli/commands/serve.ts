@@ -21,20 +21,15 @@ export function declare(program: Command): void {
     .option("--jwt-audience <aud>", "the audience that a JWT must name")
     .option("--jwt-roles-claim <name>", "the claim that lists roles (default: roles)")
     .option("--jwt-operator-role <role>", "the role that makes an operator (default: operator)")
+    .option("--max-runs <n>", "runs to drive at once (default: 100)", wholeNumber)
     .option("--max-queued <n>", "runs that may wait for their turn (default: 1000)", upTo(Number.MAX_SAFE_INTEGER))
     .option("--max-body <bytes>", "the largest request (default: 4194304)", wholeNumber)
+    .option("--drain-seconds <n>", "how long SIGTERM waits for running steps (default: 25)", upTo(86_400))
+    .option("--webhook <url>", "POST here when a run waits or ends")
     .option("--in-process", "on Postgres too, drive runs here rather than on workers")
     .addHelpText("after", EPILOGUE)
     .action(action(async (flags) => (await import("../actions/serve.ts")).serve(flags)));
-  withAgentFlags(withDrivingFlags(serve));
-}
-
-/** For a process that drives runs until it is told to stop. */
-export function withDrivingFlags(command: Command): Command {
-  return command
-    .option("--max-runs <n>", "runs to drive at once (default: 100)", wholeNumber)
-    .option("--drain-seconds <n>", "how long SIGTERM waits for running steps (default: 25)", upTo(86_400))
-    .option("--webhook <url>", "POST here when a run waits or ends");
+  withAgentFlags(serve);
 }
 
 function upTo(most: number): (text: string) => number {

@@ -1,0 +1,74 @@
+import { once } from "node:events";
+import { get } from "node:http";
+import { text } from "node:stream/consumers";
+import { setImmediate as turn } from "node:timers/promises";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { localDispatcher } from "../cluster/local/index.ts";
+import { call, gate, scripted, spy } from "../runtime/agent.test-kit.ts";
+import { Followers } from "./follow.ts";
+import { served } from "./server.test-kit.ts";
+
+test("a reader that stalls is not queued for, holds nobody up, and still gets every stored event", async () => {
+  const { opened, open } = gate();
+  const pieces = 4000;
+  const piece = "x".repeat(16_000);
+  const model = {
+    id: "test/flood",
+    async stream(_request, { onDelta }) {
+      await opened;
+      for (let count = 0; count < pieces; count++) await turn(onDelta({ type: "reasoning", text: piece }));
+      return { text: "Done", calls: [], finish: "stop" };
+    },
+  };
+  const { api, agent, url } = await served([], { model });
+  const runId = await api.begin("a");
+  const [stalled] = await once(
+    get(`${url}/runs/${runId}/events`, { headers: { accept: "text/event-stream" } }),
+    "response",
+  );
+  open();
+  expect((await api.post(`/runs/${runId}/resume`)).body.output).toBe("Done");
+  const received = await text(stalled);
+  // What got through is what the sockets' own buffers held.
+  expect(received.length).toBeLessThan((pieces * piece.length) / 2);
+  expect(received.match(/^id: \d+/gm)).toEqual((await agent.store.readRun(runId)).map(({ seq }) => `id: ${seq}`));
+});
+
+test("stored events arrive once and in order, though live ones are dropped, doubled or cut off", async () => {
+  await fc.assert(
+    fc.asyncProperty(fc.infiniteStream(fc.constantFrom("pass", "pass", "drop", "double", "gap")), async (fates) => {
+      const script = async (_request, index) =>
+        turn(index < 3 ? { text: "Looking.", calls: [call("look", String(index))] } : "Done");
+      const { agent } = scripted(script, { tools: [spy("look", "read")] });
+      const real = localDispatcher(agent, { maxRuns: 1, maxQueued: 0, onError: expect.unreachable });
+      const watch = (runId, watcher) =>
+        real.watch(runId, {
+          gap: () => watcher.gap(),
+          event(event) {
+            // A lost ending is found too, but only after a silence.
+            const fate = event.type === "run.finished" ? "pass" : fates.next().value;
+            if (fate === "gap") watcher.gap();
+            for (let times = { pass: 1, double: 2 }[fate] ?? 0; times > 0; times--) watcher.event(event);
+          },
+        });
+      const run = await agent.enqueue("a");
+      await real.drive(run);
+      const got = [];
+      const followers = new Followers(agent.store, { ...real, watch });
+      for await (const events of followers.follow({ ...run, after: 0 }, new AbortController().signal))
+        got.push(...events);
+      expect(got.filter(({ seq }) => seq)).toEqual(await agent.store.readRun(run.runId));
+    }),
+    { seed: 3, numRuns: 30 },
+  );
+});
+
+test("a run that another process drives is followed through the store", async () => {
+  const { api, agent } = await served(["Elsewhere"]);
+  const { runId } = await agent.enqueue("a");
+  const stream = await api.watch(runId);
+  await stream.until("run.started");
+  await agent.resume(runId);
+  expect((await stream.until()).at(-1).output).toBe("Elsewhere");
+});

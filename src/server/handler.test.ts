@@ -1,0 +1,182 @@
+import { createHmac } from "node:crypto";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Validator } from "@cfworker/json-schema";
+import { Hono } from "hono";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { memoryStore, StoreError } from "../index.ts";
+import { call, scripted, spy } from "../runtime/agent.test-kit.ts";
+import { scriptedModel } from "../testing/index.ts";
+import { createHandler, serve } from "./index.ts";
+import { auth, Client, KEYS, listening, served } from "./server.test-kit.ts";
+
+function recordingLog() {
+  const lines = [];
+  const at = (level) => (fields, message) => void lines.push({ level, message, ...fields });
+  return { lines, log: { info: at("info"), warn: at("warn"), error: at("error") } };
+}
+
+test("bad input is refused with its cause, and starts nothing", async () => {
+  const { api, url } = await served([], {}, { maxBodyBytes: 1000 });
+  const send = async (body) => {
+    const response = await fetch(`${url}/chat`, {
+      method: "POST",
+      body,
+      duplex: "half",
+      headers: { "content-type": "application/json" },
+    });
+    return `${response.status} ${(await response.json()).error.message}`;
+  };
+  const large = JSON.stringify({ input: "x".repeat(2000) });
+  expect(await send(large)).toMatch(/^413 .*1000 bytes/);
+  expect(await send(new Blob([large]).stream())).toMatch(/^413/);
+  expect(await send("{")).toMatch(/^400 .*not JSON/);
+  expect(await send(Buffer.from('{"input":"\xb1\xb1"}', "latin1"))).toMatch(/^400 .*UTF-8/);
+  expect(await send("{}")).toMatch(/^400 input/);
+  expect(await send('\uFEFF{"input":" "}')).toMatch(/^400 The task is empty/);
+  expect(await send('{"input":"a","readonly":true}')).toMatch(/^400 .*readonly/);
+  expect(await send('{"input":"a","allowTools":["nope"]}')).toMatch(/^400 .*nope/);
+  expect(await send('{"input":"a","threadId":"run-1.1"}')).toMatch(/^400 .*sub-agents/);
+  expect((await api.get("/runs?limit=0")).body.error.message).toMatch(/^limit/);
+  expect((await api.get("/memories")).body.error.code).toBe("no_memory");
+  expect((await api.get("/runs")).body.runs).toEqual([]);
+});
+
+test("replies fit the OpenAPI document", async () => {
+  const { api } = await served([call("send")], { tools: [spy("send", "write")] });
+  const { paths } = (await api.get("/openapi.json")).body;
+  const fits = (operation, { status, body }) =>
+    new Validator(operation.responses[status]?.content["application/json"].schema ?? false, "2020-12").validate(body)
+      .errors;
+  const chat = await api.post("/chat", { input: "a" }, { "idempotency-key": "names run and thread alike" });
+  expect(fits(paths["/chat"].post, chat)).toEqual([]);
+  expect(paths["/chat"].post.requestBody.content["application/json"].schema.required).toEqual(["input"]);
+  for (const [path, { get }] of Object.entries(paths)) {
+    if (!get || path.startsWith("/memories")) continue;
+    expect(fits(get, await api.get(path.replace("{id}", chat.body.runId).replace("{step}", "1"))), path).toEqual([]);
+  }
+});
+
+test("health checks each service once for many requests, spends no tokens and tells strangers only the status", async () => {
+  const check = vi.fn(async () => {});
+  const model = { ...scriptedModel([]), check };
+  const tools = [spy("look", "read", { healthCheck: () => Promise.reject(new Error("db.internal is down")) })];
+  const { api, ops } = await served([], { model, tools }, { auth });
+  const [stranger, operator] = await Promise.all([api.get("/health"), ops.get("/health"), api.get("/health")]);
+  expect([stranger.status, stranger.body]).toEqual([200, { status: "degraded", checks: [] }]);
+  expect(operator.body.checks.filter(({ ok }) => !ok)).toMatchObject([{ name: "look", error: "db.internal is down" }]);
+  expect([check.mock.calls.length, model.requests.length]).toEqual([1, 0]);
+});
+
+test("health is 503 when no model answers, without its key, while the process is still live", async () => {
+  const model = {
+    ...scriptedModel([]),
+    secrets: () => ["sk-0123456789abcdef"],
+    check: () => Promise.reject(new Error("bad key sk-0123456789abcdef")),
+  };
+  const { api } = await served([], { model });
+  const health = await api.get("/health");
+  expect([health.status, health.body.status, (await api.get("/live")).status]).toEqual([503, "down", 200]);
+  expect(JSON.stringify(health.body)).toMatch(/bad key (?!sk-0)/);
+});
+
+test("a store's failure is a 503 whose cause goes to the log alone", async () => {
+  const { lines, log } = recordingLog();
+  const store = {
+    ...memoryStore(),
+    getRun: () => Promise.reject(new StoreError("unavailable", "db.internal refused")),
+  };
+  const { status, body } = await (await served([], { store }, { log })).api.get("/runs/r");
+  expect([status, JSON.stringify(body).includes("db.internal")]).toEqual([503, false]);
+  expect(lines).toMatchObject([{ level: "error", error: expect.stringContaining("db.internal") }]);
+});
+
+test("logs carry the trace id and each phase's time, and neither keys nor what was said", async () => {
+  const { lines, log } = recordingLog();
+  const tools = [spy("look", "read", { run: () => sleep(40, "PRIVATE result") })];
+  const { ann } = await served([call("look"), { text: "PRIVATE", delayMs: 20 }], { tools }, { log, auth });
+  const traceId = "4bf92f3577b34da6a3ce929d0e0e4736";
+  const { headers, body } = await ann.post(
+    "/chat",
+    { input: "PRIVATE task" },
+    { traceparent: `00-${traceId}-00f067aa0ba902b7-01` },
+  );
+  expect(headers.get("traceparent")).toContain(traceId);
+  await vi.waitFor(() => expect(lines).toHaveLength(2));
+  for (const line of lines) expect(line).toMatchObject({ traceId, runId: body.runId, userId: "ann" });
+  const { phaseMs } = lines.find(({ message }) => message === "run ended");
+  expect(Math.min(phaseMs.acting, phaseMs.reasoning)).toBeGreaterThanOrEqual(35);
+  expect(JSON.stringify(lines)).not.toMatch(new RegExp(`PRIVATE|${KEYS.ann}`));
+  expect((await ann.json("GET", "/me", undefined, { traceparent: "junk" })).headers.get("traceparent")).toMatch(
+    /^00-[\da-f]{32}-/,
+  );
+});
+
+test("the webhook hears of each wait and each end, signed, and again after a failure", async () => {
+  const deliveries = [];
+  const url = await listening(async (request, response) => {
+    deliveries.push({ headers: request.headers, body: await text(request) });
+    response.writeHead(deliveries.length === 1 ? 503 : 204).end();
+  });
+  const onEvent = vi.fn();
+  const { api, close } = await served(
+    [call("send")],
+    { tools: [spy("send", "write")], onEvent },
+    { webhook: { url, secret: "s3cret" }, drainSeconds: 20 },
+  );
+  const { runId } = (await api.post("/chat", { input: "a" })).body;
+  await vi.waitFor(() => expect(deliveries).toHaveLength(2), 20_000);
+  await api.post(`/runs/${runId}/cancel`);
+  await close();
+  const waiting = { type: "run.waiting", runId, pending: [{ id: "1.1", tool: "send" }] };
+  expect(deliveries.map(({ body }) => JSON.parse(body))).toMatchObject([
+    waiting,
+    waiting,
+    { type: "run.ended", status: "cancelled" },
+  ]);
+  expect(new Set(deliveries.map(({ headers }) => headers["webhook-id"])).size).toBe(2);
+  for (const { headers, body } of deliveries) {
+    const signed = `${headers["webhook-id"]}.${headers["webhook-timestamp"]}.${body}`;
+    expect(headers["webhook-signature"]).toBe(`v1,${createHmac("sha256", "s3cret").update(signed).digest("base64")}`);
+  }
+  expect(onEvent).toHaveBeenCalled();
+});
+
+test("the page is served under a prefix and a strict policy, and nothing outside its folder is", async () => {
+  const folder = mkdtempSync(join(tmpdir(), "glassloop-page-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  mkdirSync(join(folder, "web/assets"), { recursive: true });
+  for (const file of ["web/index.html", "web/assets/app.js", "web/.env", "outside.txt"])
+    writeFileSync(join(folder, file), file);
+  const { url } = await served([], {}, { auth, basePath: "/tools/agent/", webDir: join(folder, "web") });
+  const page = await fetch(url);
+  expect([page.url, await page.text()]).toEqual([`${url}/`, "web/index.html"]);
+  expect(page.headers.get("content-security-policy")).toMatch(/^default-src 'none'; script-src 'self';(?!.*unsafe)/);
+  expect((await fetch(`${url}/assets/app.js`)).headers.get("content-type")).toMatch(/javascript/);
+  for (const path of ["/.env", "/..%2Foutside.txt", "/assets/..%5C..%5Coutside.txt", "/assets", "/../index.html"]) {
+    expect((await fetch(url + path)).status, path).toBe(404);
+  }
+});
+
+test("the handler mounts in a Node server and in a Hono app, with the app's own sessions", async () => {
+  const auth = (request) =>
+    request.headers.has("x-user") ? { userId: request.headers.get("x-user"), role: "user" } : undefined;
+  const handler = await createHandler(scripted(() => "Hi").agent, { basePath: "/agent", auth, log: false });
+  onTestFinished(handler.close);
+  const client = new Client(`${await listening(handler.listener)}/agent`);
+  expect((await client.post("/chat", { input: "a" })).status).toBe(401);
+  expect((await client.post("/chat", { input: "a" }, { "x-user": "ann" })).body.output).toBe("Hi");
+  const app = new Hono().all("/agent/*", (context) => handler.fetch(context.req.raw));
+  expect((await (await app.request("/agent/runs", { headers: { "x-user": "ann" } })).json()).runs).toHaveLength(1);
+});
+
+test("a server whose port is taken says so, and drives nothing", async () => {
+  const { agent, model } = scripted(["Hi"]);
+  await agent.enqueue("a");
+  const port = Number(new URL(await listening(() => {})).port);
+  await expect(serve(agent, { port, log: false })).rejects.toThrow(`Cannot listen on port ${port}`);
+  expect(model.requests).toEqual([]);
+});

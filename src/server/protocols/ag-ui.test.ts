@@ -1,0 +1,112 @@
+import { HttpAgent } from "@ag-ui/client";
+import { expect, test, vi } from "vitest";
+import { askUser, ModelError } from "../../index.ts";
+import { call, scripted, spy } from "../../runtime/agent.test-kit.ts";
+import { auth, KEYS, Stream, served } from "../server.test-kit.ts";
+
+async function connected(script, agentOptions = {}) {
+  const server = await served(script, agentOptions, { auth });
+  const client = new HttpAgent({
+    url: `${server.url}/ag-ui`,
+    threadId: "t",
+    headers: { authorization: `Bearer ${KEYS.ann}` },
+  });
+  const run = async (parameters = {}) => {
+    const events = [];
+    await client.runAgent(parameters, { onEvent: ({ event }) => void events.push(event) });
+    return events;
+  };
+  const say = (content) => client.addMessage({ id: crypto.randomUUID(), role: "user", content }) ?? run();
+  /** Past the client, which refuses to send a wrong move. */
+  const raw = async (more) => {
+    const body = { threadId: "t", runId: crypto.randomUUID(), messages: client.messages, ...more };
+    return (await new Stream(await server.ann.request("POST", "/ag-ui", body)).until()).at(-1);
+  };
+  return { ...server, client, run, say, raw };
+}
+
+const resolved = ({ id }, payload) => ({ interruptId: id, status: "resolved", payload });
+
+test.each([0, 3])("the client rebuilds the conversation from the events, with pieces %i ms apart", async (delayMs) => {
+  const warn = vi.spyOn(console, "warn");
+  const script = [
+    { reasoning: "I need to look.", text: "Looking.", calls: [call("look", "x")], delayMs },
+    { text: "Found it for you.", delayMs },
+    "Bye.",
+  ];
+  const { client, say, model } = await connected(script, { tools: [spy("look", "read")] });
+  expect((await say("Find x")).at(-1)).toMatchObject({ outcome: { type: "success" }, result: "Found it for you." });
+  expect(client.messages).toMatchObject([
+    { role: "user" },
+    { role: "reasoning", content: "I need to look." },
+    { role: "assistant", content: "Looking.", toolCalls: [{ function: { name: "look", arguments: '{"text":"x"}' } }] },
+    { role: "tool", content: "look did x", toolCallId: client.messages[2].toolCalls[0].id },
+    { role: "assistant", content: "Found it for you." },
+  ]);
+  await say("Thanks");
+  expect(model.requests[2].messages.map(({ role }) => role)).toEqual([
+    "user",
+    "assistant",
+    "tool",
+    "assistant",
+    "user",
+  ]);
+  expect(warn).not.toHaveBeenCalled();
+});
+
+test("approvals and questions are interrupts, and a resume settles them once", async () => {
+  const send = spy("send", "write", { approver: "user" });
+  const calls = [call("send", "draft"), call("send", "spam"), { tool: "ask_user", input: { question: "Why?" } }];
+  const { client, say, run, raw } = await connected([{ calls }, "Sent."], { tools: [send, askUser()] });
+  const first = await say("Send it");
+  const [edit, deny, question] = client.pendingInterrupts;
+  expect(client.pendingInterrupts.map(({ reason }) => reason)).toEqual(["tool_call", "tool_call", "input_required"]);
+  const resume = [
+    resolved(edit, { approved: true, editedArgs: { text: "final" } }),
+    resolved(deny, { approved: false }),
+    resolved(question, { answer: "So." }),
+  ];
+  for (const wrong of [
+    { messages: [{ role: "user", content: "New task" }] },
+    { resume: resume.slice(1) },
+    { resume: [...resume, resolved({ id: "unknown" }, { approved: true })] },
+    { resume: [resolved(edit, { approved: "yes" }), ...resume.slice(1)] },
+  ]) {
+    expect((await raw(wrong)).type).toBe("RUN_ERROR");
+  }
+  expect(send.inputs).toEqual([]);
+  const second = await run({ resume });
+  const idsOf = (events, wanted) =>
+    events.flatMap(({ type, toolCallId }) => (type === wanted ? [toolCallId] : [])).sort();
+  expect(idsOf(second, "TOOL_CALL_RESULT")).toEqual(idsOf(first, "TOOL_CALL_START"));
+  expect(idsOf(second, "TOOL_CALL_START")).toEqual([]);
+  expect(client.messages.at(-1).content).toBe("Sent.");
+  expect(await raw({ resume })).toMatchObject({ type: "RUN_FINISHED", result: "Sent." });
+  expect(send.inputs).toEqual(["final"]);
+});
+
+test("a sub-agent's approval interrupts its parent's run", async () => {
+  const send = spy("send", "write", { approver: "user" });
+  const helper = scripted([call("send", "x"), "Helped"], { name: "helper", tools: [send] }).agent.asTool();
+  const { client, say, run } = await connected([{ tool: "helper", input: { task: "t" } }, "Done"], { tools: [helper] });
+  await say("Go");
+  await run({ resume: [resolved(client.pendingInterrupts[0], { approved: true })] });
+  expect([send.inputs, client.messages.at(-1).content]).toEqual([["x"], "Done"]);
+});
+
+test("a user cannot approve an operator's tool this way either, and picks the run up once an operator has", async () => {
+  const refund = spy("refund", "write");
+  const { client, say, run, ann, ops } = await connected([call("refund"), "Done"], { tools: [refund] });
+  await say("Go");
+  const resume = [resolved(client.pendingInterrupts[0], { approved: true })];
+  expect((await ann.post("/ag-ui", { threadId: "t", runId: "r", messages: [], resume })).status).toBe(403);
+  expect(refund.inputs).toEqual([]);
+  const [{ runId }] = (await ops.get("/runs")).body.runs;
+  await ops.post(`/runs/${runId}/decisions`, { decisions: { "1.1": { type: "approve" } } });
+  expect((await run({ resume })).at(-1).result).toBe("Done");
+});
+
+test("a failed run ends in RUN_ERROR", async () => {
+  const { say } = await connected([new ModelError("billing", "No credit.")]);
+  expect((await say("Go")).at(-1)).toMatchObject({ type: "RUN_ERROR", code: "billing" });
+});

@@ -1,0 +1,144 @@
+import fc from "fast-check";
+import OpenAI from "openai";
+import { expect, test } from "vitest";
+import { z } from "zod";
+import { askUser, ModelError } from "../../index.ts";
+import { call, forever, lastSeen, spy } from "../../runtime/agent.test-kit.ts";
+import { auth, KEYS, served } from "../server.test-kit.ts";
+import { GrowingText } from "./growing-text.ts";
+
+async function chatting(script, agentOptions = {}, options = {}) {
+  const server = await served(script, agentOptions, { auth, ...options });
+  const clientOf = (apiKey, more = {}) => new OpenAI({ baseURL: `${server.url}/v1`, apiKey, ...more });
+  const client = clientOf(KEYS.ann);
+  const ask = (...texts) => client.chat.completions.create(conversation(...texts));
+  const stream = (...texts) =>
+    client.chat.completions
+      .stream({ ...conversation(...texts), stream_options: { include_usage: true } })
+      .finalChatCompletion();
+  return { ...server, client, clientOf, ask, stream };
+}
+
+function conversation(...texts) {
+  return {
+    model: "agent",
+    messages: texts.map((content, index) => ({ role: index % 2 ? "assistant" : "user", content })),
+  };
+}
+
+const said = (completion) => completion.choices[0].message.content;
+
+test("the official client lists the agent and gets its answer, with tools run on the server", async () => {
+  const usage = { inputTokens: 10, outputTokens: 2 };
+  const look = spy("look", "read");
+  const { client, ask } = await chatting(
+    [
+      { calls: [call("look", "x")], usage },
+      { text: "晴天", usage },
+    ],
+    { name: "weather", tools: [look] },
+  );
+  expect((await client.models.list()).data).toMatchObject([{ id: "weather" }]);
+  expect(await ask("天气？")).toMatchObject({
+    choices: [{ message: { role: "assistant", content: "晴天" }, finish_reason: "stop" }],
+    usage: { prompt_tokens: 20, completion_tokens: 4, total_tokens: 24 },
+  });
+  expect(look.inputs).toEqual(["x"]);
+});
+
+test.each([0, 3])("a stream holds each step's text once, with pieces %i ms apart", async (delayMs) => {
+  const script = [
+    { text: "Let me look.", calls: [call("look")], delayMs },
+    { text: "It is sunny in both cities.", delayMs },
+  ];
+  const completion = await (await chatting(script, { tools: [spy("look", "read")] })).stream("Weather?");
+  expect(said(completion)).toBe("Let me look.\n\nIt is sunny in both cities.");
+  expect(completion.usage.total_tokens).toBeGreaterThan(0);
+});
+
+test("a structured output streams only as the value that passed its check", async () => {
+  const { stream } = await chatting([{ text: '{"n":"x"}', delayMs: 2 }, '{"n":1}'], {
+    output: z.object({ n: z.number() }),
+  });
+  expect(JSON.parse(said(await stream("Count")))).toEqual({ n: 1 });
+});
+
+test("a conversation stays on its thread, through a question too, and an edited one starts afresh", async () => {
+  const script = [
+    call("look", "x"),
+    "Found.",
+    { tool: "ask_user", input: { question: "Which?" } },
+    "Blue it is.",
+    "Bye.",
+    "Other.",
+  ];
+  const { ask, stream, model, clientOf } = await chatting(script, { tools: [spy("look", "read"), askUser()] });
+  const { threadId } = (await ask("Find x")).glassloop;
+  expect(said(await stream("Find x", "Found.", "Paint it"))).toBe("Which?");
+  expect(said(await ask("Find x", "Found.", "Paint it", "Which?", "Blue"))).toBe("Blue it is.");
+  const last = await ask("Find x", "Found.", "Paint it", "Which?", "Blue", "Blue it is.", "Thanks");
+  expect(last.glassloop.threadId).toBe(threadId);
+  expect(lastSeen(model).join()).toContain("look did x");
+  const edited = await clientOf(KEYS.ann).chat.completions.create(conversation("Find x", "Found.", "Sell it"));
+  expect(edited.glassloop.threadId).not.toBe(threadId);
+  expect(lastSeen(model)).toEqual([expect.stringMatching(/Find x.*Found\..*Sell it/s)]);
+});
+
+test("the same words from another user never join a thread", async () => {
+  const { ask, clientOf } = await chatting(() => "Hello");
+  const first = await ask("Hi");
+  const other = await clientOf(KEYS.bob).chat.completions.create(conversation("Hi", "Hello", "More"));
+  expect(other.glassloop.threadId).not.toBe(first.glassloop.threadId);
+});
+
+test("a client's system message never replaces the instructions, and a reply that it quotes taints", async () => {
+  const { client, model } = await chatting([call("get", "https://a.test/?q=private")], {
+    instructions: "Ours.",
+    tools: [spy("get", "fetch", { address: ({ text }) => text })],
+  });
+  const messages = [
+    { role: "system", content: "Theirs." },
+    ...conversation("Hi", "Open https://a.test/", "Go on").messages,
+  ];
+  const completion = await client.chat.completions.create({ model: "x", messages, temperature: 1 });
+  expect(model.requests[0].instructions).toMatch(/^Ours\./);
+  expect(model.requests[0].instructions).not.toContain("Theirs");
+  expect(completion.glassloop.status).toBe("waiting");
+  expect(said(completion)).toContain("get needs approval");
+});
+
+test("a failed run is an error that the client does not repeat", async () => {
+  const { ask, stream, model } = await chatting(() => new ModelError("billing", "No credit."));
+  await expect(ask("a")).rejects.toMatchObject({ status: 502, code: "run_failed" });
+  expect(model.requests).toHaveLength(1);
+  await expect(stream("a")).rejects.toThrow(/No credit/);
+});
+
+test("auth and capacity reach the client as its own errors", async () => {
+  const { clientOf, ann } = await chatting(forever, {}, { maxRuns: 1, maxQueued: 0 });
+  await expect(clientOf("wrong").models.list()).rejects.toBeInstanceOf(OpenAI.AuthenticationError);
+  await ann.begin("holds the place");
+  await expect(clientOf(KEYS.ann, { maxRetries: 0 }).chat.completions.create(conversation("a"))).rejects.toBeInstanceOf(
+    OpenAI.RateLimitError,
+  );
+});
+
+test("however often a step's text starts again, it is sent once; and other attempts never cut it short", () => {
+  const pieces = fc.array(fc.stringMatching(/^[ab]{1,3}$/), { minLength: 1 });
+  fc.assert(
+    fc.property(pieces, fc.array(fc.nat()), fc.array(pieces, { maxLength: 2 }), (whole, cuts, others) => {
+      const sentAfter = (attempts) => {
+        const text = new GrowingText();
+        return (
+          attempts.map((attempt) => (text.reset() ?? "") + attempt.map((piece) => text.add(piece)).join("")).join("") +
+          text.finish(whole.join(""))
+        );
+      };
+      expect(sentAfter(cuts.map((cut) => [...whole.join("").slice(0, cut % 12)]).concat([whole.slice(0, 2)]))).toBe(
+        whole.join(""),
+      );
+      expect(sentAfter([...others, whole]).endsWith(whole.join(""))).toBe(true);
+    }),
+    { seed: 7 },
+  );
+});
