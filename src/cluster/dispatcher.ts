@@ -19,6 +19,8 @@ export interface Dispatcher {
    * looked at again afterwards, since a decision may have been journalled just as its driver let go.
    */
   drive(run: RunRef): Promise<void>;
+  /** The run was cancelled, so its place in the queue may be freed before its turn. */
+  withdraw?(runId: string): Promise<void>;
   /** Resolves, once the watcher is in place, with the function that removes it. */
   watch(runId: string, watcher: Watcher): Promise<() => void>;
   stats(): Promise<DispatcherStats>;

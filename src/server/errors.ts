@@ -6,6 +6,7 @@ const STATUS = {
   forbidden: 403,
   not_found: 404,
   no_memory: 404,
+  hung_up: 408,
   conflict: 409,
   too_large: 413,
   unsupported_type: 415,

@@ -47,10 +47,12 @@ export function streamEvents({ http, runs, caller }: Call, from: Position, rejoi
 }
 
 export async function awaitResult(call: Call, from: Position): Promise<RunResult<unknown>> {
+  const { signal } = call.http.req.raw;
   let seq: number | undefined;
-  for await (const events of call.runs.followers.follow(from, call.http.req.raw.signal)) {
+  for await (const events of call.runs.followers.follow(from, signal)) {
     seq = events.findLast(isJournalled)?.seq ?? seq;
   }
+  if (signal.aborted) throw new HttpError("hung_up", "The caller left. The run carries on.");
   return finalResult(call, from, seq);
 }
 

@@ -87,6 +87,7 @@ describe("a run outlives its connection", () => {
       const stream = await api.watch(runId);
       expect((await api.post(`/runs/${runId}/cancel`)).body.status).toBe("cancelled");
       expect((await stream.until()).at(-1)).toMatchObject({ type: "run.finished", status: "cancelled" });
+      if (runId === ids[0]) expect((await api.get("/health")).body.runs).toEqual({ running: 1, queued: 0 });
     }
     expect((await api.post("/chat", { input: "c" })).body.output).toBe("Next");
   });

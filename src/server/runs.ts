@@ -113,6 +113,7 @@ export class Runs {
   async cancel(runId: string): Promise<void> {
     await this.#agent.cancel(runId);
     this.followers.nudge(runId);
+    await this.#dispatcher.withdraw?.(runId);
   }
 
   /** A run that this server's agent can carry on. */

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createServer } from "node:http";
+import { createServer, IncomingMessage } from "node:http";
 import { type AddressInfo, isIPv6, type Socket } from "node:net";
 import type { AnyAgent } from "../cluster/dispatcher.ts";
 import { messageOf, UsageError } from "../core/index.ts";
@@ -23,6 +23,19 @@ export interface Server {
   close(): Promise<void>;
 }
 
+/** Node takes any Upgrade header for an upgrade, but some clients offer HTTP/2 that way on every ordinary request. */
+class WebSocketOrPlain extends IncomingMessage {
+  declare offered: boolean | null;
+
+  get upgrade(): boolean {
+    return Boolean(this.offered) && this.headers.upgrade?.toLowerCase() === "websocket";
+  }
+
+  set upgrade(offered: boolean | null) {
+    this.offered = offered;
+  }
+}
+
 export function checkAddress({ host = DEFAULT_HOST, auth }: Pick<ServeOptions, "host" | "auth">): void {
   if (auth || isLoopback(host)) return;
   const advice = "Give it API keys (GLASSLOOP_SERVER_KEYS, or `auth.keys`) or a JWKS (--jwks-url, or `auth.jwt`).";
@@ -33,7 +46,7 @@ export function checkAddress({ host = DEFAULT_HOST, auth }: Pick<ServeOptions, "
 export async function serve(agent: AnyAgent, options: ServeOptions = {}): Promise<Server> {
   const { host = DEFAULT_HOST, port = DEFAULT_PORT } = options;
   checkAddress(options);
-  const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS });
+  const server = createServer({ IncomingMessage: WebSocketOrPlain, keepAliveTimeout: KEEP_ALIVE_MS });
   const sockets = new Set<Socket>();
   server.on("connection", (socket) => sockets.add(socket.once("close", () => sockets.delete(socket))));
   // The port comes first, so that a second server on it never starts to drive the first one's runs.

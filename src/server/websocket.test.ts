@@ -1,4 +1,6 @@
 import { on, once } from "node:events";
+import { request } from "node:http";
+import { json } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import { WebSocket } from "ws";
 import { call, gate, spy } from "../runtime/agent.test-kit.ts";
@@ -47,6 +49,18 @@ test("a run outlives its socket, and another socket takes it up after a seq", as
   open("Done");
   const frames = await (await connect(url)).ask({ type: "watch", runId, after: seq });
   expect(frames.filter((frame) => frame.seq)).toMatchObject([{ seq: seq + 1 }, { output: "Done" }]);
+});
+
+test("a request that offers another upgrade is answered as a plain one", async () => {
+  const { url } = await served(["Plain"]);
+  const headers = {
+    connection: "Upgrade",
+    upgrade: "h2c",
+    accept: "application/json",
+    "content-type": "application/json",
+  };
+  const [response] = await once(request(`${url}/chat`, { method: "POST", headers }).end('{"input":"a"}'), "response");
+  expect((await json(response)).output).toBe("Plain");
 });
 
 test("strangers and other sites' pages cannot open one", async () => {

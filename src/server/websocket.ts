@@ -1,4 +1,5 @@
 import { type IncomingMessage, STATUS_CODES } from "node:http";
+import querystring from "node:querystring";
 import type { Duplex } from "node:stream";
 import { createParser } from "eventsource-parser";
 import { type WebSocket, WebSocketServer } from "ws";
@@ -51,7 +52,7 @@ export function createSockets(
   const accept = async (incoming: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> => {
     const ask: Ask = async (path, init) => {
       const headers = { ...headersOf(incoming), ...init?.headers };
-      return fetch(new Request(`http://${incoming.headers.host}${basePath}${path}`, { ...init, headers }), {
+      return fetch(new Request(new URL(basePath + path, `http://${incoming.headers.host}`), { ...init, headers }), {
         incoming,
       });
     };
@@ -81,7 +82,7 @@ function headersOf({ headers }: IncomingMessage): Record<string, string> {
       !/^(sec-websocket-.*|upgrade|connection|prefer|content-length|idempotency-key|last-event-id)$/.test(name),
   );
   return {
-    ...(token && { authorization: `Bearer ${token}` }),
+    ...(token && { authorization: `Bearer ${querystring.unescape(token)}` }),
     ...Object.fromEntries(passed.map(([name, value]) => [name, String(value)])),
   };
 }

@@ -1,6 +1,7 @@
-import type { DispatcherFactory } from "../../cluster/dispatcher.ts";
+import type { AnyAgent, DispatcherFactory } from "../../cluster/dispatcher.ts";
 import { jsonLog } from "../../cluster/local/log.ts";
-import { type Store, UsageError } from "../../core/index.ts";
+import { type Json, type Store, UsageError } from "../../core/index.ts";
+import type { HookContext } from "../../runtime/options.ts";
 import type { ApiKey, AuthOptions } from "../../server/auth.ts";
 import { checkAddress, serve as listen } from "../../server/serve.ts";
 import type { AgentFlags } from "../flags.ts";
@@ -33,7 +34,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
   try {
     const log = jsonLog();
     const signalled = untilSignalled();
-    const server = await listen(agent, {
+    const server = await listen(context ? keptToRoot(agent, context.root) : agent, {
       ...{ host, port, basePath, auth, maxRuns, maxQueued, drainSeconds, log },
       hosts: flags.serverName,
       origins: flags.origin,
@@ -51,6 +52,18 @@ export async function serve(flags: ServeFlags): Promise<void> {
   } finally {
     await close();
   }
+}
+
+/** The built-in agent's earlier runs may have had another root, where their previews said that a write would land. */
+function keptToRoot(agent: AnyAgent, root: Json | undefined): AnyAgent {
+  const beforeTool = (
+    _call: unknown,
+    { context }: HookContext<{ root?: string } | undefined>,
+  ): { deny: string } | undefined =>
+    (context?.root ?? root) === root
+      ? undefined
+      : { deny: "This run began in a folder that this server does not serve." };
+  return agent.with({ hooks: { beforeTool } });
 }
 
 /** On Postgres, workers drive the runs. */

@@ -66,6 +66,7 @@ export function localDispatcher(agent: AnyAgent, { maxRuns, maxQueued, onError }
       admissions.add(admission);
       return admission;
     },
+    withdraw: async (runId): Promise<void> => void queued.delete(runId),
     watch: async (runId, watcher): Promise<() => void> => live.watch(runId, watcher),
     stats: async (): Promise<DispatcherStats> => ({ running: running.size, queued: queued.size + retrying.size }),
     async drain(): Promise<void> {

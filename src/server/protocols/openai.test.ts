@@ -84,6 +84,24 @@ test("a conversation stays on its thread, through a question too, and an edited 
   expect(lastSeen(model)).toEqual([expect.stringMatching(/Find x.*Found\..*Sell it/s)]);
 });
 
+test("with an Idempotency-Key a repeated task or answer asks the model nothing more", async () => {
+  const { client, model } = await chatting([{ tool: "ask_user", input: { question: "Which?" } }, "Blue it is."], {
+    tools: [askUser()],
+  });
+  const ask = async (...texts) =>
+    said(
+      await client.chat.completions.create(conversation(...texts), {
+        headers: { "idempotency-key": `k${texts.length}` },
+      }),
+    );
+  expect([await ask("Paint"), await ask("Paint")]).toEqual(["Which?", "Which?"]);
+  expect([await ask("Paint", "Which?", "Blue"), await ask("Paint", "Which?", "Blue")]).toEqual([
+    "Blue it is.",
+    "Blue it is.",
+  ]);
+  expect(model.requests).toHaveLength(2);
+});
+
 test("the same words from another user never join a thread", async () => {
   const { ask, clientOf } = await chatting(() => "Hello");
   const first = await ask("Hi");
