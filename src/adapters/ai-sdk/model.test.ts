@@ -125,13 +125,30 @@ test("a provider that ignores its signal is given up on abort or silence", async
   await expect(ask(fromAiSdkModel(deaf, { timeouts: { firstByteMs: 5 } }))).rejects.toMatchObject({ code: "timeout" });
 });
 
-test("version 5's plain endings and counts are read, and anything else is refused at once", async () => {
+test.each(["unknown", { unified: "other" }, { unified: "interrupted" }])(
+  "the ending %o is no reply",
+  async (finishReason) => {
+    const model = fromAiSdkModel(mock([[said("Half")[0], { type: "finish", finishReason, usage }]]));
+    await expect(ask(model)).rejects.toMatchObject({ code: "unavailable", retryable: true });
+  },
+);
+
+test.each([
+  [{ cachedInputTokens: 4 }, undefined, [10, 2]],
+  [{ cachedInputTokens: 4 }, { anthropic: { cacheCreationInputTokens: 6 } }, [20, 2]],
+  [{ reasoningTokens: 7, totalTokens: 19 }, { google: {} }, [10, 9]],
+])("version 5's counts are made whole: %o %o", async (more, providerMetadata, expected) => {
   const ending = {
     type: "finish",
     finishReason: "stop",
-    usage: { inputTokens: 9, outputTokens: 3, cachedInputTokens: 2 },
+    usage: { inputTokens: 10, outputTokens: 2, ...more },
+    providerMetadata,
   };
   const old = Object.assign(mock([[said("Hi")[0], ending]]), { specificationVersion: "v2" });
-  expect(await ask(fromAiSdkModel(old))).toMatchObject({ text: "Hi", usage: { inputTokens: 9, cachedTokens: 2 } });
+  const { inputTokens, outputTokens } = (await ask(fromAiSdkModel(old))).usage;
+  expect([inputTokens, outputTokens]).toEqual(expected);
+});
+
+test("what is not a language model is refused at once", () => {
   expect(() => fromAiSdkModel("openai/gpt-5")).toThrow("takes a language model");
 });

@@ -9,8 +9,12 @@ interface Block {
   metadata?: JsonObject;
 }
 
-/** The SDK's words for an ending, where they differ from the providers' own. */
+/** The SDK's words for an ending, in the providers' own. Any other word means that the stream broke off. */
 const FINISH_REASONS: Readonly<Record<string, string>> = {
+  stop: "stop",
+  length: "length",
+  error: "error",
+  other: "other",
   "tool-calls": "tool_calls",
   "content-filter": "content_filter",
 };
@@ -49,15 +53,8 @@ export class ReplyBuilder {
   }
 
   finish(): ModelReply {
-    const { finishReason, usage } = this.#finish ?? {};
-    const { unified = finishReason, raw } = objectIn(finishReason);
-    const reason = textIn(unified);
-    // How the SDK reports a stream that ended before the provider said why.
-    if (!reason || reason === "unknown" || (reason === "other" && !raw && unified !== finishReason)) {
-      throw new ModelError("unavailable", "The reply ended before it was complete.");
-    }
-    const own = reason === "other" || /context_window/.test(textIn(raw)) ? textIn(raw) : "";
-    const ending = { reason: own || (FINISH_REASONS[reason] ?? reason), atLimit: false, endsInCall: true };
+    const finish = this.#finish ?? {};
+    const ending = { reason: reasonOf(finish), atLimit: false, endsInCall: true };
     // Reasoning without a signature is in the journal already, and need not be there twice.
     const reasoning = this.#reasoning.some(({ metadata }) => metadata)
       ? this.#reasoning.map((it) => ({ ...it }))
@@ -65,7 +62,7 @@ export class ReplyBuilder {
     const text = this.#textMetadata;
     return {
       ...concludeReply(this.#draft, this.#calls, ending),
-      usage: usageOf(objectIn(usage)),
+      usage: usageOf(finish),
       providerData: reasoning || text ? { reasoning, text } : undefined,
     };
   }
@@ -109,19 +106,38 @@ function merged(known: JsonObject | undefined, { providerMetadata }: JsonObject)
   return { ...known, ...Object.fromEntries(joined) };
 }
 
-/** Version 5 gives numbers, and later ones give each with its parts. */
-function usageOf(usage: JsonObject): Usage | undefined {
-  const [input, output] = [objectIn(usage.inputTokens), objectIn(usage.outputTokens)];
-  const inputTokens = countIn(input.total ?? usage.inputTokens);
-  const outputTokens = countIn(output.total ?? usage.outputTokens);
-  if (!inputTokens || outputTokens === undefined) return undefined;
-  const cachedTokens = countIn(input.cacheRead ?? usage.cachedInputTokens) || undefined;
+function reasonOf({ finishReason }: JsonObject): string {
+  const { unified, raw } = objectIn(finishReason);
+  const reason = unified === "other" ? textIn(raw) : FINISH_REASONS[textIn(unified ?? finishReason)];
+  if (!reason) throw new ModelError("unavailable", "The reply ended before it was complete.");
+  return /context_window/.test(textIn(raw)) ? textIn(raw) : reason;
+}
+
+function usageOf(finish: JsonObject): Usage | undefined {
+  const usage = objectIn(finish.usage);
+  const { inputTokens, outputTokens } = typeof usage.inputTokens === "number" ? fromVersion5(finish) : usage;
+  const [input, output] = [objectIn(inputTokens), objectIn(outputTokens)];
+  const count = (value: unknown): number | undefined => countIn(value) || undefined;
+  if (!count(input.total)) return undefined;
   return {
-    // Some version 5 providers count cached tokens apart from the prompt.
-    inputTokens: cachedTokens && cachedTokens > inputTokens ? inputTokens + cachedTokens : inputTokens,
-    outputTokens,
-    cachedTokens,
-    cacheWriteTokens: countIn(input.cacheWrite) || undefined,
-    reasoningTokens: countIn(output.reasoning ?? usage.reasoningTokens) || undefined,
+    inputTokens: count(input.total) ?? 0,
+    outputTokens: count(output.total) ?? 0,
+    cachedTokens: count(input.cacheRead),
+    cacheWriteTokens: count(input.cacheWrite),
+    reasoningTokens: count(output.reasoning),
+  };
+}
+
+/** Version 5 passes each provider's own arithmetic on: Anthropic counts its cache apart, and Google its reasoning. */
+function fromVersion5({ usage, providerMetadata }: JsonObject): JsonObject {
+  const count = (name: string): number => countIn(objectIn(usage)[name]) ?? 0;
+  const { anthropic } = objectIn(providerMetadata);
+  const cacheRead = count("cachedInputTokens");
+  const cacheWrite = countIn(objectIn(anthropic).cacheCreationInputTokens) ?? 0;
+  const total = count("inputTokens") + (anthropic ? cacheRead + cacheWrite : 0);
+  const output = Math.max(count("outputTokens"), count("totalTokens") - total);
+  return {
+    inputTokens: { total, cacheRead, cacheWrite },
+    outputTokens: { total: output, reasoning: count("reasoningTokens") },
   };
 }
