@@ -5,5 +5,10 @@ export default defineConfig({
   // Relative, so that the page works under any prefix.
   base: "./",
   plugins: [vue({ features: { optionsAPI: false } })],
-  build: { outDir: "../dist/web", emptyOutDir: true, modulePreload: false },
+  build: {
+    outDir: "../dist/web",
+    emptyOutDir: true,
+    modulePreload: false,
+    rolldownOptions: { checks: { pluginTimings: false } },
+  },
 });

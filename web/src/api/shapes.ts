@@ -1,5 +1,5 @@
 // What the page reads of the server's replies, beyond core's own types.
-import type { Json, ModelRequest, Phase, ToolEffect } from "../core.ts";
+import type { Json, Limits, ModelRequest, Phase, ToolEffect } from "../core.ts";
 
 export interface Me {
   readonly auth: boolean;
@@ -11,6 +11,7 @@ export interface AgentInfo {
   readonly name: string;
   readonly models: readonly string[];
   readonly tools: readonly { readonly name: string; readonly description: string; readonly effect: ToolEffect }[];
+  readonly limits: Limits;
   readonly memory: boolean;
 }
 

@@ -125,4 +125,7 @@ function approve(): void {
   gap: 6px;
   margin-left: auto;
 }
+.taint .toned + code {
+  margin-left: 8px;
+}
 </style>

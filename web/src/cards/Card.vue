@@ -11,7 +11,7 @@ defineProps<{ tone: Tone; icon: IconName; title: string; tool?: string; aside?: 
     <header class="row wrap">
       <Icon :name="icon" class="toned" />
       <h2>{{ title }}</h2>
-      <code v-if="tool">{{ tool }}</code>
+      <code class="tool">{{ tool }}</code>
       <span v-if="aside" class="meta aside">{{ aside }}</span>
     </header>
     <div class="stack body"><slot /></div>
@@ -29,8 +29,10 @@ header {
   padding: 8px 14px;
   background: var(--wash);
 }
+h2 {
+  flex: none;
+}
 .aside {
-  margin-left: auto;
   color: var(--text-2);
 }
 .body {
@@ -39,5 +41,8 @@ header {
 }
 .body:empty {
   display: none;
+}
+.tool {
+  margin-right: auto;
 }
 </style>

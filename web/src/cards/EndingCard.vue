@@ -1,6 +1,7 @@
 <script setup lang="ts">
 import { computed, inject, ref } from "vue";
 import { api } from "../api/routes.ts";
+import { isOperator, session } from "../api/session.ts";
 import { useAction } from "../api/use-request.ts";
 import { type Ending, isOver, type Limits, type RunState } from "../core.ts";
 import { named, t } from "../i18n/index.ts";
@@ -17,7 +18,9 @@ const { busy, error, attempt } = useAction();
 const code = ending.reason?.code ?? "";
 const limit = ending.status === "stopped" && Object.hasOwn(run.limits, code) ? (code as keyof Limits) : undefined;
 const reached = (limit && run.limits[limit]) ?? 0;
-const raised = ref(reached * 2);
+// Only an operator may go above the agent's own limit.
+const ceiling = limit && !isOperator.value ? session.value?.agent.limits[limit] : undefined;
+const raised = ref(Math.min(reached * 2, ceiling ?? Number.POSITIVE_INFINITY));
 const title = computed(() =>
   limit ? t.value.cards.limits[limit] : named(t.value.cards.endings, code, t.value.status[ending.status]),
 );
@@ -40,7 +43,10 @@ function resume(): Promise<void> {
     <template v-if="!isOver(run)">
       <p v-if="!limit" class="verbatim">{{ ending.reason?.message }}</p>
       <form class="row wrap" @submit.prevent="resume">
-        <template v-if="resumable">
+        <p v-if="resumable && ceiling !== undefined && ceiling <= reached" class="muted grow">
+          {{ t.cards.operatorOnly }}
+        </p>
+        <template v-else-if="resumable">
           <label v-if="limit" class="row">
             <span class="label fixed">{{ t.cards.newLimit }}</span>
             <input
@@ -49,6 +55,7 @@ function resume(): Promise<void> {
               type="number"
               required
               :min="reached"
+              :max="ceiling"
               :step="limit === 'costUsd' || limit === 'seconds' ? 'any' : 1"
             >
           </label>

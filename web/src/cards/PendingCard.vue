@@ -31,7 +31,7 @@ function decide(decision: Decision): Promise<void> {
     :icon="ICONS[pending.type]"
     :title="t.cards[pending.type]"
     :tool="pending.type === 'question' ? undefined : pending.tool"
-    :aside="pending.type === 'approval' ? pending.why : undefined"
+    :aside="pending.type === 'approval' ? t.cards.asksBecause(pending.why) : undefined"
   >
     <fieldset class="stack" :disabled="busy">
       <ApprovalForm v-if="pending.type === 'approval'" :pending="pending" :allowed="allowed" @decide="decide" />

@@ -6,21 +6,24 @@ import type { Tone } from "../ui/tone.ts";
 const { text } = defineProps<{ text: string }>();
 const DIFF_TONES: Readonly<Record<string, Tone>> = { "+": "good", "-": "bad", "@": "plain" };
 
-const lines = computed(() => {
-  const all = revealed(text).trimEnd().split("\n");
-  const firstHunk = all.findIndex((line) => /^@@ -\d/.test(line));
-  return all.map((line, index) => ({
-    line,
-    tone: firstHunk >= 0 && index >= firstHunk ? DIFF_TONES[line.charAt(0)] : undefined,
-  }));
+/** Lines of one colour are one block, so a long preview is a few elements. */
+const blocks = computed(() => {
+  const grouped: { lines: string[]; tone?: Tone }[] = [];
+  let inDiff = false;
+  for (const line of revealed(text).trimEnd().split("\n")) {
+    inDiff ||= /^@@ -\d/.test(line);
+    const tone = inDiff ? DIFF_TONES[line.charAt(0)] : undefined;
+    const last = grouped.at(-1);
+    if (last && last.tone === tone) last.lines.push(line);
+    else grouped.push({ lines: [line], tone });
+  }
+  return grouped.map(({ lines, tone }) => ({ text: `${lines.join("\n")}\n`, tone }));
 });
 </script>
 
 <template>
   <div class="well mono preview">
-    <div v-for="({ line, tone }, index) in lines" :key="index" class="verbatim" :data-tone="tone">
-      {{ line || " " }}
-    </div>
+    <div v-for="(block, index) in blocks" :key="index" class="verbatim" :data-tone="block.tone">{{ block.text }}</div>
   </div>
 </template>
 

@@ -1,16 +1,24 @@
 <script setup lang="ts">
-import { ref } from "vue";
+import { inject, onMounted, ref, useTemplateRef } from "vue";
 import { api } from "../api/routes.ts";
 import { useAction } from "../api/use-request.ts";
 import { t } from "../i18n/index.ts";
 import { go, links } from "../router.ts";
+import { FEED } from "../run/use-run.ts";
+import { writing } from "../shell/state.ts";
 import Icon from "../ui/Icon.vue";
 import Problem from "../ui/Problem.vue";
 import { isSendKey } from "../ui/typing.ts";
 
 /** While `held`, a message can be written but not sent. */
 const { threadId, held } = defineProps<{ threadId?: string; held?: boolean; caution?: string }>();
+const feed = inject(FEED, undefined);
+const field = useTemplateRef("field");
 const text = ref("");
+onMounted(() => {
+  if (!threadId || writing.value) field.value?.focus();
+  writing.value = false;
+});
 const { busy, error, attempt } = useAction();
 
 async function send(): Promise<void> {
@@ -20,6 +28,8 @@ async function send(): Promise<void> {
     const { runId } = await api.chat(input.trim(), threadId);
     // Whatever was typed while it was on its way stays.
     text.value = text.value.replace(input, "");
+    await feed?.value?.refresh();
+    writing.value = !threadId;
     go(links.run(runId));
   });
 }
@@ -38,6 +48,7 @@ function onKey(event: KeyboardEvent): void {
     <div class="composer">
       <textarea
         id="message"
+        ref="field"
         v-model="text"
         rows="1"
         enterkeyhint="send"

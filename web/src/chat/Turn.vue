@@ -29,8 +29,9 @@ const cutShort = computed(() => run.value.ending && !["completed", "waiting"].in
     <StepTable v-else-if="trace.chapters?.rest" :trace="trace" main />
     <p v-else-if="!run.ending" class="row muted"><Icon name="running" />{{ t.run.queued }}</p>
     <Answer :trace="trace" />
+    <!-- A sub-agent's requests are settled in its parent's run. -->
     <PendingCard
-      v-for="pending in pendingOf(run)"
+      v-for="pending in run.delegatedTask ? [] : pendingOf(run)"
       :key="`${pending.id} ${pending.request}`"
       :run-id="run.runId"
       :pending="pending"
@@ -40,7 +41,7 @@ const cutShort = computed(() => run.value.ending && !["completed", "waiting"].in
       :key="trace.thread.seq"
       :run="run"
       :ending="run.ending"
-      :resumable="latest"
+      :resumable="latest && !run.delegatedTask"
     />
   </div>
 </template>

@@ -6,7 +6,7 @@ import { answeringStep, type Chapter, type Trace } from "../run/trace.ts";
 import { FEED } from "../run/use-run.ts";
 import StepRow from "../steps/StepRow.vue";
 
-const { feed } = defineProps<{ feed?: Feed; trace: Trace; chapter?: Chapter }>();
+const { feed } = defineProps<{ feed?: Feed; trace: Trace; chapter?: Chapter; differing: ReadonlySet<string> }>();
 provide(
   FEED,
   toRef(() => feed),
@@ -19,6 +19,7 @@ provide(
       v-if="chapter"
       :run-id="trace.summary.runId"
       :chapter="chapter"
+      :differing="differing"
       :answers="chapter.number === answeringStep(trace)"
       :draft="chapter.number === trace.thread.run.asking?.number ? trace.draft : undefined"
     />

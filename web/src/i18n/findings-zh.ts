@@ -1,5 +1,5 @@
 import type { Finding } from "../api/shapes.ts";
-import { named } from "./index.ts";
+import { named } from "./named.ts";
 
 type Facts = Finding["facts"];
 type Words = readonly [happened: string, change: string];

@@ -5,7 +5,4 @@ import { zh } from "./zh.ts";
 
 export const t = computed(() => (language.value === "en" ? en : zh));
 
-/** The words for a code from the server, which may be newer than this page. */
-export function named(names: Readonly<Record<string, string>>, code: string, otherwise: string = code): string {
-  return (Object.hasOwn(names, code) && names[code]) || otherwise;
-}
+export { named } from "./named.ts";

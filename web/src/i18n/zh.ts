@@ -1,5 +1,17 @@
 import type { en } from "./en.ts";
 
+/** The journal holds the reason as an English sentence. One that is not listed here is shown as it is. */
+const REASONS_TO_ASK: readonly (readonly [RegExp, string])[] = [
+  [/^Every write in a fork asks first\.$/, "分叉中的每次写入都会先询问。"],
+  [/^(\S+) always asks first\.$/, "$1 每次都会先询问。"],
+  [/^The approval rule of (\S+) asks for these arguments\.$/, "$1 的审批规则要求确认这些参数。"],
+  [/^The thread has read untrusted text\.$/, "此会话读过不可信文本。"],
+  [
+    /^The thread has read untrusted text, and the model composed this address itself\.$/,
+    "此会话读过不可信文本，且这个地址是模型自己拼出来的。",
+  ],
+];
+
 export const zh: typeof en = {
   common: {
     close: "关闭",
@@ -114,6 +126,7 @@ export const zh: typeof en = {
     action: "行动",
     observation: "观察",
     thinking: "等待模型回复",
+    replying: "正在回复",
     noReply: "没有回复",
     noAction: "没有行动",
     answered: "最终回答",
@@ -169,12 +182,14 @@ export const zh: typeof en = {
     examples: (count) => `展示了 ${count} 个示例`,
     switched: (protocol) => `已切换到 ${protocol}`,
     modelFailed: (model) => `${model} 请求失败`,
+    edited: (callId) => `修改了观察 ${callId}`,
     forked: (step) => `在此分叉，从第 ${step} 步继续`,
   },
   cards: {
     approval: "需要批准",
     question: "智能体有一个问题",
     unknown_outcome: "这次调用生效了吗？",
+    asksBecause: (why) => REASONS_TO_ASK.reduce((text, [english, chinese]) => text.replace(english, chinese), why),
     approve: "批准",
     approveEdited: "按修改后的参数批准",
     edit: "修改",
@@ -212,7 +227,7 @@ export const zh: typeof en = {
     tool: "工具",
     compaction: "压缩",
     wait: "等待人工处理",
-    firstToken: "首个 token",
+    firstToken: "首个 token 之前",
     empty: "还没有计时数据。",
   },
   diagnosis: {

@@ -31,7 +31,7 @@ const figures = computed(() => figuresOf(trace, sinceMs.value));
       <dt class="meta">{{ t.run.status }}</dt>
       <dd><StatusMark role="status" :status="trace.summary.status" worded /></dd>
     </div>
-    <div v-for="(figure, name) in figures" :key="name" :class="name">
+    <div v-for="(figure, name) in figures" :key="name" :data-figure="name">
       <dt class="meta">{{ t.run[name] }}</dt>
       <dd>{{ figure }}</dd>
     </div>
@@ -40,29 +40,25 @@ const figures = computed(() => figuresOf(trace, sinceMs.value));
 
 <style scoped>
 dl {
-  display: flex;
-  gap: 36px;
-  overflow-x: auto;
+  display: contents;
   white-space: nowrap;
-  scrollbar-width: none;
-}
-div {
-  flex: none;
 }
 dd {
   display: flex;
   font-weight: 500;
   font-variant-numeric: tabular-nums;
 }
-.time {
+[data-figure="time"] {
   min-width: 48px;
 }
-@media (max-width: 1100px) {
-  dl {
-    gap: 22px;
-  }
-  .model {
+[data-figure="model"] {
+  max-width: 260px;
+  overflow: hidden;
+}
+@media (max-width: 760px) {
+  [data-figure="model"] {
     order: 1;
+    max-width: 140px;
   }
 }
 </style>

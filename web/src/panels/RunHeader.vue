@@ -55,9 +55,12 @@ const taint = computed(() => trace.thread.taint.map(({ name }) => name).join(", 
   border-bottom: 1px solid var(--line);
 }
 .figures {
-  justify-content: space-between;
-  row-gap: 8px;
+  gap: 6px clamp(20px, 2.6vw, 36px);
   padding-block: 12px 6px;
+}
+.marks {
+  order: 2;
+  margin-left: auto;
 }
 .marks:empty {
   display: none;

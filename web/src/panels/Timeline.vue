@@ -150,7 +150,17 @@ a.span:hover {
 }
 .axis span {
   padding-left: 6px;
-  overflow: hidden;
   white-space: nowrap;
+}
+@media (max-width: 760px) {
+  .span {
+    grid-template-columns: 32px 108px 68px 1fr;
+  }
+  .axis span:nth-child(even) {
+    visibility: hidden;
+  }
+  .early {
+    margin-left: 0;
+  }
 }
 </style>

@@ -6,7 +6,7 @@ import { advance, type Trace } from "./trace.ts";
 
 /** Tokens come faster than they are worth drawing. */
 const DRAW_MS = 30;
-const RECONNECT_MS = 500;
+const RECONNECT_MS = 1000;
 /** How often a thread at rest is asked whether someone else has moved it on. */
 const POLL_MS = 3000;
 const HOPELESS = ["not_found", "forbidden", "unauthorized"];
@@ -48,7 +48,7 @@ export class Feed {
       if (runId) await api.stream(runId, this.#seq, this.#signal, (event) => this.#take(event)).catch(() => {});
       await new Promise<void>((resolve) => {
         this.#wake = resolve;
-        setTimeout(resolve, runId && !this.error.value ? RECONNECT_MS : POLL_MS);
+        setTimeout(resolve, runId ? RECONNECT_MS : POLL_MS);
       });
     }
   }

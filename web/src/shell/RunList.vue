@@ -1,6 +1,7 @@
 <script setup lang="ts">
 import { computed, onUnmounted, ref, watch } from "vue";
 import { api } from "../api/routes.ts";
+import { session } from "../api/session.ts";
 import { usePaged } from "../api/use-request.ts";
 import { moment, when } from "../i18n/format.ts";
 import { t } from "../i18n/index.ts";
@@ -59,7 +60,7 @@ onUnmounted(() => clearInterval(polling));
           <time :title="moment(run.startedAt)" class="fixed">{{ when(run.startedAt) }}</time>
           <span class="truncate">{{ t.run.stepCount(run.steps) }}</span>
           <span v-if="run.forkedFrom" class="row fixed fork"><Icon name="fork" :size="12" />{{ t.run.fork }}</span>
-          <span v-if="run.userId" class="truncate">{{ run.userId }}</span>
+          <span v-if="session?.me.auth && run.userId !== session.me.userId" class="truncate">{{ run.userId }}</span>
         </span>
       </a>
       <button v-if="list?.hasMore" type="button" class="button quiet" @click="more">{{ t.common.more }}</button>

@@ -12,7 +12,7 @@ import { helpOpen, menuOpen } from "./state.ts";
 <template>
   <aside>
     <div class="row brand">
-      <Icon name="logo" :size="18" class="logo" /><b class="fixed">glassloop</b>
+      <img src="../icon.svg" alt="" width="20" height="20"><b class="fixed">glassloop</b>
       <span class="muted truncate">{{ session?.agent.name }}</span>
     </div>
     <nav>
@@ -55,16 +55,12 @@ aside {
 .brand {
   flex: none;
   height: 48px;
-  padding: 0 14px;
+  padding: 0 13px;
 }
 .brand b {
   font-size: var(--lg);
   font-weight: 600;
   letter-spacing: -0.01em;
-}
-.logo {
-  color: var(--model);
-  stroke-width: 1.9;
 }
 nav {
   padding: 0 8px 12px;

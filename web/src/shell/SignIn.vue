@@ -4,7 +4,7 @@ import { token } from "../api/http.ts";
 import { openSession } from "../api/session.ts";
 import { useAction } from "../api/use-request.ts";
 import { t } from "../i18n/index.ts";
-import Icon from "../ui/Icon.vue";
+
 import Problem from "../ui/Problem.vue";
 import { vFocus } from "../ui/typing.ts";
 import Preferences from "./Preferences.vue";
@@ -22,7 +22,7 @@ async function signIn(): Promise<void> {
 <template>
   <main>
     <form class="stack box" @submit.prevent="signIn">
-      <Icon name="logo" :size="28" class="logo" />
+      <img src="../icon.svg" alt="" width="32" height="32">
       <div>
         <h1>{{ t.signIn.title }}</h1>
         <p class="muted">{{ t.signIn.lead }}</p>
@@ -68,10 +68,6 @@ form {
 h1 {
   font-size: var(--xl);
   letter-spacing: -0.015em;
-}
-.logo {
-  color: var(--model);
-  stroke-width: 1.8;
 }
 .input,
 .primary {

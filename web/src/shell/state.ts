@@ -6,3 +6,6 @@ export const helpOpen = ref(false);
 
 /** Raised when the open run changes its status, so that lists need not wait for their next poll. */
 export const runsVersion = ref(0);
+
+/** Set by a chat's first message, so that the caret follows it into the new thread. */
+export const writing = ref(false);

@@ -9,7 +9,7 @@ import Icon from "../ui/Icon.vue";
 import Value from "../ui/Value.vue";
 import Remark from "./Remark.vue";
 
-const { call, chapter } = defineProps<{ call: CallState; chapter: Chapter }>();
+const { call, chapter } = defineProps<{ call: CallState; chapter: Chapter; differing?: ReadonlySet<string> }>();
 const events = computed(() => eventsOf(chapter).filter((event) => "callId" in event && event.callId === call.call.id));
 const finished = computed(() => events.value.find((event) => event.type === "tool.finished"));
 const decidedBy = computed(() => events.value.findLast((event) => event.type === "decision.made")?.by);
@@ -20,7 +20,7 @@ const observation = computed(() => call.result?.observation);
 </script>
 
 <template>
-  <div class="cell action">
+  <div class="cell action" :class="{ differs: differing?.has(`action ${call.call.id}`) }">
     <div class="row wrap">
       <code class="toned name" data-tone="tool">{{ revealed(call.tool) }}</code>
       <span v-if="call.approved" class="tag" data-tone="good" :title="decidedBy">{{ t.step.approved }}</span>
@@ -31,7 +31,7 @@ const observation = computed(() => call.result?.observation);
     <Value v-if="Object.keys(call.input).length > 0" :value="call.input" />
     <Remark v-if="replaced" tone="wait" :title="t.step.insteadOf(call.call.tool)" :text="replaced.error" />
   </div>
-  <div class="cell observation">
+  <div class="cell observation" :class="{ differs: differing?.has(`observation ${call.call.id}`) }">
     <template v-if="call.result && observation">
       <Remark
         v-if="!observation.ok"
@@ -53,7 +53,7 @@ const observation = computed(() => call.result?.observation);
       <Icon :name="call.status === 'running' ? 'running' : 'waiting'" />{{ t.step.calls[call.status] }}
     </p>
     <Remark
-      v-if="setbacks.length > 0"
+      v-if="setbacks.length > 0 && !call.result"
       tone="wait"
       :title="t.step.retried(setbacks.length)"
       :text="setbacks.map(({ error }) => error).join('\n')"
@@ -64,6 +64,15 @@ const observation = computed(() => call.result?.observation);
       }}</span>
       <span v-if="call.result.untrusted" class="row meta untrusted"
         ><Icon name="shield" :size="12" class="toned" data-tone="taint" />{{ t.step.untrusted }}</span
+      >
+      <span
+        v-if="setbacks.length > 0"
+        class="tag"
+        data-tone="wait"
+        :title="setbacks.map(({ error }) => error).join('\n')"
+        >{{
+          t.step.retried(setbacks.length)
+        }}</span
       >
       <span v-if="call.result.rehearsed" class="tag" data-tone="plain">{{ t.step.rehearsed }}</span>
       <span v-if="redactions > 0" class="tag" data-tone="plain">{{ t.step.redacted(redactions) }}</span>

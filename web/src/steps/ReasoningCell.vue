@@ -35,12 +35,16 @@ const failures = computed(() => eventsOf(chapter).filter((event) => event.type =
     </template>
     <template v-else-if="draft">
       <Excerpt v-if="draft.reasoning" class="muted" :text="draft.reasoning" tail />
-      <p class="row muted"><Icon name="running" class="toned" data-tone="model" />{{ t.step.thinking }}</p>
+      <p class="row muted">
+        <Icon name="running" class="toned" data-tone="model" />{{
+          draft.text || draft.reasoning ? t.step.replying : t.step.thinking
+        }}
+      </p>
     </template>
     <p v-else class="muted">{{ t.step.noReply }}</p>
     <div class="row foot">
       <span v-if="step" class="meta" :title="`${step.model} · ${step.protocol}`"
-        >{{ duration(timeIn(spansOf(chapter), "model")) }} · {{ tokens(step.usage) }}</span
+        >{{ duration(timeIn(spansOf(chapter), "model")) }} · {{ tokens(step.usage) }} {{ t.notes.tokens }}</span
       >
       <slot />
     </div>

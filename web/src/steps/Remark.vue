@@ -18,5 +18,7 @@ defineProps<{ tone: Tone; title: string; text: string }>();
 }
 b {
   font-weight: 500;
+  float: left;
+  margin-right: 6px;
 }
 </style>

@@ -19,6 +19,8 @@ const { chapter } = defineProps<{
   draft?: Draft;
   answers?: boolean;
   main?: boolean;
+  /** In a comparison, the cells that the other run has otherwise. */
+  differing?: ReadonlySet<string>;
 }>();
 const actions = inject(STEP_ACTIONS, undefined);
 const step = computed(() => chapter.step);
@@ -33,7 +35,12 @@ const step = computed(() => chapter.step);
   >
     <div class="cells">
       <a class="number meta" :href="links.step(runId, chapter.number)" tabindex="-1">{{ chapter.number }}</a>
-      <ReasoningCell :chapter="chapter" :draft="draft" :answers="answers">
+      <ReasoningCell
+        :chapter="chapter"
+        :draft="draft"
+        :answers="answers"
+        :class="{ differs: differing?.has('reasoning') && !answers }"
+      >
         <span v-if="actions && isOperator" class="tools">
           <IconButton icon="code" :label="t.step.request" @click="actions.showRequest(runId, chapter.number)" />
           <IconButton v-if="main" icon="fork" :label="t.step.fork" @click="actions.fork(chapter.number)" />
@@ -41,7 +48,7 @@ const step = computed(() => chapter.step);
       </ReasoningCell>
       <div class="calls">
         <div v-for="call in step?.calls" :key="call.call.id" class="call">
-          <CallCells :call="call" :chapter="chapter" />
+          <CallCells :differing="differing" :call="call" :chapter="chapter" />
         </div>
         <div v-if="!step?.calls.length" class="call">
           <p class="cell muted">{{ step && (step.fault ? t.step.noAction : t.step.answered) }}</p>

@@ -54,7 +54,7 @@ export function noteOf(event: JournalEvent): Note | undefined {
         icon: "fork",
         tone: "model",
         title: words.forked(event.step),
-        aside: event.model,
+        aside: [event.model, event.edited && words.edited(event.edited)].filter(Boolean).join(" · "),
         detail: event.instructions,
       };
     default:

@@ -4,6 +4,18 @@ import MarkdownIt from "markdown-it";
 const markdown = new MarkdownIt({ html: false, breaks: true });
 const { escapeHtml } = markdown.utils;
 
+const CJK = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\u3001-\u303f\uff01-\uff65]/u;
+
+// CommonMark finds the edges of emphasis by spaces, so it leaves the stars in "**注意：**明天".
+markdown.inline.State = class extends markdown.inline.State {
+  override scanDelims(start: number, canSplitWord: boolean): { can_open: boolean; can_close: boolean; length: number } {
+    const scanned = super.scanDelims(start, canSplitWord);
+    const around = (this.src[start - 1] ?? " ") + (this.src[start + scanned.length] ?? " ");
+    const joinsCjk = canSplitWord && CJK.test(around) && !/\s/.test(around);
+    return joinsCjk ? { ...scanned, can_open: true, can_close: true } : scanned;
+  }
+};
+
 // A relative link could point at this server's own routes.
 markdown.validateLink = (url: string): boolean => /^(?:https?:\/\/|mailto:)/i.test(url);
 

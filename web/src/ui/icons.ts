@@ -2,16 +2,16 @@ const RING = "M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2";
 
 /** Strokes on a 16 by 16 grid. */
 export const ICONS = {
-  logo: "M13.3 9.4A5.5 5.5 0 1 1 8 2.5M12.2 3.9a.6.6 0 1 0 0 1.2.6.6 0 0 0 0-1.2",
   running: "M14 8a6 6 0 1 1-6-6",
   completed: `${RING}M5.6 8.2l1.7 1.7 3.1-3.6`,
   waiting: `${RING}M6.6 6v4M9.4 6v4`,
-  stopped: `${RING}M6.3 6.3h3.4v3.4H6.3z`,
+  stopped: `${RING}M5.5 8h5`,
+  stop: "M4 4h8v8H4z",
   cancelled: `${RING}M3.8 12.2l8.4-8.4`,
   failed: `${RING}M6 6l4 4M10 6l-4 4`,
   info: `${RING}M8 7.5V11M8 5.2v.1`,
   question: `${RING}M6.3 6.5A1.7 1.7 0 1 1 8 8.2v.6M8 11v.1`,
-  system: `${RING}M8 2v12M8 5.5l2.6-2.6M8 9l4.7-4.7M8 12.5l5.9-5.9`,
+  system: "M2 3h12v8H2zM6 13.5h4M8 11v2.5",
   light:
     "M8 5.3a2.7 2.7 0 1 0 0 5.4 2.7 2.7 0 0 0 0-5.4M8 1.5v1.2M8 13.3v1.2M1.5 8h1.2M13.3 8h1.2M3.4 3.4l.8.8M11.8 11.8l.8.8M3.4 12.6l.8-.8M11.8 4.2l.8-.8",
   dark: "M13.5 9.6A5.8 5.8 0 1 1 6.4 2.5a5.2 5.2 0 0 0 7.1 7.1",
@@ -36,7 +36,6 @@ export const ICONS = {
   repeat: "M13 6.5A5.2 5.2 0 0 0 3.2 6M3 9.5a5.2 5.2 0 0 0 9.8.5M13.3 3v3.5H9.8M2.7 13V9.5h3.5",
   keyboard: "M1.5 4h13v8h-13zM4.5 6.7h.1M7 6.7h.1M9.3 6.7h.1M11.5 6.7h.1M5.5 9.5h5",
   leave: "M6.5 2.5H3v11h3.5M6.5 8h7M11 5.5L13.5 8 11 10.5",
-  nested: "M4 3v6.5h8.5M10 7l2.5 2.5L10 12",
 } as const;
 
 export type IconName = keyof typeof ICONS;

@@ -79,6 +79,7 @@ function retry(): void {
                 :feed="feed"
                 :trace="trace"
                 :chapter="pair[name]"
+                :differing="pair.differing"
               />
             </div>
           </template>
@@ -99,7 +100,7 @@ function retry(): void {
 <style scoped>
 .column {
   --measure: 1500px;
-  min-width: 680px;
+
   padding-block: 20px;
 }
 .pair {
@@ -141,5 +142,18 @@ dl {
 }
 [aria-expanded="true"] .icon {
   rotate: 90deg;
+}
+/* One above the other, told apart by the colour of their edge. */
+@media (max-width: 680px) {
+  .pair {
+    grid-template-columns: 1fr;
+  }
+  .pair > :first-child {
+    border-left: 3px solid var(--line-strong);
+  }
+  .pair > :last-child {
+    border-top: 1px solid var(--line);
+    border-left: 3px solid var(--model);
+  }
 }
 </style>

@@ -1,12 +1,10 @@
 <script setup lang="ts">
-import { onMounted } from "vue";
 import type { AgentInfo } from "../api/shapes.ts";
 import Composer from "../chat/Composer.vue";
 import { t } from "../i18n/index.ts";
 import TopBar from "../shell/TopBar.vue";
 
 defineProps<{ agent: AgentInfo }>();
-onMounted(() => document.getElementById("message")?.focus());
 </script>
 
 <template>

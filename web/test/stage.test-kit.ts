@@ -1,0 +1,87 @@
+import { rm } from "node:fs/promises";
+import type { Browser, BrowserContextOptions, Locator, Page } from "playwright-core";
+import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
+import { Agent, type AgentOptions, type ModelRequest } from "../../src/index.ts";
+import { type ServeOptions, serve } from "../../src/server/index.ts";
+import { type Script, scriptedModel } from "../../src/testing/index.ts";
+import { buildPage, launch } from "./chromium.test-kit.ts";
+
+let browser: Browser;
+let webDir: string;
+
+export function shareBrowserAndBuild(): void {
+  beforeAll(async () => {
+    [browser, webDir] = await Promise.all([launch(), buildPage()]);
+  }, 120_000);
+  afterAll(async () => {
+    await browser?.close();
+    if (webDir) await rm(webDir, { recursive: true });
+  });
+}
+
+interface Setting {
+  readonly agent?: AgentOptions;
+  readonly server?: ServeOptions;
+  readonly browser?: BrowserContextOptions;
+}
+
+/**
+ * A real server and a fresh tab. Whatever the test does, it fails if the page throws, opens an alert,
+ * breaks its content security policy or asks for anything outside the server.
+ */
+export async function stage(script: Script<ModelRequest>, setting: Setting = {}) {
+  const model = scriptedModel(script);
+  const agent = new Agent({ model, ...setting.agent });
+  const options = { port: 0, log: false, drainSeconds: 0, webDir, ...setting.server } as const;
+  let server = await serve(agent, options);
+  const { origin, port } = new URL(server.url);
+  const home = `${origin}${setting.server?.basePath ?? ""}/`;
+  const page = await browser.newPage({ locale: "en-GB", reducedMotion: "reduce", ...setting.browser });
+  page.setDefaultTimeout(20_000);
+
+  const offences: string[] = [];
+  page.on("pageerror", (error) => offences.push(String(error)));
+  page.on("dialog", (dialog) => offences.push(`dialog: ${dialog.message()}`));
+  page.on("request", (request) => request.url().startsWith(home) || offences.push(request.url()));
+  page.on("console", (line) => {
+    if (line.type() === "error" && !line.text().startsWith("Failed to load resource")) offences.push(line.text());
+  });
+  onTestFinished(async () => {
+    await page.close();
+    await server.close();
+    expect(offences).toEqual([]);
+  });
+
+  return {
+    agent,
+    model,
+    page,
+    open: (hash = "") => page.goto(home + hash),
+    button: (name: string) => page.getByRole("button", { name, exact: true }),
+    step: (number: number) => page.locator(`[data-step="${number}"]`),
+    answer: page.getByRole("article").last(),
+    status: (name: string) => shows(page.getByRole("status"), name),
+    stopServer: () => server.close(),
+    startServer: async () => {
+      server = await serve(agent, { ...options, port: Number(port) });
+    },
+  };
+}
+
+/** Waits until the element is visible and holds the text. */
+export function shows(locator: Locator, text: string | RegExp): Promise<void> {
+  return locator.filter({ hasText: text }).first().waitFor();
+}
+
+export async function say(page: Page, text: string): Promise<void> {
+  await page.locator("#message").fill(text);
+  await page.keyboard.press("Enter");
+}
+
+export function gate(): { opened: Promise<void>; open: () => void } {
+  let open = (): void => {};
+  const opened = new Promise<void>((resolve) => {
+    open = resolve;
+  });
+  return { opened, open };
+}
