@@ -37,7 +37,8 @@ test("text in another encoding is refused until that is named", async () => {
   );
 });
 
-test("an attachment past the limit is refused", async () => {
+test("an attachment that is empty or past the limit is refused", async () => {
+  await expect(readTask(["x"], { attach: [file("blank.txt", "\r\n")] })).rejects.toThrow("is empty");
   truncateSync(file("huge.txt", ""), 2 ** 30);
   await expect(readTask(["x"], { attach: [join(folder, "huge.txt")] })).rejects.toThrow("larger than 20 MB");
 });

@@ -14,7 +14,9 @@ export async function readOutputSchema(file: string): Promise<JsonSchema> {
     throw new UsageError(`${file} is not JSON: ${messageOf(cause).replace(/\s+/g, " ")}`, "invalid", { cause });
   }
   if (isJsonObject(schema) && constrains(schema)) return schema;
-  throw new UsageError(`${file} is not a JSON Schema. One looks like ${EXAMPLE}`);
+  const type = isJsonObject(schema) ? schema.type : undefined;
+  const why = type === undefined ? 'it has no "type"' : `there is no type ${JSON.stringify(type)}`;
+  throw new UsageError(`${file} is not a JSON Schema: ${why}. One looks like ${EXAMPLE}`);
 }
 
 /** A sample of the answer is a valid schema too, but one that lets every answer through. */

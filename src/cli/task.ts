@@ -40,10 +40,7 @@ export async function readTask(words: readonly string[], flags: TaskFlags): Prom
   }
 
   const parts: Part[] = [{ type: "text", text }];
-  for (const file of attach) {
-    if (imageType(file)) parts.push(await imagePart(file));
-    else parts.push({ type: "text", text: await readText(file, reading), untrusted: true, source: nameOf(file) });
-  }
+  for (const file of attach) parts.push(await (imageType(file) ? imagePart(file) : textPart(file, reading)));
   for (const place of image) parts.push(await imagePart(place));
   return parts;
 }
@@ -55,6 +52,12 @@ function isRedirected(): boolean {
 
 function imageType(file: string): string | undefined {
   return IMAGE_TYPES[extname(file).toLowerCase()];
+}
+
+async function textPart(file: string, reading: Parameters<typeof readText>[1]): Promise<Part> {
+  const text = (await readText(file, reading)).trimEnd();
+  if (text === "") throw new UsageError(`There is nothing to attach: ${nameOf(file)} is empty.`);
+  return { type: "text", text, untrusted: true, source: nameOf(file) };
 }
 
 async function imagePart(source: string): Promise<ImagePart> {
