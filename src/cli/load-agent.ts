@@ -14,6 +14,8 @@ import { readOutputSchema } from "./output-schema.ts";
 export interface LoadOptions {
   /** Whether the small model may stand in when the hub refuses the default one. */
   readonly allowFallback: boolean;
+  /** For work that asks no model or embedder, and so needs no key and fetches nothing. */
+  readonly withoutModel?: boolean;
   /** What `openStore` gave for the same flags, if the caller needed it first. The caller closes it. */
   readonly store?: Store;
   /** A run, or the start of its id, that this agent is to carry on. An agent that cannot is refused. */
@@ -42,12 +44,12 @@ export async function loadAgent(flags: AgentFlags, options: LoadOptions): Promis
     return part;
   };
   try {
-    const { carryOn, allowFallback, denied } = options;
+    const { carryOn, allowFallback, denied, withoutModel } = options;
     const earlierStore = options.store ?? (carryOn === undefined ? undefined : closedLater(await openStore(flags)));
     const earlier = earlierStore && carryOn ? await readEarlierRun(earlierStore, carryOn, flags) : undefined;
     const { agent: base, context } = await baseAgent(flags, earlier);
     const changes = await overrides(flags, base.options, earlier);
-    const model = await chooseModel(flags, base, { allowFallback, earlier: earlier?.config });
+    const model = withoutModel ? {} : await chooseModel(flags, base, { allowFallback, earlier: earlier?.config });
 
     // Opened last, so that a command that is refused leaves no database behind.
     const store = earlierStore ?? closedLater(await openStore(flags, { create: true }));
@@ -55,7 +57,10 @@ export async function loadAgent(flags: AgentFlags, options: LoadOptions): Promis
     const memory = closedLater(
       base.options.memory ??
         (remembers
-          ? await openMemory(flags, { create: true, embedder: await chooseEmbedder(flags, base) })
+          ? await openMemory(flags, {
+              create: true,
+              embedder: withoutModel ? undefined : await chooseEmbedder(flags, base),
+            })
           : undefined),
     );
     const agent = base.with({ ...changes, ...model, store, memory });

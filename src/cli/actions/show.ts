@@ -1,13 +1,13 @@
-import { type RunEvent, type RunResult, resultOf, type Store, UsageError } from "../../core/index.ts";
+import { type RunEvent, type RunResult, resultOf, UsageError } from "../../core/index.ts";
 import { findRun, withStore } from "../database.ts";
-import type { StoreFlags } from "../flags.ts";
+import type { AgentFlags } from "../flags.ts";
 import { printOutcome } from "../outcome.ts";
 import { note, notice, print, printJson } from "../terminal/output.ts";
 import { counted, safeJson } from "../terminal/text.ts";
 import { terminalTrace } from "../trace/live.ts";
 import { storedEvents } from "../trace/stored-events.ts";
 
-interface ShowFlags extends StoreFlags {
+interface ShowFlags extends AgentFlags {
   readonly step?: number;
   readonly request?: boolean;
   readonly full?: boolean;
@@ -20,15 +20,10 @@ export async function show(idOrPrefix: string, flags: ShowFlags): Promise<void> 
   if (flags.request && step === undefined) throw new UsageError("--request needs the step: add --step N.");
   await withStore(flags, async (store) => {
     const { runId } = await findRun(store, idOrPrefix);
-    if (flags.request && step) return printRequest(store, runId, step);
+    if (flags.request && step) return (await import("./request.ts")).printRequest(store, runId, step, flags);
     if (flags.events) for (const event of ofStep(await store.readRun(runId), step)) print(safeJson(event));
     else printRun(await storedEvents(store, runId), flags);
   });
-}
-
-async function printRequest(store: Store, runId: string, step: number): Promise<void> {
-  const { requestAt } = await import("../../inspect/index.ts");
-  printJson(await requestAt(store, runId, step));
 }
 
 function printRun(events: readonly RunEvent[], flags: ShowFlags): void {

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { action } from "../action.ts";
-import { wholeNumber, withStoreFlags } from "../flags.ts";
+import { collect, wholeNumber, withStoreFlags } from "../flags.ts";
 
 const STATUSES = ["running", "completed", "waiting", "stopped", "cancelled", "failed"];
 
@@ -23,6 +23,8 @@ export function declare(program: Command): void {
     .argument("<run>", "its id, or the start of it")
     .option("--step <n>", "only this step, in full", wholeNumber)
     .option("--request", "with --step: print what was sent to the model, as JSON")
+    .option("--model <name>", "with --request: the run's model, to print the body on the wire too", collect)
+    .option("--base-url <url>", "with --model: its endpoint, to which nothing is sent")
     .option("--full", "shorten nothing")
     .option("--json", "print the result as JSON")
     .option("--events", "print the journal, one JSON event a line")
