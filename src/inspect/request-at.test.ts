@@ -39,17 +39,17 @@ describe("the body is the one that the endpoint received", () => {
   });
 
   test.each([
-    ["mask", { tokens: 8000 }],
+    ["mask", { tokens: 12_000 }],
     ["summary", { tokens: 2500 }],
     ["slide", { tokens: 2500, strategy: "slide" }],
   ])("through a compaction by %s", async (strategy, window) => {
     const steps = [];
     const script = (request) => {
       if (!request.tools || request.tool_choice === "none") return "Looked at many pages.";
-      return steps.push(request) < 14 ? call("look", `${steps.length}`) : "done";
+      return steps.push(request) < 30 ? call("look", `${steps.length}`) : "done";
     };
-    const tools = [spy("look", "read", { run: ({ text }) => `page ${text} `.repeat(400) })];
-    const { agent } = await served(script, { tools, window });
+    const tools = [spy("look", "read", { run: ({ text }) => `page ${text} `.repeat(200) })];
+    const { agent } = await served(script, { tools, window, limits: { steps: 40 } });
     const result = await agent.run("read on");
     expect(await eventsOf(agent, result.runId, "context.compacted")).toContainEqual(
       expect.objectContaining({ strategy }),

@@ -49,4 +49,6 @@ test("a fork's edit and instructions hold through an approval in another process
   expect(resumed).toMatchObject({ status: 0, stdout: "Booked.\n" });
   expect(requests[3].messages[0].content).toMatch(/^Book if cold\./);
   expect(requests[3].messages[3].content).toContain('{"celsius":-5}');
+  const shown = await here.cli(["show", runId, "--step", "2", "--request", ...flags]);
+  expect(JSON.parse(shown.stdout).body).toEqual(requests[1]);
 });

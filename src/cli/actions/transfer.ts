@@ -55,7 +55,7 @@ async function exampleText(store: Store, runId: string): Promise<string> {
 
 /** A file appears only once it is whole, and only its owner may read it. */
 async function write(lines: Lines, file: string | undefined): Promise<void> {
-  if (file === undefined || file === STANDARD_INPUT) return pipeline(lines, safely, process.stdout, { end: false });
+  if (file === undefined || file === STANDARD_INPUT) return writeOut(lines);
   const draft = `${file}.${process.pid}.part`;
   try {
     await checkReplaceable(file);
@@ -74,6 +74,13 @@ async function checkReplaceable(file: string): Promise<void> {
   if (found && !(found.isFile() && (found.size === 0 || /\.jsonl?$/i.test(file)))) {
     throw new UsageError(`${file} exists and is not a .jsonl or .json file, so it is not replaced.`, "conflict");
   }
+}
+
+async function writeOut(lines: Lines): Promise<void> {
+  await pipeline(lines, safely, process.stdout, { end: false }).catch((error: NodeJS.ErrnoException) => {
+    // A reader may leave early, as `head` does.
+    if (error.code !== "EPIPE") throw error;
+  });
 }
 
 async function* safely(lines: Lines): AsyncGenerator<string> {

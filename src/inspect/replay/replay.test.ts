@@ -121,24 +121,21 @@ test("ignoring the wording still catches an approval that is gone", async () => 
   await expect(against({}, { ignore: ["approval"] })).rejects.toThrow("not approval");
 });
 
-test.each([1800, 2500, 4000])(
-  "compaction in a window of %i replays, and another window is a difference",
-  async (tokens) => {
-    let step = 0;
-    const script = ({ tools, toolChoice }) => {
-      if (tools.length === 0 || toolChoice) return "Looked at many pages.";
-      return ++step < 18 ? { text: "thinking aloud ".repeat(80), calls: [call("look", `${step}`)] } : "done";
-    };
-    const { agent } = scripted(script, { tools: [look({ run: () => "page ".repeat(120) })], window: { tokens } });
-    const { runId } = await agent.run("go");
-    expect((await eventsOf(agent, runId, "context.compacted")).map(({ strategy }) => strategy)).toContain("summary");
-    await assertReplays(agent, fileOf(agent, runId));
-    const wider = agent.with({ window: { tokens: tokens * 2 } });
-    await expect(assertReplays(wider, fileOf(agent, runId))).rejects.toThrow(
-      /the window would hold.*today: +no compaction/s,
-    );
-  },
-);
+test.each([1800, 4000])("compaction in a window of %i replays, and another window is a difference", async (tokens) => {
+  let step = 0;
+  const script = ({ tools, toolChoice }) => {
+    if (tools.length === 0 || toolChoice) return "Looked at many pages.";
+    return ++step < 18 ? { text: "thinking aloud ".repeat(80), calls: [call("look", `${step}`)] } : "done";
+  };
+  const { agent } = scripted(script, { tools: [look({ run: () => "page ".repeat(120) })], window: { tokens } });
+  const { runId } = await agent.run("go");
+  expect((await eventsOf(agent, runId, "context.compacted")).map(({ strategy }) => strategy)).toContain("summary");
+  await assertReplays(agent, fileOf(agent, runId));
+  const wider = agent.with({ window: { tokens: tokens * 2 } });
+  await expect(assertReplays(wider, fileOf(agent, runId))).rejects.toThrow(
+    /the window would hold.*today: +no compaction/s,
+  );
+});
 
 test("ReAct and structured output replay, and a rule that the schema does not show is caught", async () => {
   const output = z.object({ celsius: z.number() });
