@@ -5,7 +5,10 @@ const REAL_MODEL = "**/*.model.test.ts";
 
 export default defineConfig({
   // Tests and examples that import "glassloop" get the source, so nothing has to be built first.
-  ssr: { resolve: { conditions: ["glassloop-source", ...defaultServerConditions] } },
+  // "module" is for bundlers, and picks builds of some packages that Node cannot load.
+  ssr: {
+    resolve: { conditions: ["glassloop-source", ...defaultServerConditions.filter((name) => name !== "module")] },
+  },
   test: {
     testTimeout: 30_000,
     hookTimeout: 60_000,

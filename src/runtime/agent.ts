@@ -79,7 +79,9 @@ export class Agent<Output = string, Context = unknown> {
 
   /** A run's result as its journal has it now; undefined when there is no such run, or while it is running. */
   async result(runId: string): Promise<RunResult<Output> | undefined> {
-    const { run } = foldAll(await this.store.readRun(runId));
+    const summary = await this.store.getRun(runId);
+    const events = summary ? await this.store.readThread(summary.threadId) : [];
+    const { run } = foldAll(events.slice(0, events.findLastIndex((event) => event.runId === runId) + 1));
     return run?.ending && this.#typed(resultOf(run));
   }
 

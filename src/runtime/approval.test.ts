@@ -130,6 +130,12 @@ test.each([{ readOnly: true }, { allowTools: ["look"] }])("%j neither offers nor
   expect([result.steps[0].observations[0].code, send.inputs]).toEqual(["not_allowed", []]);
 });
 
+test("a later run's stored result knows the thread's tools", async () => {
+  const { agent } = scripted(["hi", call("send")], { tools: [spy("send", "write", { approver: "user" })] });
+  const second = await agent.run("send", { threadId: (await agent.run("hi")).threadId });
+  expect((await agent.result(second.runId)).pending).toMatchObject([{ approver: "user" }]);
+});
+
 test("ask_user parks the run until it is answered", async () => {
   const { agent, model } = scripted([{ tool: "ask_user", input: { question: "哪个城市？" } }, "ok"], {
     tools: [askUser()],

@@ -13,6 +13,7 @@ import {
   totalTokens,
   usageOf,
 } from "../core/index.ts";
+import type { Blueprint } from "./blueprint.ts";
 import { screenResult } from "./screen-result.ts";
 import type { Session } from "./session.ts";
 
@@ -26,6 +27,7 @@ export interface Delegation {
 }
 
 export interface DelegatingTool extends Tool {
+  readonly agent: Blueprint;
   /** Starts the sub-agent's run, or carries it on if it exists. */
   delegate(delegation: Delegation): Promise<RunningThread>;
 }

@@ -101,7 +101,8 @@ export async function driveToResult(session: Session, { signal }: DriveOptions):
   const result = resultOf(run);
   if (result.status === "cancelled") await cancelChildren(store, run);
   const { memory } = agent.options;
-  if (!memory || result.status !== "completed" || run.policy.dryRun || run.policy.readOnly) return result;
+  // A fork is an experiment, and may rest on an edited observation.
+  if (!memory || result.status !== "completed" || journal.thread.forked) return result;
   return rememberExchange(memory, journal.thread).then(
     () => result,
     (error) => {

@@ -1,8 +1,10 @@
 import {
+  type Example,
   isOffered,
   type Message,
   type ModelInfo,
   type ModelRequest,
+  type Part,
   type ProtocolName,
   type RunningThread,
   type RunPolicy,
@@ -42,9 +44,26 @@ export async function requestBuilder(
     };
     if (guidance) return { neutral, sent: guidance.guidedRequest({ request: neutral, examples, protocol, thread }) };
     const taught =
-      examples.length > 0 ? { ...neutral, messages: [...exampleMessages(examples), ...neutral.messages] } : neutral;
+      examples.length > 0
+        ? { ...neutral, messages: [...datedExamples(examples, history), ...neutral.messages] }
+        : neutral;
     return { neutral, sent: protocolFor(protocol).prepare(taught) };
   };
+}
+
+const dated = new WeakMap<readonly Example[], { date: Part | undefined; messages: readonly Message[] }>();
+
+/** A real task ends with the date. Unless the examples' tasks do too, a weak model sees no likeness and ignores them. */
+function datedExamples(examples: readonly Example[], history: readonly Message[]): readonly Message[] {
+  const isDate = (part: Part): boolean => part.type === "text" && part.note === "date";
+  const date = history.find(({ parts }) => parts.some(isDate))?.parts.find(isDate);
+  const known = dated.get(examples);
+  if (known && known.date === date) return known.messages;
+  const messages = exampleMessages(examples).map((each) =>
+    date && each.role === "user" ? { ...each, parts: [...each.parts, date] } : each,
+  );
+  dated.set(examples, { date, messages });
+  return messages;
 }
 
 const offeredByPolicy = new WeakMap<RunPolicy, { all: readonly ToolSpec[]; offered: readonly ToolSpec[] }>();

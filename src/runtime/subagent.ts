@@ -38,6 +38,7 @@ export function subagentTool(agent: Blueprint, options: AsToolOptions): Tool {
   const delegating: DelegatingTool = {
     ...base,
     spec: { ...base.spec, kind: "agent" },
+    agent,
     delegate: (delegation) => runChild(agent, delegation),
   };
   return delegating;
