@@ -1,6 +1,9 @@
 import { messageOf } from "../core/index.ts";
 import { HttpError } from "./errors.ts";
 
+/** Far deeper JSON parses, and then overflows the stack of whatever copies it. */
+const DEEPEST = 100;
+
 /** No body reads as an empty object. One that is too large is refused without being read to its end. */
 export async function readJson(request: Request, maxBytes: number): Promise<unknown> {
   const bytes = await readUpTo(request, maxBytes).catch(() => {
@@ -12,11 +15,23 @@ export async function readJson(request: Request, maxBytes: number): Promise<unkn
   if (!/^application\/json\s*(;|$)/i.test(request.headers.get("content-type") ?? "")) {
     throw new HttpError("unsupported_type", "Send the body with `Content-Type: application/json`.");
   }
+  return parseJson(bytes);
+}
+
+export function parseJson(bytes: Uint8Array): unknown {
+  let value: unknown;
   try {
-    return JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
+    value = JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
   } catch (error) {
     throw new HttpError("invalid", `The body is not JSON in UTF-8: ${messageOf(error)}`);
   }
+  if (isDeeperThan(value, DEEPEST)) throw new HttpError("invalid", `JSON may nest up to ${DEEPEST} levels deep.`);
+  return value;
+}
+
+function isDeeperThan(value: unknown, levels: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return levels === 0 || Object.values(value).some((inner) => isDeeperThan(inner, levels - 1));
 }
 
 async function readUpTo(request: Request, maxBytes: number): Promise<Buffer | undefined> {

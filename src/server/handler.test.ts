@@ -35,6 +35,7 @@ test("bad input is refused with its cause, and starts nothing", async () => {
   expect(await send(new Blob([large]).stream())).toMatch(/^413/);
   expect(await send("{")).toMatch(/^400 .*not JSON/);
   expect(await send(Buffer.from('{"input":"\xb1\xb1"}', "latin1"))).toMatch(/^400 .*UTF-8/);
+  expect(await send("[".repeat(101) + "]".repeat(101))).toMatch(/^400 .*100 levels/);
   expect(await send("{}")).toMatch(/^400 input/);
   expect(await send('\uFEFF{"input":" "}')).toMatch(/^400 The task is empty/);
   expect(await send('{"input":"a","readonly":true}')).toMatch(/^400 .*readonly/);

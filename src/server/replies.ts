@@ -1,7 +1,7 @@
 import type { Context } from "hono";
 import { accepts } from "hono/accepts";
 import { isJournalled, type RunEvent, type RunResult } from "../core/index.ts";
-import { HttpError } from "./errors.ts";
+import { HttpError, httpErrorOf } from "./errors.ts";
 import type { Position } from "./follow.ts";
 import { resultAt } from "./records.ts";
 import type { Call } from "./route.ts";
@@ -42,7 +42,12 @@ export function streamEvents({ http, runs, caller }: Call, from: Position, rejoi
   const frameOf = (event: RunEvent): string =>
     (isJournalled(event) ? `id: ${event.seq}\n` : "") + frame(visibleTo(caller, event));
   return eventStream(http, async function* (signal) {
-    for await (const events of runs.followers.follow(from, signal, rejoining)) yield events.map(frameOf).join("");
+    try {
+      for await (const events of runs.followers.follow(from, signal, rejoining)) yield events.map(frameOf).join("");
+    } catch (error) {
+      // The reader comes back with its last id, and is told of the outage if it lasts.
+      if (httpErrorOf(error).code !== "unavailable") throw error;
+    }
   });
 }
 

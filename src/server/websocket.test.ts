@@ -71,7 +71,14 @@ test("strangers and other sites' pages cannot open one", async () => {
 test("a wrong message gets an error and leaves the socket usable, and one too large closes it", async () => {
   const { url } = await served(["Fine"], {}, { maxBodyBytes: 1000 });
   const { socket, ask } = await connect(url);
-  for (const wrong of ["{", "[]", { type: "dance" }, { type: "cancel" }, { input: 5 }]) {
+  for (const wrong of [
+    "{",
+    "[]",
+    `{"id":${"[".repeat(400)}${"]".repeat(400)}}`,
+    { type: "dance" },
+    { type: "cancel" },
+    { input: 5 },
+  ]) {
     expect(await ask(wrong)).toMatchObject([{ type: "error", status: 400 }]);
   }
   expect((await ask({ input: "a" })).at(-2).output).toBe("Fine");

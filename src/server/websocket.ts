@@ -4,6 +4,7 @@ import type { Duplex } from "node:stream";
 import { createParser } from "eventsource-parser";
 import { type WebSocket, WebSocketServer } from "ws";
 import { z } from "zod";
+import { parseJson } from "./body.ts";
 import { HttpError, httpErrorOf } from "./errors.ts";
 import { JSON_TYPE, SSE } from "./replies.ts";
 import { parse } from "./route.ts";
@@ -120,11 +121,11 @@ function converse(socket: WebSocket, ask: Ask, underWay: Set<Promise<void>>): vo
     }
   };
 
-  const handle = async (text: string): Promise<void> => {
+  const handle = async (bytes: Buffer): Promise<void> => {
     let id: unknown;
     const tell = (type: string, fields?: object): Promise<unknown> => send(JSON.stringify({ type, id, ...fields }));
     try {
-      const { id: given, ...rest } = objectIn(text);
+      const { id: given, ...rest } = parse(z.looseObject({}), parseJson(bytes), "message");
       id = given;
       const response = await forward(ask, rest);
       if (!response.ok)
@@ -141,23 +142,15 @@ function converse(socket: WebSocket, ask: Ask, underWay: Set<Promise<void>>): vo
     }
   };
 
-  socket.on("message", (data) => {
+  socket.on("message", (data: Buffer) => {
     if (open >= MOST_AT_ONCE) return socket.close(1008, `At most ${MOST_AT_ONCE} requests at once.`);
     open += 1;
-    const task = handle(String(data)).finally(() => {
+    const task = handle(data).finally(() => {
       open -= 1;
       underWay.delete(task);
     });
     underWay.add(task);
   });
-}
-
-function objectIn(text: string): Record<string, unknown> {
-  try {
-    return z.looseObject({}).parse(JSON.parse(text));
-  } catch {
-    throw new HttpError("invalid", "Each message is one JSON object.");
-  }
 }
 
 function forward(ask: Ask, given: object): Promise<Response> {
