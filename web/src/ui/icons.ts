@@ -6,7 +6,6 @@ export const ICONS = {
   completed: `${RING}M5.6 8.2l1.7 1.7 3.1-3.6`,
   waiting: `${RING}M6.6 6v4M9.4 6v4`,
   stopped: `${RING}M5.5 8h5`,
-  stop: "M4 4h8v8H4z",
   cancelled: `${RING}M3.8 12.2l8.4-8.4`,
   failed: `${RING}M6 6l4 4M10 6l-4 4`,
   info: `${RING}M8 7.5V11M8 5.2v.1`,

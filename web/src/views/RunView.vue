@@ -71,7 +71,7 @@ const address = (): string => location.href;
         :disabled="cancelling.busy.value"
         @click="cancel"
       >
-        <Icon name="stop" /><span>{{ t.run.cancel }}</span>
+        <Icon name="cancelled" /><span>{{ t.run.cancel }}</span>
       </button>
       <a v-if="trace.summary.forkedFrom" class="button action" :href="links.compare(trace.summary.forkedFrom, runId)"
         ><Icon name="compare" /><span>{{ t.run.compareOriginal }}</span></a
