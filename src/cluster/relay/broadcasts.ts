@@ -1,4 +1,4 @@
-import type { RunEvent } from "../../core/index.ts";
+import { isJournalled, type RunEvent } from "../../core/index.ts";
 import { ignore } from "../../stores/postgres/database.ts";
 import type { Notifications } from "../../stores/postgres/notifications.ts";
 import { LiveRuns } from "../local/live-runs.ts";
@@ -14,6 +14,8 @@ export interface Broadcast {
 interface Source {
   readonly epoch: number;
   readonly live: LiveRuns;
+  /** Each run's last stored event. */
+  readonly latest: Map<string, RunEvent>;
 }
 
 interface Audience {
@@ -50,14 +52,15 @@ export class Broadcasts {
   }
 
   begin(epoch: number): Broadcast {
-    const source: Source = { epoch, live: new LiveRuns() };
+    const source: Source = { epoch, live: new LiveRuns(), latest: new Map() };
     const runIds = new Set<string>();
     const meet = (event: RunEvent): void => {
       if (!runIds.has(event.runId)) {
         runIds.add(event.runId);
         this.#setSource(event.runId, source);
       }
-      if (event.type === "subagent.relayed") meet(event.event);
+      if (isJournalled(event)) source.latest.set(event.runId, event);
+      else if (event.type === "subagent.relayed") meet(event.event);
     };
     const forget = (): void => {
       for (const runId of runIds) if (this.#sources.get(runId) === source) this.#setSource(runId, undefined);
@@ -88,7 +91,7 @@ export class Broadcasts {
     audience.lapsesAt = Date.now() + LEASE_MS;
     this.#audiences.set(runId, audiences.set(`${server} ${feed}`, audience));
     const source = this.#sources.get(runId);
-    if (source && !audience.detach) this.#attach(audience, source).gap();
+    if (source && !audience.detach) this.#attach(audience, source);
   }
 
   #setSource(runId: string, source: Source | undefined): void {
@@ -100,19 +103,21 @@ export class Broadcasts {
     }
   }
 
-  #attach(audience: Audience, { epoch, live }: Source): Outbox {
+  #attach(audience: Audience, { epoch, live, latest }: Source): void {
     const [server, feed, runId] = audience.interest;
     // A chunk that is lost shows at the other end as a hole in `index`.
     const outbox = new Outbox((index, text) => {
       this.#notifications.publish(topicOf(server), encodeChunk({ feed, epoch, index, text })).catch(ignore);
     });
+    // It shows a reader what was stored since it last looked. A `gap` would make it join again, and so on for ever.
+    const last = latest.get(runId);
+    if (last) outbox.event(last);
     const unwatch = live.watch(runId, outbox);
     audience.detach = (): void => {
       unwatch();
       outbox.flush();
       audience.detach = undefined;
     };
-    return outbox;
   }
 
   #dropLapsed(now: number): void {

@@ -1,7 +1,7 @@
-import type { LiveEvent } from "../../core/index.ts";
+import type { LiveEvent, RunEvent } from "../../core/index.ts";
 import type { Watcher } from "../dispatcher.ts";
 import { LiveRuns } from "../local/live-runs.ts";
-import type { Chunk, Line } from "./wire.ts";
+import type { Chunk } from "./wire.ts";
 
 /** One run as a server hears it: puts chunks together again, and shares the events among the run's watchers. */
 export class Feed {
@@ -55,14 +55,10 @@ export class Feed {
     if (this.#reset) this.#pass(this.#reset);
   }
 
-  #pass(line: Line): void {
-    if (line === "gap") {
-      this.gap();
-      return;
-    }
-    if (line.type === "text.streamed" || line.type === "reasoning.streamed") {
-      this.#reset = { type: "stream.reset", threadId: line.threadId, runId: line.runId, step: line.step };
-    } else if (line.type === "stream.reset" || line.type === "model.replied") this.#reset = undefined;
-    this.#live.publish(line);
+  #pass(event: RunEvent): void {
+    if (event.type === "text.streamed" || event.type === "reasoning.streamed") {
+      this.#reset = { type: "stream.reset", threadId: event.threadId, runId: event.runId, step: event.step };
+    } else if (event.type === "stream.reset" || event.type === "model.replied") this.#reset = undefined;
+    this.#live.publish(event);
   }
 }

@@ -1,16 +1,16 @@
 import { isJournalled, type RunEvent } from "../../core/index.ts";
 import type { Watcher } from "../dispatcher.ts";
-import { type Line, whatFits } from "./wire.ts";
+import { whatFits } from "./wire.ts";
 
 /** Tokens that come within this time share a notification. */
 const GATHER_MS = 20;
-/** A larger event is cheaper to read from the journal. */
+/** A larger event is left out. The reader sees a hole in `seq`, and reads it from the journal. */
 const LARGEST_LINE_CHARS = 256_000;
 
 /** What a worker has to tell one feed. */
 export class Outbox implements Watcher {
   readonly #send: (index: number, text: string) => void;
-  #lines: Line[] = [];
+  #events: RunEvent[] = [];
   #sent = 0;
   #timer: NodeJS.Timeout | undefined;
 
@@ -19,30 +19,25 @@ export class Outbox implements Watcher {
   }
 
   event(event: RunEvent): void {
-    const last = this.#lines.at(-1);
-    const joined = typeof last === "object" ? join(last, event) : undefined;
-    if (joined) this.#lines.pop();
-    this.#add(joined ?? event);
+    const last = this.#events.at(-1);
+    const joined = last && join(last, event);
+    if (joined) this.#events.pop();
+    this.#events.push(joined ?? event);
+    this.#timer ??= setTimeout(() => this.flush(), GATHER_MS);
   }
 
-  gap(): void {
-    this.#add("gap");
-  }
+  /** A worker misses none of its own events. */
+  gap(): void {}
 
   flush(): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    let rest = this.#lines.splice(0).map(serialise).join("");
+    let rest = this.#events.splice(0).map(serialise).join("");
     while (rest !== "") {
       const piece = whatFits(rest);
       this.#send(this.#sent++, piece);
       rest = rest.slice(piece.length);
     }
-  }
-
-  #add(line: Line): void {
-    this.#lines.push(line);
-    this.#timer ??= setTimeout(() => this.flush(), GATHER_MS);
   }
 }
 
@@ -52,9 +47,9 @@ function join(first: RunEvent, second: RunEvent): RunEvent | undefined {
   return continues ? { ...first, text: first.text + second.text } : undefined;
 }
 
-function serialise(line: Line): string {
-  const json = JSON.stringify(line);
-  // A reply goes whatever its size, because it is what ends a step's text.
-  const canWait = line !== "gap" && isJournalled(line) && line.type !== "model.replied";
-  return `${canWait && json.length > LARGEST_LINE_CHARS ? '"gap"' : json}\n`;
+function serialise(event: RunEvent): string {
+  const json = JSON.stringify(event);
+  // These two go whatever their size, because they end a step's text and a stream.
+  const canWait = isJournalled(event) && event.type !== "model.replied" && event.type !== "run.finished";
+  return canWait && json.length > LARGEST_LINE_CHARS ? "" : `${json}\n`;
 }

@@ -83,6 +83,8 @@ describe.skipIf(skipPostgres)("the relay", () => {
     const allShow = (text) =>
       eventually(() => expect(watchers.map((each) => each.text)).toEqual(watchers.map(() => text)));
     await allShow(`${"北京 ".repeat(3000)}`);
+    // A reader answers a gap by joining again, so joining must not cause one.
+    expect(watchers.map(({ events, gaps }) => [events[0].type, gaps])).toEqual(Array(2).fill(["model.requested", 0]));
     watchers.push(await watching(two, run.runId));
     published.mockClear();
     for (let token = 0; token < 100; token++) typing.type("a");

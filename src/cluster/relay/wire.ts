@@ -1,6 +1,5 @@
 // How events get from the worker that drives a run to the servers that stream it. Servers say which runs they watch,
 // and workers send nothing about any other. Nothing is stored: a server reads what it missed from the journal.
-import type { RunEvent } from "../../core/index.ts";
 import { LARGEST_NOTIFICATION_BYTES } from "../../stores/postgres/notifications.ts";
 
 /** Servers to workers. A message is an `Interest` a line. */
@@ -14,10 +13,7 @@ export const LEASE_MS = 3 * REPEAT_MS;
 /** A feed is one server's view of one run. */
 export type Interest = readonly [server: string, feed: number, runId: string];
 
-/** A feed carries lines of JSON. "gap" says that the journal has events which the feed has not. */
-export type Line = RunEvent | "gap";
-
-/** A piece of a feed's lines, cut anywhere. */
+/** A piece of a feed's events, which are JSON Lines, cut anywhere. */
 export interface Chunk {
   readonly feed: number;
   /** The sender's claim, so that a driver that has been replaced is not listened to. */
