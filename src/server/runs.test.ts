@@ -295,4 +295,8 @@ test("pages of runs and events miss nothing and repeat nothing", async () => {
     "北京 a",
   ]);
   expect(await all("/threads/t/events?limit=3", "after", "events")).toEqual(await agent.store.readThread("t"));
+  const [latest] = (await api.get("/runs")).body.runs;
+  const fork = (await api.post(`/runs/${latest.runId}/fork`, { step: 1 })).body;
+  expect(await all("/runs?limit=1", "before", "runs")).toHaveLength(5);
+  expect((await api.get(`/threads/${fork.threadId}`)).body.runs).toHaveLength(4);
 });

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { JournalEvent, RunQuery } from "../../core/index.ts";
+import type { JournalEvent, RunQuery, RunSummary } from "../../core/index.ts";
 import { diagnose, requestAt } from "../../inspect/index.ts";
 import { mayReach } from "../auth.ts";
 import { findRun, requireThread, resultAt } from "../records.ts";
@@ -108,7 +108,16 @@ function oneMore<Query extends { readonly limit: number }>(query: Query): Query 
 
 async function runPage({ store, caller }: Call, query: RunQuery & { readonly limit: number }): Promise<object> {
   const userId = caller.role === "operator" ? query.userId : caller.userId;
-  const { items, next } = pageOf(await store.listRuns({ ...oneMore(query), userId }), query.limit, (run) => run.runId);
+  // A fork's copies of earlier runs show only as the history of its thread.
+  const isListed = (run: RunSummary): boolean => query.threadId !== undefined || run.copyOf === undefined;
+  const runs: RunSummary[] = [];
+  for (let before = query.before; runs.length <= query.limit; ) {
+    const read = await store.listRuns({ ...oneMore(query), userId, before });
+    runs.push(...read.filter(isListed));
+    if (read.length <= query.limit) break;
+    before = read.at(-1)?.runId;
+  }
+  const { items, next } = pageOf(runs, query.limit, (run) => run.runId);
   return { runs: items, next };
 }
 
