@@ -53,12 +53,16 @@ export class RunQueue {
     await this.#jobs.add("run", { runId, threadId }, options);
   }
 
-  /** Queues the runs whose job was never added, or is gone. A sub-agent's run is driven by its parent's. */
-  async adoptOrphans(): Promise<number> {
+  /**
+   * Queues the runs whose job was never added, or is gone. A sub-agent's run is driven by its parent's.
+   * `graceMs` leaves a run that has only just been journalled to the server that is about to queue it.
+   */
+  async adoptOrphans(graceMs = 0): Promise<number> {
+    const isSettled = ({ updatedAt }: RunSummary): boolean => Math.abs(Date.now() - updatedAt) >= graceMs;
     const rows = await requireConnections(this.#agent.store).pool.query<{ summary: string }>(ORPHANS);
     const orphans = rows
       .map(({ summary }): RunSummary => JSON.parse(summary))
-      .filter((run) => run.agent === this.#agent.name && !run.parentRunId);
+      .filter((run) => run.agent === this.#agent.name && !run.parentRunId && isSettled(run));
     for (const run of orphans) await this.add(run);
     return orphans.length;
   }

@@ -92,21 +92,28 @@ export async function startWorker(base: AnyAgent, options: WorkerOptions = {}): 
     runRetryDelay: RETRY_MS,
   };
   const jobs = new bullmq.Worker(queue.name, work, settings, bullmq.createPostgresBackend);
-  jobs.on("error", (error) => complain(error));
+  jobs.on("error", (error) => {
+    // BullMQ also says this of a job that ended while its lock was being renewed.
+    if (!error.message.startsWith("could not renew lock")) complain(error);
+  });
   jobs.on("stalled", (jobId) => {
     log.warn({ jobId }, "job stalled");
     queue.moveToFront(jobId).catch(() => {});
   });
   jobs.on("lockRenewalFailed", (jobIds) => {
-    for (const [job, pause] of pauses) if (jobIds.includes(job.id ?? "")) pause.abort();
+    for (const [job, pause] of pauses) {
+      if (pause.signal.aborted || !jobIds.includes(job.id ?? "")) continue;
+      log.warn(job.data, "lock lapsed");
+      pause.abort();
+    }
   });
 
   await jobs.waitUntilReady();
   jobs.run().catch((error) => complain(error));
 
   const sweeping = (async () => {
-    while (!closing.signal.aborted) {
-      const runs = await queue.adoptOrphans().catch((error) => complain(error));
+    for (let graceMs = 0; !closing.signal.aborted; graceMs = lockMs / 2) {
+      const runs = await queue.adoptOrphans(graceMs).catch((error) => complain(error));
       if (runs) log.warn({ runs }, "runs without a job queued");
       await sleep(lockMs / 2, undefined, { signal: closing.signal }).catch(() => {});
     }
