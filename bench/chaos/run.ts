@@ -1,0 +1,116 @@
+// Two trials on loopback, each with 2 servers, 3 workers and a Postgres of its own: a calm one for speed and cost,
+// and one with faults. Exits 1 if a promise is broken.
+//
+//   npm run script bench/chaos/run.ts -- [--runs 2000] [--only calm|chaos] [--max-seconds 240]
+import { once } from "node:events";
+import { parseArgs } from "node:util";
+import { Agent, type Store } from "glassloop";
+import { postgresStore } from "glassloop/postgres";
+import { untilInterrupted } from "../../scripts/cluster.ts";
+import { submitRuns } from "./clients.ts";
+import { Cluster, install } from "./cluster.ts";
+import { type Cost, Database } from "./database.ts";
+import { injectFaults, type Stage, until } from "./faults.ts";
+import { begunAfterWaking, type StoredRun, violations } from "./verdict.ts";
+import { startWorld } from "./world.ts";
+
+const { values } = parseArgs({
+  options: {
+    runs: { type: "string", default: "2000" },
+    only: { type: "string" },
+    "max-seconds": { type: "string", default: "240" },
+  },
+});
+const runs = Number(values.runs);
+const maxSeconds = Number(values["max-seconds"]);
+const kinds = ["calm", "chaos"].filter((kind) => (values.only ?? kind) === kind);
+if (!(Number.isInteger(runs) && runs > 0 && maxSeconds > 0 && kinds.length > 0)) {
+  throw new Error("Usage: run.ts [--runs N] [--only calm|chaos] [--max-seconds N]");
+}
+
+const stop = new AbortController();
+setTimeout(() => stop.abort(new Error(`Not finished in ${maxSeconds} s.`)), maxSeconds * 1000).unref();
+void untilInterrupted().then(() => stop.abort(new Error("Interrupted.")));
+const stopped = once(stop.signal, "abort").then(() => [String(stop.signal.reason)]);
+
+async function storedRuns(store: Store): Promise<StoredRun[]> {
+  const reader = new Agent({ store });
+  const stored: StoredRun[] = [];
+  for (const { runId, status } of await store.listRuns({ limit: Number.MAX_SAFE_INTEGER })) {
+    const pending = status === "waiting" ? ((await reader.result(runId))?.pending ?? []) : [];
+    stored.push({
+      runId,
+      status,
+      pending: pending.map(({ type }) => type),
+      events: (await store.readRun(runId)).length,
+    });
+  }
+  return stored;
+}
+
+function printCost(before: Cost, after: Cost, steps: number): void {
+  const per = (what: keyof Cost, count: number, scale = 1): string =>
+    (((after[what] - before[what]) * scale) / count).toFixed(1);
+  const line = (count: number): string =>
+    `${per("commits", count)} commits, ${per("journalRows", count)} journal rows, ${per("queueRows", count)} queue rows, ` +
+    `${per("walBytes", count, 1e-3)} kB of WAL, ${per("journalBytes", count, 1e-3)} kB kept, ` +
+    `${per("cpuSeconds", count, 1e3)} ms of Postgres CPU`;
+  console.log(`  a step: ${line(steps)}\n  a run:  ${line(runs)}`);
+}
+
+async function trial(kind: string, stage: Stage): Promise<string[]> {
+  const { cluster, database, world, store } = stage;
+  await Promise.all([cluster.addServer(), cluster.addServer(), ...[1, 2, 3].map(() => cluster.addWorker())]);
+  const before = await database.cost();
+  const startedAt = performance.now();
+  const [accepted, faults] = await Promise.all([
+    submitRuns(cluster, runs, stage.signal),
+    kind === "chaos" ? injectFaults(stage, runs) : [],
+  ]);
+  await until(stage, () => database.isAtRest(), 100);
+  const seconds = (performance.now() - startedAt) / 1000;
+  // A woken worker gets the time to do wrong.
+  if (kind === "chaos") await new Promise((resolve) => setTimeout(resolve, 2000));
+  await cluster.stopProcesses();
+  const theirs = "SELECT FROM pg_stat_activity WHERE application_name ~ '^(serve|worker)-'";
+  await until(stage, async () => (await database.rows(theirs)).length === 0, 100);
+  const after = await database.cost();
+
+  const stored = await storedRuns(store);
+  const evidence = { accepted, stored, faults, writes: world.writes, crashed: cluster.crashed };
+  const count = (wanted: string): number => stored.filter(({ status }) => status === wanted).length;
+  console.log(`${kind}: ${runs} runs in ${seconds.toFixed(1)} s, ${(runs / seconds).toFixed(0)} runs a second`);
+  console.log(`  ${count("completed")} completed, ${count("waiting")} waiting, ${world.writes.length} writes made`);
+  for (const { name, inFlight } of faults) console.log(`  ${name}: may leave ${inFlight.length} writes unknown`);
+  for (const [complaint, times] of cluster.complaints) console.log(`  logged ${times} times: ${complaint}`);
+  if (kind === "chaos")
+    console.log(`  tools begun by a woken worker for a run it had lost: ${begunAfterWaking(evidence)}`);
+  // A restart clears Postgres's counters.
+  else
+    printCost(
+      before,
+      after,
+      (await store.listRuns({ limit: runs })).reduce((sum, { steps }) => sum + steps, 0),
+    );
+  return violations(evidence);
+}
+
+const folder = await install();
+let failed = false;
+for (const kind of kinds) {
+  if (stop.signal.aborted) break;
+  const world = await startWorld();
+  const cluster = await Cluster.create(folder, world);
+  const { url } = cluster.postgres;
+  const stage: Stage = { cluster, world, database: new Database(url), store: postgresStore(url), signal: stop.signal };
+  const broken = await Promise.race([trial(kind, stage), stopped]).catch((error) => [String(error)]);
+  console.log(
+    broken.length > 0 ? `  FAILED (${broken.length}):\n    ${broken.slice(0, 20).join("\n    ")}` : "  passed",
+  );
+  if (broken.length > 0) console.log(`  ${world.writes.length} writes so far; logs:`, cluster.complaints);
+  failed ||= broken.length > 0;
+  await cluster.stopProcesses();
+  await Promise.all([stage.store.close(), stage.database.close(), world.close()]);
+  await cluster.postgres.stop();
+}
+process.exit(failed || stop.signal.aborted ? 1 : 0);
