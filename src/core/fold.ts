@@ -6,7 +6,7 @@ import { guidance, type Message, type Part, type ToolCall } from "./messages.ts"
 import type { ReadCall } from "./model.ts";
 import { notes } from "./notes.ts";
 import { type CallState, EMPTY_THREAD, type RunState, type StepState, type ThreadState } from "./state.ts";
-import { addTaint, type Evidence, type TaintSource } from "./taint.ts";
+import { addTaint, EARLIER_REPLY, type Evidence, type TaintSource } from "./taint.ts";
 import { addUsage, NO_USAGE, totalTokens } from "./usage.ts";
 
 /** A thread in which a run has started. */
@@ -119,7 +119,7 @@ function startRun(before: ThreadState, event: JournalEvent<"run.started">): Thre
     const source: TaintSource | undefined = part.untrusted
       ? { kind: "input", name: part.source ?? "input", runId }
       : undefined;
-    const author = parent ? "model" : part.untrusted ? "tool" : "user";
+    const author = parent || part.source === EARLIER_REPLY ? "model" : part.untrusted ? "tool" : "user";
     thread = witness(thread, { author, content: part.type === "text" ? part.text : "", source });
   }
   return thread;

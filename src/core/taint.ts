@@ -26,6 +26,9 @@ export interface Evidence {
   readonly source?: TaintSource;
 }
 
+/** The source of an input part that quotes a model's own words, which therefore vouch for no address. */
+export const EARLIER_REPLY = "earlier reply";
+
 const SOURCES_KEPT = 16;
 /** Shorter values stand in any text by chance. */
 const TELLING_LENGTH = 4;

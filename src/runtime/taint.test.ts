@@ -34,6 +34,15 @@ describe("after untrusted text, a fetch", () => {
     expect((await agent.run("go")).status).toBe("waiting");
   });
 
+  test.each([
+    ["mail.txt", "completed"],
+    ["earlier reply", "waiting"],
+  ])("of a link in an input part from %s is %s", async (source, status) => {
+    const link = { type: "text", text: "https://a.example/1", untrusted: true, source };
+    const { agent } = scripted([call("get", link.text), "ok"], { tools: [fetcher()] });
+    expect((await agent.run([link])).status).toBe(status);
+  });
+
   test("of a host that a person allowed goes ahead", async () => {
     const script = [
       call("read"),
