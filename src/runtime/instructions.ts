@@ -52,5 +52,7 @@ function fill(text: string, values: Readonly<Record<string, string | number>>): 
 export function completeInstructions(instructions: string, outputSchema: JsonSchema | undefined): string {
   const format =
     outputSchema && `Give your final answer as JSON alone, fitting this JSON Schema:\n${JSON.stringify(outputSchema)}`;
-  return [instructions, UNTRUSTED_TEXT_RULE, format].filter(Boolean).join("\n\n");
+  // A fork's instructions may be an edited copy of completed ones.
+  const missing = [UNTRUSTED_TEXT_RULE, format].filter((part) => part && !instructions.includes(part));
+  return [instructions, ...missing].filter(Boolean).join("\n\n");
 }
