@@ -32,7 +32,9 @@ export async function why(idOrPrefix: string, flags: StoreFlags & { readonly jso
   print(sections.flatMap((lines) => (lines.length > 0 ? lines.join("\n") : [])).join("\n\n"));
 }
 
-function findingLines({ severity, step, phase, code, message, fix }: Finding): string[] {
+function findingLines(finding: Finding): string[] {
+  const { severity, step, phase, message, fix } = finding;
+  const code = safeLine(finding.code === "warning" ? finding.facts.warningCode : finding.code);
   const columns = columnsOf(process.stdout);
   const width = Number.isFinite(columns) ? Math.min(columns, WIDEST) - 5 : columns;
   const paragraph = (lead: string, text: string): string[] =>

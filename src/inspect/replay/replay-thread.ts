@@ -9,6 +9,7 @@ import {
   type ThreadState,
 } from "../../core/index.ts";
 import { type Blueprint, checkedLimits } from "../../runtime/blueprint.ts";
+import { isDelegating } from "../../runtime/delegation.ts";
 import type { AgentOptions } from "../../runtime/options.ts";
 import { overridesIn } from "../fork/overrides.ts";
 import { ofType } from "../history.ts";
@@ -118,7 +119,7 @@ async function replayChild(
   if (childRunId === undefined || replaying.visited.has(childRunId)) return;
   replaying.visited.add(childRunId);
   const tool = blueprint.toolbox.get(findCall(today.run, callId)?.tool ?? "");
-  const child = (tool as { readonly agent?: Blueprint } | undefined)?.agent;
+  const child = tool && isDelegating(tool) ? tool.agent : undefined;
   const events = replaying.threads.get(childRunId);
   if (child && events) await replayThread(replaying, child.options, events);
   else replaying.unchecked.push(childRunId);
