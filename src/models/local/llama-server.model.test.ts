@@ -22,7 +22,6 @@ const example = (city, sky) => ({
 });
 
 export default new Agent({
-  instructions: "Use the tool to find the weather.",
   tools: [weather],
   examples: [example("Oslo", "snow"), example("Lima", "rain")],
 });`;
