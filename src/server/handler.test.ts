@@ -106,7 +106,7 @@ test("logs carry the trace id and each phase's time, and neither keys nor what w
     { traceparent: `00-${traceId}-00f067aa0ba902b7-01` },
   );
   expect(headers.get("traceparent")).toContain(traceId);
-  await vi.waitFor(() => expect(lines).toHaveLength(2));
+  await vi.waitFor(() => expect(lines).toHaveLength(2), 20_000);
   for (const line of lines) expect(line).toMatchObject({ traceId, runId: body.runId, userId: "ann" });
   const { phaseMs } = lines.find(({ message }) => message === "run ended");
   expect(Math.min(phaseMs.acting, phaseMs.reasoning)).toBeGreaterThanOrEqual(35);

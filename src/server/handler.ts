@@ -53,7 +53,7 @@ export async function createHandler(served: AnyAgent, options: HandlerOptions = 
     agUiRoute,
     ...aboutRoutes(healthChecker(agent, dispatcher, log)),
   ];
-  const services = { agent, store: agent.store, runs, hasAuth: options.auth !== undefined };
+  const services = { agent, store: agent.store, runs, hasAuth: Boolean(options.auth) };
   const app = createApp([...routes, openApiRoute(routes)], services, options, log);
   const sockets = createSockets(app.fetch, basePathOf(options), maxBodyBytes);
   await dispatcher.start();

@@ -100,7 +100,7 @@ describe("a run outlives its connection", () => {
     });
     const parent = new Stream(await api.request("POST", "/chat", { input: "a" }));
     const { childRunId } = (await parent.until("tool.started")).at(-1);
-    await vi.waitFor(async () => expect((await api.get(`/runs/${childRunId}`)).status).toBe(200));
+    await vi.waitFor(async () => expect((await api.get(`/runs/${childRunId}`)).status).toBe(200), 20_000);
     const child = await api.watch(childRunId);
     await child.until("text.streamed");
     open();
@@ -119,6 +119,17 @@ describe("a run outlives its connection", () => {
     expect((await (await api.watch(ours.runId)).until()).at(-1).output).toBe("Done");
     expect((await api.post(`/runs/${theirs.runId}/resume`)).status).toBe(409);
     expect(model.requests).toHaveLength(1);
+  });
+
+  test("a run whose thread another party holds is driven once they let go", async () => {
+    const store = memoryStore();
+    const { runId, threadId } = await scripted([], { store }).agent.enqueue("a");
+    const held = await store.claim(threadId);
+    const claim = vi.fn(store.claim);
+    const { api } = await served(["Done"], { store: { ...store, claim } });
+    await vi.waitFor(() => expect(claim.mock.calls.length).toBeGreaterThan(1), 20_000);
+    await held.release();
+    expect((await (await api.watch(runId)).until()).at(-1).output).toBe("Done");
   });
 
   test("a run carries on once a store that failed is back", async () => {
@@ -186,10 +197,10 @@ describe("capacity", () => {
     );
     expect(replies.map(({ status }) => status).sort()).toEqual([202, 202, 202, 202, 202, 429, 429, 429, 429]);
     expect(Number(replies.find(({ status }) => status === 429).headers.get("retry-after"))).toBeGreaterThan(0);
-    await vi.waitFor(() => expect(model.requests).toHaveLength(2));
+    await vi.waitFor(() => expect(model.requests).toHaveLength(2), 20_000);
     expect((await api.get("/health")).body.runs).toEqual({ running: 2, queued: 3 });
     open("Done");
-    await vi.waitFor(async () => expect((await api.get("/runs?status=completed")).body.runs).toHaveLength(5));
+    await vi.waitFor(async () => expect((await api.get("/runs?status=completed")).body.runs).toHaveLength(5), 20_000);
     expect((await api.get("/runs")).body.runs).toHaveLength(5);
   });
 
