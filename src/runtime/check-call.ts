@@ -71,7 +71,9 @@ export async function verdictOn(session: Session, call: CallState): Promise<Verd
     const { run, taint } = session.journal.thread;
     const sources = run.asking ? taint : (run.steps?.last.taint ?? taint);
     const needsApproval = await tool.needsApproval?.(prepared.value, { tainted: sources.length > 0, sources });
-    const address = tool.address && (await redactText(session, tool.address(prepared.value)));
+    // A host that a person allowed for fetching must not let a write through.
+    const declared = tool.spec.effect === "fetch" ? tool.address?.(prepared.value) : undefined;
+    const address = declared && (await redactText(session, declared));
     return { ok: true, input, address, needsApproval: tool.needsApproval && needsApproval !== false };
   } catch (error) {
     return refuse("invalid_input", `${name} did not run, because checking the call failed: ${messageOf(error)}`);

@@ -1,7 +1,7 @@
 import { decisionProblem, type InboxMessage, pendingOf, type RunState, UsageError } from "../core/index.ts";
 import { placeholdersIn } from "../safety/index.ts";
 import type { Blueprint } from "./blueprint.ts";
-import { checkedJson } from "./input.ts";
+import { storable } from "./input.ts";
 import type { SettleOptions } from "./options.ts";
 
 export type BoundDecision = Extract<InboxMessage, { type: "decision" }>;
@@ -14,7 +14,7 @@ export async function checkedDecisions(
 ): Promise<BoundDecision[]> {
   const pending = pendingOf(run);
   const bound: BoundDecision[] = [];
-  for (const [callId, decision] of Object.entries(checkedJson(decisions, "A decision"))) {
+  for (const [callId, decision] of Object.entries(storable(agent, decisions, "A decision"))) {
     const asked = pending.find(({ id }) => id === callId);
     if (!asked) {
       const open =

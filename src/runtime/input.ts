@@ -1,4 +1,5 @@
 import { messageOf, type Part, UsageError } from "../core/index.ts";
+import type { Blueprint } from "./blueprint.ts";
 import type { Input } from "./options.ts";
 import { redactText, type Session } from "./session.ts";
 
@@ -37,15 +38,18 @@ export async function screenParts(session: Session, parts: readonly Part[]): Pro
   return screened;
 }
 
-/** As the journal will give it back. */
-export function checkedJson<Value>(value: Value, name: string): Value {
+/** As the journal will give it back. It is refused, not altered, since a tool will depend on it. */
+export function storable<Value>(agent: Blueprint, value: Value, name: string): Value {
+  if (value === undefined) return value;
+  const refuse = (why: string): UsageError => new UsageError(`${name} is stored with the run, so ${why}`);
+  let json: string;
   try {
-    return value === undefined ? value : JSON.parse(JSON.stringify(value));
-  } catch (cause) {
-    throw new UsageError(`${name} is stored with the run, so it must be JSON: ${messageOf(cause)}`, "invalid", {
-      cause,
-    });
+    json = JSON.stringify(value) ?? "null";
+  } catch (error) {
+    throw refuse(`it must be JSON: ${messageOf(error)}`);
   }
+  if (agent.redactor.scrub(json) !== json) throw refuse("it must not hold a provider's key.");
+  return JSON.parse(json);
 }
 
 export function checkIds(ids: Readonly<Record<string, string | undefined>>): void {

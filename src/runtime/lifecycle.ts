@@ -15,7 +15,7 @@ import { type Blueprint, checkedLimits } from "./blueprint.ts";
 import { cancelChildren, closeRun } from "./cancel.ts";
 import { checkedDecisions } from "./decisions.ts";
 import { drive } from "./driver.ts";
-import { checkedJson, checkIds, newId, partsOf, screenParts } from "./input.ts";
+import { checkIds, newId, partsOf, screenParts, storable } from "./input.ts";
 import { type Journal, withJournal } from "./journal.ts";
 import type { DriveOptions, Input, ResumeOptions, RunOptions } from "./options.ts";
 import { rememberExchange } from "./remembering/index.ts";
@@ -33,7 +33,7 @@ export async function startRun<Result>(
   const { runId = newId(), threadId = options.runId ?? newId(), allowTools, readOnly, dryRun, traceparent } = options;
   checkIds({ runId, threadId, userId: options.userId });
   const parts = partsOf(input);
-  const context = checkedJson(options.context, "`context`") as Json | undefined;
+  const context = storable(agent, options.context, "`context`") as Json | undefined;
   const limits = { ...agent.limits, ...checkedLimits(options.limits) };
   const unknown = allowTools?.find((name) => !agent.toolbox.has(name));
   if (unknown !== undefined) throw new UsageError(`allowTools names ${unknown}, which is not one of the tools.`);

@@ -54,6 +54,14 @@ describe("after untrusted text, a fetch", () => {
   });
 });
 
+test("a host that was allowed for fetching lets no write through", async () => {
+  const post = spy("post", "write", { address: ({ text }) => text });
+  const script = [call("get", "https://a.example/"), call("post", "https://a.example/")];
+  const { agent } = scripted(script, { tools: [fetcher({ approval: "always" }), post] });
+  const decisions = { "1.1": { type: "approve", remember: "host" } };
+  expect((await agent.resume((await agent.run("go")).runId, { decisions })).pending).toMatchObject([{ tool: "post" }]);
+});
+
 describe("taint", () => {
   const mail = () => spy("mail", "write", { approval: "unless-tainted" });
 
@@ -152,6 +160,7 @@ describe("a redacted value", () => {
       redact: false,
     });
     const keyed = agent.with({ model: { ...model, secrets: () => [key] } });
+    await expect(keyed.run("go", { context: { key } })).rejects.toThrow("must not hold a provider's key");
     const result = await keyed.run(`my key is ${key}`);
     expect(result.status).toBe("failed");
     expect(JSON.stringify([result, await agent.store.readRun(result.runId)])).not.toContain(key);
