@@ -110,7 +110,7 @@ test("the same words from another user never join a thread", async () => {
 });
 
 test("a client's system message never replaces the instructions, and a reply that it quotes taints", async () => {
-  const { client, model } = await chatting([call("get", "https://a.test/?q=private")], {
+  const { client, model } = await chatting([call("get", "https://a.test/")], {
     instructions: "Ours.",
     tools: [spy("get", "fetch", { address: ({ text }) => text })],
   });

@@ -1,4 +1,4 @@
-import { type Part, type Pending, type RunResult, textOf } from "../../core/index.ts";
+import { EARLIER_REPLY, type Part, type Pending, type RunResult, textOf } from "../../core/index.ts";
 
 /** A message of a client that keeps the conversation itself. */
 export interface Turn {
@@ -16,7 +16,7 @@ export function withEarlierTurns(earlier: readonly Turn[], latest: Turn): Part[]
   const quoted = earlier.flatMap(({ role, parts }): Part[] => {
     if (parts.every((part) => part.type === "text" && part.text.trim() === "")) return [];
     const text = `${SPEAKERS[role]} earlier:\n${textOf(parts)}`;
-    const mark = role === "assistant" && { untrusted: true, source: "earlier reply" };
+    const mark = role === "assistant" && { untrusted: true, source: EARLIER_REPLY };
     return [{ type: "text", text, ...mark }, ...parts.filter(({ type }) => type === "image")];
   });
   return [...quoted, ...latest.parts];
