@@ -8,7 +8,7 @@ import {
   toArray,
   UsageError,
 } from "../../core/index.ts";
-import { checkedJson } from "../../runtime/input.ts";
+import { storable } from "../../runtime/input.ts";
 import { screenResult } from "../../runtime/screen-result.ts";
 import type { Session } from "../../runtime/session.ts";
 import { stepOfCall } from "../history.ts";
@@ -47,7 +47,11 @@ export async function withEdit(
   const spec = specOf(before, call.tool);
   // An error may be the runtime's own words. What stands in for it is the tool's.
   const untrusted = result.untrusted || (!result.observation.ok && !spec?.trusted);
-  const observation = { tool: call.tool, ok: true as const, data: checkedJson(data, "An edited observation") };
+  const observation = {
+    tool: call.tool,
+    ok: true as const,
+    data: storable(session.agent, data, "An edited observation"),
+  };
   const screened = await screenResult(session, call, { observation, untrusted });
   const cleared = { shownChars: undefined, flagged: undefined, redacted: undefined };
   return events.map((event, at) => (at === index ? { ...event, ...cleared, ...screened } : event));
