@@ -1,0 +1,107 @@
+import { mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { foldAll, type Json, type JsonObject, type RunResult, type ToolContext } from "../../core/index.ts";
+import type { Agent } from "../../runtime/agent.ts";
+import { execute } from "../../tools/execute.ts";
+import type { EvalCase, StateCheck, ValueCheck } from "./case.ts";
+import type { Attempt } from "./check-run.ts";
+import { faultsOfValue } from "./check-value.ts";
+
+export interface AttemptOptions {
+  readonly userId?: string;
+  readonly signal?: AbortSignal;
+}
+
+/** Runs a case on a new thread. If it has files or expects some, it gets a new folder, which is `context.root`. */
+export async function attemptCase(
+  agentIn: (folder: string | undefined) => Agent<unknown>,
+  evalCase: EvalCase,
+  { userId, signal = new AbortController().signal }: AttemptOptions = {},
+): Promise<Attempt> {
+  const { task, tools: allowTools, approve = [], files, expect } = evalCase;
+  return inFolder(files ?? (expect.files && {}), async (root) => {
+    const agent = agentIn(root);
+    const context: JsonObject | undefined = root === undefined ? evalCase.context : { ...evalCase.context, root };
+    let result = await agent.run(task, { allowTools, context, userId, signal });
+    for (let asked = approvable(result, approve); asked.length > 0; asked = approvable(result, approve)) {
+      const decisions = Object.fromEntries(asked.map((id) => [id, { type: "approve" } as const]));
+      result = await agent.resume(result.runId, { decisions, by: "eval", signal });
+    }
+    const { runId, threadId, status, reason, output, steps, usage } = result;
+    const faults: string[] = [];
+    for (const [path, check] of Object.entries(expect.files ?? {})) {
+      faults.push(...(await faultsOfFile(join(root ?? "", path), check)).map((fault) => `${path} ${fault}`));
+    }
+    for (const [index, check] of (expect.state ?? []).entries()) {
+      const thread = foldAll(await agent.store.readThread(threadId));
+      const ids = {
+        runId,
+        threadId,
+        userId,
+        callId: `state.${index + 1}`,
+        idempotencyKey: `${runId}:state.${index + 1}`,
+      };
+      const found = await faultsOfState(agent, check, { ...ids, context, thread, signal });
+      faults.push(...found.map((fault) => `afterwards, ${check.tool} ${fault}`));
+    }
+    const calls = steps.flatMap(({ calls, observations }) =>
+      calls.map(({ id, tool, input }) => ({ tool, input, ok: observations.find(({ callId }) => callId === id)?.ok })),
+    );
+    return {
+      runId,
+      status: signal.aborted ? "cancelled" : status,
+      reason,
+      answer: output as Json,
+      calls,
+      usage,
+      faults,
+    };
+  });
+}
+
+/** Gives `work` a new folder that holds `files`, or none if there are none, and removes it afterwards. */
+export async function inFolder<Value>(
+  files: EvalCase["files"],
+  work: (folder: string | undefined) => Promise<Value>,
+): Promise<Value> {
+  if (!files) return work(undefined);
+  const folder = await mkdtemp(join(tmpdir(), "glassloop-eval-"));
+  try {
+    for (const [path, text] of Object.entries(files)) {
+      await mkdir(dirname(join(folder, path)), { recursive: true });
+      await writeFile(join(folder, path), text);
+    }
+    return await work(folder);
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+function approvable({ status, pending }: RunResult<unknown>, tools: readonly string[]): string[] {
+  const approvals = pending.filter(({ type, tool }) => type === "approval" && tools.includes(tool));
+  return status === "waiting" ? approvals.map(({ id }) => id) : [];
+}
+
+async function faultsOfFile(path: string, check: ValueCheck | null): Promise<string[]> {
+  try {
+    const text = new TextDecoder().decode(await readFile(path));
+    return check ? faultsOfValue(check, text) : ["exists"];
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === "EISDIR") return ["is a folder"];
+    if (code !== "ENOENT" && code !== "ENOTDIR") throw error;
+    return check ? ["does not exist"] : [];
+  }
+}
+
+async function faultsOfState(agent: Agent<unknown>, check: StateCheck, context: ToolContext): Promise<string[]> {
+  const tool = agent.tools.find(({ spec }) => spec.name === check.tool && spec.effect === "read");
+  if (!tool) return ["is not a read tool of this agent"];
+  const input = await tool.validate(check.input ?? {});
+  if (!input.ok) return [`refused its input: ${input.problem}`];
+  const execution = await execute(tool, input.value, context);
+  if (execution.end !== "returned") return ["did not answer"];
+  const { observation } = execution.outcome;
+  return observation.ok ? faultsOfValue(check.result, observation.data) : [`failed: ${observation.error}`];
+}
