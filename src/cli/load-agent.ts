@@ -10,6 +10,7 @@ import { openMemory, openStore } from "./database.ts";
 import { BUILT_IN_AGENT, checkCanCarryOn, type EarlierRun, readEarlierRun } from "./earlier-run.ts";
 import { type AgentFlags, limitsOf } from "./flags.ts";
 import { readOutputSchema } from "./output-schema.ts";
+import { openExport, openMcp } from "./outside.ts";
 
 export interface LoadOptions {
   /** Whether the small model may stand in when the hub refuses the default one. */
@@ -49,6 +50,8 @@ export async function loadAgent(flags: AgentFlags, options: LoadOptions): Promis
     const earlier = earlierStore && carryOn ? await readEarlierRun(earlierStore, carryOn, flags) : undefined;
     const { agent: base, context } = await baseAgent(flags, earlier);
     const changes = await overrides(flags, base.options, earlier);
+    const mcp = closedLater(await openMcp(flags.mcp));
+    const tools = mcp ? [...(base.options.tools ?? []), ...mcp.tools] : base.options.tools;
     const model = withoutModel ? {} : await chooseModel(flags, base, { allowFallback, earlier: earlier?.config });
 
     // Opened last, so that a command that is refused leaves no database behind.
@@ -63,7 +66,10 @@ export async function loadAgent(flags: AgentFlags, options: LoadOptions): Promis
             })
           : undefined),
     );
-    const agent = base.with({ ...changes, ...model, store, memory });
+    // A replay runs without a model, and its spans would tell of work that was never done.
+    const telemetry = withoutModel ? undefined : closedLater(await openExport(store, base.options.onEvent));
+    const onEvent = telemetry?.onEvent ?? base.options.onEvent;
+    const agent = base.with({ ...changes, ...model, tools, store, memory, onEvent });
     if (earlier) checkCanCarryOn(agent, earlier, flags, denied);
     return { agent, context, run: earlier?.summary, close };
   } catch (error) {

@@ -1,4 +1,4 @@
-import type { JournalEvent, JsonObject } from "../../core/index.ts";
+import type { JournalEvent, JsonObject, Part } from "../../core/index.ts";
 
 /** What later events of a run take for granted. It can be learnt again from the journal. */
 export class RunFacts {
@@ -7,13 +7,22 @@ export class RunFacts {
   /** The latest reply's calls, by id. */
   readonly calls = new Map<string, { tool: string; input: JsonObject; providerId?: string }>();
   step = 0;
+  /** Until the first step, and only where content is recorded: a queue's worth of tasks can be large. */
+  task?: readonly Part[];
+  readonly #keepsTask: boolean;
+
+  constructor(keepsTask: boolean) {
+    this.#keepsTask = keepsTask;
+  }
 
   learn(event: JournalEvent): void {
     if (event.type === "run.started") {
       this.agent = event.agent;
       this.traceparent = event.traceparent;
+      if (this.#keepsTask) this.task = event.input;
     } else if (event.type === "step.started") {
       this.step = event.step;
+      this.task = undefined;
     } else if (event.type === "model.replied") {
       this.calls.clear();
       for (const [at, call] of event.calls.entries()) this.calls.set(`${this.step}.${at + 1}`, { ...call });

@@ -7,15 +7,14 @@ import { Operation, type Telemetry } from "./operation.ts";
 
 interface Watched {
   facts: RunFacts;
-  /** What was heard since the run was started or resumed, while it is not known that it is driven here. */
-  prelude: JournalEvent[];
+  /** When it was last started or resumed, and what was decided then, until it proves to be driven here. */
+  taken?: { readonly at: number; readonly resumed: boolean };
+  decisions: JournalEvent[];
   spans?: DriveSpans;
   /** The span of its last stretch in this process. */
   earlier?: SpanContext;
 }
 
-/** `enqueue` and `settle` journal these and drive nothing, so they do not open a span. */
-const PRELUDE = new Set(["run.started", "run.resumed", "run.forked", "agent.configured", "decision.made"]);
 const MOST_RUNS_AT_REST = 1_000;
 
 /** Sorts events by run, and gives each stretch of a run its spans and its place in a trace. */
@@ -69,18 +68,20 @@ export class Recorder {
 
   #record(event: JournalEvent, above: Context | undefined, active: Context, history?: readonly JournalEvent[]): void {
     const { runId, type } = event;
-    const run = this.#driven.get(runId) ?? this.#atRest.get(runId) ?? { facts: new RunFacts(), prelude: [] };
+    const run = this.#driven.get(runId) ??
+      this.#atRest.get(runId) ?? { facts: new RunFacts(this.#telemetry.content), decisions: [] };
     // A late result is no sign that the run is being driven.
     if (type === "tool.reported" && !run.spans) return;
     if (type === "run.resumed") {
       run.spans?.abandon();
       run.spans = undefined;
-      run.prelude = run.prelude.filter((each) => each.type !== "run.resumed");
     }
-    if (history) run.facts = new RunFacts();
+    if (history) run.facts = new RunFacts(this.#telemetry.content);
     for (const earlier of history ?? []) if (earlier.seq < event.seq) run.facts.learn(earlier);
-    if (!run.spans && PRELUDE.has(type)) run.prelude.push(event);
-    else {
+    // `enqueue` and `settle` journal some events and drive nothing, so only the others open a span.
+    if (type === "run.started" || type === "run.resumed") run.taken = { at: event.at, resumed: type === "run.resumed" };
+    else if (!run.spans && type === "decision.made") run.decisions.push(event);
+    else if (type !== "agent.configured" && type !== "run.forked") {
       run.spans ??= this.#open(run, event, above, active);
       run.spans.draw(event);
     }
@@ -95,9 +96,7 @@ export class Recorder {
   }
 
   #open(run: Watched, first: JournalEvent, above: Context | undefined, active: Context): DriveSpans {
-    const { facts, earlier } = run;
-    const prelude = run.prelude.splice(0);
-    const taken = prelude.findLast(({ type }) => type === "run.started" || type === "run.resumed");
+    const { facts, earlier, taken } = run;
     const remote = remoteParent(facts.traceparent);
     const agent = new Operation(this.#telemetry, {
       operation: "invoke_agent",
@@ -109,15 +108,16 @@ export class Recorder {
       attributes: {
         "gen_ai.conversation.id": first.threadId,
         "glassloop.run.id": first.runId,
-        "glassloop.run.resumed": taken?.type === "run.resumed",
+        // A queued run is taken up by `resume` too, but has not begun before.
+        "glassloop.run.resumed": taken?.resumed === true && (facts.step > 0 || facts.agent === undefined),
       },
     });
     run.earlier = agent.span.spanContext();
     const spans = new DriveSpans(this.#telemetry, facts, agent);
-    for (const event of prelude) {
-      if (event.type === "run.started") agent.setContent("gen_ai.input.messages", () => inputMessages(event.input));
-      spans.draw(event);
-    }
+    const { task } = facts;
+    if (task) agent.setContent("gen_ai.input.messages", () => inputMessages(task));
+    for (const decision of run.decisions.splice(0)) spans.draw(decision);
+    run.taken = undefined;
     return spans;
   }
 }

@@ -133,6 +133,16 @@ test("queueing makes no span, and driving the queued run makes one", async () =>
   expect(paths(await spans())).toEqual(["invoke_agent a > chat flash", "invoke_agent a"]);
 });
 
+test("a worker's span has the task that another process queued", async () => {
+  const agent = new Agent({ model: model(["Done."]) });
+  const { onEvent, spans } = await watching({ store: agent.store, content: true });
+  await agent.resume((await agent.enqueue("The task")).runId, { onEvent });
+  expect((await spans()).at(-1).attributes).toMatchObject({
+    "gen_ai.input.messages": expect.stringContaining("The task"),
+    "glassloop.run.resumed": false,
+  });
+});
+
 test.each(["cancelled", "abandoned"])("no span stays open when a run is %s", async (how) => {
   const { onEvent, spans } = await watching();
   const [asked, stop] = [gate(), new AbortController()];
