@@ -11,6 +11,8 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const MOST_PAGES = 1_000;
 const SHORTEST_SECRET = 8;
 const NEVER_SENT = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UNREACH|CONNECT_TIMEOUT/;
+/** Besides our own, the codes with which a proxy says that the server behind it closed or timed out. */
+const IN_DOUBT = [REPLY_LOST, -32_000, -32_001];
 
 interface Link {
   readonly client: Sdk.Client;
@@ -73,7 +75,7 @@ export class Connection {
       // The specification says 404 for a forgotten session. Many servers say 400.
       if (mayRenew && hadSession && (status === 404 || status === 400)) return renew();
       const reason = this.#reason(error, transport);
-      const answered = error instanceof this.#sdk.ProtocolError && error.code !== REPLY_LOST;
+      const answered = error instanceof this.#sdk.ProtocolError && !IN_DOUBT.includes(error.code);
       if (answered || (status >= 400 && status < 500)) {
         throw this.#failure(`refused the call: ${reason}`, { retryable: status === 429 });
       }
@@ -108,6 +110,8 @@ export class Connection {
     const opening = this.#connect(this.config.url && this.config.type !== "sse" ? "auto" : "legacy");
     opening.then(({ client }) => {
       client.onclose = forget;
+      // On the older transport, the session and every awaited reply end with the one stream.
+      client.onerror = (error) => void (error instanceof this.#sdk.SseError && client.close());
     }, forget);
     this.#link = opening;
     return opening;
@@ -137,7 +141,9 @@ export class Connection {
   #reason(error: unknown, transport: Sdk.Transport): string {
     const { command, cwd } = this.config;
     const { code } = error as { code?: unknown };
-    if (code === "ENOENT") return cwd && !existsSync(cwd) ? `there is no folder ${cwd}` : `${command} was not found`;
+    if (code === "ENOENT" && cwd && !existsSync(cwd)) return `there is no folder ${cwd}`;
+    if (code === "ENOENT")
+      return `"${command}" was not found${command?.includes(" ") ? ' (arguments go in "args")' : ""}`;
     if (code === this.#sdk.SdkErrorCode.RequestTimeout) return "it did not answer in time (see startTimeoutMs)";
     if (error instanceof this.#sdk.ProtocolError) return error.message;
     if (transport instanceof GroupTransport && transport.ending) return `it ${transport.ending}`;

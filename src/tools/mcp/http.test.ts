@@ -78,3 +78,22 @@ test("a forgotten session is renewed, and closing ends it", async () => {
   await close();
   expect(sessions.size).toBe(0);
 });
+
+test("on the older transport, a broken stream ends the calls that await it, and the next connects again", async () => {
+  let transport = null;
+  const { url } = await listen(async (request) => {
+    if (request.method === "POST") {
+      transport.onmessage(await request.json());
+      return new Response(null, { status: 202 });
+    }
+    const { readable, writable } = new TextEncoderStream();
+    const events = writable.getWriter();
+    void events.write("event: endpoint\ndata: /messages\n\n");
+    transport = { start() {}, close() {}, send: (message) => events.write(`data: ${JSON.stringify(message)}\n\n`) };
+    await shop(() => events.close()).connect(transport);
+    return new Response(readable, { headers: { "content-type": "text/event-stream" } });
+  });
+  const { search, order } = await connect({ url, type: "sse" });
+  await expect(order()).rejects.toMatchObject({ outcomeUnknown: true });
+  expect(await search()).toEqual({ found: 2 });
+});

@@ -87,6 +87,7 @@ describe("a server with bad habits", () => {
     expect((await agentCalling(mcp, "s__hang").run("Go")).reason.code).toBe("unknown_outcome");
     const { status, steps } = await agentCalling(mcp, "s__refuse").run("Go");
     expect([status, steps[0].observations[0].error]).toEqual(["completed", expect.stringContaining("No such order")]);
+    await expect(call(mcp, "s__refuse", { code: -32001 })).rejects.toMatchObject({ outcomeUnknown: true });
   });
 
   test.each([{ effect: "read" }, { idempotent: true, approval: "never" }])(
@@ -118,7 +119,7 @@ describe("a server with bad habits", () => {
   test.each([
     [{ ...withHabits("broken"), env: { TOKEN: "secret-token" } }, /status 7. It said:\nThe token \[hidden\] has/],
     [{ ...withHabits("mute"), startTimeoutMs: 200 }, /did not answer in time/],
-    [{ command: "glassloop-no-such-program" }, /glassloop-no-such-program was not found/],
+    [{ command: "glassloop-no-such -y" }, /"glassloop-no-such -y" was not found .arguments go in/],
     [{ ...withHabits(), cwd: "/glassloop-no-such-folder" }, /there is no folder/],
     [{ ...withHabits(), tools: ["pidz"] }, /no tool pidz. Its tools are: pids,/],
     [{ ...withHabits(), prefix: "good__" }, /"good" and "bad" both offer good__pids/],
