@@ -74,18 +74,31 @@ export class Turns {
     const { runId, threadId, stalls, pause } = turn;
     const since = Date.now();
     for (let retryMs = FIRST_RETRY_MS; !pause.aborted; retryMs = Math.min(retryMs * 2, LONGEST_RETRY_MS)) {
-      if ((await this.#store.getRun(runId))?.status !== "running") break;
+      if ((await this.#store.getRun(runId))?.status !== "running") {
+        // A driver that was paused just after the run's end would keep the thread from its next run or decision.
+        await this.#evict(turn);
+        break;
+      }
       try {
         return await this.#store.claim(threadId);
       } catch (error) {
         if (!isBusy(error)) throw error;
       }
       if (stalls === 0 && Date.now() - since > VISIT_MS) break;
-      if (stalls > 0 && (await requireConnections(this.#store).holders.evictIfSilent(turn, this.#lockMs / 2))) {
-        this.#log.warn({ runId, threadId }, "run taken from a silent driver");
-      } else await sleep(retryMs);
+      if (!(await this.#evict(turn))) await sleep(retryMs);
     }
     return undefined;
+  }
+
+  async #evict(turn: Turn): Promise<boolean> {
+    const { runId, threadId, stalls } = turn;
+    if (stalls === 0) return false;
+    // The holder of a later run has a lock of its own.
+    const [latest] = await this.#store.listRuns({ threadId, limit: 1 });
+    const { holders } = requireConnections(this.#store);
+    const evicted = latest?.runId === runId && (await holders.evictIfSilent(turn, this.#lockMs / 2));
+    if (evicted) this.#log.warn({ runId, threadId }, "run taken from a silent driver");
+    return evicted;
   }
 
   #giveUp({ threadId }: Turn, broadcast: Broadcast): Promise<void> {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { Agent } from "../../index.ts";
 import { fork } from "../../inspect/index.ts";
-import { eventually, record } from "../../stores/journal.test-kit.ts";
+import { eventually, inAnotherProcess, record } from "../../stores/journal.test-kit.ts";
 import { runSql, skipPostgres } from "../../stores/postgres/server.test-kit.ts";
 import { scriptedModel } from "../../testing/index.ts";
 import { queueDispatcher, startWorker } from "../index.ts";
@@ -116,6 +116,22 @@ describe.skipIf(skipPostgres)("the queue", () => {
     expect(write.state.started).toBe(1);
   });
 
+  test("a driver that is paused just after its run's end does not keep the thread", async () => {
+    const cluster = clusterOn(url(), { model: scriptedModel([]) });
+    const run = await cluster.agent.enqueue("hi");
+    const server = await cluster.server();
+    await record(cluster.agent.store, run.threadId, run.runId, { type: "run.finished", status: "completed" });
+    const other = inAnotherProcess(
+      `await postgresStore("${url()}").claim("${run.threadId}"); console.log("held"); stay();`,
+    );
+    await other.nextLine();
+    other.process.kill("SIGSTOP");
+    await setJob(run, "stalled_count = 1");
+    await cluster.worker({ lockSeconds: 1 });
+    await idle(server);
+    await expect(cluster.agent.enqueue("next", { threadId: run.threadId })).resolves.toBeDefined();
+  });
+
   test("many stalls fail a run only when its journal shows no progress, and it can be resumed", async () => {
     const cluster = clusterOn(url(), { model: scriptedModel(() => "hello") });
     const [unlucky, deadly] = [await cluster.agent.enqueue("hi"), await cluster.agent.enqueue("hi")];
@@ -125,6 +141,7 @@ describe.skipIf(skipPostgres)("the queue", () => {
     await cluster.worker({ lockSeconds: 1 });
     await Promise.all([cluster.reaches(unlucky, "completed"), cluster.reaches(deadly, "failed")]);
     expect((await cluster.agent.result(deadly.runId)).reason.code).toBe("crash_loop");
+    await idle(server);
     await cluster.agent.settle(deadly.runId);
     await server.drive(deadly);
     await cluster.reaches(deadly, "completed");

@@ -40,11 +40,13 @@ export class Feed {
     const lines = text.split("\n");
     lines[0] = this.#unfinishedLine + lines[0];
     this.#unfinishedLine = lines.pop() ?? "";
-    for (const line of lines) this.#pass(JSON.parse(line));
-    return true;
+    const events = parsed(lines);
+    for (const event of events ?? []) this.#pass(event);
+    return events !== undefined;
   }
 
   gap(): void {
+    this.#expected = 0;
     for (const watcher of this.#watchers) watcher.gap();
   }
 
@@ -60,5 +62,14 @@ export class Feed {
       this.#reset = { type: "stream.reset", threadId: event.threadId, runId: event.runId, step: event.step };
     } else if (event.type === "stream.reset" || event.type === "model.replied") this.#reset = undefined;
     this.#live.publish(event);
+  }
+}
+
+/** Undefined when a sender started afresh and its first chunk was lost, so that two lines have run together. */
+function parsed(lines: readonly string[]): RunEvent[] | undefined {
+  try {
+    return lines.map((line) => JSON.parse(line));
+  } catch {
+    return undefined;
   }
 }

@@ -45,6 +45,7 @@ test("a feed follows the newest driver, voids the old one's text, and notices a 
   const taken = [take(2, 0, "old"), take(3, 0, "new"), take(2, 1, "woken"), take(3, 2, "early")];
   expect(heard).toEqual(["old", "stream.reset", "new"]);
   expect(taken).toEqual([true, true, true, false]);
+  expect(feed.take({ feed: 1, epoch: 3, index: 1, text: 'end of a line"}\n' })).toBe(false);
 });
 
 /** A model whose reply the test types. */
