@@ -17,7 +17,7 @@ import { loadTariff, type Tariff } from "./price.ts";
 import type { Provider } from "./providers.ts";
 import { describeModel, type ModelSettings } from "./settings.ts";
 import { Draft } from "./wire/draft.ts";
-import type { WireTools } from "./wire/tools.ts";
+import { type WireTools, withRealNames } from "./wire/tools.ts";
 
 export interface Target extends ModelSettings {
   readonly baseURL: string;
@@ -77,7 +77,7 @@ export function httpModel<Sent extends Outgoing>(
     else if (reader.state === "open") throw cutShort();
     const reply = reader.finish();
     await api.review?.(request, sent, reply, options);
-    return reply;
+    return withRealNames(reply, sent.tools);
   }
 
   async function priced(reply: ModelReply, sent: Sent): Promise<ModelReply> {
@@ -100,7 +100,9 @@ export function httpModel<Sent extends Outgoing>(
         if (error instanceof RangeError) throw new ModelError("reply_too_large", "The reply is nested too deeply.");
         if (!(error instanceof Refusal)) throw error;
         const { failedGeneration: text, message: finishDetail } = error.complaint;
-        if (text !== undefined) return priced({ text, calls: [], finish: "rejected_call", finishDetail }, sent);
+        if (text !== undefined) {
+          return priced(withRealNames({ text, calls: [], finish: "rejected_call", finishDetail }, sent.tools), sent);
+        }
         if (amendments === MAX_AMENDMENTS) throw error;
         const room = outputThatFits(error.complaint, sent.maxOutputTokens);
         const change = room ? loweredOutput(room) : api.amend(error, sent);

@@ -182,7 +182,7 @@ export const PROVIDERS: readonly Provider[] = [
     baseURL: "http://localhost:11434/v1",
     keyVariables: [],
     exampleModel: "qwen3",
-    dialect: { thinkingSwitch: "reasoning_effort" },
+    dialect: { thinkingSwitch: "reasoning_effort", omit: ["tool_choice"] },
   },
   {
     name: "vllm",

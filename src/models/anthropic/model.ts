@@ -1,6 +1,7 @@
 import type { Model } from "../../core/index.ts";
 import { parseBaseURL, urlUnder } from "../http/address.ts";
 import { Endpoint } from "../http/endpoint.ts";
+import { Refusal } from "../http/refusal.ts";
 import { httpModel, type Target } from "../http-model.ts";
 import type { Provider } from "../providers.ts";
 import { MessagesReader } from "./reply.ts";
@@ -22,7 +23,14 @@ export function messagesModel(provider: Provider, target: Target): Model {
       async check(signal) {
         // Counting is free, and proves the address, the key and the model's name at once.
         const body = JSON.stringify({ model: target.model, messages: [{ role: "user", content: "Hello" }] });
-        await endpoint.look(urlUnder(base, "/v1/messages/count_tokens", VERSIONED_PATH), signal, Buffer.from(body));
+        const url = urlUnder(base, "/v1/messages/count_tokens", VERSIONED_PATH);
+        await endpoint.look(url, signal, Buffer.from(body)).catch((error: unknown) => {
+          // Others who serve this API seldom count.
+          const lacksRoute =
+            error instanceof Refusal && error.code === "not_found" && !/model/i.test(error.complaint.text);
+          if (lacksRoute) return endpoint.knock(signal);
+          throw error;
+        });
       },
     };
   });

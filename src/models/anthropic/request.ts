@@ -118,7 +118,8 @@ export class MessagesWriter {
       max_tokens: limit,
       // The mark here caches tools and instructions across threads.
       system: instructions.trim() ? [{ type: "text", text: instructions, cache_control: CACHED }] : undefined,
-      temperature: temperature ?? (thinkingField ? undefined : request.defaultTemperature),
+      // The API has retired it and only older models take it, so none is sent but the user's own.
+      temperature,
       thinking: thinking === undefined || wanted ? thinkingField : { type: "disabled" },
       stop_sequences: stop?.length ? stop : undefined,
       tool_choice: toolChoice && tools.length > 0 ? { type: toolChoice } : undefined,
@@ -153,17 +154,27 @@ export class MessagesWriter {
   }
 }
 
-/** Gathers blocks into turns of one role, and marks the last so that the next step reads all of this from the cache. */
+/**
+ * Gathers blocks into turns of one role, and marks the end of the last two user turns. The last is for the next step.
+ * The one before is where the previous step's cache ends, which the API looks for only twenty blocks behind a mark.
+ */
 function turnsOf(pieces: readonly Piece[]): Buffer[] {
   const chunks: Buffer[] = [];
+  const userEnds: number[] = [];
   let open: keyof typeof OPEN_TURN | undefined;
   for (const piece of pieces) {
     const role = piece.role === "assistant" ? "assistant" : "user";
     if (role === open) chunks.push(piece.bytes);
-    else chunks.push(...(open ? [NEXT_TURN] : []), OPEN_TURN[role], piece.bytes.subarray(",".length));
+    else {
+      if (open === "user") userEnds.push(chunks.length - 1);
+      chunks.push(...(open ? [NEXT_TURN] : []), OPEN_TURN[role], piece.bytes.subarray(",".length));
+    }
     open = role;
   }
-  if (open === "user") chunks.push((chunks.pop() as Buffer).subarray(0, -"}".length), CACHE_MARK);
+  if (open === "user") userEnds.push(chunks.length - 1);
+  for (const end of userEnds.slice(-2).reverse()) {
+    chunks.splice(end, 1, (chunks[end] as Buffer).subarray(0, -"}".length), CACHE_MARK);
+  }
   if (open) chunks.push(CLOSE);
   return chunks;
 }

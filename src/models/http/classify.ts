@@ -28,7 +28,7 @@ const WINDOW = [
   /"n_ctx":\s*(\d+)/,
   /(?:maximum context length is|configured limit of|model token limit:|context length (?:of|is) only) (\d+)/i,
   /(?:context size|tokens allowed) \((\d+)/i,
-  /\d > (\d+)/,
+  /\d(?: tokens)? > (\d+)/,
   /input length should be \[1, ?(\d+)\]/i,
   /with (\d+) maximum context length/i,
   OVER_ALLOWANCE,

@@ -24,6 +24,7 @@ const NOTICEABLE_WAIT_MS = 1_000;
 const QUICK_LOOK: Required<Timeouts> = { firstByteMs: 10_000, stallMs: 10_000, progressMs: 10_000 };
 /** Failures that a wrong address causes. They are worth a retry only where the address has worked. */
 const NO_SUCH_SERVER = /REFUSED|NOTFOUND|EAI_AGAIN|UNREACH|CONNECT_TIMEOUT|CERT|SSL|TLS|SIGNATURE|HPE_|INVALID/;
+const PROXY_REFUSED = /^Proxy .*\(4\d\d\)/;
 
 const pacers = new Map<string, Pacer>();
 
@@ -80,6 +81,14 @@ export class Endpoint {
   /** A quick request beside the main one, such as for the list of models. */
   async look(url: URL, signal: AbortSignal, body?: Buffer): Promise<Json | undefined> {
     return this.#documentOf(await this.#send({ url, headers: this.#requestHeaders, body }, signal, QUICK_LOOK), url);
+  }
+
+  /** Proves the address and the key at no cost: a model's API refuses a request without messages as invalid. */
+  async knock(signal: AbortSignal): Promise<void> {
+    const body = Buffer.from(JSON.stringify({ model: this.#access.model, messages: [] }));
+    await this.look(this.url, signal, body).catch((refusal: unknown) => {
+      if (!(refusal instanceof ModelError) || refusal.code !== "bad_request") throw refusal;
+    });
   }
 
   /** Makes an error of a body that holds one, whether it came with a bad status or inside a stream. */
@@ -140,6 +149,10 @@ export class Endpoint {
     const cause = (error instanceof Error && error.cause) || error;
     const code = String((cause as { code?: unknown } | undefined)?.code ?? "");
     const detail = this.redact(messageOf(cause).split("\n")[0] || code).slice(0, 200);
+    if (PROXY_REFUSED.test(detail)) {
+      const message = `The proxy refused the request to ${this.url.host}: ${detail} (check the proxy's address and password, or set NO_PROXY).`;
+      return new ModelError("unavailable", message, { retryable: false });
+    }
     if (!NO_SUCH_SERVER.test(code)) {
       return new ModelError("unavailable", `The connection to ${this.url.host} broke: ${detail}.`);
     }

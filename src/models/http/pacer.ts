@@ -3,6 +3,8 @@ import type { ResponseHeaders } from "./transport.ts";
 
 /** An allowance that resets later than this is a daily one: waiting would only hide the provider's refusal. */
 const HORIZON_MS = 90_000;
+/** Azure says what remains, but not until when. */
+const UNSTATED_RESET_MS = 10_000;
 const LOW_SHARE = 0.1;
 /** What counts as low when the provider does not say what the limit is. */
 const LOW_REQUESTS = 2;
@@ -24,8 +26,8 @@ export class Pacer {
     const allowances = allowancesIn(headers, now);
     if (allowances.length === 0) return;
     this.#budgets = allowances
-      .filter(({ resetInMs }) => resetInMs <= HORIZON_MS)
-      .map(({ resetInMs, ...allowance }) => ({ ...allowance, resetAt: now + resetInMs }));
+      .map(({ resetInMs = UNSTATED_RESET_MS, ...allowance }) => ({ ...allowance, resetAt: now + resetInMs }))
+      .filter(({ resetAt }) => resetAt - now <= HORIZON_MS);
   }
 
   /** One run was told to wait, so the others need not find out for themselves. */

@@ -4,7 +4,7 @@ export interface Allowance {
   readonly unit: "requests" | "tokens";
   readonly remaining: number;
   readonly limit?: number;
-  readonly resetInMs: number;
+  readonly resetInMs?: number;
 }
 
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1_000, m: 60_000, h: 3_600_000, d: 86_400_000 };
@@ -45,7 +45,7 @@ export function allowancesIn(headers: ResponseHeaders, now: number): Allowance[]
     if (headers[names.remaining] === undefined) continue;
     const remaining = numberIn(headerIn(headers, names.remaining));
     const resetInMs = parseWait(headerIn(headers, names.reset), now);
-    if (remaining === undefined || resetInMs === undefined) continue;
+    if (remaining === undefined) continue;
     allowances.push({ unit: names.unit, remaining, resetInMs, limit: numberIn(headerIn(headers, names.limit)) });
   }
   return allowances;
@@ -54,12 +54,14 @@ export function allowancesIn(headers: ResponseHeaders, now: number): Allowance[]
 /** The wait that a refusal asks for, from the most exact hint that it has. */
 export function retryDelay(headers: ResponseHeaders, body: string, now: number): number | undefined {
   const inBody = /"retryDelay":\s*"([\d.]+s)"/.exec(body)?.[1] ?? WAIT_IN_WORDS.exec(body)?.[1] ?? "";
-  const spent = allowancesIn(headers, now).filter(({ remaining }) => remaining === 0);
+  const spent = allowancesIn(headers, now).flatMap(({ remaining, resetInMs }) =>
+    remaining === 0 ? (resetInMs ?? []) : [],
+  );
   return (
     numberIn(headerIn(headers, "retry-after-ms")) ??
     parseWait(headerIn(headers, "retry-after"), now) ??
     parseWait(inBody, now) ??
-    (spent.length > 0 ? Math.max(...spent.map(({ resetInMs }) => resetInMs)) : undefined)
+    (spent.length > 0 ? Math.max(...spent) : undefined)
   );
 }
 

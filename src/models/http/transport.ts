@@ -47,7 +47,8 @@ function proxyFor(url: URL): string {
 async function loadDispatcher(proxy: string): Promise<Dispatcher> {
   if (proxy) {
     const { EnvHttpProxyAgent } = await import("undici");
-    return new EnvHttpProxyAgent({ ...OPTIONS, httpProxy: proxy, httpsProxy: proxy });
+    // Plain HTTP is forwarded, not tunnelled: most proxies allow a tunnel only to port 443.
+    return new EnvHttpProxyAgent({ ...OPTIONS, httpProxy: proxy, httpsProxy: proxy, proxyTunnel: false });
   }
   // The package's entry point also loads fetch, WebSocket and caches, and takes three times as long.
   // @ts-expect-error: the file has no declarations of its own.

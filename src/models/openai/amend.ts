@@ -12,8 +12,15 @@ interface Rule extends Amendment {
   readonly when: RegExp;
 }
 
+export const IGNORES_TOOL_CHOICE: Amendment = {
+  change: { omit: ["tool_choice"] },
+  why: "calls tools when told not to, so from now on they are left out of such requests",
+};
+
 const REFUSED =
   /unsupported|not support|unrecognized|unknown|unexpected|extra.(inputs|forbidden)|not (permitted|allowed|available)|unavailable|only \S+ is allowed|invalid|不支持/i;
+
+const BAD_SIGNATURE = /Invalid \W?signature|(corrupted|missing a) \W?thought.signature|thought signature is not valid/i;
 
 /** Fields that a request can do without. Anything else of the user's is theirs to correct. */
 const OPTIONAL_FIELDS = [
@@ -26,6 +33,7 @@ const OPTIONAL_FIELDS = [
   "response_format",
   "reasoning_effort",
   "chat_template_kwargs",
+  "grammar",
 ];
 
 /** What presets know in advance, learnt from the refusal where a gateway hides who is behind it. */
@@ -41,7 +49,7 @@ const RULES: readonly Rule[] = [
     why: "needs its reasoning back on every message, so it is now sent",
   },
   {
-    when: /\breasoning(_content|_details)?\b.{0,40}(unsupported|not (permitted|allowed))|(unknown|unrecognized).{0,60}\breasoning(_content|_details)?\b|Invalid \W?signature|thought signature is not valid|corrupted thought signature/i,
+    when: /\breasoning(_content|_details)?\b.{0,40}(unsupported|not (permitted|allowed))|(unknown|unrecognized).{0,60}\breasoning(_content|_details)?\b/i,
     change: { reasoning: "never" },
     why: "refuses earlier reasoning, so it is now left out",
   },
@@ -86,6 +94,11 @@ export function amendmentFor({ code, complaint, status }: Refusal, sent: ChatReq
   const isNew = ({ change }: Rule): boolean =>
     JSON.stringify({ ...sent.dialect, ...change }) !== JSON.stringify(sent.dialect);
   return RULES.find((rule) => rule.when.test(text) && isNew(rule)) ?? fieldAmendment(text, sent);
+}
+
+/** Whether the fault lies with the signatures in this one history, and not with how the model is asked. */
+export function refusesSignature({ code, complaint }: Refusal): boolean {
+  return code === "bad_request" && BAD_SIGNATURE.test(complaint.text);
 }
 
 function fieldAmendment(text: string, { fields, dialect }: ChatRequest): Amendment | undefined {

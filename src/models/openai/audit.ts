@@ -16,14 +16,18 @@ import { countIn, objectIn, parseJson } from "../wire/loose.ts";
 /** Lengthens a prompt by a handful of tokens, fewer than any tool's definition takes. */
 const PADDING = " one two three four five";
 const PADDING_TOKENS = { least: 3, most: 9 };
+/** A chat template's own markup and the shortest question take more than this. */
+const FEWEST_REAL_TOKENS = 15;
+
+/** What the server's /props says of its chat template. */
+type Template = "tools" | "no tools" | "unknown" | "mock";
 
 /** Looks for signs that the server did not show the model the tools that it was sent. */
 export class PromptAudit {
   readonly #endpoint: Endpoint;
   readonly #write: (request: ModelRequest) => Buffer;
   #toolsArrive: boolean;
-  /** What llama-server says of its template, once it has been asked. */
-  #template?: { readonly supportsTools: unknown };
+  #template?: Template;
 
   constructor(provider: Provider, endpoint: Endpoint, write: (request: ModelRequest) => Buffer) {
     this.#endpoint = endpoint;
@@ -39,32 +43,39 @@ export class PromptAudit {
 
   /** A low count only raises the question, since servers report all sorts of numbers. The verdict needs proof. */
   async #requireTools(request: ModelRequest, sent: Outgoing, reply: ModelReply, signal: AbortSignal): Promise<void> {
-    const counted = reply.usage?.inputTokens;
+    const counted = reply.usage?.inputTokens ?? 0;
     const toolTokens = sent.tools.bytes.length / BYTES_PER_TOKEN;
     const otherTokens = textTokens(request);
-    const isLow = counted !== undefined && counted < otherTokens * 1.1 + toolTokens / 2;
+    const isLow = looksMeasured(counted, otherTokens) && counted < otherTokens * 1.1 + toolTokens / 2;
     if (!isLow && headerIn(this.#endpoint.headers, "server") !== "llama.cpp") return;
 
-    this.#template ??= { supportsTools: await this.#askTemplate(signal) };
-    const { supportsTools } = this.#template;
+    this.#template ??= await this.#askTemplate(signal);
     // Some builds describe the tools themselves when the template cannot, and then the count shows it.
-    const holdsTools = counted !== undefined && counted > otherTokens * 1.5 + toolTokens;
-    if (supportsTools === false && !holdsTools) throw dropped("its chat template has no place for them");
-    const namesTool = [...sent.tools.names.keys()].some((name) => reply.text.includes(name));
-    const fitsTheRest = isLow && counted > otherTokens * 0.6;
-    if (supportsTools !== undefined || namesTool || !fitsTheRest) return;
-
-    const growth = ((await this.#countWithoutTools(request, signal)) ?? counted) - counted;
-    if (growth >= PADDING_TOKENS.least && growth <= PADDING_TOKENS.most) {
-      throw dropped(`the prompt is ${counted} tokens with or without them`);
+    const holdsTools = counted > otherTokens * 1.5 + toolTokens;
+    if (this.#template === "no tools" && !holdsTools) throw dropped("its chat template has no place for them");
+    if (this.#template === "unknown") {
+      const namesTool = [...sent.tools.names.keys()].some((name) => reply.text.includes(name));
+      if (namesTool || !isLow || counted <= otherTokens * 0.6) return;
+      const growth = ((await this.#countWithoutTools(request, signal)) ?? counted) - counted;
+      if (growth >= PADDING_TOKENS.least && growth <= PADDING_TOKENS.most) {
+        throw dropped(`the prompt is ${counted} tokens with or without them`);
+      }
     }
     this.#toolsArrive = true;
   }
 
-  async #askTemplate(signal: AbortSignal): Promise<unknown> {
+  async #askTemplate(signal: AbortSignal): Promise<Template> {
     const url = urlUnder(this.#endpoint.url, "/props", /(\/v1)?\/chat\/completions$/);
-    const props = await this.#endpoint.look(url, signal).catch(() => signal.throwIfAborted());
-    return objectIn(objectIn(props).chat_template_caps).supports_tools;
+    try {
+      const { chat_template_caps: abilities, choices } = objectIn(await this.#endpoint.look(url, signal));
+      const supportsTools = objectIn(abilities).supports_tools;
+      if (typeof supportsTools === "boolean") return supportsTools ? "tools" : "no tools";
+      return choices ? "mock" : "unknown";
+    } catch (error) {
+      signal.throwIfAborted();
+      // A success that is not JSON is a stream: this server gives a reply at any path.
+      return error instanceof ModelError && error.code === "not_found" && !error.status ? "mock" : "unknown";
+    }
   }
 
   /**
@@ -84,6 +95,11 @@ export class PromptAudit {
     await this.#endpoint.post(body, 1, { signal, onDelta() {} }, reader).then(note, () => signal.throwIfAborted());
     return counted;
   }
+}
+
+/** Mock servers report a small or round constant, and any extra request would use up one of their scripted replies. */
+function looksMeasured(counted: number, expected: number): boolean {
+  return counted % 10 !== 0 && counted > Math.max(FEWEST_REAL_TOKENS, expected / 4);
 }
 
 /** About how many tokens the prompt takes without its tools, with a few for each message's framing. */

@@ -5,12 +5,15 @@ import { objectIn, textIn } from "../wire/loose.ts";
 import { wireName } from "../wire/names.ts";
 import { serialise } from "../wire/serialise.ts";
 
-/** Messages as chat/completions takes them. Only the fields named here are ever sent. */
-export function chatFormat(modelId: string, dialect: Dialect): HistoryFormat {
+/**
+ * Messages as chat/completions takes them. Only the fields named here are ever sent.
+ * `isOwn` says whether a message's reasoning and signatures may go back.
+ */
+export function chatFormat(isOwn: (message: AssistantMessage) => boolean, dialect: Dialect): HistoryFormat {
   return {
     callIds: dialect.callIds,
     user: (parts) => [{ role: "user", content: userContent(parts) }],
-    assistant: (message, ids) => assistantMessage(message, ids, message.provider?.model === modelId, dialect),
+    assistant: (message, ids) => assistantMessage(message, ids, isOwn(message), dialect),
     tool: ({ parts }, id) => [{ role: "tool", tool_call_id: id, content: textOf(parts) || "(no text)" }],
     afterResults({ parts, call }) {
       const images = parts.filter((part) => part.type === "image");

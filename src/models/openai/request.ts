@@ -1,4 +1,10 @@
-import { ModelError, type ModelRequest, type ToolDefinition } from "../../core/index.ts";
+import {
+  type AssistantMessage,
+  type Message,
+  ModelError,
+  type ModelRequest,
+  type ToolDefinition,
+} from "../../core/index.ts";
 import type { Dialect } from "../dialect.ts";
 import type { Outgoing, Target } from "../http-model.ts";
 import { outputLimit } from "../settings.ts";
@@ -11,6 +17,7 @@ import { chatFormat } from "./messages.ts";
 
 export interface ChatRequest extends Outgoing {
   readonly dialect: Dialect;
+  readonly messages: readonly Message[];
 }
 
 type Fields = Record<string, unknown>;
@@ -37,10 +44,10 @@ export class ChatWriter {
   readonly #renderTools: (tools: readonly ToolDefinition[]) => WireTools;
   #system = { text: "", bytes: Buffer.alloc(0) };
 
-  constructor(modelId: string, target: Target, dialect: Dialect) {
+  constructor(target: Target, dialect: Dialect, isOwn: (message: AssistantMessage) => boolean) {
     this.dialect = dialect;
     this.#target = target;
-    this.#history = new HistoryWriter(chatFormat(modelId, dialect));
+    this.#history = new HistoryWriter(chatFormat(isOwn, dialect));
     this.#renderTools = toolRenderer(dialect.schemas, ({ name, description, inputSchema }) => ({
       type: "function",
       function: { name, description, parameters: inputSchema },
@@ -76,7 +83,15 @@ export class ChatWriter {
     chunks.push(END);
     const body = Buffer.concat(chunks);
     const maxOutputTokens = countIn(fields[dialect.limitField]);
-    return { body, textBytes: body.length - imageBytes, fields, tools, maxOutputTokens, dialect };
+    return {
+      body,
+      textBytes: body.length - imageBytes,
+      fields,
+      tools,
+      maxOutputTokens,
+      dialect,
+      messages: request.messages,
+    };
   }
 
   #systemMessage(text: string): Buffer {

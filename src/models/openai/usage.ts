@@ -9,9 +9,8 @@ export function readUsage(usage: JsonObject): Usage | undefined {
   const completion = countIn(usage.completion_tokens) ?? 0;
   // Gemini counts thoughts in the total only, and bills them as output.
   const uncounted = Math.max(0, (countIn(usage.total_tokens) ?? 0) - inputTokens - completion);
-  const cached = countIn(
-    usage.prompt_cache_hit_tokens ?? usage.cached_tokens ?? usage.num_cached_tokens ?? prompt.cached_tokens,
-  );
+  const places = [usage.prompt_cache_hit_tokens, usage.cached_tokens, usage.num_cached_tokens, prompt.cached_tokens];
+  const cached = places.map(countIn).find(Boolean);
   const cachedTokens = Math.min(cached ?? 0, inputTokens);
   const written = countIn(prompt.cache_write_tokens ?? prompt.cache_creation_input_tokens);
   const cacheWriteTokens = Math.min(written ?? 0, inputTokens - cachedTokens);

@@ -4,7 +4,7 @@ import { CUT_OFF, type Draft } from "./draft.ts";
 const NORMAL = /^(|stop|tool_calls?|function_call|end_turn|stop_sequence|tool_use|pause_turn|eos|eos_token)$/;
 const LENGTH = /^(length|max_tokens|max_output_tokens|model_length)$/;
 const FILTERED = /content_filter|sensitive|refusal|safety|prohibited_content|blocklist|recitation/;
-const BROKEN = /error|malformed|unexpected_tool_call|insufficient_system_resource|^abort/;
+const BROKEN = /error|failed|malformed|unexpected_tool_call|insufficient_system_resource|^abort/;
 
 export interface Ending {
   /** The provider's own word, or "" when it gave none. */

@@ -1,4 +1,4 @@
-import type { ToolDefinition } from "../../core/index.ts";
+import type { ModelReply, ToolDefinition } from "../../core/index.ts";
 import type { SchemaStyle } from "../dialect.ts";
 import { wireName } from "./names.ts";
 import { wireSchema } from "./schema.ts";
@@ -39,4 +39,14 @@ function portable(tool: ToolDefinition, style: SchemaStyle): ToolDefinition {
 /** Undoes the renaming, also in a name that control tokens have leaked into. */
 export function realName(name: string, names: WireTools["names"]): string {
   return names.get(name) ?? name.replace(/[\w-]+/g, (word) => names.get(word) ?? word);
+}
+
+/** A call that stayed in the text carries the name that the model saw. Its hash keeps it from matching anything else. */
+export function withRealNames(reply: ModelReply, { names }: WireTools): ModelReply {
+  if (reply.calls.length > 0) return reply;
+  let { text } = reply;
+  for (const [sent, real] of names) if (sent !== real) text = text.replaceAll(sent, () => real);
+  if (text === reply.text) return reply;
+  const repair = { code: "name_restored", message: "Put a tool's own name in place of the one it was sent under." };
+  return { ...reply, text, repairs: [...(reply.repairs ?? []), repair] };
 }

@@ -96,7 +96,11 @@ export const FORMATS: readonly Format[] = [
 ];
 
 /** `name{…}` or `name(…)` with no marker, as a provider reports a call that it refused. */
-export const UNMARKED: Format = { name: "unmarked", opener: /([\w.-]{1,200})>?(?= ?[{(])/y, read: withArguments };
+export const UNMARKED: Format = {
+  name: "unmarked",
+  opener: /([\p{L}\p{N}_.-]{1,200})>?(?= ?[{(])/uy,
+  read: withArguments,
+};
 
 /** The call that a JSON value spells out, if it is a name and arguments and nothing else. */
 export function callIn(value: Json | undefined, argumentsOptional = false): RawCall | undefined {
