@@ -96,6 +96,17 @@ describe("a write", () => {
     expect(result.steps[0].observations).toMatchObject([{ code }]);
   });
 
+  test("is not approved by a decision on an earlier request of the same call", async () => {
+    const sms = spy("sms", "write");
+    const mail = spy("mail", "write", { run: () => Promise.reject(new Error("down")), fallback: sms });
+    const { agent } = scripted([call("mail"), "ok"], { tools: [mail] });
+    const { runId, pending } = await agent.run("go");
+    const approval = { decisions: { "1.1": approve }, requests: { "1.1": pending[0].request } };
+    await agent.resume(runId, approval);
+    await expect(agent.resume(runId, approval)).rejects.toThrow("asked again");
+    expect(sms.inputs).toEqual([]);
+  });
+
   test("is approved through the inbox while its sibling still runs", async () => {
     const [asked, sent] = [gate(), gate()];
     const tools = [spy("slow", "read", { run: () => sent.opened }), spy("send", "write", { run: () => sent.open() })];

@@ -10,7 +10,7 @@ export type BoundDecision = Extract<InboxMessage, { type: "decision" }>;
 export async function checkedDecisions(
   agent: Blueprint,
   run: RunState,
-  { decisions = {}, by }: SettleOptions,
+  { decisions = {}, requests, by }: SettleOptions,
 ): Promise<BoundDecision[]> {
   const pending = pendingOf(run);
   const bound: BoundDecision[] = [];
@@ -20,6 +20,9 @@ export async function checkedDecisions(
       const open =
         pending.length > 0 ? `It waits for ${pending.map(({ id }) => id).join(", ")}.` : "It waits for nothing.";
       throw new UsageError(`The run ${run.runId} has no pending call ${callId}. ${open}`, "conflict");
+    }
+    if ((requests?.[callId] ?? asked.request) !== asked.request) {
+      throw new UsageError(`The call ${callId} has asked again since. Look at it once more.`, "conflict");
     }
     const problem = decisionProblem(asked, decision);
     if (problem) throw new UsageError(problem);

@@ -87,6 +87,8 @@ export type RunOptions<Context = unknown> = StartOptions<Context> & DriveOptions
 export interface SettleOptions {
   /** By the ids in `result.pending`: all of them, or some. */
   readonly decisions?: Readonly<Record<string, Decision>>;
+  /** By id, the `request` that was shown to whoever decided. If the call has asked again since, it is refused. */
+  readonly requests?: Readonly<Record<string, number>>;
   /** Who decided, for the journal. */
   readonly by?: string;
   readonly limits?: Partial<Limits>;

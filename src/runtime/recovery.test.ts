@@ -169,6 +169,15 @@ describe("a failing tool", () => {
   });
 });
 
+test("a bare settle reopens a failed run whose last driver has not let go yet", async () => {
+  const { agent } = scripted([new Error("down")]);
+  const { runId, threadId } = await agent.run("go");
+  const claim = await agent.store.claim(threadId);
+  setTimeout(() => claim.release(), 150);
+  await agent.settle(runId);
+  expect((await agent.store.getRun(runId)).status).toBe("running");
+});
+
 test("an oversized result is stored whole, shown short, and read back in pages", async () => {
   const whole = Array.from({ length: 3000 }, (_, line) => `第${line}行😀`).join("\n");
   const readOn = (request) => {

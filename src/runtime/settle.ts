@@ -31,8 +31,11 @@ export async function settleRun(agent: Blueprint, store: Store, runId: string, o
       await journal.flush();
     },
     messages: decisions,
-    // New limits cannot go by the inbox, so they wait for the driver to let go.
-    isDone: async () => !options.limits && unanswered(await load()).length === 0,
+    isDone: async () => {
+      const now = await load();
+      // Only decisions can go by the inbox. New limits, and a bare resume, wait for the driver to let go.
+      return !options.limits && (decisions.length > 0 ? unanswered(now).length === 0 : !now?.ending);
+    },
     listener: agent.options.onEvent,
   });
 }

@@ -9,6 +9,8 @@ export type GivenDecisions = Readonly<Record<string, z.infer<typeof schemas.deci
 export interface SortedDecisions {
   /** Those that have yet to be journalled. */
   readonly fresh: Record<string, Decision>;
+  /** The requests that the caller was found to have the right to settle. */
+  readonly requests: Record<string, number>;
   /** The `seq` before the first event that these decisions caused, or will cause. */
   readonly after: number;
 }
@@ -48,5 +50,5 @@ export function sortDecisions(
     }
     fresh[callId] = decision;
   }
-  return { fresh, after };
+  return { fresh, after, requests: Object.fromEntries(pending.map(({ id, request }) => [id, request])) };
 }

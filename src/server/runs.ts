@@ -79,14 +79,14 @@ export class Runs {
 
   async decide({ caller, idempotencyKey }: Asker, runId: string, given: GivenDecisions): Promise<Position> {
     const { threadId } = await this.#ownRun(caller, runId);
-    // In turn, so that what the caller was found to have the right to settle is what gets settled.
+    // In turn, so that a double click is seen as the repeat that it is.
     return this.#inTurn(threadId, async () => {
       const thread = await this.#agent.store.readThread(threadId);
-      const { fresh, after } = sortDecisions(caller, runId, thread, given, idempotencyKey !== undefined);
+      const { fresh, after, requests } = sortDecisions(caller, runId, thread, given, idempotencyKey !== undefined);
       const position = { runId, threadId, after };
       if (Object.keys(fresh).length === 0) return this.#driven(position);
       return this.#admitted(async () => {
-        await this.#agent.settle(runId, { decisions: fresh, by: caller.userId });
+        await this.#agent.settle(runId, { decisions: fresh, requests, by: caller.userId });
         return position;
       });
     });
