@@ -28,6 +28,10 @@ export function decisionTests(): void {
     await shows(step(3), "Waiting for a person");
     await shows(step(2), "Edited");
 
+    // The tail of a double click on the card before approves nothing.
+    await button("Approve").dispatchEvent("click", { detail: 2 });
+    expect(await button("Approve").isEnabled()).toBe(true);
+    expect(paid).toEqual([80]);
     await button("Approve").click();
     await status("Completed");
     expect(paid).toEqual([80, 250]);

@@ -63,6 +63,29 @@ export function inspectionTests(): void {
     await shows(page.getByRole("alert"), "未找到");
   });
 
+  test("a link to a step of a long run lands on that step, and compactions show between steps", async () => {
+    const script = (_request, index) =>
+      index < 99 ? { calls: [{ tool: "get_weather", input: { city: `${index} `.repeat(60) } }] } : "Done.";
+    const { page, open, step, agent } = await stage(script, {
+      agent: { tools: [weather], limits: { steps: 200 }, window: { tokens: 16_000 } },
+    });
+    const { runId } = await agent.run("Everywhere");
+    await open(`#/runs/${runId}/steps/62`);
+    await step(62).and(page.locator(":focus")).waitFor();
+    const top = async (selector) => (await page.locator(selector).boundingBox())?.y ?? Number.NaN;
+    await expect
+      .poll(async () => (await top('[data-step="62"]')) - (await top("main .scroll")), { timeout: 20_000 })
+      .toBeCloseTo(44, -1);
+    const compactions = (await agent.store.readRun(runId)).filter(({ type }) => type === "context.compacted");
+    expect(compactions.length).toBeGreaterThan(0);
+    expect(
+      await page
+        .locator(".note")
+        .filter({ hasText: /→ .* tokens/ })
+        .count(),
+    ).toBe(compactions.length);
+  });
+
   test("memories are added, trusted and forgotten", async () => {
     const memory = sqliteMemory(":memory:");
     await memory.add("default", [{ text: "From a mail", tainted: true }]);

@@ -8,10 +8,20 @@ import { buildPage, launch } from "./chromium.test-kit.ts";
 
 let browser: Browser;
 let webDir: string;
+/** A new tab costs more than most tests do, so those that need no settings of their own take turns in this one. */
+let sharedTab: Page;
+
+function newTab(options?: BrowserContextOptions): Promise<Page> {
+  return browser.newPage({ locale: "en-GB", reducedMotion: "reduce", ...options });
+}
 
 export function shareBrowserAndBuild(): void {
   beforeAll(async () => {
-    [browser, webDir] = await Promise.all([launch(), buildPage()]);
+    const openTab = async () => {
+      browser = await launch();
+      return newTab();
+    };
+    [sharedTab, webDir] = await Promise.all([openTab(), buildPage()]);
   }, 120_000);
   afterAll(async () => {
     await browser?.close();
@@ -26,7 +36,7 @@ interface Setting {
 }
 
 /**
- * A real server and a fresh tab. Whatever the test does, it fails if the page throws, opens an alert,
+ * A real server and a tab with empty storage. Whatever the test does, it fails if the page throws, opens an alert,
  * breaks its content security policy or asks for anything outside the server.
  */
 export async function stage(script: Script<ModelRequest>, setting: Setting = {}) {
@@ -36,7 +46,7 @@ export async function stage(script: Script<ModelRequest>, setting: Setting = {})
   let server = await serve(agent, options);
   const { origin, port } = new URL(server.url);
   const home = `${origin}${setting.server?.basePath ?? ""}/`;
-  const page = await browser.newPage({ locale: "en-GB", reducedMotion: "reduce", ...setting.browser });
+  const page = setting.browser ? await newTab(setting.browser) : sharedTab;
   page.setDefaultTimeout(20_000);
 
   const offences: string[] = [];
@@ -47,7 +57,9 @@ export async function stage(script: Script<ModelRequest>, setting: Setting = {})
     if (line.type() === "error" && !line.text().startsWith("Failed to load resource")) offences.push(line.text());
   });
   onTestFinished(async () => {
-    await page.close();
+    for (const type of ["pageerror", "dialog", "request", "console"]) page.removeAllListeners(type);
+    await page.evaluate("localStorage.clear(); sessionStorage.clear()");
+    await page.goto("about:blank");
     await server.close();
     expect(offences).toEqual([]);
   });

@@ -19,6 +19,13 @@ const { busy, error, attempt } = useAction();
 const allowed = computed(() => isOperator.value || pending.approver === "user");
 const text = ref("");
 
+/** By the second click of a double click, another request's button may lie under the pointer. */
+function dropRepeatedClick(event: MouseEvent): void {
+  if (event.detail < 2 || !(event.target as Element).closest("button")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+
 function decide(decision: Decision): Promise<void> {
   // Also after a refusal, which often means that someone else has decided.
   return attempt(() => api.decide(runId, pending, decision).finally(() => feed?.value?.refresh()));
@@ -28,6 +35,7 @@ function decide(decision: Decision): Promise<void> {
 <template>
   <Card
     tone="wait"
+    @click.capture="dropRepeatedClick"
     :icon="ICONS[pending.type]"
     :title="t.cards[pending.type]"
     :tool="pending.type === 'question' ? undefined : pending.tool"

@@ -28,12 +28,19 @@ function onScroll(): void {
   lastTop = scrollTop;
 }
 
+/** What the reader unfolds stays where it is, and is not growth to follow. */
+function onClick({ target }: MouseEvent): void {
+  if ((target as Element).closest("[aria-expanded], summary")) following.value = false;
+}
+
 function arrive(): void {
   const row = content.value?.querySelector<HTMLElement>(`[data-step="${step}"]`);
   following.value = false;
   if (row) {
-    row.scrollIntoView({ block: "center" });
     row.focus({ preventScroll: true });
+    row.scrollIntoView();
+    // Again once the blocks around it have their real heights.
+    requestAnimationFrame(() => requestAnimationFrame(() => row.scrollIntoView()));
   } else if (latest.value?.runId === runId && latest.value.ending?.status !== "completed") toEnd();
   else content.value?.querySelector(".turn.open")?.scrollIntoView();
 }
@@ -42,6 +49,7 @@ const growth = new ResizeObserver(() => (following.value ? toEnd() : onScroll())
 onMounted(() => {
   arrive();
   if (content.value) growth.observe(content.value);
+  content.value?.addEventListener("click", onClick);
 });
 onUnmounted(() => growth.disconnect());
 watch(() => [runId, step], arrive, { flush: "post" });

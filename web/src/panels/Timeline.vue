@@ -7,11 +7,15 @@ import { links } from "../router.ts";
 import { type Span, type SpanKind, spansOf, timeIn } from "../run/spans.ts";
 import type { Chapter } from "../run/trace.ts";
 import Blank from "../ui/Blank.vue";
+import { inBlocks } from "../ui/blocks.ts";
 import { SPAN_TONES, toneOfSpan } from "./span-tone.ts";
 
 const { chapters, totalMs } = defineProps<{ runId: string; chapters: Chain<Chapter>; totalMs: number }>();
 const QUARTERS = [0, 0.25, 0.5, 0.75];
 const spans = computed(() => toArray(chapters).flatMap(spansOf));
+const rows = computed(() =>
+  spans.value.map((span, index, all) => ({ span, first: span.step !== all[index - 1]?.step })),
+);
 const totals = computed(() =>
   (Object.keys(SPAN_TONES) as SpanKind[])
     .map((kind) => ({ kind, ms: timeIn(spans.value, kind) }))
@@ -46,31 +50,33 @@ function titleOf({ firstTokenMs }: Span): string | undefined {
             <span v-for="quarter in QUARTERS" :key="quarter">{{ duration(totalMs * quarter) }}</span>
           </div>
         </div>
-        <a
-          v-for="(span, index) in spans"
-          :key="index"
-          class="span"
-          :class="{ first: span.step !== spans[index - 1]?.step }"
-          :href="links.step(runId, span.step)"
-          :data-tone="toneOfSpan(span)"
-          :title="titleOf(span)"
-        >
-          <span class="meta number">{{ span.step || "" }}</span>
-          <span class="truncate" :class="span.kind === 'tool' ? 'mono' : 'muted'">{{
-            span.name || t.timeline[span.kind]
-          }}</span>
-          <span class="meta time">{{ duration(span.ms) }}</span>
-          <span class="lane"
-            ><span
-              class="fill"
-              :style="{
-                left: share(span.start),
-                width: share(span.end - span.start),
-                '--early': share(span.firstTokenMs ?? 0, span.ms),
-              }"
-            /></span
+        <div v-for="(block, number) in inBlocks(rows)" :key="number" class="block" :style="{ '--rows': block.length }">
+          <a
+            v-for="({ span, first }, index) in block"
+            :key="index"
+            class="span"
+            :class="{ first }"
+            :href="links.step(runId, span.step)"
+            :data-tone="toneOfSpan(span)"
+            :title="titleOf(span)"
           >
-        </a>
+            <span class="meta number">{{ span.step || "" }}</span>
+            <span class="truncate" :class="span.kind === 'tool' ? 'mono' : 'muted'">{{
+              span.name || t.timeline[span.kind]
+            }}</span>
+            <span class="meta time">{{ duration(span.ms) }}</span>
+            <span class="lane"
+              ><span
+                class="fill"
+                :style="{
+                  left: share(span.start),
+                  width: share(span.end - span.start),
+                  '--early': share(span.firstTokenMs ?? 0, span.ms),
+                }"
+              /></span
+            >
+          </a>
+        </div>
       </div>
     </div>
   </div>
@@ -78,6 +84,7 @@ function titleOf({ firstTokenMs }: Span): string | undefined {
 
 <style scoped>
 .column {
+  --row: 28px;
   gap: 14px;
   padding-block: 20px;
 }
@@ -100,10 +107,8 @@ i {
   display: grid;
   grid-template-columns: 40px minmax(80px, 20%) 72px 1fr;
   align-items: center;
-  height: 28px;
+  height: var(--row);
   padding-right: 14px;
-  contain-intrinsic-size: auto 28px;
-  content-visibility: auto;
 }
 a.span:hover {
   background: var(--hover);

@@ -10,6 +10,7 @@ import { stepsOf } from "../run/trace.ts";
 import { useRun } from "../run/use-run.ts";
 import TopBar from "../shell/TopBar.vue";
 import { shortId } from "../text/values.ts";
+import { inBlocks } from "../ui/blocks.ts";
 import Icon from "../ui/Icon.vue";
 import StatusMark from "../ui/StatusMark.vue";
 import Unloaded from "../ui/Unloaded.vue";
@@ -58,6 +59,13 @@ function retry(): void {
             </dl>
           </div>
         </div>
+        <p class="band label">{{ t.run.answer }}</p>
+        <div class="pair">
+          <div v-for="{ name, trace } in sides" :key="name" class="head">
+            <Answer :trace="trace" />
+            <p v-if="trace.summary.reason" class="muted">{{ trace.summary.reason.message }}</p>
+          </div>
+        </div>
         <template v-for="(stretch, index) in stretches" :key="index">
           <button
             v-if="stretch.same"
@@ -72,25 +80,25 @@ function retry(): void {
             <Icon name="fork" :size="12" />{{ t.compare.diverges }}
           </p>
           <template v-if="!stretch.same || opened.has(index)">
-            <div v-for="pair in stretch.pairs" :key="pair.number" class="pair lazy">
-              <Side
-                v-for="{ name, trace, feed } in sides"
-                :key="name"
-                :feed="feed"
-                :trace="trace"
-                :chapter="pair[name]"
-                :differing="pair.differing"
-              />
+            <div
+              v-for="(block, number) in inBlocks(stretch.pairs)"
+              :key="number"
+              class="block"
+              :style="{ '--rows': block.length }"
+            >
+              <div v-for="pair in block" :key="pair.number" class="pair">
+                <Side
+                  v-for="{ name, trace, feed } in sides"
+                  :key="name"
+                  :feed="feed"
+                  :trace="trace"
+                  :chapter="pair[name]"
+                  :differing="pair.differing"
+                />
+              </div>
             </div>
           </template>
         </template>
-        <p class="band label">{{ t.run.answer }}</p>
-        <div class="pair">
-          <div v-for="{ name, trace } in sides" :key="name" class="head">
-            <Answer :trace="trace" />
-            <p v-if="trace.summary.reason" class="muted">{{ trace.summary.reason.message }}</p>
-          </div>
-        </div>
       </div>
     </div>
   </div>
@@ -110,12 +118,12 @@ function retry(): void {
 .pair > :last-child {
   border-left: 1px solid var(--line);
 }
-.box > * + * {
+.box > * + *,
+.block > * + * {
   border-top: 1px solid var(--line);
 }
-.lazy {
-  contain-intrinsic-size: auto 180px;
-  content-visibility: auto;
+.block {
+  --row: 220px;
 }
 .head {
   padding: 14px 16px;
