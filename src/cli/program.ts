@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { Command } from "commander";
 import { EXIT } from "./action.ts";
+import * as evals from "./commands/eval.ts";
 import * as housekeeping from "./commands/housekeeping.ts";
 import * as inspect from "./commands/inspect.ts";
 import * as journal from "./commands/journal.ts";
@@ -31,6 +32,7 @@ export function createProgram(): Command {
   worker.declare(program);
   journal.declare(program);
   inspect.declare(program);
+  evals.declare(program);
   memory.declare(program);
   mcp.declare(program);
   housekeeping.declare(program);

@@ -73,3 +73,7 @@ export function jsonLines(text: string): { line: number; value?: unknown; error?
     }
   });
 }
+
+export function isResults(text: string): boolean {
+  return header.safeParse(jsonLines(text.trimStart().split("\n", 1).join(""))[0]?.value).success;
+}

@@ -1,0 +1,164 @@
+import { existsSync } from "node:fs";
+import { join, parse } from "node:path";
+import { type JsonObject, messageOf, UsageError } from "../../core/index.ts";
+import type { EvalCase } from "../../inspect/evals/case.ts";
+import { parseCases } from "../../inspect/evals/case-file.ts";
+import { checkToolsExist, evaluate } from "../../inspect/evals/evaluate.ts";
+import { isResults, parseResults, type Results, type Trial } from "../../inspect/evals/results.ts";
+import { earlierTrials, startResults } from "../../inspect/evals/results-file.ts";
+import { compare, summarise } from "../../inspect/evals/summary.ts";
+import { digestOf, isOutage, stillGood } from "../../inspect/evals/trials.ts";
+import { verdictOn } from "../../inspect/evals/verdict.ts";
+import type { Agent } from "../../runtime/agent.ts";
+import { EXIT } from "../action.ts";
+import type { AgentFlags } from "../flags.ts";
+import { readText } from "../read-input.ts";
+import { notice, print, printJson } from "../terminal/output.ts";
+import { progressBar } from "../terminal/progress.ts";
+import { counted } from "../terminal/text.ts";
+import { reportLines } from "./eval-report.ts";
+
+interface EvalFlags extends AgentFlags {
+  readonly repeats?: number;
+  readonly concurrency?: number;
+  readonly only?: readonly string[];
+  readonly out?: string;
+  readonly resume?: boolean;
+  readonly compare?: string;
+  readonly minPass?: number;
+  readonly json?: boolean;
+  readonly quiet?: boolean;
+}
+
+/** A wrong key or a dead endpoint would otherwise be waited out for every case. */
+const OUTAGES_IN_A_ROW = 3;
+
+export async function evaluateFile(file: string, flags: EvalFlags): Promise<number> {
+  const text = await readText(file);
+  const baseline = flags.compare === undefined ? undefined : parseResults(await readText(flags.compare), flags.compare);
+  const ran = isResults(text)
+    ? { ...parseResults(text, file), file }
+    : await runCases(
+        chosen(parseCases(text, file), flags, ({ id }) => id),
+        file,
+        flags,
+        baseline,
+      );
+  if (typeof ran === "number") return ran;
+
+  const trials = chosen(ran.trials, flags, (trial) => trial.case);
+  const summary = summarise(trials);
+  const before = baseline && chosen(baseline.trials, flags, (trial) => trial.case);
+  const comparison = before && compare(before, trials);
+  const verdict = verdictOn({ trials, summary, comparison }, flags.minPass);
+  const report = { ...verdict, file: ran.file, setup: ran.setup, summary, comparison, trials };
+  if (flags.json) printJson(report);
+  else print(reportLines(report, flags).join("\n"));
+  return verdict.passed ? EXIT.completed : EXIT.failed;
+}
+
+/** Gives an exit status in place of results when it could not finish. */
+async function runCases(
+  cases: readonly EvalCase[],
+  source: string,
+  flags: EvalFlags,
+  baseline?: Results,
+): Promise<(Results & { file: string }) | number> {
+  const file = resultsPath(source, flags);
+  const digests = new Set(cases.map(digestOf));
+  if (baseline?.trials.some(({ digest }) => digests.has(digest)) === false) {
+    throw new UsageError(`${flags.compare} has none of these cases as they now stand.`);
+  }
+  const { loadAgent } = await import("../load-agent.ts");
+  const { agent, context, close } = await loadAgent(flags, { allowFallback: false });
+  const stop = new AbortController();
+  process.on("SIGINT", () => stop.abort(EXIT.cancelled));
+  try {
+    checkToolsExist(agent, cases);
+    const { repeats = 1, concurrency, user: userId } = flags;
+    const setup = setupOf(agent);
+    const earlier = stillGood(cases, { earlier: earlierTrials(file, setup), repeats });
+    const record = opened(file, { setup, trials: earlierTrials(file, setup) });
+    const seen: Trial[] = [...earlier];
+    const total = cases.length * repeats;
+    const progress = flags.quiet ? undefined : progressBar("items");
+    const show = (): void =>
+      progress?.({ label: `${seen.filter(({ passed }) => !passed).length} failed`, done: seen.length, total });
+    const onTrial = (trial: Trial): void => {
+      record(trial);
+      seen.push(trial);
+      show();
+      if (seen.slice(-OUTAGES_IN_A_ROW).filter(isOutage).length === OUTAGES_IN_A_ROW) stop.abort(EXIT.failed);
+    };
+    show();
+    const agentIn = context && (await builtInAgentIn(agent));
+    const trials = await evaluate(agent, cases, {
+      repeats,
+      concurrency,
+      userId,
+      earlier,
+      agentIn,
+      onTrial,
+      signal: stop.signal,
+    });
+    if (trials.length === total) return { setup, trials, file };
+    if (stop.signal.reason === EXIT.failed) notice(`error: ${seen.findLast(isOutage)?.reason?.message}`);
+    notice(`Stopped after ${trials.length} of ${counted(total, "trial")}. To carry on, add: --out ${file} --resume`);
+    return stop.signal.reason;
+  } finally {
+    await close();
+  }
+}
+
+function chosen<Item extends Pick<EvalCase, "tags">>(
+  all: readonly Item[],
+  { only = [] }: EvalFlags,
+  idOf: (item: Item) => string,
+): readonly Item[] {
+  const isCalled = (item: Item, name: string): boolean => idOf(item) === name || item.tags?.includes(name) === true;
+  const unknown = only.find((name) => !all.some((item) => isCalled(item, name)));
+  if (unknown !== undefined) throw new UsageError(`No case has the id or tag "${unknown}".`);
+  return only.length > 0 ? all.filter((item) => only.some((name) => isCalled(item, name))) : all;
+}
+
+function resultsPath(source: string, { out, resume }: EvalFlags): string {
+  if (out === undefined) {
+    if (resume) throw new UsageError("--resume needs --out, to name the results to carry on.");
+    return join(".glassloop", "evals", `${parse(source).name}-${new Date().toISOString().replace(/[-:.]/g, "")}.jsonl`);
+  }
+  if (existsSync(out) && !resume)
+    throw new UsageError(`${out} exists. Add --resume to carry it on, or name another file.`);
+  return out;
+}
+
+function opened(file: string, results: Results): (trial: Trial) => void {
+  try {
+    return startResults(file, results);
+  } catch (cause) {
+    throw new UsageError(`Cannot write ${file}: ${messageOf(cause)}`, "invalid", { cause });
+  }
+}
+
+function setupOf({ name, models, tools, options }: Agent<unknown>): Results["setup"] {
+  const { instructions = "", examples = [], protocol = "auto", limits = {}, modelSettings } = options;
+  const { temperature, thinking, contextWindow } = modelSettings ?? {};
+  return {
+    agent: name,
+    model: models.map(({ id }) => id).join(", "),
+    protocol,
+    limits: limits as JsonObject,
+    settings: digestOf({ temperature, thinking, contextWindow }),
+    instructions: digestOf(String(instructions)),
+    tools: digestOf(tools.map(({ spec }) => spec)),
+    examples: digestOf(examples),
+  };
+}
+
+/** The built-in file tools are made anew for each trial's folder. */
+async function builtInAgentIn(agent: Agent<unknown>): Promise<(root: string) => Agent<unknown>> {
+  const { fileTools } = await import("../../tools/builtin/files/file-tools.ts");
+  return (root) => {
+    const moved = new Map(fileTools({ root }).map((tool) => [tool.spec.name, tool]));
+    return agent.with({ tools: agent.options.tools?.map((tool) => moved.get(tool.spec.name) ?? tool) });
+  };
+}
