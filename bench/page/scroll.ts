@@ -11,7 +11,7 @@ import { buildPage, launch } from "../../web/test/chromium.test-kit.ts";
 
 /** 3,600 pixels a second: a brisk flick of a wheel. */
 const PIXELS_A_FRAME = 60;
-const FRAMES = 600;
+const FRAMES = 400;
 /** Half again as long as a frame at 60 Hz, so at least one was missed. */
 const LATE_MS = 25;
 

@@ -1,8 +1,9 @@
 <script setup lang="ts">
-import { watch } from "vue";
+import { useTemplateRef, watch } from "vue";
 import { signInNeeded } from "./api/http.ts";
 import { openSession, session } from "./api/session.ts";
 import { useLoaded } from "./api/use-request.ts";
+import { t } from "./i18n/index.ts";
 import { route } from "./router.ts";
 import Shortcuts from "./shell/Shortcuts.vue";
 import Sidebar from "./shell/Sidebar.vue";
@@ -15,6 +16,7 @@ import NewChat from "./views/NewChat.vue";
 import RunView from "./views/RunView.vue";
 
 const { error, reload } = useLoaded(() => undefined, openSession);
+const main = useTemplateRef("main");
 watch(route, () => {
   menuOpen.value = false;
 });
@@ -23,9 +25,10 @@ watch(route, () => {
 <template>
   <SignIn v-if="signInNeeded" />
   <div v-else-if="session" class="app" :class="{ 'menu-open': menuOpen }">
+    <button type="button" class="button skip" @click="main?.focus()">{{ t.shell.skip }}</button>
     <Sidebar class="sidebar" />
     <button type="button" class="shade" tabindex="-1" aria-hidden="true" @click="menuOpen = false" />
-    <main class="view">
+    <main ref="main" class="view" tabindex="-1">
       <RunView v-if="route.view === 'run'" :run-id="route.runId" :tab="route.tab" :step="route.step" />
       <CompareView v-else-if="route.view === 'compare'" :left="route.left" :right="route.right" />
       <MemoriesView v-else-if="route.view === 'memories'" />
@@ -44,6 +47,18 @@ watch(route, () => {
 .sidebar {
   flex: none;
   width: 264px;
+}
+main {
+  outline: 0;
+}
+.skip {
+  position: fixed;
+  top: 10px;
+  left: 10px;
+  z-index: 5;
+}
+.skip:not(:focus) {
+  translate: 0 -60px;
 }
 .shade {
   display: none;

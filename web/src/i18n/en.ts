@@ -19,6 +19,7 @@ export const en = {
     runs: "Runs",
     memories: "Memories",
     menu: "Menu",
+    skip: "Skip to the content",
     search: "Search runs",
     anyStatus: "All",
     status: "Status",
@@ -271,7 +272,7 @@ export const en = {
     same: (count: number): string => `${counted(count, "identical step")}`,
     diverges: "First difference",
     swap: "Swap sides",
-    task: "Task",
+
     absent: "No such step",
   },
   memories: {

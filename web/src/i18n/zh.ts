@@ -30,6 +30,7 @@ export const zh: typeof en = {
     runs: "运行记录",
     memories: "记忆",
     menu: "菜单",
+    skip: "跳到正文",
     search: "搜索运行",
     anyStatus: "全部",
     status: "状态",
@@ -269,7 +270,7 @@ export const zh: typeof en = {
     same: (count) => `${count} 个相同的步骤`,
     diverges: "首个差异",
     swap: "左右互换",
-    task: "任务",
+
     absent: "没有这一步",
   },
   memories: {

@@ -42,7 +42,7 @@ const inputs = computed(() =>
 <template>
   <div class="scroll">
     <div v-if="diagnosis" class="column stack">
-      <h2 v-if="language === 'en'">{{ diagnosis.summary }}</h2>
+      <h2 v-if="language === 'en' && diagnosis.findings.length > 0">{{ diagnosis.summary }}</h2>
       <ul v-if="diagnosis.findings.length > 0" class="box">
         <FindingRow
           v-for="(finding, index) in diagnosis.findings"

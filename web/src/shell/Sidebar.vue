@@ -13,7 +13,7 @@ import { helpOpen, menuOpen } from "./state.ts";
   <aside>
     <div class="row brand">
       <img src="../icon.svg" alt="" width="20" height="20"><b class="fixed">glassloop</b>
-      <span class="muted truncate">{{ session?.agent.name }}</span>
+      <span v-if="session?.agent.name !== 'glassloop'" class="muted truncate">{{ session?.agent.name }}</span>
     </div>
     <nav>
       <a

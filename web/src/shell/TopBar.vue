@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import { watchEffect } from "vue";
+import { onUnmounted, watchEffect } from "vue";
 import { t } from "../i18n/index.ts";
 import IconButton from "../ui/IconButton.vue";
 import { menuOpen } from "./state.ts";
@@ -7,6 +7,9 @@ import { menuOpen } from "./state.ts";
 const { title } = defineProps<{ title: string }>();
 watchEffect(() => {
   document.title = title ? `${title.slice(0, 60)} · glassloop` : "glassloop";
+});
+onUnmounted(() => {
+  document.title = "glassloop";
 });
 </script>
 

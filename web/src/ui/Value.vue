@@ -4,7 +4,7 @@ import { isJsonObject, type Json } from "../core.ts";
 import { revealed, textOfValue } from "../text/values.ts";
 import Excerpt from "./Excerpt.vue";
 
-/** `whole` is for what a person is about to approve: nothing of it may be out of sight. */
+/** `whole` is for what a person is about to approve: none of it is cut. */
 const { value, whole } = defineProps<{ value: Json; whole?: boolean }>();
 const MOST_FIELDS = 8;
 const limit = computed(() => (whole ? 2 ** 31 : undefined));
