@@ -16,6 +16,7 @@ import { Refusal } from "./http/refusal.ts";
 import { loadTariff, type Tariff } from "./price.ts";
 import type { Provider } from "./providers.ts";
 import { describeModel, type ModelSettings } from "./settings.ts";
+import { truncationWarning } from "./truncation.ts";
 import { Draft } from "./wire/draft.ts";
 import { type WireTools, withRealNames } from "./wire/tools.ts";
 
@@ -76,6 +77,8 @@ export function httpModel<Sent extends Outgoing>(
     if (document !== undefined) reader.readWhole(document);
     else if (reader.state === "open") throw cutShort();
     const reply = reader.finish();
+    const cut = truncationWarning(info, provider, promptTokens, reply.usage?.inputTokens ?? 0);
+    if (cut) options.onDelta({ type: "warning", ...cut });
     await api.review?.(request, sent, reply, options);
     return withRealNames(reply, sent.tools);
   }
