@@ -7,7 +7,6 @@ import {
   type Json,
   type JsonObject,
   openaiCompatible,
-  type Store,
   type Tool,
   type ToolContext,
   type ToolError,
@@ -25,7 +24,6 @@ export interface Arena {
   readonly baseURL: string;
   readonly tools: readonly Tool[];
   readonly embedder: Embedder;
-  readonly store?: Store;
 }
 
 export type Contestant = (arena: Arena) => (evalCase: EvalCase) => Promise<Attempt>;
@@ -37,13 +35,12 @@ const POOL = [...OWN_EXAMPLES, ...BUILT_IN_EXAMPLES];
 const PROMPT = "You answer questions. Use a tool when one helps, then answer briefly from its result.";
 const OUT_OF_STEPS = { status: "stopped", reason: { code: "steps", message: "It ran out of steps." } } as const;
 
-const glassloop: Contestant = ({ baseURL, tools, embedder, store }) => {
+const glassloop: Contestant = ({ baseURL, tools, embedder }) => {
   const agent = new Agent<unknown>({
-    model: openaiCompatible({ baseURL, model, temperature, maxOutputTokens, small: true }),
-    protocol: "react",
+    model: openaiCompatible({ baseURL, model, temperature, maxOutputTokens, small: true, protocol: "react" }),
     examples: OWN_EXAMPLES,
     limits: { steps },
-    ...{ tools, embedder, store },
+    ...{ tools, embedder },
   });
   return (evalCase) => attemptCase(() => agent, evalCase);
 };

@@ -101,7 +101,7 @@ function keyOf({ id, request }: Pending): string {
 }
 
 /** The first Ctrl-C cancels in good order, and the second does not wait for that. */
-async function untilInterrupted<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
+export async function untilInterrupted<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
   const controller = new AbortController();
   let firstAt = 0;
   const interrupt = (): void => {

@@ -69,17 +69,16 @@ async function runCases(
   if (baseline?.trials.some(({ digest }) => digests.has(digest)) === false) {
     throw new UsageError(`${flags.compare} has none of these cases as they now stand.`);
   }
-  const { loadAgent } = await import("../load-agent.ts");
+  const [{ loadAgent }, { untilInterrupted }] = await Promise.all([import("../load-agent.ts"), import("../drive.ts")]);
   const { agent, context, close } = await loadAgent(flags, { allowFallback: false });
   const stop = new AbortController();
-  process.on("SIGINT", () => stop.abort(EXIT.cancelled));
   try {
     checkToolsExist(agent, cases);
     const { repeats = 1, concurrency, user: userId } = flags;
     const setup = setupOf(agent);
-    const earlier = stillGood(cases, { earlier: earlierTrials(file, setup), repeats });
-    const record = opened(file, { setup, trials: earlierTrials(file, setup) });
-    const seen: Trial[] = [...earlier];
+    const earlier = earlierTrials(file, setup);
+    const record = opened(file, { setup, trials: earlier });
+    const seen = stillGood(cases, { earlier, repeats });
     const total = cases.length * repeats;
     const progress = flags.quiet ? undefined : progressBar("items");
     const show = (): void =>
@@ -92,16 +91,15 @@ async function runCases(
     };
     show();
     const agentIn = context && (await builtInAgentIn(agent));
-    const trials = await evaluate(agent, cases, {
-      repeats,
-      concurrency,
-      userId,
-      earlier,
-      agentIn,
-      onTrial,
-      signal: stop.signal,
+    const trials = await untilInterrupted((interrupt) => {
+      interrupt.addEventListener("abort", () => stop.abort(EXIT.cancelled));
+      return evaluate(agent, cases, { repeats, concurrency, userId, earlier, agentIn, onTrial, signal: stop.signal });
     });
-    if (trials.length === total) return { setup, trials, file };
+    if (trials.length === total) {
+      // Without the trials of cases that have since been edited or removed, unless only some cases were chosen.
+      if (!flags.only) opened(file, { setup, trials });
+      return { setup, trials, file };
+    }
     if (stop.signal.reason === EXIT.failed) notice(`error: ${seen.findLast(isOutage)?.reason?.message}`);
     notice(`Stopped after ${trials.length} of ${counted(total, "trial")}. To carry on, add: --out ${file} --resume`);
     return stop.signal.reason;

@@ -56,8 +56,8 @@ function yamlEntries(text: string): Entry[] {
     if (first) return [{ line: lineAt(first.pos[0]), error: first.message }];
     const line = lineAt(contents?.range[0]);
     try {
-      // An alias is a reference, not a copy, but checking a case walks all that it refers to.
-      const value = document.toJS({ maxAliasCount: 10_000 });
+      // The round trip refuses an alias that holds itself.
+      const value = JSON.parse(JSON.stringify(document.toJS({ maxAliasCount: 10_000 })));
       if (!isSeq(contents)) return value === null ? [] : [{ line, value }];
       return contents.items.map((item, index) => ({ line: lineAt(item.range[0]), value: value[index] }));
     } catch (error) {

@@ -73,6 +73,12 @@ const byPath = <Value extends z.ZodType>(value: Value): z.ZodType<Record<string,
     error: ({ code }) => (code === "invalid_key" ? "A path must stay inside the case's folder" : undefined),
   });
 
+const isGiven = (check: unknown): boolean => typeof check !== "object" || Object.keys(check ?? {}).length > 0;
+const haveNoClash = (files: object): boolean =>
+  Object.keys(files).every((file) =>
+    [...file.matchAll(/\//g)].every(({ index }) => !Object.hasOwn(files, file.slice(0, index))),
+  );
+
 const pattern = z.string().superRefine((source, context) => {
   try {
     patternOf(source);
@@ -102,7 +108,7 @@ const valueCheck = z.preprocess(
     })
     .partial()
     .refine(
-      ({ tolerance, otherNumbers, ...checks }) => Object.values(checks).flat().length > 0 || "equals" in checks,
+      ({ tolerance, otherNumbers, ...checks }) => "equals" in checks || Object.values(checks).some(isGiven),
       "It checks nothing",
     ),
 );
@@ -119,7 +125,7 @@ export const caseSchema: z.ZodType<Omit<EvalCase, "id"> & { readonly id?: string
   tools: oneOrMore(word).optional(),
   approve: oneOrMore(word).optional(),
   context: object.optional(),
-  files: byPath(z.string()).optional(),
+  files: byPath(z.string()).refine(haveNoClash, "A path is both a file and a folder").optional(),
   expect: z
     .strictObject({
       status: z.enum(["completed", "waiting", "stopped", "failed"]),
@@ -132,7 +138,7 @@ export const caseSchema: z.ZodType<Omit<EvalCase, "id"> & { readonly id?: string
       state: oneOrMore(z.strictObject({ tool: word, input: object.optional(), result: valueCheck })),
     })
     .partial()
-    .refine(({ inOrder, ...checks }) => Object.keys(checks).length > 0, "It checks nothing"),
+    .refine(({ inOrder, ...checks }) => "calls" in checks || Object.values(checks).some(isGiven), "It checks nothing"),
 });
 
 export function patternOf(source: string): RegExp {

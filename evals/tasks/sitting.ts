@@ -1,0 +1,33 @@
+import type { EvalCase } from "../../src/inspect/evals/case.ts";
+import type { Attempt } from "../../src/inspect/evals/check-run.ts";
+import type { Results, Trial } from "../../src/inspect/evals/results.ts";
+import { earlierTrials, startResults } from "../../src/inspect/evals/results-file.ts";
+import { runTrials } from "../../src/inspect/evals/trials.ts";
+
+export interface Sitting {
+  readonly setup: Results["setup"];
+  readonly out: string;
+  /** No case is started after this long. */
+  readonly seconds?: string;
+}
+
+/** Runs the cases that `out` lacks, and adds them to it. */
+export async function runSitting(
+  cases: readonly EvalCase[],
+  attempt: (evalCase: EvalCase) => Promise<Attempt>,
+  { setup, out, seconds }: Sitting,
+): Promise<void> {
+  const earlier = earlierTrials(out, setup);
+  const record = startResults(out, { setup, trials: earlier });
+  const onTrial = (trial: Trial): void => {
+    record(trial);
+    const calls = trial.calls.map(({ tool, input }) => `${tool} ${JSON.stringify(input)}`);
+    const story = [...calls, JSON.stringify(trial.answer ?? trial.status)].join(" -> ");
+    console.log(`${trial.passed ? "right" : "WRONG"} ${trial.case} (${trial.ms} ms): ${story}`);
+  };
+  const signal = seconds ? AbortSignal.timeout(Number(seconds) * 1000) : undefined;
+  const trials = await runTrials(cases, attempt, { earlier, signal, onTrial });
+  console.log(
+    `${trials.filter(({ passed }) => passed).length} of ${trials.length} passed; ${cases.length - trials.length} are left.`,
+  );
+}

@@ -1,0 +1,39 @@
+import { expect, test } from "vitest";
+import { z } from "zod";
+import { Agent, ModelError, tool } from "../../index.ts";
+import { scriptedModel } from "../../testing/index.ts";
+import { evaluate } from "./evaluate.ts";
+
+test("a trial is run again only if its case changed or it met an outage", async () => {
+  const cases = ["kept", "edited", "outage", "wrong"].map((id) => ({
+    id,
+    task: id,
+    expect: { answer: { equals: "yes" } },
+  }));
+  const first = scriptedModel(["yes", "yes", new ModelError("auth", "No such key."), "no"]);
+  const earlier = await evaluate(new Agent({ model: first }), cases);
+  expect(earlier.map(({ passed }) => passed)).toEqual([true, true, false, false]);
+
+  const model = scriptedModel(["no", "yes"]);
+  const trials = await evaluate(new Agent({ model }), cases.with(1, { ...cases[1], task: "another" }), { earlier });
+  expect(trials.map(({ passed }) => passed)).toEqual([true, false, true, false]);
+  expect(trials[0]).toEqual(earlier[0]);
+});
+
+test("the end state is what the tools hold, whatever the model says of it", async () => {
+  const open = new Set(["A", "B"]);
+  const input = z.object({ id: z.string() });
+  const tools = [
+    tool({ name: "close", description: "", input, effect: "write", run: ({ id }) => open.delete(id) }),
+    tool({ name: "look", description: "", input, effect: "read", run: ({ id }) => ({ open: open.has(id) }) }),
+  ];
+  const cases = ["A", "B"].map((id) => ({
+    id,
+    task: `Close ${id}.`,
+    approve: ["close"],
+    expect: { state: [{ tool: "look", input: { id }, result: { has: { open: false } } }] },
+  }));
+  const model = scriptedModel([{ tool: "close", input: { id: "A" } }, "Closed.", "Closed."]);
+  const trials = await evaluate(new Agent({ model, tools }), cases);
+  expect(trials.map(({ faults }) => faults)).toEqual([[], ['afterwards, look does not have {"open":false}']]);
+});
