@@ -1,4 +1,4 @@
-import { lazily } from "../../stores/postgres/database.ts";
+import { ignore, lazily } from "../../stores/postgres/database.ts";
 import type { Admission, AnyAgent, Dispatcher, DispatcherOptions, DispatcherStats } from "../dispatcher.ts";
 import { Feeds } from "../relay/feeds.ts";
 import { requireConnections } from "./backend.ts";
@@ -51,6 +51,10 @@ export function queueDispatcher(agent: AnyAgent, { maxRuns, maxQueued, onError }
         .then((jobs) => jobs.add(run))
         .catch((error) => onError(error, run));
       if (count) count.added++;
+    },
+    async withdraw(runId): Promise<void> {
+      // A job that stays does no harm.
+      await opened?.withdraw(runId).catch(ignore);
     },
     watch: (runId, watcher) => feeds.watch(runId, watcher),
     async drain(): Promise<void> {

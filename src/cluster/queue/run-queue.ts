@@ -67,6 +67,14 @@ export class RunQueue {
     return orphans.length;
   }
 
+  /** Removes a cancelled run's job, unless a worker has it. */
+  async withdraw(runId: string): Promise<void> {
+    // A cancel that is still in the inbox of a silent driver needs the job to get it read.
+    if ((await this.#agent.store.getRun(runId))?.status !== "cancelled") return;
+    const jobId = await this.#jobs.getDeduplicationJobId(keyOf(runId));
+    if (jobId) await this.#jobs.remove(jobId);
+  }
+
   /** A job that stalls or is put back goes to the end, though its run is under way and somebody may be watching it. */
   async moveToFront(jobId: string): Promise<void> {
     await (await this.#jobs.getJob(jobId))?.changePriority({ lifo: true });

@@ -202,15 +202,21 @@ describe.skipIf(skipPostgres)("the queue", () => {
     expect(write.state.started).toBe(1);
   });
 
-  test("a server admits no more than the queue may hold", async () => {
+  test("a server admits no more than the queue may hold, and a cancelled run gives up its place", async () => {
     const cluster = clusterOn(url(), { model: scriptedModel([]) });
     const server = await cluster.server({ maxRuns: 1, maxQueued: 1 });
     const [first, second, third] = await Promise.all([server.admit(), server.admit(), server.admit()]);
     expect(third).toBeUndefined();
-    await server.drive(await cluster.agent.enqueue("hi"));
+    const run = await cluster.agent.enqueue("hi");
+    await server.drive(run);
     first.release();
     expect(await server.admit()).toBeUndefined();
     second.release();
     expect(await server.admit()).toBeDefined();
+    await server.withdraw(run.runId);
+    expect((await server.stats()).queued).toBe(1);
+    await cluster.agent.cancel(run.runId);
+    await server.withdraw(run.runId);
+    expect((await server.stats()).queued).toBe(0);
   });
 });

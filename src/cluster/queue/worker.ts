@@ -42,7 +42,8 @@ export async function startWorker(base: AnyAgent, options: WorkerOptions = {}): 
   const { agent, flush } = reporting(base, { log, webhook });
   // Throws now, rather than in every run, when a model has no key.
   void agent.models;
-  const broadcasts = new Broadcasts(requireConnections(agent.store).notifications);
+  const { pool, notifications } = requireConnections(agent.store);
+  const broadcasts = new Broadcasts(notifications);
   const turns = new Turns(agent, broadcasts, lockMs, log);
   const queue = await RunQueue.open(agent);
   const cap = await queue.cap(clusterConcurrency);
@@ -109,6 +110,8 @@ export async function startWorker(base: AnyAgent, options: WorkerOptions = {}): 
   });
 
   await jobs.waitUntilReady();
+  // Giving up on an outage would throw away the results of writes, and a worker has nothing better to do than wait.
+  const stopPersisting = pool.persist();
   jobs.run().catch((error) => complain(error));
 
   const sweeping = (async () => {
@@ -124,6 +127,7 @@ export async function startWorker(base: AnyAgent, options: WorkerOptions = {}): 
   let closed: Promise<void> | undefined;
   const close = async (): Promise<void> => {
     closing.abort();
+    stopPersisting();
     for (const pause of pauses.values()) pause.abort();
     await Promise.all([jobs.close(), sweeping]);
     broadcasts.close();

@@ -25,6 +25,7 @@ export class Pool {
   readonly #silenceMs: number;
   #pool: Promise<pg.Pool> | undefined;
   readonly #inFlight = new Set<Promise<unknown>>();
+  readonly #persisting = new Set<object>();
   #hasAnswered = false;
   #closed = false;
 
@@ -92,6 +93,13 @@ export class Pool {
     return new Pool(url.href, this.#silenceMs);
   }
 
+  /** Statements wait for the server however long it is away, until the returned function is called. */
+  persist(): () => void {
+    const token = {};
+    this.#persisting.add(token);
+    return () => void this.#persisting.delete(token);
+  }
+
   async retry<Result>(attempt: () => Promise<Result>): Promise<Result> {
     let deadline: number | undefined;
     for (let pause = 20; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
@@ -100,7 +108,7 @@ export class Pool {
         return await attempt();
       } catch (error) {
         deadline ??= Date.now() + (this.#hasAnswered ? OUTAGE_MS : FIRST_CONTACT_MS);
-        if (!mayPass(error) || Date.now() > deadline) throw this.#explain(error);
+        if (!mayPass(error) || (Date.now() > deadline && this.#persisting.size === 0)) throw this.#explain(error);
       }
       await sleep(pause * (0.5 + Math.random() / 2));
     }

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { startPostgres } from "../../../scripts/postgres.ts";
 import { storeContract } from "../contract.test-kit.ts";
 import { cancel, closing, eventually, inAnotherProcess, note, stamped, started } from "../journal.test-kit.ts";
@@ -41,6 +41,21 @@ test("a URL that is not Postgres's is refused without being repeated", () => {
   for (const url of ["mysql://u:hunter2@127.0.0.1/db", "postgres://u:hunter2#@127.0.0.1/db"]) {
     expect(() => postgresStore(url)).toThrow(/^A Postgres URL looks like (?!.*hunter2)/);
   }
+});
+
+test("a pool that is told to persist outlasts any outage, and only for as long as it is told to", async () => {
+  const pool = new Pool("postgres://127.0.0.1/never-opened");
+  vi.useFakeTimers({ toFake: ["Date"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const stopPersisting = pool.persist();
+  let hours = 0;
+  const away = async () => {
+    vi.advanceTimersByTime(3_600_000);
+    if (++hours === 4) stopPersisting();
+    throw new Error("away");
+  };
+  await expect(pool.retry(away)).rejects.toMatchObject({ code: "unavailable" });
+  expect(hours).toBe(4);
 });
 
 describe.skipIf(skipPostgres)("Postgres", () => {
