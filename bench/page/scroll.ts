@@ -68,6 +68,7 @@ async function measure(
   const gaps = await page.evaluate<number[]>(`bench.scroll(${PIXELS_A_FRAME}, ${FRAMES})`);
   const cpuMs = (await busyMs()) - before;
   await page.close();
+  if (streaming) await agent.cancel(runId);
   await server.close();
 
   const rounded = (value = Number.NaN): number => Number(value.toFixed(1));

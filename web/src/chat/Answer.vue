@@ -16,7 +16,7 @@ const ending = computed(() => trace.thread.run.ending);
       <span v-if="ending?.fallback || ending?.status === 'stopped'" class="tag" data-tone="wait">{{
         ending.fallback ? t.run.fallback : t.run.bestSoFar
       }}</span>
-      <Markdown :text="text" />
+      <Markdown :text="text" :streaming="!ending" />
     </div>
     <CopyButton v-if="ending" :text="() => text" />
   </article>

@@ -6,7 +6,7 @@ import type { Trace } from "../run/trace.ts";
 import StatusMark from "../ui/StatusMark.vue";
 
 const { trace } = defineProps<{ trace: Trace }>();
-const TICK_MS = 100;
+const TICK_MS = 200;
 // Counted from when the event arrived, since this clock and the server's may differ.
 const sinceMs = ref(0);
 watch(

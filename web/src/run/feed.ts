@@ -5,7 +5,7 @@ import { isJournalled, type RunEvent } from "../core.ts";
 import { advance, type Trace } from "./trace.ts";
 
 /** Tokens come faster than they are worth drawing. */
-const DRAW_MS = 30;
+const DRAW_MS = 50;
 const RECONNECT_MS = 1000;
 /** How often a thread at rest is asked whether someone else has moved it on. */
 const POLL_MS = 3000;
