@@ -26,7 +26,7 @@ function advance(thread: RunningThread, step: StepState, call: CallState): Effec
   const { status, tool, verdict } = call;
   const callId = call.call.id;
   if (status === "running" || status === "waiting") return undefined;
-  if (call.settledBy) return observe(call, settlement(tool, call.settledBy));
+  if (call.settledBy) return observe(call, settlement(call, call.settledBy));
   if (status === "interrupted") {
     return record({ type: "outcome.lost", callId, why: "The process stopped while this write was running." });
   }
@@ -44,15 +44,19 @@ function advance(thread: RunningThread, step: StepState, call: CallState): Effec
   return { type: "runCall", call, rehearse };
 }
 
-function settlement(tool: string, decision: NonNullable<CallState["settledBy"]>): Observation {
+function settlement({ tool, startedAt }: CallState, decision: NonNullable<CallState["settledBy"]>): Observation {
   switch (decision.type) {
     case "answer":
       return { tool, ok: true, data: decision.text };
     case "happened":
       return { tool, ok: true, data: decision.result ?? "A person confirmed that this took effect." };
     case "deny": {
-      const error = `A person denied this call, so ${tool} did not run.${decision.reason ? ` Their reason: ${decision.reason}` : ""}`;
-      return failure(tool, "denied", error, "Do not call it again unless asked to. Say that it was not done.");
+      const [what, report] =
+        startedAt === undefined
+          ? [`A person denied this call, so ${tool} did not run.`, "not done"]
+          : [`${tool} had started, and a person gave it up. It is not known to have taken effect.`, "not confirmed"];
+      const error = decision.reason ? `${what} Their reason: ${decision.reason}` : what;
+      return failure(tool, "denied", error, `Do not call it again unless asked to. Say that it was ${report}.`);
     }
   }
 }
@@ -64,7 +68,7 @@ export function abandonCalls(thread: RunningThread, why: string): Effect[] {
 
 function abandon(thread: RunningThread, call: CallState, why: string): Effect {
   if (call.status === "running") return { type: "abortCall", call, why };
-  if (call.settledBy) return observe(call, settlement(call.tool, call.settledBy));
+  if (call.settledBy) return observe(call, settlement(call, call.settledBy));
   return mayHaveWritten(thread, call)
     ? observe(call, unknownOutcome(call.tool, why))
     : observe(call, failure(call.tool, "not_run", `${call.tool} did not run, because ${why}.`));

@@ -17,6 +17,10 @@ export function decisionProblem(pending: Pending, decision: Decision): string | 
   if (decision.type === "answer" && typeof decision.text !== "string") return "An answer needs its text.";
   if (decision.type !== "approve") return undefined;
   if (decision.input !== undefined && !isJsonObject(decision.input)) return "Edited arguments must be an object.";
+  // Ignored, an edit under another name would let the call run with the arguments that the person turned down.
+  const [stray] = Object.entries(decision).find(([name, value]) => name !== "input" && isJsonObject(value)) ?? [];
+  if (stray) return `Edited arguments go in "input", not in ${JSON.stringify(stray)}.`;
+  if (![undefined, "tool", "host"].includes(decision.remember)) return '"remember" takes "tool" or "host".';
   if (decision.remember === "host" && !(pending.type === "approval" && hostOf(pending.address))) {
     return `${pending.id} names no host to remember.`;
   }

@@ -84,6 +84,18 @@ export class ToolError extends Error {
   }
 }
 
+/** Anything can be thrown, and some clients throw a plain object. This itself never throws. */
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  if (typeof error !== "object" || error === null) return String(error);
+  if ("message" in error && typeof error.message === "string") return error.message;
+  try {
+    return JSON.stringify(error);
+  } catch {
+    return "Something was thrown that cannot be written as text.";
+  }
+}
+
+/** By name, because an agent file and the CLI may each load their own copy of the class. */
+export function isStoreError(error: unknown): error is StoreError {
+  return error instanceof Error && error.name === "StoreError";
 }

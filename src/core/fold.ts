@@ -2,6 +2,7 @@ import { append, chainOf, toArray } from "./chain.ts";
 import { applyCompaction } from "./compaction.ts";
 import type { JournalEvent } from "./events.ts";
 import { foldCallEvent, reopenCalls } from "./fold-calls.ts";
+import { stepsSpent } from "./limits.ts";
 import { guidance, type Message, type Part, type ToolCall } from "./messages.ts";
 import type { ReadCall } from "./model.ts";
 import { notes } from "./notes.ts";
@@ -50,10 +51,8 @@ export function fold(before: ThreadState, event: JournalEvent): ThreadState {
       const spent = withRun(thread, { usage: addUsage(run.usage, event.usage) });
       return { ...spent, history, measured: undefined, compacted: true };
     }
-    case "step.started": {
-      const asked = withRun(thread, { asking: { number: event.step, last: event.last ?? false, startedAt: event.at } });
-      return event.last ? tell(asked, notes.lastStep) : asked;
-    }
+    case "step.started":
+      return startStep(thread, event);
     case "model.requested":
       return withRun(thread, { asking: run.asking && { ...run.asking, model: event.model, protocol: event.protocol } });
     case "model.failed":
@@ -149,17 +148,24 @@ function recall(before: RunningThread, { memories, runId }: JournalEvent<"memory
 
 function resumeRun(before: RunningThread, event: JournalEvent<"run.resumed">): ThreadState {
   const { run } = before;
+  const limits = { ...run.limits, ...event.limits };
   const gaveUp = run.ending?.status === "stopped" || run.ending?.status === "failed";
-  const thread = withRun(before, {
-    limits: { ...run.limits, ...event.limits },
+  // The best answer so far stands until there is another step to take.
+  const afresh = run.steps?.last.last ? stepsSpent(run) < limits.steps : gaveUp;
+  return withRun(before, {
+    limits,
     steps: run.steps && append(run.steps.rest, reopenCalls(run.steps.last)),
     asking: undefined,
     ending: undefined,
     interrupt: run.interrupt === "seconds" ? undefined : run.interrupt,
-    ...(gaveUp && { freshFrom: run.steps?.length ?? 0, nudgedAt: undefined }),
+    ...(afresh && { freshFrom: run.steps?.length ?? 0, nudgedAt: undefined }),
   });
-  const wrappedUp = run.steps?.last.last && run.freshFrom < run.steps.length;
-  return gaveUp && wrappedUp ? tell(thread, notes.carryOn) : thread;
+}
+
+function startStep(before: RunningThread, { step, last = false, at }: JournalEvent<"step.started">): ThreadState {
+  const toldLast = last ? step : undefined;
+  const thread = withRun(before, { asking: { number: step, last, startedAt: at }, toldLast });
+  return toldLast === before.run.toldLast ? thread : tell(thread, last ? notes.lastStep : notes.carryOn);
 }
 
 export function requestedCall(runId: string, id: string, { problem, ...read }: ReadCall): CallState {

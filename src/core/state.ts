@@ -60,6 +60,8 @@ export interface RunState {
   readonly warnings: readonly Reason[];
   /** Steps up to this one were dealt with before a resume: their loops, faults and verdicts no longer count. */
   readonly freshFrom: number;
+  /** The step that the model was told is its last, until it is told otherwise. */
+  readonly toldLast?: number;
   /** The step after which the model was told that it is looping. */
   readonly nudgedAt?: number;
   readonly interrupt?: EventData["run.interrupted"]["cause"];

@@ -33,6 +33,8 @@ const SOURCES_KEPT = 16;
 /** Shorter values stand in any text by chance. */
 const TELLING_LENGTH = 4;
 const ADDRESS = /https?:\/\/[^\s"<>`\\\u3000-\u303f\uff00-\uffef]+/giu;
+/** Chinese puts no space after an address. */
+const ADDRESS_BEFORE_CHINESE = /https?:\/\/[^\s"<>`\\\u3000-\u303f\uff00-\uffef\p{Script=Han}]+/giu;
 const TRAILING_PUNCTUATION = ".,;:!?')]}*";
 const PUNCTUATION_DROPPED = 3;
 
@@ -46,7 +48,7 @@ export function addTaint(taint: readonly TaintSource[], source: TaintSource): re
  * model could compose an address, have any tool echo it, and then "follow the link".
  */
 export function isGivenAddress(evidence: Chain<Evidence>, address: string): boolean {
-  const mentions = toArray(evidence).filter(({ content }) => texts(content).some((text) => text.includes(address)));
+  const mentions = toArray(evidence).filter((each) => wholeText(each).includes(address));
   const gives = ({ content }: Evidence): boolean => texts(content).some((text) => holdsAddress(text, address));
   if (mentions.some((each) => each.author === "user" && gives(each))) return true;
   const first = mentions.find((each) => each.author === "model" || gives(each));
@@ -56,7 +58,7 @@ export function isGivenAddress(evidence: Chain<Evidence>, address: string): bool
 /** A part of an address is not enough, because where the model cuts it could carry data too. */
 function holdsAddress(text: string, address: string): boolean {
   if (text === address) return true;
-  for (const [found] of text.matchAll(ADDRESS)) {
+  for (const [found] of [...text.matchAll(ADDRESS), ...text.matchAll(ADDRESS_BEFORE_CHINESE)]) {
     if (!found.startsWith(address)) continue;
     const rest = [...found.slice(address.length, address.length + PUNCTUATION_DROPPED + 1)];
     if (rest.length <= PUNCTUATION_DROPPED && rest.every((mark) => TRAILING_PUNCTUATION.includes(mark))) return true;
@@ -65,14 +67,23 @@ function holdsAddress(text: string, address: string): boolean {
 }
 
 export function taintedValues(evidence: Chain<Evidence>, input: JsonObject): TaintedValue[] {
-  const said = toArray(evidence).map((each) => ({ ...each, text: texts(each.content).join("\n") }));
+  const said = toArray(evidence);
   return [...leavesOf(input)].flatMap(({ path, text: value }) => {
     if (value.length < TELLING_LENGTH) return [];
-    const holders = said.filter(({ text }) => text.includes(value));
+    const holders = said.filter((each) => wholeText(each).includes(value));
     if (holders.some(({ author, source }) => author === "user" && !source)) return [];
     const source = holders.find((each) => each.source)?.source;
     return source ? [{ path, value, source }] : [];
   });
+}
+
+const joined = new WeakMap<Evidence, string>();
+
+/** Kept, because every fetch looks through all that was ever said. */
+function wholeText(said: Evidence): string {
+  const text = joined.get(said) ?? texts(said.content).join("\n");
+  joined.set(said, text);
+  return text;
 }
 
 function texts(content: Json): string[] {

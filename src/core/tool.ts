@@ -62,8 +62,8 @@ export interface RetryPolicy {
 }
 
 export interface CircuitBreaker {
-  /** Why calls are refused just now, if they are. */
-  refusal(): string | undefined;
+  /** Why this call is refused just now, if it is. It is asked again after an approval, with the same `key`. */
+  refusal(key: string): string | undefined;
   record(succeeded: boolean): void;
 }
 

@@ -201,3 +201,23 @@ describe("hooks", () => {
     expect([result.reason.message, result.steps.length, look.inputs]).toEqual(["off topic", 1, []]);
   });
 });
+
+test.each([{ arguments: { text: "b" } }, { remember: "always" }])(
+  "an approval with %j is refused, not taken for a plain one",
+  async (extra) => {
+    const send = spy("send", "write");
+    const { agent } = scripted([call("send", "a")], { tools: [send] });
+    const { runId } = await agent.run("go");
+    const resuming = agent.resume(runId, { decisions: { "1.1": { ...approve, ...extra } } });
+    await expect(resuming).rejects.toMatchObject({ name: "UsageError" });
+    expect(send.inputs).toEqual([]);
+  },
+);
+
+test.each([{ readOnly: "true" }, { dryRun: 1 }, { allowTools: "send" }])(
+  "a run with %j is refused, not left free to write",
+  async (policy) => {
+    const { agent } = scripted([call("send")], { tools: [spy("send", "write", { approval: "never" })] });
+    await expect(agent.run("go", policy)).rejects.toMatchObject({ name: "UsageError" });
+  },
+);

@@ -49,7 +49,7 @@ export async function callModel(
     await hooks?.afterModel?.({ ...structuredClone(replied), step }, hookContext(session));
     return [replied];
   } catch (error) {
-    const reason = { code: "error", message: agent.redactor.scrub(messageOf(error)) };
+    const reason = { code: "error", message: session.redactor.scrub(messageOf(error)) };
     return [replied, { type: "run.finished", status: "failed", reason }];
   }
 }
@@ -70,7 +70,8 @@ async function askAdapting(session: Session, model: Model, signal: AbortSignal):
       return await ask(session, model, protocol, signal);
     } catch (caught) {
       const error = caught as ModelError;
-      if (error?.code === "tools_unsupported" && maySwitch()) toolless.set(model, agent.redactor.scrub(error.message));
+      if (error?.code === "tools_unsupported" && maySwitch())
+        toolless.set(model, session.redactor.scrub(error.message));
       else if (error?.code === "context_overflow" && !overflow && agent.options.window !== false) overflow = error;
       else throw error;
       recordFailure(session, model, error, 0);
@@ -78,8 +79,8 @@ async function askAdapting(session: Session, model: Model, signal: AbortSignal):
   }
 }
 
-function recordFailure({ journal, agent }: Session, model: Model, error: ModelError, retryInMs?: number): void {
-  const reason = { code: error.code, message: agent.redactor.scrub(error.message) };
+function recordFailure({ journal, redactor }: Session, model: Model, error: ModelError, retryInMs?: number): void {
+  const reason = { code: error.code, message: redactor.scrub(error.message) };
   journal.record({ type: "model.failed", model: model.id, reason, retryInMs });
 }
 
@@ -95,9 +96,12 @@ async function ask(session: Session, model: Model, protocol: ProtocolName, signa
       ? await tryRestating(session, model, reply.text, request.neutral, signal)
       : undefined;
   const repairs = [...(reading.repairs ?? []), ...(restated?.reading?.repairs ?? [])];
+  const read = restated?.reading ?? reading;
   return {
     type: "model.replied",
-    ...(restated?.reading ?? reading),
+    ...read,
+    // A gateway may give its own error, with the key in it, as the model's words.
+    text: session.redactor.scrub(read.text),
     repairs: repairs.length > 0 ? repairs : undefined,
     usage: reply.usage ?? estimateUsage(request.sent, reply),
     repairUsage: restated?.usage,
@@ -158,7 +162,7 @@ function liveView(session: Session, request: ModelRequest): { show: (delta: Mode
       shown = false;
     } else {
       const type = delta.type === "text" ? "text.streamed" : "reasoning.streamed";
-      journal.broadcast({ type, threadId, runId, step, text: delta.text });
+      journal.broadcast({ type, threadId, runId, step, text: session.redactor.scrub(delta.text) });
       shown = true;
     }
   };

@@ -4,14 +4,18 @@ import { reach } from "./reach.ts";
 
 /** Cancels a run wherever it is: driven here, driven by another process, queued or waiting. */
 export function cancelRun(store: Store, { runId, threadId }: RunSummary, listener?: Listener): Promise<void> {
-  return reach(store, threadId, {
-    inPerson: async (journal) => {
-      if (journal.state.run?.runId === runId) await closeRun(store, journal, "cancelled");
+  return reach(
+    store,
+    { runId, threadId },
+    {
+      inPerson: async (journal) => {
+        if (journal.state.run?.runId === runId) await closeRun(store, journal, "cancelled");
+      },
+      messages: [{ type: "cancel", runId }],
+      isDone: async () => ["completed", "cancelled", undefined].includes((await store.getRun(runId))?.status),
+      listener,
     },
-    messages: [{ type: "cancel", runId }],
-    isDone: async () => ["completed", "cancelled", undefined].includes((await store.getRun(runId))?.status),
-    listener,
-  });
+  );
 }
 
 /** Ends the thread's latest run while nobody drives it, with one observation for each open call. */

@@ -66,7 +66,7 @@ export async function verdictOn(session: Session, call: CallState): Promise<Verd
     const input = hooked && !call.verdict ? cloneJson(hooked.input) : undefined;
     const prepared = await prepareInput(session, tool, input ?? call.input);
     if (!prepared.ok) return await refuse("invalid_input", `Invalid arguments for ${name}: ${prepared.problem}`);
-    const refusal = tool.breaker?.refusal();
+    const refusal = tool.breaker?.refusal(call.call.key);
     if (refusal) return await refuse("unavailable", `${name} did not run: ${refusal}.`);
     const { run, taint } = session.journal.thread;
     const sources = run.asking ? taint : (run.steps?.last.taint ?? taint);

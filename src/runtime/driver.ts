@@ -1,4 +1,4 @@
-import { decide, type Effect, findCall, messageOf, type NewEvent, type Reason } from "../core/index.ts";
+import { decide, type Effect, findCall, isStoreError, messageOf, type NewEvent, type Reason } from "../core/index.ts";
 import { callModel } from "./call-model.ts";
 import { askApproval, checkCall } from "./check-call.ts";
 import { checkOutput } from "./check-output.ts";
@@ -32,7 +32,7 @@ export async function drive(session: Session, signal: AbortSignal | undefined): 
     if (inFlight.has(key)) return;
     const controller = new AbortController();
     inFlight.set(key, controller);
-    const events = await outcomeOf(session, effect, controller.signal).catch((error) => [failed(session, error)]);
+    const events = await outcomeOf(session, effect, controller.signal).catch((error) => failed(session, error));
     inFlight.delete(key);
     if (isAwaited(session, effect)) for (const event of events) journal.record(event);
     wake();
@@ -60,6 +60,7 @@ export async function drive(session: Session, signal: AbortSignal | undefined): 
     dropHeadStarts(session);
   }
   await journal.flush();
+  if (journal.failure) throw journal.failure;
 }
 
 /** Performs an effect, and gives the events that end it. */
@@ -85,10 +86,12 @@ function isAwaited({ journal }: Session, effect: SlowEffect): boolean {
   return effect.type === "runCall" || !("call" in effect) || findCall(run, effect.call.call.id) === effect.call;
 }
 
-function failed({ agent }: Session, error: unknown): NewEvent {
-  const isOurs = error instanceof Error && ["ModelError", "UsageError", "StoreError"].includes(error.name);
+function failed({ journal, redactor }: Session, error: unknown): NewEvent[] {
+  // The store's trouble is not the run's, which stays `running` for the next driver.
+  if (isStoreError(error) && !journal.thread.run.ending) journal.failure ??= error;
+  const isOurs = error instanceof Error && ["ModelError", "UsageError"].includes(error.name);
   const code = isOurs ? (error as Error & Reason).code : "error";
-  return { type: "run.finished", status: "failed", reason: { code, message: agent.redactor.scrub(messageOf(error)) } };
+  return [{ type: "run.finished", status: "failed", reason: { code, message: redactor.scrub(messageOf(error)) } }];
 }
 
 /** The caller's signal, the clock and the inbox all reach `decide` the same way: as events. */

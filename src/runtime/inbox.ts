@@ -1,4 +1,4 @@
-import { type InboxMessage, isOver, type LateResult, pendingOf, type Store } from "../core/index.ts";
+import { type InboxMessage, isOver, isStoreError, type LateResult, pendingOf, type Store } from "../core/index.ts";
 import { type Journal, withJournal } from "./journal.ts";
 
 /** Turns a message from outside into an event. A message about something that is past is dropped. */
@@ -30,6 +30,5 @@ export async function reportLate(store: Store, journal: Journal, result: LateRes
 }
 
 export function isBusy(error: unknown): boolean {
-  const code = error instanceof Error && error.name === "StoreError" && "code" in error ? error.code : undefined;
-  return code === "thread_busy" || code === "claim_lost";
+  return isStoreError(error) && (error.code === "thread_busy" || error.code === "claim_lost");
 }

@@ -1,4 +1,4 @@
-import { messageOf, type Part, UsageError } from "../core/index.ts";
+import { messageOf, type Part, type RunPolicy, UsageError } from "../core/index.ts";
 import type { Blueprint } from "./blueprint.ts";
 import type { Input } from "./options.ts";
 import { redactText, type Session } from "./session.ts";
@@ -33,7 +33,7 @@ export async function screenParts(session: Session, parts: readonly Part[]): Pro
   for (const part of parts) {
     if (part.type !== "text") screened.push(part);
     else if (part.untrusted) screened.push({ ...part, text: await redactText(session, part.text) });
-    else screened.push({ ...part, text: session.agent.redactor.scrub(part.text) });
+    else screened.push({ ...part, text: session.redactor.scrub(part.text) });
   }
   return screened;
 }
@@ -50,6 +50,18 @@ export function storable<Value>(agent: Blueprint, value: Value, name: string): V
   }
   if (agent.redactor.scrub(json) !== json) throw refuse("it must not hold a provider's key.");
   return JSON.parse(json);
+}
+
+/** A switch that is "true" or 1 would otherwise read as off, and let the writes through. */
+export function policyOf(agent: Blueprint, { allowTools, readOnly, dryRun }: RunPolicy): RunPolicy | undefined {
+  for (const [name, value] of Object.entries({ readOnly, dryRun })) {
+    if (value !== undefined && typeof value !== "boolean") throw new UsageError(`${name} must be true or false.`);
+  }
+  if (allowTools !== undefined && !Array.isArray(allowTools))
+    throw new UsageError("allowTools must be a list of names.");
+  const unknown = allowTools?.find((name) => !agent.toolbox.has(name));
+  if (unknown !== undefined) throw new UsageError(`allowTools names ${unknown}, which is not one of the tools.`);
+  return allowTools || readOnly || dryRun ? { allowTools, readOnly, dryRun } : undefined;
 }
 
 export function checkIds(ids: Readonly<Record<string, string | undefined>>): void {

@@ -15,7 +15,7 @@ import { type Blueprint, checkedLimits } from "./blueprint.ts";
 import { cancelChildren, closeRun } from "./cancel.ts";
 import { checkedDecisions } from "./decisions.ts";
 import { drive } from "./driver.ts";
-import { checkIds, newId, partsOf, screenParts, storable } from "./input.ts";
+import { checkIds, newId, partsOf, policyOf, screenParts, storable } from "./input.ts";
 import { type Journal, withJournal } from "./journal.ts";
 import type { DriveOptions, Input, ResumeOptions, RunOptions } from "./options.ts";
 import { rememberExchange } from "./remembering/index.ts";
@@ -30,13 +30,12 @@ export async function startRun<Result>(
   options: RunOptions & { readonly supersede: boolean },
   then: (session: Session) => Promise<Result>,
 ): Promise<Result> {
-  const { runId = newId(), threadId = options.runId ?? newId(), allowTools, readOnly, dryRun, traceparent } = options;
+  const { runId = newId(), threadId = options.runId ?? newId(), traceparent } = options;
   checkIds({ runId, threadId, userId: options.userId });
   const parts = partsOf(input);
   const context = storable(agent, options.context, "`context`") as Json | undefined;
   const limits = { ...agent.limits, ...checkedLimits(options.limits) };
-  const unknown = allowTools?.find((name) => !agent.toolbox.has(name));
-  if (unknown !== undefined) throw new UsageError(`allowTools names ${unknown}, which is not one of the tools.`);
+  const policy = policyOf(agent, options);
   await agent.requirePrices(limits);
 
   return withJournal(store, threadId, { listeners: [options.onEvent, agent.options.onEvent] }, async (journal) => {
@@ -55,7 +54,6 @@ export async function startRun<Result>(
     const config = await agent.configFor({ userId, context });
     const screened = await screenParts(session, parts);
     await closeRun(store, journal, "superseded");
-    const policy = allowTools || readOnly || dryRun ? { allowTools, readOnly, dryRun } : undefined;
     recordStart(journal, runId, { agent: agent.name, input: screened, limits, userId, context, policy, traceparent });
     configure(journal, config);
     return then(session);
@@ -113,7 +111,15 @@ export async function driveToResult(session: Session, { signal }: DriveOptions):
 }
 
 export function openSession(agent: Blueprint, store: Store, journal: Journal, pause: AbortSignal | undefined): Session {
-  return { agent, store, journal, pause, secrets: new Secrets(journal.claim), headStarts: new Map() };
+  return {
+    agent,
+    store,
+    journal,
+    pause,
+    redactor: agent.redactor,
+    secrets: new Secrets(journal),
+    headStarts: new Map(),
+  };
 }
 
 const WEEKDAYS = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];

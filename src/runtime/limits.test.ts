@@ -113,3 +113,20 @@ describe("a model's own trouble is a result", () => {
     expect((await agent.with({ protocol: "native" }).run("go")).reason).toMatchObject({ code: "tools_unsupported" });
   });
 });
+
+test("a resume that does not raise the step limit keeps the best answer, and a later one carries on", async () => {
+  const { agent, model } = scripted([call("look"), "so far", "done"], { tools: [look], limits: { steps: 2 } });
+  const { runId } = await agent.run("go");
+  expect(await agent.resume(runId)).toMatchObject({ status: "stopped", output: "so far" });
+  expect((await agent.resume(runId, { limits: { steps: 9 } })).output).toBe("done");
+  expect(lastSeen(model).filter((text) => text.includes("limit was raised"))).toHaveLength(1);
+});
+
+test("a model whose last step failed is told so once, and hears when the limit is raised", async () => {
+  const script = [call("look"), new Error("down"), new Error("down"), "done"];
+  const { agent, model } = scripted(script, { tools: [look], limits: { steps: 2 } });
+  const { runId } = await agent.run("go");
+  await agent.resume(runId);
+  await agent.resume(runId, { limits: { steps: 9 } });
+  expect(lastSeen(model).slice(3)).toEqual([expect.stringContaining("last step"), expect.stringContaining("raised")]);
+});

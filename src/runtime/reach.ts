@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { InboxMessage, Store } from "../core/index.ts";
+import type { InboxMessage, RunSummary, Store } from "../core/index.ts";
 import { isBusy } from "./inbox.ts";
 import { type Journal, type Listener, withJournal } from "./journal.ts";
 
@@ -18,19 +18,25 @@ export interface Errand {
 /**
  * Reaches a thread whether or not it is being driven. A driver may let go just before it reads its inbox,
  * so this keeps trying both ways. If the driver is stuck, the messages wait there for it or its successor.
+ * A run that has ended has no successor, so then this rejects with `thread_busy`.
  */
 export async function reach(
   store: Store,
-  threadId: string,
+  { threadId, runId }: Pick<RunSummary, "threadId" | "runId">,
   { inPerson, messages, isDone, listener }: Errand,
 ): Promise<void> {
-  for (let waitedMs = 0; waitedMs < PATIENCE_MS; waitedMs += POLL_MS) {
+  const deadline = Date.now() + PATIENCE_MS;
+  for (let tries = 0; ; tries++) {
     try {
       return await withJournal(store, threadId, { listeners: [listener] }, inPerson);
     } catch (error) {
       if (!isBusy(error)) throw error;
+      if (tries > 0 && Date.now() >= deadline) {
+        if (messages.length > 0 && (await store.getRun(runId))?.status === "running") return;
+        throw error;
+      }
     }
-    if (waitedMs === 0) for (const message of messages) await store.send(threadId, message);
+    if (tries === 0) for (const message of messages) await store.send(threadId, message);
     await sleep(POLL_MS);
     if (await isDone()) return;
   }

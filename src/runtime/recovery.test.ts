@@ -72,6 +72,42 @@ describe("a write", () => {
     expect((await agent.resume(thrown.runId)).status).toBe("waiting");
   });
 
+  test("has its late result journalled even when that holds a value to hide", async () => {
+    const late = gate();
+    const tools = [spy("send", "write", { approval: "never", timeoutMs: 10, run: () => late.opened })];
+    const { agent } = scripted([call("send"), "ok"], { tools });
+    const { runId } = await agent.run("go");
+    late.open("booked for 11010519491231002X");
+    await vi.waitFor(async () => expect(await eventsOf(agent, runId, "tool.reported")).toHaveLength(1));
+    expect((await agent.resume(runId)).steps[0].observations[0].data).toBe("booked for [REDACTED_ID_NUMBER_0]");
+  });
+
+  test("stays in doubt when it timed out and its retry threw, so its fallback does not write again", async () => {
+    const other = spy("other", "write", { approval: "never" });
+    const send = spy("send", "write", {
+      ...{ approval: "never", idempotent: true, timeoutMs: 10, retry: { times: 1, delayMs: 1 }, fallback: other },
+      run: () => (send.inputs.length === 1 ? forever() : down()),
+    });
+    const { pending } = await scripted([call("send"), "ok"], { tools: [send] }).agent.run("go");
+    expect([pending, send.inputs.length, other.inputs]).toMatchObject([[{ type: "unknown_outcome" }], 2, []]);
+  });
+
+  test("stays in doubt when its repeat after a crash throws, and is never said not to have run", async () => {
+    const [started, other] = [gate(), spy("other", "write", { approval: "never" })];
+    const run = () => (send.inputs.length === 1 ? (started.open() ?? forever()) : down());
+    const send = spy("send", "write", { approval: "never", idempotent: true, fallback: other, run });
+    const { agent } = scripted([call("send"), "ok"], { tools: [send] });
+    const dying = new AbortController();
+    const first = agent.run("go", { runId: "one", signal: dying.signal });
+    await started.opened;
+    const { pending } = await agent.resume("one", { takeOver: true });
+    dying.abort();
+    await first;
+    expect([pending, other.inputs]).toMatchObject([[{ type: "unknown_outcome" }], []]);
+    const { steps } = await agent.resume("one", { decisions: { "1.1": { type: "deny" } } });
+    expect(steps[0].observations[0].error).toMatch(/^send had started/);
+  });
+
   test.each([
     new ToolError("The connection broke.", { outcomeUnknown: true }),
     new DOMException("The operation timed out.", "TimeoutError"),
@@ -156,6 +192,30 @@ describe("a failing tool", () => {
     expect(codes).toEqual(["failed", "failed", "unavailable", "failed", "unavailable"]);
   });
 
+  test("keeps its trial while that waits for approval", async () => {
+    vi.useFakeTimers({ toFake: ["Date"] });
+    const run = () => (send.inputs.length === 1 ? down() : "sent");
+    const send = spy("send", "write", { run, breaker: { failures: 1, restMs: 1000 } });
+    const { agent } = scripted(({ messages }) => (messages.length === 1 ? call("send") : "ok"), { tools: [send] });
+    const approved = async () =>
+      agent.resume((await agent.run("go")).runId, { decisions: { "1.1": { type: "approve" } } });
+    await approved();
+    vi.setSystemTime(Date.now() + 1001);
+    const { steps } = await approved();
+    vi.useRealTimers();
+    expect(steps[0].observations).toMatchObject([{ data: "sent" }]);
+  });
+
+  test.each([
+    [{ message: "over quota" }, "over quota"],
+    [{ status: 429 }, '{"status":429}'],
+    [Object.create(null), "{}"],
+  ])("that throws %j, which is no Error, still says why", async (thrown, error) => {
+    const tools = [spy("look", "read", { run: () => Promise.reject(thrown) })];
+    const { steps } = await scripted([call("look"), "ok"], { tools }).agent.run("go");
+    expect(steps[0].observations).toMatchObject([{ code: "failed", error }]);
+  });
+
   test("may cancel its siblings", async () => {
     const tools = [
       spy("key", "read", { run: down, cancelSiblings: true }),
@@ -176,6 +236,30 @@ test("a bare settle reopens a failed run whose last driver has not let go yet", 
   setTimeout(() => claim.release(), 150);
   await agent.settle(runId);
   expect((await agent.store.getRun(runId)).status).toBe("running");
+});
+
+test("a decision that no driver will ever take up is refused, not accepted in silence", async () => {
+  const { agent } = scripted([call("send")], { tools: [spy("send", "write")] });
+  const { runId, threadId } = await agent.run("go");
+  await agent.store.claim(threadId);
+  vi.useFakeTimers({ toFake: ["Date"] });
+  const clock = setInterval(() => vi.setSystemTime(Date.now() + 60_000), 10);
+  const refusal = await agent.settle(runId, { decisions: { "1.1": { type: "approve" } } }).catch((error) => error);
+  clearInterval(clock);
+  vi.useRealTimers();
+  expect(refusal).toMatchObject({ code: "thread_busy" });
+});
+
+test("a store that fails under an effect leaves the run running, for the next driver", async () => {
+  const store = memoryStore();
+  const claim = store.claim.bind(store);
+  const outage = () => Promise.reject(new StoreError("unavailable", "No connection."));
+  vi.spyOn(store, "claim").mockImplementationOnce(async (id) => ({ ...(await claim(id)), addSecrets: outage }));
+  const tools = [spy("look", "read", { run: () => "11010519491231002X" })];
+  const { agent } = scripted([call("look"), "ok"], { tools, store });
+  const { runId, reason } = await agent.run("go");
+  expect([reason.code, (await store.getRun(runId)).status]).toEqual(["journal", "running"]);
+  expect((await agent.resume(runId)).output).toBe("ok");
 });
 
 test("an oversized result is stored whole, shown short, and read back in pages", async () => {

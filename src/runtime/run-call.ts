@@ -64,7 +64,9 @@ export async function runCall(
   const { observation } = outcome;
   if (observation.ok)
     return finished(rehearse ? { ...outcome, observation: { ...observation, hint: DRY_RUN_HINT } } : outcome);
-  if (writes && execution.end === "returned" && execution.inDoubt) {
+  // An idempotent write is repeated unasked after a crash, and failing now says nothing about the time before.
+  const repeatFailed = repeatable && call.startedAt !== undefined && observation.code === "failed";
+  if (writes && execution.end === "returned" && (execution.inDoubt || repeatFailed)) {
     return [{ type: "outcome.lost", callId, why: await redactText(session, observation.error) }];
   }
   // A write whose result was unusable did happen, and must not happen again by another road.

@@ -13,12 +13,9 @@ import { hookContext, type Session } from "./session.ts";
 
 /** The one gate between a tool's output and the journal: the hook, redaction, flagging and the size shown. */
 export async function screenResult(session: Session, call: CallState, outcome: ToolOutcome): Promise<ToolResult> {
-  const { agent, secrets, journal } = session;
+  const { agent, redactor, secrets, journal } = session;
   const raw = await afterHook(session, call, outcome.observation);
-  const { value, counts } = await secrets.redact(agent.redactor, [
-    raw.ok ? raw.data : raw.error,
-    raw.hint ?? "",
-  ] as const);
+  const { value, counts } = await secrets.redact(redactor, [raw.ok ? raw.data : raw.error, raw.hint ?? ""] as const);
   const [content, hint] = value;
   const redacted = raw.ok ? { ...raw, data: content } : { ...raw, error: String(content) };
   const observation: Observation = hint ? { ...redacted, hint } : redacted;

@@ -1,4 +1,5 @@
 import type { Reason, Store } from "../core/index.ts";
+import type { Redactor } from "../safety/index.ts";
 import type { Blueprint } from "./blueprint.ts";
 import type { HeadStart } from "./head-start.ts";
 import type { Journal } from "./journal.ts";
@@ -10,6 +11,8 @@ export interface Session {
   readonly agent: Blueprint;
   readonly store: Store;
   readonly journal: Journal;
+  /** The agent's own, joined with those of the agents above it. */
+  readonly redactor: Redactor;
   readonly secrets: Secrets;
   readonly pause?: AbortSignal;
   /** Reads that began while the latest reply was still streaming, by call id. */
@@ -22,13 +25,13 @@ export function hookContext({ journal: { thread } }: Session): HookContext {
 }
 
 /** Each kind of warning is raised once in a run. */
-export function warn({ journal, agent }: Session, { code, message }: Reason): void {
-  const scrubbed = agent.redactor.scrub(message);
+export function warn({ journal, redactor }: Session, { code, message }: Reason): void {
+  const scrubbed = redactor.scrub(message);
   if (journal.thread.run.warnings.some((known) => known.code === code && known.message === scrubbed)) return;
   journal.record({ type: "warning.raised", code, message: scrubbed });
 }
 
 /** Text that came from a tool's own code, made fit for the journal. */
-export async function redactText({ secrets, agent }: Session, text: string): Promise<string> {
-  return (await secrets.redact(agent.redactor, text)).value;
+export async function redactText({ secrets, redactor }: Session, text: string): Promise<string> {
+  return (await secrets.redact(redactor, text)).value;
 }

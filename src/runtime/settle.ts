@@ -21,21 +21,25 @@ export async function settleRun(agent: Blueprint, store: Store, runId: string, o
       pending.some((each) => each.id === callId && each.request === request),
     );
   };
-  await reach(store, threadId, {
-    inPerson: async (journal) => {
-      const now = journal.state.run;
-      const open = unanswered(now);
-      if (now?.runId !== runId || isOver(now) || (decisions.length > 0 && open.length === 0)) return;
-      journal.record({ type: "run.resumed", limits: options.limits && limits });
-      for (const { callId, decision, by } of open) journal.record({ type: "decision.made", callId, decision, by });
-      await journal.flush();
+  await reach(
+    store,
+    { runId, threadId },
+    {
+      inPerson: async (journal) => {
+        const now = journal.state.run;
+        const open = unanswered(now);
+        if (now?.runId !== runId || isOver(now) || (decisions.length > 0 && open.length === 0)) return;
+        journal.record({ type: "run.resumed", limits: options.limits && limits });
+        for (const { callId, decision, by } of open) journal.record({ type: "decision.made", callId, decision, by });
+        await journal.flush();
+      },
+      messages: decisions,
+      isDone: async () => {
+        const now = await load();
+        // Only decisions can go by the inbox. New limits, and a bare resume, wait for the driver to let go.
+        return !options.limits && (decisions.length > 0 ? unanswered(now).length === 0 : !now?.ending);
+      },
+      listener: agent.options.onEvent,
     },
-    messages: decisions,
-    isDone: async () => {
-      const now = await load();
-      // Only decisions can go by the inbox. New limits, and a bare resume, wait for the driver to let go.
-      return !options.limits && (decisions.length > 0 ? unanswered(now).length === 0 : !now?.ending);
-    },
-    listener: agent.options.onEvent,
-  });
+  );
 }

@@ -113,3 +113,12 @@ test("a write that a dead driver left running at depth is an unknown outcome, no
   const done = await agent.resume("top", { decisions: { "1.1/1.1/1.1": { type: "happened" } } });
   expect([done.output, send.inputs]).toEqual(["top done", ["a"]]);
 });
+
+test("what a parent hides, its provider's key included, is hidden from its sub-agent too", async () => {
+  const key = "9f8e7d6c5b4a39281706";
+  const tools = [spy("look", "read", { run: () => `${key} 13812345678 a@example.com` })];
+  const child = scripted([call("look"), "ok"], { name: "child", tools, redact: { emails: true } });
+  const { agent, model } = scripted([hand("child"), "ok"], { tools: [child.agent.asTool()], redact: { phones: true } });
+  await agent.with({ model: { ...model, secrets: () => [key] } }).run("go");
+  expect(lastSeen(child.model).at(-1)).toContain("[REDACTED_PROVIDER_KEY] [REDACTED_PHONE_1] [REDACTED_EMAIL_1]");
+});

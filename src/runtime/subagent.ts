@@ -8,6 +8,7 @@ import {
   type Tool,
   type ToolSpec,
 } from "../core/index.ts";
+import { joinRedactors } from "../safety/index.ts";
 import { tool } from "../tools/tool.ts";
 import type { Blueprint } from "./blueprint.ts";
 import type { DelegatingTool, Delegation } from "./delegation.ts";
@@ -53,7 +54,8 @@ function runChild(agent: Blueprint, delegation: Delegation): Promise<RunningThre
   // Whoever holds the parent's thread holds its children's.
   const claiming = { takeOver: true, listeners: [relay, agent.options.onEvent] };
   return withJournal(parent.store, runId, claiming, async (journal) => {
-    const session = { ...openSession(agent, parent.store, journal, parent.pause), secrets: parent.secrets };
+    const redactor = joinRedactors(parent.redactor, agent.redactor);
+    const session = { ...openSession(agent, parent.store, journal, parent.pause), redactor, secrets: parent.secrets };
     const { run } = journal.state;
     if (run && (isOver(run) || (run.ending && run.ending.status !== "waiting"))) return journal.thread;
     const limits = tighter(agent.limits, delegation.limits, run?.activeMs ?? 0);

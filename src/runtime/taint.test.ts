@@ -166,3 +166,20 @@ describe("a redacted value", () => {
     expect(JSON.stringify([result, await agent.store.readRun(result.runId)])).not.toContain(key);
   });
 });
+
+test.each([
+  ["https://a.example/x", "completed"],
+  ["https://b.example/y", "completed"],
+  ["https://a.example/x和", "waiting"],
+])("in Chinese prose, which sets no address apart, a fetch of %s is %s", async (address, status) => {
+  const { agent } = scripted([call("read"), call("get", address), "ok"], { tools: [reader("hi"), fetcher()] });
+  expect((await agent.run("对比https://a.example/x和https://b.example/y这两个页面")).status).toBe(status);
+});
+
+test("a provider's key that comes back as the model's own words is not journalled", async () => {
+  const key = "9f8e7d6c5b4a39281706";
+  const { agent, model } = scripted([`Bad key ${key}`]);
+  const { runId, output } = await agent.with({ model: { ...model, secrets: () => [key] } }).run("go");
+  expect(output).toBe("Bad key [REDACTED_PROVIDER_KEY]");
+  expect(JSON.stringify(await agent.store.readRun(runId))).not.toContain(key);
+});

@@ -22,10 +22,18 @@ export interface RedactionOptions {
 }
 
 export interface Redactor {
+  /** A function, so that printing a redactor shows no key. */
+  rules(): Rules;
   /** `value` is the same object, and `counts` is absent, when there was nothing to hide. */
   redact(value: Json, vault: Vault): { value: Json; counts?: Record<string, number> };
   /** Removes provider keys for good. For errors and logs. */
   scrub(text: string): string;
+}
+
+interface Rules {
+  /** Unset when only provider keys are removed. */
+  readonly finders?: readonly Finder[];
+  readonly keys: readonly string[];
 }
 
 const BUILT_IN = {
@@ -44,7 +52,19 @@ export function createRedactor(
   providerKeys: readonly string[],
 ): Redactor {
   const finders = options === false ? undefined : findersFor(options ?? {});
-  const keys = spellingsOf(providerKeys);
+  return redactorOf({ finders, keys: spellingsOf(providerKeys) });
+}
+
+/** Hides whatever either of the two would. */
+export function joinRedactors(left: Redactor, right: Redactor): Redactor {
+  const [one, other] = [left.rules(), right.rules()];
+  const finders = new Set([...(one.finders ?? []), ...(other.finders ?? [])]);
+  const keys = longestFirst([...one.keys, ...other.keys]);
+  return redactorOf({ finders: (one.finders ?? other.finders) && [...finders], keys });
+}
+
+function redactorOf(rules: Rules): Redactor {
+  const { finders, keys } = rules;
 
   function scrub(text: string, found?: () => void): string {
     let clean = text;
@@ -76,6 +96,7 @@ export function createRedactor(
   }
 
   return {
+    rules: () => rules,
     scrub: (text) => scrub(text),
     redact(value, vault) {
       if (!finders && keys.length === 0) return { value };
@@ -87,11 +108,14 @@ export function createRedactor(
   };
 }
 
-/** Longest first, in case one key holds another. */
 function spellingsOf(providerKeys: readonly string[]): string[] {
   const keys = providerKeys.map((key) => key.trim().toWellFormed()).filter((key) => !STAND_IN_KEY.test(key));
-  const spellings = keys.flatMap((key) => [key, encodeURIComponent(key), JSON.stringify(key).slice(1, -1)]);
-  return [...new Set(spellings)].sort((left, right) => right.length - left.length);
+  return longestFirst(keys.flatMap((key) => [key, encodeURIComponent(key), JSON.stringify(key).slice(1, -1)]));
+}
+
+/** In case one key holds another. */
+function longestFirst(keys: readonly string[]): string[] {
+  return [...new Set(keys)].sort((left, right) => right.length - left.length);
 }
 
 function findersFor({ fields = [], patterns = {}, ...switches }: RedactionOptions): Finder[] {

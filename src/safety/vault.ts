@@ -26,6 +26,7 @@ export class Vault {
   readonly #lastNumber = new Map<string, number>();
   #sought?: TextSet;
   #unsaved?: Record<string, string>;
+  #sealed = false;
 
   /** `known` maps placeholders to values, as `takeNew` gave them. */
   constructor(known: Record<string, string> = {}) {
@@ -46,9 +47,15 @@ export class Vault {
     return unsaved;
   }
 
+  /** Nothing more can be stored, so from now on a new value gets the number 0, which nothing restores. */
+  seal(): void {
+    this.#sealed = true;
+  }
+
   placeholderFor(value: string, kind: string): string {
     const known = this.#entries.get(value);
     if (known) return known.placeholder;
+    if (this.#sealed) return `[REDACTED_${kind.toUpperCase()}_0]`;
     const number = (this.#lastNumber.get(kind) ?? 0) + 1;
     const placeholder = `[REDACTED_${kind.toUpperCase()}_${number}]`;
     this.#keep(placeholder, value, kind, number);

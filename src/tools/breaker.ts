@@ -11,16 +11,19 @@ export interface BreakerOptions {
 export function circuitBreaker({ failures, restMs = 30_000 }: BreakerOptions): CircuitBreaker {
   let failed = 0;
   let openUntil = 0;
+  let trial: string | undefined;
   return {
-    refusal(): string | undefined {
-      if (failed < failures) return undefined;
+    refusal(key: string): string | undefined {
+      if (failed < failures || key === trial) return undefined;
       const leftMs = openUntil - Date.now();
       if (leftMs > 0) return `it failed ${failed} times in a row and is being rested`;
       openUntil = Date.now() + restMs;
+      trial = key;
       return undefined;
     },
     record(succeeded: boolean): void {
       failed = succeeded ? 0 : failed + 1;
+      trial = undefined;
       openUntil = Date.now() + restMs;
     },
   };

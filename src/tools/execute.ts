@@ -33,19 +33,23 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** Runs one call with its time-out, retries and breaker. It resolves at once on abort, even if the tool does not. */
 export async function execute(tool: Tool, input: unknown, context: ToolContext, onRetry?: OnRetry): Promise<Execution> {
   const { times = 0, delayMs = FIRST_RETRY_MS } = (isRepeatable(tool.spec) && tool.retry) || {};
+  let doubtful: Execution | undefined;
   for (let retries = 0; ; retries++) {
     const execution = await attemptInTime(tool, input, context);
     if (execution.end === "aborted") return execution;
     const transient = execution.end !== "returned" || execution.transient;
+    const observation = execution.end === "returned" ? execution.outcome.observation : undefined;
+    if (tool.spec.effect === "write" && (execution.end !== "returned" || execution.inDoubt)) doubtful = execution;
+    // That a later attempt threw does not show that an earlier one changed nothing.
+    const telling = (observation?.ok === false && observation.code === "failed" && doubtful) || execution;
     if (!transient || retries >= times) {
       tool.breaker?.record(!transient);
-      return execution;
+      return telling;
     }
-    const observation = execution.end === "returned" ? execution.outcome.observation : undefined;
     const retryInMs = Math.round(delayMs * 2 ** retries * (0.75 + Math.random() / 2));
     await onRetry?.(observation?.ok === false ? observation.error : "It timed out.", retryInMs);
     await sleep(retryInMs, undefined, { signal: context.signal }).catch(() => {});
-    if (context.signal.aborted) return execution;
+    if (context.signal.aborted) return telling;
   }
 }
 
