@@ -82,7 +82,7 @@ async function askUntilSettled(
     if (leaving && !cancels && Object.keys(decisions).length === 0) break;
     note([""]);
     const { runId } = result;
-    const settling = cancels ? { signal: AbortSignal.abort() } : { decisions };
+    const settling = cancels ? { signal: AbortSignal.abort() } : { decisions, requests: requestsOf(result.pending) };
     try {
       result = await drive((driving) => agent.resume(runId, { ...driving, ...settling }));
     } catch (error) {
@@ -94,6 +94,11 @@ async function askUntilSettled(
     }
   }
   return result;
+}
+
+/** So that a decision cannot answer what the same call has asked since, in another process. */
+export function requestsOf(pending: readonly Pending[]): Record<string, number> {
+  return Object.fromEntries(pending.map(({ id, request }) => [id, request]));
 }
 
 function keyOf({ id, request }: Pending): string {

@@ -1,8 +1,11 @@
 import { messageOf } from "../core/index.ts";
+import { createRedactor } from "../safety/redact.ts";
 import { EXIT } from "./action.ts";
 import { loadEnvFile } from "./env-file.ts";
 import { flushOutput, note, paint } from "./terminal/output.ts";
 import { safeText } from "./terminal/text.ts";
+
+const KEY_NAME = /_(API_KEY|TOKEN)$/;
 
 export async function runToExit(work: () => Promise<number>): Promise<never> {
   process.on("uncaughtException", (error) => process.exit(reportError(error)));
@@ -19,9 +22,12 @@ export function isUsageError(error: unknown): boolean {
 
 /** Says what went wrong, and gives the exit status for it. */
 export function reportError(error: unknown): number {
-  note(`${paint("red", "error:")} ${safeText(messageOf(error))}`);
+  // What an agent file throws outside a run has been through no redactor.
+  const keys = Object.entries(process.env).flatMap(([name, value = ""]) => (KEY_NAME.test(name) ? [value] : []));
+  const { scrub } = createRedactor(false, keys);
+  note(`${paint("red", "error:")} ${safeText(scrub(messageOf(error)))}`);
   if (process.env.GLASSLOOP_DEBUG) {
-    for (let each = error; each instanceof Error; each = each.cause) note(safeText(each.stack ?? ""));
+    for (let each = error; each instanceof Error; each = each.cause) note(safeText(scrub(each.stack ?? "")));
   }
   return isUsageError(error) ? EXIT.usage : EXIT.failed;
 }

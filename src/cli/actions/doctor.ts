@@ -9,6 +9,7 @@ import { importAgent } from "../agent-file.ts";
 import { configuredModel } from "../choose-model.ts";
 import { databaseOf, isPostgres, withStore } from "../database.ts";
 import type { AgentFlags } from "../flags.ts";
+import { openMcp } from "../outside.ts";
 import { withoutPassword } from "../resume-command.ts";
 import { print, printJson } from "../terminal/output.ts";
 import { dotted, duration, safeLine } from "../terminal/text.ts";
@@ -46,6 +47,7 @@ async function* examine(flags: AgentFlags): AsyncGenerator<Finding> {
     yield loading;
     if (!loading.ok) return;
   }
+  if (flags.mcp !== undefined) yield await check("mcp", () => describeMcp(flags.mcp));
   yield await check("database", () => describeDatabase(flags, agent));
   for (const { spec, healthCheck } of agent.tools) {
     if (!healthCheck) continue;
@@ -80,6 +82,12 @@ function surroundings(): Finding[] {
     },
     { subject: "local", detail: dotted(local, cacheFolder) },
   ];
+}
+
+async function describeMcp(file: string | undefined): Promise<string> {
+  const mcp = await openMcp(file);
+  await mcp?.close();
+  return mcp?.tools.map(({ spec }) => spec.name).join(", ") || "no tools";
 }
 
 async function describeDatabase(flags: AgentFlags, agent: Agent<unknown>): Promise<string> {

@@ -71,3 +71,8 @@ test("init writes a project whose test passes at once, and overwrites nothing", 
   expect([name, status, stdout]).toEqual(["my-agent", 0, expect.stringContaining("pass 1")]);
   expect((await cli(["init", "My Agent"])).status).toBe(2);
 });
+
+test("doctor tries the MCP file that it is given", async () => {
+  const { status, stdout } = await (await project()).cli(["doctor", "--mcp", "missing.json"]);
+  expect([status, stdout]).toEqual([1, expect.stringMatching(/✗ mcp .*missing\.json/)]);
+});

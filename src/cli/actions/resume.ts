@@ -1,18 +1,23 @@
-import { foldAll, isOver, pendingOf, resultOf } from "../../core/index.ts";
+import { foldAll, isOver, pendingOf, resultOf, UsageError } from "../../core/index.ts";
 import { EXIT } from "../action.ts";
 import { findRun, openStore } from "../database.ts";
 import { type DecisionFlags, decisionsOf } from "../decision-flags.ts";
-import { driveRun } from "../drive.ts";
-import { type AgentFlags, limitsOf, type OutputFlags } from "../flags.ts";
+import { driveRun, requestsOf } from "../drive.ts";
+import { type AgentFlags, limitsOf, type OutputFlags, type StartFlags } from "../flags.ts";
 import { agentToDrive } from "../forked-agent.ts";
 import { loadAgent } from "../load-agent.ts";
 import { printOutcome } from "../outcome.ts";
 import { notice } from "../terminal/output.ts";
 
-export async function resume(idOrPrefix: string, flags: AgentFlags & OutputFlags & DecisionFlags): Promise<number> {
+type ResumeFlags = AgentFlags & OutputFlags & DecisionFlags & Pick<StartFlags, "thread">;
+
+export async function resume(idOrPrefix: string, flags: ResumeFlags): Promise<number> {
   const store = await openStore(flags);
   try {
-    const { runId } = await findRun(store, idOrPrefix);
+    const { runId, threadId } = await findRun(store, idOrPrefix);
+    if ((flags.thread ?? threadId) !== threadId) {
+      throw new UsageError(`The run ${runId} is in the thread ${threadId}, not ${flags.thread}.`);
+    }
     const { run } = foldAll(await store.readRun(runId));
     if (run && isOver(run)) {
       const result = resultOf(run);
@@ -20,12 +25,14 @@ export async function resume(idOrPrefix: string, flags: AgentFlags & OutputFlags
       printOutcome(result, flags);
       return EXIT[result.status];
     }
-    const decisions = decisionsOf(flags, run ? pendingOf(run) : []);
+    const pending = run ? pendingOf(run) : [];
+    const decisions = decisionsOf(flags, pending);
     const denied = Object.keys(decisions).filter((id) => decisions[id]?.type === "deny");
     const { agent, close } = await loadAgent(flags, { allowFallback: true, store, carryOn: runId, denied });
     try {
       const driver = await agentToDrive(agent, runId, flags);
-      return (await driveRun(driver, { resume: runId, decisions, limits: limitsOf(flags) }, flags)).exitStatus;
+      const job = { resume: runId, decisions, requests: requestsOf(pending), limits: limitsOf(flags) };
+      return (await driveRun(driver, job, flags)).exitStatus;
     } finally {
       await close();
     }

@@ -87,3 +87,11 @@ test("chat takes each piped line as a turn of one thread", async () => {
   expect([status, stdout]).toEqual([0, "one\ntwo\n"]);
   expect(requests[1].messages.map(({ role }) => role)).toEqual(["system", "user", "assistant", "user"]);
 });
+
+test("a key is not printed when an agent file throws it", async () => {
+  const { cli } = await project({ "agent.mjs": 'throw new Error("Refused: " + process.env.ZHIPU_API_KEY);' });
+  const env = { ZHIPU_API_KEY: "9f8e7d6c5b4a39281706", GLASSLOOP_DEBUG: "1" };
+  const { stderr } = await cli(["run", "go", "--agent", "agent.mjs"], { env });
+  expect(stderr).toContain("Refused: [REDACTED_PROVIDER_KEY]");
+  expect(stderr).not.toContain(env.ZHIPU_API_KEY);
+});
