@@ -24,9 +24,9 @@ async function expectWholeAndResumable(store, contents) {
   expect(booked).toEqual(["北京"]);
 }
 
-test("a SQLite file of format 1 reads whole, memories included, and its waiting run resumes", async () => {
+test.each([1, 2])("a SQLite file of format %i reads whole, with its memories, and its run resumes", async (format) => {
   const path = join(tempFolder(), "journal.db");
-  copyFileSync(fixture("sqlite-1.db"), path);
+  copyFileSync(fixture(`sqlite-${format}.db`), path);
   await expectWholeAndResumable(closing(sqliteStore(path)), "sqlite-1.json");
   const memory = sqliteMemory(path);
   onTestFinished(() => memory.close());

@@ -9,7 +9,7 @@ interface Thread {
   readonly events: { readonly runId: string; readonly json: string }[];
   readonly runIds: Set<string>;
   letters: { readonly id: number; readonly json: string }[];
-  secrets: Record<string, string>;
+  secrets: Map<string, string>;
   epoch: number;
   held: boolean;
 }
@@ -29,7 +29,7 @@ export function memoryStore(): Store {
   function threadOf(threadId: string): Thread {
     let thread = threads.get(threadId);
     if (!thread) {
-      thread = { events: [], runIds: new Set(), letters: [], secrets: {}, epoch: 0, held: false };
+      thread = { events: [], runIds: new Set(), letters: [], secrets: new Map(), epoch: 0, held: false };
       threads.set(threadId, thread);
     }
     return thread;
@@ -79,10 +79,10 @@ export function memoryStore(): Store {
         },
         watch: (wake) => watchers.add(threadId, wake),
       },
-      readSecrets: async () => (threads.get(threadId) === thread ? { ...thread.secrets } : {}),
+      readSecrets: async () => (threads.get(threadId) === thread ? Object.fromEntries(thread.secrets) : {}),
       async addSecrets(secrets) {
         checkHeld();
-        thread.secrets = { ...thread.secrets, ...secrets };
+        for (const [placeholder, value] of Object.entries(secrets)) thread.secrets.set(placeholder, value);
       },
       async release() {
         if (isHeld()) thread.held = false;

@@ -36,26 +36,24 @@ export async function claim(parts: Parts, threadId: string, takeOver: boolean): 
   const writeIfHeld = async (work: () => boolean, sync = false): Promise<void> => {
     if (!(await commits.submit(work, sync))) throw claimLost(threadId);
   };
-  const readSecrets = (): Record<string, string> =>
-    JSON.parse(
-      db.get<{ secrets: string }>("SELECT secrets FROM secrets WHERE thread = ?", [thread.id])?.secrets ?? "{}",
-    );
 
   return claimOf(threadId, {
     epoch: thread.epoch,
     events: eventsOf(rows),
     inbox: inboxOf(parts, name, thread),
     write: (append) => writeIfHeld(writerOf(db, thread, append), append.sync),
-    readSecrets: async () => readSecrets(),
-    addSecrets: (secrets) =>
-      writeIfHeld(() => {
-        const all = JSON.stringify({ ...readSecrets(), ...secrets });
-        return (
-          db.run(`INSERT OR REPLACE INTO secrets SELECT ?1, ?3 WHERE ${IS_HELD}`, [thread.id, thread.epoch, all]) > 0
-        );
-      }),
+    readSecrets: async () => readSecrets(db, thread),
+    addSecrets: (secrets) => {
+      const sql = `INSERT INTO secrets (thread, secrets) SELECT ?1, ?3 WHERE ${IS_HELD}`;
+      return writeIfHeld(() => db.run(sql, [thread.id, thread.epoch, JSON.stringify(secrets)]) > 0);
+    },
     release: () => release(parts, thread),
   });
+}
+
+function readSecrets(db: Database, thread: Thread): Record<string, string> {
+  const rows = db.all<{ secrets: string }>("SELECT secrets FROM secrets WHERE thread = ? ORDER BY id", [thread.id]);
+  return Object.fromEntries(rows.flatMap(({ secrets }) => Object.entries<string>(JSON.parse(secrets))));
 }
 
 function take(

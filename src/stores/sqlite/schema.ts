@@ -36,4 +36,11 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX inbox_by_thread ON inbox (thread_name);
 
   CREATE TABLE secrets (thread INTEGER PRIMARY KEY, secrets TEXT NOT NULL);`,
+
+  `-- A row for each addition, so that adding a secret does not rewrite all the thread's others.
+  CREATE TABLE added_secrets (id INTEGER PRIMARY KEY, thread INTEGER NOT NULL, secrets TEXT NOT NULL);
+  INSERT INTO added_secrets (thread, secrets) SELECT thread, secrets FROM secrets;
+  DROP TABLE secrets;
+  ALTER TABLE added_secrets RENAME TO secrets;
+  CREATE INDEX secrets_by_thread ON secrets (thread);`,
 ];
