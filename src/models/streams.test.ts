@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
+import { streamOf, toolUse } from "./anthropic/sdk.test-kit.ts";
 import {
   ask,
   callDelta,
@@ -101,6 +102,17 @@ describe("streamed calls", () => {
     expect(bodies.length).toBeLessThanOrEqual(5);
     const replayed = [{ tool_calls: [{ function: { arguments: "{}" } }] }, { content: expect.stringMatching(told) }];
     expect(bodies[1].messages.slice(2)).toMatchObject(replayed);
+  });
+
+  test.each([
+    ["m", events(...fragments('{"to":"}', '西安"}'))],
+    ["anthropic/m", streamOf([toolUse("a", '{"to":"}', '西安"}')]).split("event: content_block_stop")[0]],
+  ])("of %s are announced as soon as their JSON closes", async (spec, begun) => {
+    const { model } = await serve([{ pieces: begun.split(/(?<=\n\n)/), ending: "hang" }], spec);
+    const controller = new AbortController();
+    const options = { signal: controller.signal, onDelta: (shown) => controller.abort(shown) };
+    const streaming = model.stream({ instructions: "", messages: [TASK], tools: [TRAIN] }, options);
+    await expect(streaming).rejects.toMatchObject({ type: "call", call: { arguments: '{"to":"}西安"}' } });
   });
 
   test("are announced when the next opens, and taken back when the stream breaks", async () => {

@@ -1,6 +1,7 @@
 import type { Json, JsonObject, ModelReply, RawCall, Usage } from "../../core/index.ts";
 import { cutShort, type Endpoint } from "../http/endpoint.ts";
 import type { Outgoing, ReplyReader } from "../http-model.ts";
+import { ArgumentText } from "../wire/arguments.ts";
 import type { Draft } from "../wire/draft.ts";
 import { concludeReply } from "../wire/finish.ts";
 import { countIn, listIn, objectIn, parseJson, textIn } from "../wire/loose.ts";
@@ -12,6 +13,8 @@ interface Block {
   /** Its text, thinking or argument JSON so far. */
   content: string;
   signature: string;
+  /** Follows a call's JSON until the call has been shown. */
+  unannounced?: ArgumentText;
 }
 
 /** Reads one Messages API reply. Events and blocks of unknown types are passed over, as the API asks. */
@@ -22,6 +25,7 @@ export class MessagesReader implements ReplyReader {
   readonly #draft: Draft;
   readonly #blocks = new Map<unknown, Block>();
   readonly #usage: Record<string, Json | undefined> = {};
+  #latest?: Block;
   #reason = "";
 
   constructor(endpoint: Endpoint, sent: Outgoing, draft: Draft) {
@@ -50,11 +54,6 @@ export class MessagesReader implements ReplyReader {
       case "content_block_delta":
         if (block) this.#extend(block, objectIn(event.delta));
         break;
-      case "content_block_stop":
-        if (block?.start.type === "tool_use" && block.content.trimEnd().endsWith("}")) {
-          this.#draft.show({ type: "call", call: this.#callOf(block) });
-        }
-        break;
       case "message_delta":
         this.#count(event.usage);
         this.#reason = textIn(objectIn(event.delta).stop_reason) || this.#reason;
@@ -63,6 +62,13 @@ export class MessagesReader implements ReplyReader {
       case "message_stop":
         this.state = "closed";
     }
+  }
+
+  caughtUp(): void {
+    const block = this.#latest;
+    if (!block?.unannounced?.looksComplete) return;
+    block.unannounced = undefined;
+    this.#draft.show({ type: "call", call: this.#callOf(block) });
   }
 
   readWhole(document: Json): void {
@@ -85,7 +91,10 @@ export class MessagesReader implements ReplyReader {
   }
 
   #open(index: unknown, start: JsonObject): void {
-    const block = { start, content: "", signature: "" };
+    this.caughtUp();
+    const unannounced = start.type === "tool_use" ? new ArgumentText() : undefined;
+    const block = { start, content: "", signature: "", unannounced };
+    this.#latest = block;
     this.#draft.grow(JSON.stringify(start).length);
     this.#blocks.set(index, block);
     this.#extend(block, start);
@@ -97,6 +106,7 @@ export class MessagesReader implements ReplyReader {
     this.#draft.add("reasoning", thinking);
     this.#draft.grow(json.length + textIn(delta.signature).length);
     block.content += text + thinking + json;
+    if (json) block.unannounced?.add(json);
     block.signature += textIn(delta.signature);
   }
 

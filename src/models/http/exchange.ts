@@ -6,6 +6,8 @@ import type { HttpRequest, ResponseHeaders, ResponseSink, Transport } from "./tr
 /** Takes a reply's events as they come. It may throw, which ends the exchange. */
 export interface EventReader {
   read(data: string, name?: string): void;
+  /** All that has arrived is read and the reply is still open: the time to show a call that looks whole. */
+  caughtUp?(): void;
   /** Grows with the content, and not with keep-alives. */
   readonly progress: number;
   /** "complete": the reply is whole, though usage may follow. "closed": nothing more will be read. */
@@ -81,13 +83,14 @@ class Exchange implements ResponseSink {
 
   data(chunk: Uint8Array): void {
     if (this.#isOver) return;
+    const { reader } = this.#options;
     try {
       this.#body.write(chunk);
+      if (!this.#isOver && reader?.state === "open") reader.caughtUp?.();
     } catch (error) {
       this.#abandon(error);
       return;
     }
-    const { reader } = this.#options;
     const progress = (reader?.progress ?? 0) + this.#body.documentLength;
     this.#lastByteAt = performance.now();
     if (progress !== this.#progress) this.#lastProgressAt = this.#lastByteAt;

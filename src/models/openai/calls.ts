@@ -1,8 +1,8 @@
 import { isJsonObject, type Json, type JsonObject, type RawCall } from "../../core/index.ts";
+import { ArgumentText } from "../wire/arguments.ts";
 import type { Draft } from "../wire/draft.ts";
 import { countIn, objectIn, textIn } from "../wire/loose.ts";
 import { realName, type WireTools } from "../wire/tools.ts";
-import { ArgumentText } from "./arguments.ts";
 
 interface OpenCall {
   id: string;

@@ -45,6 +45,10 @@ export class ChatReader implements ReplyReader {
     else if (data.trimStart().startsWith("{") && this.state === "open") throw cutShort();
   }
 
+  caughtUp(): void {
+    this.#calls.announce();
+  }
+
   readWhole(document: Json): void {
     const { choices, message, msg, detail } = objectIn(document);
     if (choices === undefined && (message ?? msg ?? detail)) throw this.#endpoint.refusal(JSON.stringify(document));
