@@ -94,8 +94,10 @@ export async function startWorker(base: AnyAgent, options: WorkerOptions = {}): 
   };
   const jobs = new bullmq.Worker(queue.name, work, settings, bullmq.createPostgresBackend);
   jobs.on("error", (error) => {
+    // A numbered error is a refusal to finish a job that has gone to another worker.
+    if (typeof (error as { code?: unknown }).code === "number") log.warn({ error: error.message }, "lock lapsed");
     // BullMQ also says this of a job that ended while its lock was being renewed.
-    if (!error.message.startsWith("could not renew lock")) complain(error);
+    else if (!error.message.startsWith("could not renew lock")) complain(error);
   });
   jobs.on("stalled", (jobId) => {
     log.warn({ jobId }, "job stalled");
