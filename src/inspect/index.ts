@@ -1,5 +1,8 @@
 export { diagnose } from "./diagnosis/diagnose.ts";
 export type { Diagnosis, Finding, FindingCode, FindingFacts } from "./diagnosis/types.ts";
+export type { EvalCase } from "./evals/case.ts";
+export { type EvaluateOptions, evaluate } from "./evals/evaluate.ts";
+export type { Trial } from "./evals/results.ts";
 export { type ForkOptions, fork } from "./fork/fork.ts";
 export { agentFor } from "./fork/overrides.ts";
 export type { Difference } from "./replay/difference.ts";

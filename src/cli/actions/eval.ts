@@ -3,7 +3,7 @@ import { join, parse } from "node:path";
 import { type JsonObject, messageOf, UsageError } from "../../core/index.ts";
 import type { EvalCase } from "../../inspect/evals/case.ts";
 import { parseCases } from "../../inspect/evals/case-file.ts";
-import { checkToolsExist, evaluate } from "../../inspect/evals/evaluate.ts";
+import { checkCases, evaluate } from "../../inspect/evals/evaluate.ts";
 import { isResults, parseResults, type Results, type Trial } from "../../inspect/evals/results.ts";
 import { earlierTrials, startResults } from "../../inspect/evals/results-file.ts";
 import { compare, summarise } from "../../inspect/evals/summary.ts";
@@ -73,7 +73,7 @@ async function runCases(
   const { agent, context, close } = await loadAgent(flags, { allowFallback: false });
   const stop = new AbortController();
   try {
-    checkToolsExist(agent, cases);
+    checkCases(agent, cases);
     const { repeats = 1, concurrency, user: userId } = flags;
     const setup = setupOf(agent);
     const earlier = earlierTrials(file, setup);
@@ -82,7 +82,11 @@ async function runCases(
     const total = cases.length * repeats;
     const progress = flags.quiet ? undefined : progressBar("items");
     const show = (): void =>
-      progress?.({ label: `${seen.filter(({ passed }) => !passed).length} failed`, done: seen.length, total });
+      progress?.({
+        label: `${parse(source).base}, ${seen.filter(({ passed }) => !passed).length} failed`,
+        done: seen.length,
+        total,
+      });
     const onTrial = (trial: Trial): void => {
       record(trial);
       seen.push(trial);

@@ -2,7 +2,7 @@ import { extname } from "node:path";
 import { isSeq, LineCounter, parseAllDocuments } from "yaml";
 import { isJsonObject, messageOf, UsageError } from "../../core/index.ts";
 import { excerpt } from "../text.ts";
-import { caseSchema, type EvalCase } from "./case.ts";
+import { caseSchema, type EvalCase, problemsOf } from "./case.ts";
 import { jsonLines } from "./results.ts";
 
 interface Entry {
@@ -26,13 +26,9 @@ export function parseCases(text: string, name = "cases.yaml"): EvalCase[] {
     };
     if (error) return refuse(error);
     if (!isJsonObject(value)) return refuse("A case must have a `task` and an `expect`.");
-    const read = caseSchema.safeParse(value, { error: ({ input }) => (input === undefined ? "Missing" : undefined) });
-    if (!read.success) {
-      return refuse(
-        ...read.error.issues.map(({ path, message }) => [path.join("."), message].filter(Boolean).join(": ")),
-      );
-    }
-    const { id = read.data.task, ...rest } = read.data;
+    const read = caseSchema.safeParse(value).data;
+    if (!read) return refuse(...problemsOf(value));
+    const { id = read.task, ...rest } = read;
     if (lines.has(id)) return refuse(`Give this case an id of its own: line ${lines.get(id)} also has "${id}".`);
     lines.set(id, line);
     return { id, ...rest };

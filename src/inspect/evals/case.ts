@@ -141,6 +141,12 @@ export const caseSchema: z.ZodType<Omit<EvalCase, "id"> & { readonly id?: string
     .refine(({ inOrder, ...checks }) => "calls" in checks || Object.values(checks).some(isGiven), "It checks nothing"),
 });
 
+/** Each with the path of the key that it is about. */
+export function problemsOf(value: unknown): string[] {
+  const read = caseSchema.safeParse(value, { error: ({ input }) => (input === undefined ? "Missing" : undefined) });
+  return (read.error?.issues ?? []).map(({ path, message }) => [path.join("."), message].filter(Boolean).join(": "));
+}
+
 export function patternOf(source: string): RegExp {
   return new RegExp(source, "is");
 }

@@ -20,6 +20,12 @@ test("a trial is run again only if its case changed or it met an outage", async 
   expect(trials[0]).toEqual(earlier[0]);
 });
 
+test("a misspelt check is refused, and never passes by checking nothing", async () => {
+  const agent = new Agent({ model: scriptedModel(["41"]) });
+  await expect(evaluate(agent, [{ id: "a", task: "?", expect: { anwser: 42 } }])).rejects.toThrow('"anwser"');
+  expect(await evaluate(agent, [{ id: "a", task: "?", expect: { answer: 42 } }])).toMatchObject([{ passed: false }]);
+});
+
 test("the end state is what the tools hold, whatever the model says of it", async () => {
   const open = new Set(["A", "B"]);
   const input = z.object({ id: z.string() });

@@ -2,7 +2,7 @@ import { UsageError } from "../../core/index.ts";
 import type { Agent } from "../../runtime/agent.ts";
 import { listed } from "../text.ts";
 import { attemptCase } from "./attempt.ts";
-import type { EvalCase } from "./case.ts";
+import { caseSchema, type EvalCase, problemsOf } from "./case.ts";
 import type { Trial } from "./results.ts";
 import { runTrials, type TrialOptions } from "./trials.ts";
 
@@ -18,14 +18,23 @@ export async function evaluate(
   cases: readonly EvalCase[],
   options: EvaluateOptions = {},
 ): Promise<Trial[]> {
+  checkCases(agent, cases);
+  // Parsed, so that a caller without types may use the short forms of a case file.
+  const parsed = cases.map((each) => ({ id: each.id, ...caseSchema.parse(each) }));
   const agentIn = (folder: string | undefined): Agent<unknown> => (folder && options.agentIn?.(folder)) || agent;
-  return runTrials(cases, (each) => attemptCase(agentIn, each, options), options);
+  return runTrials(parsed, (each) => attemptCase(agentIn, each, options), options);
 }
 
-/** A misspelt tool would make its check pass or fail for ever, so it is refused before anything is spent. */
-export function checkToolsExist(agent: Agent<unknown>, cases: readonly EvalCase[]): void {
+/** Refuses, before anything is spent, what would pass or fail for ever: a misspelt check or tool. */
+export function checkCases(agent: Agent<unknown>, cases: readonly EvalCase[]): void {
   const specs = new Map(agent.tools.map(({ spec }) => [spec.name, spec]));
-  for (const { id, tools = [], approve = [], expect } of cases) {
+  const ids = new Set<string>();
+  for (const each of cases) {
+    const { id } = each;
+    const problems = problemsOf(each);
+    if (problems.length > 0) throw new UsageError(`The case "${id}" is not valid. ${problems.join("; ")}`);
+    if (ids.size === ids.add(id).size) throw new UsageError(`Two cases have the id "${id}".`);
+    const { tools = [], approve = [], expect } = caseSchema.parse(each);
     const { calls = [], neverCalls = [], state = [] } = expect;
     const named = [...tools, ...approve, ...neverCalls, ...[...calls, ...state].map(({ tool }) => tool)];
     const unknown = named.find((name) => !specs.has(name));
