@@ -21,7 +21,7 @@ const run = (what, command) => {
 };
 
 if (changedAt("node_modules/.package-lock.json") < changedAt("package-lock.json")) {
-  run("Installing packages…", "npm ci --include=dev --ignore-scripts --loglevel=error");
+  run("Installing packages…", "npm ci --include=dev --ignore-scripts --prefer-offline --loglevel=error");
 }
 if (process.argv.includes("build")) {
   // The page is built last, so a build that was cut short is done again.

@@ -51,5 +51,5 @@ export function sendWeights(request: IncomingMessage, response: ServerResponse, 
   if (rest.length === 0) return void response.writeHead(416).end();
   response.writeHead(start > 0 ? 206 : 200, { "content-length": rest.length });
   if (rest.length <= most) response.end(rest);
-  else response.write(rest.subarray(0, most), () => response.socket?.end());
+  else response.write(rest.subarray(0, most), () => setTimeout(() => response.socket?.end(), 50));
 }

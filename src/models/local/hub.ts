@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import { createReadStream, existsSync } from "node:fs";
-import { open, rename, rm, stat } from "node:fs/promises";
+import { appendFileSync, closeSync, createReadStream, existsSync, openSync } from "node:fs";
+import { rename, rm, stat } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
 import { EnvHttpProxyAgent, fetch, type Response } from "undici";
 import { ModelError, messageOf, UsageError } from "../../core/index.ts";
@@ -74,16 +74,17 @@ async function fetchRest(
     if (response.status === 416) return; // Nothing is left to send.
     // A mirror that ignores the range sends the whole file.
     let done = response.status === 206 ? have : 0;
-    const output = await open(partial, done > 0 ? "a" : "w");
+    // Synchronous, because a body that is cut drops whatever has not been read from it yet.
+    const output = openSync(partial, done > 0 ? "a" : "w");
     try {
       for await (const chunk of response.body ?? []) {
         heard();
-        await output.appendFile(chunk);
+        appendFileSync(output, chunk);
         done += chunk.length;
         options.onBytes(done);
       }
     } finally {
-      await output.close();
+      closeSync(output);
     }
   });
 }

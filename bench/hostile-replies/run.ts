@@ -1,10 +1,8 @@
 // Times whole runs on 5 MB of unclosed markup from a loopback server. Exits with 1 if one takes over a second.
-// npx tsx --conditions glassloop-source src/models/hostile-replies.test-kit.ts
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import type { ProtocolName } from "../core/index.ts";
-import { Agent, openaiCompatible, tool } from "../index.ts";
+import { Agent, openaiCompatible, tool } from "glassloop";
 
 const CHARS = 5_000_000;
 const UNITS = [
@@ -24,7 +22,7 @@ const PLACES: Record<string, (text: string) => object> = {
   text: (content) => ({ content }),
   arguments: (text) => ({ tool_calls: [{ index: 0, id: "a", function: { name: "t", arguments: text } }] }),
 };
-const CASES: readonly (readonly [ProtocolName, string])[] = [
+const CASES: readonly (readonly ["native" | "react", string])[] = [
   ["native", "text"],
   ["react", "text"],
   ["native", "arguments"],
