@@ -17,7 +17,7 @@ import type { Attempt, MadeCall } from "../../src/inspect/evals/check-run.ts";
 import { nearestExamples } from "../../src/runtime/examples.ts";
 import { BUILT_IN_EXAMPLES } from "../../src/runtime/guidance/built-in-examples.ts";
 import { unwrapResult } from "../../src/tools/tool.ts";
-import { LONGER_EXAMPLES, SHOP_EXAMPLES } from "./examples.ts";
+import { SHOP_EXAMPLES } from "./examples.ts";
 
 /** What all contestants share. */
 export interface Arena {
@@ -30,15 +30,14 @@ export type Contestant = (arena: Arena) => (evalCase: EvalCase) => Promise<Attem
 
 export const SETTINGS = { model: "smollm2", temperature: 0, maxOutputTokens: 64, steps: 4, examplesShown: 4 } as const;
 const { model, temperature, maxOutputTokens, steps, examplesShown } = SETTINGS;
-const OWN_EXAMPLES = [...SHOP_EXAMPLES, ...LONGER_EXAMPLES];
-const POOL = [...OWN_EXAMPLES, ...BUILT_IN_EXAMPLES];
+const POOL = [...SHOP_EXAMPLES, ...BUILT_IN_EXAMPLES];
 const PROMPT = "You answer questions. Use a tool when one helps, then answer briefly from its result.";
 const OUT_OF_STEPS = { status: "stopped", reason: { code: "steps", message: "It ran out of steps." } } as const;
 
 const glassloop: Contestant = ({ baseURL, tools, embedder }) => {
   const agent = new Agent<unknown>({
     model: openaiCompatible({ baseURL, model, temperature, maxOutputTokens, small: true, protocol: "react" }),
-    examples: OWN_EXAMPLES,
+    examples: SHOP_EXAMPLES,
     limits: { steps },
     ...{ tools, embedder },
   });

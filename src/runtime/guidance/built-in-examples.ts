@@ -1,4 +1,5 @@
 import type { Example, JsonObject } from "../../core/index.ts";
+import { LONGER_EXAMPLES } from "./longer-examples.ts";
 
 const run = (task: string, tool: string, input: JsonObject, result: string, answer: string): Example => ({
   task,
@@ -318,7 +319,14 @@ const NO_TOOL = [
 ];
 
 /** Shown only to models marked small, and only those that are nearest to the task. */
-export const BUILT_IN_EXAMPLES: readonly Example[] = [...ARITHMETIC, ...FACTS, ...TABLES, ...OTHER_TOOLS, ...NO_TOOL];
+export const BUILT_IN_EXAMPLES: readonly Example[] = [
+  ...LONGER_EXAMPLES,
+  ...ARITHMETIC,
+  ...FACTS,
+  ...TABLES,
+  ...OTHER_TOOLS,
+  ...NO_TOOL,
+];
 
 /** On made-up tools: they show the form of a call when the tools on offer have no example of their own. */
 export const FORMAT_EXAMPLES: readonly Example[] = [

@@ -8,13 +8,13 @@ import {
 } from "../../core/index.ts";
 import { formulaRule, isFormula } from "./formula.ts";
 import { inJsonString, literal, oneOf, QUOTE, type Rules } from "./gbnf.ts";
-import { extensionOf, isPath, numbersIn, pathsIn } from "./mentions.ts";
+import { extensionOf, hasNumberWords, isPath, numbersIn, pathsIn, prefixOf } from "./mentions.ts";
 
 /** Where arguments may come from. */
 export interface Sources {
   readonly task: string;
   /** What tools have said in this run. */
-  readonly results: string;
+  readonly results: readonly string[];
 }
 
 /** A value that an example gave an argument, and the text that the example had to take it from. */
@@ -63,7 +63,10 @@ function valueRule(
   depth: number,
 ): string | undefined {
   const fixed = "const" in schema ? [schema.const] : schema.enum;
-  if (Array.isArray(fixed) && fixed.length > 0) return oneOf(fixed.map((value) => literal(JSON.stringify(value))));
+  if (Array.isArray(fixed) && fixed.length > 0) {
+    const isNamed = (value: unknown): boolean => areCopied(samples) && sources?.task.includes(String(value)) === true;
+    return oneOf(preferring(fixed, isNamed).map((value) => literal(JSON.stringify(value))));
+  }
   const variants =
     schema.anyOf ?? schema.oneOf ?? (Array.isArray(schema.type) && schema.type.map((type) => ({ ...schema, type })));
   if (Array.isArray(variants)) {
@@ -77,7 +80,7 @@ function valueRule(
       return '("true" | "false")';
     case "integer":
     case "number":
-      return numberRule(schema.type, sources);
+      return numberRule(schema.type, samples, sources);
     case "object":
       return objectRule(rules, schema, samples, sources, depth + 1);
     case "array": {
@@ -117,28 +120,34 @@ function objectRule(
   return `"{" ${oneOf([...sometimes.map((first, index) => first + optional(sometimes.slice(index + 1))), '""'])} "}"`;
 }
 
-function numberRule(type: "integer" | "number", sources: Sources | undefined): string {
-  const seen = numbersIn(sources ? `${sources.task}\n${sources.results}` : "")
+function numberRule(
+  type: "integer" | "number",
+  samples: readonly Sample[],
+  sources: Sources | undefined,
+): string | undefined {
+  const seen = numbersIn(sources ? allOf(sources) : "")
     .map((number) => Number(number.replaceAll(",", "")))
     .filter((number) => type === "number" || Number.isInteger(number));
   if (seen.length > 0) return `"-"? ${oneOf(seen.map((number) => literal(String(number))))}`;
+  if (sources && areCopied(samples) && !hasNumberWords(sources.task)) return undefined;
   return type === "number" ? ANY_NUMBER : ANY_INTEGER;
 }
 
-function stringRule(rules: Rules, samples: readonly Sample[], { task, results }: Sources): string | undefined {
+function stringRule(rules: Rules, samples: readonly Sample[], sources: Sources): string | undefined {
   const texts = samples.flatMap(({ value, task }) => (typeof value === "string" ? [{ value, task }] : []));
   const all = (test: (value: string, task: string) => boolean): boolean =>
     texts.every((each) => test(each.value, each.task));
-  const seen = `${task}\n${results}`;
+  const seen = allOf(sources);
   let inner: string | undefined;
   if (texts.length > 0 && all(isFormula)) {
     const extras = !all((value, from) => numbersIn(value).length <= numbersIn(from).length);
-    inner = formulaRule(rules, seen, extras);
+    inner = formulaRule(rules, sources.task, sources.results, extras);
   } else if (texts.length > 0 && all((value, from) => isPath(value) && from.includes(value))) {
     const paths = pathsIn(seen).filter(takesKindOf(texts.map(({ value }) => value)));
     inner = paths.length > 0 ? oneOf(paths.map(inJsonString)) : undefined;
   } else if (texts.length > 0 && all((value, from) => codesIn(from).includes(value)) && codesIn(seen).length > 0) {
-    inner = oneOf(codesIn(seen).map(inJsonString));
+    const isLikeSample = (code: string): boolean => texts.some(({ value }) => prefixOf(value) === prefixOf(code));
+    inner = oneOf(preferring(codesIn(seen), isLikeSample).map(inJsonString));
   } else if (all((value, from) => from.includes(value))) inner = spanRule(rules, seen);
   else return ANY_STRING;
   return inner && `${QUOTE} ${inner} ${QUOTE}`;
@@ -169,6 +178,19 @@ function spanRule(rules: Rules, text: string): string | undefined {
     }),
   );
   return rules.define(`${scope}-span`, () => oneOf(from));
+}
+
+function areCopied(samples: readonly Sample[]): boolean {
+  return samples.length > 0 && samples.every(({ value, task }) => task.includes(String(value)));
+}
+
+function allOf({ task, results }: Sources): string {
+  return [task, ...results].join("\n");
+}
+
+/** Those that pass, or all if none does. */
+export function preferring<Item>(items: readonly Item[], test: (item: Item) => boolean): readonly Item[] {
+  return items.some(test) ? items.filter(test) : items;
 }
 
 function schemaOf(value: unknown): JsonObject {

@@ -8,9 +8,10 @@ import {
 } from "../../core/index.ts";
 import { nearestExamples } from "../examples.ts";
 import { BUILT_IN_EXAMPLES } from "./built-in-examples.ts";
-import { inputRule } from "./call-grammar.ts";
+import { inputRule, preferring } from "./call-grammar.ts";
 import { Rules } from "./gbnf.ts";
-import { extensionOf, pathsIn, shapeOf } from "./mentions.ts";
+import { extensionOf, identifiersIn, pathsIn, shapeOf } from "./mentions.ts";
+import { buildOf, planFor } from "./plan.ts";
 import { wordEmbedder } from "./terms.ts";
 
 const EXAMPLES_SHOWN = 4;
@@ -34,13 +35,19 @@ export async function chooseGuidedExamples(options: {
   const unshown = tools.filter(
     (tool) => tool.name !== READ_RESULT_TOOL && !worked.some((example) => uses(example, tool.name)),
   );
-  const fillable = tools.filter((tool) => inputRule(new Rules(), tool, worked, { task, results: "" }));
+  const fillable = tools.filter((tool) => inputRule(new Rules(), tool, worked, { task, results: [] }));
   const isFillable = ({ calls: [first] }: Example): boolean =>
     !first || fillable.some(({ name }) => name === first.tool);
   const pool = [...userExamples, ...alike(builtIn.filter(isFillable), task), ...unshown.map(outlineOf)].filter(
     isFillable,
   );
-  const ranked = await nearestExamples(task, pool, byShape(embedder), pool.length, signal);
+  const all = await nearestExamples(task, pool, byShape(embedder), pool.length, signal);
+  const plan = planFor(task, all, tools);
+  if (plan) return [...companionsOf(plan, all), plan];
+  const ranked = preferring(
+    all.filter(({ calls }) => calls.length < 2),
+    (example) => identifiersIn(example.task).length === 0 || /\d/.test(task),
+  );
   // Shown an answer with no call, a small model will always take that easier way.
   const needsTool = ranked.at(-1)?.calls.length !== 0;
   const candidates = ranked.filter(({ calls }) => !needsTool || calls.length > 0);
@@ -48,6 +55,17 @@ export async function chooseGuidedExamples(options: {
   const offering = candidates.slice(candidates.slice(-1).some(isOutline) ? -1 : -EXAMPLES_OFFERING);
   const isOffered = ({ tool }: ExampleCall): boolean => offering.some((example) => uses(example, tool));
   return candidates.filter(({ calls }) => calls.every(isOffered)).slice(-EXAMPLES_SHOWN);
+}
+
+/** Examples that teach the plan's calls: those of the same steps, and else those of one of its tools. */
+function companionsOf(plan: Example, ranked: readonly Example[]): Example[] {
+  const stepsOf = ({ calls }: Example): string => calls.map(({ tool }) => tool).join();
+  const others = ranked.filter((example) => example !== plan && !isOutline(example));
+  const parts = others.filter((example) => uses(plan, stepsOf(example)));
+  return [
+    ...parts,
+    ...others.filter((example) => stepsOf(example) === stepsOf(plan) && buildOf(example.task) === buildOf(plan.task)),
+  ].slice(1 - EXAMPLES_SHOWN);
 }
 
 /** For a task that names a file, the examples that name one: to an embedder, that is only one word among others. */
@@ -92,7 +110,16 @@ const shaped = new WeakMap<Embedder, Embedder>();
 function byShape(embedder: Embedder): Embedder {
   const wrapped = shaped.get(embedder) ?? {
     id: embedder.id,
-    embed: (texts, purpose, signal) => embedder.embed(texts.map(shapeOf), purpose, signal),
+    async embed(texts, purpose, signal) {
+      const shapes = texts.map(shapeOf);
+      // An English embedder knows few Chinese characters, so those that two texts share count as well.
+      const characters = await wordEmbedder.embed(
+        shapes.map((shape) => shape.replace(/\P{sc=Han}/gu, "")),
+        purpose,
+      );
+      const meanings = await embedder.embed(shapes, purpose, signal);
+      return meanings.map((meaning, at) => Float32Array.of(...meaning, ...(characters[at] ?? [])));
+    },
   };
   shaped.set(embedder, wrapped);
   return wrapped;

@@ -17,13 +17,16 @@ const MIN_FORM_TERMS = 3;
 export function focus(result: string, task: string, samples: readonly string[] = []): string {
   const asked = termsOf(withoutPaths(task));
   let carried: string[] = [];
-  const all = passagesOf(result).map(({ text, headings, isTitle }) => {
+  const all = passagesOf(result).map(({ text, headings, isTitle, fields = [] }) => {
     const terms = termsOf(text);
     const above = new Set([...termsOf(headings), ...carried]);
     // A phrase with nothing but the task's own words cannot be the answer. If it has no value, the next may be that.
     const isLabel = !/[.!。]$/.test(text) && [...terms].every((term) => asked.has(term));
     carried = isLabel && terms.size > 0 && !/[:=：]\s*\S/.test(text) ? [...terms] : [];
-    return { text, own: isLabel || isTitle ? new Set<string>() : terms, above };
+    const named = fields.filter((field) => [...termsOf(field.split(": ")[0] ?? "")].some((term) => asked.has(term)));
+    // Only fields that the task names, unless the task gave their values itself.
+    const wanted = named.filter((field) => ![...termsOf(field)].every((term) => asked.has(term)));
+    return { text: wanted.join(", ") || text, own: isLabel || isTitle ? new Set<string>() : terms, above };
   });
   const form = formOf(samples);
   const likeSamples = all.filter(({ own }) => form.length >= MIN_FORM_TERMS && form.every((term) => own.has(term)));

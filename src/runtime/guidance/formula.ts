@@ -1,5 +1,5 @@
 import { literal, oneOf, type Rules } from "./gbnf.ts";
-import { hasNumberWords, numbersIn, withoutPaths } from "./mentions.ts";
+import { hasNumberWords, numbersIn, operandsIn, withoutPaths } from "./mentions.ts";
 
 /** Up to this many numbers may come in any order; the rules double with each. */
 const MAX_REORDERED = 4;
@@ -16,17 +16,22 @@ export function isFormula(text: string): boolean {
 }
 
 /**
- * A formula that uses each of the task's numbers once, since a small model drops and garbles them.
+ * A formula that uses each of the task's numbers once and one of each result's: a small model drops and garbles them.
  * `extras` says whether it may bring in numbers of its own, such as the 2 of "half". Undefined when there are none at all.
  */
-export function formulaRule(rules: Rules, task: string, extras: boolean): string | undefined {
+export function formulaRule(
+  rules: Rules,
+  task: string,
+  results: readonly string[],
+  extras: boolean,
+): string | undefined {
   const words = withoutPaths(task);
-  const numbers = numbersIn(words)
-    .slice(0, MAX_NUMBERS)
-    .map((number) => number.replaceAll(",", ""));
-  const spelled = hasNumberWords(words);
-  if (numbers.length === 0 && !spelled) return undefined;
-  const written = writtenFormula(words);
+  const isFirstCall = results.length === 0;
+  const numbers = operandChoices(task, results);
+  const spelled = isFirstCall && hasNumberWords(words);
+  const fewest = isFirstCall ? Number(!spelled) : 2;
+  if (numbers.length < fewest || numbers.some((choices) => choices.length === 0)) return undefined;
+  const written = isFirstCall && writtenFormula(words);
   if (written && numbersIn(written).length === numbersIn(words).length && !spelled) return literal(written);
   const scope = rules.scope();
   const sign = /(?:^|[\s(])[-−]\d|negative/i.test(words) ? '"-"? ' : "";
@@ -38,9 +43,7 @@ export function formulaRule(rules: Rules, task: string, extras: boolean): string
       const next = numbers.length <= MAX_REORDERED ? left : left.slice(0, 1);
       const without = (used: number): number[] => left.filter((index) => index !== used);
       return oneOf([
-        ...next.map(
-          (index) => `${sign}${literal(numbers[index] ?? "")}${suffix} ${after(without(index), depth, spare)}`,
-        ),
+        ...next.map((index) => `${sign}${oneOf(numbers[index] ?? [])}${suffix} ${after(without(index), depth, spare)}`),
         ...(spare > 0 ? [`${ANY_NUMBER} ${after(left, depth, spare - 1)}`] : []),
         ...(depth < MAX_DEPTH ? [`"sqrt"? "(" ${operand(left, depth + 1, spare)}`] : []),
       ]);
@@ -53,8 +56,30 @@ export function formulaRule(rules: Rules, task: string, extras: boolean): string
         ...(depth === 0 && left.length === 0 ? ['""'] : []),
       ]),
     );
-  const spare = spelled ? MAX_EXTRAS : Number(extras || numbers.length === 1);
+  const spare = spelled ? MAX_EXTRAS : Number(isFirstCall && (extras || numbers.length === 1));
   return operand([...numbers.keys()], 0, spare);
+}
+
+/** For each place in a formula, the numbers that may stand there. */
+function operandChoices(task: string, results: readonly string[]): string[][] {
+  const signed = (result: string): string[] =>
+    operandsIn(result).map((number) =>
+      ` ${result}`.replaceAll("：", " ").includes(` -${number}`) ? `(-${number})` : number,
+    );
+  // A number that a result has beside the same word only says which entry is meant, as in "room 12".
+  const namesEntry = (number: string): boolean =>
+    results.some((result) => neighboursOf(number, result).some((word) => neighboursOf(number, task).includes(word)));
+  const given = operandsIn(task)
+    .slice(0, MAX_NUMBERS)
+    .filter((number) => !namesEntry(number));
+  return [...results.map(signed), ...given.map((number) => [number])].map((choices) =>
+    choices.slice(0, MAX_NUMBERS).map((number) => literal(number.replaceAll(",", ""))),
+  );
+}
+
+function neighboursOf(number: string, text: string): string[] {
+  const words: string[] = text.toLowerCase().match(/\p{sc=Han}|[a-z]+|\d(?:[\d,.]*\d)?/gu) ?? [];
+  return words.filter((_, at) => words[at - 1] === number || words[at + 1] === number);
 }
 
 /** The first stretch of `text` that is a whole formula already. A small model would lose its brackets in copying it. */

@@ -140,6 +140,77 @@ describe("calls", () => {
   });
 });
 
+describe("several calls", () => {
+  const lookup = (name, key, run) =>
+    tool({ name, description: name, input: z.object({ [key]: z.string() }), effect: "read", run });
+  const ticket = { tool: "get_ticket", input: { ticket: "T-1" }, result: { state: "open", device: "D-5" } };
+  const device = { tool: "get_device", input: { device: "D-5" }, result: { floor: 2, brand: "Acme" } };
+  const desk = {
+    tools: [
+      lookup("get_ticket", "ticket", () => ({ state: "closed", device: "D-9", previous: "T-3" })),
+      lookup("get_device", "device", () => ({ floor: 7, brand: "Globex" })),
+    ],
+    examples: [
+      { task: "Is ticket T-1 open?", calls: [ticket], answer: "It is open." },
+      { task: "What brand is the device in ticket T-1?", calls: [ticket, device], answer: "It is Acme." },
+    ],
+  };
+  const asked = [action("get_ticket", { ticket: "T-8" })];
+
+  test("a second lookup is made when the task asks for what only it gives, and takes the same kind of id", async () => {
+    const grammar = await grammarFor("Which floor is ticket T-8 about?", asked, desk);
+    const allows = (id) => accepts(grammar, action("get_device", { device: id }));
+    expect(["D-9", "D-5", "T-3", "T-8"].filter(allows)).toEqual(["D-9"]);
+    expect(accepts(grammar, "Final Answer: It is closed.")).toBe(false);
+  });
+
+  test("no second lookup is made for a task that only sounds like one", async () => {
+    const grammar = await grammarFor("What is the device in ticket T-8?", asked, desk);
+    expect(accepts(grammar, "Final Answer: The device is D-9.")).toBe(true);
+    expect(accepts(grammar, action("get_device", { device: "D-9" }))).toBe(false);
+  });
+
+  const files = { "bus.md": "Zone 3 fare: 7.5", "a.toml": "timeout = 1", "b.toml": "timeout = 2" };
+  const read = (path) => action("read_file", { path });
+
+  test("a formula joins the task's number to one of the result's, unless it only names the entry", async () => {
+    const grammar = await grammarFor("How much are 9 tickets at the fare in bus.md?", [read("bus.md")], { files });
+    const allows = (expression) => accepts(grammar, action("calculator", { expression }));
+    expect(["7.5 * 9", "7.5", "9 * 9", "4.5 * 9"].filter(allows)).toEqual(["7.5 * 9"]);
+    const named = await grammarFor("How much is the fare for zone 3 in bus.md?", [read("bus.md")], { files });
+    expect(accepts(named, "Final Answer: The fare is 7.5.")).toBe(true);
+  });
+
+  test("a negative result keeps its sign in a formula", async () => {
+    const task = "Add 25 to the limit set in pool.ini.";
+    const grammar = await grammarFor(task, [read("pool.ini")], { files: { "pool.ini": "limit = -4" } });
+    const allows = (expression) => accepts(grammar, action("calculator", { expression }));
+    expect(["(-4) + 25", "4 + 25"].filter(allows)).toEqual(["(-4) + 25"]);
+  });
+
+  test("a comparison looks each thing up once, and names one of them", async () => {
+    const task = "Is the timeout longer in a.toml or b.toml?";
+    const [, second, last] = await requestsFor(task, [read("a.toml"), read("b.toml")], { files });
+    expect(["a.toml", "b.toml"].filter((path) => accepts(second.grammar, read(path)))).toEqual(["b.toml"]);
+    expect(["b.toml", "c.toml", "2"].filter((name) => accepts(last.grammar, `Final Answer: It is ${name}.`))).toEqual([
+      "b.toml",
+    ]);
+  });
+
+  test.each([
+    ["codes.md", { "codes.txt": "" }, true],
+    ["codes-2026.txt", { "codes-2025.txt": "" }, false],
+    ["codes.md", { "codes.txt": "", "codes.ini": "" }, false],
+  ])(
+    "an error's suggestion is taken only when it is the one and has the same digits: %s",
+    async (path, files, taken) => {
+      const grammar = await grammarFor(`What is the gate code in ${path}?`, [read(path)], { files });
+      expect(accepts(grammar, read(Object.keys(files)[0]))).toBe(taken);
+      expect(accepts(grammar, read(path))).toBe(false);
+    },
+  );
+});
+
 describe("answers", () => {
   const read = [action("read_file", { path: "home.txt" })];
 
@@ -186,6 +257,7 @@ test.each([
   ["sections", "[a]\r\nsize=1\r\n[cache]\r\nsize=2", "cache size", "size=2"],
   ["a table", "item,aisle\nsaw,B2\nrope,D7", "Where is the rope?", "item: rope, aisle: D7"],
   ["one line of JSON", '{"a":{"id":1},"owner":{"id":2,"on":true}}', "the owner", "id: 2, on: true"],
+  ["the field that is named", '{"floor":2,"brand":"Acme"}', "Which brand?", "brand: Acme"],
   ["a title", "Office wifi notes\n\nName: Guest\nPassword: x1", "the office wifi password", "Password: x1"],
   [
     "a line that repeats the task",

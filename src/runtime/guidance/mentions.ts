@@ -13,6 +13,7 @@ const ADDRESS = /\bhttps?:\/\/\S+|\b[\w.+-]{1,64}@[a-z][\w-]*\.[\w.]+/gi;
 const AROUND_PATH = /^\p{Script=Han}+(?=[a-z]|\.\/)|(?<=\.[a-z\d]{1,9})\p{Script=Han}[^./]*$|\.+$/giu;
 
 const NUMBER = /\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|(?<![\p{L}\d.])\.\d+/gu;
+const IDENTIFIER = /\b[A-Z][A-Za-z]{0,4}-?\d+[A-Z\d]*\b/g;
 const NUMBER_WORD =
   /\b(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w{3,5}teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|million|dozen)\b|[二两三四五六七八九十百千万]/i;
 
@@ -41,6 +42,20 @@ export function withoutPaths(text: string): string {
 /** In order and with repeats, as written. */
 export function numbersIn(text: string): string[] {
   return text.match(NUMBER) ?? [];
+}
+
+/** The numbers that could be calculated with: none of a path's or an identifier's. */
+export function operandsIn(text: string): string[] {
+  return numbersIn(withoutPaths(text).replace(IDENTIFIER, " "));
+}
+
+/** Such as INV-204 or Q3. */
+export function identifiersIn(text: string): string[] {
+  return text.match(IDENTIFIER) ?? [];
+}
+
+export function prefixOf(identifier: string): string {
+  return identifier.replace(/\d.*/, "");
 }
 
 export function hasNumberWords(text: string): boolean {

@@ -7,6 +7,8 @@ export interface Passage {
   readonly headings: string;
   /** A plain first line, which may be a title or only the first item of a list. */
   readonly isTitle?: boolean;
+  /** Of an object: each "name: value". */
+  readonly fields?: readonly string[];
 }
 
 const MAX_MEMBERS_TOGETHER = 8;
@@ -40,9 +42,9 @@ function jsonPassages(value: Json | undefined, headings: string, depth: number):
   if (Array.isArray(value)) return value.flatMap((item) => jsonPassages(item, headings, depth + 1));
   const members = Object.entries(value ?? {});
   const own = members.filter(([, member]) => !isNested(member)).map(([key, member]) => `${key}: ${plain(member)}`);
-  const texts = own.length > 0 && own.length <= MAX_MEMBERS_TOGETHER ? [own.join(", ")] : own;
+  const groups = own.length > 0 && own.length <= MAX_MEMBERS_TOGETHER ? [own] : own.map((field) => [field]);
   return [
-    ...texts.map((text) => ({ text, headings })),
+    ...groups.map((fields) => ({ text: fields.join(", "), headings, fields })),
     ...members.flatMap(([key, member]) =>
       isNested(member) ? jsonPassages(member, `${headings} ${key}`, depth + 1) : [],
     ),

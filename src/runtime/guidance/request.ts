@@ -51,6 +51,7 @@ export function guidedRequest(options: {
   const results = history.filter(
     (message): message is ToolMessage => message.role === "tool" && message.seq > thread.run.taskSeq,
   );
+  const reads = (thread.config?.tools ?? []).filter(({ effect }) => effect === "read").map(({ name }) => name);
   const unshown = guided.tools.filter(({ name }) => !worked.some((example) => uses(example, name)));
   // The reply is read for labels only when the request had tools or calls.
   if (request.tools.length === 0 && !history.some(({ role }) => role === "tool")) return prepared;
@@ -61,7 +62,7 @@ export function guidedRequest(options: {
       "\n",
     ),
     messages: reactHistory(guided.messages),
-    grammar: replyGrammar(guided, examples, task, results),
+    grammar: replyGrammar(guided, examples, task, results, reads),
   };
 }
 
