@@ -18,7 +18,10 @@ const SEND = `WITH sent AS (INSERT INTO glassloop_inbox (thread_name, ticket, me
 const DELETE_USER = `SELECT glassloop_delete(ARRAY(
   SELECT name FROM glassloop_threads WHERE id IN (SELECT thread FROM glassloop_runs WHERE user_id = $1)))`;
 
-/** What a cluster shares with its store. They close with the store. */
+/**
+ * What a cluster shares with its store. They close with the store.
+ * @internal Kept out of the published types, which must compile without those of `pg`.
+ */
 export interface Connections {
   readonly pool: Pool;
   readonly notifications: Notifications;
@@ -28,7 +31,7 @@ export interface Connections {
 /** A shared symbol, because an agent file may have made its store with another copy of this package. */
 const CONNECTIONS = Symbol.for("glassloop.postgres.connections");
 
-/** Undefined unless `postgresStore` made the store. */
+/** @internal Undefined unless `postgresStore` made the store. */
 export function connectionsOf(store: Store): Connections | undefined {
   return (store as { [CONNECTIONS]?: Connections })[CONNECTIONS];
 }
