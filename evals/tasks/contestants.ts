@@ -38,7 +38,8 @@ const glassloop: Contestant = ({ baseURL, tools, embedder }) => {
   const agent = new Agent<unknown>({
     model: openaiCompatible({ baseURL, model, temperature, maxOutputTokens, small: true, protocol: "react" }),
     examples: SHOP_EXAMPLES,
-    limits: { steps },
+    // glassloop's last step only asks for a best guess and ends as `stopped`, which fails, so it is not one of the four.
+    limits: { steps: steps + 1 },
     ...{ tools, embedder },
   });
   return (evalCase) => attemptCase(() => agent, evalCase);

@@ -43,7 +43,13 @@ export async function chooseGuidedExamples(options: {
   );
   const all = await nearestExamples(task, pool, byShape(embedder), pool.length, signal);
   const plan = planFor(task, all, tools);
-  if (plan) return [...companionsOf(plan, all), plan];
+  if (plan) {
+    // The last tool's own examples may be unlike the task as a whole, but they show how its step is done.
+    const last = plan.calls.at(-1)?.tool;
+    const alone = worked.filter(({ calls }) => calls.length === 1 && calls[0]?.tool === last);
+    const closing = await nearestExamples(task, alone, byShape(embedder), Number(last !== plan.calls[0]?.tool), signal);
+    return [...new Set([...companionsOf(plan, all), ...closing, plan])].slice(-EXAMPLES_SHOWN);
+  }
   const ranked = preferring(
     all.filter(({ calls }) => calls.length < 2),
     (example) => identifiersIn(example.task).length === 0 || /\d/.test(task),
