@@ -68,7 +68,8 @@ function holdsAddress(text: string, address: string): boolean {
 
 export function taintedValues(evidence: Chain<Evidence>, input: JsonObject): TaintedValue[] {
   const said = toArray(evidence);
-  return [...leavesOf(input)].flatMap(({ path, text: value }) => {
+  return [...leavesOf(input)].flatMap(({ path, text: given }) => {
+    const value = given.trim();
     if (value.length < TELLING_LENGTH) return [];
     const holders = said.filter((each) => wholeText(each).includes(value));
     if (holders.some(({ author, source }) => author === "user" && !source)) return [];
