@@ -38,47 +38,69 @@ export async function runCall(
   await journal.flush();
   if (delegating) return delegate(session, tool, call, signal);
 
-  const finished = async (outcome: ToolOutcome): Promise<NewEvent[]> => [
-    { type: "tool.finished", ...(await screenResult(session, call, outcome)), ...(rehearse && { rehearsed: true }) },
-  ];
   const { name } = tool.spec;
-  if (!prepared.ok) return finished({ observation: failure(name, "invalid_input", prepared.problem) });
+  if (!prepared.ok)
+    return [await finished(session, call, { observation: failure(name, "invalid_input", prepared.problem) })];
+  const early = await headStart;
+  if (!early && signal.aborted) {
+    const observation = failure(name, "not_run", `${name} did not run, because ${messageOf(signal.reason)}.`);
+    return [await finished(session, call, { observation })];
+  }
   const onRetry = async (error: string, retryInMs: number): Promise<void> => {
     journal.record({ type: "tool.retried", callId, error: await redactText(session, error), retryInMs });
     await journal.flush();
   };
-  const early = await headStart;
-  if (!early && signal.aborted) {
-    return finished({
-      observation: failure(name, "not_run", `${name} did not run, because ${messageOf(signal.reason)}.`),
-    });
-  }
   const execution = early ?? (await execute(tool, prepared.value, toolContext(session, call, signal), onRetry));
-
-  if (writes && execution.end !== "returned") {
-    void journalLateResult(session, call, execution.late);
-    if (execution.end === "aborted") return finished({ observation: unknownOutcome(name, messageOf(signal.reason)) });
-    return [{ type: "outcome.lost", callId, why: `${timeoutOf(tool)} It may still have taken effect.` }];
-  }
+  if (writes) return [await endWrite(session, call, tool, execution, signal)];
   const outcome = outcomeOf(tool, execution, signal);
-  const { observation } = outcome;
-  if (observation.ok)
-    return finished(rehearse ? { ...outcome, observation: { ...observation, hint: DRY_RUN_HINT } } : outcome);
-  // An idempotent write is repeated unasked after a crash, and failing now says nothing about the time before.
-  const repeatFailed = repeatable && call.startedAt !== undefined && observation.code === "failed";
-  if (writes && execution.end === "returned" && (execution.inDoubt || repeatFailed)) {
-    return [{ type: "outcome.lost", callId, why: await redactText(session, observation.error) }];
+  return [await (rehearse ? endRehearsal(session, call, outcome) : end(session, call, tool, outcome, signal))];
+}
+
+/** A write fails plainly only when it is known not to have happened. */
+async function endWrite(
+  session: Session,
+  call: CallState,
+  tool: Tool,
+  execution: Execution,
+  signal: AbortSignal,
+): Promise<NewEvent> {
+  const lost = (why: string): NewEvent => ({ type: "outcome.lost", callId: call.call.id, why });
+  if (execution.end !== "returned") {
+    void journalLateResult(session, call, execution.late);
+    if (execution.end === "timeout") return lost(`${timeoutOf(tool)} It may still have taken effect.`);
+    return finished(session, call, { observation: unknownOutcome(tool.spec.name, messageOf(signal.reason)) });
   }
-  // A write whose result was unusable did happen, and must not happen again by another road.
-  if (!tool.fallback || signal.aborted || (writes && observation.code === "invalid_output")) return finished(outcome);
-  return [
-    {
-      type: "tool.replaced",
-      callId,
-      tool: tool.fallback.spec.name,
-      error: await redactText(session, observation.error),
-    },
-  ];
+  const { outcome, inDoubt } = execution;
+  const { observation } = outcome;
+  // A write whose result was unusable did happen, and must not happen again by way of its fallback.
+  if (observation.ok || (observation.code === "invalid_output" && !inDoubt)) return finished(session, call, outcome);
+  // An idempotent write is repeated unasked after a crash, and failing now says nothing about the time before.
+  const isRepeat = isRepeatable(tool.spec) && call.startedAt !== undefined;
+  if (inDoubt || isRepeat) return lost(await redactText(session, observation.error));
+  return end(session, call, tool, outcome, signal);
+}
+
+async function endRehearsal(session: Session, call: CallState, outcome: ToolOutcome): Promise<NewEvent> {
+  const observation = outcome.observation.ok ? { ...outcome.observation, hint: DRY_RUN_HINT } : outcome.observation;
+  return { ...(await finished(session, call, { ...outcome, observation })), rehearsed: true };
+}
+
+/** A failure passes to the tool's fallback, if it has one. */
+async function end(
+  session: Session,
+  call: CallState,
+  { fallback }: Tool,
+  outcome: ToolOutcome,
+  signal: AbortSignal,
+): Promise<NewEvent> {
+  const { observation } = outcome;
+  if (observation.ok || !fallback || signal.aborted) return finished(session, call, outcome);
+  const error = await redactText(session, observation.error);
+  return { type: "tool.replaced", callId: call.call.id, tool: fallback.spec.name, error };
+}
+
+async function finished(session: Session, call: CallState, outcome: ToolOutcome): Promise<NewEvent<"tool.finished">> {
+  return { type: "tool.finished", ...(await screenResult(session, call, outcome)) };
 }
 
 function outcomeOf(tool: Tool, execution: Execution, signal: AbortSignal): ToolOutcome {
