@@ -30,6 +30,8 @@ export async function follow(url: string, order: number, onStreaming: () => void
     if ("seq" in event) seqs.push(event.seq);
     if (event.type === "run.finished") ending = event;
     else if (event.type === "stream.reset") text = "";
+    // Deltas are not stored. A reply that ended while this client was away reaches it whole, in the stored event.
+    else if (event.type === "model.replied" && connections > 1 && event.text.startsWith(text)) text = event.text;
     else if (event.type === "text.streamed") {
       text += event.text;
       if (firstTextAt !== undefined) return;
