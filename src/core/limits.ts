@@ -11,6 +11,9 @@ export interface Limits {
   readonly seconds?: number;
 }
 
+/** A timer that is set for longer than this fires at once. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
 export const DEFAULT_LIMITS: Limits = { steps: 20, callsPerStep: 32 };
 
 /** A run's own steps and its sub-agents'. */

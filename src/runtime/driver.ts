@@ -1,4 +1,13 @@
-import { decide, type Effect, findCall, isStoreError, messageOf, type NewEvent, type Reason } from "../core/index.ts";
+import {
+  decide,
+  type Effect,
+  findCall,
+  isStoreError,
+  LONGEST_TIMER_MS,
+  messageOf,
+  type NewEvent,
+  type Reason,
+} from "../core/index.ts";
 import { callModel } from "./call-model.ts";
 import { askApproval, checkCall } from "./check-call.ts";
 import { checkOutput } from "./check-output.ts";
@@ -8,8 +17,6 @@ import { runCall } from "./run-call.ts";
 import type { Session } from "./session.ts";
 
 type SlowEffect = Exclude<Effect, { type: "record" | "finish" | "abortCall" }>;
-
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /**
  * The loop: decide, perform, append, until the run ends or is paused.

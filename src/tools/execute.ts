@@ -3,6 +3,7 @@ import {
   failure,
   isRepeatable,
   type Json,
+  LONGEST_TIMER_MS,
   messageOf,
   type Tool,
   type ToolContext,
@@ -28,7 +29,6 @@ export type OnRetry = (error: string, retryInMs: number) => Promise<void>;
 /** The most characters that one result may hold. */
 export const RESULT_LIMIT = 16_000_000;
 const FIRST_RETRY_MS = 200;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Runs one call with its time-out, retries and breaker. It resolves at once on abort, even if the tool does not. */
 export async function execute(tool: Tool, input: unknown, context: ToolContext, onRetry?: OnRetry): Promise<Execution> {

@@ -1,5 +1,6 @@
 import {
   type JsonObject,
+  LONGEST_TIMER_MS,
   type Model,
   ModelError,
   type ModelReply,
@@ -35,7 +36,6 @@ export interface AiSdkModelSettings extends Pick<ModelSettings, SharedSetting> {
 
 const VERSIONS: readonly unknown[] = ["v2", "v3", "v4"];
 const BYTES_PER_TOKEN = 4;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** A language model of AI SDK 5, 6 or 7 as ours. Only its provider is used: retries and the loop stay ours. */
 export function fromAiSdkModel(model: AiSdkModel, settings: AiSdkModelSettings = {}): Model {

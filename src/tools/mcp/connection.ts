@@ -1,13 +1,12 @@
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import type * as Sdk from "@modelcontextprotocol/client";
-import { messageOf, ToolError } from "../../core/index.ts";
+import { LONGEST_TIMER_MS, messageOf, ToolError } from "../../core/index.ts";
 import type { McpServerConfig } from "./config.ts";
 import { GroupTransport } from "./stdio.ts";
 import { REPLY_LOST, transportFor } from "./transport.ts";
 
 const START_TIMEOUT_MS = 60_000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const MOST_PAGES = 1_000;
 const SHORTEST_SECRET = 8;
 const NEVER_SENT = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UNREACH|CONNECT_TIMEOUT/;
