@@ -16,7 +16,7 @@ import { parse, type Route, type Services } from "./route.ts";
 
 export interface Env {
   readonly Bindings: Partial<HttpBindings>;
-  readonly Variables: { traceparent: string; caller?: Caller };
+  readonly Variables: { traceparent?: string; caller?: Caller };
 }
 
 const TRACEPARENT = /^00-(?!0{32})[\da-f]{32}-(?!0{16})[\da-f]{16}-[\da-f]{2}$/;
@@ -81,9 +81,10 @@ function refuse(http: Context, error: HttpError): Response {
 function traced(log: Log): MiddlewareHandler<Env> {
   return async (http, next) => {
     const startedAt = performance.now();
-    const given = http.req.header("traceparent") ?? "";
-    const traceparent = TRACEPARENT.test(given) ? given : `00-${randomHex(16)}-${randomHex(8)}-01`;
-    http.set("traceparent", traceparent);
+    const given = http.req.header("traceparent")?.match(TRACEPARENT)?.[0];
+    http.set("traceparent", given);
+    // A made-up one ties the reply to its line in the log. It names no span, so no run gets it as a parent.
+    const traceparent = given ?? `00-${randomHex(16)}-${randomHex(8)}-01`;
     http.header("traceparent", traceparent);
     http.header("content-security-policy", CONTENT_SECURITY_POLICY);
     http.header("x-content-type-options", "nosniff");

@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from "node:async_hooks";
 import { createHmac } from "node:crypto";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -111,9 +112,29 @@ test("logs carry the trace id and each phase's time, and neither keys nor what w
   const { phaseMs } = lines.find(({ message }) => message === "run ended");
   expect(Math.min(phaseMs.acting, phaseMs.reasoning)).toBeGreaterThanOrEqual(35);
   expect(JSON.stringify(lines)).not.toMatch(new RegExp(`PRIVATE|${KEYS.ann}`));
-  expect((await ann.json("GET", "/me", undefined, { traceparent: "junk" })).headers.get("traceparent")).toMatch(
-    /^00-[\da-f]{32}-/,
-  );
+});
+
+test("without a valid traceparent a reply still leads to its log line and its run, which has no parent", async () => {
+  const { lines, log } = recordingLog();
+  const { api, agent } = await served(["Hi."], {}, { log });
+  const { headers, body } = await api.post("/chat", { input: "Hi" }, { traceparent: "junk" });
+  const [, traceId] = /^00-([\da-f]{32})-/.exec(headers.get("traceparent"));
+  await vi.waitFor(() => expect(lines).toHaveLength(2), 20_000);
+  expect(lines.map(({ runId }) => runId)).toEqual([body.runId, body.runId]);
+  expect(lines.filter((line) => line.traceId)).toMatchObject([{ message: "request", traceId }]);
+  const started = (await agent.store.readRun(body.runId)).find(({ type }) => type === "run.started");
+  expect(started.traceparent).toBeUndefined();
+});
+
+test("a run is driven outside the async context of any request, where a span may be active", async () => {
+  const active = new AsyncLocalStorage();
+  const seen = new Set();
+  const onEvent = ({ type }) => type === "step.started" && seen.add(active.getStore());
+  const handler = await createHandler(scripted(["Hi."], { onEvent }).agent, { log: false });
+  onTestFinished(handler.close);
+  const init = { method: "POST", headers: { "content-type": "application/json" }, body: '{"input":"Hi"}' };
+  await (await active.run("a span", () => handler.fetch(new Request("http://localhost/chat", init)))).text();
+  expect([...seen]).toEqual([undefined]);
 });
 
 test("the webhook hears of each wait and each end, signed, and again after a failure", async () => {

@@ -20,7 +20,8 @@ const SUBAGENT_THREAD = /-\d+\.\d+$/;
 /** Who asks, and in which request. */
 export interface Asker {
   readonly caller: Caller;
-  readonly traceparent: string;
+  /** Only one that the caller sent. */
+  readonly traceparent?: string;
   readonly idempotencyKey?: string;
 }
 

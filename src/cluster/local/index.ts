@@ -1,3 +1,4 @@
+import { AsyncResource } from "node:async_hooks";
 import type { RunSummary } from "../../core/index.ts";
 import { isBusy } from "../../runtime/inbox.ts";
 import type { Admission, AnyAgent, Dispatcher, DispatcherOptions, DispatcherStats, RunRef } from "../dispatcher.ts";
@@ -37,7 +38,8 @@ export function localDispatcher(agent: AnyAgent, { maxRuns, maxQueued, onError }
     }
   };
 
-  const work = async (job: Job): Promise<void> => {
+  // Bound, or a queued run would inherit the active span of whichever request or run made room for it.
+  const work = AsyncResource.bind(async (job: Job): Promise<void> => {
     await attempt(agent, job, { pause: pause.signal, onEvent: (event) => live.publish(event) }).catch((error) => {
       if (!isBusy(error)) onError(error, job);
       if (pause.signal.aborted || queued.has(job.runId)) return;
@@ -47,7 +49,7 @@ export function localDispatcher(agent: AnyAgent, { maxRuns, maxQueued, onError }
     live.forget(job.runId);
     running.delete(job.runId);
     fillPlaces();
-  };
+  });
 
   const drive = async ({ runId, threadId }: RunRef): Promise<void> =>
     enqueue({ runId, threadId, retryMs: FIRST_RETRY_MS });

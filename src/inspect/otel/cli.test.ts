@@ -31,17 +31,21 @@ test("a run and its resumption are exported before each command exits, without c
   }
 });
 
-test("serve exports under the request's traceparent, and flushes when it is stopped", async () => {
+test("serve exports under the request's traceparent or else as a root, and flushes when it is stopped", async () => {
   const [p, receiver] = [await project(), await otlpReceiver()];
   const env = { OTEL_EXPORTER_OTLP_ENDPOINT: receiver.url };
-  const { child, printed, finished } = p.start(["serve", "--port", "0", ...(await scripted(["Hi."])).flags], { env });
+  const { flags } = await scripted(["Hi."]);
+  const { child, printed, finished } = p.start(["serve", "--port", "0", ...flags], { env });
   const [, url] = await printed(/Serving \S+ at (\S+)\n/);
   const [traceId, parentId] = ["0af7651916cd43dd8448eb211c80319c", "b7ad6b7169203331"];
-  const headers = { "content-type": "application/json", traceparent: `00-${traceId}-${parentId}-01` };
-  await (await fetch(`${url}chat`, { method: "POST", headers, body: JSON.stringify({ input: "Hi" }) })).text();
+  for (const trace of [{ traceparent: `00-${traceId}-${parentId}-01` }, {}]) {
+    const headers = { "content-type": "application/json", ...trace };
+    await (await fetch(`${url}chat`, { method: "POST", headers, body: JSON.stringify({ input: "Hi" }) })).text();
+  }
   child.kill("SIGTERM");
   await finished;
-  expect(receiver.spans()).toMatchObject([{ traceId }, { name: "invoke_agent glassloop", traceId, parentId }]);
+  const runs = receiver.spans().filter(({ name }) => name === "invoke_agent glassloop");
+  expect(runs).toMatchObject([{ traceId, parentId }, { parentId: "" }]);
 });
 
 test("a collector that refuses gives one warning, and the run stands", async () => {
