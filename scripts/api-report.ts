@@ -5,6 +5,9 @@ import { join } from "node:path";
 import type { Command } from "commander";
 import ts from "typescript";
 import { createProgram } from "../src/cli/program.ts";
+import { Agent } from "../src/index.ts";
+import { createHandler } from "../src/server/index.ts";
+import { scriptedModel } from "../src/testing/index.ts";
 
 const ROOT = join(import.meta.dirname, "..");
 const REPORT = join(ROOT, "api-report.md");
@@ -72,6 +75,17 @@ function commandLines(command: Command, prefix = ""): string[] {
   ];
 }
 
+/** Asked of a running app, whose router and OpenAPI document are made from one list. */
+async function routeLines(): Promise<string[]> {
+  const handler = await createHandler(new Agent({ model: scriptedModel([]) }), { log: false });
+  const response = await handler.fetch(new Request("http://localhost/openapi.json"));
+  const { paths } = (await response.json()) as { paths: Record<string, object> };
+  await handler.close();
+  return Object.entries(paths)
+    .sort(([left], [right]) => left.localeCompare(right, "en"))
+    .flatMap(([path, operations]) => Object.keys(operations).map((method) => `${method.toUpperCase()} ${path}`));
+}
+
 const sections = entries.map(entrySection);
 const implied: string[] = [];
 // Printing one declaration may bring in more.
@@ -81,6 +95,7 @@ const report = [
   ...sections,
   section("Types that those refer to", "ts", implied.sort()),
   section("Command line", "text", commandLines(createProgram())),
+  section("HTTP routes", "text", await routeLines()),
 ].join("\n");
 
 if (!process.argv.includes("--check")) writeFileSync(REPORT, report);
