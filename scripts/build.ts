@@ -1,6 +1,6 @@
-// Builds dist/: the code, its types and the page. `--code` builds the code alone.
+// Builds dist/: the code, its types and the page.
 import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
@@ -19,7 +19,7 @@ export async function bundle(outdir: string): Promise<void> {
   );
   await build({
     absWorkingDir: ROOT,
-    entryPoints: [...entries, "./src/cli/bin.ts"].filter((entry) => existsSync(join(ROOT, entry))),
+    entryPoints: [...entries, "./src/cli/bin.ts"],
     outbase: "src",
     outdir,
     chunkNames: "chunks/[name]-[hash]",
@@ -40,8 +40,6 @@ function runTool(script: string, ...args: string[]): void {
 if (process.argv[1] === fileURLToPath(import.meta.url)) {
   rmSync(join(ROOT, "dist"), { recursive: true, force: true });
   await bundle(join(ROOT, "dist"));
-  if (!process.argv.includes("--code")) {
-    runTool("typescript-native/bin/tsc", "--project", "tsconfig.build.json");
-    if (existsSync(join(ROOT, "web"))) runTool("vite/bin/vite.js", "build", "web", "--logLevel", "warn");
-  }
+  runTool("typescript-native/bin/tsc", "--project", "tsconfig.build.json");
+  runTool("vite/bin/vite.js", "build", "web", "--logLevel", "warn");
 }
