@@ -1,6 +1,6 @@
 import { type JsonObject, type RunResult, type Tool, ToolError, UsageError } from "../core/index.ts";
 import type { Agent } from "../runtime/agent.ts";
-import { loadPeer } from "../tools/mcp/peer.ts";
+import { loadPeer } from "../tools/peer.ts";
 import { tool } from "../tools/tool.ts";
 import { type OverridesByName, overridesFor, textOfBlocks } from "./foreign-tools.ts";
 import { describeOffer, type OfferOptions, reportOf, startOptionsOf, TASK_PROPERTY, taskInput } from "./offer.ts";

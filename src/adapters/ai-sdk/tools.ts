@@ -1,6 +1,6 @@
 import { type JsonObject, messageOf, type Tool, ToolError, UsageError } from "../../core/index.ts";
 import type { ToolOverrides } from "../../tools/mcp/config.ts";
-import { loadPeer } from "../../tools/mcp/peer.ts";
+import { loadPeer } from "../../tools/peer.ts";
 import type { Schema, StandardSchema } from "../../tools/schema.ts";
 import { validatorOf } from "../../tools/schema.ts";
 import { tool } from "../../tools/tool.ts";

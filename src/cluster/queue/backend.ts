@@ -3,6 +3,7 @@ import type * as BullMQ from "bullmq";
 import { type Store, UsageError } from "../../core/index.ts";
 import { ignore, type Pool } from "../../stores/postgres/database.ts";
 import { type Connections, connectionsOf } from "../../stores/postgres/index.ts";
+import { loadPeer } from "../../tools/peer.ts";
 
 /** BullMQ's own default, and the only one that it takes with a pool. */
 export const QUEUE_SCHEMA = "bullmq";
@@ -24,21 +25,11 @@ export function requireConnections(store: Store): Connections {
 /** BullMQ in the journal's database, with its tables up to date. */
 export async function openBackend(store: Store): Promise<Backend> {
   const pool = requireConnections(store).pool.inSchema(QUEUE_SCHEMA);
-  const bullmq = await loadBullMQ();
+  const bullmq = await loadPeer(import("bullmq"), "A cluster", "bullmq@6 pg");
   // The journal first: it words a wrong URL best, and the sweep reads its tables.
   await store.listRuns({ limit: 1 });
   await pool.retry(() => migrate(bullmq, pool));
   return { bullmq, connection: asPgPool(pool) };
-}
-
-async function loadBullMQ(): Promise<typeof BullMQ> {
-  try {
-    return await import("bullmq");
-  } catch (cause) {
-    if ((cause as NodeJS.ErrnoException).code !== "ERR_MODULE_NOT_FOUND") throw cause;
-    const message = 'A cluster needs the package "bullmq". Install it with: npm install bullmq@6 pg';
-    throw new UsageError(message, "invalid", { cause });
-  }
 }
 
 async function migrate(bullmq: typeof BullMQ, pool: Pool): Promise<void> {

@@ -1,6 +1,6 @@
 import type { MeterProvider, TracerProvider } from "@opentelemetry/api";
 import type { RunEvent, Store } from "../../core/index.ts";
-import { loadPeer } from "../../tools/mcp/peer.ts";
+import { loadPeer } from "../../tools/peer.ts";
 import { instrumentsOf } from "./conventions.ts";
 import { Recorder } from "./recorder.ts";
 

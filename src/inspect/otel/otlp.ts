@@ -1,5 +1,5 @@
 import { messageOf, UsageError } from "../../core/index.ts";
-import { loadPeer } from "../../tools/mcp/peer.ts";
+import { loadPeer } from "../../tools/peer.ts";
 import { openTelemetry, type TelemetryListener, type TelemetryOptions } from "./listener.ts";
 import { otlpSetting, signalsAskedFor } from "./signals.ts";
 

@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { messageOf, type Tool, UsageError } from "../../core/index.ts";
+import { loadPeer } from "../peer.ts";
 import { checkServer, type McpServers, parseMcpConfig } from "./config.ts";
 import { Connection } from "./connection.ts";
-import { loadPeer } from "./peer.ts";
 import { toolsOf } from "./tools.ts";
 
 export interface McpTools {

@@ -1,4 +1,4 @@
-import { messageOf, UsageError } from "../../core/index.ts";
+import { messageOf, UsageError } from "../core/index.ts";
 
 /** A missing file inside a package is a broken installation, and keeps its own message. */
 const MISSING_PACKAGE = /Cannot find (package|module) '[@a-z]/;
