@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { caseSchema } from "../../src/inspect/evals/case.ts";
 import { faultsOfValue } from "../../src/inspect/evals/check-value.ts";
 import { BUILT_IN_EXAMPLES } from "../../src/runtime/guidance/built-in-examples.ts";
@@ -6,6 +6,10 @@ import { shapeOf } from "../../src/runtime/guidance/mentions.ts";
 import { CASES } from "./cases.ts";
 import { SHOP_EXAMPLES } from "./examples.ts";
 import { FILES } from "./files.ts";
+import { CASES as WIDER_HELD } from "./wider/held.ts";
+import { FILES as WIDER_HELD_FILES } from "./wider/held-files.ts";
+import { CASES as WIDER_TUNING } from "./wider/tuning.ts";
+import { FILES as WIDER_TUNING_FILES } from "./wider/tuning-files.ts";
 
 const passes = (id, answer) => {
   const { task, expect } = CASES.find((each) => each.id === id);
@@ -40,4 +44,42 @@ test.each([
   ["It is not Beijing.", false],
 ])("a comparison needs a verdict: %s", (answer, right) => {
   expect(passes("compare-1", answer)).toBe(right);
+});
+
+test("no two cases share an id, and no two folders a path", () => {
+  const repeated = (names) => names.filter((name, at) => names.indexOf(name) !== at);
+  expect(repeated([...CASES, ...WIDER_TUNING, ...WIDER_HELD].map(({ id }) => id))).toEqual([]);
+  expect(repeated([FILES, WIDER_TUNING_FILES, WIDER_HELD_FILES].flatMap(Object.keys))).toEqual([]);
+});
+
+// Failures name ids alone, so that a test run does not show the held half.
+describe.each([
+  ["wider-tuning", WIDER_TUNING, WIDER_TUNING_FILES],
+  ["wider-held", WIDER_HELD, WIDER_HELD_FILES],
+])("the %s half", (half, cases, files) => {
+  const idsOf = (isFaulty) => cases.filter(isFaulty).map(({ id }) => id);
+  const pathsIn = (task) => task.match(/[\w./-]+\.(?:txt|md|ya?ml|json|ini|example|log|csv|tsv)\b/g) ?? [];
+
+  test("has the stated mix", () => {
+    const count = (tag) => cases.filter(({ tags }) => tags[0] === half && tags.includes(tag)).length;
+    expect([half, "sum", "fact", "table", "weather", "shop"].map(count)).toEqual([100, 25, 25, 18, 8, 24]);
+  });
+
+  test("has only cases that a case file could hold", () => {
+    expect(idsOf((each) => !caseSchema.safeParse(each).success)).toEqual([]);
+  });
+
+  test("names a file in every task about one, and only files that exist", () => {
+    const isAboutFile = (tags) => tags.includes("fact") || tags.includes("table");
+    expect(idsOf(({ task, tags }) => isAboutFile(tags) && pathsIn(task).length === 0)).toEqual([]);
+    expect(idsOf(({ task }) => pathsIn(task).some((path) => !(path in files)))).toEqual([]);
+  });
+
+  test("has no case that is passed by silence, by repeating its task, or by reciting a file", () => {
+    const isCheated = ({ task, expect }) =>
+      ["", task, ...pathsIn(task).map((path) => files[path])].some(
+        (answer) => faultsOfValue(expect.answer, answer, task).length === 0,
+      );
+    expect(idsOf(isCheated)).toEqual([]);
+  });
 });

@@ -1,31 +1,22 @@
 import type { EvalCase, ValueCheck } from "../../src/inspect/evals/case.ts";
+import {
+  CALC,
+  CONVERT,
+  CUSTOMER,
+  like,
+  number,
+  OFFICE,
+  ORDER,
+  PRODUCT,
+  READ,
+  SHOP,
+  TABLE,
+  text,
+  WEATHER,
+  winner,
+} from "./checks.ts";
 
 type Draft = readonly [task: string, answer: ValueCheck, ...tools: string[]];
-
-const OFFICE = ["calculator", "get_weather", "read_file", "analyze_table"];
-const SHOP = ["calculator", "find_order", "find_customer", "find_product", "convert_currency"];
-const [CALC, WEATHER, READ, TABLE] = OFFICE as [string, string, string, string];
-const [, ORDER, CUSTOMER, PRODUCT, CONVERT] = SHOP as [string, string, string, string, string];
-
-const DENIAL = String.raw`\b(?:not|no|never|cannot|error)\b|n't|不是|没有|无法`;
-/** `otherNumbers` are those that a right answer may show on its way. */
-const number = (value: number, ...otherNumbers: number[]): ValueCheck => ({
-  number: value,
-  otherNumbers,
-  notMatches: DENIAL,
-});
-/** `rivals` are what else the source holds, so that reciting it does not pass. */
-const text = (value: string, ...rivals: string[]): ValueCheck => ({
-  contains: [value],
-  excludes: rivals,
-  notMatches: DENIAL,
-});
-const like = (matches: string, ...rivals: string[]): ValueCheck => ({ matches, excludes: rivals, notMatches: DENIAL });
-/** A verdict: the loser may be named only after "than". */
-const winner = (matches: string, loser: string): ValueCheck => ({
-  matches,
-  notMatches: `${DENIAL}|(?<!(?:than|比)[^.。]{0,25})(?:${loser})`,
-});
 
 /** Cases go to the two halves in turn, so that nobody chose which are held apart. */
 function group(name: string, tools: string[], drafts: readonly Draft[]): EvalCase[] {
