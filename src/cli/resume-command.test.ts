@@ -39,3 +39,21 @@ test.each(["postgres://me:s3cret@db/x", "postgres://me:s3@cret@db/x", "postgres:
     expect(resumeAdvice({ ...result, status: "completed" }, { db })).toEqual([]);
   },
 );
+
+test.each([
+  ["tokens", 500, "--max-tokens 3200"],
+  ["costUsd", 0.0001, "--max-cost 0.0025"],
+  ["steps", 20, "--max-steps 40"],
+])("the %s limit that is advised is above what the run has spent", (code, reached, advised) => {
+  const usage = { inputTokens: 1500, outputTokens: 100, costUsd: 0.001234 };
+  const result = {
+    runId: "r",
+    status: "stopped",
+    reason: { code },
+    pending: [],
+    steps: [],
+    usage,
+  } as unknown as RunResult;
+  const limits = { steps: 20, callsPerStep: 32, [code]: reached };
+  expect(resumeAdvice(result, {}, limits).at(-1)).toMatch(new RegExp(`${advised}$`));
+});

@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { delimiter, join, relative } from "node:path";
-import type { Limits, Pending, RunResult } from "../core/index.ts";
+import { type Limits, type Pending, type RunResult, totalTokens } from "../core/index.ts";
 import { type AgentFlags, agentOptions, LIMIT_FLAGS, type OutputFlags } from "./flags.ts";
 import { paint } from "./terminal/output.ts";
 import { safeText } from "./terminal/text.ts";
@@ -23,15 +23,20 @@ export function chatCommand(threadId: string, flags: Flags): string {
   return shellCommand([...programWords(), "chat", "--thread", threadId, ...givenAgain(flags).words]);
 }
 
-function waysOn({ status, reason, pending, steps }: RunResult<unknown>, limits?: Limits): string[][] {
+function waysOn({ status, reason, pending, steps, usage }: RunResult<unknown>, limits?: Limits): string[][] {
   if (status === "waiting") return pending.length > 0 ? decisionsFor(pending) : [["To carry on"]];
   if (status === "failed") return steps.length > 0 ? [["When that is put right, carry on"]] : [];
   if (status !== "stopped") return [];
   const limit = reason?.code as keyof Limits;
   const reached = limits?.[limit];
   if (reached === undefined) return [["To carry on"]];
-  const needed = limit === "callsPerStep" ? (steps.at(-1)?.calls.length ?? 0) : 0;
-  return [["To carry on with a higher limit", LIMIT_FLAGS[limit], String(Math.max(reached * 2, needed))]];
+  // One reply can pass a limit many times over, and a limit below what is spent would stop the run again at once.
+  const needed: Partial<Limits> = {
+    callsPerStep: steps.at(-1)?.calls.length,
+    tokens: totalTokens(usage) * 2,
+    costUsd: Number(((usage.costUsd ?? 0) * 2).toPrecision(2)),
+  };
+  return [["To carry on with a higher limit", LIMIT_FLAGS[limit], String(Math.max(reached * 2, needed[limit] ?? 0))]];
 }
 
 function decisionsFor(pending: readonly Pending[]): string[][] {
