@@ -7,7 +7,10 @@ import type { StoreFlags } from "./flags.ts";
 import { notice } from "./terminal/output.ts";
 
 const OWN_FOLDER = ".glassloop";
+const DEFAULT_FILE = join(OWN_FOLDER, "glassloop.db");
 const CANDIDATES_SHOWN = 5;
+
+const reportedMissing = new Set<string>();
 
 export interface OpenOptions {
   /** Without it, a database that does not exist reads as empty and is not created. */
@@ -16,7 +19,7 @@ export interface OpenOptions {
 
 /** A file's path or a Postgres URL. */
 export function databaseOf({ db }: StoreFlags): string {
-  const place = db || process.env.GLASSLOOP_DB || join(OWN_FOLDER, "glassloop.db");
+  const place = db || process.env.GLASSLOOP_DB || DEFAULT_FILE;
   const scheme = /^([a-z][a-z\d+]+):\/\//i.exec(place)?.[1];
   if (scheme && !isPostgres(place)) throw new UsageError(`The database is a file or postgres://…, not ${scheme}://….`);
   return place;
@@ -54,7 +57,12 @@ export async function openMemory(
 
 /** Whether the file may be opened. */
 function prepareFile(path: string, create: boolean): boolean {
-  if (!create && !existsSync(path)) return false;
+  if (!create && !existsSync(path)) {
+    // A mistyped name would otherwise pass for an empty database.
+    if (path !== DEFAULT_FILE && !reportedMissing.has(path)) notice(`There is no database at ${path}.`);
+    reportedMissing.add(path);
+    return false;
+  }
   for (const suffix of ["", "-wal", "-shm", "-holders"]) protectPath(path + suffix, "hidden");
   const ignore = join(OWN_FOLDER, ".gitignore");
   if (create && dirname(resolve(path)) === resolve(OWN_FOLDER) && !existsSync(ignore)) {

@@ -54,7 +54,10 @@ export const LIMIT_FLAGS = {
 function storeOptions(): Option[] {
   return [
     option("--agent <file>", "a .ts, .mjs or .js module whose default export is an Agent"),
-    option("--db <file|url>", "a SQLite file or postgres://… (default: $GLASSLOOP_DB, or .glassloop/glassloop.db)"),
+    option(
+      "--db <file|url>",
+      "a SQLite file or postgres://… (default: the agent file's store, $GLASSLOOP_DB, or .glassloop/glassloop.db)",
+    ),
   ];
 }
 
@@ -62,9 +65,17 @@ function storeOptions(): Option[] {
 export function agentOptions(): Option[] {
   return [
     ...storeOptions(),
-    option("--model <name>", "provider/name, local/NAME or a .gguf file; repeat it to list fallbacks", collect),
+    option(
+      "--model <name>",
+      "provider/name, local/NAME or a .gguf file; repeat it to list fallbacks (default: $GLASSLOOP_MODEL, or a local model)",
+      collect,
+    ),
     option("--base-url <url>", "an OpenAI-compatible endpoint, such as http://localhost:8080/v1"),
-    option("--protocol <name>", "how tools are called").choices(["auto", "native", "react"]),
+    option("--protocol <name>", "how tools are called; react is plain text, for a model without tool calling").choices([
+      "auto",
+      "native",
+      "react",
+    ]),
     option("--thinking <switch>", "whether the model thinks before it replies").choices(["on", "off"]),
     option(
       "--temperature <n>",
@@ -87,7 +98,7 @@ export function embedderOption(): Option {
 
 /** For a command that only reads or tends a journal. `--agent` is there for an agent file with a store of its own. */
 export function withStoreFlags(command: Command): Command {
-  return withOptions(command, "Database:", storeOptions());
+  return withOptions(command, "Database (--agent is for a file with a store of its own):", storeOptions());
 }
 
 export function withAgentFlags(command: Command): Command {
@@ -98,7 +109,7 @@ export function withAgentFlags(command: Command): Command {
     option("--max-calls <n>", "calls in one step (default: 32)", wholeNumber),
     option("--max-tokens <n>", "tokens, in and out", wholeNumber),
     option("--max-cost <usd>", "cost in US dollars", aboveZero),
-    option("--max-seconds <n>", "time spent working", aboveZero),
+    option("--max-seconds <n>", "time spent working, not waiting for a person", aboveZero),
   ]);
 }
 

@@ -17,8 +17,11 @@ Examples:
   glassloop chat --model deepseek/deepseek-chat --user me
   glassloop resume 3fa9 --approve all
 
+\`glassloop COMMAND --help\` lists a command's flags.
 The answer goes to standard output and the trace to standard error.
 Exit status: 0 completed, 1 failed, 2 wrong usage, 3 waiting, 4 stopped, 130 cancelled.`;
+
+const USAGE_HINT = 'The command comes first, as in: glassloop run "TASK" --model NAME. `glassloop --help` lists them.';
 
 /** Declarations only, so that help is instant: each command imports its work when it runs. */
 export function createProgram(): Command {
@@ -36,5 +39,6 @@ export function createProgram(): Command {
   memory.declare(program);
   mcp.declare(program);
   housekeeping.declare(program);
-  return program;
+  // Last, or the commands would inherit it.
+  return program.showHelpAfterError(USAGE_HINT);
 }

@@ -6,13 +6,13 @@ export function declare(program: Command): void {
   program
     .command("init")
     .description("write a small project: an agent, a tool and a test")
-    .argument("[folder]", "where", ".")
+    .argument("[folder]", "where to write it", ".")
     .action(action(async (folder) => (await import("../actions/init.ts")).init(folder)));
 
   program
     .command("pull")
     .description("fetch a local model or embedder, and the engine that runs it")
-    .argument("[name]", "which one; the default is this machine's default model", "local")
+    .argument("[name]", `a name from --list, or "local" for this machine's default model`, "local")
     .option("--list", "list the names, and fetch nothing")
     .action(action(async (name, flags) => (await import("../actions/pull.ts")).pull(name, flags)));
 

@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import { action } from "../action.ts";
 import { collectList, wholeNumber, withAgentFlags, withOutputFlags, withStoreFlags } from "../flags.ts";
 
-const RUN = "its id, or the start of it";
+const RUN = "a run's id, or the start of it";
 
 export function declare(program: Command): void {
   const why = program
@@ -27,9 +27,9 @@ export function declare(program: Command): void {
 
   const replay = program
     .command("replay")
-    .description("check today's agent against a recorded run, with no model and no tool run")
+    .description("check today's agent against a recorded run, without calling a model or a tool")
     .argument("<run|file>", "a run's id, or a file from `glassloop export`")
-    .option("--ignore <changes>", "changes that are meant: instructions, tools", collectList)
+    .option("--ignore <changes>", "accept changes to these: instructions, tools", collectList)
     .option("--json", "print JSON")
     .action(action(async (target, flags) => (await import("../actions/replay.ts")).replayRun(target, flags)));
   withAgentFlags(replay);

@@ -20,7 +20,7 @@ export function declare(program: Command): void {
   const show = program
     .command("show")
     .description("print a run's trace and answer")
-    .argument("<run>", "its id, or the start of it")
+    .argument("<run>", "a run's id, or the start of it")
     .option("--step <n>", "only this step, in full", wholeNumber)
     .option("--request", "with --step: print what was sent to the model, as JSON")
     .option("--model <name>", "with --request: the run's model, to print the body on the wire too", collect)
@@ -33,7 +33,7 @@ export function declare(program: Command): void {
 
   const prune = program
     .command("prune")
-    .description("delete the threads whose runs all ended long ago")
+    .description("delete the threads whose runs all ended before a given time")
     .requiredOption("--before <when>", "an age, such as 30d, 12h or 8w, or a date, such as 2026-01-31")
     .option("--dry-run", "say what would go, and delete nothing")
     .option("--json", "print JSON")

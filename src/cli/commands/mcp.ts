@@ -11,7 +11,7 @@ export function declare(program: Command): void {
     .option("--tools <names>", "let the agent use only these tools, separated by commas", collectList)
     .option("--read-only", "let the agent use no tool that writes")
     .option("--dry-run", "show previews in place of writes")
-    .option("--trust-caller", "take each task for the user's own words, not for untrusted text")
+    .option("--trust-caller", "treat each task as the user's own words, not as untrusted text")
     .action(action(async (flags) => (await import("../actions/mcp.ts")).mcp(flags)));
   withAgentFlags(mcp);
 }

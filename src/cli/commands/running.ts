@@ -9,7 +9,7 @@ export function declare(program: Command): void {
     .argument("[task...]", "what to do; without it, standard input is read")
     .option("--input <task>", "the task, as a flag")
     .option("--attach <file>", "add a text or image file as untrusted input; - is standard input", collect)
-    .option("--image <file|url>", "add an image", collect)
+    .option("--image <file|url>", "add an image as untrusted input", collect)
     .option("--encoding <name>", "of attached text and standard input (default: utf-8)")
     .action(action(async (words, flags) => (await import("../actions/run.ts")).run(words, flags)));
   withOutputFlags(withAgentFlags(withStartFlags(run)));
@@ -17,7 +17,7 @@ export function declare(program: Command): void {
   const resume = program
     .command("resume")
     .description("carry on a run that waits, stopped, failed or was killed")
-    .argument("<run>", "its id, or the start of it")
+    .argument("<run>", "a run's id, or the start of it")
     .option("--approve <id|all>", "let a call run", collectList)
     .option("--deny <id|all>", "refuse a call", collectList)
     .option("--reason <text>", "why, for the model; with --deny")

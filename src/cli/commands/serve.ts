@@ -11,7 +11,7 @@ export function declare(program: Command): void {
   const serve = program
     .command("serve")
     .description("serve the agent over HTTP, with a web page")
-    .option("--json", "log as JSON lines, which it always does")
+    .option("--json", "changes nothing: the log is always JSON lines")
     .option("--host <address>", "where to listen; beyond loopback needs auth (default: 127.0.0.1)")
     .option("--port <n>", "0 takes any free one (default: 8420)", upTo(65_535))
     .option("--base-path <path>", "serve everything under this path")

@@ -12,7 +12,7 @@ export function declare(program: Command): void {
   const worker = program
     .command("worker")
     .description("drive the runs that servers queue in Postgres")
-    .option("--json", "log as JSON lines, which it always does")
+    .option("--json", "changes nothing: the log is always JSON lines")
     .option("--concurrency <n>", "runs to drive at once (default: 50)", wholeNumber)
     .option("--cluster-concurrency <n|none>", "runs at once across all workers; kept until set again", capOf)
     .option("--lock-seconds <n>", "how long a worker may be silent before its runs move (default: 20)", wholeNumber)
