@@ -18,7 +18,7 @@ interface ForkFlags extends AgentFlags, OutputFlags {
 export async function forkRun(idOrPrefix: string, flags: ForkFlags): Promise<number> {
   const instructions = flags.instructionsFile ? (await readText(flags.instructionsFile)).trim() : flags.instructions;
   const observation = await editOf(flags);
-  const { agent, run, close } = await loadAgent(flags, { allowFallback: true, carryOn: idOrPrefix });
+  const { agent, run, close } = await loadAgent(flags, { allowFallback: false, carryOn: idOrPrefix });
   try {
     const from = run?.runId ?? idOrPrefix;
     const { runId } = await fork(agent, from, { step: flags.at, model: flags.model?.[0], instructions, observation });

@@ -63,6 +63,41 @@ test("with no model, a key that is found is named, and pull never falls back", a
   expect([pull.status, pull.stderr]).toEqual([1, expect.not.stringContaining("stands in")]);
 });
 
+test("an agent that is served never falls back to the small model", async () => {
+  const { baseURL } = await scripted([]);
+  const { cli } = await project();
+  const commands = [["serve", "--port", "0"], ["mcp"]];
+  for (const { status, stderr } of await Promise.all(
+    commands.map((args) => cli(args, { env: { HF_ENDPOINT: baseURL } })),
+  )) {
+    expect([status, stderr]).toEqual([1, expect.stringMatching(/error: .*qwen3/i)]);
+    expect(stderr).not.toContain("stands in");
+  }
+});
+
+test("a database that was named and does not exist is not taken for an empty one in silence", async () => {
+  const { cli } = await project();
+  const [named, exported, usual] = await Promise.all([
+    cli(["prune", "--before", "30d", "--db", "typo.db"]),
+    cli(["export", "--all"], { env: { GLASSLOOP_DB: "typo.db" } }),
+    cli(["runs"]),
+  ]);
+  for (const { stderr } of [named, exported]) expect(stderr.match(/no database at typo\.db/g)).toHaveLength(1);
+  expect(usual.stderr).toBe("There are no runs yet.\n");
+});
+
+test("a task or a flag in the command's place is answered with the right order", async () => {
+  const { cli } = await project();
+  const [task, flag, later] = await Promise.all([
+    cli(["What is 2+2?"]),
+    cli(["--json", "run"]),
+    cli(["runs", "--jsno"]),
+  ]);
+  for (const { status, stderr } of [task, flag])
+    expect([status, stderr]).toEqual([2, expect.stringContaining('glassloop run "TASK"')]);
+  expect(later.stderr).toBe("error: unknown option '--jsno'\n(Did you mean --json?)\n");
+});
+
 test("init writes a project whose test passes at once, and overwrites nothing", async () => {
   const { cli, spawn, read } = await project();
   expect((await cli(["init", "My Agent"])).status).toBe(0);

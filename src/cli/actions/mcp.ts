@@ -46,7 +46,7 @@ async function serve(flags: McpFlags, channel: Socket): Promise<number> {
     import("../resume-command.ts"),
   ]);
   channel.on("error", () => {});
-  const loaded = await loadAgent(flags, { allowFallback: true });
+  const loaded = await loadAgent(flags, { allowFallback: false });
   const { agent } = loaded;
   const howToResume = (result: RunResult<unknown>): string => {
     const lines = resumeAdvice(result, flags).map(stripVTControlCharacters);

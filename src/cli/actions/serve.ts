@@ -30,7 +30,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
   const auth = authOf(flags);
   // Before the agent loads, which may download a model.
   checkAddress({ host, auth });
-  const { agent, context, close } = await loadAgent(flags, { allowFallback: true });
+  const { agent, context, close } = await loadAgent(flags, { allowFallback: false });
   try {
     const log = jsonLog();
     const signalled = untilSignalled();
