@@ -43,3 +43,14 @@ test("the end state is what the tools hold, whatever the model says of it", asyn
   const trials = await evaluate(new Agent({ model, tools }), cases);
   expect(trials.map(({ faults }) => faults)).toEqual([[], ['afterwards, look does not have {"open":false}']]);
 });
+
+test.each([{ repeats: 0 }, { repeats: Number.NaN }, { repeats: 1.5 }, { concurrency: 0 }])(
+  "%o is refused, so that no evaluation passes for want of trials",
+  async (options) => {
+    const cases = [{ id: "a", task: "Hi", expect: { maxCalls: 0 } }];
+    await expect(evaluate(new Agent({ model: scriptedModel([]) }), cases, options)).rejects.toMatchObject({
+      name: "UsageError",
+      message: expect.stringContaining(Object.keys(options)[0]),
+    });
+  },
+);

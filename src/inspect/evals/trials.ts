@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import pLimit from "p-limit";
+import { UsageError } from "../../core/index.ts";
 import type { EvalCase } from "./case.ts";
 import { type Attempt, faultsOf } from "./check-run.ts";
 import { keyOf, type Trial } from "./results.ts";
@@ -42,6 +43,10 @@ export async function runTrials(
   options: TrialOptions = {},
 ): Promise<Trial[]> {
   const { repeats = 1, concurrency = 1, signal, onTrial } = options;
+  for (const [name, value] of Object.entries({ repeats, concurrency })) {
+    if (!Number.isInteger(value) || value < 1)
+      throw new UsageError(`${name} must be a whole number from 1, not ${value}.`);
+  }
   const done = new Map(stillGood(cases, options).map((trial) => [keyOf(trial), trial]));
   const planned = Array.from({ length: repeats }, (_, index) => cases.map((each) => ({ each, repeat: index + 1 })));
   const errors: unknown[] = [];
