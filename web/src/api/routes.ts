@@ -12,6 +12,12 @@ function start(address: string, body: unknown): Promise<Started> {
   return json(address, { method: "POST", body, headers: { Prefer: "respond-async" } });
 }
 
+/** A reply names its items as the route is named. */
+async function listed<Name extends string, Item>(name: Name, query: Query): Page<{ items: Item[] }> {
+  const page: Awaited<Page<Record<Name, Item[]>>> = await json(name, { query });
+  return { items: page[name], next: page.next };
+}
+
 async function stream(
   runId: string,
   after: number,
@@ -27,7 +33,7 @@ async function stream(
 export const api = {
   me: (): Promise<Me> => json("me"),
   agent: (): Promise<AgentInfo> => json("agent"),
-  runs: (query: Query): Page<{ runs: RunSummary[] }> => json("runs", { query }),
+  runs: (query: Query): Page<{ items: RunSummary[] }> => listed("runs", query),
   run: (runId: string): Promise<RunSummary> => json(path`runs/${runId}`),
   events: (threadId: string, after: number, signal: AbortSignal): Page<{ events: JournalEvent[] }, number> =>
     json(path`threads/${threadId}/events`, { query: { after, limit: EVENTS_A_PAGE }, signal }),
@@ -41,7 +47,7 @@ export const api = {
   fork: (runId: string, changes: ForkChanges): Promise<Started> => start(path`runs/${runId}/fork`, changes),
   diagnosis: (runId: string): Promise<Diagnosis> => json(path`runs/${runId}/diagnosis`),
   request: (runId: string, step: number): Promise<StepRequest> => json(path`runs/${runId}/steps/${step}/request`),
-  memories: (query: Query): Page<{ memories: StoredMemory[] }> => json("memories", { query }),
+  memories: (query: Query): Page<{ items: StoredMemory[] }> => listed("memories", query),
   memoryUsers: (): Promise<{ users: string[] }> => json("memories/users"),
   remember: (text: string, userId: string): Promise<StoredMemory> =>
     json("memories", { method: "POST", query: { userId }, body: { text } }),

@@ -1,5 +1,5 @@
 import { type Ref, ref, type ShallowRef, shallowRef, watch } from "vue";
-import { type ApiError, asApiError } from "./http.ts";
+import { type ApiError, asApiError, type Query } from "./http.ts";
 
 interface Action {
   readonly busy: Ref<boolean>;
@@ -26,7 +26,7 @@ export function useAction(): Action {
   return { busy, error, attempt };
 }
 
-export interface Loaded<Value> {
+interface Loaded<Value> {
   readonly value: ShallowRef<Value | undefined>;
   readonly error: ShallowRef<ApiError | undefined>;
   reload(): Promise<void>;
@@ -50,28 +50,33 @@ export function useLoaded<Value>(key: () => unknown, load: () => Promise<Value>)
   return { value, error, reload };
 }
 
-interface Paged<Item> extends Loaded<{ readonly items: readonly Item[]; readonly hasMore: boolean }> {
+interface Paged<Item> extends Omit<Loaded<unknown>, "value"> {
+  readonly list: ShallowRef<{ readonly items: readonly Item[]; readonly hasMore: boolean } | undefined>;
   more(): Promise<void>;
 }
 
 /** A list that is read page by page. A reload reads every open page again, so that none goes stale. */
 export function usePaged<Item>(
-  key: () => unknown,
-  read: (before?: string) => Promise<{ readonly items: readonly Item[]; readonly next?: string }>,
+  filters: () => Query,
+  read: (query: Query) => Promise<{ readonly items: readonly Item[]; readonly next?: string }>,
 ): Paged<Item> {
   let pages = 1;
   watch(
-    key,
+    filters,
     () => {
       pages = 1;
     },
     { flush: "sync" },
   );
-  const loaded = useLoaded(key, async () => {
+  const {
+    value: list,
+    error,
+    reload,
+  } = useLoaded(filters, async () => {
     const items: Item[] = [];
     let before: string | undefined;
     for (let count = 0; count === 0 || (before && count < pages); count++) {
-      const page = await read(before);
+      const page = await read({ ...filters(), before });
       items.push(...page.items);
       before = page.next;
     }
@@ -79,7 +84,7 @@ export function usePaged<Item>(
   });
   function more(): Promise<void> {
     pages++;
-    return loaded.reload();
+    return reload();
   }
-  return { ...loaded, more };
+  return { list, error, reload, more };
 }

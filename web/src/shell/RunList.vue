@@ -16,18 +16,7 @@ const { except } = defineProps<{ link: (runId: string) => string; current?: stri
 const POLL_MS = 5000;
 const search = ref("");
 const status = ref("");
-const {
-  value: list,
-  error,
-  reload,
-  more,
-} = usePaged(
-  () => [search.value, status.value],
-  async (before) => {
-    const { runs, next } = await api.runs({ search: search.value, status: status.value, before });
-    return { items: runs, next };
-  },
-);
+const { list, error, reload, more } = usePaged(() => ({ search: search.value, status: status.value }), api.runs);
 // A sub-agent's run is shown inside its parent's, and a fork's copies of earlier runs inside the fork.
 const runs = computed(() => list.value?.items.filter((run) => !run.parentRunId && !run.copyOf && run.runId !== except));
 

@@ -24,23 +24,9 @@ const { value: users } = useLoaded(
   () => undefined,
   async () => (enabled && isOperator.value ? (await api.memoryUsers()).users : []),
 );
-const {
-  value: list,
-  error,
-  reload,
-  more,
-} = usePaged(
-  () => [search.value, kind.value, userId.value],
-  async (before) => {
-    if (!enabled) return { items: [] };
-    const { memories, next } = await api.memories({
-      search: search.value,
-      kind: kind.value,
-      userId: userId.value,
-      before,
-    });
-    return { items: memories, next };
-  },
+const { list, error, reload, more } = usePaged(
+  () => ({ search: search.value, kind: kind.value, userId: userId.value }),
+  async (query) => (enabled ? api.memories(query) : { items: [] }),
 );
 const { busy, error: refusal, attempt } = useAction();
 
