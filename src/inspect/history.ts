@@ -29,6 +29,11 @@ export function stepOfCall(callId: string): number {
   return Number.parseInt(callId, 10);
 }
 
+/** A sub-agent's run and thread are named after the parent and its call, as in "abc-3.1". */
+export function isSubagentId(id: string): boolean {
+  return /-\d+\.\d+$/.test(id);
+}
+
 export function placeholdersOf(events: readonly JournalEvent[]): string[] {
   return placeholdersIn(events as unknown as Json);
 }

@@ -10,8 +10,7 @@ import { readJson } from "./body.ts";
 import { HttpError, httpErrorOf } from "./errors.ts";
 import { originsOf, sourceGuard } from "./hosts.ts";
 import { capacityOf, type HandlerOptions } from "./options.ts";
-import { builtPage } from "./package-files.ts";
-import { CONTENT_SECURITY_POLICY, pageFile } from "./page.ts";
+import { builtPage, CONTENT_SECURITY_POLICY, pageFile } from "./page.ts";
 import { parse, type Route, type Services } from "./route.ts";
 
 export interface Env {

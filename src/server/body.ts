@@ -1,4 +1,5 @@
 import { messageOf } from "../core/index.ts";
+import { isDeeperThan } from "../inspect/depth.ts";
 import { HttpError } from "./errors.ts";
 
 /** Far deeper JSON parses, and then overflows the stack of whatever copies it. */
@@ -27,11 +28,6 @@ export function parseJson(bytes: Uint8Array): unknown {
   }
   if (isDeeperThan(value, DEEPEST)) throw new HttpError("invalid", `JSON may nest up to ${DEEPEST} levels deep.`);
   return value;
-}
-
-function isDeeperThan(value: unknown, levels: number): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  return levels === 0 || Object.values(value).some((inner) => isDeeperThan(inner, levels - 1));
 }
 
 async function readUpTo(request: Request, maxBytes: number): Promise<Buffer | undefined> {

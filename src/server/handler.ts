@@ -3,7 +3,7 @@ import type { Duplex } from "node:stream";
 import { getRequestListener } from "@hono/node-server";
 import type { AnyAgent } from "../cluster/dispatcher.ts";
 import { localDispatcher } from "../cluster/local/index.ts";
-import { jsonLog, NO_LOG } from "../cluster/local/log.ts";
+import { logOf } from "../cluster/local/log.ts";
 import { reporting } from "../cluster/local/reporting.ts";
 import { messageOf } from "../core/index.ts";
 import { basePathOf, createApp } from "./app.ts";
@@ -34,7 +34,7 @@ export interface Handler {
 /** Serves an agent inside your own app. Runs that an earlier process left unfinished carry on at once. */
 export async function createHandler(served: AnyAgent, options: HandlerOptions = {}): Promise<Handler> {
   const { maxRuns, maxQueued, maxBodyBytes, drainSeconds } = capacityOf(options);
-  const log = options.log === false ? NO_LOG : (options.log ?? jsonLog());
+  const log = logOf(options.log);
   const { agent, flush } = reporting(served, { log, webhook: options.webhook });
   // Throws now, rather than at the first request, when a model has no key.
   void agent.models;

@@ -2,7 +2,7 @@ import type { Watcher } from "../cluster/dispatcher.ts";
 import type { RunEvent } from "../core/index.ts";
 
 /** About how many characters of events may wait for one reader. */
-export const BACKLOG_LIMIT = 256 * 1024;
+const BACKLOG_LIMIT = 256 * 1024;
 const EVENT_OVERHEAD = 128;
 
 /** The live events that one reader has yet to take. One who falls behind loses them, and catches up from the store. */

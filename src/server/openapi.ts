@@ -1,6 +1,6 @@
 import { STATUS_CODES } from "node:http";
 import { z } from "zod";
-import { packageVersion } from "./package-files.ts";
+import { ownVersion } from "../tools/own-version.ts";
 import { JSON_TYPE, SSE } from "./replies.ts";
 import { type Route, route } from "./route.ts";
 import * as schemas from "./schemas.ts";
@@ -20,7 +20,7 @@ export function openApiRoute(described: readonly Route[]): Route {
       paths ??= pathsOf([...described, own]);
       return http.json({
         openapi: "3.1.0",
-        info: { title: "glassloop", version: packageVersion() },
+        info: { title: "glassloop", version: ownVersion() },
         servers: [{ url: "." }],
         security: hasAuth ? [{ bearer: [] }] : [],
         components: { securitySchemes: { bearer: { type: "http", scheme: "bearer" } } },

@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
-import { join } from "node:path";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
 import type { Context } from "hono";
 import { getMimeType } from "hono/utils/mime";
 import { HttpError } from "./errors.ts";
@@ -18,6 +19,10 @@ export const CONTENT_SECURITY_POLICY = [
 
 /** No segment starts with a dot, so no path leaves the folder. */
 const FILE = /^(\/[\w-][\w.-]*)+$/;
+
+export function builtPage(): string {
+  return join(dirname(createRequire(import.meta.url).resolve("glassloop/package.json")), "dist", "web");
+}
 
 /** One of the page's files. The page uses relative URLs, so it works under any prefix that ends in a slash. */
 export async function pageFile(http: Context, folder: string, path: string): Promise<Response> {

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { z } from "zod";
 import type { AnyAgent, Dispatcher, RunRef } from "../cluster/dispatcher.ts";
 import { DEFAULT_LIMITS, foldAll, isOver, type Limits, type RunSummary } from "../core/index.ts";
+import { isSubagentId } from "../inspect/history.ts";
 import { fork } from "../inspect/index.ts";
 import { isBusy } from "../runtime/inbox.ts";
 import { type Caller, requireOperator } from "./auth.ts";
@@ -15,7 +16,6 @@ import type * as schemas from "./schemas.ts";
 
 const BUSY_POLL_MS = 20;
 const BUSY_PATIENCE_MS = 10_000;
-const SUBAGENT_THREAD = /-\d+\.\d+$/;
 
 /** Who asks, and in which request. */
 export interface Asker {
@@ -127,7 +127,7 @@ export class Runs {
 
   async #previousRun(caller: Caller, threadId: string | undefined): Promise<RunSummary | undefined> {
     if (threadId === undefined) return undefined;
-    if (SUBAGENT_THREAD.test(threadId)) throw new HttpError("invalid", "Ids that end like -1.1 are for sub-agents.");
+    if (isSubagentId(threadId)) throw new HttpError("invalid", "Ids that end like -1.1 are for sub-agents.");
     const previous = await latestRun(this.#agent.store, caller, threadId);
     if (previous?.status !== "running") return previous;
     throw new HttpError("conflict", `The run ${previous.runId} on this thread is running. Wait for it, or cancel it.`);

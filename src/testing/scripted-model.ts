@@ -32,7 +32,7 @@ export function scriptedModel(
       const deltas: ModelDelta[] = [
         ...piecesOf(reasoning).map((piece) => ({ type: "reasoning" as const, text: piece })),
         ...piecesOf(text).map((piece) => ({ type: "text" as const, text: piece })),
-        // As on the wire, a call is known to be complete only when the next one opens.
+        // The last call comes with the reply itself, so announcing it would start nothing sooner.
         ...calls.slice(0, -1).map((call) => ({ type: "call" as const, call })),
       ];
       for (const delta of [...deltas, undefined]) {

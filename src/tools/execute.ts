@@ -27,7 +27,7 @@ export type Execution =
 export type OnRetry = (error: string, retryInMs: number) => Promise<void>;
 
 /** The most characters that one result may hold. */
-export const RESULT_LIMIT = 16_000_000;
+const RESULT_LIMIT = 16_000_000;
 const FIRST_RETRY_MS = 200;
 
 /** Runs one call with its time-out, retries and breaker. It resolves at once on abort, even if the tool does not. */

@@ -2,7 +2,7 @@ import type { Readable, Writable } from "node:stream";
 import type * as Sdk from "@modelcontextprotocol/server";
 import type { RunResult } from "../../core/index.ts";
 import type { Agent } from "../../runtime/agent.ts";
-import { ownVersion } from "../../tools/mcp/connection.ts";
+import { ownVersion } from "../../tools/own-version.ts";
 import { loadPeer } from "../../tools/peer.ts";
 import { describeOffer, type OfferOptions, TASK_PROPERTY } from "../offer.ts";
 import { AgentTool, type TaskArguments } from "./agent-tool.ts";

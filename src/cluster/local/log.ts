@@ -5,6 +5,11 @@ export type Log = Readonly<Record<"info" | "warn" | "error", (fields: object, me
 
 export const NO_LOG: Log = { info(): void {}, warn(): void {}, error(): void {} };
 
+/** The log that a `log` option asks for. */
+export function logOf(option: Log | false | undefined): Log {
+  return option === false ? NO_LOG : (option ?? jsonLog());
+}
+
 /** One JSON object a line, on standard output. */
 export function jsonLog(): Log {
   return pino({

@@ -3,7 +3,7 @@ import type { Job } from "bullmq";
 import { messageOf, UsageError } from "../../core/index.ts";
 import { isBusy } from "../../runtime/inbox.ts";
 import type { AnyAgent, RunRef } from "../dispatcher.ts";
-import { jsonLog, type Log, NO_LOG } from "../local/log.ts";
+import { type Log, logOf } from "../local/log.ts";
 import { reporting } from "../local/reporting.ts";
 import type { WebhookOptions } from "../local/webhook.ts";
 import { Broadcasts } from "../relay/broadcasts.ts";
@@ -38,7 +38,7 @@ export async function startWorker(base: AnyAgent, options: WorkerOptions = {}): 
   checkWhole("lockSeconds", lockSeconds, LONGEST_LOCK_SECONDS);
   if (clusterConcurrency !== Number.POSITIVE_INFINITY) checkWhole("clusterConcurrency", clusterConcurrency ?? 1);
   const lockMs = lockSeconds * 1000;
-  const log = options.log === false ? NO_LOG : (options.log ?? jsonLog());
+  const log = logOf(options.log);
   const { agent, flush } = reporting(base, { log, webhook });
   // Throws now, rather than in every run, when a model has no key.
   void agent.models;

@@ -4,14 +4,10 @@ import { sameJson, UsageError } from "../../core/index.ts";
 import { listed } from "../text.ts";
 import { parseResults, type Results, resultsText, type Trial } from "./results.ts";
 
-export function readResults(path: string): Results {
-  return parseResults(new TextDecoder().decode(readFileSync(path)), path);
-}
-
 /** The trials that `path` has of this setup, or none if there is no such file. */
 export function earlierTrials(path: string, setup: Results["setup"]): readonly Trial[] {
   if (!existsSync(path)) return [];
-  const earlier = readResults(path);
+  const earlier = parseResults(new TextDecoder().decode(readFileSync(path)), path);
   const changed = Object.keys({ ...earlier.setup, ...setup }).filter(
     (key) => !sameJson(earlier.setup[key], setup[key]),
   );

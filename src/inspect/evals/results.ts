@@ -2,7 +2,7 @@ import { z } from "zod";
 import { type Json, UsageError } from "../../core/index.ts";
 import type { Attempt } from "./check-run.ts";
 
-export const RESULTS_FORMAT = { format: "glassloop-eval", version: 1 } as const;
+const RESULTS_FORMAT = { format: "glassloop-eval", version: 1 } as const;
 
 /** One try at one case, judged. */
 export interface Trial extends Attempt {

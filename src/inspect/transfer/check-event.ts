@@ -1,8 +1,7 @@
 import { findCall, isJsonObject, type JournalEvent, type ThreadState } from "../../core/index.ts";
+import { isSubagentId } from "../history.ts";
 import { excerpt } from "../text.ts";
 import { EVENT_SHAPES, problemWith } from "./event-shapes.ts";
-
-const CHILD_ID = /-\d+\.\d+$/;
 
 /** Why a value cannot be the next event of this thread, if it cannot. */
 export function eventProblem(value: unknown, threadId: string, thread: ThreadState): string | undefined {
@@ -29,6 +28,6 @@ function orderProblem(event: JournalEvent, threadId: string, { seq, run }: Threa
   }
   if (event.type !== "tool.started" || event.childRunId === undefined) return undefined;
   // A sub-agent's id grows with its depth, so no run can be its own ancestor.
-  const descends = !CHILD_ID.test(event.runId) || event.childRunId.length > event.runId.length;
+  const descends = !isSubagentId(event.runId) || event.childRunId.length > event.runId.length;
   return descends && event.childRunId.endsWith(`-${event.callId}`) ? undefined : "childRunId is not this call's.";
 }

@@ -1,4 +1,4 @@
-import type { JournalEvent } from "../../core/index.ts";
+import { type JournalEvent, UsageError } from "../../core/index.ts";
 import type { ExportedMemory } from "../../memory/transfer.ts";
 
 /**
@@ -23,3 +23,7 @@ export type FileRecord = { readonly line: number } & (ThreadRecord | { readonly 
 
 /** A file's path, or its bytes or text in pieces of any size. */
 export type ExportSource = string | URL | AsyncIterable<Uint8Array | string>;
+
+export function badLine(line: number, problem: string, code?: "conflict"): UsageError {
+  return new UsageError(`Line ${line}: ${problem}`, code);
+}

@@ -1,7 +1,7 @@
 import { stat } from "node:fs/promises";
-import { type JournalEvent, type Memory, type Store, sameJson, UsageError } from "../../core/index.ts";
+import { type JournalEvent, type Memory, type Store, sameJson } from "../../core/index.ts";
 import { ofType, placeholdersOf } from "../history.ts";
-import type { ExportSource, FileRecord, ThreadRecord } from "./format.ts";
+import { badLine, type ExportSource, type FileRecord, type ThreadRecord } from "./format.ts";
 import { MemoryAdder } from "./memories.ts";
 import { addSecrets, reserveForParents } from "./placeholders.ts";
 
@@ -29,7 +29,7 @@ export async function importJournal(
 ): Promise<Imported> {
   const { readExport } = await import("./read.ts");
   const check = async (record: FileRecord): Promise<void> => {
-    if ("memory" in record && !memory) throw refusal(record, "the file holds memories. Give a `memory` for them.");
+    if ("memory" in record && !memory) throw badLine(record.line, "the file holds memories. Give a `memory` for them.");
     if (!("memory" in record)) await checkFits(store, record);
   };
   if (await isPlainFile(source)) for await (const record of readExport(source)) await check(record);
@@ -62,7 +62,7 @@ async function checkFits(store: Store, thread: Thread): Promise<void> {
   for (const { runId } of ofType(thread.events, "run.started")) {
     const known = await store.getRun(runId);
     if (known && known.threadId !== thread.threadId) {
-      throw refusal(thread, `the store has a run ${runId} in another thread, ${known.threadId}.`, "conflict");
+      throw badLine(thread.line, `the store has a run ${runId} in another thread, ${known.threadId}.`, "conflict");
     }
     isKnown ||= known !== undefined;
   }
@@ -74,7 +74,7 @@ function checkAgrees(thread: Thread, stored: readonly JournalEvent[]): void {
   const other = thread.events.find((event, index) => index < stored.length && !sameJson(event, stored[index]));
   if (!other) return;
   const problem = `the store has a thread ${thread.threadId} already, which differs from event ${other.seq} on.`;
-  throw refusal(thread, problem, "conflict");
+  throw badLine(thread.line, problem, "conflict");
 }
 
 async function addThread(store: Store, thread: Thread): Promise<{ grew: boolean; reserved: string[] }> {
@@ -90,8 +90,4 @@ async function addThread(store: Store, thread: Thread): Promise<{ grew: boolean;
   } finally {
     await claim.release();
   }
-}
-
-function refusal({ line }: FileRecord, problem: string, code?: "conflict"): UsageError {
-  return new UsageError(`Line ${line}: ${problem}`, code);
 }

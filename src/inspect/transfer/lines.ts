@@ -1,7 +1,8 @@
 import { createReadStream } from "node:fs";
 import { getSystemErrorMap } from "node:util";
 import { messageOf, UsageError } from "../../core/index.ts";
-import type { ExportSource } from "./format.ts";
+import { isDeeperThan } from "../depth.ts";
+import { badLine, type ExportSource } from "./format.ts";
 
 /** Room for the largest task or result that a journal takes. */
 const LONGEST_LINE_MB = 200;
@@ -12,10 +13,6 @@ const NEWLINE = 0x0a;
 export interface JsonLine {
   readonly line: number;
   readonly value: unknown;
-}
-
-export function badLine(line: number, problem: string): UsageError {
-  return new UsageError(`Line ${line}: ${problem}`);
 }
 
 /** The value on each line that is not blank. */
@@ -63,9 +60,4 @@ function parsed(bytes: Uint8Array, line: number): JsonLine[] {
   }
   if (isDeeperThan(value, DEEPEST)) throw badLine(line, `it is nested more than ${DEEPEST} deep.`);
   return [{ line, value }];
-}
-
-function isDeeperThan(value: unknown, depth: number): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  return depth === 0 || Object.values(value).some((item) => isDeeperThan(item, depth - 1));
 }

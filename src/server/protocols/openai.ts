@@ -101,9 +101,8 @@ async function* streamCompletion(call: CompletionCall, from: Position, signal: A
         if (event.type === "reasoning.streamed") frames += chunk({ reasoning_content: event.text });
         else if (event.type === "stream.reset") text.reset();
         else if (showsSteps && event.type === "text.streamed") frames += say(text.add(event.text));
-        else if (showsSteps && event.type === "model.replied") {
-          if (text.isBegun || event.text) frames += say(text.finish(event.text));
-          else continue;
+        else if (showsSteps && event.type === "model.replied" && (text.isBegun || event.text)) {
+          frames += say(text.finish(event.text));
           [gap, lastReply] = ["\n\n", event.text];
         }
       }

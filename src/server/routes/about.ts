@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { ownVersion } from "../../tools/own-version.ts";
 import type { Health } from "../health.ts";
-import { packageVersion } from "../package-files.ts";
 import { type Route, route } from "../route.ts";
 import * as schemas from "../schemas.ts";
 
@@ -58,7 +58,7 @@ export function aboutRoutes(checkHealth: () => Promise<Health>): Route[] {
       handle: ({ http, agent, runs, caller }) =>
         http.json({
           name: agent.name,
-          version: packageVersion(),
+          version: ownVersion(),
           models: agent.models.map(({ id }) => id),
           tools: agent.tools.map(({ spec: { name, description, effect } }) => ({
             name,

@@ -25,7 +25,8 @@ export const memoryRoutes: readonly Route[] = [
       const { search, kind, tainted, before, limit } = call.query;
       if (search !== undefined) {
         const found = await memoryOf(call).search(ownerOf(call), search, { kind, limit });
-        return call.http.json({ memories: found.filter((each) => (tainted ?? !!each.tainted) === !!each.tainted) });
+        const memories = found.filter((each) => tainted === undefined || tainted === Boolean(each.tainted));
+        return call.http.json({ memories });
       }
       const listed = await memoryOf(call).list(ownerOf(call), { kind, tainted, before, limit: limit + 1 });
       const { items, next } = pageOf(listed, limit, (memory) => memory.id);

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
-import { createRequire } from "node:module";
 import type * as Sdk from "@modelcontextprotocol/client";
 import { LONGEST_TIMER_MS, messageOf, ToolError } from "../../core/index.ts";
+import { ownVersion } from "../own-version.ts";
 import type { McpServerConfig } from "./config.ts";
 import { GroupTransport } from "./stdio.ts";
 import { REPLY_LOST, transportFor } from "./transport.ts";
@@ -18,10 +18,6 @@ interface Link {
   readonly transport: Sdk.Transport;
   /** The calls that await their result. */
   readonly calls: Set<Promise<unknown>>;
-}
-
-export function ownVersion(): string {
-  return createRequire(import.meta.url)("glassloop/package.json").version;
 }
 
 /** One server. When it dies or forgets its session, the next call starts it or connects again. */
