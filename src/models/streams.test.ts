@@ -148,6 +148,22 @@ describe("a reply", () => {
     await fc.assert(fc.asyncProperty(offsets, holds), { seed: 1, numRuns: 40 });
   });
 
+  test("shows tokens that arrive together as one delta of each kind", async () => {
+    const tokens = (kind, ...texts) => events(...texts.map((text) => delta({ [kind]: text })));
+    const pieces = [
+      tokens("reasoning", "想", "想") + tokens("content", "八", "点"),
+      tokens("content", "一刻"),
+      events(STOP),
+    ];
+    const { model } = await serve([{ pieces }]);
+    const shown = [];
+    const request = { instructions: "", messages: [TASK], tools: [] };
+    await model.stream(request, { signal, onDelta: ({ type, text }) => shown.push(`${type} ${text}`) });
+    expect(shown[0]).toBe("reasoning 想想");
+    expect(shown[1]).toMatch(/^text 八点/);
+    expect(shown.join("").replaceAll(/[a-z ]/g, "")).toBe("想想八点一刻");
+  });
+
   test("is read past filler and chunks with no choice or delta, to its usage", async () => {
     const filter = { id: "", choices: [{ index: 0, finish_reason: null, content_filter_results: {} }] };
     const usage = { choices: [], usage: { prompt_tokens: 811, completion_tokens: 3 } };

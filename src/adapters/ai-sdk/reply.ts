@@ -50,6 +50,7 @@ export class ReplyBuilder {
       this.#draft.add("text", textIn(part.delta));
       this.#textMetadata = merged(this.#textMetadata, part);
     } else if (/^reasoning-(start|delta|end)$/.test(type)) this.#addReasoning(id, part);
+    this.#draft.flush();
   }
 
   finish(): ModelReply {

@@ -65,6 +65,11 @@ export class MessagesReader implements ReplyReader {
   }
 
   caughtUp(): void {
+    this.#draft.flush();
+    if (this.state === "open") this.#announceCall();
+  }
+
+  #announceCall(): void {
     const block = this.#latest;
     if (!block?.unannounced?.looksComplete) return;
     block.unannounced = undefined;
@@ -91,7 +96,7 @@ export class MessagesReader implements ReplyReader {
   }
 
   #open(index: unknown, start: JsonObject): void {
-    this.caughtUp();
+    this.#announceCall();
     const unannounced = start.type === "tool_use" ? new ArgumentText() : undefined;
     const block = { start, content: "", signature: "", unannounced };
     this.#latest = block;

@@ -6,7 +6,7 @@ import type { HttpRequest, ResponseHeaders, ResponseSink, Transport } from "./tr
 /** Takes a reply's events as they come. It may throw, which ends the exchange. */
 export interface EventReader {
   read(data: string, name?: string): void;
-  /** All that has arrived is read and the reply is still open: the time to show a call that looks whole. */
+  /** All that has arrived is read: the time to show its text, and a call that looks whole. */
   caughtUp?(): void;
   /** Grows with the content, and not with keep-alives. */
   readonly progress: number;
@@ -40,7 +40,7 @@ export function exchange(transport: Transport, request: HttpRequest, options: Ex
   });
 }
 
-/** One request and its response, watched by one slow timer so that a chunk costs no timer or promise. */
+/** One request and its response, watched by one slow timer so that a chunk costs no timer. */
 class Exchange implements ResponseSink {
   readonly #options: ExchangeOptions;
   readonly #resolve: (response: HttpResponse) => void;
@@ -51,6 +51,7 @@ class Exchange implements ResponseSink {
   #headers: ResponseHeaders = {};
   #cancel?: () => void;
   #watchdog?: NodeJS.Timeout;
+  #catchingUp?: Promise<void>;
   #isOver = false;
   #lastByteAt?: number;
   #lastProgressAt = performance.now();
@@ -83,10 +84,22 @@ class Exchange implements ResponseSink {
 
   data(chunk: Uint8Array): void {
     if (this.#isOver) return;
-    const { reader } = this.#options;
     try {
       this.#body.write(chunk);
-      if (!this.#isOver && reader?.state === "open") reader.caughtUp?.();
+    } catch (error) {
+      this.#abandon(error);
+      return;
+    }
+    // One read from the socket may hold many chunks.
+    this.#catchingUp ??= Promise.resolve().then(() => this.#catchUp());
+  }
+
+  #catchUp(): void {
+    this.#catchingUp = undefined;
+    if (this.#isOver) return;
+    const { reader } = this.#options;
+    try {
+      reader?.caughtUp?.();
     } catch (error) {
       this.#abandon(error);
       return;

@@ -46,7 +46,8 @@ export class ChatReader implements ReplyReader {
   }
 
   caughtUp(): void {
-    this.#calls.announce();
+    this.#draft.flush();
+    if (this.state === "open") this.#calls.announce();
   }
 
   readWhole(document: Json): void {

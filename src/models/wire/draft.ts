@@ -21,16 +21,27 @@ export class Draft {
   shown = false;
   readonly repairs: Repair[] = [];
   readonly #onDelta: (delta: ModelDelta) => void;
+  #gathered?: { readonly type: "text" | "reasoning"; text: string };
 
   constructor(onDelta: (delta: ModelDelta) => void) {
     this.#onDelta = onDelta;
   }
 
+  /** Tokens that arrive together go on as one delta, at the next `flush`, so a client that falls behind catches up. */
   add(type: "text" | "reasoning", text: string): void {
     if (!text) return;
     this.grow(text.length);
-    this[type] += text;
-    this.show({ type, text });
+    if (this.#gathered?.type !== type) this.flush();
+    this.#gathered ??= { type, text: "" };
+    this.#gathered.text += text;
+  }
+
+  flush(): void {
+    const delta = this.#gathered;
+    if (!delta) return;
+    this.#gathered = undefined;
+    this[delta.type] += delta.text;
+    this.show(delta);
   }
 
   grow(characters: number): void {
@@ -39,6 +50,7 @@ export class Draft {
   }
 
   show(delta: ModelDelta): void {
+    this.flush();
     this.shown = true;
     this.#onDelta(delta);
   }

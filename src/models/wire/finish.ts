@@ -17,6 +17,7 @@ export interface Ending {
 
 /** Judges how a reply ended. Throws when what came must not count as a reply. */
 export function concludeReply(draft: Draft, calls: readonly RawCall[], ending: Ending): ModelReply {
+  draft.flush();
   const reason = ending.reason.toLowerCase();
   const said = `finish reason "${ending.reason.slice(0, 80)}"`;
   if (reason === "model_context_window_exceeded") {
