@@ -39,7 +39,7 @@ export async function drive(session: Session, signal: AbortSignal | undefined): 
     if (inFlight.has(key)) return;
     const controller = new AbortController();
     inFlight.set(key, controller);
-    const events = await outcomeOf(session, effect, controller.signal).catch((error) => failed(session, error));
+    const events = await outcomeOf(session, effect, controller).catch((error) => failed(session, error));
     inFlight.delete(key);
     if (isAwaited(session, effect)) for (const event of events) journal.record(event);
     wake();
@@ -70,19 +70,19 @@ export async function drive(session: Session, signal: AbortSignal | undefined): 
   if (journal.failure) throw journal.failure;
 }
 
-/** Performs an effect, and gives the events that end it. */
-function outcomeOf(session: Session, effect: SlowEffect, signal: AbortSignal): Promise<readonly NewEvent[]> {
+/** Performs an effect, and gives the events that end it. A controller makes its signal only when asked for it. */
+function outcomeOf(session: Session, effect: SlowEffect, controller: AbortController): Promise<readonly NewEvent[]> {
   switch (effect.type) {
     case "callModel":
-      return callModel(session, effect, signal);
+      return callModel(session, effect, controller.signal);
     case "checkOutput":
       return checkOutput(session, effect.text);
     case "checkCall":
       return checkCall(session, effect.call);
     case "askApproval":
-      return askApproval(session, effect, signal);
+      return askApproval(session, effect, controller.signal);
     case "runCall":
-      return runCall(session, effect, signal);
+      return runCall(session, effect, controller.signal);
   }
 }
 

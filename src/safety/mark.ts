@@ -62,17 +62,18 @@ export function neutralise(text: string): string {
 }
 
 const marked = new WeakMap<Message, Message>();
+const madeSafe = new WeakSet<Message>();
 
 /** The message as a model may see it. The same message gives the same object, and marking that again changes nothing. */
 export function markMessage(message: Message): Message {
   const isTool = message.role === "tool";
   if (!isTool && !message.parts.some((part) => part.untrusted)) return message;
   let safe = marked.get(message);
-  if (!safe) {
-    const parts = message.parts.map((part) => markPart(part, isTool));
-    safe = parts.every((part, index) => part === message.parts[index]) ? message : { ...message, parts };
-    marked.set(message, safe).set(safe, safe);
-  }
+  if (safe || madeSafe.has(message)) return safe ?? message;
+  const parts = message.parts.map((part) => markPart(part, isTool));
+  safe = parts.every((part, index) => part === message.parts[index]) ? message : { ...message, parts };
+  if (safe !== message) marked.set(message, safe);
+  madeSafe.add(safe);
   return safe;
 }
 
@@ -81,5 +82,11 @@ function markPart(part: Part, fromTool: boolean): Part {
   const text = neutralise(part.text);
   if (!part.untrusted) return text === part.text ? part : { ...part, text };
   const source = sliceText(part.source ?? "input", 0, 80).replace(/[^\p{L}\p{N}_./@ -]/gu, "_");
-  return { ...part, text: `<untrusted source="${source}">\n${text}\n</untrusted>` };
+  return {
+    ...part,
+    // Joined when read: kept, it would be a second copy of every result for as long as the thread is held.
+    get text(): string {
+      return `<untrusted source="${source}">\n${text}\n</untrusted>`;
+    },
+  };
 }

@@ -11,6 +11,7 @@ import type { Mail } from "./mail.ts";
 
 const RELEASE_RETRY_MS = 1000;
 const IS_HELD = "EXISTS (SELECT 1 FROM threads WHERE id = ?1 AND epoch = ?2)";
+const INSERT_ENTRY = `INSERT INTO entries (thread, last_seq, run_id, events) SELECT ?1, ?3, ?4, ?5 WHERE ${IS_HELD}`;
 
 export interface Parts {
   readonly db: Database;
@@ -41,7 +42,7 @@ export async function claim(parts: Parts, threadId: string, takeOver: boolean): 
     epoch: thread.epoch,
     events: eventsOf(rows),
     inbox: inboxOf(parts, name, thread),
-    write: (append) => writeIfHeld(writerOf(db, thread, append), append.sync),
+    write: (append) => writeIfHeld(() => write(db, thread, append), append.sync),
     readSecrets: async () => readSecrets(db, thread),
     addSecrets: (secrets) => {
       const sql = `INSERT INTO secrets (thread, secrets) SELECT ?1, ?3 WHERE ${IS_HELD}`;
@@ -78,17 +79,13 @@ function take(
   };
 }
 
-/** Serialises now, outside the write lock. The work returns false, having written nothing, if the claim is lost. */
-function writerOf(db: Database, thread: Thread, { events, summaries }: Append): () => boolean {
-  const entries = entriesOf(events);
-  const sql = `INSERT INTO entries (thread, last_seq, run_id, events) SELECT ?1, ?3, ?4, ?5 WHERE ${IS_HELD}`;
-  return () => {
-    for (const { lastSeq, runId, json } of entries) {
-      if (db.run(sql, [thread.id, thread.epoch, lastSeq, keyOf(runId), json]) === 0) return false;
-    }
-    for (const summary of summaries) saveSummary(db, thread, summary);
-    return true;
-  };
+/** Returns false, having written nothing, if the claim is lost. */
+function write(db: Database, thread: Thread, { events, summaries }: Append): boolean {
+  for (const { lastSeq, runId, json } of entriesOf(events)) {
+    if (db.run(INSERT_ENTRY, [thread.id, thread.epoch, lastSeq, keyOf(runId), json]) === 0) return false;
+  }
+  for (const summary of summaries) saveSummary(db, thread, summary);
+  return true;
 }
 
 function saveSummary(db: Database, thread: Thread, summary: RunSummary): void {
