@@ -102,6 +102,7 @@ async function ask(session: Session, model: Model, protocol: ProtocolName, signa
     ...read,
     // A gateway may give its own error, with the key in it, as the model's words.
     text: session.redactor.scrub(read.text),
+    reasoning: read.reasoning && session.redactor.scrub(read.reasoning),
     repairs: repairs.length > 0 ? repairs : undefined,
     usage: reply.usage ?? estimateUsage(request.sent, reply),
     repairUsage: restated?.usage,

@@ -178,7 +178,7 @@ test.each([
 
 test("a provider's key that comes back as the model's own words is not journalled", async () => {
   const key = "9f8e7d6c5b4a39281706";
-  const { agent, model } = scripted([`Bad key ${key}`]);
+  const { agent, model } = scripted([{ text: `Bad key ${key}`, reasoning: `It was ${key}` }]);
   const { runId, output } = await agent.with({ model: { ...model, secrets: () => [key] } }).run("go");
   expect(output).toBe("Bad key [REDACTED_PROVIDER_KEY]");
   expect(JSON.stringify(await agent.store.readRun(runId))).not.toContain(key);
