@@ -1,4 +1,5 @@
-// Two lookups, a comparison and advice, with every step printed. It needs a capable model: set GLASSLOOP_MODEL.
+// Two lookups, a comparison and advice, with every step printed. It needs a capable model and its key:
+//   GLASSLOOP_MODEL=deepseek/deepseek-chat npm run script -- examples/outdoor.ts
 import { Agent } from "glassloop";
 import { getWeather } from "glassloop/tools";
 
