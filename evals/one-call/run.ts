@@ -11,7 +11,7 @@ import { parseArgs } from "node:util";
 import { type AgentOptions, openaiCompatible } from "glassloop";
 import { localEmbedder, localModel } from "glassloop/local";
 import { SMALL_MODEL, smallModelFile, startLlamaServer } from "../../src/models/local/real-model.test-kit.ts";
-import { BUILT_IN_EXAMPLES } from "../../src/runtime/guidance/built-in-examples.ts";
+import { BUILT_IN_EXAMPLES } from "../../src/runtime/guidance/examples/index.ts";
 import { describeOutcome, score } from "./score.ts";
 import { TASKS } from "./tasks.ts";
 import { TUNING_TASKS } from "./tuning-tasks.ts";

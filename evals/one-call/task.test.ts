@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { BUILT_IN_EXAMPLES } from "../../src/runtime/guidance/built-in-examples.ts";
+import { BUILT_IN_EXAMPLES } from "../../src/runtime/guidance/examples/index.ts";
 import { shapeOf } from "../../src/runtime/guidance/mentions.ts";
 import { arithmetic, file, isRight } from "./task.ts";
 import { TASKS } from "./tasks.ts";

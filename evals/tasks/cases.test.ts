@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { caseSchema } from "../../src/inspect/evals/case.ts";
 import { faultsOfValue } from "../../src/inspect/evals/check-value.ts";
-import { BUILT_IN_EXAMPLES } from "../../src/runtime/guidance/built-in-examples.ts";
+import { BUILT_IN_EXAMPLES } from "../../src/runtime/guidance/examples/index.ts";
 import { shapeOf } from "../../src/runtime/guidance/mentions.ts";
 import { CASES } from "./cases.ts";
 import { SHOP_EXAMPLES } from "./examples.ts";

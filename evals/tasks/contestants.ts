@@ -15,7 +15,7 @@ import { attemptCase } from "../../src/inspect/evals/attempt.ts";
 import type { EvalCase } from "../../src/inspect/evals/case.ts";
 import type { Attempt, MadeCall } from "../../src/inspect/evals/check-run.ts";
 import { nearestExamples } from "../../src/runtime/examples.ts";
-import { BUILT_IN_EXAMPLES } from "../../src/runtime/guidance/built-in-examples.ts";
+import { BUILT_IN_EXAMPLES } from "../../src/runtime/guidance/examples/index.ts";
 import { unwrapResult } from "../../src/tools/tool.ts";
 import { SHOP_EXAMPLES } from "./examples.ts";
 

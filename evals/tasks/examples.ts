@@ -1,5 +1,5 @@
 import type { Example } from "glassloop";
-import { type Call, workedRun as run } from "../../src/runtime/guidance/longer-examples.ts";
+import { type Call, workedRun as run } from "../../src/runtime/guidance/examples/worked-run.ts";
 
 const order = (order_id: string, status: string, product: string, quantity: number, customer: string): Call => [
   "find_order",

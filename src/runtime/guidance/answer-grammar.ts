@@ -1,9 +1,13 @@
 import type { Example } from "../../core/index.ts";
 import { literal, oneOf, type Rules } from "./gbnf.ts";
+import { preferring } from "./preferring.ts";
+import { wantsNumber } from "./questions.ts";
 
 export const ANY_ANSWER = String.raw`[^\n]{1,600}`;
 
 const MAX_WORDS = 24;
+/** It tends to go round in circles before it comes to the point. */
+const MAX_OPENING_WORDS = 12;
 const MAX_TASK_WORDS = 100;
 const WORD = /[$€£¥#/+-]?[\p{L}\p{N}](?:[\p{L}\p{N}_]|[.,:@/'#!&=?+-]{1,3}(?=[\p{L}\p{N}]))*%?/gu;
 const JOINING_WORDS = ["The", "is", "are", "of", "and"];
@@ -24,18 +28,20 @@ export function answerRule(
   // Also as written between spaces, for values such as "°C" or a password that ends in a sign.
   const found = [
     ...wordsIn(result),
+    ...wordsIn(result.replaceAll("=", " ")),
     ...result.split(/\s+/).filter((piece) => /[\p{L}\p{N}]/u.test(piece) && !/[",:.]$/.test(piece)),
   ];
   if (found.length === 0) return undefined;
   const asked = wordsIn(task).slice(0, MAX_TASK_WORDS);
   const known = new Set(asked.map((word) => word.toLowerCase()));
-  const news = found.filter((word) => !known.has(word.toLowerCase()));
+  const isNews = (word: string): boolean => !known.has(word.toLowerCase());
   const framing = [...asked, ...examples.flatMap(framingOf), ...JOINING_WORDS].filter(hasNoDigit);
   const lowered = [...found, ...framing].filter(hasNoDigit).map((word) => word.toLowerCase());
   const word = rules.define("word", () => oneOf([...found, ...framing, ...lowered].map(literal)));
   const gap = rules.define("gap", () => '([,:]? " " | [，：])');
-  const told = oneOf((news.length > 0 ? news : found).map(literal));
-  return `(${word} ${gap}){0,${MAX_WORDS}} ${told} (${gap} ${word}){0,${MAX_WORDS}} [.。]`;
+  const telling = preferring(preferring(found, isNews), (word) => !wantsNumber(task) || /^\W?[\d.,]+%?$/.test(word));
+  const told = oneOf(telling.map(literal));
+  return `(${word} ${gap}){0,${MAX_OPENING_WORDS}} ${told} (${gap} ${word}){0,${MAX_WORDS}} [.。]`;
 }
 
 function framingOf({ task, calls, answer }: Example): string[] {

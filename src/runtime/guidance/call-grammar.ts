@@ -8,7 +8,10 @@ import {
 } from "../../core/index.ts";
 import { formulaRule, isFormula } from "./formula.ts";
 import { inJsonString, literal, oneOf, QUOTE, type Rules } from "./gbnf.ts";
-import { extensionOf, hasNumberWords, isPath, numbersIn, pathsIn, prefixOf } from "./mentions.ts";
+import { extensionOf, hasNumberWords, isPath, namesIn, numbersIn, pathsIn, prefixOf } from "./mentions.ts";
+import { preferring } from "./preferring.ts";
+import { formulasLike } from "./sums.ts";
+import { unitsIn } from "./units.ts";
 
 /** Where arguments may come from. */
 export interface Sources {
@@ -26,7 +29,7 @@ interface Sample {
 const MAX_DEPTH = 4;
 const SAMPLES_TO_GENERALISE = 10;
 const MAX_SPAN_WORDS = 120;
-const WORD = /\p{Script=Han}|[\p{L}\p{N}](?:(?!\p{Script=Han})[\p{L}\p{N}_]|[.@/:'+-](?=[\p{L}\p{N}]))*/gu;
+const WORD = /\p{Script=Han}|[\p{L}\p{N}](?:(?!\p{Script=Han})[\p{L}\p{N}_]|(?!'s\b)[.@/:'+-](?=[\p{L}\p{N}]))*/gu;
 const ANY_STRING = String.raw`${QUOTE} [^\x22\x5c\x00-\x1f]{0,200} ${QUOTE}`;
 const ANY_INTEGER = '"-"? ("0" | [1-9] [0-9]{0,14})';
 const ANY_NUMBER = `${ANY_INTEGER} ("." [0-9]{1,8})?`;
@@ -104,14 +107,22 @@ function objectRule(
   depth: number,
 ): string | undefined {
   const required: unknown[] = Array.isArray(schema.required) ? schema.required : [];
+  const properties = depth > MAX_DEPTH ? {} : schemaOf(schema.properties);
+  const units = unitsIn(sources?.task ?? "", properties);
   const always: string[] = [];
   const sometimes: string[] = [];
-  for (const [name, property] of Object.entries(depth > MAX_DEPTH ? {} : schemaOf(schema.properties))) {
+  for (const [name, property] of Object.entries(properties)) {
     const given = samples.flatMap(({ value, task }) =>
       isJsonObject(value) && name in value ? [{ value: value[name], task }] : [],
     );
     if (!required.includes(name) && given.length === 0) continue;
-    const value = valueRule(rules, schemaOf(property), given, sources, depth);
+    const value = valueRule(
+      rules,
+      Object.hasOwn(units, name) ? { const: units[name] } : schemaOf(property),
+      given,
+      sources,
+      depth,
+    );
     if (value) (required.includes(name) ? always : sometimes).push(`${literal(`${JSON.stringify(name)}:`)} ${value}`);
     else if (required.includes(name)) return undefined;
   }
@@ -141,13 +152,20 @@ function stringRule(rules: Rules, samples: readonly Sample[], sources: Sources):
   let inner: string | undefined;
   if (texts.length > 0 && all(isFormula)) {
     const extras = !all((value, from) => numbersIn(value).length <= numbersIn(from).length);
-    inner = formulaRule(rules, sources.task, sources.results, extras);
+    const copied = sources.results.length === 0 ? formulasLike(texts.at(-1)?.task ?? "", sources.task) : [];
+    inner = copied.length > 0 ? oneOf(copied.map(literal)) : formulaRule(rules, sources.task, sources.results, extras);
   } else if (texts.length > 0 && all((value, from) => isPath(value) && from.includes(value))) {
     const paths = pathsIn(seen).filter(takesKindOf(texts.map(({ value }) => value)));
     inner = paths.length > 0 ? oneOf(paths.map(inJsonString)) : undefined;
   } else if (texts.length > 0 && all((value, from) => codesIn(from).includes(value)) && codesIn(seen).length > 0) {
     const isLikeSample = (code: string): boolean => texts.some(({ value }) => prefixOf(value) === prefixOf(code));
     inner = oneOf(preferring(codesIn(seen), isLikeSample).map(inJsonString));
+  } else if (
+    texts.some(({ value, task }) => namesIn(task).includes(value)) &&
+    areCopied(texts) &&
+    namesIn(seen).length > 0
+  ) {
+    inner = oneOf(namesIn(seen).map(inJsonString));
   } else if (all((value, from) => from.includes(value))) inner = spanRule(rules, seen);
   else return ANY_STRING;
   return inner && `${QUOTE} ${inner} ${QUOTE}`;
@@ -186,11 +204,6 @@ function areCopied(samples: readonly Sample[]): boolean {
 
 function allOf({ task, results }: Sources): string {
   return [task, ...results].join("\n");
-}
-
-/** Those that pass, or all if none does. */
-export function preferring<Item>(items: readonly Item[], test: (item: Item) => boolean): readonly Item[] {
-  return items.some(test) ? items.filter(test) : items;
 }
 
 function schemaOf(value: unknown): JsonObject {

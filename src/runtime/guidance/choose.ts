@@ -7,12 +7,14 @@ import {
   type ToolSpec,
 } from "../../core/index.ts";
 import { nearestExamples } from "../examples.ts";
-import { BUILT_IN_EXAMPLES } from "./built-in-examples.ts";
-import { inputRule, preferring } from "./call-grammar.ts";
+import { inputRule } from "./call-grammar.ts";
+import { ARITHMETIC } from "./examples/arithmetic.ts";
+import { BUILT_IN_EXAMPLES } from "./examples/index.ts";
 import { Rules } from "./gbnf.ts";
-import { extensionOf, identifiersIn, pathsIn, shapeOf } from "./mentions.ts";
+import { shapeOf } from "./mentions.ts";
 import { buildOf, planFor } from "./plan.ts";
-import { wordEmbedder } from "./terms.ts";
+import { alike, speaksOf, uses, withLikeIdentifiers } from "./relevance.ts";
+import { wordEmbedder, wordingOf } from "./terms.ts";
 
 const EXAMPLES_SHOWN = 4;
 /** Only the tools of this many nearest examples are offered. */
@@ -50,17 +52,23 @@ export async function chooseGuidedExamples(options: {
     const closing = await nearestExamples(task, alone, byShape(embedder), Number(last !== plan.calls[0]?.tool), signal);
     return [...new Set([...companionsOf(plan, all), ...closing, plan])].slice(-EXAMPLES_SHOWN);
   }
-  const ranked = preferring(
+  const ranked = withLikeIdentifiers(
     all.filter(({ calls }) => calls.length < 2),
-    (example) => identifiersIn(example.task).length === 0 || /\d/.test(task),
+    task,
   );
+  const isOwnToolMeant = ranked.some((example) => userExamples.includes(example) && speaksOf(task, example, tools));
   // Shown an answer with no call, a small model will always take that easier way.
-  const needsTool = ranked.at(-1)?.calls.length !== 0;
-  const candidates = ranked.filter(({ calls }) => !needsTool || calls.length > 0);
-  // Between two tools that it has seen no example of, the model only guesses.
-  const offering = candidates.slice(candidates.slice(-1).some(isOutline) ? -1 : -EXAMPLES_OFFERING);
+  const needsTool = isOwnToolMeant || ranked.at(-1)?.calls.length !== 0;
+  return shownOf(ranked.filter(({ calls }) => !needsTool || calls.length > 0));
+}
+
+/** The nearest, of those that call only the tools on offer. */
+function shownOf(ranked: readonly Example[]): Example[] {
+  // The model would only guess between a tool with no example and another, and a sum needs nothing else.
+  const isAlone = ranked.slice(-1).some((nearest) => isOutline(nearest) || ARITHMETIC.includes(nearest));
+  const offering = ranked.slice(isAlone ? -1 : -EXAMPLES_OFFERING);
   const isOffered = ({ tool }: ExampleCall): boolean => offering.some((example) => uses(example, tool));
-  return candidates.filter(({ calls }) => calls.every(isOffered)).slice(-EXAMPLES_SHOWN);
+  return ranked.filter(({ calls }) => calls.every(isOffered)).slice(-EXAMPLES_SHOWN);
 }
 
 /** Examples that teach the plan's calls: those of the same steps, and else those of one of its tools. */
@@ -72,17 +80,6 @@ function companionsOf(plan: Example, ranked: readonly Example[]): Example[] {
     ...parts,
     ...others.filter((example) => stepsOf(example) === stepsOf(plan) && buildOf(example.task) === buildOf(plan.task)),
   ].slice(1 - EXAMPLES_SHOWN);
-}
-
-/** For a task that names a file, the examples that name one: to an embedder, that is only one word among others. */
-function alike(examples: Example[], task: string): Example[] {
-  const namesFile = (text: string): boolean => pathsIn(text).some(extensionOf);
-  const same = namesFile(task) ? examples.filter((example) => namesFile(example.task)) : [];
-  return same.length > 0 ? same : examples;
-}
-
-export function uses({ calls }: Example, tool: string): boolean {
-  return calls.some((call) => call.tool === tool);
 }
 
 /** Stands for a tool that has no example, by its description. It offers the tool, and is not shown. */
@@ -118,13 +115,8 @@ function byShape(embedder: Embedder): Embedder {
     id: embedder.id,
     async embed(texts, purpose, signal) {
       const shapes = texts.map(shapeOf);
-      // An English embedder knows few Chinese characters, so those that two texts share count as well.
-      const characters = await wordEmbedder.embed(
-        shapes.map((shape) => shape.replace(/\P{sc=Han}/gu, "")),
-        purpose,
-      );
       const meanings = await embedder.embed(shapes, purpose, signal);
-      return meanings.map((meaning, at) => Float32Array.of(...meaning, ...(characters[at] ?? [])));
+      return meanings.map((meaning, at) => Float32Array.of(...meaning, ...wordingOf(shapes[at] ?? "")));
     },
   };
   shaped.set(embedder, wrapped);

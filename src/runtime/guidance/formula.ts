@@ -9,6 +9,7 @@ const MAX_DEPTH = 2;
 const MAX_EXTRAS = 3;
 const OPERATOR = '(" + " | " - " | " * " | " / " | " ^ " | " mod ")';
 const ANY_NUMBER = '[0-9]{1,12} ("." [0-9]{1,6})?';
+export const NEGATIVE = /(?:^|[\s(])[-−]\d|negative/i;
 
 /** A date or a telephone number is none: their signs have no space around them. */
 export function isFormula(text: string): boolean {
@@ -34,7 +35,7 @@ export function formulaRule(
   const written = isFirstCall && writtenFormula(words);
   if (written && numbersIn(written).length === numbersIn(words).length && !spelled) return literal(written);
   const scope = rules.scope();
-  const sign = /(?:^|[\s(])[-−]\d|negative/i.test(words) ? '"-"? ' : "";
+  const sign = NEGATIVE.test(words) ? '"-"? ' : "";
   const suffix = /%|per ?cent/i.test(words) ? ' "%"?' : "";
 
   // A rule's name is its state: the numbers still to use, the open brackets, and the extra numbers still allowed.
@@ -83,7 +84,7 @@ function neighboursOf(number: string, text: string): string[] {
 }
 
 /** The first stretch of `text` that is a whole formula already. A small model would lose its brackets in copying it. */
-function writtenFormula(text: string): string | undefined {
+export function writtenFormula(text: string): string | undefined {
   const stretch = /[-−(]*\.?\d[\d .,+*/^×÷−()-]*[\d)]/.exec(text)?.[0] ?? "";
   const count = (bracket: string): number => stretch.split(bracket).length;
   const isWhole =

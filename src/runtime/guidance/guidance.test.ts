@@ -6,11 +6,12 @@ import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { textOf } from "../../core/index.ts";
 import { call, folderOf } from "../../tools/builtin/call.test-kit.ts";
-import { BUILT_IN_EXAMPLES } from "./built-in-examples.ts";
+import { BUILT_IN_EXAMPLES } from "./examples/index.ts";
 import { focus } from "./focus.ts";
 import { isFormula } from "./formula.ts";
 import { accepts } from "./gbnf.test-kit.ts";
 import { pathsIn } from "./mentions.ts";
+import { unitsIn } from "./units.ts";
 
 const action = (name, input) => `Action: ${name}\nAction Input: ${JSON.stringify(input)}`;
 
@@ -54,11 +55,41 @@ test("the user's instructions stay, and the default ones go", async () => {
 
 describe("calls", () => {
   test("a formula has each number of the task once, in any order, with any operator", async () => {
-    const grammar = await grammarFor("Subtract 18 from 1,250.5");
+    const grammar = await grammarFor("Subtract 18 and 4 from 1,250.5");
     const allows = (expression) => accepts(grammar, action("calculator", { expression }));
-    expect(["1250.5 - 18", "18 * (1250.5)"].filter(allows)).toHaveLength(2);
-    expect(["1250.5", "1250 - 18", "18 - 18", "(1250.5 - 18"].filter(allows)).toEqual([]);
+    expect(["1250.5 - 18 - 4", "18 * (1250.5 + 4)"].filter(allows)).toHaveLength(2);
+    expect(["1250.5 - 4", "1250 - 18 - 4", "18 - 18 - 4", "(1250.5 - 18 - 4"].filter(allows)).toEqual([]);
     expect(accepts(grammar, "Final Answer: 7")).toBe(false);
+  });
+
+  test.each([
+    ["Take 15% off 80.", "80 * (1 - 15%)", ["15 * (1 - 80%)", "80 - 15%"]],
+    ["Out of 90 guests, 34 have arrived. How many have not?", "90 - 34", ["34 - 90", "90 + 34"]],
+    ["What is 34 minus 90?", "34 - 90", ["34 + 90"]],
+    ["Add 3 to 8.", "3 + 8", ["3 ^ 8"]],
+    ["The average of 4, 9 and 20, please.", "(4 + 9 + 20) / 3", ["4 + 9 + 20"]],
+    ["What is -4 times 6?", "-4 * 6", []],
+  ])("a simple problem gets the formula of an example that is worded alike: %s", async (task, right, wrong) => {
+    const grammar = await grammarFor(task);
+    const allows = (expression) => accepts(grammar, action("calculator", { expression }));
+    expect([right, ...wrong].filter(allows)).toEqual([right]);
+  });
+
+  test.each([
+    ["Is it raining in Portland, Oregon?", "Portland, Oregon", "Portland"],
+    ["What is Oslo's weather like?", "Oslo", "Oslo's"],
+  ])("a name is given whole and without its possessive: %s", async (task, right, wrong) => {
+    const grammar = await grammarFor(task);
+    expect([right, wrong].filter((city) => accepts(grammar, action("get_weather", { city })))).toEqual([right]);
+  });
+
+  test.each([
+    ["Which shelf is the globe on in stock.csv?", "read_file"],
+    ["What is the highest shelf in stock.csv?", "analyze_table"],
+  ])("a table is read for an entry and analysed for a figure: %s", async (task, name) => {
+    const grammar = await grammarFor(task);
+    expect(accepts(grammar, action(name, { path: "stock.csv" }))).toBe(true);
+    if (name === "read_file") expect(accepts(grammar, action("analyze_table", { path: "stock.csv" }))).toBe(false);
   });
 
   test("a formula that the task wrote keeps its brackets", async () => {
@@ -170,6 +201,13 @@ describe("several calls", () => {
     expect(accepts(grammar, action("get_device", { device: "D-9" }))).toBe(false);
   });
 
+  test("an id is offered only to the tool whose examples have its kind", async () => {
+    const examples = [desk.examples[0], { task: "Where is device D-5?", calls: [device], answer: "On floor 2." }];
+    const grammar = await grammarFor("Is D-9 open?", [], { ...desk, examples });
+    expect(accepts(grammar, action("get_device", { device: "D-9" }))).toBe(true);
+    expect(accepts(grammar, action("get_ticket", { ticket: "D-9" }))).toBe(false);
+  });
+
   const files = { "bus.md": "Zone 3 fare: 7.5", "a.toml": "timeout = 1", "b.toml": "timeout = 2" };
   const read = (path) => action("read_file", { path });
 
@@ -255,7 +293,7 @@ test.each([
   ["prose", "Dr. Wu leads the team. It meets on Fridays.", "Who leads?", "Dr. Wu leads the team."],
   ["nested keys", "web:\n  port: 80\ndb:\n  port: 54\n", "the db port", "port: 54"],
   ["sections", "[a]\r\nsize=1\r\n[cache]\r\nsize=2", "cache size", "size=2"],
-  ["a table", "item,aisle\nsaw,B2\nrope,D7", "Where is the rope?", "item: rope, aisle: D7"],
+  ["a table", "item,aisle\nsaw,B2\nrope,D7", "Where is the rope?", "aisle: D7"],
   ["one line of JSON", '{"a":{"id":1},"owner":{"id":2,"on":true}}', "the owner", "id: 2, on: true"],
   ["the field that is named", '{"floor":2,"brand":"Acme"}', "Which brand?", "brand: Acme"],
   ["a title", "Office wifi notes\n\nName: Guest\nPassword: x1", "the office wifi password", "Password: x1"],
@@ -267,14 +305,47 @@ test.each([
   ],
   ["a value under its label", "Code: 1\nPassword\nx1\nRoom: 2", "the password", "x1"],
   ["a sentence that confirms the task", "Pets are allowed.\nSmoking is not.", "Are pets allowed?", "Pets are allowed."],
+  ["a synonym", "Doors open at nine.\nThe fee is 4.", "What does it cost?", "The fee is 4."],
+  ["a Chinese word for an English field", '{"price":4,"stock":9}', "库存是多少？", "stock: 9"],
+  ["the kind of value", "It is red.\nIt seats 12.", "How many?", "It seats 12."],
+  [
+    "the question, not its lead-in",
+    '{"owner":"Ops","status":"open"}',
+    "The owner rang. What stage is it at?",
+    "status: open",
+  ],
   ["no shared word", "one\ntwo", "Anything?", "one\ntwo"],
 ])("a result is cut to the passage that the task asks about: %s", (_name, result, task, shown) => {
   expect(focus(result, task)).toBe(shown);
 });
 
-test("lines like the examples' results win over a note that shares a word with the task", () => {
-  const samples = ["a: sum 1, mean 1, count 1", "b: sum 2, mean 2, count 1"];
-  expect(focus("cost: sum 9, mean 3, count 3\nnote: left out the total row", "the total", samples)).toBe(
-    "cost: sum 9, mean 3, count 3",
-  );
+test("lines like the examples' results win over one that shares a word with the task", () => {
+  const samples = ["sky: fog, celsius: 3, wind: 1", "sky: rain, celsius: 9, wind: 4"];
+  const reading = "sky: clear, celsius: 20, wind: 2";
+  expect(focus(`place: Oslo\n${reading}`, "Tell me about Oslo", samples)).toBe(reading);
+});
+
+test.each([
+  ["What is the total?", "kg: sum 9"],
+  ["The average price, please", "cost: mean 20"],
+  ["What does the heaviest weigh?", "kg: max 6"],
+  ["Which is the lowest total cost?", "cost: min 10"],
+  ["How many kg are there?", "kg: sum 9"],
+  ["How many crates are there?", "rows: 3"],
+  ["What is the total number of rows?", "rows: 3"],
+  ["最低 cost 是多少？", "cost: min 10"],
+])("a table's report is cut to the figure that the task asks for: %s", async (task, shown) => {
+  const root = folderOf({ "a.csv": "crate,kg,cost\nx,1,10\ny,2,\nz,6,30\n" });
+  const analyze = builtinTools({ root }).find(({ spec }) => spec.name === "analyze_table");
+  expect(focus((await call(analyze, { path: "a.csv" })).data, task)).toBe(shown);
+});
+
+test.each([
+  ["How many miles is 12 km?", ["km", "miles"], { from: "km", to: "miles" }],
+  ["£20 in yen", ["JPY", "GBP", "USD"], { from: "GBP", to: "JPY" }],
+  ["300 美元是多少人民币？", ["CNY", "USD"], { from: "USD", to: "CNY" }],
+  ["From km to miles", ["km", "miles"], {}],
+  ["12 km or 9 miles?", ["km", "miles"], {}],
+])("a conversion is from the unit beside the number, when that is clear: %s", (task, choices, units) => {
+  expect(unitsIn(task, { amount: { type: "number" }, from: { enum: choices }, to: { enum: choices } })).toEqual(units);
 });

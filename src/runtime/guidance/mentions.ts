@@ -14,6 +14,8 @@ const AROUND_PATH = /^\p{Script=Han}+(?=[a-z]|\.\/)|(?<=\.[a-z\d]{1,9})\p{Script
 
 const NUMBER = /\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|(?<![\p{L}\d.])\.\d+/gu;
 const IDENTIFIER = /\b[A-Z][A-Za-z]{0,4}-?\d+[A-Z\d]*\b/g;
+const NAME =
+  /(?<=[\p{Ll},] )\p{Lu}\p{Ll}[\p{L}-]*(?:(?:,| de| del| am| upon)? \p{Lu}\p{Ll}[\p{L}-]*)*(?:'(?!s\b)\p{L}+)?/gu;
 const NUMBER_WORD =
   /\b(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w{3,5}teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|million|dozen)\b|[二两三四五六七八九十百千万]/i;
 
@@ -52,6 +54,11 @@ export function operandsIn(text: string): string[] {
 /** Such as INV-204 or Q3. */
 export function identifiersIn(text: string): string[] {
   return text.match(IDENTIFIER) ?? [];
+}
+
+/** Capitalised words that do not open a sentence, each run of them whole: "Portland, Oregon". */
+export function namesIn(text: string): string[] {
+  return withoutPaths(text).match(NAME) ?? [];
 }
 
 export function prefixOf(identifier: string): string {

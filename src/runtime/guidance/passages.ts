@@ -7,7 +7,7 @@ export interface Passage {
   readonly headings: string;
   /** A plain first line, which may be a title or only the first item of a list. */
   readonly isTitle?: boolean;
-  /** Of an object: each "name: value". */
+  /** Of an object or a row: each "name: value". */
   readonly fields?: readonly string[];
 }
 
@@ -54,13 +54,13 @@ function jsonPassages(value: Json | undefined, headings: string, depth: number):
 function linePassages(result: string): Passage[] {
   const lines = labelledRows(result.split(/\r?\n/).filter((line) => /[\p{L}\p{N}]/u.test(line)));
   const passages: Passage[] = [];
-  const title = lines.length > 1 && TITLE.test(lines[0] ?? "") ? lines[0] : "";
+  const title = lines.length > 1 && TITLE.test(lines[0]?.line ?? "") ? lines[0]?.line : "";
   let section = "";
   let parents: { indent: number; text: string }[] = [];
-  for (const [index, line] of lines.entries()) {
+  for (const [index, { line, cells }] of lines.entries()) {
     const text = line.trim();
     const indent = indentOf(line);
-    const next = lines[index + 1];
+    const next = lines[index + 1]?.line;
     parents = parents.filter((parent) => parent.indent < indent).slice(-MAX_DEPTH);
     if (next && SECTION.test(text)) section = text;
     // What follows "Address:" belongs to it even when it is not indented.
@@ -68,7 +68,8 @@ function linePassages(result: string): Passage[] {
     else {
       const headings = [title, section, ...parents.map((parent) => parent.text)].join(" ").slice(-200);
       const isTitle = index === 0 && line === title;
-      for (const sentence of text.split(SENTENCE_BREAK)) passages.push({ text: sentence, headings, isTitle });
+      if (cells) passages.push({ text, headings, fields: cells });
+      else for (const sentence of text.split(SENTENCE_BREAK)) passages.push({ text: sentence, headings, isTitle });
     }
   }
   return passages;
@@ -79,7 +80,7 @@ function indentOf(line: string): number {
 }
 
 /** A table's rows with each cell named by its column, so that one row can stand alone. Other lines stay as they are. */
-function labelledRows(lines: string[]): string[] {
+function labelledRows(lines: string[]): { line: string; cells?: string[] }[] {
   for (const separator of ["\t", "|", ";", ","]) {
     const cellsOf = (line: string): string[] => line.split(separator).map((cell) => cell.trim());
     const names = cellsOf(lines[0] ?? "");
@@ -87,11 +88,10 @@ function labelledRows(lines: string[]): string[] {
     if (names.some((name) => /[:=]|[.!?]$/.test(name) || name.length > MAX_COLUMN_NAME_CHARS)) continue;
     const isRow = (line: string): boolean => cellsOf(line).length === names.length;
     if (lines.filter(isRow).length < lines.length * 0.7) continue;
-    const labelled = (line: string): string =>
-      cellsOf(line)
-        .flatMap((cell, index) => (cell ? [`${names[index]}: ${cell}`] : []))
-        .join(", ");
-    return lines.slice(1).map((line) => (isRow(line) ? labelled(line) : line));
+    return lines.slice(1).map((line) => {
+      const cells = cellsOf(line).flatMap((cell, index) => (cell ? [`${names[index]}: ${cell}`] : []));
+      return isRow(line) ? { line: cells.join(", "), cells } : { line };
+    });
   }
-  return lines;
+  return lines.map((line) => ({ line }));
 }

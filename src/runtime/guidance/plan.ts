@@ -1,6 +1,7 @@
 import { type Example, type ExampleCall, isJsonObject, leavesOf, type ToolDefinition } from "../../core/index.ts";
 import { isFormula } from "./formula.ts";
 import { identifiersIn, operandsIn, pathsIn, prefixOf, withoutPaths } from "./mentions.ts";
+import { glossed } from "./synonyms.ts";
 import { termsOf } from "./terms.ts";
 
 /** A plan is among this many nearest examples of the task's build. */
@@ -59,12 +60,12 @@ function hasReason(task: string, example: Example, step: number, tools: readonly
     return isFed(example, call) || pathsIn(task).length > 1 || ALTERNATIVE.test(task);
   }
   const known = new Set(earlier.flatMap((each) => subjectsOf(each, tools)));
-  const asked = termsOf(task);
+  const asked = termsOf(glossed(task));
   return subjectsOf(call, tools).some((term) => asked.has(term) && !known.has(term));
 }
 
 /** What a call is about: its tool's name and fixed choices, and the fields of its result. */
-function subjectsOf({ tool, result }: ExampleCall, tools: readonly ToolDefinition[]): string[] {
+export function subjectsOf({ tool, result }: ExampleCall, tools: readonly ToolDefinition[]): string[] {
   const properties = Object.values(Object(tools.find(({ name }) => name === tool)?.inputSchema.properties));
   const choices = properties.flatMap((property) => (isJsonObject(property) && property.enum) || []);
   return [...termsOf([tool, ...choices, ...Object.keys(isJsonObject(result) ? result : {})].join(" "))];

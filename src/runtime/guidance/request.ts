@@ -12,9 +12,10 @@ import {
 import { exampleMessages, protocolFor, reactHistory } from "../../protocols/index.ts";
 import { UNTRUSTED_TEXT_RULE } from "../../safety/index.ts";
 import { DEFAULT_INSTRUCTIONS } from "../instructions.ts";
-import { FORMAT_EXAMPLES } from "./built-in-examples.ts";
-import { isOutline, MAX_TASK_CHARS, uses } from "./choose.ts";
+import { isOutline, MAX_TASK_CHARS } from "./choose.ts";
+import { FORMAT_EXAMPLES } from "./examples/index.ts";
 import { focus } from "./focus.ts";
+import { uses } from "./relevance.ts";
 import { replyGrammar } from "./reply-grammar.ts";
 
 const INSTRUCTIONS = "You answer questions. Use a tool when one helps, then answer from its result.";

@@ -1,24 +1,8 @@
-import type { Example, Json, JsonObject } from "../../core/index.ts";
+import type { Example } from "../../../core/index.ts";
+import { analyze, type Call, calculate, read, sky, workedRun } from "./worked-run.ts";
 
-export type Call = readonly [tool: string, input: JsonObject, result: Json];
-
-export const workedRun = (task: string, answer: string, ...calls: Call[]): Example => ({
-  task,
-  calls: calls.map(([tool, input, result]) => ({ tool, input, result })),
-  answer,
-});
-const read = (path: string, text: string): Call => ["read_file", { path }, text];
-const total = (path: string, column: string, sum: number): Call => [
-  "analyze_table",
-  { path },
-  `${column}: sum ${sum}, mean ${sum / 4}, min ${sum / 10}, max ${sum / 2}, count 4`,
-];
-const sky = (city: string, conditions: string, celsius: number): Call => [
-  "get_weather",
-  { city },
-  `local_time: 2025-04-09T14:00, conditions: ${conditions}, celsius: ${celsius}, feels_like_celsius: ${celsius - 2}`,
-];
-const calculate = (expression: string, result: number): Call => ["calculator", { expression }, String(result)];
+const total = (path: string, column: string, sum: number): Call =>
+  analyze(path, `${column}: sum ${sum}, mean ${sum / 4}, min ${sum / 10}, max ${sum / 2}, count 4`);
 
 /** Runs of several calls on the built-in tools. */
 // biome-ignore format: one example a line
