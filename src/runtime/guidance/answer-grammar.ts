@@ -34,7 +34,8 @@ export function answerRule(
   if (found.length === 0) return undefined;
   const asked = wordsIn(task).slice(0, MAX_TASK_WORDS);
   const known = new Set(asked.map((word) => word.toLowerCase()));
-  const isNews = (word: string): boolean => !known.has(word.toLowerCase());
+  // A field's name is not what was asked for, nor is a word of the task's.
+  const isNews = (word: string): boolean => !known.has(word.toLowerCase()) && !result.includes(`${word}: `);
   const framing = [...asked, ...examples.flatMap(framingOf), ...JOINING_WORDS].filter(hasNoDigit);
   const lowered = [...found, ...framing].filter(hasNoDigit).map((word) => word.toLowerCase());
   const word = rules.define("word", () => oneOf([...found, ...framing, ...lowered].map(literal)));

@@ -13,7 +13,8 @@ import { BUILT_IN_EXAMPLES } from "./examples/index.ts";
 import { Rules } from "./gbnf.ts";
 import { shapeOf } from "./mentions.ts";
 import { buildOf, planFor } from "./plan.ts";
-import { alike, speaksOf, uses, withLikeIdentifiers } from "./relevance.ts";
+import { preferring } from "./preferring.ts";
+import { alike, converts, speaksOf, uses, withLikeIdentifiers } from "./relevance.ts";
 import { wordEmbedder, wordingOf } from "./terms.ts";
 
 const EXAMPLES_SHOWN = 4;
@@ -52,14 +53,13 @@ export async function chooseGuidedExamples(options: {
     const closing = await nearestExamples(task, alone, byShape(embedder), Number(last !== plan.calls[0]?.tool), signal);
     return [...new Set([...companionsOf(plan, all), ...closing, plan])].slice(-EXAMPLES_SHOWN);
   }
-  const ranked = withLikeIdentifiers(
-    all.filter(({ calls }) => calls.length < 2),
-    task,
-  );
-  const isOwnToolMeant = ranked.some((example) => userExamples.includes(example) && speaksOf(task, example, tools));
+  const single = all.filter(({ calls }) => calls.length < 2);
+  const ranked = preferring(withLikeIdentifiers(single, task), (example) => converts(task, example, tools));
+  const calling = ranked.filter(({ calls }) => calls.length > 0);
   // Shown an answer with no call, a small model will always take that easier way.
-  const needsTool = isOwnToolMeant || ranked.at(-1)?.calls.length !== 0;
-  return shownOf(ranked.filter(({ calls }) => !needsTool || calls.length > 0));
+  if (calling.at(-1) === ranked.at(-1)) return shownOf(calling);
+  const meant = calling.filter((example) => !builtIn.includes(example) && speaksOf(task, example, tools));
+  return shownOf(meant.length > 0 ? meant : ranked);
 }
 
 /** The nearest, of those that call only the tools on offer. */

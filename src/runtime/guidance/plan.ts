@@ -65,7 +65,7 @@ function hasReason(task: string, example: Example, step: number, tools: readonly
 }
 
 /** What a call is about: its tool's name and fixed choices, and the fields of its result. */
-export function subjectsOf({ tool, result }: ExampleCall, tools: readonly ToolDefinition[]): string[] {
+function subjectsOf({ tool, result }: ExampleCall, tools: readonly ToolDefinition[]): string[] {
   const properties = Object.values(Object(tools.find(({ name }) => name === tool)?.inputSchema.properties));
   const choices = properties.flatMap((property) => (isJsonObject(property) && property.enum) || []);
   return [...termsOf([tool, ...choices, ...Object.keys(isJsonObject(result) ? result : {})].join(" "))];

@@ -3,12 +3,12 @@ import type { Example, ToolSpec } from "../../core/index.ts";
 import { ARITHMETIC } from "./examples/arithmetic.ts";
 import { namesFigure } from "./figures.ts";
 import { extensionOf, identifiersIn, namesIn, pathsIn, prefixOf, withoutPaths } from "./mentions.ts";
-import { subjectsOf } from "./plan.ts";
 import { preferring } from "./preferring.ts";
 import { expectedBy } from "./questions.ts";
 import { kindOfSum } from "./sums.ts";
 import { glossed, synonymsOf } from "./synonyms.ts";
 import { termsOf } from "./terms.ts";
+import { unitsIn } from "./units.ts";
 
 const WANTS_WORDS = /\b(?:who|whose|which|where|when|what (?!is|was|are|were|d[oi])\w+|how (?:tall|old|deep|big))\b/i;
 
@@ -37,11 +37,19 @@ export function withLikeIdentifiers(examples: readonly Example[], task: string):
   return isKnownKind ? possible.filter((example) => !isOfAnotherKind(example)) : possible;
 }
 
-/** Whether the task names, in any words, something that the example's call is about. */
-export function speaksOf(task: string, { calls }: Example, tools: readonly ToolSpec[]): boolean {
+/** Whether the task names, in any words, something that the example's tool reads. */
+export function speaksOf(task: string, example: Example, tools: readonly ToolSpec[]): boolean {
   const terms = [...termsOf(glossed(task))];
   const asked = new Set([...terms, ...terms.flatMap(synonymsOf), ...expectedBy(task).names]);
-  return calls.some((call) => subjectsOf(call, tools).some((term) => asked.has(term)));
+  const reads = tools.filter(({ name, effect }) => effect === "read" && uses(example, name));
+  const subjects = reads.flatMap(({ name, description }) => [...termsOf(`${name} ${description}`)]);
+  return subjects.some((term) => asked.has(term));
+}
+
+/** Whether the task names two units that the example's tool converts between. */
+export function converts(task: string, example: Example, tools: readonly ToolSpec[]): boolean {
+  const used = tools.filter(({ name }) => uses(example, name));
+  return used.some(({ inputSchema }) => Object.keys(unitsIn(task, Object(inputSchema.properties))).length > 0);
 }
 
 export function uses({ calls }: Example, tool: string): boolean {
