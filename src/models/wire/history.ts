@@ -126,8 +126,14 @@ function pieceOf(
   ids: readonly string[],
   parts?: readonly Part[],
 ): Piece {
-  // "[a,b]" becomes ",a,b" in place, which spares a copy of every tool result.
-  const bytes = values.length > 0 ? Buffer.from(serialise(values)).fill(",", 0, 1).subarray(0, -1) : Buffer.alloc(0);
+  const bytes = values.length > 0 ? listed(serialise(values)) : Buffer.alloc(0);
   const imageBytes = parts?.reduce((sum, part) => sum + (part.type === "image" ? part.url.length : 0), 0) ?? 0;
   return { role, bytes, ids, imageBytes };
+}
+
+/** "[a,b]" as ",a,b". Not from Node's pool, where a piece would keep alive the spent request bodies beside it. */
+function listed(json: string): Buffer {
+  const bytes = Buffer.allocUnsafeSlow(Buffer.byteLength(json) - 1);
+  bytes.write(json);
+  return bytes.fill(",", 0, 1);
 }
