@@ -1,6 +1,9 @@
 import dns from "node:dns";
+import { once } from "node:events";
 import { createServer, request as forward } from "node:http";
-import { afterEach, describe, expect, test, vi } from "vitest";
+import { createServer as createTcpServer } from "node:net";
+import { setImmediate } from "node:timers/promises";
+import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { ask, fails, KEY, listen, refuses, says, serve, signal } from "./provider.test-kit.ts";
 import { resolveEmbedder, resolveModel } from "./resolve.ts";
 
@@ -10,6 +13,7 @@ const NO_ROUTE = fails(404, { detail: "Not Found" });
 afterEach(() => {
   vi.unstubAllEnvs();
   vi.restoreAllMocks();
+  vi.useRealTimers();
 });
 
 describe("a key", () => {
@@ -35,6 +39,39 @@ describe("a key", () => {
     const { model } = await serve([{ status: 307, headers: { location: elsewhere.baseURL } }], "m", settings);
     await expect(ask(model)).rejects.toThrow(`moved to ${elsewhere.baseURL}`);
     expect(elsewhere.requests).toEqual([]);
+  });
+});
+
+describe("a connection", () => {
+  const secureAt = (port) => resolveModel("m", { baseURL: `https://127.0.0.1:${port}/v1` }, {});
+
+  test("is used again by the next request", async () => {
+    const server = createServer((request, response) => request.resume().on("end", () => response.end(OK)));
+    const connected = vi.fn();
+    const model = resolveModel(
+      "m",
+      { baseURL: `http://127.0.0.1:${await listen(server.on("connection", connected))}` },
+      {},
+    );
+    for (const _ of [1, 2, 3]) await ask(model).then(() => setImmediate());
+    expect(connected).toHaveBeenCalledTimes(1);
+  });
+
+  test("with TLS to a server that has none is a wrong address, and not retried", async () => {
+    const failure = { message: expect.stringContaining("Cannot reach https://127.0.0.1"), retryable: false };
+    await expect(ask(secureAt(await listen(createServer())))).rejects.toMatchObject(failure);
+  });
+
+  test("whose handshake is never answered is given up", async () => {
+    const silent = createTcpServer().listen(0, "127.0.0.1");
+    onTestFinished(() => void silent.close());
+    await once(silent, "listening");
+    vi.useFakeTimers({ toFake: ["setTimeout"] });
+    const asking = ask(secureAt(silent.address().port));
+    const [socket] = await once(silent, "connection");
+    vi.advanceTimersByTime(5_000);
+    await expect(asking).rejects.toThrow("no connection within 5 s");
+    socket.destroy();
   });
 });
 

@@ -23,7 +23,7 @@ const SHORTEST_SECRET = 8;
 const NOTICEABLE_WAIT_MS = 1_000;
 const QUICK_LOOK: Required<Timeouts> = { firstByteMs: 10_000, stallMs: 10_000, progressMs: 10_000 };
 /** Failures that a wrong address causes. They are worth a retry only where the address has worked. */
-const NO_SUCH_SERVER = /REFUSED|NOTFOUND|EAI_AGAIN|UNREACH|CONNECT_TIMEOUT|CERT|SSL|TLS|SIGNATURE|HPE_|INVALID/;
+const NO_SUCH_SERVER = /REFUSED|NOTFOUND|EAI_AGAIN|UNREACH|CONNECT_TIMEOUT|CERT|SSL|TLS|EPROTO|SIGNATURE|HPE_|INVALID/;
 const PROXY_REFUSED = /^Proxy .*\(4\d\d\)/;
 
 const pacers = new Map<string, Pacer>();
