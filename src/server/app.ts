@@ -15,7 +15,7 @@ import { parse, type Route, type Services } from "./route.ts";
 
 export interface Env {
   readonly Bindings: Partial<HttpBindings>;
-  readonly Variables: { traceparent?: string; caller?: Caller };
+  readonly Variables: { traceparent?: string; traceId?: string; caller?: Caller };
 }
 
 const TRACEPARENT = /^00-(?!0{32})[\da-f]{32}-(?!0{16})[\da-f]{16}-[\da-f]{2}$/;
@@ -55,6 +55,12 @@ export function createApp(routes: readonly Route[], services: Services, options:
       id: http.req.param("id") ?? "",
       query: route.query && parse(route.query, fields, "query"),
       body: route.body && parse(route.body, await readJson(http.req.raw, maxBodyBytes), "body"),
+      failMidway(error) {
+        const refusal = httpErrorOf(error);
+        const fields = { traceId: http.get("traceId"), path: http.req.path, code: refusal.code };
+        if (refusal.cause) log.error({ ...fields, error: Object(refusal.cause).stack }, "stream failed");
+        return refusal;
+      },
     });
   };
 
@@ -85,6 +91,7 @@ function traced(log: Log): MiddlewareHandler<Env> {
     // A made-up one ties the reply to its line in the log. It names no span, so no run gets it as a parent.
     const traceparent = given ?? `00-${randomHex(16)}-${randomHex(8)}-01`;
     http.header("traceparent", traceparent);
+    http.set("traceId", traceparent.split("-")[1]);
     http.header("content-security-policy", CONTENT_SECURITY_POLICY);
     http.header("x-content-type-options", "nosniff");
     http.header("referrer-policy", "no-referrer");
@@ -94,7 +101,7 @@ function traced(log: Log): MiddlewareHandler<Env> {
     const { method, path } = http.req;
     const refusal = http.error && httpErrorOf(http.error);
     const fields = {
-      ...{ traceId: traceparent.split("-")[1], method, path, status, ms: Math.round(performance.now() - startedAt) },
+      ...{ traceId: http.get("traceId"), method, path, status, ms: Math.round(performance.now() - startedAt) },
       userId: http.get("caller")?.userId,
       runId: headers.get("glassloop-run-id") ?? undefined,
       code: refusal?.code,

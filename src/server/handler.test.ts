@@ -96,6 +96,19 @@ test("a store's failure is a 503 whose cause goes to the log alone", async () =>
   expect(lines).toMatchObject([{ level: "error", error: expect.stringContaining("db.internal") }]);
 });
 
+test("a failure in the middle of a stream is logged under the reply's trace id", async () => {
+  const { lines, log } = recordingLog();
+  const { agent, api } = await served([{ text: "Hi.", delayMs: 20 }], {}, { log });
+  const messages = [{ role: "user", content: "go" }];
+  const reply = await api.request("POST", "/v1/chat/completions", { model: "agent", messages, stream: true });
+  agent.store.readThread = agent.store.readRun = () => Promise.reject(new Error("PRIVATE"));
+  const text = await reply.text();
+  expect(text).toContain("The log has it");
+  expect(text).not.toContain("PRIVATE");
+  const traceId = reply.headers.get("traceparent").split("-")[1];
+  expect(lines).toContainEqual(expect.objectContaining({ traceId, error: expect.stringContaining("PRIVATE") }));
+});
+
 test("logs carry the trace id and each phase's time, and neither keys nor what was said", async () => {
   const { lines, log } = recordingLog();
   const tools = [spy("look", "read", { run: () => sleep(40, "PRIVATE result") })];

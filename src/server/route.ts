@@ -19,6 +19,8 @@ export interface Call<Query = unknown, Body = unknown> extends Services, Asker {
   readonly id: string;
   readonly query: Query;
   readonly body: Body;
+  /** For a failure after the reply has begun, when the request's own line is in the log already. */
+  failMidway(error: unknown): HttpError;
 }
 
 /** Both the router and the OpenAPI document are made from these. */

@@ -150,7 +150,7 @@ async function* relay(call: AgUiCall, from: Position, signal: AbortSignal): Asyn
       .map(frame)
       .join("");
   } catch (error) {
-    yield errorFrame(httpErrorOf(error));
+    yield errorFrame(call.failMidway(error));
   }
 }
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { isJournalled, type Part, type RunResult, totalTokens } from "../../core/index.ts";
-import { HttpError, httpErrorOf } from "../errors.ts";
+import { HttpError } from "../errors.ts";
 import type { Position } from "../follow.ts";
 import { awaitResult, eventStream, finalResult, frame, nameRun } from "../replies.ts";
 import { type Call, type Route, route } from "../route.ts";
@@ -115,7 +115,7 @@ async function* streamCompletion(call: CompletionCall, from: Position, signal: A
     if (call.body.stream_options?.include_usage) yield frame({ ...head, choices: [], usage: usageOf(result) });
     yield "data: [DONE]\n\n";
   } catch (error) {
-    yield frame(httpErrorOf(error).body);
+    yield frame(call.failMidway(error).body);
   }
 }
 
