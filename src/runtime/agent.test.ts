@@ -293,6 +293,7 @@ test.each([
     /a → b → a/,
   ],
   [() => new Agent({ limits: { steps: 0 } }), /limits.steps/],
+  [() => new Agent({ limit: { steps: 3 } }), /no option limit\. It has: .*limits/],
   [() => new Agent({ limits: { step: 3 } }), /no limit step/],
   [() => scripted([]).agent.run("  "), /task is empty/],
   [() => scripted([]).agent.run("go", { context: 1n }), /must be JSON/],

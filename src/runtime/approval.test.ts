@@ -17,6 +17,16 @@ describe("a write", () => {
     await expect(agent.resume(runId, { decisions: { "1.1": approve } })).rejects.toThrow("no pending call 1.1");
   });
 
+  test("that is approved through resumeStream streams only what follows the decision", async () => {
+    const { agent } = scripted([call("send", "a"), "ok"], { tools: [spy("send", "write")] });
+    const stream = agent.resumeStream((await agent.run("go")).runId, { decisions: { "1.1": approve } });
+    const types = [];
+    for await (const { type } of stream) types.push(type);
+    expect(types).toEqual(expect.arrayContaining(["decision.made", "tool.finished", "text.streamed"]));
+    expect(types).not.toContain("run.started");
+    expect(await stream.result).toMatchObject({ status: "completed", output: "ok" });
+  });
+
   test("that is denied does not run, and the model is told so and why", async () => {
     const send = spy("send", "write");
     const { agent, model } = scripted([call("send"), "ok"], { tools: [send] });

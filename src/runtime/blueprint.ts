@@ -21,6 +21,11 @@ import { memoryTools } from "./remembering/index.ts";
 import { type Toolbox, toolboxOf } from "./toolbox.ts";
 
 const OUTPUT_RETRIES = 2;
+// biome-ignore format: a list of names
+const OPTIONS: Readonly<Record<keyof AgentOptions, 1>> = {
+  name: 1, model: 1, modelSettings: 1, repairModel: 1, modelRetries: 1, instructions: 1, tools: 1, output: 1, outputRetries: 1, fallback: 1,
+  protocol: 1, store: 1, memory: 1, memoryTokens: 1, window: 1, limits: 1, examples: 1, embedder: 1, redact: 1, allowHosts: 1, hooks: 1, onEvent: 1,
+};
 const LIMIT_NAMES: readonly string[] = ["steps", "callsPerStep", "tokens", "costUsd", "seconds"];
 
 /**
@@ -42,6 +47,9 @@ export class Blueprint {
 
   constructor(options: AgentOptions<unknown>) {
     const { name = "agent", tools = [], memory, output, protocol = "auto", model } = options;
+    // In JavaScript nothing else catches a misspelt limit or hook.
+    const unknown = Object.keys(options).find((key) => !Object.hasOwn(OPTIONS, key));
+    if (unknown) throw new UsageError(`An agent has no option ${unknown}. It has: ${Object.keys(OPTIONS).join(", ")}.`);
     if (!["auto", "native", "react"].includes(protocol)) {
       throw new UsageError(`There is no protocol ${JSON.stringify(protocol)}. Use "auto", "native" or "react".`);
     }
