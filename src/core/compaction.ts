@@ -72,5 +72,5 @@ function mask(message: ToolMessage): ToolMessage {
   const text = `[Hidden to save room: ${READ_RESULT_TOOL}({"ref":${message.seq}})]`;
   const length = message.parts.reduce((sum, part) => sum + (part.type === "text" ? part.text : part.url).length, 0);
   if (message.masked || length <= text.length) return message;
-  return { ...message, parts: [{ type: "text", text, note: "guidance" }], masked: true };
+  return { ...message, parts: [{ type: "text", text, note: "runtime" }], masked: true };
 }

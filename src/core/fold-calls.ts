@@ -2,7 +2,7 @@ import { hostOf } from "./approval.ts";
 import { append } from "./chain.ts";
 import type { Ask, JournalEvent, Pending, Spent, ToolResult } from "./events.ts";
 import type { RunningThread } from "./fold.ts";
-import { guidance, type Message } from "./messages.ts";
+import { type Message, runtimeNote } from "./messages.ts";
 import { notes } from "./notes.ts";
 import { READ_RESULT_TOOL, toolMessage } from "./observation.ts";
 import { type CallState, findCall, type StepState, specOf } from "./state.ts";
@@ -137,7 +137,7 @@ function closeStep(thread: RunningThread): RunningThread {
   for (const { call, result, edited, input } of calls) {
     if (!result) continue;
     const message = toolMessage(call, result);
-    const editNote = edited ? guidance(notes.edited(JSON.stringify(input)), result.seq).parts : [];
+    const editNote = edited ? runtimeNote(notes.edited(JSON.stringify(input)), result.seq).parts : [];
     history = append<Message>(history, edited ? { ...message, parts: [...message.parts, ...editNote] } : message);
     if (!result.observation.ok) continue;
     if (result.rehearsed) rehearsed = including(rehearsed, call.tool);

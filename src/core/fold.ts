@@ -3,7 +3,7 @@ import { applyCompaction } from "./compaction.ts";
 import type { JournalEvent } from "./events.ts";
 import { foldCallEvent, reopenCalls } from "./fold-calls.ts";
 import { stepsSpent } from "./limits.ts";
-import { guidance, type Message, type Part, type ToolCall } from "./messages.ts";
+import { type Message, type Part, runtimeNote, type ToolCall } from "./messages.ts";
 import type { ReadCall } from "./model.ts";
 import { notes } from "./notes.ts";
 import { type CallState, EMPTY_THREAD, type RunState, type StepState, type ThreadState } from "./state.ts";
@@ -82,7 +82,7 @@ function withRun(thread: RunningThread, change: Partial<RunState>): RunningThrea
 }
 
 function tell(thread: RunningThread, text: string): RunningThread {
-  return { ...thread, history: append(thread.history, guidance(text, thread.seq)) };
+  return { ...thread, history: append(thread.history, runtimeNote(text, thread.seq)) };
 }
 
 /** The gap before a resume or a fork is time in which nobody was working on the run. */

@@ -8,7 +8,7 @@ export interface TextPart {
   /** Where untrusted text came from: a file's or a tool's name. */
   readonly source?: string;
   /** Set on text that the runtime adds beside the user's words or a tool's output. */
-  readonly note?: "date" | "memory" | "summary" | "hint" | "guidance";
+  readonly note?: "date" | "memory" | "summary" | "hint" | "runtime";
 }
 
 export interface ImagePart {
@@ -78,8 +78,8 @@ export function plainTextOf(parts: readonly Part[]): string {
 }
 
 /** A word from the runtime to the model. It goes in a user turn, because a system turn mid-history is not portable. */
-export function guidance(text: string, seq: number): UserMessage {
-  return { role: "user", parts: [{ type: "text", text, note: "guidance" }], seq };
+export function runtimeNote(text: string, seq: number): UserMessage {
+  return { role: "user", parts: [{ type: "text", text, note: "runtime" }], seq };
 }
 
 /** `slice` that never parts a surrogate pair: each end moves back to the start of its character. */

@@ -62,7 +62,7 @@ export function toolMessage(call: ToolCall, { observation, seq, untrusted, shown
   if (text.length < whole.length) {
     const more = `${READ_RESULT_TOOL}({"ref":${seq},"offset":${text.length}})`;
     const shortened = `Shortened to ${text.length} of ${whole.length} characters. Read on with ${more}.`;
-    parts.push({ type: "text", text: shortened, note: "guidance" });
+    parts.push({ type: "text", text: shortened, note: "runtime" });
   }
   if (observation.hint) parts.push({ type: "text", text: `Hint: ${observation.hint}`, note: "hint" });
   return { role: "tool", call, ok: observation.ok, parts, seq };

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { guidance, textOf } from "../core/index.ts";
+import { runtimeNote, textOf } from "../core/index.ts";
 import { exampleMessages, protocolFor } from "./index.ts";
 import { REQUEST, read } from "./reading.test-kit.ts";
 
@@ -13,9 +13,9 @@ const THREAD = [
   { role: "assistant", parts: text("查一下"), calls, seq: 2 },
   { role: "tool", call: calls[0], ok: true, parts: text("晴"), seq: 3 },
   { role: "tool", call: calls[1], ok: true, parts: [...text("雨"), image], seq: 4 },
-  guidance("Your reply was empty.", 5),
+  runtimeNote("Your reply was empty.", 5),
   { role: "assistant", parts: text("Action: ???"), calls: [], seq: 6 },
-  guidance("That could not be read.", 6),
+  runtimeNote("That could not be read.", 6),
   { role: "assistant", parts: text("北京晴"), calls: [], seq: 7 },
   { role: "user", parts: text("And tomorrow?"), seq: 8 },
 ];

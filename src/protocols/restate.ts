@@ -1,5 +1,4 @@
 import {
-  guidance,
   isJsonObject,
   type Json,
   type JsonObject,
@@ -8,6 +7,7 @@ import {
   type ModelRequest,
   type Reading,
   type Repair,
+  runtimeNote,
   type ToolDefinition,
   type Validation,
 } from "../core/index.ts";
@@ -46,7 +46,7 @@ export async function restate(
     const said: Message[] = body.trim()
       ? [{ role: "assistant", parts: [{ type: "text", text: body }], calls: [], seq: 0 }]
       : [];
-    messages = [...messages, ...said, guidance(restateAgain(reading.problem), 0)];
+    messages = [...messages, ...said, runtimeNote(restateAgain(reading.problem), 0)];
   }
   return undefined;
 }

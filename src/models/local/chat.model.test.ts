@@ -5,7 +5,7 @@ import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { Template } from "@huggingface/jinja";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { guidance, toolMessage } from "../../core/index.ts";
+import { runtimeNote, toolMessage } from "../../core/index.ts";
 import { chatTemplatePath } from "../../protocols/chat-templates.test-kit.ts";
 import { exampleMessages } from "../../protocols/index.ts";
 import { chatEntry } from "./catalog.ts";
@@ -94,7 +94,7 @@ describe("Qwen's format", () => {
       ...results.map((content) => ({ role: "tool", content })),
     ],
   });
-  const asks = (content) => ({ ours: [guidance(content, 1)], theirs: [{ role: "user", content }] });
+  const asks = (content) => ({ ours: [runtimeNote(content, 1)], theirs: [{ role: "user", content }] });
   const answers = (content) => ({
     ours: [{ role: "assistant", parts: said(content), reasoning: "Done.", calls: [], seq: 4 }],
     theirs: [{ role: "assistant", content, reasoning_content: "Done." }],

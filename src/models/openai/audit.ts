@@ -1,8 +1,8 @@
 import {
-  guidance,
   ModelError,
   type ModelReply,
   type ModelRequest,
+  runtimeNote,
   type StreamOptions,
   textOf,
 } from "../../core/index.ts";
@@ -85,7 +85,7 @@ export class PromptAudit {
   async #countWithoutTools(request: ModelRequest, signal: AbortSignal): Promise<number | undefined> {
     const padded = request.instructions
       ? { instructions: request.instructions + PADDING }
-      : { messages: [...request.messages, guidance("ok", 0)] };
+      : { messages: [...request.messages, runtimeNote("ok", 0)] };
     const body = this.#write({ ...request, ...padded, tools: [], outputSchema: undefined, maxOutputTokens: 1 });
     let counted: number | undefined;
     const note = (chunk: unknown): void => {
