@@ -7,7 +7,7 @@ const IDLE_MS = 4_000;
 
 const agents = new Map<string, Agent>();
 
-/** On Node's own client. undici is no faster here, and compiling its parser costs a process 20 MB. */
+/** On Node's own client. undici saves a little of each step, but compiling its parser costs a process 20 MB and a slower start. */
 export async function directTransport({ protocol }: URL): Promise<Transport> {
   const isSecure = protocol === "https:";
   const client = await (isSecure ? import("node:https") : import("node:http"));
