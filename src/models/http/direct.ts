@@ -8,9 +8,10 @@ const IDLE_MS = 4_000;
 const agents = new Map<string, Agent>();
 
 /** On Node's own client. undici saves a little of each step, but compiling its parser costs a process 20 MB and a slower start. */
-export async function directTransport({ protocol }: URL): Promise<Transport> {
+export function directTransport({ protocol }: URL): Transport {
   const isSecure = protocol === "https:";
-  const client = await (isSecure ? import("node:https") : import("node:http"));
+  // An `import` reads every export, and reading `WebSocket` loads all of Node's fetch.
+  const client = isSecure ? process.getBuiltinModule("node:https") : process.getBuiltinModule("node:http");
   const agent = agents.get(protocol) ?? new client.Agent({ keepAlive: true, timeout: IDLE_MS });
   agents.set(protocol, agent);
   return ({ url, headers, body }, sink) => {
