@@ -29,9 +29,14 @@ async function firstReply(...args: string[]): Promise<string> {
   return (await promisify(execFile)(process.execPath, [...process.execArgv, script, ...args])).stdout.trim();
 }
 
-/** From no process to the first reply. New instructions make sure that no earlier benchmark left their prefix on disk. */
+/** So that no earlier benchmark has left a prefix of these requests on disk. */
+function newInstructions(): string {
+  return `You are assistant ${randomUUID().slice(0, 6)}. Use a tool when one helps, then answer from its result.`;
+}
+
+/** From no process to the first reply. */
 async function coldStarts(): Promise<void> {
-  const instructions = `You are assistant ${randomUUID()}.`;
+  const instructions = newInstructions();
   const starts = {
     "llama-server, started for the run": await timed(async () => {
       const server = await startLlamaServer();
@@ -48,6 +53,7 @@ async function coldStarts(): Promise<void> {
 /** Whole guided runs with both already loaded, taking turns so that both meet the same noise. */
 async function warmRuns(): Promise<void> {
   const server = await startLlamaServer();
+  const instructions = newInstructions();
   const embedded = localModel(SMALL_MODEL);
   const remote = openaiCompatible({ baseURL: server.baseURL, model: "smollm2" });
   const served: Model = { ...embedded, stream: (request, options) => remote.stream(request, options) };
@@ -59,10 +65,10 @@ async function warmRuns(): Promise<void> {
     tokens: 0,
   }));
   try {
-    for (const { model } of laps) await score(warmUp ? [warmUp] : [], { model });
+    for (const { model } of laps) await score(warmUp ? [warmUp] : [], { model, instructions });
     for (const task of tasks) {
       for (const lap of laps) {
-        const { ms, value } = await timed(() => score([task], { model: lap.model }));
+        const { ms, value } = await timed(() => score([task], { model: lap.model, instructions }));
         lap.ms += ms;
         lap.right += Number(value[0]?.right);
         lap.tokens += value[0]?.result.usage.outputTokens ?? 0;

@@ -14,7 +14,7 @@ export interface Outcome {
 /** Runs each task on an agent with all the built-in tools. Right means a call that worked, then the right answer. */
 export async function score(
   tasks: readonly Task[],
-  options: Pick<AgentOptions, "model" | "protocol" | "examples" | "embedder">,
+  options: Pick<AgentOptions, "model" | "instructions" | "protocol" | "examples" | "embedder">,
   onOutcome: (outcome: Outcome) => void = () => {},
 ): Promise<Outcome[]> {
   const root = await mkdtemp(join(tmpdir(), "glassloop-one-call-"));

@@ -11,6 +11,7 @@ import {
 import { type ChatEntry, type Sampling, weightsFile } from "./catalog.ts";
 import { type LoadedModel, loadModel, threadCount } from "./engine.ts";
 import type { ChatWrapper, FunctionCall, Sequence } from "./engine-api.ts";
+import { splitOpening } from "./opening.ts";
 import { evaluate, restorePrefixes } from "./prefix-cache.ts";
 import { callableFunctions, turnsOf, withTools } from "./prompt.ts";
 import { type Queue, queue, shared } from "./sharing.ts";
@@ -33,6 +34,9 @@ interface Session extends LoadedModel {
 
 /** Room for the engine's own markup. If the window filled, it would drop history without a word. */
 const MARGIN_TOKENS = 32;
+
+/** These are left to the engine, which evaluates them in the same pass as it starts the reply, but cannot be cancelled in it. */
+const LAST_BATCH_TOKENS = 128;
 
 const sessions = new Map<string, Promise<Session>>();
 const formats = new Map<string, ChatWrapper>();
@@ -67,11 +71,13 @@ async function generate(
   const { inputTokens, cachedTokens } = await readPrompt(session, chatWrapper, settings, request, signal);
   const room = settings.contextWindow - MARGIN_TOKENS - inputTokens;
   const mayCall = request.tools.length > 0 && request.toolChoice !== "none" && !request.grammar;
-  const said = { text: "", reasoning: "" };
+  const { opening, rest: grammar } = splitOpening(request.grammar);
+  const said = { text: opening, reasoning: "" };
+  if (opening) onDelta({ type: "text", text: opening });
   const generatedBefore = sequence.tokenMeter.usedOutputTokens;
   const llamaChat = new api.LlamaChat({ contextSequence: sequence, chatWrapper });
   try {
-    const { functionCalls = [], metadata } = await llamaChat.generateResponse(turnsOf(request), {
+    const { functionCalls = [], metadata } = await llamaChat.generateResponse(turnsOf(request, opening), {
       signal,
       ...samplingFor(settings, request),
       maxTokens: Math.min(room, request.maxOutputTokens ?? Infinity, settings.maxOutputTokens),
@@ -79,7 +85,7 @@ async function generate(
       repeatPenalty: false,
       budgets: { thoughtTokens: settings.thinkingTokens },
       customStopTriggers: request.stop,
-      grammar: request.grammar ? await model.llama.createGrammar({ grammar: request.grammar }) : undefined,
+      grammar: grammar ? await model.llama.createGrammar({ grammar }) : undefined,
       functions: mayCall ? callableFunctions(request.tools) : undefined,
       onResponseChunk(chunk) {
         const type = chunk.type === "segment" ? "reasoning" : "text";
@@ -102,7 +108,7 @@ async function generate(
   }
 }
 
-/** Evaluates what is new in the prompt, all but its last token, from which generation starts. */
+/** Evaluates what is new in the prompt, all but its last batch. */
 async function readPrompt(
   { model, sequence, file }: Session,
   wrapper: ChatWrapper,
@@ -130,7 +136,8 @@ async function readPrompt(
   );
   const prefixes = [[], examples].map((shown) => commonStart(tokensOf(shown), prompt.slice(0, -1)));
   const restored = await restorePrefixes(sequence, file, prefixes, signal);
-  await evaluate(sequence, prompt.slice(0, -1), signal);
+  const bulk = prompt.slice(0, -LAST_BATCH_TOKENS);
+  if (sequence.compareContextTokens(prompt).firstDifferentIndex < bulk.length) await evaluate(sequence, bulk, signal);
   return { inputTokens: prompt.length, cachedTokens: Math.min(prompt.length - 1, Math.max(held, restored)) };
 }
 

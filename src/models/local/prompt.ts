@@ -3,8 +3,11 @@ import type { ChatWrapper, EngineModule, Functions, ResponseItem, Turn } from ".
 
 const EMPTY_QWEN_TURN = "<|im_start|>assistant\n<|im_end|>\n";
 
-/** The request as the engine's chat history, where one model turn holds all the calls and results up to an answer. */
-export function turnsOf({ instructions, messages }: Pick<ModelRequest, "instructions" | "messages">): Turn[] {
+/** The request as the engine's chat history, where one model turn holds all the calls and results up to an answer. The reply goes on from `opening`. */
+export function turnsOf(
+  { instructions, messages }: Pick<ModelRequest, "instructions" | "messages">,
+  opening = "",
+): Turn[] {
   const turns: Turn[] = instructions ? [{ type: "system", text: instructions }] : [];
   const response = (): ResponseItem[] => {
     const last = turns.at(-1);
@@ -28,7 +31,7 @@ export function turnsOf({ instructions, messages }: Pick<ModelRequest, "instruct
       if (text) response().push(message.calls.length > 0 ? `${text}\n` : text);
     }
   }
-  response();
+  response().push(...(opening ? [opening] : []));
   return turns;
 }
 

@@ -40,12 +40,16 @@ export function replyGrammar(
   const replies = (request.toolChoice === "none" ? [] : request.tools).flatMap((tool) => {
     const sources = sourcesFor(tool.name, run);
     const input = sources && inputRule(rules, tool, examples, sources);
-    return input ? [`${literal(`Action: ${tool.name}\nAction Input: `)} ${input}`] : [];
+    return input ? [{ label: `Action: ${tool.name}\nAction Input:`, rest: input }] : [];
   });
   if (replies.length === 0 || (!plan && examples.some(({ calls }) => calls.length === 0))) {
-    replies.push(`"Final Answer: " ${answerAfter(rules, request, run) ?? ANY_ANSWER}`);
+    replies.push({ label: "Final Answer:", rest: answerAfter(rules, request, run) ?? ANY_ANSWER });
   }
-  return rules.grammar(oneOf(replies));
+  // An opening that leaves no choice stands alone at the root, where an engine can read it instead of generating it.
+  const openings = [replies[0]?.label ?? "", "Action:"];
+  const opening = openings.find((each) => replies.every(({ label }) => label.startsWith(each))) ?? "";
+  const choices = replies.map(({ label, rest }) => `${literal(`${label.slice(opening.length)} `)} ${rest}`);
+  return rules.grammar(`${literal(opening)} ${rules.define("reply", () => oneOf(choices))}`);
 }
 
 /** Where the arguments of a call to `tool` may come from. Undefined when this is not its turn. */
