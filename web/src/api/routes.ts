@@ -14,7 +14,7 @@ function start(address: string, body: unknown): Promise<Started> {
 
 /** A reply names its items as the route is named. */
 async function listed<Name extends string, Item>(name: Name, query: Query): Page<{ items: Item[] }> {
-  const page: Awaited<Page<Record<Name, Item[]>>> = await json(name, { query });
+  const page = await json<Record<Name, Item[]> & { readonly next?: string }>(name, { query });
   return { items: page[name], next: page.next };
 }
 
