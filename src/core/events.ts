@@ -149,7 +149,7 @@ export interface EventData {
   "run.finished": Ending;
   "agent.configured": { readonly config: AgentConfig };
   "memory.recalled": { readonly memories: readonly RecalledMemory[] };
-  "examples.chosen": { readonly examples: readonly Example[]; readonly forSmallModel: boolean };
+  "examples.chosen": { readonly examples: readonly Example[] };
   "context.compacted": Compaction & { readonly usage?: Usage };
   /** `last` marks the request for the best answer so far. */
   "step.started": { readonly step: number; readonly last?: boolean };

@@ -42,9 +42,7 @@ export function fold(before: ThreadState, event: JournalEvent): ThreadState {
     case "memory.recalled":
       return recall(thread, event);
     case "examples.chosen":
-      return withRun(thread, {
-        examples: { ...run.examples, [event.forSmallModel ? "small" : "capable"]: event.examples },
-      });
+      return withRun(thread, { examples: event.examples });
     case "context.compacted": {
       const pinned = { taskSeq: run.taskSeq, tainted: thread.taint.length > 0 };
       const history = chainOf(applyCompaction(toArray(thread.history), event, pinned));
@@ -104,7 +102,6 @@ function startRun(before: ThreadState, event: JournalEvent<"run.started">): Thre
       ...{ startedAt: at, updatedAt: at, activeMs: 0 },
       delegatedTask: parent !== undefined,
       recalled: false,
-      examples: {},
       steps: undefined,
       usage: NO_USAGE,
       delegated: {},

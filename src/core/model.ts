@@ -8,8 +8,6 @@ export interface ModelInfo {
   readonly id: string;
   readonly contextWindow?: number;
   readonly maxOutputTokens?: number;
-  /** Too small to use tools unaided, so it gets built-in examples and constrained decoding. */
-  readonly small?: boolean;
   /** Where `protocol: "auto"` starts. The default is native. */
   readonly protocol?: ProtocolName;
   /** Its chat template opens the thinking block, so the reply holds only the closing tag. */
@@ -31,8 +29,6 @@ export interface Model extends ModelInfo {
   countTokens?(text: string): number;
   /** Values that must never reach a journal, a log or an error. */
   secrets?(): readonly string[];
-  /** The embedder that comes with a small model, to choose its examples. */
-  readonly embedder?: Embedder;
 }
 
 export type ProtocolName = "native" | "react";
@@ -56,8 +52,6 @@ export interface ModelRequest {
   /** Used when the user set no temperature. */
   readonly defaultTemperature?: number;
   readonly maxOutputTokens?: number;
-  /** A GBNF grammar for the whole reply, for engines that can constrain decoding. */
-  readonly grammar?: string;
 }
 
 export interface StreamOptions {

@@ -46,7 +46,8 @@ export interface RunState {
   readonly policy: RunPolicy;
   readonly limits: Limits;
   readonly recalled: boolean;
-  readonly examples: { readonly small?: readonly Example[]; readonly capable?: readonly Example[] };
+  /** Unset until they are chosen. */
+  readonly examples?: readonly Example[];
   /** The step whose reply is awaited. */
   readonly asking?: Asking;
   /** Steps with a reply. Only the last can have unfinished calls. */

@@ -66,15 +66,6 @@ describe("the body is the one that the endpoint received", () => {
   });
 });
 
-test("a small model's guided request is rebuilt with no model at hand", async () => {
-  const model = scriptedModel(["Final Answer: hello"], { small: true, protocol: "react" });
-  const agent = new Agent({ model, tools: [spy("look", "read")] });
-  const sent = await requestAt(agent.store, (await agent.run("look at this")).runId, 1);
-  expect(sent.request).toEqual(model.requests[0]);
-  expect(sent.request.grammar).toBeDefined();
-  expect(sent).not.toHaveProperty("body");
-});
-
 test("a step or run that is not there is refused by name", async () => {
   const { agent } = scripted(["hi"]);
   const { runId } = await agent.run("go");

@@ -42,7 +42,7 @@ export async function requestAt(
     throw new UsageError(`The run ${runId} sent no request at step ${step}. ${made}`, "not_found");
   }
   const thread = foldAll([...earlier, ...own.filter(({ seq }) => seq <= asked.seq)]) as RunningThread;
-  const request = await requestOf(thread, asked);
+  const request = requestOf(thread, asked.protocol);
   const body = await options.models?.find(({ id }) => id === asked.model)?.render?.(request);
   const { model, protocol } = asked;
   return { runId, step, model, protocol, attempts: attempts.length, request, ...(body !== undefined && { body }) };
@@ -57,12 +57,8 @@ async function whereSent(store: Store, history: History, step: number, seen = ne
 }
 
 /** The request that this state gives, without the parts of a tool that no model sees. */
-export async function requestOf(
-  thread: RunningThread,
-  { model, protocol }: { readonly model: string; readonly protocol: ProtocolName },
-): Promise<ModelRequest> {
-  const info = thread.config?.models.find(({ id }) => id === model) ?? { id: model };
-  const { sent } = (await requestBuilder(thread, info, protocol))(toArray(thread.history));
+function requestOf(thread: RunningThread, protocol: ProtocolName): ModelRequest {
+  const { sent } = requestBuilder(thread, protocol)(toArray(thread.history));
   return {
     ...sent,
     tools: sent.tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),

@@ -34,7 +34,6 @@ export interface ModelSettings extends ConnectionSettings {
   readonly extraBody?: JsonObject;
   readonly price?: Price;
   readonly protocol?: ProtocolName;
-  readonly small?: boolean;
   readonly startsInReasoning?: boolean;
   /** On, off, or a budget of tokens. Left to the provider when absent. */
   readonly thinking?: boolean | number;
@@ -43,12 +42,12 @@ export interface ModelSettings extends ConnectionSettings {
 /** Checks the settings and returns what may be said of the model in public. */
 export function describeModel(provider: string, model: string, settings: ModelSettings): ModelInfo {
   if (typeof model !== "string" || !model.trim()) throw new UsageError("The model needs a name: set `model`.");
-  const { contextWindow, maxOutputTokens, temperature, thinking, price, small, protocol, startsInReasoning } = settings;
+  const { contextWindow, maxOutputTokens, temperature, thinking, price, protocol, startsInReasoning } = settings;
   const budget = typeof thinking === "boolean" ? undefined : thinking;
   requireAtLeast(1, { contextWindow, maxOutputTokens });
   requireAtLeast(0, { temperature, thinking: budget });
   if (price) requireAtLeast(0, { ...price, input: price.input ?? null, output: price.output ?? null }, "price.");
-  return { id: `${provider}/${model}`, contextWindow, maxOutputTokens, small, protocol, startsInReasoning };
+  return { id: `${provider}/${model}`, contextWindow, maxOutputTokens, protocol, startsInReasoning };
 }
 
 export function requireAtLeast(least: number, values: object, prefix = ""): void {

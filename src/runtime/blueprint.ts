@@ -139,8 +139,8 @@ export class Blueprint {
   }
 }
 
-function infoOf({ id, contextWindow, maxOutputTokens, small, protocol, startsInReasoning }: Model): ModelInfo {
-  return { id, contextWindow, maxOutputTokens, small, protocol, startsInReasoning };
+function infoOf({ id, contextWindow, maxOutputTokens, protocol, startsInReasoning }: Model): ModelInfo {
+  return { id, contextWindow, maxOutputTokens, protocol, startsInReasoning };
 }
 
 /** Without its unset members, so that it can be spread over other limits. */

@@ -59,7 +59,7 @@ async function askAdapting(session: Session, model: Model, signal: AbortSignal):
   const { journal, agent } = session;
   const maySwitch = (): boolean =>
     journal.thread.config?.protocol === "auto" && protocolOf(journal.thread, model) === "native";
-  await chooseExamples(session, model, signal);
+  await chooseExamples(session, signal);
   let overflow: Overflow | undefined;
   for (;;) {
     const why = toolless.get(model);
@@ -86,7 +86,7 @@ function recordFailure({ journal, redactor }: Session, model: Model, error: Mode
 
 async function ask(session: Session, model: Model, protocol: ProtocolName, signal: AbortSignal): Promise<Replied> {
   const { journal } = session;
-  const request = (await requestBuilder(journal.thread, model, protocol))(toArray(journal.thread.history));
+  const request = requestBuilder(journal.thread, protocol)(toArray(journal.thread.history));
   signal.throwIfAborted();
   journal.record({ type: "model.requested", model: model.id, protocol });
   await journal.flush();

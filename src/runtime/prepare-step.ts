@@ -35,25 +35,15 @@ export async function recallMemories(session: Session): Promise<void> {
 }
 
 /** Once a run, so that every request of the run starts the same. */
-export async function chooseExamples(session: Session, model: Model, signal: AbortSignal): Promise<void> {
+export async function chooseExamples(session: Session, signal: AbortSignal): Promise<void> {
   const { run, config } = session.journal.thread;
   const { examples: given = [], embedder } = session.agent.options;
-  const forSmallModel = model.small === true;
-  if (forSmallModel ? run.examples.small : run.examples.capable || given.length === 0) return;
+  if (run.examples || given.length === 0) return;
   const task = plainTextOf(run.input);
   const tools = offeredTools(config?.tools ?? [], run.policy);
   const usable = given.filter(({ calls }) => calls.every((call) => tools.some(({ name }) => name === call.tool)));
   let examples: readonly Example[] = usable;
-  if (forSmallModel) {
-    const { chooseGuidedExamples } = await import("./guidance/index.ts");
-    examples = await chooseGuidedExamples({
-      task,
-      tools,
-      userExamples: usable,
-      embedder: embedder ?? model.embedder,
-      signal,
-    });
-  } else if (embedder && usable.length > EXAMPLES_CHOSEN) {
+  if (embedder && usable.length > EXAMPLES_CHOSEN) {
     examples = await nearestExamples(task, usable, embedder, EXAMPLES_CHOSEN, signal).catch((error) => {
       signal.throwIfAborted();
       warn(session, { code: "embedder_unavailable", message: `The first examples are used: ${messageOf(error)}` });
@@ -61,7 +51,7 @@ export async function chooseExamples(session: Session, model: Model, signal: Abo
     });
   }
   signal.throwIfAborted();
-  session.journal.record({ type: "examples.chosen", examples, forSmallModel });
+  session.journal.record({ type: "examples.chosen", examples });
 }
 
 export interface Overflow {
@@ -80,7 +70,7 @@ export async function makeRoom(
   const { journal, agent } = session;
   const { window = {} } = agent.options;
   if (!window) return;
-  const build = await requestBuilder(journal.thread, model, protocol);
+  const build = requestBuilder(journal.thread, protocol);
   const named = overflow?.contextWindow && windowBudget({}, { id: model.id, contextWindow: overflow.contextWindow });
   const compactions = await fitWindow({
     thread: journal.thread,

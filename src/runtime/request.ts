@@ -26,14 +26,12 @@ export function protocolOf(thread: RunningThread, model: ModelInfo): ProtocolNam
 }
 
 /** Builds requests from journalled state alone, which is what lets any past request be shown exactly. */
-export async function requestBuilder(
+export function requestBuilder(
   thread: RunningThread,
-  model: ModelInfo,
   protocol: ProtocolName,
-): Promise<(history: readonly Message[]) => Request> {
+): (history: readonly Message[]) => Request {
   const { config, run } = thread;
-  const guidance = model.small ? await import("./guidance/index.ts") : undefined;
-  const examples = (model.small ? run.examples.small : run.examples.capable) ?? [];
+  const { examples = [] } = run;
   return (history) => {
     const neutral: ModelRequest = {
       instructions: config?.instructions ?? "",
@@ -42,7 +40,6 @@ export async function requestBuilder(
       ...(run.asking?.last && { toolChoice: "none" }),
       ...(config?.output && { outputSchema: config.output.schema }),
     };
-    if (guidance) return { neutral, sent: guidance.guidedRequest({ request: neutral, examples, protocol, thread }) };
     const taught =
       examples.length > 0
         ? { ...neutral, messages: [...datedExamples(examples, history), ...neutral.messages] }

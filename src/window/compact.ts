@@ -144,8 +144,8 @@ async function writeSummary(
   outputTokens: number,
 ): Promise<{ summary?: string; usage?: Usage }> {
   const { count, thread, model } = job;
-  // A model that thinks first would spend a tight limit on that and write nothing. A small one would only ramble.
-  const maxOutputTokens = Math.min(replyRoom(model), model.small ? outputTokens : MOST_REPLY_TOKENS);
+  // A model that thinks first would spend a tight limit on that and write nothing.
+  const maxOutputTokens = Math.min(replyRoom(model), MOST_REPLY_TOKENS);
   const giveUp = (why: string): void =>
     job.onWarning({ code: "summary_failed", message: `Older turns were dropped without a summary, because ${why}` });
   try {

@@ -13,7 +13,6 @@ import { offeredTools } from "../../runtime/request.ts";
 import { countMessage } from "../../window/count.ts";
 import { estimateRequest, estimateTokens } from "../../window/index.ts";
 import { ofType } from "../history.ts";
-import { requestOf } from "../request-at.ts";
 import type { Case } from "./case.ts";
 import type { InputShare, TokensSpent } from "./types.ts";
 
@@ -47,7 +46,7 @@ async function inputShares({ earlier, events }: Case): Promise<InputShare[]> {
   let thread = foldAll(earlier);
   for (const event of events) {
     if (event.type === "model.replied") {
-      const parts = [...(await fixedParts(thread as RunningThread)), ...tallyOf(thread.history)];
+      const parts = [...fixedParts(thread as RunningThread), ...tallyOf(thread.history)];
       const scale = event.usage.inputTokens / parts.reduce((sum, [, tokens]) => sum + tokens, 0);
       for (const [part, tokens] of parts) add(total, part, tokens * scale);
     }
@@ -62,15 +61,10 @@ async function inputShares({ earlier, events }: Case): Promise<InputShare[]> {
 }
 
 /** Examples count as instructions. */
-async function fixedParts(thread: RunningThread): Promise<[string, number][]> {
-  const { config, run } = thread;
-  const { model = "", protocol = "native" } = run.asking ?? {};
-  const small = config?.models.find(({ id }) => id === model)?.small;
-  // A small model is sent instructions of its own, and only the tools that its examples use.
-  const { instructions, tools } = small
-    ? await requestOf({ ...thread, history: undefined }, { model, protocol })
-    : { instructions: config?.instructions ?? "", tools: offeredTools(config?.tools ?? [], run.policy) };
-  const messages = exampleMessages((small ? run.examples.small : run.examples.capable) ?? []);
+function fixedParts({ config, run }: RunningThread): [string, number][] {
+  const instructions = config?.instructions ?? "";
+  const tools = offeredTools(config?.tools ?? [], run.policy);
+  const messages = exampleMessages(run.examples ?? []);
   const taught = estimateRequest({ instructions, tools: [], messages });
   return [
     ["instructions", taught],

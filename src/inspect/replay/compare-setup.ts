@@ -25,8 +25,7 @@ export function compareSetup(
     compareInstructions(recorded.config, today.config),
     compareTools(definitionsOf(recorded), definitionsOf(today)),
     protocol !== asked.protocol && mismatch("request", "the protocol has changed.", asked.protocol, protocol),
-    // A small model's examples are picked by its embedder, which is a model too.
-    !model.small && compareExamples(recorded.run.examples.capable ?? [], definitionsOf(today), options),
+    compareExamples(recorded.run.examples ?? [], definitionsOf(today), options),
   ];
   return found.filter((each) => !!each);
 }

@@ -51,9 +51,7 @@ const toolSpec = object({
 });
 const config = object({
   ...{ name: text, instructions: text, tools: list(toolSpec) },
-  models: list(
-    object({ id: text, small: flag, ...optional({ contextWindow: amount, maxOutputTokens: amount, protocol }) }),
-  ),
+  models: list(object({ id: text, ...optional({ contextWindow: amount, maxOutputTokens: amount, protocol }) })),
   protocol: z.enum(["auto", "native", "react"]),
   ...optional({ output: object({ schema: members, retries: amount }), allowHosts: list(text) }),
 });
@@ -110,7 +108,7 @@ const MEMBERS: Readonly<Record<EventType, Record<string, z.ZodType>>> = {
   },
   "agent.configured": { config },
   "memory.recalled": { memories: list(object({ id: text, text, tainted: flag })) },
-  "examples.chosen": { examples: list(example), forSmallModel: z.boolean() },
+  "examples.chosen": { examples: list(example) },
   "context.compacted": {
     ...{ strategy: z.enum(["mask", "summary", "slide"]), through: whole, tokensBefore: amount, tokensAfter: amount },
     ...optional({ summary: text, index: text, usage }),

@@ -50,7 +50,7 @@ export async function chat(settings: ChatSettings, request: ModelRequest, option
 export async function renderPrompt(settings: ChatSettings, request: ModelRequest): Promise<Json> {
   const wrapper = wrapperFor(await loadModel(settings.entry), settings, request);
   const prompt = wrapper.generateContextState({ chatHistory: turnsOf(request) }).contextText.toString();
-  return { prompt, ...samplingFor(settings, request), stop: request.stop, grammar: request.grammar };
+  return { prompt, ...samplingFor(settings, request), stop: request.stop };
 }
 
 async function openSession({ entry, contextWindow, threads }: ChatSettings): Promise<Session> {
@@ -70,8 +70,8 @@ async function generate(
   const chatWrapper = wrapperFor(session, settings, request);
   const { inputTokens, cachedTokens } = await readPrompt(session, chatWrapper, settings, request, signal);
   const room = settings.contextWindow - MARGIN_TOKENS - inputTokens;
-  const mayCall = request.tools.length > 0 && request.toolChoice !== "none" && !request.grammar;
-  const { opening, rest: grammar } = splitOpening(request.grammar);
+  const mayCall = request.tools.length > 0 && request.toolChoice !== "none";
+  const { opening, rest: grammar } = splitOpening(undefined);
   const said = { text: opening, reasoning: "" };
   if (opening) onDelta({ type: "text", text: opening });
   const generatedBefore = sequence.tokenMeter.usedOutputTokens;

@@ -1,5 +1,5 @@
 import { type Embedder, type Model, type ProtocolName, type Reason, UsageError } from "../../core/index.ts";
-import { chatEntry, DEFAULT_EMBEDDER, embedderEntry, FALLBACK_EMBEDDER } from "./catalog.ts";
+import { chatEntry, DEFAULT_EMBEDDER, embedderEntry } from "./catalog.ts";
 import type { ChatSettings } from "./chat.ts";
 
 export interface LocalModelSettings {
@@ -40,9 +40,7 @@ export function localModel(spec = "local", settings: LocalModelSettings = {}): M
     id,
     contextWindow,
     maxOutputTokens: chatSettings.maxOutputTokens,
-    small,
     protocol: settings.protocol ?? (small ? "react" : "native"),
-    embedder: small ? localEmbedder(FALLBACK_EMBEDDER) : undefined,
     async stream(request, options) {
       if (entry.small) options.onDelta({ type: "warning", ...smallModelWarning(id) });
       return (await import("./chat.ts")).chat(chatSettings, request, options);

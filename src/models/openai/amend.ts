@@ -33,7 +33,6 @@ const OPTIONAL_FIELDS = [
   "response_format",
   "reasoning_effort",
   "chat_template_kwargs",
-  "grammar",
 ];
 
 /** What presets know in advance, learnt from the refusal where a gateway hides who is behind it. */

@@ -114,8 +114,6 @@ export class ChatWriter {
       stop: request.stop?.length ? request.stop.slice(0, MAX_STOP_SEQUENCES) : undefined,
       tool_choice: offersTools ? request.toolChoice : undefined,
       response_format: responseFormat(request, dialect),
-      // llama.cpp's field. It builds a grammar of its own when there are tools.
-      grammar: offersTools ? undefined : request.grammar,
       ...(thinking !== undefined && dialect.thinkingSwitch && THINKING[dialect.thinkingSwitch](!!thinking, budget)),
       ...extraBody,
     };
