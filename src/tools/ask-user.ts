@@ -5,7 +5,7 @@ import { tool } from "./tool.ts";
 export function askUser(): Tool {
   const asking = tool({
     name: "ask_user",
-    description: "Ask the user one question and wait for the answer. Use it only when you cannot go on without it.",
+    description: "Last resort: ask for a detail that only the user knows.",
     input: { type: "object", properties: { question: { type: "string", minLength: 1 } }, required: ["question"] },
     effect: "read",
     trusted: true,

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Tool } from "../../../core/index.ts";
 import { tool, toolResult } from "../../tool.ts";
 import { roundedText } from "../fraction.ts";
+import { leanInput, TEXT } from "../lean-input.ts";
 
 const ROUNDED_PLACES = 12;
 
@@ -9,8 +10,8 @@ const ROUNDED_PLACES = 12;
 export function calculator(): Tool {
   return tool({
     name: "calculator",
-    description: "Exact arithmetic: + - * / ^ %, parentheses, and functions such as sqrt, round, min, max and ln.",
-    input: z.object({ expression: z.string().max(2000).describe("For example (12.5 + 3) * 4") }),
+    description: "Exact arithmetic.",
+    input: leanInput(z.object({ expression: z.string().max(2000) }), { expression: TEXT }),
     effect: "read",
     trusted: true,
     run: async ({ expression }) => {

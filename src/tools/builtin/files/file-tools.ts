@@ -3,6 +3,7 @@ import type { Tool } from "../../../core/index.ts";
 import { analyzeTable } from "../table/analyze-table.ts";
 import { listFiles } from "./list-files.ts";
 import { readFile } from "./read-file.ts";
+import { scopedRoot } from "./root.ts";
 import { searchFiles } from "./search-files.ts";
 import type { Workspace } from "./workspace.ts";
 import { writeFile } from "./write-file.ts";
@@ -21,7 +22,8 @@ export interface FileToolsOptions {
 /** `read_file`, `list_files`, `search_files`, `analyze_table` and `write_file`, confined to one folder. */
 export function fileTools({ root = ".", allow = [], protect = [], readOnly }: FileToolsOptions = {}): Tool[] {
   const confinement = { root: resolve(root), allow, protect };
-  const open = async (): Promise<Workspace> => (await import("./workspace.ts")).Workspace.open(confinement);
+  const open = async (): Promise<Workspace> =>
+    (await import("./workspace.ts")).Workspace.open({ ...confinement, root: scopedRoot() ?? confinement.root });
   return [
     readFile(open),
     listFiles(open),

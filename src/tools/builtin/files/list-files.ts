@@ -1,7 +1,8 @@
 import { z } from "zod";
 import type { Tool } from "../../../core/index.ts";
 import { tool, toolResult } from "../../tool.ts";
-import { counted, globInput, pathInput } from "./text.ts";
+import { leanInput, TEXT } from "../lean-input.ts";
+import { counted, countInput, globInput, pathInput } from "./text.ts";
 import type { Entry, Workspace } from "./workspace.ts";
 
 const PAGE_ENTRIES = 200;
@@ -9,19 +10,23 @@ const PAGE_ENTRIES = 200;
 export function listFiles(open: () => Promise<Workspace>): Tool {
   return tool({
     name: "list_files",
-    description: "List a folder's files with their sizes, or find files by name at any depth with a glob.",
-    input: z.object({
-      path: pathInput.optional().describe("The default is the top folder"),
-      glob: globInput,
-      depth: z.number().int().min(1).optional().describe("Levels to list"),
-      offset: z.number().int().min(0).optional().describe("Entries to skip"),
-    }),
+    description: "List files in a folder or glob.",
+    input: leanInput(
+      z.object({
+        path: pathInput.optional(),
+        glob: globInput,
+        depth: countInput.min(1).optional(),
+        offset: countInput.optional(),
+      }),
+      { path: TEXT },
+    ),
     effect: "read",
-    run: async ({ path = ".", glob, depth = glob ? Infinity : 1, offset = 0 }, { signal }) => {
+    run: async ({ offset = 0, ...request }, { signal }) => {
       const workspace = await open();
-      const folder = await workspace.find(path, signal);
+      const { select } = await import("./glob.ts");
+      const { start: folder, wanted, levels } = await select(workspace, request, signal);
+      const depth = request.depth ?? levels ?? 1;
       if (!folder.isFolder) return lineFor(folder);
-      const wanted = (await import("./glob.ts")).globFilter(glob, folder);
       const lines: string[] = [];
       const onUnreadable = (name: string): void => void lines.push(`${name} (cannot be read)`);
       let seen = 0;

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { type Tool, ToolError } from "../../../core/index.ts";
 import { tool, toolResult } from "../../tool.ts";
-import { counted, encodingInput, pathInput, readText } from "./text.ts";
+import { leanInput, TEXT } from "../lean-input.ts";
+import { counted, countInput, encodingInput, pathInput, readText } from "./text.ts";
 import type { Workspace } from "./workspace.ts";
 
 const PAGE_CHARS = 16_000;
@@ -9,14 +10,17 @@ const PAGE_CHARS = 16_000;
 export function readFile(open: () => Promise<Workspace>): Tool {
   return tool({
     name: "read_file",
-    description: "Read a text file. A long one comes a page at a time.",
-    input: z.object({
-      path: pathInput,
-      line: z.number().int().min(1).optional().describe("First line to read"),
-      limit: z.number().int().min(1).optional().describe("Most lines to read"),
-      column: z.number().int().min(1).optional().describe("Where to start in the first line"),
-      encoding: encodingInput,
-    }),
+    description: "Read a text file.",
+    input: leanInput(
+      z.object({
+        path: pathInput,
+        line: countInput.transform((line) => line || 1).optional(),
+        limit: countInput.min(1).optional(),
+        column: countInput.min(1).optional(),
+        encoding: encodingInput,
+      }),
+      { path: TEXT },
+    ),
     effect: "read",
     timeoutMs: 120_000,
     run: async ({ path, line = 1, limit = Infinity, column = 1, encoding }, { signal }) => {

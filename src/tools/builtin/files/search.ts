@@ -1,6 +1,6 @@
 import { messageOf, ToolError } from "../../../core/index.ts";
 import { Findings } from "./findings.ts";
-import { globFilter } from "./glob.ts";
+import { select } from "./glob.ts";
 import { type Batch, LineMatcher, type Search } from "./line-matcher.ts";
 import { readText, UnreadableFile } from "./text.ts";
 import type { Entry, Workspace } from "./workspace.ts";
@@ -65,11 +65,10 @@ export async function search(
   workspace: Workspace,
   request: SearchRequest,
   signal: AbortSignal,
-): Promise<{ text: string; nextOffset?: number }> {
+): Promise<{ text: string; hint?: string }> {
   const compiled = compile(request);
-  const { path = ".", encoding, offset = 0, limit = compiled.field === undefined ? 30 : 3 } = request;
-  const start = await workspace.find(path, signal);
-  const wanted = globFilter(request.glob, start);
+  const { encoding, offset = 0, limit = compiled.field === undefined ? 30 : 3 } = request;
+  const { start, wanted, levels = Infinity } = await select(workspace, request, signal);
   const findings = new Findings();
   const matcher = new LineMatcher(compiled, signal);
 
@@ -105,7 +104,7 @@ export async function search(
     const onUnreadable = (name: string): void => findings.note("skipped as binary or unreadable", name);
     if (!start.isFolder) await searchFile(start);
     else {
-      for await (const entry of workspace.walk(start, { depth: Infinity, signal, onUnreadable })) {
+      for await (const entry of workspace.walk(start, { depth: levels, signal, onUnreadable })) {
         if (entry.isFolder || !wanted(entry)) continue;
         await searchFile(entry).catch((error: unknown) => {
           if (!(error instanceof UnreadableFile)) throw error;
@@ -117,5 +116,13 @@ export async function search(
     await matcher.close();
   }
   const next = offset + limit;
-  return { text: String(findings), nextOffset: limit > 0 && next < findings.count ? next : undefined };
+  const more = limit > 0 && next < findings.count;
+  const hints = [
+    more && `More lines start at "offset": ${next}.`,
+    more &&
+      compiled.field === undefined &&
+      'To count them all by a value, capture it, as in status=(\\d+), and pass "group_by": 1.',
+    findings.count === 0 && !compiled.regex.ignoreCase && 'To ignore case, pass "ignore_case": true.',
+  ];
+  return { text: String(findings), hint: hints.filter(Boolean).join(" ") || undefined };
 }

@@ -4,8 +4,9 @@ import { z } from "zod";
 import { ToolError } from "../../../core/index.ts";
 import type { Place } from "./workspace.ts";
 
-export const encodingInput = z.string().optional().describe("If not UTF-8, for example gb18030");
-export const globInput = z.string().max(200).optional().describe("For example *.log");
+export const encodingInput = z.string().optional();
+export const globInput = z.string().max(200).optional();
+export const countInput = z.coerce.number().int().min(0);
 export const pathInput = z.string().max(4096);
 
 export interface Reading {

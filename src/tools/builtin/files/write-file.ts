@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Tool } from "../../../core/index.ts";
 import { tool } from "../../tool.ts";
+import { leanInput, TEXT } from "../lean-input.ts";
 import type { Change, WriteRequest } from "./change.ts";
 import { encodingInput, pathInput } from "./text.ts";
 import type { Workspace } from "./workspace.ts";
@@ -12,15 +13,11 @@ export function writeFile(open: () => Promise<Workspace>): Tool {
   // that the approver cannot see through either. `replace` edits around a secret instead.
   return tool({
     name: "write_file",
-    description:
-      "Write a text file, or change one passage of it by passing replace. " +
-      "In a file that shows [REDACTED_…] values, change only passages without them.",
-    input: z.object({
-      path: pathInput,
-      content: z.string().describe("The whole file, or with replace, the new passage"),
-      replace: z.string().optional().describe("The exact passage to replace; it must occur once"),
-      encoding: encodingInput,
-    }),
+    description: "Write a file. To edit one, give the old passage as replace.",
+    input: leanInput(
+      z.object({ path: pathInput, content: z.string(), replace: z.string().optional(), encoding: encodingInput }),
+      { path: TEXT, content: TEXT, replace: TEXT },
+    ),
     effect: "write",
     preview: async (request, { signal }) => (await plan(request, signal)).diff(),
     run: async (request, { signal }) => (await plan(request, signal)).apply(signal),

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { type Tool, ToolError } from "../../../core/index.ts";
 import { tool } from "../../tool.ts";
-import { encodingInput, pathInput, readText } from "../files/text.ts";
+import { countInput, encodingInput, pathInput, readText } from "../files/text.ts";
 import type { Workspace } from "../files/workspace.ts";
+import { leanInput, TEXT } from "../lean-input.ts";
 
 const condition = z.object({
   column: z.string(),
@@ -13,18 +14,21 @@ const condition = z.object({
 export function analyzeTable(open: () => Promise<Workspace>): Tool {
   return tool({
     name: "analyze_table",
-    description:
-      "Exact sum (total), mean, minimum, maximum and count of the columns of a CSV or TSV file. " +
-      "With only a path, it gives them for every numeric column.",
-    input: z.object({
-      path: pathInput,
-      columns: z.array(z.string()).optional(),
-      where: z.array(condition).optional().describe("Use only rows that meet all of these"),
-      group_by: z.string().optional().describe("A column's name"),
-      decimal: z.enum([".", ","]).optional().describe("The decimal mark, if asked for"),
-      header_row: z.number().int().min(0).optional().describe("Found by itself unless given; 0 for none"),
-      encoding: encodingInput,
-    }),
+    description: "Sum, mean, min, max and count of CSV columns.",
+    input: leanInput(
+      z.object({
+        path: pathInput,
+        where: z.union([z.string().max(2000), z.array(condition)]).optional(),
+        group_by: z.string().optional(),
+        sort_by: z.string().optional(),
+        offset: countInput.optional(),
+        columns: z.array(z.string()).optional(),
+        decimal: z.enum([".", ","]).optional(),
+        header_row: countInput.optional(),
+        encoding: encodingInput,
+      }),
+      { path: TEXT, where: { type: "string", description: "Like: a = x and b > 5" }, group_by: TEXT },
+    ),
     effect: "read",
     timeoutMs: 600_000,
     run: async ({ path, ...query }, { signal }) => {

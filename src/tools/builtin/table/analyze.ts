@@ -4,12 +4,17 @@ import { columnIndex, findHeader } from "./header.ts";
 import { cited, report } from "./report.ts";
 import { findDelimiter, type Row, readRows } from "./rows.ts";
 import { type Column, type Query, Tally } from "./tally.ts";
+import { parseWhere } from "./where.ts";
 
 const SAMPLE_ROWS = 200;
 const MARKS: readonly DecimalMark[] = [".", ","];
 
+export interface Request extends Omit<Query, "where"> {
+  readonly where?: string | Query["where"];
+}
+
 /** `read` gives the file's text from the start each time that it is called. */
-export async function analyze(read: () => AsyncIterable<string>, query: Query): Promise<string> {
+export async function analyze(read: () => AsyncIterable<string>, request: Request): Promise<string> {
   let delimiter = ",";
   for await (const start of read()) {
     delimiter = findDelimiter(start);
@@ -19,7 +24,9 @@ export async function analyze(read: () => AsyncIterable<string>, query: Query): 
   for await (const rows of readRows(read(), delimiter)) {
     if (sample.push(...rows.slice(0, SAMPLE_ROWS - sample.length)) === SAMPLE_ROWS) break;
   }
-  const header = findHeader(sample, query.header_row);
+  const header = findHeader(sample, request.header_row);
+  const { where } = request;
+  const query = { ...request, where: typeof where === "string" ? parseWhere(where, header.names) : where };
   const asked = query.columns?.length ? query.columns.map((name) => columnIndex(header, name)) : undefined;
   const pass = async (marks: readonly DecimalMark[]): Promise<Tally> => {
     const tally = new Tally(header, delimiter, query, marks);

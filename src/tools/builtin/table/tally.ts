@@ -8,6 +8,8 @@ import { type ReadRow, TotalsSieve } from "./totals.ts";
 export interface Query {
   readonly columns?: readonly string[];
   readonly where?: readonly Condition[];
+  readonly sort_by?: string;
+  readonly offset?: number;
   readonly group_by?: string;
   readonly decimal?: DecimalMark;
   readonly header_row?: number;

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Tool } from "../../../core/index.ts";
 import { tool, toolResult } from "../../tool.ts";
+import { leanInput, TEXT } from "../lean-input.ts";
 
 export interface FetchUrlOptions {
   /** Hosts ("wiki.corp", "localhost:8080"), addresses or CIDR ranges to fetch although they are not public. */
@@ -22,14 +23,20 @@ export interface FetchUrlOptions {
 export function fetchUrl(options: FetchUrlOptions = {}): Tool {
   return tool({
     name: "fetch_url",
-    description: "Read a web page or other text at an http(s) address.",
-    input: z.object({
-      url: z
-        .string()
-        .trim()
-        .max(8000)
-        .refine((url) => /^https?:\/\//i.test(url) && URL.canParse(url), "must be a whole http:// or https:// address"),
-    }),
+    description: "Read a web page.",
+    input: leanInput(
+      z.object({
+        url: z
+          .string()
+          .trim()
+          .max(8000)
+          .refine(
+            (url) => /^https?:\/\//i.test(url) && URL.canParse(url),
+            "must be a whole http:// or https:// address",
+          ),
+      }),
+      { url: TEXT },
+    ),
     effect: "fetch",
     timeoutMs: options.timeoutMs,
     retry: { times: 1 },

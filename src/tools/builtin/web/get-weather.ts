@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { type Tool, ToolError } from "../../../core/index.ts";
 import { tool, toolResult } from "../../tool.ts";
+import { leanInput, TEXT } from "../lean-input.ts";
 import { endpoint, getJson } from "./http.ts";
 import { findPlaces, labelOf } from "./places.ts";
 
@@ -79,14 +80,18 @@ export function getWeather(options: WeatherOptions = {}): Tool {
   };
   return tool({
     name: "get_weather",
-    description: "The weather now and the daily forecast for one city, named in Chinese or English.",
-    input: z.object({
-      city: z.string().trim().min(1).max(100).describe('For example "北京" or "Portland, Oregon"'),
-      days: z.number().int().min(1).max(16).optional().describe("Days from today; the default is 3"),
-    }),
+    description: "A city's weather and forecast.",
+    input: leanInput(
+      z.object({
+        city: z.string().trim().min(1).max(100),
+        english_name: z.string().trim().max(100).optional(),
+        days: z.coerce.number().int().min(1).max(16).optional(),
+      }),
+      { city: TEXT, english_name: TEXT },
+    ),
     effect: "read",
     retry: { times: 2 },
-    run: async ({ city, days = 3 }, { signal }) => {
+    run: async ({ city, days }, { signal }) => {
       const places = await findPlaces(geocoder, city, signal);
       const [place] = places;
       if (!place) {
@@ -104,10 +109,10 @@ export function getWeather(options: WeatherOptions = {}): Tool {
         current: Object.keys(currentShape.shape).join(),
         daily: Object.keys(dailyShape.shape).join(),
         timezone: "auto",
-        forecast_days: days,
+        forecast_days: days ?? 3,
       };
       const { current, daily } = await getJson(forecaster, query, forecastShape, signal);
-      return {
+      const weather = {
         place: labelOf(place),
         now: {
           local_time: current.time,
@@ -128,6 +133,7 @@ export function getWeather(options: WeatherOptions = {}): Tool {
         })),
         source: "Weather data by Open-Meteo.com (https://open-meteo.com/)",
       };
+      return toolResult(weather, { hint: days ? undefined : 'For later dates, pass "days", up to 16.' });
     },
   });
 }

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { type Tool, ToolError, UsageError } from "../../../core/index.ts";
 import { tool } from "../../tool.ts";
+import { leanInput } from "../lean-input.ts";
 import { endpoint, getJson } from "./http.ts";
 
 export interface StockQuoteOptions {
@@ -37,8 +38,10 @@ export function stockQuote(options: StockQuoteOptions = {}): Tool {
   const finnhub = { name: "Finnhub", url, headers: { "x-finnhub-token": key } };
   return tool({
     name: "stock_quote",
-    description: "A share's latest price and the day's range, in the currency of its exchange.",
-    input: z.object({ symbol: z.string().trim().toUpperCase().min(1).max(24).describe("A ticker, such as AAPL") }),
+    description: "A share's latest price.",
+    input: leanInput(z.object({ symbol: z.string().trim().toUpperCase().min(1).max(24) }), {
+      symbol: { type: "string", description: "A ticker, such as AAPL" },
+    }),
     effect: "read",
     retry: { times: 2 },
     run: async ({ symbol }, { signal }) => {

@@ -1,0 +1,41 @@
+import type { z } from "zod";
+import { isJsonObject } from "../../core/index.ts";
+import type { StandardSchema } from "../schema.ts";
+
+interface Declared {
+  readonly type: "string" | "integer";
+  readonly description?: string;
+}
+
+/**
+ * An input that is checked in full, but of which a model is told only the `declared` arguments. Each of the others is
+ * named by the hint or error that calls for it: a definition is paid for in every request, and small models fill
+ * whatever it offers with junk. For that reason too, an optional argument that is null or "" counts as absent.
+ */
+export function leanInput<Input extends z.ZodObject>(
+  input: Input,
+  declared: { readonly [Name in keyof Input["shape"]]?: Declared },
+): StandardSchema<z.output<Input>> {
+  const names = Object.keys(input.shape);
+  const required = names.filter((name) => input.shape[name]._zod.optin !== "optional");
+  const schema = {
+    type: "object",
+    properties: declared,
+    ...(required.length > 0 && { required }),
+    // Said outright, or a server that decodes by grammar would forbid the other arguments.
+    ...(names.some((name) => !(name in declared)) && { additionalProperties: true }),
+  };
+  const isGiven = ([name, value]: [string, unknown]): boolean =>
+    required.includes(name) || (value !== null && value !== "");
+  return {
+    "~standard": {
+      validate: (value) =>
+        input["~standard"].validate(
+          isJsonObject(value) ? Object.fromEntries(Object.entries(value).filter(isGiven)) : value,
+        ),
+      jsonSchema: { input: () => schema },
+    },
+  };
+}
+
+export const TEXT: Declared = { type: "string" };
