@@ -6,7 +6,7 @@ import { askUser } from "../index.ts";
 import { call, scripted, spy } from "../runtime/agent.test-kit.ts";
 import { sqliteMemory } from "../sqlite.ts";
 import { sourceGuard } from "./hosts.ts";
-import { serve } from "./index.ts";
+import { createHandler, serve } from "./index.ts";
 import { checkAddress } from "./serve.ts";
 import { auth, Client, listening, Stream, served } from "./server.test-kit.ts";
 
@@ -37,6 +37,32 @@ describe("without auth", () => {
     const local = new Request("http://localhost/me");
     expect(() => sourceGuard({})(local, "192.0.2.1")).toThrow(/own machine/);
     expect(() => sourceGuard({})(local, "::ffff:127.0.0.1")).not.toThrow();
+  });
+
+  test("a request through a proxy or through handler.fetch is refused, unless auth is false", async () => {
+    for (const [auth, status] of [
+      [undefined, 403],
+      [false, 200],
+    ]) {
+      const { api, agent } = await served([], {}, { auth });
+      const handler = await createHandler(agent, { auth, log: false });
+      onTestFinished(handler.close);
+      const proxied = ["x-forwarded-for", "x-forwarded-proto", "forwarded", "x-real-ip", "via"].map((name) =>
+        api.request("GET", "/runs", undefined, { [name]: "127.0.0.1" }),
+      );
+      for (const reply of await Promise.all([...proxied, handler.fetch(new Request("http://localhost/runs"))])) {
+        expect([reply.status, (await reply.text()).includes("`auth`")]).toEqual([status, status === 403]);
+      }
+    }
+  });
+
+  test("an app's own scheme can be an origin, and lets in no other", async () => {
+    const { api } = await served([], {}, { origins: ["app://Notes.example/"] });
+    const from = (origin) => api.request("GET", "/me", undefined, { origin });
+    expect((await from("app://notes.example")).headers.get("access-control-allow-origin")).toBe("app://notes.example");
+    for (const origin of ["null", "app://other.example"]) expect((await from(origin)).status).toBe(403);
+    for (const origin of ["null", "file://", "*", "https://*.test", "localhost:3000"])
+      await expect(served([], {}, { origins: [origin] })).rejects.toThrow(/An origin looks like/);
   });
 
   test("other names and other sites' pages are refused unless listed", async () => {

@@ -2,7 +2,8 @@ import { randomBytes } from "node:crypto";
 import type { HttpBindings } from "@hono/node-server";
 import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
-import type { Log } from "../cluster/local/log.ts";
+import { z } from "zod";
+import { type Log, loggable } from "../cluster/local/log.ts";
 import { UsageError } from "../core/index.ts";
 import { DEFAULT_USER } from "../runtime/remembering/identity.ts";
 import { authenticator, type Caller, requireOperator } from "./auth.ts";
@@ -20,6 +21,7 @@ export interface Env {
 
 const TRACEPARENT = /^00-(?!0{32})[\da-f]{32}-(?!0{16})[\da-f]{16}-[\da-f]{2}$/;
 const EXPOSED_HEADERS = ["glassloop-run-id", "glassloop-thread-id", "traceparent", "retry-after"];
+const NO_MEMBERS = z.strictObject({});
 const STRANGER: Caller = { userId: "", role: "user" };
 
 /** The path under which everything is served: empty, or with a slash before it and none after. */
@@ -44,8 +46,6 @@ export function createApp(routes: readonly Route[], services: Services, options:
     const caller = await (route.access === "public" ? identified.catch(() => STRANGER) : identified);
     if (caller !== STRANGER) http.set("caller", caller);
     if (route.access === "operator") requireOperator(caller, route.summary);
-    // Forms send a field that was left blank.
-    const fields = Object.fromEntries(Object.entries(http.req.query()).filter(([, value]) => value !== ""));
     return route.handle({
       ...services,
       http,
@@ -53,12 +53,15 @@ export function createApp(routes: readonly Route[], services: Services, options:
       traceparent: http.get("traceparent"),
       idempotencyKey: http.req.header("idempotency-key") || undefined,
       id: http.req.param("id") ?? "",
-      query: route.query && parse(route.query, fields, "query"),
-      body: route.body && parse(route.body, await readJson(http.req.raw, maxBodyBytes), "body"),
+      query: queryOf(route, http),
+      body:
+        route.method === "post"
+          ? parse(route.body ?? NO_MEMBERS, await readJson(http.req.raw, maxBodyBytes), "body")
+          : undefined,
       failMidway(error) {
         const refusal = httpErrorOf(error);
         const fields = { traceId: http.get("traceId"), path: http.req.path, code: refusal.code };
-        if (refusal.cause) log.error({ ...fields, error: Object(refusal.cause).stack }, "stream failed");
+        if (refusal.cause) log.error({ ...fields, error: loggable(refusal.cause) }, "stream failed");
         return refusal;
       },
     });
@@ -76,6 +79,25 @@ export function createApp(routes: readonly Route[], services: Services, options:
   app.notFound((http) => refuse(http, new HttpError("not_found", `There is no ${http.req.method} ${http.req.path}.`)));
   app.onError((error, http) => refuse(http, httpErrorOf(error)));
   return app;
+}
+
+/** A filter that is ignored gives a wrong list, so a parameter that the route does not have is refused. */
+function queryOf({ query, foreign }: Route, http: Context): unknown {
+  if (foreign) return undefined;
+  const names = Object.keys(query?.shape ?? {});
+  const fields: Record<string, string> = {};
+  for (const [name, [value, ...more]] of Object.entries(http.req.queries())) {
+    if (!names.includes(name)) {
+      throw new HttpError(
+        "invalid",
+        `There is no query parameter ${name}. This route has: ${names.join(", ") || "none"}.`,
+      );
+    }
+    if (more.length > 0) throw new HttpError("invalid", `The query parameter ${name} is given more than once.`);
+    // Forms send a field that was left blank.
+    if (value) fields[name] = value;
+  }
+  return query && parse(query, fields, "query");
 }
 
 function refuse(http: Context, error: HttpError): Response {
@@ -106,7 +128,7 @@ function traced(log: Log): MiddlewareHandler<Env> {
       runId: headers.get("glassloop-run-id") ?? undefined,
       code: refusal?.code,
     };
-    if (refusal?.cause) log.error({ ...fields, error: Object(refusal.cause).stack }, "request failed");
+    if (refusal?.cause) log.error({ ...fields, error: loggable(refusal.cause) }, "request failed");
     else log.info(fields, "request");
   };
 }

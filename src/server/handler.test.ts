@@ -12,6 +12,8 @@ import { memoryStore, StoreError } from "../index.ts";
 import { call, scripted, spy } from "../runtime/agent.test-kit.ts";
 import { scriptedModel } from "../testing/index.ts";
 import { createHandler, serve } from "./index.ts";
+import { parse } from "./route.ts";
+import * as schemas from "./schemas.ts";
 import { auth, Client, KEYS, listening, served } from "./server.test-kit.ts";
 
 function recordingLog() {
@@ -45,6 +47,42 @@ test("bad input is refused with its cause, and starts nothing", async () => {
   expect((await api.get("/runs?limit=0")).body.error.message).toMatch(/^limit/);
   expect((await api.get("/memories")).body.error.code).toBe("no_memory");
   expect((await api.get("/runs")).body.runs).toEqual([]);
+});
+
+test("an unknown query parameter or body member is refused by name on every route of our own", async () => {
+  const { api } = await served([]);
+  const accepted = [];
+  for (const [path, operations] of Object.entries((await api.get("/openapi.json")).body.paths)) {
+    for (const method of Object.keys(operations)) {
+      const { body } = await api.json(method, `${path.replace(/\{\w+\}/g, "1")}?since=`);
+      if (!body.error?.message.includes("parameter since")) accepted.push(path);
+    }
+  }
+  expect(accepted.sort()).toEqual(["/ag-ui", "/v1/chat/completions", "/v1/models"]);
+  expect((await api.get("/runs?status=failed&status=waiting")).body.error.message).toMatch(/status .* more than once/);
+  expect((await api.post("/runs/1/cancel", { force: true })).body.error.message).toMatch(/force/);
+});
+
+test.each([
+  [{ Auth: auth }, /no option Auth/],
+  [{ auth: null }, /`auth` is/],
+  [{ auth: { ...auth, jwks: {} } }, /no option jwks/],
+  [{ webhook: { url: "http://127.0.0.1:1", key: "k" } }, /no option key/],
+  [{ webhook: { url: "http://127.0.0.1:1", secret: "whsec_not base64" } }, /base64/],
+])("a server does not start with the options %j", async (options, message) => {
+  await expect(served([], {}, options)).rejects.toThrow(message);
+});
+
+test("a long list is refused at its first wrong item", () => {
+  let read = 0;
+  const input = new Proxy(Array(1000).fill(0), { get: (list, key) => ++read && list[key] });
+  expect(() => parse(schemas.chat, { input }, "body")).toThrow(/^input/);
+  expect(read).toBeLessThan(20);
+});
+
+test("a stream forbids the compression that would hold it back", async () => {
+  const { api } = await served(["Hi"]);
+  expect((await api.request("POST", "/chat", { input: "a" })).headers.get("cache-control")).toMatch(/no-transform/);
 });
 
 test("replies fit the OpenAPI document", async () => {
@@ -85,7 +123,7 @@ test("health is 503 when no model answers, without its key, while the process is
   expect(JSON.stringify(health.body)).toMatch(/bad key (?!sk-0)/);
 });
 
-test("a store's failure is a 503 whose cause goes to the log alone", async () => {
+test("a store's failure is a 503 whose code goes to the log", async () => {
   const { lines, log } = recordingLog();
   const store = {
     ...memoryStore(),
@@ -93,7 +131,8 @@ test("a store's failure is a 503 whose cause goes to the log alone", async () =>
   };
   const { status, body } = await (await served([], { store }, { log })).api.get("/runs/r");
   expect([status, JSON.stringify(body).includes("db.internal")]).toEqual([503, false]);
-  expect(lines).toMatchObject([{ level: "error", error: expect.stringContaining("db.internal") }]);
+  expect(lines).toMatchObject([{ level: "error", error: { name: "StoreError", code: "unavailable" } }]);
+  expect(JSON.stringify(lines)).not.toContain("db.internal");
 });
 
 test("a failure in the middle of a stream is logged under the reply's trace id", async () => {
@@ -101,12 +140,13 @@ test("a failure in the middle of a stream is logged under the reply's trace id",
   const { agent, api } = await served([{ text: "Hi.", delayMs: 20 }], {}, { log });
   const messages = [{ role: "user", content: "go" }];
   const reply = await api.request("POST", "/v1/chat/completions", { model: "agent", messages, stream: true });
-  agent.store.readThread = agent.store.readRun = () => Promise.reject(new Error("PRIVATE"));
+  agent.store.readThread = agent.store.readRun = () => Promise.reject(new Error("PRIVATE\n    at PRIVATE"));
   const text = await reply.text();
   expect(text).toContain("The log has it");
   expect(text).not.toContain("PRIVATE");
   const traceId = reply.headers.get("traceparent").split("-")[1];
-  expect(lines).toContainEqual(expect.objectContaining({ traceId, error: expect.stringContaining("PRIVATE") }));
+  expect(lines).toContainEqual(expect.objectContaining({ traceId, message: "stream failed" }));
+  expect(JSON.stringify(lines)).toMatch(/^(?!.*PRIVATE).*handler\.test\.ts/);
 });
 
 test("logs carry the trace id and each phase's time, and neither keys nor what was said", async () => {
@@ -143,7 +183,7 @@ test("a run is driven outside the async context of any request, where a span may
   const active = new AsyncLocalStorage();
   const seen = new Set();
   const onEvent = ({ type }) => type === "step.started" && seen.add(active.getStore());
-  const handler = await createHandler(scripted(["Hi."], { onEvent }).agent, { log: false });
+  const handler = await createHandler(scripted(["Hi."], { onEvent }).agent, { log: false, auth: false });
   onTestFinished(handler.close);
   const init = { method: "POST", headers: { "content-type": "application/json" }, body: '{"input":"Hi"}' };
   await (await active.run("a span", () => handler.fetch(new Request("http://localhost/chat", init)))).text();

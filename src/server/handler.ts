@@ -3,13 +3,12 @@ import type { Duplex } from "node:stream";
 import { getRequestListener } from "@hono/node-server";
 import type { AnyAgent } from "../cluster/dispatcher.ts";
 import { localDispatcher } from "../cluster/local/index.ts";
-import { logOf } from "../cluster/local/log.ts";
+import { loggable, logOf } from "../cluster/local/log.ts";
 import { reporting } from "../cluster/local/reporting.ts";
-import { messageOf } from "../core/index.ts";
 import { basePathOf, createApp } from "./app.ts";
 import { healthChecker } from "./health.ts";
 import { openApiRoute } from "./openapi.ts";
-import { capacityOf, type HandlerOptions } from "./options.ts";
+import { capacityOf, checkOptions, type HandlerOptions } from "./options.ts";
 import { agUiRoute } from "./protocols/ag-ui.ts";
 import { openaiRoutes } from "./protocols/openai.ts";
 import { aboutRoutes } from "./routes/about.ts";
@@ -33,6 +32,7 @@ export interface Handler {
 
 /** Serves an agent inside your own app. Runs that an earlier process left unfinished carry on at once. */
 export async function createHandler(served: AnyAgent, options: HandlerOptions = {}): Promise<Handler> {
+  checkOptions(options);
   const { maxRuns, maxQueued, maxBodyBytes, drainSeconds } = capacityOf(options);
   const log = logOf(options.log);
   const { agent, flush } = reporting(served, { log, webhook: options.webhook });
@@ -41,7 +41,7 @@ export async function createHandler(served: AnyAgent, options: HandlerOptions = 
   const dispatcher = (options.dispatcher ?? localDispatcher)(agent, {
     maxRuns,
     maxQueued,
-    onError: (error, run) => log.error({ runId: run?.runId, error: messageOf(error) }, "run not driven"),
+    onError: (error, run) => log.error({ runId: run?.runId, error: loggable(error) }, "run not driven"),
   });
   const runs = new Runs(agent, dispatcher, options.context);
   const routes = [

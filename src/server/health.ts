@@ -1,5 +1,5 @@
 import type { AnyAgent, Dispatcher, DispatcherStats } from "../cluster/dispatcher.ts";
-import type { Log } from "../cluster/local/log.ts";
+import { type Log, loggable } from "../cluster/local/log.ts";
 import { messageOf } from "../core/index.ts";
 import { createRedactor } from "../safety/index.ts";
 
@@ -40,9 +40,11 @@ async function checkAll(agent: AnyAgent, dispatcher: Dispatcher, log: Log): Prom
     const startedAt = Date.now();
     const error = await withinTime(probe).then(
       () => undefined,
-      (thrown) => redactor.scrub(messageOf(thrown)),
+      (thrown) => {
+        log.warn({ kind, check: name, error: loggable(thrown) }, "health check failed");
+        return redactor.scrub(messageOf(thrown));
+      },
     );
-    if (error !== undefined) log.warn({ kind, check: name, error }, "health check failed");
     return { kind, name, ok: error === undefined, ms: Date.now() - startedAt, error };
   };
   let runs: DispatcherStats | undefined;

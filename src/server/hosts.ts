@@ -9,15 +9,22 @@ export function isLoopback(host: string): boolean {
   return bare.toLowerCase() === "localhost" || (ipaddr.isValid(bare) && ipaddr.process(bare).range() === "loopback");
 }
 
-/** As browsers write them. */
+/** What proxies add to the requests that they pass on. */
+const PROXY_HEADER = /^(forwarded|via|x-forwarded-.*|x-real-ip|(cf-connecting|true-client|x-client)-ip)$/;
+
+/** As browsers write them. A desktop or mobile app's pages have a scheme of their own, as in app://notes.example. */
 export function originsOf({ origins = [] }: HandlerOptions): string[] {
   return origins.map((origin) => {
-    if (/^https?:\/\/[^*]+$/.test(origin) && URL.canParse(origin)) return new URL(origin).origin;
+    const url = origin.includes("*") ? null : URL.parse(origin);
+    if (url?.host) return `${url.protocol}//${url.host.toLowerCase()}`;
     throw new UsageError(`An origin looks like https://app.example.com, not ${origin}.`);
   });
 }
 
-/** Keeps out other sites' pages, which can reach loopback directly or by pointing a name of their own at it. */
+/**
+ * Keeps out other sites' pages, which can reach loopback directly or by pointing a name of their own at it; and,
+ * while `auth` is unset, whoever is not known to be on this machine.
+ */
 export function sourceGuard(options: HandlerOptions): (request: Request, peer: string | undefined) => void {
   const { auth, hosts = [] } = options;
   const origins = originsOf(options);
@@ -27,8 +34,13 @@ export function sourceGuard(options: HandlerOptions): (request: Request, peer: s
     throw new UsageError(`A host looks like agent.example.com, not ${host}.`);
   });
   return (request, peer) => {
-    if (!auth && peer !== undefined && !isLoopback(peer)) {
-      throw new HttpError("forbidden", "Without auth this server answers its own machine alone.");
+    const doubt = auth === undefined && whyNotLocal(request, peer);
+    if (doubt) {
+      const advice = "Set `auth`, or `auth: false` (--no-auth) to make every caller an operator.";
+      throw new HttpError(
+        "forbidden",
+        `Without auth this server answers its own machine alone, and ${doubt}. ${advice}`,
+      );
     }
     const { host, hostname } = new URL(request.url);
     if ((!auth || names.length > 0) && !isLoopback(hostname) && !names.includes(hostname)) {
@@ -39,4 +51,11 @@ export function sourceGuard(options: HandlerOptions): (request: Request, peer: s
       throw new HttpError("forbidden", `Pages from ${origin} may not call this server. Add it to \`origins\`.`);
     }
   };
+}
+
+function whyNotLocal({ headers }: Request, peer: string | undefined): string | undefined {
+  if (peer === undefined) return "it cannot see where this request came from";
+  if (!isLoopback(peer)) return "this request came from another";
+  const header = [...headers.keys()].find((name) => PROXY_HEADER.test(name));
+  return header && `this request came through a proxy (${header})`;
 }

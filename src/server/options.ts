@@ -1,12 +1,13 @@
 import type { DispatcherFactory } from "../cluster/dispatcher.ts";
 import type { Log } from "../cluster/local/log.ts";
 import type { WebhookOptions } from "../cluster/local/webhook.ts";
+import { checkNames } from "../cluster/option-names.ts";
 import { type Json, UsageError } from "../core/index.ts";
 import type { AuthOptions, Caller } from "./auth.ts";
 
 export interface HandlerOptions {
-  /** Without it, everyone on this machine is an operator and nobody else gets in. */
-  readonly auth?: AuthOptions;
+  /** Unset, direct callers on this machine are operators and nobody else gets in. False makes every caller one. */
+  readonly auth?: AuthOptions | false;
   /** Who the caller is while auth is off. */
   readonly defaultUser?: string;
   /** Each new run's `context`. An operator may send another. */
@@ -35,6 +36,22 @@ export interface ServeOptions extends HandlerOptions {
   readonly host?: string;
   /** 0 takes any free one. */
   readonly port?: number;
+}
+
+// biome-ignore format: a list of names
+const OPTIONS: Readonly<Record<keyof HandlerOptions, 1>> = {
+  auth: 1, defaultUser: 1, context: 1, basePath: 1, hosts: 1, origins: 1, maxRuns: 1, maxQueued: 1, maxBodyBytes: 1,
+  drainSeconds: 1, webhook: 1, log: 1, webDir: 1, dispatcher: 1,
+};
+
+/** In JavaScript nothing else catches a misspelt `auth`, or one that an unset variable has made null or "". */
+export function checkOptions(options: HandlerOptions): void {
+  checkNames("A server", options, Object.keys(OPTIONS));
+  const { auth } = options;
+  if (auth === undefined || auth === false || typeof auth === "function") return;
+  if (typeof auth !== "object" || auth === null) throw new UsageError("`auth` is { keys, jwt }, a function or false.");
+  checkNames("`auth`", auth, ["keys", "jwt"]);
+  checkNames("`auth.jwt`", auth.jwt ?? {}, ["jwksUrl", "issuer", "audience", "rolesClaim", "operatorRole"]);
 }
 
 export type Capacity = Required<Pick<HandlerOptions, "maxRuns" | "maxQueued" | "maxBodyBytes" | "drainSeconds">>;

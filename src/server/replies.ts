@@ -92,5 +92,10 @@ export function eventStream(http: Context, produce: (signal: AbortSignal) => Asy
     },
     { highWaterMark: 0 },
   );
-  return http.body(body, 200, { "content-type": `${SSE}; charset=utf-8`, "x-accel-buffering": "no" });
+  return http.body(body, 200, {
+    "content-type": `${SSE}; charset=utf-8`,
+    // Without these, compressing middleware and nginx hold a stream back until it ends.
+    "cache-control": "no-store, no-transform",
+    "x-accel-buffering": "no",
+  });
 }

@@ -1,9 +1,11 @@
 import type { Context } from "hono";
 import type { z } from "zod";
 import type { AnyAgent } from "../cluster/dispatcher.ts";
-import type { Store } from "../core/index.ts";
+import { type Store, sliceText } from "../core/index.ts";
 import { HttpError } from "./errors.ts";
 import type { Asker, Runs } from "./runs.ts";
+
+const MESSAGE_CHARS = 500;
 
 export interface Services {
   readonly agent: AnyAgent;
@@ -31,7 +33,9 @@ export interface Route<Query = unknown, Body = unknown> {
   readonly summary: string;
   /** The default is any caller who has signed in. */
   readonly access?: "public" | "operator";
-  readonly query?: z.ZodType<Query>;
+  /** It speaks another's protocol, whose clients add query parameters of their own, such as `api-version`. */
+  readonly foreign?: boolean;
+  readonly query?: z.ZodType<Query> & { readonly shape: object };
   readonly body?: z.ZodType<Body>;
   /** By status. Null is a reply without a body. */
   readonly replies: Readonly<Record<number, z.ZodType | null>>;
@@ -45,10 +49,11 @@ export function route<Query, Body>(definition: Route<Query, Body>): Route {
 }
 
 export function parse<Value>(schema: z.ZodType<Value>, value: unknown, name: string): Value {
-  const parsed = schema.safeParse(value);
+  // Otherwise a list of two million wrong items is answered with two million issues, which take seconds to make.
+  const parsed = schema.safeParse(value, { abortEarly: true } as object);
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues.slice(0, 3).map(({ path, message }) => `${path.join(".") || name}: ${message}`);
-  throw new HttpError("invalid", problems.join("; "));
+  throw new HttpError("invalid", sliceText(problems.join("; "), 0, MESSAGE_CHARS));
 }
 
 /** One more than the limit is read, to learn whether there is a next page. */

@@ -37,14 +37,14 @@ class WebSocketOrPlain extends IncomingMessage {
 }
 
 export function checkAddress({ host = DEFAULT_HOST, auth }: Pick<ServeOptions, "host" | "auth">): void {
-  if (auth || isLoopback(host)) return;
+  if (auth !== undefined || isLoopback(host)) return;
   const advice = "Give it API keys (GLASSLOOP_SERVER_KEYS, or `auth.keys`) or a JWKS (--jwks-url, or `auth.jwt`).";
   throw new UsageError(`Other machines can reach ${host || "every address"}, so the server needs auth. ${advice}`);
 }
 
 /** Serves an agent on a port of its own. */
 export async function serve(agent: AnyAgent, options: ServeOptions = {}): Promise<Server> {
-  const { host = DEFAULT_HOST, port = DEFAULT_PORT } = options;
+  const { host = DEFAULT_HOST, port = DEFAULT_PORT, ...handlerOptions } = options;
   checkAddress(options);
   const server = createServer({ IncomingMessage: WebSocketOrPlain, keepAliveTimeout: KEEP_ALIVE_MS });
   const sockets = new Set<Socket>();
@@ -61,7 +61,7 @@ export async function serve(agent: AnyAgent, options: ServeOptions = {}): Promis
     for (const socket of sockets) socket.destroy();
     await closed;
   };
-  const starting = createHandler(agent, options);
+  const starting = createHandler(agent, handlerOptions);
   server.on("request", (...given) =>
     starting.then(
       ({ listener }) => listener(...given),

@@ -161,6 +161,10 @@ function forward(ask: Ask, given: object): Promise<Response> {
     ...(idempotencyKey && { "idempotency-key": idempotencyKey }),
   };
   const post = { method: "POST", body: JSON.stringify(body), headers };
+  // The routes refuse what is unknown in a body. These members would reach none.
+  const unused = type === "watch" ? Object.keys(body) : type === "chat" ? ["runId", "after"] : ["after"];
+  const stray = unused.find((name) => name in given);
+  if (stray) throw new HttpError("invalid", `A ${type} message has no member ${stray}.`);
   if (type === "chat") return ask("/chat", post);
   if (runId === undefined) throw new HttpError("invalid", `A ${type} message needs a runId.`);
   const run = `/runs/${encodeURIComponent(runId)}`;

@@ -4,7 +4,6 @@ import {
   fold,
   foldAll,
   type JournalEvent,
-  messageOf,
   pendingOf,
   phaseOf,
   type RunEvent,
@@ -12,7 +11,7 @@ import {
   usageOf,
 } from "../../core/index.ts";
 import type { AnyAgent } from "../dispatcher.ts";
-import { type Log, NO_LOG } from "./log.ts";
+import { type Log, loggable, NO_LOG } from "./log.ts";
 import { checkWebhook, deliver, type WebhookOptions } from "./webhook.ts";
 
 export interface ReportingOptions {
@@ -49,7 +48,10 @@ export function reporting(base: AnyAgent, { log, webhook }: ReportingOptions): R
     const traceId = own[0].traceparent?.split("-")[1];
     const about = { runId, threadId, userId: run.userId, traceId, status, steps: stepsSpent(run), usage: usageOf(run) };
     const level = status === "failed" ? "error" : "info";
-    log[level]({ ...about, reason, phaseMs: phaseTimesOf(own) }, status === "waiting" ? "run waits" : "run ended");
+    log[level](
+      { ...about, reason: reason && { code: reason.code }, phaseMs: phaseTimesOf(own) },
+      status === "waiting" ? "run waits" : "run ended",
+    );
     if (!webhook) return;
     if (inTurn.pendingCount >= MOST_UNDELIVERED) throw new Error("too many deliveries are waiting");
     const type = status === "waiting" ? "run.waiting" : "run.ended";
@@ -60,7 +62,7 @@ export function reporting(base: AnyAgent, { log, webhook }: ReportingOptions): R
   const onEvent = (event: RunEvent): void => {
     if (event.type === "run.finished" && (webhook || log !== NO_LOG)) {
       const task = report(event)
-        .catch((error) => log.error({ runId: event.runId, error: messageOf(error) }, "run not reported"))
+        .catch((error) => log.error({ runId: event.runId, error: loggable(error) }, "run not reported"))
         .finally(() => underWay.delete(task));
       underWay.add(task);
     }

@@ -1,6 +1,7 @@
 import { createHmac } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, UsageError } from "../../core/index.ts";
+import { checkNames } from "../option-names.ts";
 
 export interface WebhookOptions {
   readonly url: string;
@@ -9,12 +10,23 @@ export interface WebhookOptions {
 }
 
 const RETRY_DELAYS_MS = [500, 2000, 8000];
+/** Standard Webhooks' mark of a secret in base64. */
+const ENCODED = "whsec_";
 const TIMEOUT_MS = 10_000;
 
-export function checkWebhook({ url }: WebhookOptions): void {
-  const parsed = URL.parse(url);
-  if (parsed && /^https?:$/.test(parsed.protocol) && !parsed.username && !parsed.password) return;
-  throw new UsageError("The webhook must be an http or https URL without a user name or password.");
+export function checkWebhook(webhook: WebhookOptions): void {
+  checkNames("`webhook`", webhook, ["url", "secret"]);
+  const parsed = URL.parse(webhook.url);
+  if (!parsed || !/^https?:$/.test(parsed.protocol) || parsed.username || parsed.password) {
+    throw new UsageError("The webhook must be an http or https URL without a user name or password.");
+  }
+  if (webhook.secret?.startsWith(ENCODED) && !/^[A-Za-z\d+/]{2,}={0,2}$/.test(webhook.secret.slice(ENCODED.length))) {
+    throw new UsageError(`A webhook secret that starts with ${ENCODED} must be base64 after that.`);
+  }
+}
+
+function keyOf(secret: string): Buffer {
+  return secret.startsWith(ENCODED) ? Buffer.from(secret.slice(ENCODED.length), "base64") : Buffer.from(secret);
 }
 
 /** Rejects once the receiver has refused it or the retries are spent. Every attempt has the same `id`. */
@@ -31,7 +43,7 @@ export async function deliver(webhook: WebhookOptions, id: string, payload: obje
 
 async function post({ url, secret }: WebhookOptions, id: string, body: string): Promise<number> {
   const timestamp = String(Math.floor(Date.now() / 1000));
-  const signature = secret && createHmac("sha256", secret).update(`${id}.${timestamp}.${body}`).digest("base64");
+  const signature = secret && createHmac("sha256", keyOf(secret)).update(`${id}.${timestamp}.${body}`).digest("base64");
   const response = await fetch(url, {
     method: "POST",
     headers: {

@@ -56,6 +56,7 @@ export const agUiRoute: Route = route({
   method: "post",
   path: "/ag-ui",
   summary: "run the agent over AG-UI",
+  foreign: true,
   body: runInput,
   replies: { 200: null },
   streams: true,

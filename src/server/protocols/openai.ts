@@ -35,6 +35,7 @@ export const openaiRoutes: readonly Route[] = [
     method: "get",
     path: "/v1/models",
     summary: "list the agent as an OpenAI model",
+    foreign: true,
     replies: { 200: z.looseObject({ data: z.array(z.looseObject({ id: z.string() })) }) },
     handle: ({ http, agent }) =>
       http.json({ object: "list", data: [{ id: agent.name, object: "model", created: 0, owned_by: "glassloop" }] }),
@@ -43,6 +44,7 @@ export const openaiRoutes: readonly Route[] = [
     method: "post",
     path: "/v1/chat/completions",
     summary: "talk to the agent as to an OpenAI model",
+    foreign: true,
     body: completionRequest,
     replies: { 200: z.looseObject({ id: z.string(), choices: z.array(z.looseObject({})) }) },
     streams: true,
