@@ -5,9 +5,9 @@ import { afterAll, expect, test } from "vitest";
 import { Agent, openaiCompatible } from "../index.ts";
 import { memoryStore } from "../stores/memory.ts";
 import { scriptedModel } from "../testing/index.ts";
+import { variablesIn } from "../tools/env-file.ts";
 import { configuredModel } from "./choose-model.ts";
 import { findRun } from "./database.ts";
-import { variablesIn } from "./env-file.ts";
 import { readOutputSchema } from "./output-schema.ts";
 import { readTask } from "./task.ts";
 

@@ -11,14 +11,14 @@ export async function openMcp(file: string | undefined): Promise<McpTools | unde
   if (file === undefined) return undefined;
   const [{ connectMcp }, { parseMcpConfig }, { protectPath }] = await Promise.all([
     import("../tools/mcp/index.ts"),
-    import("../tools/mcp/config.ts"),
+    import("../tools/mcp/config-file.ts"),
     import("../tools/builtin/files/protected-paths.ts"),
   ]);
-  const servers = parseMcpConfig(await readText(file), file);
+  const servers = parseMcpConfig(await readText(file), file, { onWarning });
   // It holds keys, and names programs that the next command will start.
   protectPath(file, "hidden");
   const mcp = await connectMcp(servers);
-  if (mcp.tools.length === 0) notice(`warning: the servers in ${file} offer no tools.`);
+  if (mcp.tools.length === 0) onWarning(`the servers in ${file} offer no tools.`);
   return mcp;
 }
 
@@ -28,7 +28,6 @@ export async function openExport(
   next?: (event: RunEvent) => void,
 ): Promise<TelemetryListener | undefined> {
   if (signalsAskedFor(process.env).length === 0) return undefined;
-  const onWarning = (message: string): void => notice(`warning: ${message}`);
   const { otlpTelemetry } = await import("../inspect/otel/otlp.ts");
   try {
     const telemetry = await otlpTelemetry({ store, onWarning });
@@ -41,4 +40,8 @@ export async function openExport(
     onWarning(`No telemetry is sent. ${messageOf(error)}`);
     return undefined;
   }
+}
+
+function onWarning(message: string): void {
+  notice(`warning: ${message}`);
 }

@@ -1,5 +1,4 @@
-import { z } from "zod";
-import { isJsonObject, messageOf, UsageError } from "../../core/index.ts";
+import { UsageError } from "../../core/index.ts";
 import type { ToolOptions } from "../tool.ts";
 
 /** What you know of a tool that was not made by `tool()`. Without it, the tool is a write with untrusted output. */
@@ -9,8 +8,8 @@ export type ToolOverrides = Partial<Omit<ToolOptions<Record<string, unknown>>, "
 export interface McpServerConfig {
   readonly command?: string;
   readonly args?: readonly string[];
-  /** All that the server gets, besides PATH, HOME and the like. */
-  readonly env?: Readonly<Record<string, string>>;
+  /** All that the server gets, besides PATH, HOME and the like. Null takes one of those away. */
+  readonly env?: Readonly<Record<string, string | null>>;
   readonly cwd?: string;
   readonly url?: string;
   readonly headers?: Readonly<Record<string, string>>;
@@ -32,84 +31,9 @@ export interface McpServerConfig {
   readonly startTimeoutMs?: number;
 }
 
+export const CALL_TIMEOUT_MS = 60_000;
+
 export type McpServers = Readonly<Record<string, McpServerConfig>>;
-
-type Environment = Readonly<Record<string, string | undefined>>;
-
-const VARIABLE = /\$\{(?:env:)?([^}:]+|input:[^}]+)(?::-([^}]*))?\}/g;
-
-/** Other programs keep settings of their own in the same entries, so unknown keys are dropped, not refused. */
-function entrySchema(env: Environment): z.ZodType<McpServerConfig> {
-  const text = z.string().transform((value, context) =>
-    value.replace(VARIABLE, (whole, name: string, otherwise?: string) => {
-      const found = otherwise === undefined ? env[name] : env[name] || otherwise;
-      if (found === undefined) context.addIssue(`the variable ${name} is not set`);
-      return found ?? whole;
-    }),
-  );
-  const word = z.preprocess((value) => (["number", "boolean"].includes(typeof value) ? String(value) : value), text);
-  const milliseconds = z.number().positive();
-  const overrides = z.strictObject({
-    name: z.string(),
-    description: z.string(),
-    effect: z.enum(["read", "fetch", "write"]),
-    approval: z.enum(["always", "unless-tainted", "never"]),
-    approver: z.enum(["user", "operator"]),
-    trusted: z.boolean(),
-    idempotent: z.boolean(),
-    requires: z.array(z.string()),
-    timeoutMs: milliseconds,
-  });
-  return z
-    .object({
-      command: text,
-      args: z.array(word),
-      env: z.record(z.string(), word),
-      cwd: text,
-      url: text,
-      headers: z.record(z.string(), word),
-      type: z.string(),
-      trustAnnotations: z.boolean(),
-      tools: z.array(z.string()),
-      disabledTools: z.array(z.string()),
-      overrides: z.record(z.string(), overrides.partial()),
-      prefix: z.string(),
-      timeoutMs: milliseconds,
-      startTimeoutMs: milliseconds,
-      disabled: z.boolean(),
-    })
-    .partial();
-}
-
-/** The servers in the text of a file, with `${VARIABLE}` filled in. `file` names it in errors. */
-export function parseMcpConfig(text: string, file: string, env: Environment = process.env): McpServers {
-  const root = parseJson(text, file);
-  const entries = isJsonObject(root) ? (root.mcpServers ?? root.servers) : undefined;
-  if (!isJsonObject(entries)) {
-    throw new UsageError(`${file} must look like { "mcpServers": { "NAME": { "command": "…", "args": [] } } }.`);
-  }
-  const schema = entrySchema(env);
-  const enabled = Object.entries(entries).filter(([, entry]) => !(isJsonObject(entry) && entry.disabled === true));
-  const servers = enabled.map(([name, entry]) => {
-    const { data, error } = schema.safeParse(entry);
-    if (data) return [name, data];
-    const problems = error.issues.map(({ path, message }) => `${[name, ...path].join(".")}: ${message}`);
-    throw new UsageError(`In ${file}, ${problems.join("; ")}.`);
-  });
-  return Object.fromEntries(servers);
-}
-
-function parseJson(text: string, file: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    // The parser's message may quote the file, and such files hold keys.
-    const position = /at position (\d+)/.exec(messageOf(error))?.[1];
-    const where = position ? ` at line ${text.slice(0, Number(position)).split("\n").length}` : "";
-    const advice = "It may hold no comments or trailing commas, and a backslash is written twice.";
-    throw new UsageError(text.trim() ? `${file} is not valid JSON${where}. ${advice}` : `${file} is empty.`);
-  }
-}
 
 export function checkServer(name: string, { command, url }: McpServerConfig): void {
   if (Boolean(command) === Boolean(url)) {

@@ -71,7 +71,10 @@ test("a forgotten session is renewed, and closing ends it", async () => {
     await shop().connect(transport);
     return transport.handleRequest(request);
   });
-  const { search, close } = await connect({ url });
+  const { tools, search, close } = await connect({ url });
+  sessions.clear();
+  await tools[0].healthCheck(new AbortController().signal);
+  expect(sessions.size).toBe(1);
   sessions.clear();
   expect(await Promise.all([search(), search(), search()])).toEqual(Array(3).fill({ found: 2 }));
   expect(sessions.size).toBe(1);

@@ -1,7 +1,7 @@
-import { readFile } from "node:fs/promises";
-import { messageOf, type Tool, UsageError } from "../../core/index.ts";
+import { type Tool, UsageError } from "../../core/index.ts";
 import { loadPeer } from "../peer.ts";
-import { checkServer, type McpServers, parseMcpConfig } from "./config.ts";
+import { checkServer, type McpServers } from "./config.ts";
+import { readMcpConfig } from "./config-file.ts";
 import { Connection } from "./connection.ts";
 import { toolsOf } from "./tools.ts";
 
@@ -13,7 +13,7 @@ export interface McpTools {
 
 /** Connects to the servers, or to those of an `mcpServers` file. If one fails, none is left running. */
 export async function connectMcp(servers: McpServers | string): Promise<McpTools> {
-  const all = typeof servers === "string" ? await readServers(servers) : servers;
+  const all = typeof servers === "string" ? readMcpConfig(servers) : servers;
   const enabled = Object.entries(all).filter(([, { disabled }]) => !disabled);
   for (const [name, config] of enabled) checkServer(name, config);
   const sdk = await loadPeer(import("@modelcontextprotocol/client"), "Using MCP tools", "@modelcontextprotocol/client");
@@ -29,13 +29,6 @@ export async function connectMcp(servers: McpServers | string): Promise<McpTools
     await close();
     throw error;
   }
-}
-
-async function readServers(file: string): Promise<McpServers> {
-  const bytes = await readFile(file).catch((cause) => {
-    throw new UsageError(`Cannot read ${file}: ${messageOf(cause)}`, "invalid", { cause });
-  });
-  return parseMcpConfig(new TextDecoder().decode(bytes), file);
 }
 
 /** Renaming one silently would let a name, and an approval given for it, pass from one server to another. */

@@ -57,9 +57,10 @@ describe("the official servers", () => {
   test("a server sees only the variables that it is given, and every kind of content becomes text", async () => {
     vi.stubEnv("DEEPSEEK_API_KEY", "sk-not-for-children");
     onTestFinished(() => void vi.unstubAllEnvs());
-    const mcp = await connect({ all: { ...official("everything"), env: { GIVEN: "yes" }, prefix: "" } });
+    const mcp = await connect({ all: { ...official("everything"), env: { GIVEN: "yes", HOME: null }, prefix: "" } });
     const env = JSON.parse(await call(mcp, "get-env"));
     expect([env.GIVEN, env.PATH, env.DEEPSEEK_API_KEY]).toEqual(["yes", process.env.PATH, undefined]);
+    expect(env).not.toHaveProperty("HOME");
     expect(await call(mcp, "get-tiny-image")).toContain("[image/png left out");
     expect(await call(mcp, "get-resource-links", { count: 1 })).toContain("demo://");
     expect(await named(mcp, "get-sum").validate({ a: "one", b: 2 })).toMatchObject({ ok: false });
@@ -108,6 +109,24 @@ describe("a server with bad habits", () => {
     if (how === "close") await mcp.close();
     else await expect(call(mcp, "s__die")).rejects.toThrow("exited with status 3");
     await expect.poll(() => pids.filter(isRunning), { timeout: 10_000 }).toEqual([]);
+  });
+
+  test("a server that hangs is replaced, for a call or a health check, and one that is merely slow is kept", async () => {
+    const mcp = await connect({ s: { ...withHabits(), timeoutMs: 1_200 } });
+    const timeOut = (input) =>
+      expect(named(mcp, "s__hang").run(input, { signal: AbortSignal.timeout(20) })).rejects.toThrow();
+    const first = await call(mcp, "s__pids");
+    await timeOut({});
+    expect(await call(mcp, "s__pids")).toBe(first);
+    await timeOut({});
+    await timeOut({});
+    const second = await call(mcp, "s__pids");
+    await timeOut({ blocking: true });
+    const [third] = await Promise.all([call(mcp, "s__pids"), named(mcp, "s__pids").healthCheck()]);
+    const pids = [first, second, third].flatMap((each) => JSON.parse(each));
+    expect(new Set(pids).size).toBe(3);
+    await mcp.close();
+    expect(pids.filter(isRunning)).toEqual([]);
   });
 
   test("a closed server is not started again", async () => {

@@ -1,10 +1,9 @@
 import type * as Sdk from "@modelcontextprotocol/client";
-import { type Tool, ToolError, UsageError } from "../../core/index.ts";
+import { type Tool, UsageError } from "../../core/index.ts";
 import { tool } from "../tool.ts";
-import type { ToolOverrides } from "./config.ts";
+import { CALL_TIMEOUT_MS, type ToolOverrides } from "./config.ts";
 import type { Connection } from "./connection.ts";
-
-const CALL_TIMEOUT_MS = 60_000;
+import { dataOf } from "./result.ts";
 
 export async function toolsOf(server: Connection): Promise<Tool[]> {
   const { tools: only = ["*"], disabledTools = [], overrides = {} } = server.config;
@@ -53,19 +52,4 @@ function healthCheckOf(server: Connection): (signal: AbortSignal) => Promise<voi
 function claimedEffect(hints: Sdk.ToolAnnotations = {}): Pick<Tool["spec"], "effect" | "idempotent"> {
   if (!hints.readOnlyHint) return { effect: "write", idempotent: hints.idempotentHint || undefined };
   return { effect: hints.openWorldHint === false ? "read" : "fetch" };
-}
-
-/** The text comes first, because structured content is by convention the same again. */
-function dataOf({ content = [], structuredContent, isError }: Sdk.CallToolResult): unknown {
-  const text = content.map(textOfBlock).join("\n");
-  if (isError) throw new ToolError(text || JSON.stringify(structuredContent) || "The tool gave no reason.");
-  return text || (structuredContent ?? "");
-}
-
-function textOfBlock(block: Sdk.ContentBlock): string {
-  if (block.type === "text") return block.text;
-  if (block.type === "resource_link") return `${block.name}: ${block.uri}`;
-  if (block.type !== "resource") return `[${block.mimeType} left out: only text can be shown]`;
-  const { resource } = block;
-  return "text" in resource ? resource.text : `[${resource.uri} left out: only text can be shown]`;
 }

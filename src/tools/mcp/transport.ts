@@ -14,7 +14,9 @@ export async function transportFor(sdk: typeof Sdk, config: McpServerConfig): Pr
     return noticingLostReplies(new sdk.StreamableHTTPClientTransport(new URL(url), options));
   }
   const { getDefaultEnvironment, StdioClientTransport } = await import("@modelcontextprotocol/client/stdio");
-  const launch = { command, args: [...args], cwd, env: { ...getDefaultEnvironment(), ...config.env } };
+  const variables = Object.entries({ ...getDefaultEnvironment(), ...config.env });
+  const env = Object.fromEntries(variables.filter((entry): entry is [string, string] => entry[1] !== null));
+  const launch = { command, args: [...args], cwd, env };
   const limit = { maxBufferSize: LARGEST_MESSAGE_BYTES };
   // Windows has no process groups, and needs the SDK's way of starting `npx.cmd`.
   if (process.platform === "win32") return new StdioClientTransport({ ...launch, ...limit });
