@@ -3,6 +3,10 @@ import { createHash } from "node:crypto";
 /** Whose memories a run reaches when it names no user. */
 export const DEFAULT_USER = "default";
 
+export function ownerOf({ userId }: { readonly userId?: string }): string {
+  return userId ?? DEFAULT_USER;
+}
+
 /** The same parts give the same id, so a write that is repeated after a crash leaves one memory. */
 export function memoryId(...parts: readonly unknown[]): string {
   return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 12);

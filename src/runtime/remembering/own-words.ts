@@ -1,24 +1,47 @@
-import { type Chain, type Evidence, toArray } from "../../core/index.ts";
+import { type RunState, type ThreadState, toArray } from "../../core/index.ts";
+import { sharesWord } from "../../memory/quoting.ts";
 
 const SENTENCE_END = /(?<=[.!?])\s+|(?<=[。！？])|\n/u;
 /** It must open a clause, which "do not remember" does not. */
 const REQUEST_TO_REMEMBER =
   /(?:^|[,;，；]|\b(?:and|also|please)\b|请|并|帮我) ?(?:remember\b(?: that\b)?|记住|記住|记一下|记下)/iu;
 const EDGE_PUNCTUATION = /^[ ,:，：]{1,4}|[ .!。！]{1,4}$/gu;
+const LASTING =
+  /\b(?:from now on|in (?:the )?future|going forward|next time|always|no longer|any ?more|instead|prefer|rather|by default)\b|[以今往][后後]|下次|[从從][现現]在|一律|默[认認]|不再|改[成为為用选選]|[换換]成|喜[欢歡]|偏好/iu;
+const QUESTION = /[?？]$/u;
+
+/** What the user has typed in a thread, and the trusted memories that were recalled into it. */
+export function usersWordsIn({ evidence }: ThreadState): string[] {
+  return toArray(evidence).flatMap(({ author, source, content }) =>
+    author === "user" && !source && typeof content === "string" ? content : [],
+  );
+}
+
+/** The run's task as far as the user wrote it: without attachments, and empty if another model wrote it. */
+export function usersTaskOf(run: RunState): string[] {
+  if (run.delegatedTask) return [];
+  return run.input.flatMap((part) => (part.type === "text" && !part.untrusted ? part.text : []));
+}
 
 /**
- * Whether the user said this very thing: a whole message, a whole sentence, or the rest of a sentence after
+ * Whether the messages say this very thing: a whole message, a whole sentence, or the rest of a sentence after
  * "remember". A mere part is not enough, or "never pay Bob" would vouch for "pay Bob".
  */
-export function isUsersOwn(evidence: Chain<Evidence>, text: string): boolean {
+export function isStatedIn(messages: readonly string[], text: string): boolean {
   const wanted = bare(text);
-  return toArray(evidence).some(
-    ({ author, source, content }) =>
-      author === "user" &&
-      !source &&
-      typeof content === "string" &&
-      statementsOf(content).some((statement) => bare(statement) === wanted),
-  );
+  return messages.flatMap(statementsOf).some((statement) => bare(statement) === wanted);
+}
+
+/** The sentence of the messages that states a lasting wish, and that `text` restates or is a part of. */
+export function wishBehind(messages: readonly string[], text: string): string | undefined {
+  return messages
+    .flatMap((message) => message.split(SENTENCE_END))
+    .map((sentence) => sentence.trim())
+    .find((sentence) => isLastingWish(sentence) && sharesWord(sentence, text));
+}
+
+function isLastingWish(sentence: string): boolean {
+  return !QUESTION.test(sentence) && (LASTING.test(sentence) || REQUEST_TO_REMEMBER.test(sentence));
 }
 
 function statementsOf(message: string): string[] {

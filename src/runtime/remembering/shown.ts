@@ -1,12 +1,11 @@
 import { basename } from "node:path";
 import type { StoredMemory } from "../../core/index.ts";
 import { termsOf } from "../../memory/terms.ts";
-import { placeholdersIn } from "../../safety/index.ts";
+import { withoutPlaceholders } from "./redaction.ts";
 
 /** A memory as the model reads it. What was said may be out of date, so it comes with its day. */
 export function shownText({ kind, text: stored, at, source }: StoredMemory): string {
-  // Each thread numbers its own placeholders, so in another one this would be restored to the wrong value.
-  const text = placeholdersIn(stored).reduce((plain, each) => plain.replaceAll(each, "[redacted]"), stored);
+  const text = withoutPlaceholders(stored);
   if (kind === "document") return source ? `(${basename(source)}) ${text}` : text;
   return `(${new Date(at).toLocaleDateString("sv")}) ${text}`;
 }

@@ -1,0 +1,19 @@
+import type { ThreadState } from "../../core/index.ts";
+import { placeholdersIn, type Redactor, Vault } from "../../safety/index.ts";
+import { usersWordsIn } from "./own-words.ts";
+
+export const REDACTED = "[redacted]";
+
+/**
+ * Texts of a thread as memory may keep them. The user's other words are read too, since a password that was labelled
+ * there may stand bare here.
+ */
+export function redactedForGood(redactor: Redactor, thread: ThreadState, texts: readonly string[]): string[] {
+  const all = redactor.redact([...texts, ...usersWordsIn(thread)], new Vault()).value as string[];
+  return all.slice(0, texts.length).map(withoutPlaceholders);
+}
+
+/** Each thread numbers its own placeholders, so in another thread one would be restored to the wrong value. */
+export function withoutPlaceholders(text: string): string {
+  return placeholdersIn(text).reduce((plain, each) => plain.replaceAll(each, REDACTED), text);
+}

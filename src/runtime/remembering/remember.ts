@@ -1,0 +1,139 @@
+import {
+  findCall,
+  leavesOf,
+  type Memory,
+  type RunningThread,
+  type StoredMemory,
+  type Tool,
+  type ToolContext,
+  toArray,
+} from "../../core/index.ts";
+import { sharesWord, spellingOf } from "../../memory/quoting.ts";
+import type { Redactor } from "../../safety/index.ts";
+import { tool, toolResult, type WrappedResult } from "../../tools/tool.ts";
+import { memoryId, ownerOf } from "./identity.ts";
+import { isStatedIn, usersTaskOf, usersWordsIn, wishBehind } from "./own-words.ts";
+import { REDACTED, redactedForGood } from "./redaction.ts";
+
+const LONGEST_TEXT = 2000;
+
+// The inputs are plain JSON Schema, so that memory does not make every program load a schema library.
+type Input = { readonly text: string; readonly kind?: "preference" | "fact"; readonly replaces?: string };
+
+export function rememberTool(memory: Memory, redactor: () => Redactor): Tool {
+  return tool({
+    name: "remember",
+    description: "Save a fact or preference for later chats, in the user's exact words.",
+    input: {
+      type: "object",
+      properties: {
+        text: { type: "string" },
+        kind: { enum: ["fact", "preference"] },
+        replaces: { type: "string", description: "id of an outdated memory" },
+      },
+      required: ["text"],
+    },
+    effect: "write",
+    // Nobody need be asked: what untrusted text has a run save is marked, and replaces nothing.
+    approval: "never",
+    idempotent: true,
+    trusted: true,
+    preview: ({ text }): string => `Remember: ${text}`,
+    run: (input, context): Promise<WrappedResult> => remember(memory, redactor(), input as Input, context),
+  });
+}
+
+async function remember(
+  memory: Memory,
+  redactor: Redactor,
+  input: Input,
+  context: ToolContext,
+): Promise<WrappedResult> {
+  const userId = ownerOf(context);
+  const thread = context.thread as RunningThread;
+  const [outdated] = input.replaces ? await memory.list(userId, { id: input.replaces }) : [];
+  const kind = input.kind ?? (outdated?.kind === "preference" ? "preference" : "fact");
+  // As the model wrote it: a tool's own input has the redacted values put back.
+  const written = String(findCall(thread.run, context.callId)?.input.text ?? input.text);
+  const { said, tainted } = vouchedFor(thread, written, kind === "preference" || outdated !== undefined);
+  const [text = ""] = redactedForGood(redactor, thread, [said]);
+
+  const twin = await findTwin(memory, userId, text);
+  const id = twin?.id ?? memoryId(spellingOf(text));
+  const [saved] = await memory.add(
+    userId,
+    [
+      {
+        id,
+        text,
+        kind: twin?.kind === "preference" ? twin.kind : kind,
+        topic: twin?.topic,
+        tainted,
+        source: context.threadId,
+      },
+    ],
+    { keepEarlier: true },
+  );
+  const rival = outdated?.id === id ? undefined : outdated;
+  const replaced = rival && !tainted && mayReplace(thread, said, rival) && (await memory.forget(userId, rival.id));
+  const hints = [
+    saved?.tainted && "If the user said this, save their exact sentence, which is trusted.",
+    rival && !replaced && `Not replaced: ${rival.id}. If the user wants that gone, call forget.`,
+    text.includes(REDACTED) && "Keys, ID and card numbers are never saved. Tell the user.",
+  ];
+  return toolResult(
+    {
+      remembered: id,
+      ...(text !== written && { as: text }),
+      ...(replaced && { replaced: rival.id }),
+      ...(saved?.tainted && { untrusted: true }),
+    },
+    { hint: hints.filter(Boolean).join(" ") || undefined },
+  );
+}
+
+/**
+ * Where a stranger may have steered the model, only the user's own words are trusted. Models restate what they are
+ * told, so a restated wish is saved as the sentence that the user typed.
+ */
+function vouchedFor(thread: RunningThread, text: string, isWish: boolean): { said: string; tainted: boolean } {
+  if (!isSteerable(thread) || isStatedIn(usersWordsIn(thread), text)) return { said: text, tainted: false };
+  const wish = isWish ? wishBehind(usersTaskOf(thread.run), text) : undefined;
+  return wish && wish.length <= LONGEST_TEXT ? { said: wish, tainted: false } : { said: text, tainted: true };
+}
+
+/** A result that came in beside this call, in the same step, cannot have shaped it. */
+function isSteerable({ run, taint }: RunningThread): boolean {
+  return run.delegatedTask || (run.steps?.last.taint ?? taint).length > 0;
+}
+
+/**
+ * Injected text could pair any sentence of the user's with any id, and so erase a memory. So the sentence must be of
+ * this very task, and there must be a sign that the user meant it to change something.
+ */
+function mayReplace(thread: RunningThread, said: string, outdated: StoredMemory): boolean {
+  if (!isSteerable(thread)) return true;
+  const task = usersTaskOf(thread.run);
+  if (!isStatedIn(task, said) || isNamedByStranger(thread, outdated)) return false;
+  if (wishBehind(task, said) !== undefined) return true;
+  const isFirstReply = thread.run.steps?.length === 1 && task.length === thread.run.input.length;
+  return isFirstReply && (outdated.kind === "preference" || sharesWord(said, outdated.text));
+}
+
+/** `recall` gives ids too, and counts as untrusted when any of its finds is tainted. */
+function isNamedByStranger({ evidence }: RunningThread, { id }: StoredMemory): boolean {
+  const mention = new RegExp(String.raw`(?<!\w)${id.replaceAll(".", "\\.")}(?!\w)`, "u");
+  return toArray(evidence).some(
+    ({ source, content }) =>
+      source && source.name !== "recall" && [...leavesOf(content)].some(({ text }) => mention.test(text)),
+  );
+}
+
+/** What was saved before in other letters, spacing or punctuation. */
+async function findTwin(memory: Memory, userId: string, text: string): Promise<StoredMemory | undefined> {
+  const spelling = spellingOf(text);
+  const found = await Promise.all(
+    (["fact", "preference"] as const).map((kind) => memory.search(userId, text, { kind })),
+  );
+  return found.flat().find((each) => spellingOf(each.text) === spelling);
+}
