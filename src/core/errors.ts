@@ -1,3 +1,5 @@
+import type { Usage } from "./usage.ts";
+
 /** The caller asked for something that cannot be done. The message says what to do instead. */
 export class UsageError extends Error {
   override readonly name = "UsageError";
@@ -14,8 +16,9 @@ export class StoreError extends Error {
   /**
    * `thread_busy`: another driver holds the claim. `claim_lost`: a newer epoch took the thread over.
    * `format`: written by a newer release, or not a journal. `unavailable`: a full disk, a lost connection.
+   * `unstorable`: these events can never be stored, being too deep or too long.
    */
-  readonly code: "thread_busy" | "claim_lost" | "format" | "unavailable";
+  readonly code: "thread_busy" | "claim_lost" | "format" | "unavailable" | "unstorable";
 
   constructor(code: StoreError["code"], message: string, options?: ErrorOptions) {
     super(message, options);
@@ -34,6 +37,8 @@ export type ModelErrorCode =
   | "context_overflow"
   | "content_filtered"
   | "reply_too_large"
+  /** The request was refused because of an image in it. */
+  | "image_refused"
   /** The endpoint refused the tool definitions, or took them and never showed them to the model. */
   | "tools_unsupported";
 
@@ -44,6 +49,8 @@ export interface ModelErrorDetails extends ErrorOptions {
   readonly status?: number;
   /** The model's real window, when an overflow error names it. */
   readonly contextWindow?: number;
+  /** What a reply that had to be discarded cost. */
+  readonly usage?: Usage;
 }
 
 export class ModelError extends Error {
@@ -53,6 +60,7 @@ export class ModelError extends Error {
   readonly retryAfterMs?: number;
   readonly status?: number;
   readonly contextWindow?: number;
+  readonly usage?: Usage;
 
   constructor(code: ModelErrorCode, message: string, details: ModelErrorDetails = {}) {
     super(message, details);
@@ -61,6 +69,7 @@ export class ModelError extends Error {
     this.retryAfterMs = details.retryAfterMs;
     this.status = details.status;
     this.contextWindow = details.contextWindow;
+    this.usage = details.usage;
   }
 }
 

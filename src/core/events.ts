@@ -1,7 +1,7 @@
 import type { Compaction } from "./compaction.ts";
 import type { Json, JsonObject, JsonSchema } from "./json.ts";
 import type { Limits } from "./limits.ts";
-import type { Part } from "./messages.ts";
+import type { ImageRef, Part } from "./messages.ts";
 import type { ModelInfo, ProtocolName, Reading, Reason } from "./model.ts";
 import type { TaintedValue, TaintSource } from "./taint.ts";
 import type { Example, ToolOutcome, ToolSpec } from "./tool.ts";
@@ -47,12 +47,36 @@ export type Decision =
 /** What the driver learnt about a call that `decide` cannot work out by itself. */
 export type Verdict =
   /** `input` is set when a hook changed the arguments. */
-  | { readonly ok: true; readonly input?: JsonObject; readonly address?: string; readonly needsApproval?: boolean }
+  | {
+      readonly ok: true;
+      readonly input?: JsonObject;
+      readonly address?: string;
+      readonly needsApproval?: boolean;
+      /** What is no longer as it was shown to the person who approved the call. */
+      readonly changed?: readonly Premise[];
+    }
   | { readonly ok: false; readonly code: "invalid_input" | "denied" | "unavailable"; readonly problem: string };
+
+/** What an approval is bound to. */
+export type Premise = "input" | "preview" | "approver";
+
+export type Approver = "user" | "operator";
+
+/** What a person is shown of a call that waits for them. Events of the first release have none of it. */
+export interface Shown {
+  readonly approver?: Approver;
+  readonly input?: JsonObject;
+  /** For each redaction placeholder in the request, a form that a person can recognise, such as `110105****002X`. */
+  readonly masked?: Readonly<Record<string, string>>;
+}
 
 export interface ApprovalRequest {
   /** Why a person is asked, in plain words. */
   readonly why: string;
+  /** Set when a person is asked again, because this changed after they had approved. */
+  readonly changed?: readonly Premise[];
+  /** What the tool will be given, where its schema's defaults or conversions make that differ from the input. */
+  readonly validated?: Json;
   readonly address?: string;
   readonly preview?: string;
   readonly taintedBy?: readonly TaintSource[];
@@ -67,7 +91,8 @@ export type Pending = {
   readonly request: number;
   readonly tool: string;
   readonly input: JsonObject;
-  readonly approver: "user" | "operator";
+  readonly approver: Approver;
+  readonly masked?: Shown["masked"];
 } & Ask;
 
 export type Ask =
@@ -84,6 +109,8 @@ export interface Spent {
 export interface ToolResult extends ToolOutcome {
   readonly callId: string;
   readonly shownChars?: number;
+  /** What the tool's `show` lets a caller with the `user` role see. */
+  readonly display?: Json;
   /** Passages of untrusted output that read like instructions. */
   readonly flagged?: readonly string[];
   /** How many values of each kind were redacted. */
@@ -118,10 +145,19 @@ export interface Ending {
 export interface EventData {
   "run.started": {
     readonly agent: string;
+    /** For an agent with no name, the module that made it. Otherwise its name. The first release recorded none. */
+    readonly agentId?: string;
+    /** It was left for the agent's servers and workers to drive. */
+    readonly queued?: boolean;
+    /** Another model wrote the task, so it vouches for nothing. */
+    readonly writtenBy?: "model";
     readonly input: readonly Part[];
     readonly limits: Limits;
     /** The date that the model is told. */
     readonly today: string;
+    /** The time that it is told, as in "07:00 Asia/Shanghai (UTC+08:00)". */
+    readonly time?: string;
+    readonly timeZone?: string;
     readonly userId?: string;
     readonly context?: Json;
     readonly policy?: RunPolicy;
@@ -133,7 +169,7 @@ export interface EventData {
     readonly copyOf?: string;
   };
   /** A driver took the run up again. Whatever was running before is no longer. */
-  "run.resumed": { readonly limits?: Partial<Limits> };
+  "run.resumed": { readonly limits?: Partial<Limits>; readonly queued?: boolean };
   /** The events before this one are a copy of another run's. `step` is the first that is the fork's own. */
   "run.forked": {
     readonly from: string;
@@ -151,19 +187,40 @@ export interface EventData {
   "memory.recalled": { readonly memories: readonly RecalledMemory[] };
   "examples.chosen": { readonly examples: readonly Example[] };
   "context.compacted": Compaction & { readonly usage?: Usage };
-  /** `last` marks the request for the best answer so far. */
-  "step.started": { readonly step: number; readonly last?: boolean };
+  /** `last` marks the request for the best answer so far. `now` is the date and time, told again after a wait. */
+  "step.started": { readonly step: number; readonly last?: boolean; readonly now?: string };
   /** The request is this model's rendering, in this protocol, of the state at this event. */
   "model.requested": { readonly model: string; readonly protocol: ProtocolName };
   /** One attempt failed. `retryInMs` is set when the same model will be asked again. */
-  "model.failed": { readonly model: string; readonly reason: Reason; readonly retryInMs?: number };
+  "model.failed": {
+    readonly model: string;
+    readonly reason: Reason;
+    readonly retryInMs?: number;
+    /** What a discarded reply cost. */
+    readonly usage?: Usage;
+    /** The model's real window, learnt from this failure. */
+    readonly contextWindow?: number;
+  };
+  /** The run was stopped while the model was writing. This is what it had written. */
+  "model.interrupted": { readonly text: string; readonly reasoning?: string; readonly usage: Usage };
   "model.replied": Reading & {
     readonly usage: Usage;
-    /** What a second model spent on restating the reply. */
+    /** What a second model spent on restating the reply. Only in journals of the first release. */
     readonly repairUsage?: Usage;
     readonly firstTokenMs?: number;
     readonly providerData?: Json;
   };
+  /** A request that is no step of the run. The purpose is `summary`, `repair`, or a model's own code for an extra one. */
+  "aside.requested": { readonly model: string; readonly purpose: string };
+  /** `reason` is set when it failed or was refused. */
+  "aside.finished": {
+    readonly model: string;
+    readonly purpose: string;
+    readonly usage?: Usage;
+    readonly reason?: Reason;
+  };
+  /** All the images that requests leave out from here on, because a provider refused them. */
+  "images.omitted": { readonly images: readonly ImageRef[] };
   "protocol.switched": { readonly model: string; readonly protocol: ProtocolName; readonly why: string };
   "output.checked": { readonly value: Json } | { readonly problem: string };
   /** A word to the model from the runtime or a hook. */
@@ -180,10 +237,10 @@ export interface EventData {
   "tool.suspended": { readonly callId: string; readonly pending: readonly Pending[]; readonly spent: Spent };
   "tool.finished": ToolResult;
   "tool.reported": LateResult;
-  "approval.requested": { readonly callId: string } & ApprovalRequest;
+  "approval.requested": { readonly callId: string } & ApprovalRequest & Shown;
   "question.asked": { readonly callId: string; readonly question: string };
   /** A write started, and nobody knows whether it took effect. */
-  "outcome.lost": { readonly callId: string; readonly why: string };
+  "outcome.lost": { readonly callId: string; readonly why: string } & Shown;
   "decision.made": { readonly callId: string; readonly decision: Decision; readonly by?: string };
 }
 
@@ -210,6 +267,8 @@ export type LiveEvent = { readonly threadId: string; readonly runId: string } & 
   | { readonly type: "text.streamed" | "reasoning.streamed"; readonly step: number; readonly text: string }
   /** The text streamed in this step so far is void. */
   | { readonly type: "stream.reset"; readonly step: number }
+  /** Tokens of the prompt that a local model has read. */
+  | { readonly type: "prompt.read"; readonly step: number; readonly done: number; readonly total: number }
   /** An event of the sub-agent behind a call. Its own thread holds the stored copy. */
   | { readonly type: "subagent.relayed"; readonly callId: string; readonly event: RunEvent }
 );

@@ -1,11 +1,11 @@
 import { hostOf } from "./approval.ts";
 import { append } from "./chain.ts";
-import type { Ask, JournalEvent, Pending, Spent, ToolResult } from "./events.ts";
+import type { Ask, JournalEvent, Pending, Shown, Spent, ToolResult } from "./events.ts";
 import type { RunningThread } from "./fold.ts";
 import { type Message, runtimeNote } from "./messages.ts";
 import { notes } from "./notes.ts";
 import { READ_RESULT_TOOL, toolMessage } from "./observation.ts";
-import { type CallState, findCall, type StepState, specOf } from "./state.ts";
+import { approverOf, type CallState, findCall, type StepState } from "./state.ts";
 import { addTaint, type TaintSource } from "./taint.ts";
 
 type CallEvent = Extract<JournalEvent, { callId: string }>;
@@ -22,9 +22,10 @@ export function foldCallEvent(thread: RunningThread, event: CallEvent): RunningT
   }
   if (!call || call.status === "done") return thread;
   const change = (changes: Partial<CallState>): RunningThread => withCall(thread, { ...call, ...changes });
-  const ask = (what: Ask): RunningThread => {
-    const approver = what.type === "question" ? "user" : (specOf(thread, call.tool)?.approver ?? "operator");
-    const pending: Pending = { id: callId, request: event.seq, tool: call.tool, input: call.input, approver, ...what };
+  const ask = (what: Ask, shown: Shown): RunningThread => {
+    const { approver = approverOf(thread, call.tool), input = call.input, masked } = shown;
+    const asked = { id: callId, request: event.seq, tool: call.tool, input, approver, ...(masked && { masked }) };
+    const pending: Pending = { ...asked, ...what };
     return change({ status: "waiting", pending: [pending] });
   };
   switch (event.type) {
@@ -56,13 +57,13 @@ export function foldCallEvent(thread: RunningThread, event: CallEvent): RunningT
     case "tool.finished":
       return finishCall(thread, call, event);
     case "approval.requested": {
-      const { why, address, preview, taintedBy, taintedValues } = event;
-      return ask({ type: "approval", why, address, preview, taintedBy, taintedValues });
+      const { why, address, preview, taintedBy, taintedValues, changed, validated } = event;
+      return ask({ type: "approval", why, address, preview, taintedBy, taintedValues, changed, validated }, event);
     }
     case "question.asked":
-      return ask({ type: "question", question: event.question });
+      return ask({ type: "question", question: event.question }, { approver: "user" });
     case "outcome.lost":
-      return ask({ type: "unknown_outcome", why: event.why });
+      return ask({ type: "unknown_outcome", why: event.why }, event);
     case "decision.made":
       return takeDecision(thread, call, event);
   }
@@ -109,8 +110,8 @@ function takeDecision(thread: RunningThread, call: CallState, event: JournalEven
 }
 
 function finishCall(before: RunningThread, call: CallState, event: ToolResult & JournalEvent): RunningThread {
-  const { observation, untrusted, shownChars, returnDirect, rehearsed, seq, callId } = event;
-  const result = { observation, seq, untrusted, shownChars, returnDirect, rehearsed };
+  const { observation, untrusted, shownChars, returnDirect, rehearsed, display, seq, callId } = event;
+  const result = { observation, seq, untrusted, shownChars, returnDirect, rehearsed, display };
   const done: CallState = { ...call, status: "done", pending: [], result, finishedAt: event.at };
   const { run, ...thread } = withSpent(withCall(before, done), callId, event.spent);
   const source: TaintSource | undefined = untrusted

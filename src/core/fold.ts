@@ -2,13 +2,16 @@ import { append, chainOf, toArray } from "./chain.ts";
 import { applyCompaction } from "./compaction.ts";
 import type { JournalEvent } from "./events.ts";
 import { foldCallEvent, reopenCalls } from "./fold-calls.ts";
+import { sameJson } from "./json.ts";
 import { stepsSpent } from "./limits.ts";
 import { type Message, type Part, runtimeNote, type ToolCall } from "./messages.ts";
 import type { ReadCall } from "./model.ts";
 import { notes } from "./notes.ts";
-import { type CallState, EMPTY_THREAD, type RunState, type StepState, type ThreadState } from "./state.ts";
+import { approverOf, type CallState, EMPTY_THREAD, type RunState, type StepState, type ThreadState } from "./state.ts";
 import { addTaint, EARLIER_REPLY, type Evidence, type TaintSource } from "./taint.ts";
-import { addUsage, NO_USAGE, totalTokens } from "./usage.ts";
+import { addUsage, NO_USAGE, totalTokens, type Usage } from "./usage.ts";
+
+const MINUTE_MS = 60_000;
 
 /** A thread in which a run has started. */
 export type RunningThread = ThreadState & { readonly run: RunState };
@@ -27,7 +30,7 @@ export function fold(before: ThreadState, event: JournalEvent): ThreadState {
   const { run } = thread;
   switch (event.type) {
     case "run.resumed":
-      return resumeRun(thread, event);
+      return resumeRun(thread, event, event.at - before.run.updatedAt);
     case "run.forked":
       return { ...thread, forked: true, allowedTools: [], allowedHosts: [] };
     case "run.interrupted":
@@ -38,7 +41,7 @@ export function fold(before: ThreadState, event: JournalEvent): ThreadState {
       return withRun(thread, { ending: { status, reason, output, fallback }, asking: undefined });
     }
     case "agent.configured":
-      return { ...thread, config: event.config, measured: undefined };
+      return configure(thread, event);
     case "memory.recalled":
       return recall(thread, event);
     case "examples.chosen":
@@ -46,15 +49,22 @@ export function fold(before: ThreadState, event: JournalEvent): ThreadState {
     case "context.compacted": {
       const pinned = { taskSeq: run.taskSeq, tainted: thread.taint.length > 0 };
       const history = chainOf(applyCompaction(toArray(thread.history), event, pinned));
-      const spent = withRun(thread, { usage: addUsage(run.usage, event.usage) });
-      return { ...spent, history, measured: undefined, compacted: true };
+      return { ...spend(thread, event.usage), history, measured: undefined, compacted: true };
     }
     case "step.started":
       return startStep(thread, event);
     case "model.requested":
       return withRun(thread, { asking: run.asking && { ...run.asking, model: event.model, protocol: event.protocol } });
     case "model.failed":
+      return takeFailure(thread, event);
+    case "model.interrupted":
+      return takeCutOff(thread, event);
+    case "aside.requested":
       return thread;
+    case "aside.finished":
+      return spend(thread, event.usage);
+    case "images.omitted":
+      return { ...thread, omittedImages: event.images, measured: undefined };
     case "model.replied":
       return takeReply(thread, event);
     case "protocol.switched":
@@ -79,8 +89,25 @@ function withRun(thread: RunningThread, change: Partial<RunState>): RunningThrea
   return { ...thread, run: { ...thread.run, ...change } };
 }
 
+function spend(thread: RunningThread, usage: Usage | undefined): RunningThread {
+  return withRun(thread, { usage: addUsage(thread.run.usage, usage) });
+}
+
 function tell(thread: RunningThread, text: string): RunningThread {
   return { ...thread, history: append(thread.history, runtimeNote(text, thread.seq)) };
+}
+
+/** What was learnt of other models, or allowed by another approver, no longer holds. */
+function configure(thread: RunningThread, { config }: JournalEvent<"agent.configured">): ThreadState {
+  const sameModels = sameJson(thread.config?.models, config.models);
+  const next = { ...thread, config, measured: undefined, ...(!sameModels && { windows: {}, omittedImages: [] }) };
+  const allowedTools = thread.allowedTools.filter((tool) => approverOf(thread, tool) === approverOf(next, tool));
+  return { ...next, allowedTools };
+}
+
+/** A run that failed on a learnt window said what to set, so whoever tries again may have made the window larger. */
+function windowsAfter({ run, windows }: ThreadState): ThreadState["windows"] {
+  return run?.ending?.reason?.code === "context_overflow" ? {} : windows;
 }
 
 /** The gap before a resume or a fork is time in which nobody was working on the run. */
@@ -91,16 +118,20 @@ function tick(run: RunState, { type, at }: JournalEvent): RunState {
 
 function startRun(before: ThreadState, event: JournalEvent<"run.started">): ThreadState {
   const { runId, threadId, userId, context, input, limits, policy = {}, parent, seq, at } = event;
-  const date: Part = { type: "text", text: notes.today(event.today), note: "date" };
+  const { agent, agentId, queued, timeZone, writtenBy } = event;
+  const delegatedTask = parent !== undefined || writtenBy === "model";
+  const inherited = parent?.taint ?? (delegatedTask ? [{ kind: "input", name: "another model", runId } as const] : []);
+  const date: Part = { type: "text", text: notes.today(event.today, event.time), note: "date" };
   let thread: RunningThread = {
     ...before,
     seq,
     history: append(before.history, { role: "user", parts: [...input, date], seq }),
-    taint: (parent?.taint ?? []).reduce(addTaint, before.taint),
+    taint: inherited.reduce(addTaint, before.taint),
+    windows: windowsAfter(before),
     run: {
       ...{ runId, threadId, userId, context, input, limits, policy, taskSeq: seq },
       ...{ startedAt: at, updatedAt: at, activeMs: 0 },
-      delegatedTask: parent !== undefined,
+      ...{ agent, agentId, queued, timeZone, delegatedTask, parentRunId: parent?.runId },
       recalled: false,
       steps: undefined,
       usage: NO_USAGE,
@@ -115,7 +146,7 @@ function startRun(before: ThreadState, event: JournalEvent<"run.started">): Thre
     const source: TaintSource | undefined = part.untrusted
       ? { kind: "input", name: part.source ?? "input", runId }
       : undefined;
-    const author = parent || part.source === EARLIER_REPLY ? "model" : part.untrusted ? "tool" : "user";
+    const author = delegatedTask || part.source === EARLIER_REPLY ? "model" : part.untrusted ? "tool" : "user";
     thread = witness(thread, { author, content: part.type === "text" ? part.text : "", source });
   }
   return thread;
@@ -143,31 +174,58 @@ function recall(before: RunningThread, { memories, runId }: JournalEvent<"memory
   return { ...thread, history: chainOf(history) };
 }
 
-function resumeRun(before: RunningThread, event: JournalEvent<"run.resumed">): ThreadState {
+function resumeRun(before: RunningThread, event: JournalEvent<"run.resumed">, idleMs: number): ThreadState {
   const { run } = before;
   const limits = { ...run.limits, ...event.limits };
   const gaveUp = run.ending?.status === "stopped" || run.ending?.status === "failed";
   // The best answer so far stands until there is another step to take.
   const afresh = run.steps?.last.last ? stepsSpent(run) < limits.steps : gaveUp;
-  return withRun(before, {
-    limits,
-    steps: run.steps && append(run.steps.rest, reopenCalls(run.steps.last)),
-    asking: undefined,
-    ending: undefined,
-    interrupt: run.interrupt === "seconds" ? undefined : run.interrupt,
-    ...(afresh && { freshFrom: run.steps?.length ?? 0, nudgedAt: undefined }),
-  });
+  return withRun(
+    { ...before, windows: windowsAfter(before) },
+    {
+      limits,
+      queued: event.queued ?? run.queued,
+      waited: run.waited || idleMs >= MINUTE_MS,
+      steps: run.steps && append(run.steps.rest, reopenCalls(run.steps.last)),
+      asking: undefined,
+      ending: undefined,
+      interrupt: run.interrupt === "seconds" ? undefined : run.interrupt,
+      ...(afresh && { freshFrom: run.steps?.length ?? 0, nudgedAt: undefined, unstored: undefined }),
+    },
+  );
 }
 
-function startStep(before: RunningThread, { step, last = false, at }: JournalEvent<"step.started">): ThreadState {
+function startStep(before: RunningThread, { step, last = false, now, at }: JournalEvent<"step.started">): ThreadState {
   const toldLast = last ? step : undefined;
-  const thread = withRun(before, { asking: { number: step, last, startedAt: at }, toldLast });
+  const asking = { number: step, last, startedAt: at };
+  let thread = withRun(before, { asking, toldLast, waited: false, cutOff: undefined });
+  if (now) {
+    const parts: Part[] = [{ type: "text", text: notes.now(now), note: "date" }];
+    thread = { ...thread, history: append(thread.history, { role: "user", parts, seq: thread.seq }) };
+  }
   return toldLast === before.run.toldLast ? thread : tell(thread, last ? notes.lastStep : notes.carryOn);
 }
 
 export function requestedCall(runId: string, id: string, { problem, ...read }: ReadCall): CallState {
   const call: ToolCall = { id, key: `${runId}:${id}`, ...read };
   return { call, tool: call.tool, input: call.input, problem, status: "requested", pending: [] };
+}
+
+function takeFailure(before: RunningThread, event: JournalEvent<"model.failed">): ThreadState {
+  const { model, reason, usage, contextWindow } = event;
+  const thread = spend(before, usage);
+  if (reason.code === "journal") return withRun(thread, { unstored: (thread.run.unstored ?? 0) + 1 });
+  return contextWindow ? { ...thread, windows: { ...thread.windows, [model]: contextWindow } } : thread;
+}
+
+/** The model sees what the user saw, so that "go on" means something. */
+function takeCutOff(before: RunningThread, { text, usage, seq }: JournalEvent<"model.interrupted">): ThreadState {
+  const thread = spend(before, usage);
+  if (!text) return thread;
+  const said: Message = { role: "assistant", parts: [{ type: "text", text }], calls: [], seq };
+  const history = append(thread.history, said);
+  const evidence = append<Evidence>(thread.evidence, { author: "model", content: text });
+  return tell(withRun({ ...thread, history, evidence }, { cutOff: text }), notes.cutOff);
 }
 
 function takeReply(before: RunningThread, event: JournalEvent<"model.replied">): ThreadState {
@@ -198,6 +256,7 @@ function takeReply(before: RunningThread, event: JournalEvent<"model.replied">):
     run: {
       ...run,
       asking: undefined,
+      unstored: undefined,
       steps: append(run.steps, step),
       usage: addUsage(addUsage(run.usage, usage), event.repairUsage),
     },

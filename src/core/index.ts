@@ -9,6 +9,7 @@ export * from "./errors.ts";
 export * from "./events.ts";
 export * from "./fold.ts";
 export * from "./json.ts";
+export * from "./known-keys.ts";
 export * from "./limits.ts";
 export * from "./loops.ts";
 export * from "./memory.ts";

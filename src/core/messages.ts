@@ -21,6 +21,12 @@ export interface ImagePart {
 
 export type Part = TextPart | ImagePart;
 
+/** An image in the history: its message's `seq`, and its place among that message's parts. */
+export interface ImageRef {
+  readonly seq: number;
+  readonly index: number;
+}
+
 /** What a provider needs to see again, such as a signature. Replayed only to the model that made it. */
 export interface ProviderData {
   readonly model: string;

@@ -6,6 +6,10 @@ import type { Usage } from "./usage.ts";
 export interface ModelInfo {
   /** "provider/name". */
   readonly id: string;
+  /** The base URL that requests go to, without credentials. A model in this process has none. */
+  readonly address?: string;
+  /** The address is its provider's own. */
+  readonly ownAddress?: boolean;
   readonly contextWindow?: number;
   readonly maxOutputTokens?: number;
   /** Where `protocol: "auto"` starts. The default is native. */
@@ -65,6 +69,10 @@ export type ModelDelta =
   | { readonly type: "call"; readonly call: RawCall }
   /** What was streamed so far is void. */
   | { readonly type: "reset" }
+  /** Tokens of the prompt that a local model has read. */
+  | { readonly type: "progress"; readonly done: number; readonly total: number }
+  /** A request other than the one that will be answered was sent, and has ended. */
+  | ({ readonly type: "request"; readonly usage?: Usage } & Reason)
   | ({ readonly type: "warning" } & Reason);
 
 export interface RawCall {
@@ -82,8 +90,11 @@ export interface ModelReply {
   readonly text: string;
   readonly reasoning?: string;
   readonly calls: readonly RawCall[];
-  /** "rejected_call": the provider refused the model's own call; `text` is what it generated, `finishDetail` why. */
-  readonly finish: "stop" | "length" | "rejected_call";
+  /**
+   * "rejected_call": the provider refused the model's own call; `text` is what it generated, `finishDetail` why.
+   * "repeating": the model fell into a loop and was stopped; there is no text and no call.
+   */
+  readonly finish: "stop" | "length" | "rejected_call" | "repeating";
   readonly finishDetail?: string;
   readonly usage?: Usage;
   readonly providerData?: Json;
@@ -112,7 +123,7 @@ export interface ReadCall {
 }
 
 export interface ReplyFault {
-  readonly code: "empty" | "cut_off" | "unparsed" | "invented_result" | "no_answer";
+  readonly code: "empty" | "cut_off" | "unparsed" | "invented_result" | "no_answer" | "repeating";
   /** What to do instead, worded for the model. */
   readonly message: string;
 }

@@ -1,6 +1,9 @@
 /** What the runtime itself says to the model. The fold puts these in history, so a rewording changes old requests. */
 export const notes = {
-  today: (date: string): string => `(Today is ${date}.)`,
+  today: (date: string, time?: string): string => `(Today is ${date}.${time ? ` It is ${time}.` : ""})`,
+  now: (dateAndTime: string): string => `(Time has passed. It is now ${dateAndTime}.)`,
+  cutOff: "Your last reply was cut off before its end.",
+  omittedImage: "[An image was here. It is left out, because the provider refused it. You have not seen it.]",
   memories: "What you remember about this user:",
   lastStep:
     "This is your last step and no tool can run. Give your best answer from what you have, and say what is still open.",

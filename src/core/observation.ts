@@ -53,6 +53,8 @@ export interface Observed {
   readonly untrusted?: boolean;
   /** How many characters the model is shown, when the whole would crowd the window. */
   readonly shownChars?: number;
+  /** What the tool's `show` lets a caller with the `user` role see. */
+  readonly display?: Json;
 }
 
 export function toolMessage(call: ToolCall, { observation, seq, untrusted, shownChars }: Observed): ToolMessage {

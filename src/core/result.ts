@@ -17,6 +17,8 @@ export interface RunResult<Output = string> {
   readonly output?: Output;
   /** The model never fitted the output schema, so `output` is the caller's fallback. */
   readonly fallback?: boolean;
+  /** What the model had written of a reply when the run was stopped. It is no answer. */
+  readonly cutOff?: string;
   readonly steps: readonly Step[];
   /** With what sub-agents, summaries and repairs used. */
   readonly usage: Usage;
@@ -57,6 +59,7 @@ export function resultOf(run: RunState): RunResult<unknown> {
     ...(reason && { reason }),
     ...(output !== undefined && { output }),
     ...(fallback && { fallback }),
+    ...(run.cutOff && { cutOff: run.cutOff }),
     steps: toArray(run.steps).map(stepOf),
     usage: usageOf(run),
     pending: pendingOf(run),

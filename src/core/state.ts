@@ -1,8 +1,18 @@
 import type { Chain } from "./chain.ts";
-import type { AgentConfig, Decision, Ending, EventData, Pending, RunPolicy, Spent, Verdict } from "./events.ts";
+import type {
+  AgentConfig,
+  Approver,
+  Decision,
+  Ending,
+  EventData,
+  Pending,
+  RunPolicy,
+  Spent,
+  Verdict,
+} from "./events.ts";
 import type { Json, JsonObject } from "./json.ts";
 import type { Limits } from "./limits.ts";
-import type { Message, Part, ToolCall } from "./messages.ts";
+import type { ImageRef, Message, Part, ToolCall } from "./messages.ts";
 import type { ProtocolName, Reason, Repair, ReplyFault } from "./model.ts";
 import type { Failure, Observed } from "./observation.ts";
 import type { Evidence, TaintSource } from "./taint.ts";
@@ -31,6 +41,9 @@ export interface ThreadState {
   readonly succeeded: readonly string[];
   /** Models that `auto` has moved off their first protocol. */
   readonly protocols: Readonly<Record<string, ProtocolName>>;
+  /** Windows that models turned out to have, by model id. */
+  readonly windows: Readonly<Record<string, number>>;
+  readonly omittedImages: readonly ImageRef[];
   readonly run?: RunState;
 }
 
@@ -41,8 +54,20 @@ export interface RunState {
   readonly context?: Json;
   readonly input: readonly Part[];
   readonly taskSeq: number;
-  /** A parent agent's model wrote the input. */
+  /** A model wrote the input: a parent agent's, or one in another program. */
   readonly delegatedTask: boolean;
+  readonly parentRunId?: string;
+  readonly agent: string;
+  readonly agentId?: string;
+  /** It was left for the agent's servers and workers to drive. */
+  readonly queued?: boolean;
+  readonly timeZone?: string;
+  /** The run has waited since the model was last told the time. */
+  readonly waited?: boolean;
+  /** What the model had written when the run was stopped, until it is asked again. */
+  readonly cutOff?: string;
+  /** Replies that were paid for and could not be stored, since the last one that was. */
+  readonly unstored?: number;
   readonly policy: RunPolicy;
   readonly limits: Limits;
   readonly recalled: boolean;
@@ -143,6 +168,8 @@ export const EMPTY_THREAD: ThreadState = {
   forked: false,
   succeeded: [],
   protocols: {},
+  windows: {},
+  omittedImages: [],
 };
 
 export function phaseOf({ run }: ThreadState): Phase {
@@ -167,6 +194,10 @@ export function pendingOf(run: RunState): Pending[] {
 
 export function specOf(thread: ThreadState, tool: string): ToolSpec | undefined {
   return thread.config?.tools.find((spec) => spec.name === tool);
+}
+
+export function approverOf(thread: ThreadState, tool: string): Approver {
+  return specOf(thread, tool)?.approver ?? "operator";
 }
 
 /** Nothing can be added to the run any more. */

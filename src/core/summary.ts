@@ -11,6 +11,9 @@ export interface RunSummary {
   readonly runId: string;
   readonly threadId: string;
   readonly agent: string;
+  readonly agentId?: string;
+  /** It was left for the agent's servers and workers to drive. */
+  readonly queued?: boolean;
   /** The start of the task. */
   readonly task: string;
   readonly status: RunStatus;
@@ -36,6 +39,8 @@ export function summarise(summary: RunSummary | undefined, event: JournalEvent):
       runId: event.runId,
       threadId: event.threadId,
       agent: event.agent,
+      ...(event.agentId !== undefined && { agentId: event.agentId }),
+      ...(event.queued && { queued: true }),
       task: sliceText(plainTextOf(event.input), 0, TASK_CHARS),
       status: "running",
       ...(event.userId !== undefined && { userId: event.userId }),
@@ -55,13 +60,18 @@ export function summarise(summary: RunSummary | undefined, event: JournalEvent):
       return { ...summary, steps: summary.steps + 1, usage, updatedAt };
     }
     case "context.compacted":
+    case "model.failed":
+    case "model.interrupted":
+    case "aside.finished":
+      if (!event.usage) return summary;
       return { ...summary, usage: addUsage(summary.usage, event.usage), updatedAt };
     case "run.forked":
       return { ...summary, forkedFrom: event.from, startedAt: event.at, updatedAt };
     case "run.resumed":
     case "run.finished": {
       const { reason: _outdated, ...rest } = summary;
-      if (event.type === "run.resumed") return { ...rest, status: "running", updatedAt };
+      if (event.type === "run.resumed")
+        return { ...rest, status: "running", ...(event.queued && { queued: true }), updatedAt };
       return { ...rest, status: event.status, ...(event.reason && { reason: event.reason }), updatedAt };
     }
     default:

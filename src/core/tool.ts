@@ -85,6 +85,8 @@ export interface Tool<Input = unknown, Context = unknown> {
   address?(input: Input): string;
   /** What a write would do, without doing it. */
   preview?(input: Input, context: ToolContext<Context>): string | Promise<string>;
+  /** What a caller with the `user` role may see of a successful result. */
+  show?(result: Json): unknown;
   /** Rejects when the tool's service is down. */
   healthCheck?(signal: AbortSignal): Promise<void>;
 }

@@ -1,9 +1,19 @@
-import { foldAll, type Model, type RunResult, resultOf, type Store, type Tool } from "../core/index.ts";
+import {
+  foldAll,
+  type Model,
+  type RunResult,
+  type RunSummary,
+  resultOf,
+  type Store,
+  type Tool,
+} from "../core/index.ts";
 import { memoryStore } from "../stores/memory.ts";
+import { originOf } from "./agent-id.ts";
 import { Blueprint } from "./blueprint.ts";
 import { cancelRun } from "./cancel.ts";
 import { driveToResult, findOwnRun, resumeRun, startRun } from "./lifecycle.ts";
 import type { AgentOptions, Input, ResumeOptions, RunOptions, SettleOptions, StartOptions } from "./options.ts";
+import { ownsRun, servesRun } from "./ownership.ts";
 import { type RunStream, streamOf } from "./run-stream.ts";
 import { settleRun } from "./settle.ts";
 import { type AsToolOptions, subagentTool } from "./subagent.ts";
@@ -13,11 +23,13 @@ export class Agent<Output = string, Context = unknown> {
   readonly options: AgentOptions<Output, Context>;
   readonly #blueprint: Blueprint;
   #store: Store;
+  #choseStore: boolean;
 
   constructor(options: AgentOptions<Output, Context> = {}) {
+    this.#blueprint = new Blueprint(options as AgentOptions<unknown>, originOf(new.target));
     this.options = options;
     this.#store = options.store ?? memoryStore();
-    this.#blueprint = new Blueprint(options as AgentOptions<unknown>);
+    this.#choseStore = options.store !== undefined;
   }
 
   get store(): Store {
@@ -26,6 +38,11 @@ export class Agent<Output = string, Context = unknown> {
 
   get name(): string {
     return this.#blueprint.name;
+  }
+
+  /** Its name or, if it has none, the module that made it. */
+  get id(): string {
+    return this.#blueprint.id;
   }
 
   /** In the order in which they are tried. Throws when one cannot be used, as when its key is missing. */
@@ -40,7 +57,7 @@ export class Agent<Output = string, Context = unknown> {
 
   /** Runs a task until it ends or needs a person. An unfinished run on the same thread is cancelled first. */
   async run(input: Input, options: RunOptions<Context> = {}): Promise<RunResult<Output>> {
-    const starting = { ...options, supersede: true };
+    const starting = { ...options, queued: false };
     return this.#typed(
       await startRun(this.#blueprint, this.store, input, starting, (run) => driveToResult(run, options)),
     );
@@ -61,7 +78,7 @@ export class Agent<Output = string, Context = unknown> {
 
   /** Journals a run without driving it, for a queue: any process may `resume` it. Refused while the thread has a running run. */
   enqueue(input: Input, options: StartOptions<Context> = {}): Promise<{ runId: string; threadId: string }> {
-    return startRun(this.#blueprint, this.store, input, { ...options, supersede: false }, async ({ journal }) => {
+    return startRun(this.#blueprint, this.store, input, { ...options, queued: true }, async ({ journal }) => {
       await journal.flush();
       return { runId: journal.thread.run.runId, threadId: journal.threadId };
     });
@@ -89,12 +106,31 @@ export class Agent<Output = string, Context = unknown> {
   with(changes: Partial<AgentOptions<Output, Context>>): Agent<Output, Context> {
     const copy = new Agent<Output, Context>({ ...this.options, ...changes });
     copy.#store = changes.store ?? this.#store;
+    copy.#choseStore ||= this.#choseStore;
+    copy.#blueprint.origin = this.#blueprint.origin;
     return copy;
   }
 
   /** This agent as another's tool. It works in a thread of its own, within its parent's limits, policy and taint. */
   asTool(options: AsToolOptions = {}): Tool {
     return subagentTool(this.#blueprint, options);
+  }
+
+  /** @internal Whether the run is this agent's, and not that of another on the same store. */
+  owns(run: RunSummary): Promise<boolean> {
+    return ownsRun(this.#blueprint, this.store, run);
+  }
+
+  /** @internal Whether it is this agent's and was queued, so that a server may take it up unasked. */
+  serves(run: RunSummary): Promise<boolean> {
+    return servesRun(this.#blueprint, this.store, run);
+  }
+
+  /** @internal For a server, which gives an agent that chose no store a lasting one. */
+  async adoptStore(open: () => Promise<Store>): Promise<void> {
+    if (this.#choseStore) return;
+    this.#store = await open();
+    this.#choseStore = true;
   }
 
   async #typed(result: RunResult<unknown>): Promise<RunResult<Output>> {

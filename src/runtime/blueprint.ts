@@ -2,10 +2,12 @@ import {
   type AgentConfig,
   DEFAULT_LIMITS,
   type Json,
+  type KeysOf,
   type Limits,
   type Model,
   type ModelInfo,
   type OutputConfig,
+  refuseUnknown,
   type ToolSpec,
   UsageError,
   type Validation,
@@ -15,6 +17,8 @@ import { createRedactor, type Redactor } from "../safety/index.ts";
 import { readResult } from "../tools/read-result.ts";
 import { toJsonSchema, validatorOf } from "../tools/schema.ts";
 import { charsToShow, findResults, windowBudget } from "../window/index.ts";
+import { idOf, type Origin, UNNAMED } from "./agent-id.ts";
+import { localTime } from "./clock.ts";
 import { completeInstructions, DEFAULT_INSTRUCTIONS, type InstructionsContext } from "./instructions.ts";
 import type { AgentOptions } from "./options.ts";
 import { memoryTools } from "./remembering/index.ts";
@@ -22,9 +26,10 @@ import { type Toolbox, toolboxOf } from "./toolbox.ts";
 
 const OUTPUT_RETRIES = 2;
 // biome-ignore format: a list of names
-const OPTIONS: Readonly<Record<keyof AgentOptions, 1>> = {
+const OPTIONS: KeysOf<AgentOptions> = {
   name: 1, model: 1, modelSettings: 1, repairModel: 1, modelRetries: 1, instructions: 1, tools: 1, output: 1, outputRetries: 1, fallback: 1,
   protocol: 1, store: 1, memory: 1, memoryTokens: 1, window: 1, limits: 1, examples: 1, embedder: 1, redact: 1, allowHosts: 1, hooks: 1, onEvent: 1,
+  saveExchanges: 1, timeZone: 1,
 };
 const LIMIT_NAMES: readonly string[] = ["steps", "callsPerStep", "tokens", "costUsd", "seconds"];
 
@@ -35,6 +40,7 @@ const LIMIT_NAMES: readonly string[] = ["steps", "callsPerStep", "tokens", "cost
 export class Blueprint {
   readonly options: AgentOptions<unknown>;
   readonly name: string;
+  origin: Origin;
   readonly toolbox: Toolbox;
   readonly limits: Limits;
   readonly validateOutput?: (value: unknown) => Promise<Validation<unknown>>;
@@ -45,19 +51,19 @@ export class Blueprint {
   #redactor?: Redactor;
   #config?: { readonly from: string; readonly config: AgentConfig };
 
-  constructor(options: AgentOptions<unknown>) {
-    const { name = "agent", tools = [], memory, output, protocol = "auto", model } = options;
-    // In JavaScript nothing else catches a misspelt limit or hook.
-    const unknown = Object.keys(options).find((key) => !Object.hasOwn(OPTIONS, key));
-    if (unknown) throw new UsageError(`An agent has no option ${unknown}. It has: ${Object.keys(OPTIONS).join(", ")}.`);
+  constructor(options: AgentOptions<unknown>, origin: Origin = {}) {
+    refuseUnknown(options, OPTIONS, "An agent");
+    const { name = UNNAMED, tools = [], memory, output, protocol = "auto", model } = options;
     if (!["auto", "native", "react"].includes(protocol)) {
       throw new UsageError(`There is no protocol ${JSON.stringify(protocol)}. Use "auto", "native" or "react".`);
     }
     if (Array.isArray(model) && model.length === 0) throw new UsageError("The list of models is empty.");
-    // Both refuse bad options, and the constructor is where a caller expects that.
+    // These refuse bad options, and the constructor is where a caller expects that.
     if (options.window) windowBudget(options.window, { id: name });
     if (options.redact) createRedactor(options.redact, []);
+    localTime(options.timeZone);
     this.options = options;
+    this.origin = origin;
     this.name = name;
     this.limits = { ...DEFAULT_LIMITS, ...checkedLimits(options.limits) };
     const own = [...tools, ...(memory ? memoryTools(memory) : [])];
@@ -72,6 +78,10 @@ export class Blueprint {
     this.validateOutput = validatorOf(output);
     const retries = options.outputRetries ?? OUTPUT_RETRIES;
     this.#output = { schema: toJsonSchema(output, "`output`"), retries, fallback: options.fallback as Json };
+  }
+
+  get id(): string {
+    return this.name === UNNAMED ? idOf(this.origin) : this.name;
   }
 
   get models(): readonly Model[] {
@@ -139,8 +149,16 @@ export class Blueprint {
   }
 }
 
-function infoOf({ id, contextWindow, maxOutputTokens, protocol, startsInReasoning }: Model): ModelInfo {
-  return { id, contextWindow, maxOutputTokens, protocol, startsInReasoning };
+function infoOf({
+  id,
+  address,
+  ownAddress,
+  contextWindow,
+  maxOutputTokens,
+  protocol,
+  startsInReasoning,
+}: Model): ModelInfo {
+  return { id, address, ownAddress, contextWindow, maxOutputTokens, protocol, startsInReasoning };
 }
 
 /** Without its unset members, so that it can be spread over other limits. */

@@ -15,6 +15,7 @@ import {
 } from "../core/index.ts";
 import { tryInOrder } from "../models/fallback.ts";
 import { protocolFor, restate } from "../protocols/index.ts";
+import { localTime } from "./clock.ts";
 import { dropHeadStarts, headStarter } from "./head-start.ts";
 import { askAside, chooseExamples, estimateUsage, makeRoom, type Overflow, recallMemories } from "./prepare-step.ts";
 import { protocolOf, type Request, requestBuilder } from "./request.ts";
@@ -37,7 +38,10 @@ export async function callModel(
   const added = await hooks?.beforeModel?.({ step }, hookContext(session));
   signal.throwIfAborted();
   if (added) journal.record({ type: "note.added", text: added.note });
-  journal.record({ type: "step.started", step, ...(last && { last }) });
+  const { waited, timeZone } = journal.thread.run;
+  const clock = waited && localTime(timeZone);
+  const now = clock && { now: `${clock.today}, ${clock.time}` };
+  journal.record({ type: "step.started", step, ...(last && { last }), ...now });
 
   const replied = await tryInOrder(agent.models, (model) => askAdapting(session, model, signal), {
     signal,
@@ -126,7 +130,7 @@ async function streamReply(
   let firstTokenMs: number | undefined;
   let heard = { text: "", reasoning: "" };
   const onDelta = (delta: ModelDelta): void => {
-    if (delta.type !== "warning") firstTokenMs ??= Math.round(performance.now() - startedAt);
+    if (["text", "reasoning", "call"].includes(delta.type)) firstTokenMs ??= Math.round(performance.now() - startedAt);
     if (cutter && (delta.type === "text" || delta.type === "reasoning")) heard[delta.type] += delta.text;
     if (delta.type === "reset") heard = { text: "", reasoning: "" };
     reader.push(delta);
@@ -155,6 +159,8 @@ function liveView(session: Session, request: ModelRequest): { show: (delta: Mode
   const show = (delta: ModelDelta): void => {
     if (journal.thread.run.ending) return;
     if (delta.type === "warning") warn(session, delta);
+    else if (delta.type === "request") warn(session, delta);
+    else if (delta.type === "progress") journal.broadcast({ ...delta, type: "prompt.read", threadId, runId, step });
     else if (delta.type === "call") startEarly(delta.call);
     else if (delta.type === "reset") {
       dropHeadStarts(session);

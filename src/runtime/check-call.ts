@@ -12,9 +12,10 @@ import {
   type Verdict,
 } from "../core/index.ts";
 import { placeholdersIn } from "../safety/index.ts";
-import { execute, rehearsalOf } from "../tools/execute.ts";
+import { type Execution, execute, type OnRetry, rehearsalOf } from "../tools/execute.ts";
+import { asCall } from "../tools/stray-errors.ts";
 import { screenResult } from "./screen-result.ts";
-import { hookContext, redactText, type Session } from "./session.ts";
+import { hookContext, redactText, type Session, warn } from "./session.ts";
 
 export function toolOf({ agent }: Session, { tool: name }: CallState): Tool {
   const tool = agent.toolbox.get(name);
@@ -22,7 +23,32 @@ export function toolOf({ agent }: Session, { tool: name }: CallState): Tool {
   return tool;
 }
 
-export function toolContext(session: Session, { call }: CallState, signal: AbortSignal): ToolContext {
+/** Runs a tool's own code, and nothing of ours that could outlive it, so that its stray errors are known for its. */
+export function traced<Result>(session: Session, { call, tool }: CallState, run: () => Result): Result {
+  const { runId, threadId } = session.journal.thread.run;
+  const onStray = (error: unknown): void => {
+    const message = `Call ${call.id} to ${tool} left an error that nothing handled: ${messageOf(error)}`;
+    redactText(session, message).then(
+      (redacted) => warn(session, { code: "stray_error", message: redacted }),
+      () => {},
+    );
+  };
+  return asCall({ runId, threadId, callId: call.id, tool, warn: onStray }, run);
+}
+
+export function executeCall(
+  session: Session,
+  call: CallState,
+  tool: Tool,
+  input: unknown,
+  signal: AbortSignal,
+  onRetry?: OnRetry,
+): Promise<Execution> {
+  const run: Tool["run"] = (value, context) => traced(session, call, () => tool.run(value, context));
+  return execute({ ...tool, run }, input, toolContext(session, call, signal), onRetry);
+}
+
+function toolContext(session: Session, { call }: CallState, signal: AbortSignal): ToolContext {
   return { ...hookContext(session), signal, callId: call.id, idempotencyKey: call.key };
 }
 
@@ -70,7 +96,9 @@ export async function verdictOn(session: Session, call: CallState): Promise<Verd
     if (refusal) return await refuse("unavailable", `${name} did not run: ${refusal}.`);
     const { run, taint } = session.journal.thread;
     const sources = run.asking ? taint : (run.steps?.last.taint ?? taint);
-    const needsApproval = await tool.needsApproval?.(prepared.value, { tainted: sources.length > 0, sources });
+    const needsApproval = await traced(session, call, () =>
+      tool.needsApproval?.(prepared.value, { tainted: sources.length > 0, sources }),
+    );
     // A host that a person allowed for fetching must not let a write through.
     const declared = tool.spec.effect === "fetch" ? tool.address?.(prepared.value) : undefined;
     const address = declared && (await redactText(session, declared));
@@ -89,8 +117,7 @@ export async function askApproval(
   const callId = call.call.id;
   if (!tool.preview) return [{ type: "approval.requested", callId, ...request }];
   const prepared = await prepareInput(session, tool, call.input);
-  const execution =
-    prepared.ok && (await execute(rehearsalOf(tool), prepared.value, toolContext(session, call, signal)));
+  const execution = prepared.ok && (await executeCall(session, call, rehearsalOf(tool), prepared.value, signal));
   const returned = execution && execution.end === "returned" ? execution : undefined;
   const observation = returned?.outcome.observation;
   // The tool has said that it would refuse these arguments, so nobody need be troubled.

@@ -9,8 +9,8 @@ import {
   type Verdict,
 } from "../core/index.ts";
 import { readCall } from "../protocols/index.ts";
-import { type Execution, execute } from "../tools/execute.ts";
-import { prepareInput, toolContext, toolOf, verdictOn } from "./check-call.ts";
+import type { Execution } from "../tools/execute.ts";
+import { executeCall, prepareInput, toolOf, verdictOn } from "./check-call.ts";
 import type { Session } from "./session.ts";
 
 /** A read that began while the model was still writing. It counts only if the finished reply holds the same call. */
@@ -47,7 +47,7 @@ async function runEarly(session: Session, call: CallState, signal: AbortSignal):
   if (!call.verdict?.ok || tool.retry || !mayStartEarly(thread, call)) return undefined;
   const prepared = await prepareInput(session, tool, call.verdict.input ?? call.input);
   if (!prepared.ok || signal.aborted) return undefined;
-  return execute(tool, prepared.value, toolContext(session, call, signal));
+  return executeCall(session, call, tool, prepared.value, signal);
 }
 
 /** Aborts every head start but those that the finished reply confirms. */

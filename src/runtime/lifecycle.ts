@@ -13,6 +13,7 @@ import {
 } from "../core/index.ts";
 import { type Blueprint, checkedLimits } from "./blueprint.ts";
 import { cancelChildren, closeRun } from "./cancel.ts";
+import { localTime } from "./clock.ts";
 import { checkedDecisions } from "./decisions.ts";
 import { drive } from "./driver.ts";
 import { checkIds, newId, partsOf, policyOf, screenParts, storable } from "./input.ts";
@@ -27,10 +28,12 @@ export async function startRun<Result>(
   agent: Blueprint,
   store: Store,
   input: Input,
-  options: RunOptions & { readonly supersede: boolean },
+  options: RunOptions & { readonly queued: boolean },
   then: (session: Session) => Promise<Result>,
 ): Promise<Result> {
-  const { runId = newId(), threadId = options.runId ?? newId(), traceparent } = options;
+  const { runId = newId(), threadId = options.runId ?? newId(), traceparent, queued, writtenBy } = options;
+  const { timeZone = agent.options.timeZone } = options;
+  localTime(timeZone);
   checkIds({ runId, threadId, userId: options.userId });
   const parts = partsOf(input);
   const context = storable(agent, options.context, "`context`") as Json | undefined;
@@ -43,18 +46,21 @@ export async function startRun<Result>(
       throw new UsageError(`The run ${runId} exists already.`, "conflict");
     const previous = journal.state.run;
     const userId = options.userId ?? previous?.userId;
-    if (previous?.delegatedTask) throw new UsageError(`The thread ${threadId} is a sub-agent's.`, "conflict");
+    if (previous?.parentRunId) throw new UsageError(`The thread ${threadId} is a sub-agent's.`, "conflict");
     if (previous?.userId !== undefined && previous.userId !== userId) {
       throw new UsageError(`The thread ${threadId} belongs to another user.`, "conflict");
     }
-    if (previous && !previous.ending && !options.supersede) {
+    if (previous && !previous.ending && queued) {
       throw new UsageError(`The run ${previous.runId} on this thread has not ended yet.`, "conflict");
     }
     const session = openSession(agent, store, journal, options.pause);
     const config = await agent.configFor({ userId, context });
     const screened = await screenParts(session, parts);
     await closeRun(store, journal, "superseded");
-    recordStart(journal, runId, { agent: agent.name, input: screened, limits, userId, context, policy, traceparent });
+    recordStart(agent, journal, runId, {
+      ...{ input: screened, limits, userId, context, policy, traceparent, timeZone, writtenBy },
+      queued: queued || undefined,
+    });
     configure(journal, config);
     return then(session);
   });
@@ -98,9 +104,9 @@ export async function driveToResult(session: Session, { signal }: DriveOptions):
   const { run } = journal.thread;
   const result = resultOf(run);
   if (result.status === "cancelled") await cancelChildren(store, run);
-  const { memory } = agent.options;
+  const { memory, saveExchanges } = agent.options;
   // A fork is an experiment, and may rest on an edited observation.
-  if (!memory || result.status !== "completed" || journal.thread.forked) return result;
+  if (!memory || saveExchanges === false || result.status !== "completed" || journal.thread.forked) return result;
   return rememberExchange(memory, journal.thread).then(
     () => result,
     (error) => {
@@ -122,12 +128,10 @@ export function openSession(agent: Blueprint, store: Store, journal: Journal, pa
   };
 }
 
-const WEEKDAYS = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
+type Start = Omit<EventData["run.started"], "agent" | "agentId" | "today" | "time">;
 
-export function recordStart(journal: Journal, runId: string, start: Omit<EventData["run.started"], "today">): void {
-  const now = new Date();
-  const localDate = new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
-  journal.record({ type: "run.started", ...start, today: `${WEEKDAYS[now.getDay()]}, ${localDate}` }, { runId });
+export function recordStart({ name, id }: Blueprint, journal: Journal, runId: string, start: Start): void {
+  journal.record({ type: "run.started", agent: name, agentId: id, ...start, ...localTime(start.timeZone) }, { runId });
 }
 
 export function configure(journal: Journal, config: AgentConfig): void {

@@ -49,6 +49,10 @@ export interface AgentOptions<Output = string, Context = unknown> {
   readonly memory?: Memory;
   /** The most that recalled memories may add to a request. */
   readonly memoryTokens?: number;
+  /** False keeps tasks and answers out of the memory, which then holds only what was saved on purpose. */
+  readonly saveExchanges?: boolean;
+  /** The IANA name of the zone whose date and time the model is told. The default is this process's. */
+  readonly timeZone?: string;
   /** False sends the whole history every time. */
   readonly window?: WindowOptions | false;
   readonly limits?: Partial<Limits>;
@@ -80,6 +84,12 @@ export interface StartOptions<Context = unknown> extends Pick<RunPolicy, "allowT
   readonly context?: Context;
   readonly limits?: Partial<Limits>;
   readonly traceparent?: string;
+  /** In place of the agent's. */
+  readonly timeZone?: string;
+  /** Another model wrote the task. It then vouches for no address and no preference, and taints the thread. */
+  readonly writtenBy?: "model";
+  /** Takes over a thread that belongs to an agent of another name, with all that it holds. */
+  readonly handOver?: boolean;
 }
 
 export type RunOptions<Context = unknown> = StartOptions<Context> & DriveOptions;

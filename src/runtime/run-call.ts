@@ -8,8 +8,8 @@ import {
   type ToolOutcome,
   unknownOutcome,
 } from "../core/index.ts";
-import { type Attempt, type Execution, execute, rehearsalOf } from "../tools/execute.ts";
-import { prepareInput, toolContext, toolOf } from "./check-call.ts";
+import { type Attempt, type Execution, rehearsalOf } from "../tools/execute.ts";
+import { executeCall, prepareInput, toolOf } from "./check-call.ts";
 import { childRunId, delegate, isDelegating } from "./delegation.ts";
 import { takeHeadStart } from "./head-start.ts";
 import { reportLate } from "./inbox.ts";
@@ -50,7 +50,7 @@ export async function runCall(
     journal.record({ type: "tool.retried", callId, error: await redactText(session, error), retryInMs });
     await journal.flush();
   };
-  const execution = early ?? (await execute(tool, prepared.value, toolContext(session, call, signal), onRetry));
+  const execution = early ?? (await executeCall(session, call, tool, prepared.value, signal, onRetry));
   if (writes) return [await endWrite(session, call, tool, execution, signal)];
   const outcome = outcomeOf(tool, execution, signal);
   return [await (rehearse ? endRehearsal(session, call, outcome) : end(session, call, tool, outcome, signal))];

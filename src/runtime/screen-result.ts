@@ -1,6 +1,8 @@
 import {
   type CallState,
+  cloneJson,
   failure,
+  type Json,
   messageOf,
   type Observation,
   observationText,
@@ -9,7 +11,8 @@ import {
   type ToolResult,
 } from "../core/index.ts";
 import { flagInstructions } from "../safety/index.ts";
-import { hookContext, type Session } from "./session.ts";
+import { toJson } from "../tools/execute.ts";
+import { hookContext, redactText, type Session, warn } from "./session.ts";
 
 /** The one gate between a tool's output and the journal: the hook, redaction, flagging and the size shown. */
 export async function screenResult(session: Session, call: CallState, outcome: ToolOutcome): Promise<ToolResult> {
@@ -28,9 +31,27 @@ export async function screenResult(session: Session, call: CallState, outcome: T
     untrusted: outcome.untrusted || undefined,
     returnDirect: outcome.returnDirect,
     shownChars: call.tool === READ_RESULT_TOOL ? undefined : agent.charsToShow(text, callsInStep),
+    display: raw.ok ? await displayOf(session, call.tool, raw.data) : undefined,
     flagged: flagged.length > 0 ? flagged : undefined,
     redacted: counts,
   };
+}
+
+/** A `show` that throws shows nothing, and costs the model nothing. */
+async function displayOf(session: Session, tool: string, data: Json): Promise<Json | undefined> {
+  const show = session.agent.toolbox.get(tool)?.show;
+  if (!show) return undefined;
+  let display: Json;
+  try {
+    const shown = await show(cloneJson(data));
+    if (shown === undefined) return undefined;
+    display = toJson(shown);
+  } catch (error) {
+    const message = await redactText(session, `The show function of ${tool} failed: ${messageOf(error)}`);
+    warn(session, { code: "show_failed", message });
+    return undefined;
+  }
+  return (await session.secrets.redact(session.redactor, display)).value;
 }
 
 async function afterHook(

@@ -27,6 +27,7 @@ export function hookContext({ journal: { thread } }: Session): HookContext {
 /** Each kind of warning is raised once in a run. */
 export function warn({ journal, redactor }: Session, { code, message }: Reason): void {
   const scrubbed = redactor.scrub(message);
+  if (journal.thread.run.ending) return;
   if (journal.thread.run.warnings.some((known) => known.code === code && known.message === scrubbed)) return;
   journal.record({ type: "warning.raised", code, message: scrubbed });
 }

@@ -29,7 +29,7 @@ export async function settleRun(agent: Blueprint, store: Store, runId: string, o
         const now = journal.state.run;
         const open = unanswered(now);
         if (now?.runId !== runId || isOver(now) || (decisions.length > 0 && open.length === 0)) return;
-        journal.record({ type: "run.resumed", limits: options.limits && limits });
+        journal.record({ type: "run.resumed", queued: true, limits: options.limits && limits });
         for (const { callId, decision, by } of open) journal.record({ type: "decision.made", callId, decision, by });
         await journal.flush();
       },

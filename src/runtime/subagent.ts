@@ -22,6 +22,8 @@ export interface AsToolOptions extends Pick<ToolSpec, "requires" | "returnDirect
   readonly description?: string;
   /** For handing the task over. The sub-agent's own calls ask for themselves, so the default is "never". */
   readonly approval?: "always" | "unless-tainted" | "never";
+  /** What a server's callers with the `user` role may see of its answer. */
+  readonly show?: Tool["show"];
 }
 
 export function subagentTool(agent: Blueprint, options: AsToolOptions): Tool {
@@ -65,8 +67,8 @@ function runChild(agent: Blueprint, delegation: Delegation): Promise<RunningThre
     if (run) carryOn(journal, limits, call.relayed ?? {});
     else {
       const { readOnly, dryRun, confirmWrites } = above.run.policy;
-      recordStart(journal, runId, {
-        agent: agent.name,
+      recordStart(agent, journal, runId, {
+        timeZone: above.run.timeZone ?? agent.options.timeZone,
         input: [{ type: "text", text: String(call.input.task) }],
         limits,
         userId: above.run.userId,

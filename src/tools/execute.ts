@@ -120,7 +120,7 @@ function describeError(error: unknown): string {
 }
 
 /** The value as the journal will give it back, so that a run behaves the same before and after a restart. */
-function toJson(value: unknown): Json {
+export function toJson(value: unknown): Json {
   const text = typeof value === "string" ? value : (JSON.stringify(value, keepData) ?? "null");
   if (text.length > RESULT_LIMIT) throw new Error(`it has ${text.length} characters, and the limit is ${RESULT_LIMIT}`);
   return typeof value === "string" ? value : JSON.parse(text);

@@ -31,6 +31,9 @@ export interface ToolOptions<InputSchema extends Schema, Context = unknown, Inpu
   readonly address?: (input: Input) => string;
   /** What a write would do. It is shown with the approval request, and is the result in a dry run. */
   readonly preview?: (input: Input, context: ToolContext<Context>) => string | Promise<string>;
+  /** What a server's callers with the `user` role may see of a result. It is given the result as JSON. */
+  // biome-ignore lint/suspicious/noExplicitAny: the JSON form of whatever `run` returns
+  readonly show?: (result: any) => unknown;
   /** Only where repeating is safe: not on a write, unless it is idempotent. */
   readonly retry?: RetryPolicy;
   readonly breaker?: BreakerOptions;
@@ -74,6 +77,7 @@ export function tool<InputSchema extends Schema, Context = unknown>(options: Too
     needsApproval: typeof approval === "function" ? approval : undefined,
     address: options.address,
     preview: options.preview,
+    show: options.show,
     healthCheck: options.healthCheck,
   };
   // The input's type is forgotten here: these functions are only ever given what `validate` returned.

@@ -51,7 +51,13 @@ const toolSpec = object({
 });
 const config = object({
   ...{ name: text, instructions: text, tools: list(toolSpec) },
-  models: list(object({ id: text, ...optional({ contextWindow: amount, maxOutputTokens: amount, protocol }) })),
+  models: list(
+    object({
+      id: text,
+      ownAddress: flag,
+      ...optional({ address: text, contextWindow: amount, maxOutputTokens: amount, protocol }),
+    }),
+  ),
   protocol: z.enum(["auto", "native", "react"]),
   ...optional({ output: object({ schema: members, retries: amount }), allowHosts: list(text) }),
 });
@@ -65,12 +71,15 @@ const result = {
   ...{ callId, observation, untrusted: flag, returnDirect: flag, rehearsed: flag },
   ...optional({ shownChars: whole, flagged: list(text), redacted: z.record(text, amount), spent }),
 };
+const changed = list(z.enum(["input", "preview", "approver"])).optional();
+const masked = z.record(text, text).optional();
+const shown = { masked, ...optional({ approver, input: members }) };
 const approval = {
-  why: text,
+  ...{ why: text, changed },
   ...optional({ address: text, preview: text, taintedBy: list(taintSource) }),
   taintedValues: list(object({ path: text, value: text, source: taintSource })).optional(),
 };
-const asked = { id: callId, request: whole, tool: text, input: members, approver };
+const asked = { id: callId, request: whole, tool: text, input: members, approver, masked };
 const pending = z.discriminatedUnion("type", [
   object({ ...asked, type: z.literal("approval"), ...approval }),
   object({ ...asked, type: z.literal("question"), question: text }),
@@ -83,7 +92,7 @@ const decision = z.discriminatedUnion("type", [
   object({ type: z.enum(["happened", "retry"]) }),
 ]);
 const verdict = z.discriminatedUnion("ok", [
-  object({ ok: z.literal(true), needsApproval: flag, ...optional({ input: members, address: text }) }),
+  object({ ok: z.literal(true), needsApproval: flag, changed, ...optional({ input: members, address: text }) }),
   object({ ok: z.literal(false), code: z.enum(["invalid_input", "denied", "unavailable"]), problem: text }),
 ]);
 const example = object({
@@ -93,13 +102,14 @@ const example = object({
 
 const MEMBERS: Readonly<Record<EventType, Record<string, z.ZodType>>> = {
   "run.started": {
-    ...{ agent: text, input: list(part), today: text },
+    ...{ agent: text, input: list(part), today: text, queued: flag },
+    ...optional({ agentId: text, writtenBy: z.literal("model"), time: text, timeZone: text }),
     limits: object({ ...someLimits, steps: amount, callsPerStep: amount }),
     ...optional({ userId: id, traceparent: text, copyOf: id }),
     policy: object({ allowTools: list(text).optional(), readOnly: flag, dryRun: flag, confirmWrites: flag }).optional(),
     parent: object({ runId: id, callId, taint: list(taintSource) }).optional(),
   },
-  "run.resumed": { limits: object(someLimits).optional() },
+  "run.resumed": { limits: object(someLimits).optional(), queued: flag },
   "run.forked": { from: id, step: whole, ...optional({ model: text, instructions: text, edited: callId }) },
   "run.interrupted": { cause: z.enum(["cancelled", "superseded", "seconds"]) },
   "run.finished": {
@@ -113,9 +123,13 @@ const MEMBERS: Readonly<Record<EventType, Record<string, z.ZodType>>> = {
     ...{ strategy: z.enum(["mask", "summary", "slide"]), through: whole, tokensBefore: amount, tokensAfter: amount },
     ...optional({ summary: text, index: text, usage }),
   },
-  "step.started": { step: whole, last: flag },
+  "step.started": { step: whole, last: flag, now: text.optional() },
   "model.requested": { model: text, protocol },
-  "model.failed": { model: text, reason, retryInMs: amount.optional() },
+  "model.failed": { model: text, reason, ...optional({ retryInMs: amount, usage, contextWindow: amount }) },
+  "model.interrupted": { text, usage, reasoning: text.optional() },
+  "aside.requested": { model: text, purpose: text },
+  "aside.finished": { model: text, purpose: text, ...optional({ usage, reason }) },
+  "images.omitted": { images: list(object({ seq: whole, index: whole })) },
   "model.replied": {
     ...{ text, usage },
     calls: list(object({ tool: text, input: members, ...optional({ providerId: text, problem: text }) })),
@@ -133,9 +147,9 @@ const MEMBERS: Readonly<Record<EventType, Record<string, z.ZodType>>> = {
   "tool.suspended": { callId, pending: list(pending), spent },
   "tool.finished": result,
   "tool.reported": { ...result, ofRun: id },
-  "approval.requested": { callId, ...approval },
+  "approval.requested": { callId, ...approval, ...shown },
   "question.asked": { callId, question: text },
-  "outcome.lost": { callId, why: text },
+  "outcome.lost": { callId, why: text, ...shown },
   "decision.made": { callId, decision, by: text.optional() },
 };
 

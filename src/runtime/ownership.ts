@@ -1,0 +1,52 @@
+import {
+  type AgentConfig,
+  foldAll,
+  type JournalEvent,
+  READ_RESULT_TOOL,
+  type RunSummary,
+  type Store,
+  sameJson,
+} from "../core/index.ts";
+import { UNNAMED } from "./agent-id.ts";
+import type { Blueprint } from "./blueprint.ts";
+
+/** Tools that the runtime adds, and which therefore say nothing about whose agent it is. */
+const COMMON_TOOLS: readonly string[] = [READ_RESULT_TOOL, "remember", "recall", "forget"];
+
+/**
+ * Whether a run is this agent's. A name settles it. An unnamed agent is the same if nothing about it has changed,
+ * or if the same module makes it and it has changed no more than a deploy changes an agent.
+ */
+export async function ownsRun(agent: Blueprint, store: Store, summary: RunSummary): Promise<boolean> {
+  if (summary.agent !== agent.name) return false;
+  if (agent.name !== UNNAMED) return true;
+  const { config: then, run } = foldAll(await store.readThread(summary.threadId));
+  if (!then || !run) return false;
+  const sameModule = (summary.agentId ?? agent.id) === agent.id;
+  const now = await agent.configFor({ userId: run.userId, context: run.context }).catch(() => undefined);
+  if (!now) return sameModule;
+  const [had, has] = [ownTools(then), ownTools(now)];
+  const sameWords = then.instructions === now.instructions;
+  const sameModels = then.models.some((old) =>
+    now.models.some(({ id, address }) => id === old.id && (old.address ?? address) === address),
+  );
+  if (!sameModule) return sameWords && sameModels && sameJson(had, has);
+  const sharesTools = had.length === 0 || has.length === 0 || had.some((name) => has.includes(name));
+  return sharesTools && (sameWords || sameModels);
+}
+
+function ownTools({ tools }: AgentConfig): string[] {
+  return tools.map(({ name }) => name).filter((name) => !COMMON_TOOLS.includes(name));
+}
+
+/** Whether a server or a worker of this agent should take the run up unasked. A sub-agent's goes with its parent's. */
+export async function servesRun(agent: Blueprint, store: Store, summary: RunSummary): Promise<boolean> {
+  if (summary.parentRunId || summary.agent !== agent.name) return false;
+  const queued = summary.queued ?? (summary.agentId === undefined && wasQueued(await store.readRun(summary.runId)));
+  return queued && ownsRun(agent, store, summary);
+}
+
+/** The first release did not say so, but only a queued run took no step until it was resumed. */
+function wasQueued(events: readonly JournalEvent[]): boolean {
+  return events.find(({ type }) => type === "run.resumed" || type === "step.started")?.type !== "step.started";
+}
