@@ -1,13 +1,10 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { existsSync } from "node:fs";
 import { type Embedder, type Memory, type RunSummary, type Store, UsageError } from "../core/index.ts";
-import { protectPath } from "../tools/builtin/files/protected-paths.ts";
+import { DEFAULT_FILE, databasePlace, isPostgres, prepareFile } from "../server/database.ts";
 import { importAgent } from "./agent-file.ts";
 import type { StoreFlags } from "./flags.ts";
 import { notice } from "./terminal/output.ts";
 
-const OWN_FOLDER = ".glassloop";
-const DEFAULT_FILE = join(OWN_FOLDER, "glassloop.db");
 const CANDIDATES_SHOWN = 5;
 
 const reportedMissing = new Set<string>();
@@ -17,25 +14,13 @@ export interface OpenOptions {
   readonly create?: boolean;
 }
 
-/** A file's path or a Postgres URL. */
-export function databaseOf({ db }: StoreFlags): string {
-  const place = db || process.env.GLASSLOOP_DB || DEFAULT_FILE;
-  const scheme = /^([a-z][a-z\d+]+):\/\//i.exec(place)?.[1];
-  if (scheme && !isPostgres(place)) throw new UsageError(`The database is a file or postgres://…, not ${scheme}://….`);
-  return place;
-}
-
-export function isPostgres(place: string): boolean {
-  return /^postgres(ql)?:\/\//i.test(place);
-}
-
 /** The store that `--db` names, else the agent file's own, else the default one. The caller closes it. */
 export async function openStore(flags: StoreFlags, { create = false }: OpenOptions = {}): Promise<Store> {
   const own = flags.agent && !flags.db ? (await importAgent(flags.agent)).options.store : undefined;
   if (own) return own;
-  const place = databaseOf(flags);
+  const place = databasePlace(flags.db);
   if (isPostgres(place)) return (await import("../stores/postgres/index.ts")).postgresStore(place);
-  if (!prepareFile(place, create)) return (await import("../stores/memory.ts")).memoryStore();
+  if (!mayOpen(place, create)) return (await import("../stores/memory.ts")).memoryStore();
   return (await import("../stores/sqlite/index.ts")).sqliteStore(place);
 }
 
@@ -49,26 +34,20 @@ export async function openMemory(
   flags: StoreFlags,
   { create = false, embedder }: OpenOptions & { readonly embedder?: Embedder },
 ): Promise<Memory | undefined> {
-  const place = databaseOf(flags);
+  const place = databasePlace(flags.db);
   const options = { embedder, onWarning: notice };
   if (isPostgres(place)) return (await import("../memory/postgres.ts")).postgresMemory(place, options);
-  return prepareFile(place, create) ? (await import("../memory/sqlite.ts")).sqliteMemory(place, options) : undefined;
+  return mayOpen(place, create) ? (await import("../memory/sqlite.ts")).sqliteMemory(place, options) : undefined;
 }
 
-/** Whether the file may be opened. */
-function prepareFile(path: string, create: boolean): boolean {
+function mayOpen(path: string, create: boolean): boolean {
   if (!create && !existsSync(path)) {
     // A mistyped name would otherwise pass for an empty database.
     if (path !== DEFAULT_FILE && !reportedMissing.has(path)) notice(`There is no database at ${path}.`);
     reportedMissing.add(path);
     return false;
   }
-  for (const suffix of ["", "-wal", "-shm", "-holders"]) protectPath(path + suffix, "hidden");
-  const ignore = join(OWN_FOLDER, ".gitignore");
-  if (create && dirname(resolve(path)) === resolve(OWN_FOLDER) && !existsSync(ignore)) {
-    mkdirSync(OWN_FOLDER, { recursive: true, mode: 0o700 });
-    writeFileSync(ignore, "*\n");
-  }
+  prepareFile(path, create);
   return true;
 }
 

@@ -9,6 +9,7 @@ import type { AgentFlags, OutputFlags } from "./flags.ts";
 import { printOutcome } from "./outcome.ts";
 import { isUsageError, reportError } from "./process.ts";
 import { resumeAdvice } from "./resume-command.ts";
+import { untilInterrupted } from "./signals.ts";
 import { note, notice } from "./terminal/output.ts";
 import { canPrompt } from "./terminal/prompt.ts";
 import { type LiveOptions, LiveTrace } from "./trace/live.ts";
@@ -103,20 +104,6 @@ export function requestsOf(pending: readonly Pending[]): Record<string, number> 
 
 function keyOf({ id, request }: Pending): string {
   return `${id} ${request}`;
-}
-
-/** The first Ctrl-C cancels in good order, and the second does not wait for that. */
-export async function untilInterrupted<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
-  const controller = new AbortController();
-  let firstAt = 0;
-  const interrupt = (): void => {
-    // npm passes on the signal that the terminal has sent already, so one key press can come twice.
-    if (controller.signal.aborted && Date.now() - firstAt > 500) process.exit(EXIT.cancelled);
-    firstAt ||= Date.now();
-    controller.abort();
-  };
-  process.on("SIGINT", interrupt);
-  return work(controller.signal).finally(() => process.off("SIGINT", interrupt));
 }
 
 /** The trace cannot show what never reached the journal, such as the journal's own failure. */

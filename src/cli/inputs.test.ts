@@ -58,7 +58,9 @@ test("no line of a .env file disturbs another", () => {
 test("an agent file's address and key do not follow --model to another provider", async () => {
   const modelSettings = { baseURL: "http://localhost/v1", apiKey: "own", temperature: 0 };
   const own = { model: "qwen3", modelSettings };
-  expect((await configuredModel({ model: ["deepseek/deepseek-chat"] }, own)).modelSettings).toEqual({ temperature: 0 });
+  expect((await configuredModel({ model: ["deepseek/deepseek-flash"] }, own)).modelSettings).toEqual({
+    temperature: 0,
+  });
   expect((await configuredModel({ model: ["llama3"] }, own)).modelSettings).toEqual(modelSettings);
 });
 

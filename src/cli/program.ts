@@ -14,7 +14,7 @@ import * as worker from "./commands/worker.ts";
 const EPILOGUE = `
 Examples:
   glassloop run "What is the total in expenses.csv?"
-  glassloop chat --model deepseek/deepseek-chat --user me
+  glassloop chat --model deepseek/deepseek-flash --user me
   glassloop resume 3fa9 --approve all
 
 \`glassloop COMMAND --help\` lists a command's flags.

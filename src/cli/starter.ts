@@ -64,7 +64,7 @@ test("the tool counts a leap day", async () => {
 const ENVIRONMENT = `# Copy this file to .env, and choose a model with its provider's key.
 # With none chosen, a local model is fetched and run.
 
-# GLASSLOOP_MODEL=deepseek/deepseek-chat
+# GLASSLOOP_MODEL=deepseek/deepseek-flash
 # DEEPSEEK_API_KEY=
 
 # A mirror of Hugging Face, for the local model:

@@ -5,6 +5,7 @@ import { driveRun } from "../drive.ts";
 import { loadAgent } from "../load-agent.ts";
 import { reportError } from "../process.ts";
 import { chatCommand } from "../resume-command.ts";
+import { wasTerminated } from "../signals.ts";
 import { note, paint } from "../terminal/output.ts";
 import { canPrompt, prompt } from "../terminal/prompt.ts";
 import { dotted, safeLine } from "../terminal/text.ts";
@@ -29,7 +30,7 @@ export async function chat(flags: RunFlags): Promise<number> {
     if ((await agent.store.listRuns({ threadId, limit: 1 })).length > 0) {
       note([dim("To carry on this conversation:"), `  ${chatCommand(threadId, flags)}`]);
     }
-    return EXIT.completed;
+    return wasTerminated() ? EXIT.cancelled : EXIT.completed;
   } finally {
     await loaded.close();
   }
@@ -59,6 +60,7 @@ async function chatInPerson(turn: Turn, firstThreadId: string): Promise<string> 
       threadId = newId();
       note(dim("This is a new conversation."));
     } else if (message) await turn(message, threadId).catch(reportError);
+    if (wasTerminated()) return threadId;
   }
 }
 

@@ -4,10 +4,11 @@ import { type Model, messageOf } from "../../core/index.ts";
 import { localStatus } from "../../models/local/setup.ts";
 import { KEY_VARIABLES } from "../../models/resolve.ts";
 import { Agent } from "../../runtime/agent.ts";
+import { databasePlace, isPostgres } from "../../server/database.ts";
 import { EXIT } from "../action.ts";
 import { importAgent } from "../agent-file.ts";
 import { configuredModel } from "../choose-model.ts";
-import { databaseOf, isPostgres, withStore } from "../database.ts";
+import { withStore } from "../database.ts";
 import type { AgentFlags } from "../flags.ts";
 import { openMcp } from "../outside.ts";
 import { withoutPassword } from "../resume-command.ts";
@@ -93,7 +94,7 @@ async function describeMcp(file: string | undefined): Promise<string> {
 async function describeDatabase(flags: AgentFlags, agent: Agent<unknown>): Promise<string> {
   await withStore(flags, (store) => store.listRuns({ limit: 1 }));
   if (agent.options.store && !flags.db) return "the agent file's own";
-  const place = databaseOf(flags);
+  const place = databasePlace(flags.db);
   return isPostgres(place) || existsSync(place) ? withoutPassword(place) : `${place} (the first run creates it)`;
 }
 

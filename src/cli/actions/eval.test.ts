@@ -1,3 +1,5 @@
+import { chmodSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { project, scripted } from "../cli.test-kit.ts";
 
@@ -61,9 +63,9 @@ test("an evaluation checks answers, calls and end state, links its failures to t
 });
 
 test("an interrupted evaluation carries on with the trials that it lacks, and only with the same agent", async () => {
-  const { cli, start, read } = await project({ "cases.yaml": CASES });
+  const { cli, start, read, folder } = await project({ "cases.yaml": CASES });
   let answer = () => {
-    running.child.kill("SIGINT");
+    running.child.kill("SIGTERM");
     return new Promise(() => {});
   };
   const { flags, requests } = await scripted(replying(() => answer()));
@@ -79,8 +81,10 @@ test("an interrupted evaluation carries on with the trials that it lacks, and on
     stderr: expect.stringContaining("limits changed"),
   });
   expect(read("a.jsonl")).toBe(kept);
+  chmodSync(join(folder, "a.jsonl"), 0o644);
   expect(await cli([...command, "--resume"])).toMatchObject({ status: 0, stdout: expect.stringContaining("3/3") });
   expect(requests).toHaveLength(asked + 1);
+  expect(statSync(join(folder, "a.jsonl")).mode & 0o777).toBe(0o600);
 });
 
 test("a misspelt tool is refused before the model is asked", async () => {

@@ -13,6 +13,7 @@ import type { Agent } from "../../runtime/agent.ts";
 import { EXIT } from "../action.ts";
 import type { AgentFlags } from "../flags.ts";
 import { readText } from "../read-input.ts";
+import { untilInterrupted } from "../signals.ts";
 import { notice, print, printJson } from "../terminal/output.ts";
 import { progressBar } from "../terminal/progress.ts";
 import { counted } from "../terminal/text.ts";
@@ -69,8 +70,8 @@ async function runCases(
   if (baseline?.trials.some(({ digest }) => digests.has(digest)) === false) {
     throw new UsageError(`${flags.compare} has none of these cases as they now stand.`);
   }
-  const [{ loadAgent }, { untilInterrupted }] = await Promise.all([import("../load-agent.ts"), import("../drive.ts")]);
-  const { agent, context, close } = await loadAgent(flags, { allowFallback: false });
+  const { loadAgent } = await import("../load-agent.ts");
+  const { agent, close } = await loadAgent(flags, { allowFallback: false });
   const stop = new AbortController();
   try {
     checkCases(agent, cases);
@@ -94,10 +95,9 @@ async function runCases(
       if (seen.slice(-OUTAGES_IN_A_ROW).filter(isOutage).length === OUTAGES_IN_A_ROW) stop.abort(EXIT.failed);
     };
     show();
-    const agentIn = context && (await builtInAgentIn(agent));
     const trials = await untilInterrupted((interrupt) => {
       interrupt.addEventListener("abort", () => stop.abort(EXIT.cancelled));
-      return evaluate(agent, cases, { repeats, concurrency, userId, earlier, agentIn, onTrial, signal: stop.signal });
+      return evaluate(agent, cases, { repeats, concurrency, userId, earlier, onTrial, signal: stop.signal });
     });
     if (trials.length === total) {
       // Without the trials of cases that have since been edited or removed, unless only some cases were chosen.
@@ -153,14 +153,5 @@ function setupOf({ name, models, tools, options }: Agent<unknown>): Results["set
     instructions: digestOf(String(instructions)),
     tools: digestOf(tools.map(({ spec }) => spec)),
     examples: digestOf(examples),
-  };
-}
-
-/** The built-in file tools are made anew for each trial's folder. */
-async function builtInAgentIn(agent: Agent<unknown>): Promise<(root: string) => Agent<unknown>> {
-  const { fileTools } = await import("../../tools/builtin/files/file-tools.ts");
-  return (root) => {
-    const moved = new Map(fileTools({ root }).map((tool) => [tool.spec.name, tool]));
-    return agent.with({ tools: agent.options.tools?.map((tool) => moved.get(tool.spec.name) ?? tool) });
   };
 }

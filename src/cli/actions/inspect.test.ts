@@ -8,7 +8,7 @@ import { Agent, tool } from "glassloop";
 const input = { type: "object", properties: { city: { type: "string" } } };
 const weather = tool({ name: "weather", description: "Weather", input, effect: "read", run: () => ({ celsius: 26 }) });
 const book = tool({ name: "book", description: "Book", input, effect: "write", approval: "${approval}", run: () => "booked" });
-export default new Agent({ model: "deepseek/deepseek-chat", instructions: "Help.", tools: [weather, book] });`;
+export default new Agent({ model: "deepseek/deepseek-flash", instructions: "Help.", tools: [weather, book] });`;
 
 const WEATHER = { tool: "weather", input: { city: "北京" } };
 const AGENT = ["--agent", "agent.mjs"];

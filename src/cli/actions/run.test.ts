@@ -36,7 +36,7 @@ test("flags override a TypeScript agent file, whose store is kept and whose logg
   const { cli, folder } = await project({
     "agent.ts": `import { Agent } from "glassloop"; import { sqliteStore } from "glassloop/sqlite";
       const instructions: string = "Be brief."; console.log("loaded"); setInterval(() => {}, 1000);
-      export default new Agent({ model: "deepseek/deepseek-chat", instructions, store: sqliteStore("own.db") });`,
+      export default new Agent({ model: "deepseek/deepseek-flash", instructions, store: sqliteStore("own.db") });`,
   });
   const args = ["--agent", "agent.ts", "--model", "other", "--base-url", baseURL, "--temperature", "0.5"];
   expect(await cli(["run", "--input", "hi", "--quiet", ...args])).toEqual({
@@ -49,7 +49,7 @@ test("flags override a TypeScript agent file, whose store is kept and whose logg
 });
 
 test.each([
-  [["--model", "deepseek/deepseek-chat"], "set DEEPSEEK_API_KEY"],
+  [["--model", "deepseek/deepseek-flash"], "set DEEPSEEK_API_KEY"],
   [["--agent", "broken.mjs"], "Cannot load broken.mjs: boom (line 2)"],
   [["--max-steps", "1.5"], "a whole number"],
 ])("wrong usage is one line and status 2, and leaves no database: %j", async (args, message) => {
@@ -65,11 +65,11 @@ test("a run that fails exits 1, and says why even when quiet", async () => {
   expect([status, stderr]).toEqual([1, expect.stringMatching(/^failed: .*Incorrect API key.*\n$/)]);
 });
 
-test("an interrupt cancels the run and exits 130", async () => {
+test.each(["SIGINT", "SIGTERM"])("%s cancels the run and exits 130", async (signal) => {
   const { flags } = await scripted(() => new Promise(() => {}));
   const { child, printed, finished } = (await project()).start(["run", "hi", ...flags]);
   await printed(/task/);
-  child.kill("SIGINT");
+  child.kill(signal);
   expect(await finished).toMatchObject({ status: 130, stderr: expect.stringContaining("cancelled") });
 });
 

@@ -6,7 +6,8 @@ import type { ApiKey, AuthOptions } from "../../server/auth.ts";
 import { checkAddress, serve as listen } from "../../server/serve.ts";
 import type { AgentFlags } from "../flags.ts";
 import { loadAgent } from "../load-agent.ts";
-import { type DrivingFlags, untilSignalled, webhookOf } from "../serving.ts";
+import { type DrivingFlags, webhookOf } from "../serving.ts";
+import { untilSignalled } from "../signals.ts";
 import { notice } from "../terminal/output.ts";
 
 interface ServeFlags extends AgentFlags, DrivingFlags {
@@ -15,6 +16,7 @@ interface ServeFlags extends AgentFlags, DrivingFlags {
   readonly basePath?: string;
   readonly serverName?: readonly string[];
   readonly origin?: readonly string[];
+  readonly auth?: boolean;
   readonly jwksUrl?: string;
   readonly jwtIssuer?: string;
   readonly jwtAudience?: string;
@@ -44,7 +46,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
       context: () => context,
       dispatcher: flags.inProcess ? undefined : await queueFor(agent.store),
     });
-    log.info({ url: server.url, agent: agent.name, auth: auth !== undefined }, "listening");
+    log.info({ url: server.url, agent: agent.name, auth: Boolean(auth) }, "listening");
     notice(`Serving ${agent.name} at ${server.url}/`);
     log.info({ signal: await signalled }, "draining");
     await server.close();
@@ -74,7 +76,14 @@ async function queueFor(store: Store): Promise<DispatcherFactory | undefined> {
   return (await import("../../cluster/index.ts")).queueDispatcher;
 }
 
-function authOf(flags: ServeFlags): AuthOptions | undefined {
+function authOf(flags: ServeFlags): AuthOptions | false | undefined {
+  const configured = configuredAuth(flags);
+  if (flags.auth !== false) return configured;
+  if (configured) throw new UsageError("--no-auth contradicts GLASSLOOP_SERVER_KEYS and the JWT flags. Leave one out.");
+  return false;
+}
+
+function configuredAuth(flags: ServeFlags): AuthOptions | undefined {
   const keys = (process.env.GLASSLOOP_SERVER_KEYS ?? "")
     .split(/[\s,]+/)
     .filter(Boolean)

@@ -6,7 +6,8 @@ import { EXIT } from "../action.ts";
 import { openStore } from "../database.ts";
 import type { AgentFlags } from "../flags.ts";
 import { loadAgent } from "../load-agent.ts";
-import { type DrivingFlags, untilSignalled, webhookOf } from "../serving.ts";
+import { type DrivingFlags, webhookOf } from "../serving.ts";
+import { untilSignalled } from "../signals.ts";
 
 interface WorkerFlags extends AgentFlags, Omit<DrivingFlags, "maxRuns"> {
   readonly concurrency?: number;

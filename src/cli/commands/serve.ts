@@ -17,6 +17,7 @@ export function declare(program: Command): void {
     .option("--base-path <path>", "serve everything under this path")
     .option("--server-name <host>", "a name that the Host header may have", collectList)
     .option("--origin <origin>", "another site whose pages may call the API", collectList)
+    .option("--no-auth", "let every caller be an operator, through a proxy too")
     .option("--jwks-url <url>", "accept JWTs that are signed with these keys")
     .option("--jwt-issuer <iss>", "the issuer that a JWT must name")
     .option("--jwt-audience <aud>", "the audience that a JWT must name")

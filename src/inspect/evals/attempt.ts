@@ -3,65 +3,96 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { foldAll, type Json, type JsonObject, type RunResult, type ToolContext } from "../../core/index.ts";
 import type { Agent } from "../../runtime/agent.ts";
+import { DEFAULT_USER } from "../../runtime/remembering/identity.ts";
+import { usesMemory } from "../../runtime/uses-memory.ts";
+import { withFileRoot } from "../../tools/builtin/files/root.ts";
 import { execute } from "../../tools/execute.ts";
 import type { EvalCase, StateCheck, ValueCheck } from "./case.ts";
 import type { Attempt } from "./check-run.ts";
 import { faultsOfValue } from "./check-value.ts";
+import { replacingMemory } from "./trial-memory.ts";
 
 export interface AttemptOptions {
   readonly userId?: string;
   readonly signal?: AbortSignal;
 }
 
-/** Runs a case on a new thread. If it has files or expects some, it gets a new folder, which is `context.root`. */
+/** Runs a case on a new thread, with a memory of its own and, if it works on files, a folder of its own. */
 export async function attemptCase(
   agentIn: (folder: string | undefined) => Agent<unknown>,
   evalCase: EvalCase,
-  { userId, signal = new AbortController().signal }: AttemptOptions = {},
+  options: AttemptOptions = {},
 ): Promise<Attempt> {
-  const { task, tools: allowTools, approve = [], files, expect } = evalCase;
-  return inFolder(files ?? (expect.files && {}), async (root) => {
+  const { files, approve = [], expect, memories = [] } = evalCase;
+  const needsFolder = expect.files !== undefined || approve.includes("write_file");
+  return inFolder(files ?? (needsFolder ? {} : undefined), async (root) => {
     const agent = agentIn(root);
-    const context: JsonObject | undefined = root === undefined ? evalCase.context : { ...evalCase.context, root };
-    let result = await agent.run(task, { allowTools, context, userId, signal });
-    for (let asked = approvable(result, approve); asked.length > 0; asked = approvable(result, approve)) {
-      const decisions = Object.fromEntries(asked.map((id) => [id, { type: "approve" } as const]));
-      result = await agent.resume(result.runId, { decisions, by: "eval", signal });
-    }
-    const { runId, threadId, status, reason, output, steps, usage } = result;
-    const faults: string[] = [];
-    for (const [path, check] of Object.entries(expect.files ?? {})) {
-      faults.push(...(await faultsOfFile(join(root ?? "", path), check)).map((fault) => `${path} ${fault}`));
-    }
-    for (const [index, check] of (expect.state ?? []).entries()) {
-      const thread = foldAll(await agent.store.readThread(threadId));
-      const ids = {
-        runId,
-        threadId,
+    if (!usesMemory(agent.options)) return runAndCheck(agent, evalCase, root, options);
+    const { userId = DEFAULT_USER } = options;
+    const memory = (await import("../../memory/sqlite.ts")).sqliteMemory(":memory:", {
+      embedder: agent.options.embedder,
+    });
+    try {
+      await memory.add(
         userId,
-        callId: `state.${index + 1}`,
-        idempotencyKey: `${runId}:state.${index + 1}`,
-      };
-      const found = await faultsOfState(agent, check, { ...ids, context, thread, signal });
-      faults.push(...found.map((fault) => `afterwards, ${check.tool} ${fault}`));
+        memories.map((text) => ({ text })),
+      );
+      return await runAndCheck(agent.with(replacingMemory(agent.options, memory)), evalCase, root, {
+        ...options,
+        userId,
+      });
+    } finally {
+      await memory.close();
     }
-    const calls = steps.flatMap(({ calls, observations }) =>
-      calls.map(({ id, tool, input }) => ({ tool, input, ok: observations.find(({ callId }) => callId === id)?.ok })),
-    );
-    return {
-      runId,
-      status: signal.aborted ? "cancelled" : status,
-      reason,
-      answer: output as Json,
-      calls,
-      usage,
-      faults,
-    };
   });
 }
 
-/** Gives `work` a new folder that holds `files`, or none if there are none, and removes it afterwards. */
-export async function inFolder<Value>(
+async function runAndCheck(
+  agent: Agent<unknown>,
+  evalCase: EvalCase,
+  root: string | undefined,
+  { userId, signal = new AbortController().signal }: AttemptOptions,
+): Promise<Attempt> {
+  const { task, tools: allowTools, approve = [], expect } = evalCase;
+  const context: JsonObject | undefined = root === undefined ? evalCase.context : { ...evalCase.context, root };
+  let result = await agent.run(task, { allowTools, context, userId, signal });
+  for (let asked = approvable(result, approve); asked.length > 0; asked = approvable(result, approve)) {
+    const decisions = Object.fromEntries(asked.map((id) => [id, { type: "approve" } as const]));
+    result = await agent.resume(result.runId, { decisions, by: "eval", signal });
+  }
+  const { runId, threadId, status, reason, output, steps, usage } = result;
+  const faults: string[] = [];
+  for (const [path, check] of Object.entries(expect.files ?? {})) {
+    faults.push(...(await faultsOfFile(join(root ?? "", path), check)).map((fault) => `${path} ${fault}`));
+  }
+  for (const [index, check] of (expect.state ?? []).entries()) {
+    const thread = foldAll(await agent.store.readThread(threadId));
+    const ids = {
+      runId,
+      threadId,
+      userId,
+      callId: `state.${index + 1}`,
+      idempotencyKey: `${runId}:state.${index + 1}`,
+    };
+    const found = await faultsOfState(agent, check, { ...ids, context, thread, signal });
+    faults.push(...found.map((fault) => `afterwards, ${check.tool} ${fault}`));
+  }
+  const calls = steps.flatMap(({ calls, observations }) =>
+    calls.map(({ id, tool, input }) => ({ tool, input, ok: observations.find(({ callId }) => callId === id)?.ok })),
+  );
+  return {
+    runId,
+    status: signal.aborted ? "cancelled" : status,
+    reason,
+    answer: output as Json,
+    calls,
+    usage,
+    faults,
+  };
+}
+
+/** Gives `work` and the built-in file tools a new folder that holds `files`, if given, and removes it afterwards. */
+async function inFolder<Value>(
   files: EvalCase["files"],
   work: (folder: string | undefined) => Promise<Value>,
 ): Promise<Value> {
@@ -72,7 +103,7 @@ export async function inFolder<Value>(
       await mkdir(dirname(join(folder, path)), { recursive: true });
       await writeFile(join(folder, path), text);
     }
-    return await work(folder);
+    return await withFileRoot(folder, () => work(folder));
   } finally {
     await rm(folder, { recursive: true, force: true });
   }

@@ -4,6 +4,7 @@ import { isJsonObject, messageOf, UsageError } from "../../core/index.ts";
 import { excerpt } from "../text.ts";
 import { caseSchema, type EvalCase, problemsOf } from "./case.ts";
 import { jsonLines } from "./results.ts";
+import { aliasedSize } from "./yaml-size.ts";
 
 interface Entry {
   readonly line: number;
@@ -12,6 +13,7 @@ interface Entry {
 }
 
 const MAX_PROBLEMS_SHOWN = 10;
+const MAX_ALIASED_SIZE = 20_000_000;
 
 /** The cases in a file's text: JSON Lines if `name` ends in .jsonl or .ndjson, and otherwise YAML, which JSON is too. */
 export function parseCases(text: string, name = "cases.yaml"): EvalCase[] {
@@ -46,13 +48,17 @@ function yamlEntries(text: string): Entry[] {
   const lineCounter = new LineCounter();
   const lineAt = (offset = 0): number => lineCounter.linePos(offset).line;
   const documents = parseAllDocuments(text, { lineCounter, merge: true, prettyErrors: false });
+  let aliased = 0;
   return documents.flatMap((document): Entry[] => {
     const { contents, errors } = document;
     const [first] = errors;
     if (first) return [{ line: lineAt(first.pos[0]), error: first.message }];
     const line = lineAt(contents?.range[0]);
+    aliased += aliasedSize(contents);
+    if (aliased > MAX_ALIASED_SIZE)
+      return [{ line, error: "Written out, the aliases would be too large, or endless." }];
     try {
-      // The round trip refuses an alias that holds itself.
+      // The round trip turns what only YAML has, such as dates, into JSON.
       const value = JSON.parse(JSON.stringify(document.toJS({ maxAliasCount: 10_000 })));
       if (!isSeq(contents)) return value === null ? [] : [{ line, value }];
       return contents.items.map((item, index) => ({ line: lineAt(item.range[0]), value: value[index] }));

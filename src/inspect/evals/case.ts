@@ -59,6 +59,8 @@ export interface EvalCase {
   readonly context?: JsonObject;
   /** Written to a new folder for each trial. */
   readonly files?: Readonly<Record<string, string>>;
+  /** What the agent remembers when each trial starts. */
+  readonly memories?: readonly string[];
   readonly expect: Expectation;
 }
 
@@ -126,6 +128,7 @@ export const caseSchema: z.ZodType<Omit<EvalCase, "id"> & { readonly id?: string
   approve: oneOrMore(word).optional(),
   context: object.optional(),
   files: byPath(z.string()).refine(haveNoClash, "A path is both a file and a folder").optional(),
+  memories: oneOrMore(word).optional(),
   expect: z
     .strictObject({
       status: z.enum(["completed", "waiting", "stopped", "failed"]),

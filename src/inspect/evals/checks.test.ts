@@ -102,3 +102,18 @@ describe("case files", () => {
     expect(() => parseCases(text, "c.yaml")).toThrow(message);
   });
 });
+
+test.each([
+  ["lists", "[]", (alias) => `[${Array(9).fill(alias)}]`],
+  ["merges", "{ k: 1 }", (alias) => `{ <<: [${Array(9).fill(alias)}] }`],
+  ["text", "x".repeat(1000), (alias) => `[${Array(9).fill(alias)}]`],
+])("aliases that multiply are refused before they are written out: %s", (_name, first, level) => {
+  const levels = Array.from({ length: 30 }, (_, at) => `a${at + 1}: &a${at + 1} ${level(`*a${at} `)}`);
+  expect(() => parseCases([`a0: &a0 ${first}`, ...levels].join("\n"))).toThrow("aliases would be too large");
+});
+
+test("many cases may share one anchor", () => {
+  const more = Array.from({ length: 300 }, (_, at) => `- { <<: *first, id: c${at} }`);
+  const first = `- &first { task: a, files: { a.txt: ${"x".repeat(10_000)} }, expect: { answer: 1 } }`;
+  expect(parseCases([first, ...more].join("\n"))).toHaveLength(301);
+});

@@ -1,7 +1,12 @@
-import { expect, test } from "vitest";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { Agent, ModelError, tool } from "../../index.ts";
+import { sqliteMemory } from "../../memory/sqlite.ts";
 import { scriptedModel } from "../../testing/index.ts";
+import { fileTools } from "../../tools/builtin/files/file-tools.ts";
 import { evaluate } from "./evaluate.ts";
 
 test("a trial is run again only if its case changed or it met an outage", async () => {
@@ -52,5 +57,36 @@ test.each([{ repeats: 0 }, { repeats: Number.NaN }, { repeats: 1.5 }, { concurre
       name: "UsageError",
       message: expect.stringContaining(Object.keys(options)[0]),
     });
+  },
+);
+
+test("file tools work in the trial's folder, whoever made them, and leave the project's files alone", async () => {
+  const root = mkdtempSync(join(tmpdir(), "glassloop-project-"));
+  onTestFinished(() => rmSync(root, { recursive: true }));
+  writeFileSync(join(root, "total.txt"), "real");
+  const write = { tool: "write_file", input: { path: "total.txt", content: "7" } };
+  const agent = new Agent({ model: scriptedModel([write, "Done.", write, "Done."]), tools: fileTools({ root }) });
+  const cases = [{ files: { "total.txt": { equals: "7" } } }, { calls: ["write_file"] }].map((expect, at) => ({
+    ...{ id: `case ${at}`, task: "Write it.", approve: ["write_file"], expect },
+  }));
+  expect((await evaluate(agent, cases)).map(({ faults }) => faults)).toEqual([[], []]);
+  expect(readFileSync(join(root, "total.txt"), "utf8")).toBe("real");
+});
+
+test.each(["its own", "a sub-agent's"])(
+  "a trial recalls only its case's memories, and leaves none: %s",
+  async (whose) => {
+    const memory = sqliteMemory(":memory:");
+    onTestFinished(() => memory.close());
+    const before = await memory.add("default", [{ text: "The door code was 1111." }]);
+    const model = scriptedModel(["The door code is 7316.", "No idea."]);
+    const inner = new Agent({ name: "inner", model, memory });
+    const asks = { tool: "inner", input: { task: "What is the door code?" } };
+    const outer = new Agent({ model: scriptedModel([asks, asks]), tools: [inner.asTool({ returnDirect: true })] });
+    const cases = [{ id: "a", task: asks.input.task, memories: ["The door code is long."], expect: { answer: 7316 } }];
+    const trials = await evaluate(whose === "its own" ? inner : outer, cases, { repeats: 2 });
+    expect(trials.map(({ passed }) => passed)).toEqual([true, false]);
+    expect(JSON.stringify(model.requests[1])).toMatch(/^(?!.*(7316|1111)).*door code is long/);
+    expect(await memory.list("default")).toEqual(before);
   },
 );

@@ -1,5 +1,6 @@
 import { UsageError } from "../../core/index.ts";
 import type { Agent } from "../../runtime/agent.ts";
+import { usesMemory } from "../../runtime/uses-memory.ts";
 import { listed } from "../text.ts";
 import { attemptCase } from "./attempt.ts";
 import { caseSchema, type EvalCase, problemsOf } from "./case.ts";
@@ -8,7 +9,7 @@ import { runTrials, type TrialOptions } from "./trials.ts";
 
 export interface EvaluateOptions extends TrialOptions {
   readonly userId?: string;
-  /** The agent for a trial that has a folder, when its tools must be made for that folder. */
+  /** The agent for a trial that has a folder, when tools of your own must be made for that folder. */
   readonly agentIn?: (folder: string) => Agent<unknown>;
 }
 
@@ -34,7 +35,10 @@ export function checkCases(agent: Agent<unknown>, cases: readonly EvalCase[]): v
     const problems = problemsOf(each);
     if (problems.length > 0) throw new UsageError(`The case "${id}" is not valid. ${problems.join("; ")}`);
     if (ids.size === ids.add(id).size) throw new UsageError(`Two cases have the id "${id}".`);
-    const { tools = [], approve = [], expect } = caseSchema.parse(each);
+    const { tools = [], approve = [], memories, expect } = caseSchema.parse(each);
+    if (memories && !usesMemory(agent.options)) {
+      throw new UsageError(`The case "${id}" has memories, but the agent has no memory. Give it one, or pass --user.`);
+    }
     const { calls = [], neverCalls = [], state = [] } = expect;
     const named = [...tools, ...approve, ...neverCalls, ...[...calls, ...state].map(({ tool }) => tool)];
     const unknown = named.find((name) => !specs.has(name));

@@ -19,7 +19,8 @@ export function earlierTrials(path: string, setup: Results["setup"]): readonly T
 export function startResults(path: string, results: Results): (trial: Trial) => void {
   mkdirSync(dirname(path), { recursive: true });
   const draft = `${path}.${process.pid}.tmp`;
-  writeFileSync(draft, resultsText(results));
+  // Results hold tasks, answers and arguments, so only their owner may read them.
+  writeFileSync(draft, resultsText(results), { mode: 0o600 });
   renameSync(draft, path);
-  return (trial) => appendFileSync(path, `${JSON.stringify(trial)}\n`);
+  return (trial) => appendFileSync(path, `${JSON.stringify(trial)}\n`, { mode: 0o600 });
 }
