@@ -7,6 +7,10 @@ export function excerpt(text: string): string {
   return text.length > EXCERPT_CHARS ? `${sliceText(text, 0, EXCERPT_CHARS)}…` : text;
 }
 
+export function inexactNumber({ path, digits }: { readonly path: string; readonly digits: string }): string {
+  return `${excerpt(digits)} has more digits than the number in ${excerpt(path) || "the answer"} can hold exactly`;
+}
+
 /** Why one call does not run, worded for the model. */
 export const problems = {
   cutOff:

@@ -6,7 +6,7 @@ import {
   type Repair,
   type ToolDefinition,
 } from "../core/index.ts";
-import { excerpt, problems } from "./corrections.ts";
+import { excerpt, inexactNumber, problems } from "./corrections.ts";
 import { conform } from "./json/conform.ts";
 import { isTooDeep, parseJson } from "./json/parse.ts";
 import { attempt, tooDeep, tooLong, Unreadable } from "./json/scanner.ts";
@@ -45,7 +45,11 @@ export function readCall(raw: RawCall, tools: readonly ToolDefinition[]): { call
     const problem = problems.unreadable(given, typeof raw.arguments === "string" ? raw.arguments : raw.name);
     return { call: { ...identity, input: {}, problem }, repairs };
   }
-  const { input, paths } = tool ? conform(given, tool.inputSchema) : { input: given, paths: [] };
+  const { value: input, paths, inexact } = conform(given, tool?.inputSchema ?? {});
+  if (inexact) {
+    const problem = `${inexactNumber(inexact)}, so the call did not run. Do not round it.`;
+    return { call: { ...identity, input: {}, problem }, repairs };
+  }
   if (paths.length === 0) return { call: { ...identity, input }, repairs };
   if (isTooDeep(input))
     return { call: { ...identity, input: {}, problem: problems.unreadable(tooDeep(), "") }, repairs };

@@ -1,17 +1,22 @@
-import { isJsonObject, type Json, type JsonObject, type JsonSchema } from "../../core/index.ts";
+import type { Json, JsonSchema } from "../../core/index.ts";
+import { allowsType, alternatives, alternativesFor, memberSchemas } from "../../core/json-schema.ts";
 import { parseLeniently } from "./parse.ts";
-import { attempt, Unreadable } from "./scanner.ts";
+import { attempt, isUnsafeInteger, Unreadable } from "./scanner.ts";
 
-/** Bounds the walk through `$ref`s that lead in a circle. */
-const MAX_ALTERNATIVES = 256;
 const MAX_MISFITS = 100;
 
-/**
- * Takes off a string layer wherever the schema allows no string and the whole text is a value that it does allow.
- * `paths` names the fields that changed.
- */
-export function conform(input: JsonObject, root: JsonSchema): { input: JsonObject; paths: string[] } {
+export interface Conformed<Value> {
+  readonly value: Value;
+  /** The fields that changed. */
+  readonly paths: readonly string[];
+  /** A whole number, and its field, that would be rounded in the number that the schema asks for. */
+  readonly inexact?: { readonly path: string; readonly digits: string };
+}
+
+/** Takes off a string layer wherever the schema allows no string and the whole text is a value that it does allow. */
+export function conform<Value extends Json>(input: Value, root: JsonSchema): Conformed<Value> {
   const paths: string[] = [];
+  let inexact: Conformed<Value>["inexact"];
   // After text that fits nowhere the call will fail validation, so a long list of such text is not worth parsing.
   let misfits = 0;
 
@@ -19,77 +24,40 @@ export function conform(input: JsonObject, root: JsonSchema): { input: JsonObjec
     if (given === null || (typeof given !== "string" && typeof given !== "object")) return given;
     const options = alternatives(schemas, root);
     if (options.length === 0 || misfits > MAX_MISFITS) return given;
-    const isLayered = typeof given === "string" && !options.some((option) => allows(option, given));
+    const isLayered = typeof given === "string" && !options.some((option) => allowsType(option, given));
     const value = isLayered ? unwrap(given, options) : given;
-    if (isLayered && value === given) misfits++;
+    if (isLayered && value === given) {
+      misfits++;
+      if (isUnsafeInteger(given) && options.some((option) => allowsType(option, 0)))
+        inexact ??= { path, digits: given };
+    }
     if (value !== given) paths.push(path);
     if (typeof value !== "object" || value === null) return value;
-    const fitting = options.filter((option) => allows(option, value));
+    const fitting = alternativesFor(value, options);
     const before = paths.length;
-    const entries = Object.entries(value).map(([key, item]): [string, Json | undefined] => {
-      const inner = fitting.flatMap((option) => childSchemas(option, key, Array.isArray(value), fitting.length > 1));
-      return [key, visit(item, inner, path ? `${path}.${key}` : key)];
-    });
+    const entries = Object.entries(value).map(([key, item]): [string, Json | undefined] => [
+      key,
+      visit(item, memberSchemas(fitting, key, Array.isArray(value)), path ? `${path}.${key}` : key),
+    ]);
     if (paths.length === before) return value;
     return Array.isArray(value) ? entries.map(([, item]) => item ?? null) : Object.fromEntries(entries);
   }
 
-  return { input: visit(input, [root], "") as JsonObject, paths };
+  return { value: visit(input, [root], "") as Value, paths, inexact };
 }
 
 function unwrap(text: string, options: readonly JsonSchema[]): Json {
-  const parsed = attempt(() => parseLeniently(text));
-  if (parsed instanceof Unreadable) return text;
-  const { value } = parsed;
-  // Digits would be lost, and the call would name another record.
-  if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) return text;
-  return options.some((option) => allows(option, value)) ? value : text;
+  const value = isUnsafeInteger(text) ? exactNumber(text) : attempt(() => parseLeniently(text).value);
+  if (value === undefined || value instanceof Unreadable) return text;
+  return options.some((option) => allowsType(option, value)) ? value : text;
 }
 
-/** The plain schemas that these stand for, with references followed and unions spread. */
-function alternatives(schemas: readonly unknown[], root: JsonSchema): JsonSchema[] {
-  const queue = [...schemas];
-  const plain: JsonSchema[] = [];
-  for (const schema of queue) {
-    if (queue.length > MAX_ALTERNATIVES) return [];
-    const node: JsonSchema = isJsonObject(schema) ? schema : {};
-    const branches = node.anyOf ?? node.oneOf ?? node.allOf;
-    if (typeof node.$ref === "string") queue.push(resolve(node.$ref, root));
-    else if (Array.isArray(branches) && node.type === undefined) queue.push(...branches);
-    else if (Array.isArray(branches) && !node.properties)
-      queue.push(...branches.map((it) => ({ type: node.type, ...it })));
-    else plain.push(node);
-  }
-  return plain;
-}
-
-function resolve(reference: string, root: JsonSchema): unknown {
-  const [base, ...steps] = reference.split("/");
-  return base === "#" ? steps.reduce<unknown>(member, root) : undefined;
-}
-
-function member(holder: unknown, key: string): unknown {
-  return typeof holder === "object" && holder && Object.hasOwn(holder, key) ? Reflect.get(holder, key) : undefined;
-}
-
-function childSchemas(schema: JsonSchema, key: string, inArray: boolean, inUnion: boolean): unknown[] {
-  if (inArray)
-    return [member(schema.prefixItems, key) ?? (Array.isArray(schema.items) ? schema.items[+key] : schema.items)];
-  const declared = member(schema.properties, key);
-  // A branch that lists its properties and lacks this one says nothing about it.
-  if (!declared && inUnion && schema.properties) return [];
-  return [declared ?? schema.additionalProperties];
-}
-
-function allows(schema: JsonSchema, value: Json): boolean {
-  const listed = "const" in schema ? [schema.const] : schema.enum;
-  const types = schema.type ?? (Array.isArray(listed) ? listed.map(typeOf) : undefined);
-  if (types === undefined) return true;
-  const fits = (type: unknown): boolean => type === typeOf(value) || (type === "integer" && Number.isInteger(value));
-  return Array.isArray(types) ? types.some(fits) : fits(types);
-}
-
-function typeOf(value: unknown): string {
-  if (value === null) return "null";
-  return Array.isArray(value) ? "array" : typeof value;
+/** The number, if it prints as these digits: 10^18 does, and so does 6.02e23, though most of that size do not. */
+function exactNumber(digits: string): number | undefined {
+  const value = Number(digits);
+  if (!Number.isFinite(value)) return undefined;
+  const [mantissa = "", exponent = ""] = value.toExponential().split("e+");
+  const printed = mantissa.replace(".", "").padEnd(Number(exponent) + (value < 0 ? 2 : 1), "0");
+  // Below 1e21 a tool may take it for an id, and `BigInt` would show the digits that printing hides.
+  return printed === digits && (Math.abs(value) >= 1e21 || BigInt(value) === BigInt(digits)) ? value : undefined;
 }

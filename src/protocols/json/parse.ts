@@ -1,6 +1,8 @@
 import type { Json, Repair, Validation } from "../../core/index.ts";
 import { MAX_DEPTH } from "../limits.ts";
-import { attempt, Scanner, Unreadable } from "./scanner.ts";
+import { attempt, isUnsafeInteger, Scanner, Unreadable } from "./scanner.ts";
+
+const NUMBER_TEXT = /[\d.eE+-]+/y;
 
 export interface Parsed {
   readonly value: Json;
@@ -19,23 +21,29 @@ export function isTooDeep(value: unknown, levelsLeft: number = MAX_DEPTH): boole
 /** The whole of `text` as one value: strictly if it can be, otherwise with the scanner's repairs. */
 export function parseJson(text: string): Parsed | Unreadable {
   try {
-    if (!opensTooDeep(text)) return { value: JSON.parse(text), repairs: [] };
+    if (!needsScanner(text)) return { value: JSON.parse(text), repairs: [] };
   } catch {
     // The scanner says what is wrong, or mends it.
   }
   return attempt(() => parseLeniently(text));
 }
 
-/** Asked before `JSON.parse`, which would build millions of levels before anyone could refuse them. */
-function opensTooDeep(json: string): boolean {
+/** Asked before `JSON.parse`, which would round a long whole number, and build millions of levels unasked. */
+function needsScanner(json: string): boolean {
   let depth = 0;
   let inString = false;
   for (let at = 0; at < json.length && depth <= MAX_DEPTH; at++) {
-    const char = json[at];
+    const char = json.charAt(at);
     if (char === '"') inString = !inString;
     else if (inString) at += char === "\\" ? 1 : 0;
     else if (char === "{" || char === "[") depth++;
     else if (char === "}" || char === "]") depth--;
+    else if (char >= "0" && char <= "9") {
+      NUMBER_TEXT.lastIndex = at;
+      const [number = char] = NUMBER_TEXT.exec(json) ?? [];
+      if (number.length > 15 && isUnsafeInteger(number.replace(/\.0+$/, ""))) return true;
+      at += number.length - 1;
+    }
   }
   return depth > MAX_DEPTH;
 }

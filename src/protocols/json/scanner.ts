@@ -24,6 +24,10 @@ export function attempt<Value>(read: () => Value): Value | Unreadable {
   }
 }
 
+export function isUnsafeInteger(text: string): boolean {
+  return /^-?[1-9]\d{15,}$/.test(text) && !Number.isSafeInteger(Number(text));
+}
+
 const QUOTES: Readonly<Record<string, string>> = { '"': '"', "'": "'", "“": "”", "‘": "’" };
 const ESCAPES: Readonly<Record<string, string>> = { n: "\n", t: "\t", r: "\r", b: "\b", f: "\f", "/": "/", "\\": "\\" };
 const FULL_WIDTH: Readonly<Record<string, string>> = {
@@ -65,7 +69,7 @@ export class Scanner {
     const text = this.string();
     if (text !== undefined) return text;
     const number = this.match(NUMBER);
-    if (number) return Number.isFinite(Number(number)) ? Number(number) : this.fail("a finite number");
+    if (number) return this.number(number);
     const word = this.match(WORD) ?? this.fail("a value");
     if (!(word in WORDS)) this.slips.add("Python literals");
     return WORDS[word.toLowerCase()] ?? null;
@@ -77,6 +81,13 @@ export class Scanner {
     if (!this.take("{")) return this.members(1, ")", true);
     const object = this.object(1);
     return this.take(")") ? object : this.fail('")"');
+  }
+
+  /** A whole number that a double may round is kept as its digits, for the schema to decide on. */
+  private number(written: string): number | string {
+    const digits = written.replace(/\.0+$/, "");
+    if (isUnsafeInteger(digits)) return digits;
+    return Number.isFinite(Number(written)) ? Number(written) : this.fail("a finite number");
   }
 
   private object(depth: number): JsonObject {
