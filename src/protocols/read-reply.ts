@@ -60,7 +60,18 @@ function structured(body: string, given: readonly RawCall[], cut: boolean): Foun
 function fromText(protocol: ProtocolName, body: string, reply: ModelReply, request: ModelRequest, cut: boolean): Found {
   if (protocol === "react") return readReact(body, request, cut);
   const leaked = request.tools.length > 0 && readLeaked(body, request, reply.finish === "rejected_call");
-  return leaked || { text: body };
+  return leaked && !isQuotation(body, request) ? leaked : { text: body };
+}
+
+/** Call markup that a model copies from a page or a file is that stranger's call, not the model's. */
+function isQuotation(body: string, { messages }: ModelRequest): boolean {
+  const start = /^\s*[{[]\s*["{]/.test(body) ? body.search(/\S/) : nextMarker(body);
+  // Up to the end of the first argument at least.
+  const markup = start < 0 ? undefined : /^[\s\S]{16,2000}?(?:\}|<\/(?!arg_key)|\)\])/.exec(body.slice(start))?.[0];
+  if (!markup) return false;
+  return messages.some(({ parts }) =>
+    parts.some((part) => part.type === "text" && part.untrusted && part.text.includes(markup)),
+  );
 }
 
 function judged(found: Found, reply: ModelReply, request: ModelRequest, thinking: string, cut: boolean): Found {

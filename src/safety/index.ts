@@ -1,4 +1,5 @@
 export { flagInstructions } from "./flag.ts";
-export { markMessage, neutralise, UNTRUSTED_TEXT_RULE } from "./mark.ts";
+export { Marking, newMarker, UNTRUSTED_TEXT_RULE } from "./mark.ts";
+export { markMessage } from "./old-mark.ts";
 export { createRedactor, joinRedactors, type RedactionOptions, type Redactor } from "./redact.ts";
 export { placeholdersIn, restore, Vault } from "./vault.ts";

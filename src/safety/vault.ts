@@ -98,6 +98,10 @@ export function restore(value: JsonObject, vault: Vault): JsonObject {
   return mapJson(value, (leaf) => (typeof leaf === "string" ? leaf.replace(PLACEHOLDER, reveal) : leaf)) as JsonObject;
 }
 
+export function hasPlaceholder(text: string): boolean {
+  return text.search(PLACEHOLDER) >= 0;
+}
+
 /** The distinct placeholders in a value's strings and keys. */
 export function placeholdersIn(value: Json): string[] {
   return [...new Set(JSON.stringify(value).match(PLACEHOLDER))];
