@@ -38,6 +38,8 @@ export const faults = {
   cutOffCall: (): ReplyFault => fault("cut_off", problems.cutOff),
   cutOffReply: (): ReplyFault =>
     fault("cut_off", "Your reply reached the output limit before it was complete. Reply again, more briefly."),
+  repeating: (): ReplyFault =>
+    fault("repeating", "Your reply began to repeat itself and was stopped. Reply again, briefly."),
   inventedResult: (): ReplyFault =>
     fault(
       "invented_result",

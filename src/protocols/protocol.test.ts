@@ -101,3 +101,10 @@ test("examples become the same neutral turns every time, with unique keys", () =
   expect(exampleMessages(EXAMPLES)).toBe(messages);
   expect(exampleMessages(structuredClone(EXAMPLES))).toEqual(messages);
 });
+
+test("a reply that was stopped for repeating itself is a fault, and none of it is kept", () => {
+  expect(read("native", "la la la", { reply: { finish: "repeating" } })).toMatchObject({
+    text: "",
+    fault: { code: "repeating" },
+  });
+});

@@ -12,12 +12,14 @@ import { excerpt, faults, problems } from "./corrections.ts";
 import type { Found } from "./found.ts";
 import { nextMarker } from "./leaked/markers.ts";
 import { readLeaked } from "./leaked/read.ts";
+import { isQuotation } from "./quotation.ts";
 import { readReact } from "./react/read.ts";
 import { readCall } from "./read-call.ts";
 import { splitThinking } from "./thinking.ts";
 
 /** Decides what a whole reply is: calls, an answer or a fault. */
 export function readReply(protocol: ProtocolName, reply: ModelReply, request: ModelRequest, model: ModelInfo): Reading {
+  if (reply.finish === "repeating") return { text: "", calls: [], fault: faults.repeating() };
   // A server that gives reasoning or calls apart from the text has parsed the thinking block itself.
   const unparsed = !reply.reasoning && reply.calls.length === 0 && reply.finish !== "rejected_call";
   const split = splitThinking(reply.text, unparsed && model.startsInReasoning === true);
@@ -61,17 +63,6 @@ function fromText(protocol: ProtocolName, body: string, reply: ModelReply, reque
   if (protocol === "react") return readReact(body, request, cut);
   const leaked = request.tools.length > 0 && readLeaked(body, request, reply.finish === "rejected_call");
   return leaked && !isQuotation(body, request) ? leaked : { text: body };
-}
-
-/** Call markup that a model copies from a page or a file is that stranger's call, not the model's. */
-function isQuotation(body: string, { messages }: ModelRequest): boolean {
-  const start = /^\s*[{[]\s*["{]/.test(body) ? body.search(/\S/) : nextMarker(body);
-  // Up to the end of the first argument at least.
-  const markup = start < 0 ? undefined : /^[\s\S]{16,2000}?(?:\}|<\/(?!arg_key)|\)\])/.exec(body.slice(start))?.[0];
-  if (!markup) return false;
-  return messages.some(({ parts }) =>
-    parts.some((part) => part.type === "text" && part.untrusted && part.text.includes(markup)),
-  );
 }
 
 function judged(found: Found, reply: ModelReply, request: ModelRequest, thinking: string, cut: boolean): Found {

@@ -1,6 +1,9 @@
 import type { Json, JsonObject } from "../core/index.ts";
-import { placeholdersIn, type Redactor, restore, Vault } from "../safety/index.ts";
+import { decryptSecrets, encryptSecrets, placeholdersIn, type Redactor, restore, Vault } from "../safety/index.ts";
 import type { Journal } from "./journal.ts";
+
+/** Whether a tool gets hidden values back: all of them, or each that its function agrees to. */
+export type MayRestore = boolean | ((value: string, input: JsonObject) => boolean | Promise<boolean>);
 
 /** A thread's redacted values. Sub-agents share their parent's, so a placeholder means one thing at every depth. */
 export class Secrets {
@@ -12,29 +15,57 @@ export class Secrets {
     this.#journal = journal;
   }
 
+  /** Rejects when the values are encrypted with a key that is not set. Await it before a run does any work. */
+  open(): Promise<Vault> {
+    const { claim } = this.#journal;
+    const isNewThread = claim.events.length === 0;
+    this.#vault ??= (isNewThread ? Promise.resolve({}) : claim.readSecrets()).then(
+      (stored) => new Vault(decryptSecrets(stored)),
+    );
+    return this.#vault;
+  }
+
   /** Resolves only when the values are stored, so the journal never holds a placeholder that cannot be restored. */
   async redact<Value extends Json>(
     redactor: Redactor,
     value: Value,
   ): Promise<{ value: Value; counts?: Record<string, number> }> {
-    const vault = await this.#open();
+    const vault = await this.open();
     // A late result comes after the thread was let go.
     if (this.#journal.closed) vault.seal();
     const redacted = redactor.redact(value, vault);
     const added = vault.takeNew();
-    if (added) this.#stored = this.#stored.then(() => this.#journal.claim.addSecrets(added));
+    if (added) this.#stored = this.#stored.then(() => this.#journal.claim.addSecrets(encryptSecrets(added)));
     await this.#stored;
     return { value: redacted.value as Value, counts: redacted.counts };
   }
 
   async restore(input: JsonObject): Promise<JsonObject> {
-    return placeholdersIn(input).length > 0 ? restore(input, await this.#open()) : input;
+    return (await this.reveal(input, true)).input;
   }
 
-  #open(): Promise<Vault> {
-    const { claim } = this.#journal;
-    const isNewThread = claim.events.length === 0;
-    this.#vault ??= (isNewThread ? Promise.resolve({}) : claim.readSecrets()).then((known) => new Vault(known));
-    return this.#vault;
+  /** The arguments with the values that the tool may have, and the placeholders that still stand for a hidden one. */
+  async reveal(input: JsonObject, may: MayRestore = false): Promise<{ input: JsonObject; hidden: string[] }> {
+    const placeholders = placeholdersIn(input);
+    if (placeholders.length === 0) return { input, hidden: [] };
+    const vault = await this.open();
+    const values = new Map<string, string>();
+    const hidden: string[] = [];
+    for (const placeholder of placeholders.filter((each) => !vault.isLiteral(each))) {
+      const value = vault.valueBehind(placeholder);
+      const isGiven = value !== undefined && (typeof may === "function" ? await may(value, input) : may);
+      if (isGiven) values.set(placeholder, value);
+      else hidden.push(placeholder);
+    }
+    return { input: restore(input, values), hidden };
+  }
+
+  /** For people: the masked form of each placeholder in a value. Undefined when it holds none. */
+  async masks(value: Json): Promise<Record<string, string> | undefined> {
+    const placeholders = placeholdersIn(value);
+    if (placeholders.length === 0) return undefined;
+    const vault = await this.open();
+    const masks = placeholders.map((each) => [each, vault.maskOf(each)]).filter(([, mask]) => mask !== undefined);
+    return masks.length > 0 ? Object.fromEntries(masks) : undefined;
   }
 }

@@ -77,7 +77,11 @@ function escapesOf(named: readonly Tokens[]): Escapes {
   const families = named.length > 0 ? named : FAMILIES;
   const afterSquare = families.flatMap((family) => family.afterSquare ?? []);
   const rests = {
-    "<": [BARRED, ...families.flatMap((each) => each.afterAngle ?? []), ...named.flatMap((each) => each.everyday ?? [])],
+    "<": [
+      BARRED,
+      ...families.flatMap((each) => each.afterAngle ?? []),
+      ...named.flatMap((each) => each.everyday ?? []),
+    ],
     "\\[": afterSquare,
     "\\]": afterSquare.length > 0 ? [AFTER_CLOSING] : [],
   };

@@ -7,7 +7,8 @@ const MARKER = "kqzvbnmt";
 const call = { id: "1.1", key: "k", tool: "fetch_url", input: {} };
 const result = (...parts) => ({ role: "tool", call, ok: true, seq: 3, parts }) as const;
 const untrusted = (text, source = "fetch_url") => ({ type: "text", text, untrusted: true, source });
-const markingFor = (id = "custom/unheard-of", protocol = "native", more = {}) => new Marking(MARKER, { id, ...more }, protocol);
+const markingFor = (id = "custom/unheard-of", protocol = "native", more = {}) =>
+  new Marking(MARKER, { id, ...more }, protocol);
 const fenced = (text, marking = markingFor()) => marking.apply([result(untrusted(text))])[0].parts[0].text;
 const inside = (text, marking) => /^<(untrusted-[a-z]{8})>\n(.*)\n<\/\1>$/s.exec(fenced(text, marking))[2];
 

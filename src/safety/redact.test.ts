@@ -105,8 +105,7 @@ describe("the vault", () => {
   });
 
   test("an unknown placeholder survives restoring, so that the caller can refuse it", () => {
-    const vault = new Vault({ "[REDACTED_PIN_1]": "$&12" });
-    const restored = restore({ a: ["[REDACTED_PIN_1] [REDACTED_PIN_2]"] }, vault);
+    const restored = restore({ a: ["[REDACTED_PIN_1] [REDACTED_PIN_2]"] }, new Map([["[REDACTED_PIN_1]", "$&12"]]));
     expect(restored).toEqual({ a: ["$&12 [REDACTED_PIN_2]"] });
     expect(placeholdersIn(restored)).toEqual(["[REDACTED_PIN_2]"]);
   });
@@ -132,7 +131,11 @@ describe("the vault", () => {
     const check = (pieces: string[]) => {
       const [text, vault] = [pieces.join(""), new Vault({})];
       const once = redact(text, options, vault);
-      expect(restore({ once, twice: redact(once, options, vault) }, vault)).toEqual({ once: text, twice: text });
+      const twice = redact(once, options, vault);
+      expect(restore({ once, twice }, new Map(Object.entries(vault.takeNew() ?? {})))).toEqual({
+        once: text,
+        twice: text,
+      });
     };
     fc.assert(fc.property(fc.array(piece), check), { seed: 1, numRuns: 500 });
   });

@@ -1,9 +1,10 @@
 import { type Json, UsageError } from "../core/index.ts";
+import { SECRETS_KEY_VARIABLE } from "./encrypt.ts";
 import { fieldFinder, kindOf } from "./find-fields.ts";
 import { findBankCards, findEmails, findIdNumbers, findPhones } from "./find-personal.ts";
 import { eachMatch, type Finder, findSecrets, spanOf } from "./find-secrets.ts";
 import { mapJson } from "./map-json.ts";
-import { PLACEHOLDER, PROVIDER_KEY_PLACEHOLDER, type Span, type Vault } from "./vault.ts";
+import { PLACEHOLDER, PROVIDER_KEY_PLACEHOLDER, type Span, Vault } from "./vault.ts";
 
 /** What is hidden in tool output before it reaches the model, the journal or a log. */
 export interface RedactionOptions {
@@ -28,6 +29,10 @@ export interface Redactor {
   redact(value: Json, vault: Vault): { value: Json; counts?: Record<string, number> };
   /** Removes provider keys for good. For errors and logs. */
   scrub(text: string): string;
+  /** The same for every string in a value. An untouched value comes back as the same object. */
+  scrubJson<Value extends Json>(value: Value): Value;
+  /** Hides all that `redact` would, for good. For what is kept outside the thread, such as a memory or an export. */
+  erase<Value extends Json>(value: Value): Value;
 }
 
 interface Rules {
@@ -52,7 +57,7 @@ export function createRedactor(
   providerKeys: readonly string[],
 ): Redactor {
   const finders = options === false ? undefined : findersFor(options ?? {});
-  return redactorOf({ finders, keys: spellingsOf(providerKeys) });
+  return redactorOf({ finders, keys: spellingsOf([...providerKeys, process.env[SECRETS_KEY_VARIABLE] ?? ""]) });
 }
 
 /** Hides whatever either of the two would. */
@@ -86,6 +91,7 @@ function redactorOf(rules: Rules): Redactor {
       const given = String(leaf);
       let text = scrub(given, countKey);
       if (finders) {
+        vault.reserveLiterals(text);
         const spans = vault.findIn(text);
         for (const find of finders) find(text, isKey ? [] : path, spans);
         if (spans.length > 0) text = hide(text, spans, vault, count);
@@ -95,15 +101,24 @@ function redactorOf(rules: Rules): Redactor {
     return counts.size > 0 ? { value: redacted, counts: Object.fromEntries(counts) } : { value };
   }
 
+  const redact: Redactor["redact"] = (value, vault) => {
+    if (!finders && keys.length === 0) return { value };
+    const known = vault.size;
+    const first = pass(value, vault);
+    // A value that a label gave away late in the output may also stand bare earlier in it.
+    return vault.size === known ? first : pass(value, vault);
+  };
+
   return {
     rules: () => rules,
+    redact,
     scrub: (text) => scrub(text),
-    redact(value, vault) {
-      if (!finders && keys.length === 0) return { value };
-      const known = vault.size;
-      const first = pass(value, vault);
-      // A value that a label gave away late in the output may also stand bare earlier in it.
-      return vault.size === known ? first : pass(value, vault);
+    scrubJson: <Value extends Json>(value: Value) =>
+      keys.length > 0 ? (mapJson(value, (leaf) => (typeof leaf === "string" ? scrub(leaf) : leaf)) as Value) : value,
+    erase<Value extends Json>(value: Value) {
+      const vault = new Vault();
+      vault.seal();
+      return redact(value, vault).value as Value;
     },
   };
 }

@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from "../core/index.ts";
 import { mapJson } from "./map-json.ts";
+import { mask } from "./mask.ts";
 import { TextSet } from "./text-set.ts";
 
 /** A stretch of text that holds a sensitive value. `kind` is in snake case, as in "id_number". */
@@ -32,12 +33,14 @@ export class Vault {
   constructor(known: Record<string, string> = {}) {
     for (const [placeholder, value] of Object.entries(known)) {
       const [, kind = "", number = 0] = KIND_AND_NUMBER.exec(placeholder) ?? [];
-      this.#keep(placeholder, value, kind.toLowerCase(), Number(number));
+      if (value === literal(placeholder)) this.#values.set(placeholder, value);
+      else this.#keep(placeholder, value, kind.toLowerCase(), Number(number));
     }
   }
 
+  /** Grows whenever something is learnt. */
   get size(): number {
-    return this.#values.size;
+    return this.#values.size + this.#entries.size;
   }
 
   /** What was added since the last call. It must be stored before any event that holds its placeholders. */
@@ -55,9 +58,14 @@ export class Vault {
   placeholderFor(value: string, kind: string): string {
     const known = this.#entries.get(value);
     if (known) return known.placeholder;
-    if (this.#sealed) return `[REDACTED_${kind.toUpperCase()}_0]`;
-    const number = (this.#lastNumber.get(kind) ?? 0) + 1;
-    const placeholder = `[REDACTED_${kind.toUpperCase()}_${number}]`;
+    const numbered = (number: number): string => `[REDACTED_${kind.toUpperCase()}_${number}]`;
+    if (this.#sealed) {
+      this.#seek(value, numbered(0), kind);
+      return numbered(0);
+    }
+    let number = (this.#lastNumber.get(kind) ?? 0) + 1;
+    while (this.#values.has(numbered(number))) number++;
+    const placeholder = numbered(number);
     this.#keep(placeholder, value, kind, number);
     this.#unsaved ??= {};
     this.#unsaved[placeholder] = value;
@@ -65,7 +73,29 @@ export class Vault {
   }
 
   valueBehind(placeholder: string): string | undefined {
-    return this.#values.get(placeholder);
+    const value = this.#values.get(placeholder);
+    // An import without its values leaves each placeholder standing for itself.
+    return value === placeholder || this.isLiteral(placeholder) ? undefined : value;
+  }
+
+  maskOf(placeholder: string): string | undefined {
+    const value = this.valueBehind(placeholder);
+    return value && mask(value, KIND_AND_NUMBER.exec(placeholder)?.[1]?.toLowerCase() ?? "");
+  }
+
+  /** Text that only looks like a placeholder, as in a document about them, keeps its name from ever being given out. */
+  reserveLiterals(text: string): void {
+    if (this.#sealed || !text.includes("[REDACTED_")) return;
+    for (const placeholder of text.match(PLACEHOLDER) ?? []) {
+      if (this.#values.has(placeholder) || !/_[1-9]\d{0,2}\]$/.test(placeholder)) continue;
+      this.#values.set(placeholder, literal(placeholder));
+      this.#unsaved ??= {};
+      this.#unsaved[placeholder] = literal(placeholder);
+    }
+  }
+
+  isLiteral(placeholder: string): boolean {
+    return this.#values.get(placeholder) === literal(placeholder);
   }
 
   /** Where values that are already in the vault stand in a text. */
@@ -78,12 +108,20 @@ export class Vault {
 
   #keep(placeholder: string, value: string, kind: string, number: number): void {
     this.#values.set(placeholder, value);
-    this.#entries.set(value, { placeholder, kind });
     this.#lastNumber.set(kind, Math.max(number, this.#lastNumber.get(kind) ?? 0));
+    this.#seek(value, placeholder, kind);
+  }
+
+  #seek(value: string, placeholder: string, kind: string): void {
+    this.#entries.set(value, { placeholder, kind });
     if (TOO_COMMON.test(value)) return;
     this.#sought ??= new TextSet();
     this.#sought.add(value);
   }
+}
+
+function literal(placeholder: string): string {
+  return `literally ${placeholder}`;
 }
 
 /** Digits inside a longer number, or a short word inside a longer one, are something else. */
@@ -92,9 +130,9 @@ function standsAlone(text: string, start: number, end: number): boolean {
   return !joined.test(text.slice(Math.max(0, start - 1), start + 1)) && !joined.test(text.slice(end - 1, end + 1));
 }
 
-/** Puts the real values back. A placeholder that the vault does not know stays as it is. */
-export function restore(value: JsonObject, vault: Vault): JsonObject {
-  const reveal = (placeholder: string): string => vault.valueBehind(placeholder) ?? placeholder;
+/** Puts these values back, by placeholder. Any other placeholder stays as it is. */
+export function restore(value: JsonObject, values: ReadonlyMap<string, string>): JsonObject {
+  const reveal = (placeholder: string): string => values.get(placeholder) ?? placeholder;
   return mapJson(value, (leaf) => (typeof leaf === "string" ? leaf.replace(PLACEHOLDER, reveal) : leaf)) as JsonObject;
 }
 

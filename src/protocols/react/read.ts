@@ -6,6 +6,7 @@ import { attempt, Unreadable } from "../json/scanner.ts";
 import { Cursor } from "../leaked/cursor.ts";
 import { nextMarker } from "../leaked/markers.ts";
 import { readLeaked } from "../leaked/read.ts";
+import { isQuotation } from "../quotation.ts";
 import { toolNamed } from "../read-call.ts";
 import { readAction } from "./action.ts";
 import { isYamlKey, type Label, nextLabel } from "./labels.ts";
@@ -21,7 +22,8 @@ export function readReact(reply: string, request: ModelRequest, cut: boolean): F
   if (!label || nextMarker(head) >= 0) {
     const written = label ? text.slice(0, firstOf(text, label.start, ["observation"])?.start) : text;
     const leaked = readLeaked(request.outputSchema ? written : unfencedCall(written), request);
-    if (leaked) return leaked.calls ? { ...leaked, text: thoughtIn(leaked.text) } : leaked;
+    if (leaked && !isQuotation(written, request))
+      return leaked.calls ? { ...leaked, text: thoughtIn(leaked.text) } : leaked;
   }
   const thought = thoughtIn(head);
   if (label?.kind === "answer") return { text: answerFrom(text, label), reasoning: thought };
