@@ -1,3 +1,6 @@
+/** The one user of the command line and of a server without auth. Memories stored with no user are theirs. */
+export const DEFAULT_USER = "default";
+
 export type MemoryKind = "preference" | "fact" | "exchange" | "document";
 
 export interface NewMemory {
@@ -12,6 +15,8 @@ export interface NewMemory {
   readonly source?: string;
   /** It holds untrusted text, and taints any thread that recalls it. */
   readonly tainted?: boolean;
+  /** The ids of the memories that it drew on. It is forgotten with any of them. */
+  readonly derivedFrom?: readonly string[];
   /** When it was said, in milliseconds since the epoch. The default is now. */
   readonly at?: number;
 }
@@ -59,8 +64,10 @@ export interface Memory {
   search(userId: string, text: string, query?: MemoryQuery): Promise<FoundMemory[]>;
   /** Newest first. */
   list(userId: string, query?: MemoryListQuery): Promise<StoredMemory[]>;
-  /** False when the user has no such memory. */
+  /** Also removes the exchanges that state it or drew on it. False when the user has no such memory. */
   forget(userId: string, id: string): Promise<boolean>;
+  /** Removes these threads' exchanges, and the answers that drew on them. Facts and preferences stay. */
+  forgetThreads(userId: string, threadIds: readonly string[]): Promise<void>;
   /** A person has read a tainted memory and vouches for it. */
   trust(userId: string, id: string): Promise<boolean>;
   /** Embeds at once what searches would catch up on bit by bit. Rejects when the embedder fails. */
@@ -68,5 +75,8 @@ export interface Memory {
   /** Everyone who has a memory. */
   users(): Promise<string[]>;
   deleteUser(userId: string): Promise<void>;
+  /** Everyone's memories, oldest first, as far as they can be read. For a memory whose file can be damaged in part. */
+  salvage?(onUnreadable: (what: string) => void): Iterable<StoredMemory & { readonly userId: string }>;
   close(): Promise<void>;
+  readonly closed?: boolean;
 }

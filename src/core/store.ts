@@ -1,4 +1,5 @@
 import type { Decision, JournalEvent, LateResult } from "./events.ts";
+import type { Memory } from "./memory.ts";
 import type { RunStatus, RunSummary } from "./summary.ts";
 
 /** The version of the events' shape. A store refuses a journal with a higher one. */
@@ -19,11 +20,53 @@ export interface Store {
   listRuns(query?: RunQuery): Promise<RunSummary[]>;
   /** Leaves a message for whichever driver holds the thread, now or next. */
   send(threadId: string, message: InboxMessage): Promise<void>;
-  /** Removes a thread's events, runs, inbox and secrets. A driver that holds it loses its claim. */
+  /** A thread's redacted values, for a reader who holds no claim. */
+  readSecrets(threadId: string): Promise<Record<string, string>>;
+  /**
+   * Removes a thread's events, runs, inbox, notices and secrets, and what linked memories derived from it. A driver
+   * that holds it loses its claim.
+   */
   deleteThread(threadId: string): Promise<void>;
   /** Does the same for every thread in which this user started a run. */
   deleteUser(userId: string): Promise<void>;
+  /** Makes deletions reach this memory, until it is closed. An `Agent` links its own. */
+  linkMemory?(memory: LinkedMemory): void;
+  readonly notices?: Notices;
+  /** Commits a write, as large as the last one that failed, and rejects if it cannot. */
+  check?(): Promise<void>;
+  /** What is damaged in the database's file, in the database's own words. Reads all of it. */
+  findDamage?(): Promise<string[]>;
+  /** Every thread, oldest first, as far as it can be read. For a store whose file can be damaged in part. */
+  salvage?(onUnreadable: (what: string) => void): Iterable<JournalEvent[]>;
   close(): Promise<void>;
+}
+
+export type LinkedMemory = Pick<Memory, "forgetThreads" | "closed">;
+
+/** A run's ending that has yet to be reported. It is stored with the event, so that no crash comes between the two. */
+export interface Notice {
+  readonly agent: string;
+  readonly threadId: string;
+  readonly runId: string;
+  /** Of the `run.finished` event. */
+  readonly seq: number;
+  readonly attempts: number;
+  /** Milliseconds since the epoch. */
+  readonly dueAt: number;
+}
+
+export interface Notices {
+  /** The earliest `dueAt` first, due or not. */
+  list(agent: string, limit: number): Promise<Notice[]>;
+  /** Counts an attempt. False if another has been counted since `notice` was listed, so that one process wins. */
+  postpone(notice: Notice, dueAt: number): Promise<boolean>;
+  remove(notice: Notice): Promise<void>;
+}
+
+export interface AppendOptions {
+  readonly sync?: boolean;
+  /** An agent's name. Each `run.finished` among the events leaves a `Notice` under it. */
+  readonly notify?: string;
 }
 
 export interface Claim {
@@ -33,8 +76,9 @@ export interface Claim {
   /**
    * All or nothing, one call at a time, with `seq` carrying on from the last event. Once it resolves the events
    * survive the process; with `sync`, a power cut too. Rejects with `claim_lost` when a newer epoch exists.
+   * After any other failure, other events may be appended in their place.
    */
-  append(events: readonly JournalEvent[], options?: { readonly sync?: boolean }): Promise<void>;
+  append(events: readonly JournalEvent[], options?: AppendOptions): Promise<void>;
   /** Delivers the inbox in order, earlier messages included. A message is removed once the listener resolves. */
   listen(listener: (message: InboxMessage) => Promise<void>): void;
   /** Redacted values by placeholder. They are kept apart from the journal and never exported with it. */
@@ -47,12 +91,18 @@ export interface Claim {
 export interface EventRange {
   readonly after?: number;
   readonly limit?: number;
+  /** Stops once about this much stored JSON has been read, but never before the first event. */
+  readonly maxBytes?: number;
 }
 
 export interface RunQuery {
   readonly threadId?: string;
   readonly userId?: string;
+  /** With `userId`: also the runs of users whose id starts with this. */
+  readonly orUserIdPrefix?: string;
   readonly status?: RunStatus;
+  /** Only runs whose thread no live process holds. */
+  readonly unheld?: boolean;
   /** Text that the task holds, whatever its case. */
   readonly search?: string;
   /** The start of the run's id. */

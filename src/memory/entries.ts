@@ -10,11 +10,15 @@ const LONGEST_NAME_BYTES = 1024;
 /** A memory as it will be stored. Throws a `UsageError` that names what is wrong with it. */
 export function entryOf(memory: NewMemory, now: number): StoredMemory {
   const { id = randomBytes(6).toString("hex"), text, kind = "fact", topic, source, tainted, at = now } = memory;
+  const { derivedFrom } = memory;
   if (typeof text !== "string" || text.trim() === "") throw new UsageError("A memory needs some text.");
   if (text.length > LONGEST_TEXT) {
     throw new UsageError(`A memory holds up to ${LONGEST_TEXT} characters, not ${text.length}. Import it as a file.`);
   }
-  if (!ID.test(id)) throw new UsageError("A memory's id is up to 64 letters, digits, dots, colons and dashes.");
+  if (derivedFrom !== undefined && !Array.isArray(derivedFrom)) throw new UsageError("`derivedFrom` is a list of ids.");
+  if (![id, ...(derivedFrom ?? [])].every((each) => ID.test(each))) {
+    throw new UsageError("A memory's id is up to 64 letters, digits, dots, colons and dashes.");
+  }
   if (typeof at !== "number" || Number.isNaN(new Date(at).getTime())) {
     throw new UsageError("A memory's `at` is a time in milliseconds since the epoch.");
   }
@@ -26,6 +30,7 @@ export function entryOf(memory: NewMemory, now: number): StoredMemory {
     ...(key && { topic: checkedName(key, "A topic") }),
     ...(source && { source: checkedName(source, "A source") }),
     ...(tainted && { tainted: true }),
+    ...(derivedFrom && { derivedFrom: [...new Set<string>(derivedFrom)] }),
     at: Math.trunc(at),
   };
 }
@@ -46,10 +51,14 @@ export function storable(text: string): string {
 
 /** A name is refused rather than mended, since mending could make two users one. */
 export function checkedName(name: string, what: string): string {
-  if (typeof name === "string" && name && storable(name) === name && Buffer.byteLength(name) <= LONGEST_NAME_BYTES) {
-    return name;
-  }
+  if (isName(name)) return name;
   throw new UsageError(`${what} must be well-formed text of 1 to ${LONGEST_NAME_BYTES} bytes, without NUL.`);
+}
+
+export function isName(name: string): boolean {
+  return (
+    typeof name === "string" && name !== "" && storable(name) === name && Buffer.byteLength(name) <= LONGEST_NAME_BYTES
+  );
 }
 
 export function checkedKind(kind: MemoryKind): MemoryKind {

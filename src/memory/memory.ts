@@ -1,11 +1,12 @@
 import { type Embedder, type Memory, sliceText, UsageError } from "../core/index.ts";
 import { Embedding } from "./embedding.ts";
-import { checkedKind, checkedLimit, checkedName, entryOf, storable, topicKey } from "./entries.ts";
+import { checkedKind, checkedLimit, checkedName, entryOf, isName, storable, topicKey } from "./entries.ts";
+import { forgetMemory, forgetThreads } from "./forgetting.ts";
 import { findOwner, listMemories, listSource, listUsers } from "./rows.ts";
 import { searchMemories } from "./search.ts";
 import type { MemoryDatabase } from "./sql.ts";
 import { inTurns } from "./turns.ts";
-import { addMemories, deleteOwner, forgetMemories, trustMemory } from "./writes.ts";
+import { addMemories, deleteOwner, removeMemories, trustMemory } from "./writes.ts";
 
 /** A task can be a whole pasted file. Its two ends say what it is about. */
 const QUERY_CHARACTERS = 2000;
@@ -25,8 +26,7 @@ export function memoryOn(database: MemoryDatabase, { embedder, onWarning = emitW
   const user = (userId: string): string => checkedName(userId, "A user's id");
   const isEmpty = async (userId: string): Promise<boolean> =>
     !(await database.read(() => findOwner(user(userId))))?.memories;
-  const forget = (userId: string, ids: readonly string[]): Promise<number> =>
-    database.write(() => forgetMemories(dialect, user(userId), ids));
+  let closed = false;
   return {
     async add(userId, memories, { replaceSource, keepEarlier = false, onProgress } = {}) {
       const now = Date.now();
@@ -42,9 +42,12 @@ export function memoryOn(database: MemoryDatabase, { embedder, onWarning = emitW
       await inTurns(
         earlier.filter(({ id }) => !renewed.has(id)),
         (turn) =>
-          forget(
-            userId,
-            turn.map(({ id }) => id),
+          database.write(() =>
+            removeMemories(
+              dialect,
+              user(userId),
+              turn.map(({ id }) => id),
+            ),
           ),
       );
       await embedding?.embedNew(
@@ -77,9 +80,25 @@ export function memoryOn(database: MemoryDatabase, { embedder, onWarning = emitW
       return database.read(() => listMemories(user(userId), wanted));
     },
     async forget(userId, id) {
-      const forgotten = (await forget(userId, [storable(id)])) > 0;
+      const forgotten = await database.write(() => forgetMemory(dialect, user(userId), storable(id)));
       if (forgotten) database.scrub?.();
       return forgotten;
+    },
+    async forgetThreads(userId, threadIds) {
+      // The journal takes ids that no memory can have.
+      if (!isName(userId) || (await isEmpty(userId))) return;
+      const forgotten = await inTurns(
+        threadIds.filter(isName).map((text) => ({ text })),
+        (turn) =>
+          database.write(() =>
+            forgetThreads(
+              dialect,
+              userId,
+              turn.map(({ text }) => text),
+            ),
+          ),
+      );
+      if (forgotten.includes(true)) database.scrub?.();
     },
     trust: (userId, id) => database.write(() => trustMemory(user(userId), storable(id))),
     async reindex(userId, onProgress) {
@@ -91,7 +110,14 @@ export function memoryOn(database: MemoryDatabase, { embedder, onWarning = emitW
       await database.write(() => deleteOwner(user(userId)));
       database.purge?.();
     },
-    close: () => database.close(),
+    salvage: database.salvage,
+    get closed() {
+      return closed;
+    },
+    close() {
+      closed = true;
+      return database.close();
+    },
   };
 }
 

@@ -31,6 +31,12 @@ const MIGRATIONS = [
     seq bigint PRIMARY KEY REFERENCES glassloop_memories ON DELETE CASCADE, space bigint NOT NULL, vector halfvec NOT NULL);
   ALTER TABLE glassloop_memory_vectors ALTER vector SET STORAGE MAIN;
   CREATE TABLE glassloop_memory_centres (owner bigint, space bigint, centre text NOT NULL, PRIMARY KEY (owner, space));`,
+
+  `ALTER TABLE glassloop_memories ADD derived_from text;
+  CREATE TABLE glassloop_memory_origins (
+    seq bigint REFERENCES glassloop_memories ON DELETE CASCADE, origin text, owner bigint NOT NULL,
+    PRIMARY KEY (seq, origin));
+  CREATE INDEX glassloop_memory_by_origin ON glassloop_memory_origins (owner, origin);`,
 ];
 
 /** `pg` gives these as text. None comes near 2 ** 53. */

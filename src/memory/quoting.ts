@@ -1,3 +1,4 @@
+import type { NewMemory } from "../core/index.ts";
 import { termsOf } from "./terms.ts";
 
 const SUBJECT = /^(?:(?:the )?user(?:['’]s| is)?|i['’]m|i am|i)\s+|^(?:用户|用戶|我)(?![们們])/u;
@@ -6,6 +7,27 @@ const PLURAL = /(?<=\b[a-z]{2,40}[a-rt-z])s\b/gu;
 /** Next to a digit a mark may change the number, so it stays. */
 const MARK = /[\s_.,:;!'’"“”、。-](?!\d)|(?<!\d)[\s,:;、](?=\d)/gu;
 const LONE_CHARACTER = /^[^a-z\d]$/u;
+const SPEAKER = /^(?:User|Assistant): /u;
+const NOT_LATIN = /(?!\p{sc=Latin})\p{L}/u;
+const RESTATED_SHARE = 2 / 3;
+
+/** What was said in a memory, without the speaker's label that an exchange carries. */
+export function wordsOf({ kind, text }: Pick<NewMemory, "kind" | "text">): string {
+  return kind === "exchange" ? text.replace(SPEAKER, "") : text;
+}
+
+export function isAnswer({ kind, text }: Pick<NewMemory, "kind" | "text">): boolean {
+  return kind === "exchange" && text.startsWith("Assistant: ");
+}
+
+/** Whether a text holds most of these words, and every number among them. */
+export function restates(text: string, words: ReadonlySet<string>): boolean {
+  const held = wordsIn(text);
+  const missing = [...words].filter((word) => !held.has(word));
+  return (
+    words.size - missing.length >= Math.max(1, words.size * RESTATED_SHARE) && !missing.some((word) => /\d/u.test(word))
+  );
+}
 
 /** The same for two texts that differ only in case, width, spacing, punctuation, plurals or how the user is named. */
 export function spellingOf(text: string): string {
@@ -23,4 +45,17 @@ export function wordsIn(text: string): Set<string> {
 export function sharesWord(left: string, right: string): boolean {
   const words = wordsIn(right);
   return [...wordsIn(left)].some((word) => words.has(word));
+}
+
+/**
+ * Whether an answer may rest on a memory that the model was shown. A search by meaning always shows something, so being
+ * shown is not enough. An exchange counts only for words that the task did not supply; a statement, also when the task
+ * is about it, or when the answer is in another script and so cannot be compared.
+ */
+export function drawsOn(memory: Pick<NewMemory, "kind" | "text">, task: string, answer: string): boolean {
+  const said = wordsOf(memory);
+  const [asked, answered] = [wordsIn(task), wordsIn(answer)];
+  const words = [...wordsIn(said)];
+  if (memory.kind === "exchange") return words.some((word) => answered.has(word) && !asked.has(word));
+  return words.some((word) => answered.has(word) || asked.has(word)) || NOT_LATIN.test(said) !== NOT_LATIN.test(answer);
 }

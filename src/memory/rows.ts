@@ -16,6 +16,8 @@ export interface MemoryRow {
   readonly at: number;
   /** Its keywords, with repeats, between spaces. */
   readonly terms: string;
+  /** Ids between spaces. Null when nobody recorded what it drew on, and absent in a read-only file of format 1. */
+  readonly derived_from?: string | null;
 }
 
 /** A row of `glassloop_memory_users`. The totals are the user's own, so that nobody else's memories change a score. */
@@ -26,8 +28,24 @@ export interface Owner {
   readonly length: number;
 }
 
-export function memoryOf({ id, text, kind, topic, source, tainted, at }: MemoryRow): StoredMemory {
-  return { id, text, kind, ...(topic && { topic }), ...(source && { source }), ...(tainted && { tainted: true }), at };
+export function memoryOf({
+  id,
+  text,
+  kind,
+  topic,
+  source,
+  tainted,
+  derived_from: origins,
+  at,
+}: MemoryRow): StoredMemory {
+  return {
+    ...{ id, text, kind },
+    ...(topic && { topic }),
+    ...(source && { source }),
+    ...(tainted && { tainted: true }),
+    ...(typeof origins === "string" && { derivedFrom: origins ? origins.split(" ") : [] }),
+    at,
+  };
 }
 
 export function termsIn({ terms }: Pick<MemoryRow, "terms">): string[] {

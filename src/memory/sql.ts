@@ -1,3 +1,4 @@
+import type { Memory } from "../core/index.ts";
 import type { Sketches } from "./sketches/index.ts";
 
 type Value = string | number | Buffer;
@@ -57,6 +58,7 @@ export interface MemoryDatabase {
   readonly dialect: Dialect;
   read<Result>(script: () => Script<Result>): Promise<Result>;
   write<Result>(script: () => Script<Result>): Promise<Result>;
+  readonly salvage?: Memory["salvage"];
   /** Called after a deletion, to remove what the database's log still holds of it. */
   scrub?(): void;
   /** The same for a user's deletion, but sure to leave no stray copy, and slow. */

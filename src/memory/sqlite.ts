@@ -1,8 +1,14 @@
 import type { Memory } from "../core/index.ts";
-import { migrate, openDatabase } from "../stores/sqlite/database.ts";
+import { readableRows } from "../stores/sqlite/damage.ts";
+import type { Database } from "../stores/sqlite/database.ts";
+import { unlessDamaged } from "../stores/sqlite/errors.ts";
+import { type OpenOptions, openDatabase } from "../stores/sqlite/open.ts";
 import { type MemoryOptions, memoryOn } from "./memory.ts";
+import { cosineDistance, packVector, unpackVector } from "./packed-vectors.ts";
+import { type MemoryRow, memoryOf } from "./rows.ts";
 import { sqliteSketches } from "./sketches/sqlite.ts";
 import { type Dialect, type Script, sql } from "./sql.ts";
+import type { ExportedMemory } from "./transfer.ts";
 
 const MIGRATIONS = [
   `CREATE TABLE glassloop_memory_users (
@@ -30,26 +36,29 @@ const MIGRATIONS = [
   CREATE TABLE glassloop_memory_vectors (
     seq INTEGER PRIMARY KEY REFERENCES glassloop_memories ON DELETE CASCADE, space INTEGER NOT NULL, vector BLOB NOT NULL);
   CREATE TABLE glassloop_memory_centres (owner INTEGER, space INTEGER, centre TEXT NOT NULL, PRIMARY KEY (owner, space));`,
+
+  `ALTER TABLE glassloop_memories ADD derived_from TEXT;
+  CREATE TABLE glassloop_memory_origins (
+    seq INTEGER REFERENCES glassloop_memories ON DELETE CASCADE, origin TEXT, owner INTEGER NOT NULL,
+    PRIMARY KEY (seq, origin)) WITHOUT ROWID;
+  CREATE INDEX glassloop_memory_by_origin ON glassloop_memory_origins (owner, origin);`,
 ];
 
 const dialect: Dialect = {
   each: (items) => sql`json_each(${JSON.stringify(items)})`,
-  vector: (json) => sql`vector8(${json})`,
-  json: (vector) => sql`vector_extract(${vector})`,
-  cosineDistance: (left, right) => sql`vector_distance_cos(${left}, ${right})`,
+  vector: (json) => sql`pack_vector(${json})`,
+  json: (vector) => sql`unpack_vector(${vector})`,
+  cosineDistance: (left, right) => sql`cosine_distance(${left}, ${right})`,
   sketches: sqliteSketches,
 };
 
 /** Long-term memory in a SQLite file, which may be the journal's and may be shared by several processes. */
-export function sqliteMemory(path: string, options: MemoryOptions = {}): Memory {
-  const db = openDatabase(path);
-  try {
-    migrate(db, "memory", MIGRATIONS);
-    db.exec("PRAGMA foreign_keys = ON; PRAGMA cache_size = -65536");
-  } catch (error) {
-    db.close();
-    throw error;
-  }
+export function sqliteMemory(path: string, options: MemoryOptions & OpenOptions = {}): Memory {
+  const db = openDatabase(path, { name: "memory", migrations: MIGRATIONS }, options);
+  db.exec("PRAGMA foreign_keys = ON; PRAGMA cache_size = -65536");
+  db.define("pack_vector", (json: string) => packVector(JSON.parse(json)));
+  db.define("unpack_vector", (packed: Uint8Array) => JSON.stringify(unpackVector(packed)));
+  db.define("cosine_distance", cosineDistance);
   const run = <Result>(script: Script<Result>): Result => {
     let step = script.next();
     while (!step.done) step = script.next(db.all(step.value.pieces.join("?"), step.value.values));
@@ -60,6 +69,7 @@ export function sqliteMemory(path: string, options: MemoryOptions = {}): Memory 
       dialect,
       read: async (script) => run(script()),
       write: async (script) => db.transaction(() => run(script())),
+      salvage: (onUnreadable) => salvageMemories(db, onUnreadable),
       scrub: () => db.scrub(),
       purge(): void {
         db.transaction(() => db.noteDeletion());
@@ -69,4 +79,26 @@ export function sqliteMemory(path: string, options: MemoryOptions = {}): Memory 
     },
     options,
   );
+}
+
+function* salvageMemories(db: Database, onUnreadable: (what: string) => void): Generator<ExportedMemory> {
+  const users = new Map<number, string>();
+  const names = readableRows<{ name: string }>(db, "glassloop_memory_users", "name");
+  for (const { row, name } of names) users.set(row, name);
+  let last = "the first";
+  const nameless = new Set<number>();
+  const onGap = (): void => onUnreadable(`some memories, from ${last} on`);
+  for (const row of readableRows<MemoryRow & { owner: number }>(db, "glassloop_memories", "*", onGap)) {
+    const userId = users.get(row.owner) ?? nameByIndex(db, row.owner);
+    if (userId === undefined) nameless.add(row.owner);
+    else yield { userId, ...memoryOf(row) };
+    last = `the one after ${row.id}`;
+  }
+  for (const owner of nameless) onUnreadable(`the memories of the user numbered ${owner}`);
+}
+
+/** The index of names holds a second copy of each. */
+function nameByIndex(db: Database, owner: number): string | undefined {
+  const statement = "SELECT name FROM glassloop_memory_users WHERE owner + 0 = ? ORDER BY name";
+  return unlessDamaged(() => db.get<{ name: string }>(statement, [owner]))?.name;
 }

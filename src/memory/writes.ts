@@ -32,7 +32,7 @@ export function* addMemories(
   return { stored, inserted: yield* insertRows(dialect, owner, fresh) };
 }
 
-function rowsWith(dialect: Dialect, owner: number, column: Sql, values: readonly string[]): Sql {
+export function rowsWith(dialect: Dialect, owner: number, column: Sql, values: readonly string[]): Sql {
   return sql`
     SELECT m.* FROM ${dialect.each(values.map((value) => [value]))} j CROSS JOIN glassloop_memories m
     WHERE m.owner = ${owner} AND m.${column} = j.value->>0`;
@@ -68,18 +68,37 @@ function* insertRows(dialect: Dialect, owner: number, memories: readonly StoredM
       (SELECT max(place) FROM glassloop_memories WHERE owner = ${owner} AND source = j.value->>0) AS place
     FROM ${dialect.each(sources.map((source) => [source]))} j`);
   const places = new Map(ends.map(({ source, place }) => [source, place ?? 0]));
-  const values = memories.map(({ id, kind, text, topic, source, tainted, at }, index) => {
+  const values = memories.map(({ id, kind, text, topic, source, tainted, derivedFrom, at }, index) => {
     const place = source ? (places.get(source) ?? 0) + 1 : 0;
     if (source) places.set(source, place);
-    return [index, id, kind, text, topic, source, place, tainted ? 1 : 0, at, termsOf(text).join(" ")];
+    return [
+      index,
+      id,
+      kind,
+      text,
+      topic,
+      source,
+      place,
+      tainted ? 1 : 0,
+      at,
+      termsOf(text).join(" "),
+      derivedFrom?.join(" "),
+    ];
   });
   const rows = yield* query<Pick<MemoryRow, "seq" | "terms">>(sql`
-    INSERT INTO glassloop_memories (owner, id, kind, text, topic, source, place, tainted, at, terms)
+    INSERT INTO glassloop_memories (owner, id, kind, text, topic, source, place, tainted, at, terms, derived_from)
     SELECT ${owner}, value->>1, value->>2, value->>3, value->>4, value->>5,
-      CAST(value->>6 AS integer), CAST(value->>7 AS integer), CAST(value->>8 AS bigint), value->>9
+      CAST(value->>6 AS integer), CAST(value->>7 AS integer), CAST(value->>8 AS bigint), value->>9, value->>10
     FROM ${dialect.each(values)} j ORDER BY CAST(value->>0 AS integer)
     RETURNING seq, terms`);
   yield* indexKeywords(dialect, owner, rows);
+  const origins = memories.flatMap(({ id, derivedFrom = [] }) => derivedFrom.map((origin) => [id, origin]));
+  if (origins.length > 0) {
+    yield sql`
+      INSERT INTO glassloop_memory_origins (seq, origin, owner)
+      SELECT m.seq, j.value->>1, m.owner FROM ${dialect.each(origins)} j CROSS JOIN glassloop_memories m
+      WHERE m.owner = ${owner} AND m.id = j.value->>0`;
+  }
   const seqs = rows.map(({ seq }) => seq);
   yield sql`
     INSERT INTO glassloop_memory_spaces (owner, space, seq)
@@ -88,7 +107,7 @@ function* insertRows(dialect: Dialect, owner: number, memories: readonly StoredM
 }
 
 /** Their vectors go with them, by the foreign keys. */
-function* removeRows(dialect: Dialect, owner: number, rows: readonly MemoryRow[]): Script<void> {
+export function* removeRows(dialect: Dialect, owner: number, rows: readonly MemoryRow[]): Script<void> {
   if (rows.length === 0) return;
   const seqs = rows.map(({ seq }) => seq);
   yield* unindexKeywords(dialect, owner, rows);
@@ -96,8 +115,8 @@ function* removeRows(dialect: Dialect, owner: number, rows: readonly MemoryRow[]
   yield sql`DELETE FROM glassloop_memories WHERE seq IN (${listOf(dialect, seqs)})`;
 }
 
-/** Gives how many there were. */
-export function* forgetMemories(dialect: Dialect, userId: string, ids: readonly string[]): Script<number> {
+/** For passages that a newer edition replaces: what drew on them stays. Gives how many there were. */
+export function* removeMemories(dialect: Dialect, userId: string, ids: readonly string[]): Script<number> {
   const owner = yield* lockKnownOwner(userId);
   if (owner === undefined) return 0;
   const rows = yield* query<MemoryRow>(rowsWith(dialect, owner, sql`id`, ids));

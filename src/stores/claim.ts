@@ -1,4 +1,4 @@
-import { type Claim, type JournalEvent, type RunSummary, summarise, UsageError } from "../core/index.ts";
+import { type Claim, type JournalEvent, type Notice, type RunSummary, summarise, UsageError } from "../core/index.ts";
 import { claimLost } from "./errors.ts";
 import { deliver, type Inbox } from "./inbox.ts";
 
@@ -7,6 +7,7 @@ export interface Append {
   readonly events: readonly JournalEvent[];
   /** The summaries that these events change. */
   readonly summaries: readonly RunSummary[];
+  readonly notices: readonly Notice[];
   readonly sync: boolean;
 }
 
@@ -34,9 +35,10 @@ export function claimOf(threadId: string, hold: Hold): Claim {
       checkOrder(events, threadId, lastSeq);
       const changed = summariesAfter(events, summaries);
       const count = events.length;
+      const notices = options?.notify === undefined ? [] : noticesOf(events, options.notify);
       writing = true;
       try {
-        await hold.write({ events, summaries: [...changed.values()], sync: options?.sync ?? false });
+        await hold.write({ events, summaries: [...changed.values()], notices, sync: options?.sync ?? false });
       } finally {
         writing = false;
       }
@@ -58,6 +60,12 @@ export function claimOf(threadId: string, hold: Hold): Claim {
       return released;
     },
   };
+}
+
+function noticesOf(events: readonly JournalEvent[], agent: string): Notice[] {
+  return events
+    .filter(({ type }) => type === "run.finished")
+    .map(({ threadId, runId, seq, at }) => ({ agent, threadId, runId, seq, attempts: 0, dueAt: at }));
 }
 
 function checkOrder(events: readonly JournalEvent[], threadId: string, lastSeq: number): void {

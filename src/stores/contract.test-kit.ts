@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { type InboxMessage, type RunQuery, type Store, summarise } from "../core/index.ts";
+import { type InboxMessage, type Notices, type RunQuery, type Store, summarise } from "../core/index.ts";
 import { cancel, eventually, finished, note, record, stamped, started } from "./journal.test-kit.ts";
 
 const BUSY = { name: "StoreError", code: "thread_busy" };
@@ -34,6 +34,65 @@ export function storeContract(open: () => Promise<Store>): void {
       undefined,
     ]);
     await expect(store.readThread("t", { limit: -1 })).rejects.toThrow("limit must be a whole number");
+  });
+
+  test("a range of bytes gives at least one event, and stops soon after its size", async () => {
+    const store = await open();
+    const all = await record(store, "t", "a", started("one"));
+    for (let n = 0; n < 5; n++) all.push(...(await record(store, "t", "a", note("x".repeat(10_000)))));
+    expect(await store.readRun("a", { after: 1, maxBytes: 0 })).toEqual([all[1]]);
+    expect(await store.readThread("t", { after: 1, maxBytes: 25_000 })).toEqual(all.slice(1, 4));
+    expect(await store.readRun("a", { limit: 2, maxBytes: 1e6 })).toEqual(all.slice(0, 2));
+    expect(await store.readRun("a", { after: 6, maxBytes: 1e6 })).toEqual([]);
+  });
+
+  test("an event that JSON cannot hold is refused as unstorable, and another takes its place", async () => {
+    const store = await open();
+    const claim = await store.claim("t");
+    const deep = JSON.parse(`${"[".repeat(20_000)}${"]".repeat(20_000)}`);
+    const refused = claim.append(stamped("t", "a", 0, [started("", { context: deep })]));
+    await expect(refused).rejects.toMatchObject({ code: "unstorable" });
+    await claim.append(stamped("t", "a", 0, [started("")]));
+    expect(await store.readThread("t")).toHaveLength(1);
+    await store.check?.();
+  });
+
+  test("an ending leaves a notice only with its event, which one process wins and which goes with its thread", async () => {
+    const store = await open();
+    const notices = store.notices as Notices;
+    const end = (threadId: string, at: number) =>
+      stamped(threadId, `${threadId}!`, 0, [started(""), finished("waiting", { at })]);
+    const [late, early, plain, lost] = await Promise.all([ODD, "early", "plain", "lost"].map((id) => store.claim(id)));
+    await store.claim("lost", { takeOver: true });
+    await Promise.allSettled([
+      lost?.append(end("lost", 1), { notify: "shop" }),
+      late?.append(end(ODD, 1.8e12), { notify: "shop" }),
+      plain?.append(end("plain", 2)),
+      early?.append(end("early", 3), { notify: "shop" }),
+    ]);
+    const first = { agent: "shop", threadId: "early", runId: "early!", seq: 2, attempts: 0, dueAt: 3 };
+    const second = { ...first, threadId: ODD, runId: `${ODD}!`, dueAt: 1.8e12 };
+    expect([await notices.list("shop", 9), await notices.list("hr", 9)]).toEqual([[first, second], []]);
+    const won = await Promise.all([notices.postpone(first, 1.9e12), notices.postpone(first, 1.9e12)]);
+    expect(won.sort()).toEqual([false, true]);
+    expect(await notices.list("shop", 1)).toEqual([second]);
+    await notices.remove(second);
+    expect(await notices.list("shop", 9)).toEqual([{ ...first, attempts: 1, dueAt: 1.9e12 }]);
+    await store.deleteThread("early");
+    expect(await notices.list("shop", 9)).toEqual([]);
+  });
+
+  test("runs are listed by a user together with a prefix, and by whether their thread is held", async () => {
+    const store = await open();
+    for (const userId of ["ann", "ann~北", "anna", "bob"]) await record(store, userId, userId, started("", { userId }));
+    const ids = async (query: RunQuery) => (await store.listRuns(query)).map(({ runId }) => runId);
+    expect(await ids({ userId: "ann", orUserIdPrefix: "ann~" })).toEqual(["ann~北", "ann"]);
+    const claim = await store.claim("bob");
+    await claim.addSecrets({ name: "value" });
+    expect([await store.readSecrets("bob"), await store.readSecrets("nobody")]).toEqual([{ name: "value" }, {}]);
+    expect(await ids({ status: "running", unheld: true, limit: 1 })).toEqual(["anna"]);
+    await claim.release();
+    expect(await ids({ status: "running", unheld: true, limit: 1 })).toEqual(["bob"]);
   });
 
   test("any text survives, and ids that differ only in odd characters stay apart", async () => {

@@ -1,4 +1,5 @@
 import type { EventRange, JournalEvent } from "../core/index.ts";
+import { unstorable } from "./errors.ts";
 
 /** One row of a database's journal. A row for each append costs much less than a row for each event. */
 export interface Entry {
@@ -17,10 +18,18 @@ export function entriesOf(events: readonly JournalEvent[]): Entry[] {
   events.forEach(({ runId, seq }, index) => {
     const end = index + 1;
     if (events[end]?.runId === runId && end - start < MOST_EVENTS) return;
-    entries.push({ runId, lastSeq: seq, json: JSON.stringify(events.slice(start, end)) });
+    entries.push({ runId, lastSeq: seq, json: jsonOf(events.slice(start, end)) });
     start = end;
   });
   return entries;
+}
+
+export function jsonOf(events: JournalEvent | readonly JournalEvent[]): string {
+  try {
+    return JSON.stringify(events);
+  } catch (cause) {
+    throw unstorable(cause);
+  }
 }
 
 export function eventsOf(rows: readonly { readonly events: string }[], range: EventRange = {}): JournalEvent[] {

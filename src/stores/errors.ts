@@ -1,4 +1,4 @@
-import { StoreError } from "../core/index.ts";
+import { messageOf, StoreError } from "../core/index.ts";
 
 export function threadBusy(threadId: string): StoreError {
   return new StoreError(
@@ -13,6 +13,11 @@ export function claimLost(threadId: string): StoreError {
 
 export function storeClosed(): StoreError {
   return new StoreError("unavailable", "The store is closed.");
+}
+
+export function unstorable(cause: unknown): StoreError {
+  const why = cause instanceof RangeError ? "it is nested too deep or is too long" : messageOf(cause);
+  return new StoreError("unstorable", `An event cannot be stored as JSON: ${why}.`, { cause });
 }
 
 export function newerFormat(what: string, found: number, known: number): StoreError {

@@ -1,7 +1,9 @@
-import type { Claim, EventRange, JournalEvent, RunQuery, RunSummary, Store } from "../core/index.ts";
+import type { Claim, EventRange, JournalEvent, Notice, RunQuery, RunSummary, Store } from "../core/index.ts";
 import { claimOf } from "./claim.ts";
+import { jsonOf } from "./entries.ts";
 import { claimLost, storeClosed, threadBusy } from "./errors.ts";
 import { Watchers } from "./inbox.ts";
+import { withLinkedMemories } from "./linked-memories.ts";
 import { boundsOf, pageSizeOf, searchable } from "./queries.ts";
 
 /** Events and messages are kept as JSON, so that they read back just as they would from a database. */
@@ -19,6 +21,7 @@ export function memoryStore(): Store {
   const threads = new Map<string, Thread>();
   const runs = new Map<string, RunSummary>();
   const watchers = new Watchers();
+  let notices: Notice[] = [];
   let lastLetterId = 0;
   let closed = false;
 
@@ -36,17 +39,22 @@ export function memoryStore(): Store {
   }
 
   function read(threadId: string, range?: EventRange, runId?: string): JournalEvent[] {
-    const { after, limit } = boundsOf(range);
-    return (threads.get(threadId)?.events ?? [])
-      .slice(after)
-      .filter((event) => runId === undefined || event.runId === runId)
-      .slice(0, limit)
-      .map((event) => JSON.parse(event.json));
+    const { after, limit, maxBytes } = boundsOf(range);
+    const events: JournalEvent[] = [];
+    let bytes = 0;
+    for (const event of (threads.get(threadId)?.events ?? []).slice(after)) {
+      if (events.length === limit || bytes > maxBytes) break;
+      if (runId !== undefined && event.runId !== runId) continue;
+      events.push(JSON.parse(event.json));
+      bytes += event.json.length;
+    }
+    return events;
   }
 
   function remove(threadId: string): void {
     for (const runId of threads.get(threadId)?.runIds ?? []) runs.delete(runId);
     threads.delete(threadId);
+    if (notices.length > 0) notices = notices.filter((notice) => notice.threadId !== threadId);
   }
 
   function hold(threadId: string, thread: Thread): Claim {
@@ -60,9 +68,10 @@ export function memoryStore(): Store {
     return claimOf(threadId, {
       epoch,
       events: read(threadId),
-      async write({ events, summaries }) {
+      async write({ events, summaries, notices: added }) {
         checkHeld();
-        const rows = events.map((event) => ({ runId: event.runId, json: JSON.stringify(event) }));
+        const rows = events.map((event) => ({ runId: event.runId, json: jsonOf(event) }));
+        notices.push(...added);
         for (const row of rows) thread.events.push(row);
         for (const summary of summaries) {
           thread.runIds.add(summary.runId);
@@ -90,7 +99,10 @@ export function memoryStore(): Store {
     });
   }
 
-  return {
+  const placeOf = ({ threadId, seq }: Notice): number =>
+    notices.findIndex((each) => each.threadId === threadId && each.seq === seq);
+
+  return withLinkedMemories({
     async claim(threadId, options) {
       checkOpen();
       const thread = threadOf(threadId);
@@ -112,13 +124,35 @@ export function memoryStore(): Store {
     },
     async listRuns(query = {}) {
       checkOpen();
-      return structuredClone(pageOf([...runs.values()], query));
+      return structuredClone(pageOf([...runs.values()], query, (threadId) => threads.get(threadId)?.held === true));
     },
     async send(threadId, message) {
       checkOpen();
       threadOf(threadId).letters.push({ id: ++lastLetterId, json: JSON.stringify(message) });
       watchers.tell(threadId);
     },
+    async readSecrets(threadId) {
+      checkOpen();
+      return Object.fromEntries(threads.get(threadId)?.secrets ?? []);
+    },
+    notices: {
+      async list(agent, limit) {
+        checkOpen();
+        const mine = notices.filter((notice) => notice.agent === agent);
+        return mine.sort((left, right) => left.dueAt - right.dueAt).slice(0, limit);
+      },
+      async postpone(notice, dueAt) {
+        const place = placeOf(notice);
+        if (notices[place]?.attempts !== notice.attempts) return false;
+        notices[place] = { ...notice, attempts: notice.attempts + 1, dueAt };
+        return true;
+      },
+      async remove(notice) {
+        const place = placeOf(notice);
+        if (place >= 0) notices.splice(place, 1);
+      },
+    },
+    check: async () => checkOpen(),
     async deleteThread(threadId) {
       checkOpen();
       remove(threadId);
@@ -130,21 +164,25 @@ export function memoryStore(): Store {
     async close() {
       closed = true;
     },
-  };
+  });
 }
 
-function pageOf(inOrderOfArrival: RunSummary[], query: RunQuery): RunSummary[] {
+function pageOf(inOrderOfArrival: RunSummary[], query: RunQuery, isHeld: (threadId: string) => boolean): RunSummary[] {
   const size = pageSizeOf(query);
   const newestFirst = inOrderOfArrival.reverse().sort((left, right) => right.startedAt - left.startedAt);
   const cursor = newestFirst.findIndex((run) => run.runId === query.before);
   if (query.before !== undefined && cursor === -1) return [];
-  return newestFirst.filter((run, index) => index > cursor && matches(run, query)).slice(0, size);
+  return newestFirst
+    .filter((run, index) => index > cursor && matches(run, query) && !(query.unheld && isHeld(run.threadId)))
+    .slice(0, size);
 }
 
-function matches(run: RunSummary, { threadId, userId, status, search, idPrefix }: RunQuery): boolean {
+function matches(run: RunSummary, { threadId, userId, orUserIdPrefix, status, search, idPrefix }: RunQuery): boolean {
   return (
     (threadId === undefined || run.threadId === threadId) &&
-    (userId === undefined || run.userId === userId) &&
+    (userId === undefined ||
+      run.userId === userId ||
+      (orUserIdPrefix !== undefined && run.userId?.startsWith(orUserIdPrefix) === true)) &&
     (status === undefined || run.status === status) &&
     (search === undefined || searchable(run.task).includes(searchable(search))) &&
     (idPrefix === undefined || run.runId.startsWith(idPrefix))

@@ -1,4 +1,4 @@
-import { type RunSummary, type Store, StoreError, UsageError } from "../core/index.ts";
+import { type Memory, type RunSummary, type Store, StoreError, UsageError } from "../core/index.ts";
 
 const PAGE = 1000;
 const AT_ONCE = 50;
@@ -7,6 +7,8 @@ export interface PruneOptions {
   readonly before: Date;
   /** Reports what would go, and deletes nothing. */
   readonly dryRun?: boolean;
+  /** A memory in another database, which no `Agent` in this process has linked to the store. */
+  readonly memory?: Memory;
 }
 
 export interface Pruned {
@@ -25,8 +27,9 @@ interface Thread {
 }
 
 /** Deletes the threads whose runs all ended before a time. A sub-agent's thread goes, or stays, with its parent's. */
-export async function prune(store: Store, { before, dryRun = false }: PruneOptions): Promise<Pruned> {
+export async function prune(store: Store, { before, dryRun = false, memory }: PruneOptions): Promise<Pruned> {
   if (!(before instanceof Date) || Number.isNaN(before.getTime())) throw new UsageError("before must be a valid Date.");
+  if (memory) store.linkMemory?.(memory);
   const isOld = (run: RunSummary): boolean =>
     run.status !== "running" && run.status !== "waiting" && run.updatedAt < before.getTime();
 

@@ -6,8 +6,23 @@ export function pageSizeOf(query: RunQuery): number {
   return wholeNumber("limit", query.limit ?? DEFAULT_PAGE);
 }
 
-export function boundsOf(range: EventRange = {}): Required<EventRange> {
-  return { after: wholeNumber("after", range.after ?? 0), limit: wholeNumber("limit", range.limit ?? Infinity) };
+export function boundsOf({ after = 0, limit = Infinity, maxBytes = Infinity }: EventRange = {}): Required<EventRange> {
+  return {
+    after: wholeNumber("after", after),
+    limit: wholeNumber("limit", limit),
+    maxBytes: wholeNumber("maxBytes", maxBytes),
+  };
+}
+
+/** The statement that reads a range of entries. Its parameters are those of `mine`, then `after`, `limit` and `maxBytes`. */
+export function selectEntries(table: string, mine: string, [after, limit, maxBytes]: readonly string[]): string {
+  const range = `FROM ${table} WHERE ${mine} AND last_seq > ${after}`;
+  // Both databases know a text's size without reading it.
+  const sizes = `SELECT last_seq, sum(size) OVER (ORDER BY last_seq) - size AS preceding_bytes
+    FROM (SELECT last_seq, octet_length(events) AS size ${range} ORDER BY last_seq LIMIT ${limit}) page`;
+  const fits =
+    maxBytes && `AND last_seq <= (SELECT max(last_seq) FROM (${sizes}) sizes WHERE preceding_bytes <= ${maxBytes})`;
+  return `SELECT events ${range} ${fits ?? ""} ORDER BY last_seq LIMIT ${limit}`;
 }
 
 function wholeNumber(name: string, value: number): number {
@@ -24,4 +39,9 @@ export function searchable(text: string): string {
 /** An id as a database column. JSON's escapes keep apart ids that differ in a NUL or a lone surrogate. */
 export function keyOf(id: string): string {
   return JSON.stringify(id).slice(1, -1);
+}
+
+/** The reverse of `keyOf`. */
+export function idOf(key: string): string {
+  return JSON.parse(`"${key}"`);
 }

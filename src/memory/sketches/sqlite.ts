@@ -11,7 +11,7 @@ interface Page {
   readonly page: number;
   /** The bytes of one entry. */
   readonly width: number;
-  readonly entries: ArrayBuffer;
+  readonly entries: Uint8Array;
 }
 
 const pageOf = (seq: number): number => Math.floor(seq / PAGE_SIZE);
@@ -56,7 +56,14 @@ export const sqliteSketches: Sketches = {
     );
     const wanted = new Int32Array(Uint8Array.from(entryOf({ seq: 0, bits })).buffer);
     const nearest = new Nearest(limit, bits.length);
-    for (const { page, entries } of pages) scan(new Int32Array(entries), page * PAGE_SIZE, wanted, allowed, nearest);
+    for (const { page, entries } of pages)
+      scan(
+        new Int32Array(entries.buffer, entries.byteOffset, entries.length / 4),
+        page * PAGE_SIZE,
+        wanted,
+        allowed,
+        nearest,
+      );
     return nearest.seqs();
   },
 };

@@ -1,15 +1,25 @@
 import {
+  EMPTY_THREAD,
+  findCall,
+  fold,
   isJsonObject,
+  type JournalEvent,
   type Memory,
   type NewMemory,
-  plainTextOf,
+  type RecalledMemory,
   type RunningThread,
   type RunState,
+  type Store,
   sliceText,
   toArray,
 } from "../../core/index.ts";
 import { chunksOf } from "../../memory/chunks.ts";
-import { DEFAULT_USER, memoryId } from "./identity.ts";
+import { drawsOn } from "../../memory/quoting.ts";
+import { createRedactor, type Redactor } from "../../safety/index.ts";
+import { memoryId, ownerOf } from "./identity.ts";
+import { usersTaskOf } from "./own-words.ts";
+import { redactedForGood } from "./redaction.ts";
+import { fromShown } from "./shown.ts";
 
 /** The journal has the rest of a longer message. */
 const CHARACTERS_KEPT = 8000;
@@ -18,24 +28,60 @@ const CHARACTERS_KEPT = 8000;
  * Saves a completed run's task and answer as separate memories: the user's words stay trusted whatever the run read
  * afterwards, and only the answer carries its taint. Attachments and tool output are not saved.
  */
-export async function rememberExchange(memory: Memory, { run, taint }: RunningThread): Promise<void> {
+export async function rememberExchange(
+  memory: Memory,
+  thread: RunningThread,
+  { store, redactor = createRedactor(undefined, []) }: { readonly store?: Store; readonly redactor?: Redactor } = {},
+): Promise<void> {
+  const { run, taint } = thread;
   if (run.delegatedTask || run.policy.dryRun || run.policy.readOnly || changedMemory(run)) return;
-  const task = plainTextOf(run.input.filter((part) => !part.untrusted));
-  const output = run.ending?.output ?? run.steps?.last.text ?? "";
-  const answer = run.ending?.fallback ? "" : typeof output === "string" ? output : JSON.stringify(output);
-  const turn = (speaker: string, text: string, at: number, tainted: boolean): NewMemory[] =>
-    chunksOf(sliceText(text, 0, CHARACTERS_KEPT)).map((chunk, index) => ({
+  const userId = ownerOf(run);
+  // Cut after redaction, or the cut could leave half a key that no rule knows.
+  const [task = "", answer = ""] = redactedForGood(redactor, thread, [usersTaskOf(run).join("\n"), answerOf(run)]).map(
+    (text) => sliceText(text, 0, CHARACTERS_KEPT),
+  );
+  const shown = memoriesShownIn((await store?.readThread(run.threadId)) ?? []);
+  const origins = [...shown].flatMap(([id, text]) => (drawsOn(fromShown(text), task, answer) ? id : []));
+
+  const turn = (speaker: string, text: string, more: Partial<NewMemory>): NewMemory[] =>
+    chunksOf(text).map((chunk, index) => ({
       id: memoryId(run.runId, speaker, index),
       kind: "exchange",
       text: `${speaker}: ${chunk}`,
       source: run.threadId,
-      tainted,
-      at,
+      ...more,
     }));
-  await memory.add(run.userId ?? DEFAULT_USER, [
-    ...turn("User", task, run.startedAt, false),
-    ...turn("Assistant", answer, run.updatedAt, taint.length > 0),
-  ]);
+  const answers = turn("Assistant", answer, { at: run.updatedAt, tainted: taint.length > 0, derivedFrom: origins });
+  await memory.add(userId, [...turn("User", task, { at: run.startedAt, derivedFrom: [] }), ...answers]);
+
+  // Looked at afterwards, so that a deletion at any moment is either seen here or sees what was added.
+  if (store && !(await store.getRun(run.runId))) return memory.forgetThreads(userId, [run.threadId]);
+  const left = await Promise.all(origins.map((id) => memory.list(userId, { id })));
+  if (left.some((found) => found.length === 0)) for (const { id = "" } of answers) await memory.forget(userId, id);
+}
+
+function answerOf({ ending, steps }: RunState): string {
+  const output = ending?.output ?? steps?.last.text ?? "";
+  return ending?.fallback ? "" : typeof output === "string" ? output : JSON.stringify(output);
+}
+
+/** By id, the text of each memory that the thread recalled or saved. */
+function memoriesShownIn(events: readonly JournalEvent[]): Map<string, string> {
+  const shown = new Map<string, string>();
+  let thread = EMPTY_THREAD;
+  for (const event of events) {
+    thread = fold(thread, event);
+    if (event.type === "memory.recalled") for (const { id, text } of event.memories) shown.set(id, text);
+    if (event.type !== "tool.finished" || !event.observation.ok) continue;
+    const { data } = event.observation;
+    const call = thread.run && findCall(thread.run, event.callId);
+    if (call?.tool === "recall" && Array.isArray(data)) {
+      for (const { id, text } of data as unknown as RecalledMemory[]) shown.set(id, text);
+    } else if (call?.tool === "remember" && isJsonObject(data) && typeof data.remembered === "string") {
+      shown.set(data.remembered, String(data.as ?? call.input.text));
+    }
+  }
+  return shown;
 }
 
 /** Such a run's words would outlive the memory that they made, and bring back what was replaced or forgotten. */
@@ -46,9 +92,4 @@ function changedMemory({ steps }: RunState): boolean {
       return (tool === "remember" || tool === "forget") && isJsonObject(data) && !data.untrusted;
     }),
   );
-}
-
-/** What was said in a memory, without the speaker's label that an exchange carries. */
-export function wordsOf({ kind, text }: NewMemory): string {
-  return kind === "exchange" ? text.replace(/^(?:User|Assistant): /u, "") : text;
 }

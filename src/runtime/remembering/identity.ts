@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
+import { DEFAULT_USER } from "../../core/index.ts";
 
-/** Whose memories a run reaches when it names no user. */
-export const DEFAULT_USER = "default";
+export { DEFAULT_USER };
 
 export function ownerOf({ userId }: { readonly userId?: string }): string {
   return userId ?? DEFAULT_USER;

@@ -7,9 +7,9 @@ import {
   textOf,
   toArray,
 } from "../../core/index.ts";
+import { wordsOf } from "../../memory/quoting.ts";
 import { estimateTokens } from "../../window/index.ts";
-import { wordsOf } from "./exchange.ts";
-import { DEFAULT_USER } from "./identity.ts";
+import { ownerOf } from "./identity.ts";
 import { isWorthItsTaint, shownText } from "./shown.ts";
 
 const DEFAULT_TOKENS = 1000;
@@ -25,7 +25,7 @@ export async function recallFor(
   { tokens = DEFAULT_TOKENS }: { readonly tokens?: number } = {},
 ): Promise<RecalledMemory[]> {
   if (tokens <= 0) return [];
-  const userId = thread.run.userId ?? DEFAULT_USER;
+  const userId = ownerOf(thread.run);
   // An attachment has no say in what is recalled.
   const task = plainTextOf(thread.run.input.filter((part) => !part.untrusted));
   const [standing, found] = await Promise.all([

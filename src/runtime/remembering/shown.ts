@@ -1,5 +1,6 @@
 import { basename } from "node:path";
-import type { StoredMemory } from "../../core/index.ts";
+import type { NewMemory, StoredMemory } from "../../core/index.ts";
+import { wordsOf } from "../../memory/quoting.ts";
 import { termsOf } from "../../memory/terms.ts";
 import { withoutPlaceholders } from "./redaction.ts";
 
@@ -8,6 +9,12 @@ export function shownText({ kind, text: stored, at, source }: StoredMemory): str
   const text = withoutPlaceholders(stored);
   if (kind === "document") return source ? `(${basename(source)}) ${text}` : text;
   return `(${new Date(at).toLocaleDateString("sv")}) ${text}`;
+}
+
+/** The reverse of `shownText`, as far as comparing words needs it. */
+export function fromShown(shown: string): Pick<NewMemory, "kind" | "text"> {
+  const text = shown.replace(/^\(\d{4}-\d\d-\d\d\) /u, "");
+  return { text, kind: wordsOf({ kind: "exchange", text }) === text ? "fact" : "exchange" };
 }
 
 const TELLING_SHARE = 0.25;

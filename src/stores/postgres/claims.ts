@@ -2,13 +2,15 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Claim } from "../../core/index.ts";
 import { claimOf } from "../claim.ts";
-import { eventsOf } from "../entries.ts";
+import { entriesOf, eventsOf } from "../entries.ts";
 import { claimLost, threadBusy } from "../errors.ts";
 import type { Inbox, Watchers } from "../inbox.ts";
 import { keyOf } from "../queries.ts";
-import { encodeAppend, type Thread } from "./appends.ts";
+import type { WriteCheck } from "../write-check.ts";
+import { type EncodedAppend, encodeAppend, type Thread } from "./appends.ts";
 import type { Batches } from "./batches.ts";
 import type { Pool } from "./database.ts";
+import { readSecrets } from "./reads.ts";
 import type { Session } from "./session.ts";
 
 const RETRY_MS = 250;
@@ -20,7 +22,8 @@ const RELEASE = "UPDATE glassloop_threads SET holder = NULL WHERE name = $1 AND 
 export interface Parts {
   readonly pool: Pool;
   readonly session: Session;
-  readonly appends: Batches<string, boolean>;
+  readonly appends: Batches<EncodedAppend, boolean>;
+  readonly writeCheck: WriteCheck;
   /** By thread name. */
   readonly mail: Watchers;
 }
@@ -35,7 +38,7 @@ type Answer =
     };
 
 export async function claim(parts: Parts, threadId: string, takeOver: boolean): Promise<Claim> {
-  const { pool, session, appends } = parts;
+  const { pool, session, appends, writeCheck } = parts;
   const name = keyOf(threadId);
   const ticket = randomUUID();
 
@@ -67,12 +70,14 @@ export async function claim(parts: Parts, threadId: string, takeOver: boolean): 
     inbox: inboxOf(parts, name, thread),
     async write(append) {
       const sentAt = Date.now();
-      if (!(await appends.add(encodeAppend(thread, append)))) throw claimLost(threadId);
+      const entries = entriesOf(append.events);
+      if (!(await writeCheck.watch(entries, appends.add(encodeAppend(thread, entries, append)))))
+        throw claimLost(threadId);
       // A tool starts on the strength of this answer, so a stale one will not do.
       const startsTool = append.events.some(({ type }) => type === "tool.started");
       if (startsTool && !(await isStillHeld(pool, thread, sentAt))) throw claimLost(threadId);
     },
-    readSecrets: () => readSecrets(pool, thread),
+    readSecrets: () => readSecrets((sql, values) => pool.query(sql, values), threadId),
     async addSecrets(secrets) {
       if (!(await addSecrets(pool, thread, secrets))) throw claimLost(threadId);
     },
@@ -89,12 +94,6 @@ async function isStillHeld(pool: Pool, thread: Thread, knownAt: number): Promise
     if ((await pool.query(HELD, [thread.id, thread.epoch])).length === 0) return false;
   }
   return true;
-}
-
-async function readSecrets(pool: Pool, thread: Thread): Promise<Record<string, string>> {
-  const sql = "SELECT placeholder, secret FROM glassloop_secrets WHERE thread = $1";
-  const rows = await pool.query<{ placeholder: string; secret: string }>(sql, [thread.id]);
-  return Object.fromEntries(rows.map((row) => [JSON.parse(row.placeholder), JSON.parse(row.secret)]));
 }
 
 async function addSecrets(pool: Pool, thread: Thread, secrets: Readonly<Record<string, string>>): Promise<boolean> {

@@ -1,13 +1,16 @@
 import { randomUUID } from "node:crypto";
 import type { Store } from "../../core/index.ts";
 import { Watchers } from "../inbox.ts";
+import { withLinkedMemories } from "../linked-memories.ts";
+import { type Execute, noticesIn } from "../notices.ts";
 import { keyOf } from "../queries.ts";
+import { WriteCheck } from "../write-check.ts";
 import { appendsTo } from "./appends.ts";
 import { claim } from "./claims.ts";
 import { lazily, migrate, Pool, type Query } from "./database.ts";
 import { Holders } from "./holders.ts";
 import { Notifications } from "./notifications.ts";
-import { getRun, listRuns, readRun, readThread } from "./reads.ts";
+import { getRun, listRuns, numbered, readRun, readSecrets, readThread } from "./reads.ts";
 import { INBOX_CHANNEL, MIGRATIONS } from "./schema.ts";
 import { Session } from "./session.ts";
 
@@ -17,6 +20,9 @@ const SEND = `WITH sent AS (INSERT INTO glassloop_inbox (thread_name, ticket, me
 
 const DELETE_USER = `SELECT glassloop_delete(ARRAY(
   SELECT name FROM glassloop_threads WHERE id IN (SELECT thread FROM glassloop_runs WHERE user_id = $1)))`;
+
+const WRITE_CHECK = `INSERT INTO glassloop_write_check VALUES (1, repeat('x', $1))
+  ON CONFLICT (id) DO UPDATE SET filler = excluded.filler`;
 
 /**
  * What a cluster shares with its store. They close with the store.
@@ -58,15 +64,22 @@ export function postgresStore(url: string): Store {
     return pool.query(sql, values);
   };
 
-  const store: Store = {
+  const execute: Execute = (sql, values) => query(numbered(sql), values);
+  // Not retried, so that an outage is told at once.
+  const writeCheck = new WriteCheck((bytes) => readyToClaim().then(() => pool.queryOnce(WRITE_CHECK, [bytes])));
+
+  const store = withLinkedMemories({
     async claim(threadId, options) {
       await readyToClaim();
-      return claim({ pool, session, appends, mail }, threadId, options?.takeOver ?? false);
+      return claim({ pool, session, appends, mail, writeCheck }, threadId, options?.takeOver ?? false);
     },
     readThread: (threadId, range) => readThread(query, threadId, range),
     readRun: (runId, range) => readRun(query, runId, range),
     getRun: (runId) => getRun(query, runId),
     listRuns: (wanted) => listRuns(query, wanted),
+    readSecrets: (threadId) => readSecrets(query, threadId),
+    notices: noticesIn("glassloop_", { read: execute, write: execute }),
+    check: () => writeCheck.run(),
     async send(threadId, message) {
       await query(SEND, [keyOf(threadId), randomUUID(), JSON.stringify(message)]);
     },
@@ -81,6 +94,7 @@ export function postgresStore(url: string): Store {
       await pool.close();
       await session.close();
     },
-  };
-  return Object.defineProperty(store, CONNECTIONS, { value: { pool, notifications, holders } satisfies Connections });
+  });
+  // Enumerable, so that a store that is wrapped by spreading keeps it.
+  return Object.assign(store, { [CONNECTIONS]: { pool, notifications, holders } satisfies Connections });
 }

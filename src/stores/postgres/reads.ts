@@ -1,6 +1,6 @@
 import type { EventRange, JournalEvent, RunQuery, RunSummary } from "../../core/index.ts";
 import { eventsOf } from "../entries.ts";
-import { boundsOf, keyOf, pageSizeOf } from "../queries.ts";
+import { boundsOf, keyOf, pageSizeOf, selectEntries } from "../queries.ts";
 import { type Conditions, filterOf } from "../run-filter.ts";
 import type { Query } from "./database.ts";
 
@@ -12,6 +12,11 @@ const CONDITIONS: Conditions = {
   idPrefix: "starts_with(run_id, ?)",
   before: "(started_at, id) < (SELECT started_at, id FROM glassloop_runs WHERE run_id = ?)",
 };
+
+/** For a row of `glassloop_runs`: no live store holds its thread. */
+export const UNHELD = `NOT EXISTS (
+  SELECT FROM glassloop_threads t JOIN pg_locks ON (classid::bigint << 32 | objid::bigint) = t.holder
+  WHERE t.id = thread AND locktype = 'advisory' AND objsubid = 1)`;
 
 const OF_THREAD = "thread = (SELECT id FROM glassloop_threads WHERE name = $1)";
 const OF_RUN = "thread = (SELECT thread FROM glassloop_runs WHERE run_id = $1) AND run_id = $1";
@@ -25,9 +30,20 @@ export function readRun(query: Query, runId: string, range?: EventRange): Promis
 }
 
 async function readEvents(query: Query, condition: string, id: string, range?: EventRange): Promise<JournalEvent[]> {
-  const { after, limit } = boundsOf(range);
-  const sql = `SELECT events FROM glassloop_entries WHERE ${condition} AND last_seq > $2::bigint ORDER BY last_seq LIMIT $3`;
-  return eventsOf(await query(sql, [keyOf(id), after, limit]), { after, limit });
+  const { after, limit, maxBytes } = boundsOf(range);
+  const bounds = range?.maxBytes === undefined ? [after, limit] : [after, limit, maxBytes];
+  const sql = selectEntries(
+    "glassloop_entries",
+    condition,
+    bounds.map((_, index) => `$${index + 2}::bigint`),
+  );
+  return eventsOf(await query(sql, [keyOf(id), ...bounds]), { after, limit });
+}
+
+export async function readSecrets(query: Query, threadId: string): Promise<Record<string, string>> {
+  const sql = `SELECT placeholder, secret FROM glassloop_secrets WHERE ${OF_THREAD}`;
+  const rows = await query<{ placeholder: string; secret: string }>(sql, [keyOf(threadId)]);
+  return Object.fromEntries(rows.map((row) => [JSON.parse(row.placeholder), JSON.parse(row.secret)]));
 }
 
 export async function getRun(query: Query, runId: string): Promise<RunSummary | undefined> {
@@ -39,11 +55,14 @@ export async function getRun(query: Query, runId: string): Promise<RunSummary | 
 
 export async function listRuns(query: Query, wanted: RunQuery = {}): Promise<RunSummary[]> {
   const { where, values } = filterOf(wanted, CONDITIONS);
-  let place = 0;
-  const sql = `SELECT summary FROM glassloop_runs WHERE ${where} ORDER BY started_at DESC, id DESC LIMIT ?`;
-  const rows = await query<{ summary: string }>(
-    sql.replaceAll("?", () => `$${++place}`),
-    [...values, pageSizeOf(wanted)],
-  );
+  const sql = `SELECT summary FROM glassloop_runs WHERE ${where} ${wanted.unheld ? `AND ${UNHELD}` : ""}
+    ORDER BY started_at DESC, id DESC LIMIT ?`;
+  const rows = await query<{ summary: string }>(numbered(sql), [...values, pageSizeOf(wanted)]);
   return rows.map((row) => JSON.parse(row.summary));
+}
+
+/** Turns each `?` into Postgres's `$1`, `$2` and so on. */
+export function numbered(sql: string): string {
+  let place = 0;
+  return sql.replaceAll("?", () => `$${++place}`);
 }

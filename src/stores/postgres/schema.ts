@@ -155,4 +155,19 @@ export const MIGRATIONS: readonly string[] = [
     DELETE FROM glassloop_inbox WHERE thread_name = ANY (names);
     DELETE FROM glassloop_threads WHERE id = ANY (ids);
   END $$;`,
+
+  `CREATE TABLE glassloop_notices (
+    thread bigint REFERENCES glassloop_threads ON DELETE CASCADE,
+    seq integer,
+    run_id text COLLATE "C" NOT NULL,
+    agent text COLLATE "C" NOT NULL,
+    attempts integer NOT NULL DEFAULT 0,
+    due_at double precision NOT NULL,
+    PRIMARY KEY (thread, seq)
+  );
+  CREATE INDEX ON glassloop_notices (agent, due_at);
+
+  -- One row, which is written to find out whether the database can be. Uncompressed, so that its size is real.
+  CREATE TABLE glassloop_write_check (id integer PRIMARY KEY, filler text);
+  ALTER TABLE glassloop_write_check ALTER filler SET STORAGE EXTERNAL;`,
 ];

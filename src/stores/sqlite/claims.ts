@@ -1,13 +1,15 @@
 import type { Claim, RunSummary } from "../../core/index.ts";
 import { type Append, claimOf } from "../claim.ts";
-import { entriesOf, eventsOf } from "../entries.ts";
+import { type Entry, entriesOf, eventsOf } from "../entries.ts";
 import { claimLost, threadBusy } from "../errors.ts";
 import type { Inbox } from "../inbox.ts";
 import { keyOf, searchable } from "../queries.ts";
+import type { WriteCheck } from "../write-check.ts";
 import type { Database } from "./database.ts";
 import type { GroupCommit } from "./group-commit.ts";
 import type { Holders } from "./holders.ts";
 import type { Mail } from "./mail.ts";
+import { readSecrets } from "./reads.ts";
 
 const RELEASE_RETRY_MS = 1000;
 const IS_HELD = "EXISTS (SELECT 1 FROM threads WHERE id = ?1 AND epoch = ?2)";
@@ -18,6 +20,7 @@ export interface Parts {
   readonly commits: GroupCommit;
   readonly holders: Holders;
   readonly mail: Mail;
+  readonly writeCheck: WriteCheck;
   /** The epoch of each thread whose release the disk has not taken yet. */
   readonly unreleased: Map<number, number>;
 }
@@ -34,27 +37,26 @@ export async function claim(parts: Parts, threadId: string, takeOver: boolean): 
   if (!taken) throw threadBusy(threadId);
   const { thread, rows } = taken;
 
-  const writeIfHeld = async (work: () => boolean, sync = false): Promise<void> => {
-    if (!(await commits.submit(work, sync))) throw claimLost(threadId);
+  const requireHeld = async (written: Promise<boolean>): Promise<void> => {
+    if (!(await written)) throw claimLost(threadId);
   };
 
   return claimOf(threadId, {
     epoch: thread.epoch,
     events: eventsOf(rows),
     inbox: inboxOf(parts, name, thread),
-    write: (append) => writeIfHeld(() => write(db, thread, append), append.sync),
-    readSecrets: async () => readSecrets(db, thread),
+    write(append) {
+      const entries = entriesOf(append.events);
+      const written = commits.submit(() => write(db, thread, entries, append), append.sync);
+      return requireHeld(parts.writeCheck.watch(entries, written));
+    },
+    readSecrets: async () => readSecrets(db, thread.id),
     addSecrets: (secrets) => {
       const sql = `INSERT INTO secrets (thread, secrets) SELECT ?1, ?3 WHERE ${IS_HELD}`;
-      return writeIfHeld(() => db.run(sql, [thread.id, thread.epoch, JSON.stringify(secrets)]) > 0);
+      return requireHeld(commits.submit(() => db.run(sql, [thread.id, thread.epoch, JSON.stringify(secrets)]) > 0));
     },
     release: () => release(parts, thread),
   });
-}
-
-function readSecrets(db: Database, thread: Thread): Record<string, string> {
-  const rows = db.all<{ secrets: string }>("SELECT secrets FROM secrets WHERE thread = ? ORDER BY id", [thread.id]);
-  return Object.fromEntries(rows.flatMap(({ secrets }) => Object.entries<string>(JSON.parse(secrets))));
 }
 
 function take(
@@ -80,18 +82,24 @@ function take(
 }
 
 /** Returns false, having written nothing, if the claim is lost. */
-function write(db: Database, thread: Thread, { events, summaries }: Append): boolean {
-  for (const { lastSeq, runId, json } of entriesOf(events)) {
+function write(db: Database, thread: Thread, entries: readonly Entry[], { summaries, notices }: Append): boolean {
+  for (const { lastSeq, runId, json } of entries) {
     if (db.run(INSERT_ENTRY, [thread.id, thread.epoch, lastSeq, keyOf(runId), json]) === 0) return false;
   }
   for (const summary of summaries) saveSummary(db, thread, summary);
+  for (const { seq, runId, agent, dueAt } of notices) {
+    const sql = "INSERT INTO notices (thread, seq, run_id, agent, due_at) VALUES (?, ?, ?, ?, ?)";
+    db.run(sql, [thread.id, seq, keyOf(runId), keyOf(agent), dueAt]);
+  }
   return true;
 }
 
 function saveSummary(db: Database, thread: Thread, summary: RunSummary): void {
   const { runId, userId, startedAt, status, task } = summary;
   const values = [keyOf(runId), startedAt, status, JSON.stringify(summary)];
-  // Setting `started_at` would rewrite three indexes at every step, and only a fork changes it.
+  // Setting an indexed column rewrites its indexes even when the value is the same, and a step changes neither.
+  const summaryAlone = "UPDATE runs SET summary = ?4 WHERE run_id = ?1 AND started_at = ?2 AND status = ?3";
+  if (db.run(summaryAlone, values) > 0) return;
   if (db.run("UPDATE runs SET status = ?3, summary = ?4 WHERE run_id = ?1 AND started_at = ?2", values) > 0) return;
   db.run(
     `INSERT INTO runs (run_id, started_at, status, summary, thread, user_id, search) VALUES (?, ?, ?, ?, ?, ?, ?)

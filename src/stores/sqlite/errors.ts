@@ -4,15 +4,33 @@ import { messageOf, StoreError } from "../../core/index.ts";
 export const BUSY_MS = 10_000;
 
 export function isBusy(error: unknown): boolean {
-  return codeOf(error instanceof StoreError ? error.cause : error).startsWith("SQLITE_BUSY");
+  return codeOf(error).startsWith("SQLITE_BUSY");
+}
+
+export function lockedOut(path: string, cause?: unknown): StoreError {
+  const problem = `another process has kept it locked for ${BUSY_MS / 1000} seconds.`;
+  return new StoreError("unavailable", `Cannot use ${path}: ${problem}`, { cause });
+}
+
+/** Undefined when the read meets damage: a page that SQLite refuses, or stored JSON that is no longer JSON. */
+export function unlessDamaged<Result>(read: () => Result): Result | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof SyntaxError || /^SQLITE_(CORRUPT|IOERR)/.test(codeOf(error))) return undefined;
+    throw error;
+  }
 }
 
 export function notADatabase(path: string, cause?: unknown): StoreError {
   return new StoreError("format", `${path} is not a glassloop database. Choose another file.`, { cause });
 }
 
+/** SQLite's name for an error, or else the system's. */
 export function codeOf(error: unknown): string {
-  return String((error as { code?: unknown } | undefined)?.code);
+  const cause = error instanceof StoreError ? error.cause : error;
+  const { sqliteCodeName, code } = (cause ?? {}) as { sqliteCodeName?: string; code?: unknown };
+  return sqliteCodeName ?? String(code);
 }
 
 export function explain(cause: unknown, path: string): StoreError {
@@ -20,11 +38,13 @@ export function explain(cause: unknown, path: string): StoreError {
   const code = codeOf(cause);
   if (code === "SQLITE_NOTADB") return notADatabase(path, cause);
   if (code.startsWith("SQLITE_CORRUPT")) {
-    return new StoreError("format", `${path} is damaged. Restore it from a backup.`, { cause });
+    const advice = "Restore it from a backup, or save what is readable with `glassloop export --all`.";
+    return new StoreError("format", `${path} is damaged. ${advice}`, { cause });
   }
+  if (isBusy(cause)) return lockedOut(path, cause);
   let problem = messageOf(cause);
   if (code === "SQLITE_FULL" || code === "ENOSPC") problem = "the disk is full. Free some space, then resume.";
   if (code.startsWith("SQLITE_IOERR")) problem = `the disk is full or failing (${code}).`;
-  if (isBusy(cause)) problem = `another process has kept it locked for ${BUSY_MS / 1000} seconds.`;
+  if (code.startsWith("SQLITE_READONLY")) problem = "it is read-only, or its folder is.";
   return new StoreError("unavailable", `Cannot use ${path}: ${problem}`, { cause });
 }

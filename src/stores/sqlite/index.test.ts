@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import Libsql from "libsql";
+import { DatabaseSync } from "@photostructure/sqlite";
 import { describe, expect, test } from "vitest";
 import { storeContract } from "../contract.test-kit.ts";
 import {
@@ -15,21 +15,30 @@ import {
   tempFolder,
 } from "../journal.test-kit.ts";
 import { processContract } from "../processes.test-kit.ts";
-import { migrate, openDatabase } from "./database.ts";
 import { GroupCommit } from "./group-commit.ts";
 import { sqliteStore } from "./index.ts";
+import { migrate, openDatabase } from "./open.ts";
 
 const newPath = () => join(tempFolder(), "new", "journal.db");
 const opening = (path) => `const store = sqliteStore(${JSON.stringify(path)}); const claim = await store.claim("t");`;
 
+const part = (...migrations) => ({ name: "part", migrations });
+
 function tamper(path, sql) {
-  const db = new Libsql(path);
+  const db = new DatabaseSync(path);
   db.exec(sql);
   db.close();
 }
 
 describe("contract", () => storeContract(async () => closing(sqliteStore(newPath()))));
 describe("across processes", () => processContract(sqliteStore, async () => newPath()));
+
+test("SQLite is 3.51.3 or later, in which a checkpoint that races a write loses no commit", () => {
+  const db = openDatabase(":memory:", part());
+  const [major, minor, patch] = db.get("SELECT sqlite_version() AS version").version.split(".").map(Number);
+  expect(major * 1e6 + minor * 1e3 + patch).toBeGreaterThanOrEqual(3_051_003);
+  db.close();
+});
 
 test("a new file is private, marked as ours and in WAL mode", async () => {
   const path = newPath();
@@ -69,12 +78,11 @@ test.for([
 });
 
 test("each migration runs once, and one that fails changes nothing", () => {
-  const db = openDatabase(newPath());
   const steps = ["CREATE TABLE a (n)", "INSERT INTO a VALUES (1)"];
-  migrate(db, "part", steps.slice(0, 1));
-  expect(() => migrate(db, "part", [...steps, "nonsense"])).toThrow("syntax error");
-  migrate(db, "part", steps);
-  migrate(db, "part", steps);
+  const db = openDatabase(newPath(), part(steps[0]));
+  expect(() => migrate(db, part(...steps, "nonsense"))).toThrow("syntax error");
+  migrate(db, part(...steps));
+  migrate(db, part(...steps));
   expect(db.all("SELECT n FROM a")).toEqual([{ n: 1 }]);
   db.close();
 });
@@ -144,9 +152,20 @@ test("a file that cannot grow refuses the append and keeps what was committed", 
   expect((await closing(sqliteStore(path)).claim("t")).events).toHaveLength(seq);
 });
 
+test("the check fails for as long as the append that failed would not fit", async () => {
+  const other = inAnotherProcess(
+    `process.on("SIGXFSZ", () => {}); ${opening(newPath())}
+    const check = () => store.check().then(() => "ok", ({ code }) => code);
+    const before = await check();
+    await claim.append([note("t", 1, "x".repeat(2e6))]).catch(() => claim.append([note("t", 1)]));
+    console.log(before, await check(), await check(), (await store.readThread("t")).length);`,
+    ["sh", "-c", 'ulimit -f 1000; exec "$@"', "sh"],
+  );
+  expect(await other.nextLine()).toBe("ok unavailable unavailable 1");
+});
+
 test("a write too large for the space left fails alone", async () => {
-  const db = openDatabase(newPath());
-  migrate(db, "part", ["CREATE TABLE a (text)"]);
+  const db = openDatabase(newPath(), part("CREATE TABLE a (text)"));
   db.exec("PRAGMA max_page_count = 20");
   const commits = new GroupCommit(db);
   const insert = (size) => commits.submit(() => db.run("INSERT INTO a VALUES (?)", ["x".repeat(size)]));

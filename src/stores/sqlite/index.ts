@@ -1,36 +1,46 @@
 import type { Store } from "../../core/index.ts";
+import { withLinkedMemories } from "../linked-memories.ts";
+import { noticesIn } from "../notices.ts";
 import { keyOf } from "../queries.ts";
+import { WriteCheck } from "../write-check.ts";
 import { claim, type Parts } from "./claims.ts";
-import { type Database, migrate, openDatabase } from "./database.ts";
+import { findDamage, salvageThreads } from "./damage.ts";
+import type { Database } from "./database.ts";
 import { GroupCommit } from "./group-commit.ts";
 import { Holders } from "./holders.ts";
 import { Mail } from "./mail.ts";
-import { getRun, listRuns, readRun, readThread } from "./reads.ts";
+import { type OpenOptions, openDatabase } from "./open.ts";
+import { findThread, getRun, listRuns, readRun, readSecrets, readThread } from "./reads.ts";
 import { MIGRATIONS } from "./schema.ts";
 
 /**
  * A journal in one SQLite file, which the processes of one machine may share. Creates the file and its folder.
  * Throws a `StoreError` if the file is not a glassloop database, or is a newer release's.
  */
-export function sqliteStore(path: string): Store {
-  const db = openDatabase(path);
-  try {
-    migrate(db, "journal", MIGRATIONS);
-  } catch (error) {
-    db.close();
-    throw error;
-  }
+export function sqliteStore(path: string, options: OpenOptions = {}): Store {
+  const db = openDatabase(path, { name: "journal", migrations: MIGRATIONS }, options);
   const commits = new GroupCommit(db);
   const holders = new Holders(db.path);
   const mail = new Mail(db);
-  const parts: Parts = { db, commits, holders, mail, unreleased: new Map() };
+  const writeCheck = new WriteCheck((bytes) =>
+    commits.submit(() => db.run("INSERT OR REPLACE INTO write_check VALUES (1, randomblob(8 + ?))", [bytes])),
+  );
+  const parts: Parts = { db, commits, holders, mail, writeCheck, unreleased: new Map() };
 
-  return {
+  return withLinkedMemories({
     claim: (threadId, options) => claim(parts, threadId, options?.takeOver ?? false),
     readThread: async (threadId, range) => readThread(db, threadId, range),
     readRun: async (runId, range) => readRun(db, runId, range),
     getRun: async (runId) => getRun(db, runId),
-    listRuns: async (query) => listRuns(db, query),
+    listRuns: async (query) => listRuns(db, holders, query),
+    readSecrets: async (threadId) => readSecrets(db, findThread(db, threadId) ?? 0),
+    notices: noticesIn("", {
+      read: async (sql, values) => db.all(sql, values),
+      write: (sql, values) => commits.submit(() => db.all(sql, values)),
+    }),
+    check: () => writeCheck.run(),
+    findDamage: async () => findDamage(db),
+    salvage: (onUnreadable) => salvageThreads(db, onUnreadable),
     async send(threadId, message) {
       const values = [keyOf(threadId), JSON.stringify(message)];
       await commits.submit(() => db.run("INSERT INTO inbox (thread_name, message) VALUES (?, ?)", values));
@@ -54,7 +64,7 @@ export function sqliteStore(path: string): Store {
       db.close();
       holders.leave();
     },
-  };
+  });
 }
 
 function threadsOfUser(db: Database, userId: string): string[] {
@@ -63,7 +73,7 @@ function threadsOfUser(db: Database, userId: string): string[] {
 }
 
 function deleteThread(db: Database, name: string): void {
-  for (const table of ["entries", "runs", "secrets"]) {
+  for (const table of ["entries", "runs", "secrets", "notices"]) {
     db.run(`DELETE FROM ${table} WHERE thread = (SELECT id FROM threads WHERE name = ?)`, [name]);
   }
   db.run("DELETE FROM inbox WHERE thread_name = ?", [name]);

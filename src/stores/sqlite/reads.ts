@@ -1,8 +1,9 @@
 import type { EventRange, JournalEvent, RunQuery, RunSummary } from "../../core/index.ts";
 import { eventsOf } from "../entries.ts";
-import { boundsOf, keyOf, pageSizeOf } from "../queries.ts";
+import { boundsOf, keyOf, pageSizeOf, selectEntries } from "../queries.ts";
 import { type Conditions, filterOf } from "../run-filter.ts";
 import type { Database } from "./database.ts";
+import type { Holders } from "./holders.ts";
 
 const CONDITIONS: Conditions = {
   threadId: "thread = (SELECT id FROM threads WHERE name = ?)",
@@ -13,6 +14,7 @@ const CONDITIONS: Conditions = {
   before: "(started_at, id) < (SELECT started_at, id FROM runs WHERE run_id = ?)",
 };
 
+const HOLDER = "(SELECT coalesce(holder, '') FROM threads WHERE id = thread)";
 const OF_THREAD = "thread = (SELECT id FROM threads WHERE name = ?1)";
 const OF_RUN = "thread = (SELECT thread FROM runs WHERE run_id = ?1) AND run_id = ?1";
 
@@ -25,9 +27,23 @@ export function readRun(db: Database, runId: string, range?: EventRange): Journa
 }
 
 function readEvents(db: Database, condition: string, id: string, range?: EventRange): JournalEvent[] {
-  const { after, limit } = boundsOf(range);
-  const sql = `SELECT events FROM entries WHERE ${condition} AND last_seq > ?2 ORDER BY last_seq LIMIT ?3`;
-  return eventsOf(db.all(sql, [keyOf(id), after, limit]), { after, limit });
+  const { after, limit, maxBytes } = boundsOf(range);
+  const bounds = range?.maxBytes === undefined ? [after, limit] : [after, limit, maxBytes];
+  const sql = selectEntries(
+    "entries",
+    condition,
+    bounds.map((_, index) => `?${index + 2}`),
+  );
+  return eventsOf(db.all(sql, [keyOf(id), ...bounds]), { after, limit });
+}
+
+export function findThread(db: Database, threadId: string): number | undefined {
+  return db.get<{ id: number }>("SELECT id FROM threads WHERE name = ?", [keyOf(threadId)])?.id;
+}
+
+export function readSecrets(db: Database, thread: number): Record<string, string> {
+  const rows = db.all<{ secrets: string }>("SELECT secrets FROM secrets WHERE thread = ? ORDER BY rowid", [thread]);
+  return Object.fromEntries(rows.flatMap(({ secrets }) => Object.entries<string>(JSON.parse(secrets))));
 }
 
 export function getRun(db: Database, runId: string): RunSummary | undefined {
@@ -35,8 +51,14 @@ export function getRun(db: Database, runId: string): RunSummary | undefined {
   return row && JSON.parse(row.summary);
 }
 
-export function listRuns(db: Database, query: RunQuery = {}): RunSummary[] {
-  const { where, values } = filterOf(query, CONDITIONS);
+export function listRuns(db: Database, holders: Holders, query: RunQuery = {}): RunSummary[] {
+  let { where, values } = filterOf(query, CONDITIONS);
+  if (query.unheld) {
+    const found = db.all<{ holder: string }>(`SELECT DISTINCT ${HOLDER} AS holder FROM runs WHERE ${where}`, values);
+    const gone = found.map(({ holder }) => holder).filter((holder) => !holders.isAlive(holder));
+    where += ` AND ${HOLDER} IN (SELECT value FROM json_each(?))`;
+    values = [...values, JSON.stringify(gone)];
+  }
   const sql = `SELECT summary FROM runs WHERE ${where} ORDER BY started_at DESC, id DESC LIMIT ?`;
   return db.all<{ summary: string }>(sql, [...values, pageSizeOf(query)]).map((row) => JSON.parse(row.summary));
 }

@@ -43,4 +43,14 @@ export const MIGRATIONS: readonly string[] = [
   DROP TABLE secrets;
   ALTER TABLE added_secrets RENAME TO secrets;
   CREATE INDEX secrets_by_thread ON secrets (thread);`,
+
+  `CREATE TABLE notices (
+    thread INTEGER, seq INTEGER, run_id TEXT NOT NULL, agent TEXT NOT NULL,
+    attempts INTEGER NOT NULL DEFAULT 0, due_at INTEGER NOT NULL, PRIMARY KEY (thread, seq)
+  ) WITHOUT ROWID;
+  CREATE INDEX notices_by_time ON notices (agent, due_at);
+  CREATE INDEX running_runs ON runs (started_at) WHERE status = 'running';
+
+  -- One row, which is written to find out whether the file can be.
+  CREATE TABLE write_check (id INTEGER PRIMARY KEY, filler BLOB);`,
 ];

@@ -1,0 +1,85 @@
+import { bestByKeywords, weighKeywords } from "./keywords.ts";
+import { isAnswer, restates, wordsIn, wordsOf } from "./quoting.ts";
+import { findOwner, lockKnownOwner, type MemoryRow, type Owner } from "./rows.ts";
+import { type Dialect, listOf, query, type Script, sql } from "./sql.ts";
+import { removeRows, rowsWith } from "./writes.ts";
+
+/** How many exchanges are compared with a memory at a time. */
+const CANDIDATES = 200;
+
+interface Candidate extends MemoryRow {
+  /** What the user said last before it, in its thread. */
+  readonly question: string | null;
+}
+
+/** False when there is no such memory. */
+export function* forgetMemory(dialect: Dialect, userId: string, id: string): Script<boolean> {
+  const owner = yield* lockKnownOwner(userId);
+  if (owner === undefined) return false;
+  const rows = yield* query<MemoryRow>(rowsWith(dialect, owner, sql`id`, [id]));
+  yield* removeWithDerived(dialect, userId, owner, rows);
+  return rows.length > 0;
+}
+
+/** False when the threads left no exchange. */
+export function* forgetThreads(dialect: Dialect, userId: string, threadIds: readonly string[]): Script<boolean> {
+  const owner = yield* lockKnownOwner(userId);
+  if (owner === undefined) return false;
+  const rows = yield* query<MemoryRow>(rowsWith(dialect, owner, sql`source`, threadIds));
+  const exchanges = rows.filter(({ kind }) => kind === "exchange");
+  yield* removeWithDerived(dialect, userId, owner, exchanges);
+  return exchanges.length > 0;
+}
+
+/** Removes the rows, then whatever drew on them, then whatever drew on that. */
+function* removeWithDerived(
+  dialect: Dialect,
+  userId: string,
+  owner: number,
+  first: readonly MemoryRow[],
+): Script<void> {
+  yield* removeRows(dialect, owner, first);
+  const removed = [...first];
+  // An array's iterator also visits what is added on the way.
+  for (const gone of removed) {
+    let found = yield* query<MemoryRow>(sql`
+      SELECT m.* FROM glassloop_memory_origins o CROSS JOIN glassloop_memories m
+      WHERE o.owner = ${owner} AND o.origin = ${gone.id} AND m.seq = o.seq`);
+    do {
+      yield* removeRows(dialect, owner, found);
+      removed.push(...found);
+      found = yield* findQuotations(dialect, userId, gone);
+    } while (found.length > 0);
+  }
+}
+
+/** The exchanges that hold a removed memory's words, though no record ties them to it. */
+function* findQuotations(dialect: Dialect, userId: string, gone: MemoryRow): Script<MemoryRow[]> {
+  // Answers echo one another by chance, as "Done." does. What followed an exchange that has a record has one too.
+  if (isAnswer(gone) || (gone.kind === "exchange" && gone.derived_from !== null)) return [];
+  const user = (yield* findOwner(userId)) as Owner;
+  const words = wordsIn(wordsOf(gone));
+  const keywords = yield* weighKeywords(dialect, user, [...words]);
+  const seqs = yield* bestByKeywords(dialect, user.owner, keywords, { kind: "exchange", limit: CANDIDATES });
+  const candidates = yield* query<Candidate>(sql`
+    SELECT m.*, (
+      SELECT text FROM glassloop_memories q
+      WHERE q.owner = m.owner AND q.source = m.source AND q.place < m.place AND q.text LIKE 'User: %'
+      ORDER BY q.place DESC LIMIT 1) AS question
+    FROM glassloop_memories m WHERE m.seq IN (${listOf(dialect, seqs)})`);
+
+  const unrecorded = candidates.filter((each) => isAnswer(each) && each.derived_from === null && each.at >= gone.at);
+  const held = new Map(unrecorded.map((each) => [each, wordsIn(wordsOf(each))]));
+  const answers = [...held.values()];
+  // No memory but these answers holds such a word, so the removed one is where they had it from.
+  const orphans = keywords.terms.filter(
+    ({ term, memories }) => answers.filter((each) => each.has(term)).length >= memories,
+  );
+  const isStatement = gone.kind === "fact" || gone.kind === "preference";
+  return candidates.filter((each) => {
+    if (isStatement && restates(wordsOf(each), words)) return true;
+    const own = held.get(each);
+    if (!own) return false;
+    return orphans.some(({ term }) => own.has(term)) || restates(`${each.question ?? ""}\n${wordsOf(each)}`, words);
+  });
+}
