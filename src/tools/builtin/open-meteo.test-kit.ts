@@ -39,6 +39,8 @@ const PLACES = (
     [["Paris"], ["Texas"], USA, 33.7, -95.6, 25_000, WET],
     [["Springfield"], ["Missouri"], USA, 37.2, -93.3, 170_000, FINE],
     [["Springfield"], ["Illinois"], USA, 39.8, -89.6, 114_000, WET],
+    [["London", "倫敦"], ["England", "英格兰"], ["United Kingdom", "英国"], 51.5, -0.1, 8_900_000, WET],
+    [["London", "伦敦"], ["Ontario", "安大略"], ["Canada", "加拿大"], 43, -81.2, 420_000, FINE],
   ] as const satisfies readonly (readonly [Names, Names, Names, number, number, number | undefined, Weather])[]
 ).map(([name, admin1, country, latitude, longitude, population, sky], id) => {
   return { id, name, admin1, country, latitude, longitude, population, sky };

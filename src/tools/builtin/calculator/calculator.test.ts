@@ -31,6 +31,15 @@ test.each([
   ["20!", "2432902008176640000"],
   ["mean(1, 2, 6)", "3"],
   ["1.5e3", "1500"],
+  ["$5 + $3 + 1", "9"],
+  ["￥5 + ¥3", "8"],
+  ["2024 - 3 - 1", "2020"],
+  ["2000-150-30", "1820"],
+  ["1200/12/30*3", "10"],
+  ["2000/10 - 1950/10", "5"],
+  ["0.05-0.01", "0.04"],
+  ["2024-02-28 + 2", "2024-03-01"],
+  ["2024-03-01 - 2 weeks", "2024-02-16"],
 ])("%s is exactly %s", async (expression, data) => {
   expect(await calculate(expression)).toMatchObject({ data });
   expect((await calculate(expression)).hint).toBeUndefined();
@@ -63,6 +72,15 @@ test.each([
   ["1,5 + 2", /Unexpected ","/],
   ["2x + 3", /Unexpected "x"/],
   ["1 000", /Unexpected/],
+  ["$5+€3", /mixes currencies: \$ and €/],
+  ["max(¥5, 3 USD)", /mixes currencies/],
+  ["2024-03-01", /looks like a date/],
+  ["2024-02-30 - 2024-02-01", /not a date/],
+  ["2 * 2024-03-01 - 2024-02-01", /looks like a date/],
+  ["03/01/2024 - 2/1/2024", /looks like a date/],
+  ["3/1/24 - 2/1/24", /looks like a date/],
+  ["2024-12 - 2024-10", /looks like a date/],
+  ["03-15 - 02-01", /looks like a date/],
   ["process.exit(1)", /Unexpected "process"/],
   ["constructor", /Unexpected "constructor"/],
   ["(1 +", /incomplete/],
@@ -77,4 +95,14 @@ test("whole numbers of any size agree with BigInt", async () => {
     expect((await calculate(`${a} / ${c} * ${b} * ${c} - ${c}`)).data).toBe(String(a * b - c));
   });
   await fc.assert(agrees, { seed: 1, numRuns: 50 });
+});
+
+test.each([
+  ["2024-03-01 - 2024-02-01", "29", /29 days/],
+  ["2024/3/1-2024/2/1", "29", /29 days/],
+  ["(2024年3月1日 − 2023年3月1日) * 2", "732", /366 days/],
+  ["2024-02-01 - 2024-03-01 + 1", "-28", /-29 days/],
+  ["20240301 - 20240201", "100", /If these are dates, they are 29 days apart/],
+])("%s counts the days between dates", async (expression, data, hint) => {
+  expect(await calculate(expression)).toMatchObject({ data, hint: expect.stringMatching(hint) });
 });

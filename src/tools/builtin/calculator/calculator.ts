@@ -15,14 +15,16 @@ export function calculator(): Tool {
     effect: "read",
     trusted: true,
     run: async ({ expression }) => {
-      const { evaluate } = await import("./evaluate.ts");
-      const value = evaluate(expression);
+      const [{ evaluate }, { readDates }] = await Promise.all([import("./evaluate.ts"), import("./dates.ts")]);
+      const { arithmetic, date, remark } = readDates(expression);
+      if (date) return date;
+      const value = evaluate(arithmetic);
       // A fraction that ends at all does so within as many decimals as its denominator has bits.
       const inFull = roundedText(value, value.bottom.toString(2).length);
-      if (value.exact && inFull.exact) return inFull.text;
+      if (value.exact && inFull.exact) return toolResult(inFull.text, { hint: remark });
       const ratio = `${value.top}/${value.bottom}`;
-      const hint = value.exact && ratio.length <= 40 ? `Rounded from ${ratio}.` : "Rounded.";
-      return toolResult(roundedText(value, ROUNDED_PLACES).text, { hint });
+      const rounded = value.exact && ratio.length <= 40 ? `Rounded from ${ratio}.` : "Rounded.";
+      return toolResult(roundedText(value, ROUNDED_PLACES).text, { hint: remark ? `${remark} ${rounded}` : rounded });
     },
   });
 }

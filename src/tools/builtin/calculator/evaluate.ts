@@ -1,4 +1,5 @@
 import { ToolError } from "../../../core/index.ts";
+import { currenciesIn } from "../currency.ts";
 import type { Value } from "./numbers.ts";
 import * as numbers from "./numbers.ts";
 
@@ -152,5 +153,11 @@ class Evaluator {
 }
 
 export function evaluate(expression: string): Value {
+  const currencies = currenciesIn(expression);
+  if (currencies.length > 1) {
+    throw new ToolError(`The expression mixes currencies: ${currencies.join(" and ")}.`, {
+      hint: "Work out each currency by itself. If you have an exchange rate, multiply by it and leave the signs out.",
+    });
+  }
   return numbers.settled(new Evaluator(expression).whole());
 }

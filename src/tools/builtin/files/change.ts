@@ -1,8 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { access, constants, mkdir, open, rename, rm, stat } from "node:fs/promises";
+import { type BigIntStats, renameSync, statSync } from "node:fs";
+import { access, constants, mkdir, open, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { ToolError } from "../../../core/index.ts";
+import { previewOf } from "./preview.ts";
+import { rewritten } from "./rewrite.ts";
 import { counted, decodedText, decoderFor } from "./text.ts";
 import { entryAt, type Place, type Workspace } from "./workspace.ts";
 
@@ -11,16 +13,21 @@ export interface WriteRequest {
   readonly content: string;
   readonly replace?: string;
   readonly encoding?: string;
+  readonly verbatim?: boolean;
+}
+
+interface OldFile {
+  readonly text: string;
+  /** From just before the text was read. */
+  readonly info: BigIntStats;
 }
 
 const MAX_BYTES = 10_000_000;
-const MAX_DIFF_EDITS = 2000;
-const BOM = "\ufeff";
 
 /** A write that is worked out but not done, so that the preview and the write cannot differ. */
 export class Change {
   readonly #file: Place;
-  readonly #before: string | undefined;
+  readonly #before: OldFile | undefined;
   readonly #after: string;
   readonly #remarks: readonly string[];
 
@@ -39,31 +46,21 @@ export class Change {
       ...(decoder.encoding === "utf-8" ? [] : [`It is saved as UTF-8, not ${decoder.encoding}.`]),
     ];
     if (!existing) return new Change(file, undefined, content, remarks);
-    let before = "";
-    for await (const piece of decodedText(file, decoder, signal)) before += piece;
-    return new Change(file, before, rewritten(before, request), remarks);
+    const before = { text: "", info: await stat(file.real, { bigint: true }) };
+    for await (const piece of decodedText(file, decoder, signal)) before.text += piece;
+    const { text, remark } = rewritten(before.text, request);
+    return new Change(file, before, text, remark ? [...remarks, remark] : remarks);
   }
 
-  private constructor(file: Place, before: string | undefined, after: string, remarks: readonly string[]) {
+  private constructor(file: Place, before: OldFile | undefined, after: string, remarks: readonly string[]) {
     this.#file = file;
     this.#before = before;
     this.#after = after;
     this.#remarks = remarks;
   }
 
-  diff(): string {
-    const { name } = this.#file;
-    if (this.#before === this.#after) return [`The text of ${name} stays the same.`, ...this.#remarks].join("\n");
-    const oldName = this.#before === undefined ? "/dev/null" : name;
-    const [before, after] = [this.#before ?? "", this.#after];
-    const options = { context: 3, maxEditLength: MAX_DIFF_EDITS, headerOptions: FILE_HEADERS_ONLY };
-    // The shortest diff of two unlike texts takes quadratic time. Past the limit, all goes out and all comes in.
-    const patch =
-      createTwoFilesPatch(oldName, name, before, after, undefined, undefined, options) ??
-      [`--- ${oldName}`, `+++ ${name}`, "@@ the whole file @@", ...marked("-", before), ...marked("+", after)].join(
-        "\n",
-      );
-    return [...this.#remarks, patch.replaceAll("\r\n", "\n")].join("\n");
+  async preview(): Promise<string> {
+    return [...this.#remarks, await previewOf(this.#file.name, this.#before?.text, this.#after)].join("\n");
   }
 
   /** Written beside the file and renamed over it, so a crash or a full disk leaves the old one whole. */
@@ -72,7 +69,7 @@ export class Change {
     const draft = join(dirname(real), `.${randomUUID()}.tmp`);
     try {
       if (this.#before !== undefined) await access(real, constants.W_OK);
-      const mode = this.#before === undefined ? undefined : (await stat(real)).mode & 0o777;
+      const mode = this.#before && Number(this.#before.info.mode) & 0o777;
       await mkdir(dirname(real), { recursive: true });
       const handle = await open(draft, "wx", mode);
       try {
@@ -83,7 +80,10 @@ export class Change {
         await handle.close();
       }
       signal.throwIfAborted();
-      await rename(draft, real);
+      // With no await between the check and the rename, two writes in this process cannot both pass.
+      const now = statSync(real, { bigint: true, throwIfNoEntry: false });
+      if (stampOf(now) !== stampOf(this.#before?.info)) throw new Error("it changed meanwhile. Read it again");
+      renameSync(draft, real);
     } catch (cause) {
       await rm(draft, { force: true }).catch(() => {});
       signal.throwIfAborted();
@@ -96,31 +96,6 @@ export class Change {
   }
 }
 
-function marked(sign: string, text: string): string[] {
-  return text
-    ? text
-        .replace(/\n$/, "")
-        .split("\n")
-        .map((line) => sign + line)
-    : [];
-}
-
-/** `read_file` shows neither the byte-order mark nor the kind of line ending, so the file keeps its own. */
-function rewritten(before: string, { path, content, replace }: WriteRequest): string {
-  const ending = /\r\n?|\n/.exec(before)?.[0];
-  const text = ending ? content.replace(/\r?\n/g, ending) : content;
-  if (!replace) return before.startsWith(BOM) && !text.startsWith(BOM) ? BOM + text : text;
-  const passage = before.includes(replace) ? replace : replace.replace(/\r?\n/g, ending ?? "\n");
-  const at = before.indexOf(passage);
-  if (at < 0) {
-    throw new ToolError(`The passage to replace is not in ${path}.`, {
-      hint: "Copy it exactly as read_file shows it.",
-    });
-  }
-  if (before.includes(passage, at + 1)) {
-    throw new ToolError(`The passage to replace is in ${path} more than once.`, {
-      hint: "Include more of the text around it.",
-    });
-  }
-  return before.slice(0, at) + text + before.slice(at + passage.length);
+function stampOf(info: BigIntStats | undefined): string {
+  return info ? `${info.ino} ${info.size} ${info.mtimeNs}` : "absent";
 }

@@ -1,24 +1,25 @@
-import { chmodSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { chmodSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { call, filesIn, fileTool, folderOf } from "../call.test-kit.ts";
 
-test("following read_file's hints gives the whole file, however long its lines", async () => {
-  const text = `${"a line 北京\n".repeat(9000)}${"😀x".repeat(20_000)}\n\nlast`;
-  const read = fileTool("read_file", { root: folderOf({ a: `\ufeff${text.replaceAll("\n", "\r\n")}` }) });
+test("following read_file's hints gives the whole file byte for byte, however long its lines", async () => {
+  const text = `\ufeff${"a line 北京\r\n".repeat(20_000)}${"😀x".repeat(20_000)}\n\rold\r \t\r\n\n`;
+  const read = fileTool("read_file", { root: folderOf({ a: text }) });
   let whole = "";
   for (let from = {}; from; ) {
     const { data, hint } = await call(read, { path: "a", ...from });
     expect(data.length <= 16_000 && data.isWellFormed()).toBe(true);
     from = hint && JSON.parse(`{${/"line".*\d/.exec(hint)[0]}}`);
-    whole += from && !from.column ? `${data}\n` : data;
+    whole += data;
   }
   expect(whole).toBe(text);
 });
 
 test("read_file reads a range, and says where the file ends", async () => {
   const use = filesIn(folderOf({ a: "1\n2\n3\n", empty: "" }));
-  expect(await use("read_file", { path: "a", line: 2, limit: 1 })).toBe("2");
+  expect(await use("read_file", { path: "a", line: 2, limit: 1 })).toBe("2\n");
+  expect(await use("read_file", { path: "a", line: "2", limit: null, encoding: "" })).toBe("2\n3\n");
   expect(await use("read_file", { path: "empty" })).toBe("");
   await expect(use("read_file", { path: "a", line: 4 })).rejects.toThrow("only 3 lines");
 });
@@ -49,8 +50,8 @@ test("list_files pages, and finds names at any depth", async () => {
 test("a preview is the diff, and writes nothing", async () => {
   const root = folderOf({ a: "one\ntwo\n" });
   const write = fileTool("write_file", { root });
-  expect(await write.preview({ path: "a", content: "one\n2\n" }, {})).toBe(
-    "--- a\n+++ a\n@@ -1,2 +1,2 @@\n one\n-two\n+2\n",
+  expect(await write.preview({ path: "a", content: "one\n2\n" }, {})).toMatch(
+    /^Changes a \(version \w+\)\.\n--- a\n\+\+\+ a\n@@ -1,2 \+1,2 @@\n one\n-two\n\+2\n$/,
   );
   expect(await write.preview({ path: "new/b", content: "x\n".repeat(3000) }, {})).toContain("+x\n".repeat(2999));
   expect(readdirSync(root)).toEqual(["a"]);
@@ -77,4 +78,71 @@ test("a write that cannot be done as asked changes nothing", async () => {
   expect(readFileSync(join(root, "a"), "utf8")).toBe("x x");
   expect(await write({ path: "new/报告.md" })).toBe("Created new/报告.md (1 byte).");
   expect(readFileSync(join(root, "new/报告.md"), "utf8")).toBe("y");
+});
+
+test("a preview changes whenever the file does, outside its hunks too, and only then", async () => {
+  const root = folderOf({});
+  const write = fileTool("write_file", { root });
+  const previewOver = (text, input) => {
+    writeFileSync(join(root, "a"), text);
+    return write.preview({ path: "a", ...input }, {});
+  };
+  const text = `top\n${"same\n".repeat(9)}end\n`;
+  const edit = { replace: "end", content: "fin" };
+  const shown = await previewOver(text, edit);
+  expect(await previewOver(text, edit)).toBe(shown);
+  for (const edited of [text.replace("top", "TOP"), text.replaceAll("\n", "\r\n")]) {
+    expect(await previewOver(edited, edit)).not.toBe(shown);
+  }
+  const unchanged = { replace: "end", content: "end" };
+  expect(await previewOver(text, unchanged)).not.toBe(await previewOver(`x${text}`, unchanged));
+});
+
+test("a preview names a file as people write it, and a name cannot forge a line", async () => {
+  const write = fileTool("write_file", { root: folderOf({ "周报.md": "a\n" }) });
+  expect(await write.preview({ path: "周报.md", content: "b\n" }, {})).toContain("--- 周报.md\n+++ 周报.md\n");
+  expect(await write.preview({ path: "a\n+b", content: "" }, {})).toContain("+++ a\\u{a}+b\n");
+});
+
+test("of two writes that overlap, none is reported done and then lost", async () => {
+  const root = folderOf({ a: "one two" });
+  const edit = (replace) => filesIn(root)("write_file", { path: "a", replace, content: replace.toUpperCase() });
+  const outcomes = await Promise.allSettled([edit("one"), edit("two")]);
+  const expected = ["one", "two"].map((word, at) => (outcomes[at].status === "fulfilled" ? word.toUpperCase() : word));
+  expect(readFileSync(join(root, "a"), "utf8")).toBe(expected.join(" "));
+  expect(expected).not.toEqual(["one", "two"]);
+});
+
+test.each([
+  ["a\r\nb\nc\r\n", { content: "a\r\nb\nC\r\n" }, "a\r\nb\nC\r\n"],
+  ["a\r\nb\nc\r\nd\r\n", { replace: "b\nc", content: "B\nC" }, "a\r\nB\nC\r\nd\r\n"],
+  ["a\r\nb\r\nc", { replace: "a\r\nb", content: "A\r\nB" }, "A\r\nB\r\nc"],
+  ["a\r\nb\r\nc", { replace: "\nb\n", content: "\n" }, "a\r\nc"],
+  ["\ufeffa\r\n", { content: "b\n" }, "\ufeffb\r\n"],
+  ["\ufeffa\r\n", { content: "a\n", verbatim: true }, "a\n"],
+])("a file keeps its line endings unless others are written (%#)", async (before, input, after) => {
+  const root = folderOf({ a: before });
+  await filesIn(root)("write_file", { path: "a", ...input });
+  expect(readFileSync(join(root, "a"), "utf8")).toBe(after);
+});
+
+test.each([
+  ["app/(shop)/[sku]/*.tsx", ["app/(shop)/[sku]/page.tsx"]],
+  ["./app/(shop)/[sku]/*.[jt]sx", ["app/(shop)/[sku]/page.tsx"]],
+  ["**/(shop)/**/page.{tsx,js}", ["app/(shop)/[sku]/page.tsx", "app/(shop)/s/page.tsx"]],
+  ["**/[...slug]/*.@(js|ts)", ["app/[...slug]/a.ts"]],
+  ["**/[[...all]].ts", ["app/[[...all]].ts"]],
+  ["**/[a-z].ts", ["app/b.ts", "app/[...slug]/a.ts"]],
+  ["app/*.ts", ["app/[[...all]].ts", "app/b.ts"]],
+  ["[!b].ts", ["app/[...slug]/a.ts"]],
+  ["*(1).txt", ["报告(1).txt"]],
+  ["node_modules/x/*", ["node_modules/x/i.js"]],
+])("the glob %s finds what it names, as a glob or as a path", async (glob, expected) => {
+  const names =
+    `app/(shop)/[sku]/page.tsx app/(shop)/s/page.tsx app/shop/k/page.tsx app/[...slug]/a.ts app/[[...all]].ts
+    app/b.ts 报告(1).txt node_modules/x/i.js`.split(/\s+/);
+  const use = filesIn(folderOf(Object.fromEntries(names.map((name) => [name, "x"]))));
+  const listing = expected.map((name) => `${name} (1 byte)`).join("\n");
+  expect(await use("list_files", { glob })).toBe(listing);
+  expect(await use("list_files", { path: glob })).toBe(listing);
 });

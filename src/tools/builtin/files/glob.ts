@@ -1,36 +1,21 @@
-import { posix } from "node:path";
 import picomatch from "picomatch";
-import { withinTime } from "../within-time.ts";
-import { type Entry, entryAt, type Place, type Workspace } from "./workspace.ts";
 
-export interface Selection {
-  readonly start: Entry;
-  readonly wanted: (place: Place) => boolean;
-  /** How far below `start` a match can be. Undefined when there is no glob. */
-  readonly levels?: number;
-}
+/** `[sku]`, `[...slug]`, `[[...slug]]`, or `(shop)` with the sign before it that would make it an extended glob. */
+const BRACKETED = /\\.|\[+[^[\]/]*\]+|[@!+*?]?\([^()|/]*\)/g;
 
-/** The files that a call means. Its `path` may itself be a glob, unless something has that very name. */
-export async function select(
-  workspace: Workspace,
-  { path = ".", glob }: { readonly path?: string; readonly glob?: string },
-  signal: AbortSignal,
-): Promise<Selection> {
-  const isGlob = /[*?{]|\[.+\]/.test(path) && !(await entryAt(await workspace.locate(path, "read")));
-  const start = await workspace.find(isGlob ? "." : path, signal);
-  const filters = [isGlob && path, glob].flatMap((each) => (each ? [globFilter(each, start)] : []));
-  return {
-    start,
-    wanted: (place) => filters.every((filter) => filter(place)),
-    levels: filters.length > 0 ? Infinity : undefined,
+/** Brackets and parentheses have their meaning in a glob, and also match themselves, since real names hold them. */
+export function globMatcher(globs: readonly string[], nocase: boolean): (name: string) => boolean {
+  const literal = (text: string): string => text.replace(/[[\]().]/g, "\\$&");
+  const eitherWay = (part: string): string => {
+    if (part.startsWith("\\")) return part;
+    // As a set of characters, "[...slug]" would match any name that is one of its letters.
+    if (/^\(|^\[\[?\.\.\./.test(part)) return literal(part);
+    return part.startsWith("[") ? `@(${literal(part)}|${part.replace("[!", "[^")})` : part;
   };
-}
-
-/** A glob with no slash is tried on the file's own name; one with a slash on its path from `folder` or the root. */
-function globFilter(glob: string, folder: Place): (place: Place) => boolean {
-  const matches = picomatch(glob, { dot: true, nocase: true });
-  return ({ name }) => {
-    const names = glob.includes("/") ? [name, posix.relative(folder.name, name)] : [posix.basename(name)];
-    return withinTime(1000, "The glob is too slow. Use fewer wildcards.", () => names.some((each) => matches(each)));
-  };
+  const spellings = globs.flatMap((glob) => {
+    const spelt = glob.replace(BRACKETED, eitherWay);
+    // "*(1).pdf" may mean a name that ends in "(1).pdf".
+    return glob.startsWith("!") ? [spelt] : [spelt, spelt.replace(/(?<=[*?+!@])\(([^()|/]*)\)/g, "\\($1\\)")];
+  });
+  return picomatch([...new Set(spellings)], { dot: true, nocase });
 }

@@ -23,15 +23,15 @@ export function listFiles(open: () => Promise<Workspace>): Tool {
     effect: "read",
     run: async ({ offset = 0, ...request }, { signal }) => {
       const workspace = await open();
-      const { select } = await import("./glob.ts");
+      const { select } = await import("./select.ts");
       const { start: folder, wanted, levels } = await select(workspace, request, signal);
       const depth = request.depth ?? levels ?? 1;
       if (!folder.isFolder) return lineFor(folder);
       const lines: string[] = [];
       const onUnreadable = (name: string): void => void lines.push(`${name} (cannot be read)`);
       let seen = 0;
-      for await (const entry of workspace.walk(folder, { depth, signal, onUnreadable })) {
-        if (!wanted(entry) || ++seen <= offset) continue;
+      for await (const entry of workspace.walk(folder, { depth, signal, wanted, onUnreadable })) {
+        if (++seen <= offset) continue;
         if (seen > offset + PAGE_ENTRIES) {
           return toolResult(lines.join("\n"), { hint: `There are more from "offset": ${offset + PAGE_ENTRIES}.` });
         }

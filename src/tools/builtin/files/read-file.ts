@@ -2,10 +2,11 @@ import { z } from "zod";
 import { type Tool, ToolError } from "../../../core/index.ts";
 import { tool, toolResult } from "../../tool.ts";
 import { leanInput, TEXT } from "../lean-input.ts";
-import { counted, countInput, encodingInput, pathInput, readText } from "./text.ts";
+import { counted, countInput, decodedText, decoderFor, encodingInput, pathInput } from "./text.ts";
 import type { Workspace } from "./workspace.ts";
 
 const PAGE_CHARS = 16_000;
+const LINE_END = /\r\n?|\n/g;
 
 export function readFile(open: () => Promise<Workspace>): Tool {
   return tool({
@@ -25,20 +26,21 @@ export function readFile(open: () => Promise<Workspace>): Tool {
     timeoutMs: 120_000,
     run: async ({ path, line = 1, limit = Infinity, column = 1, encoding }, { signal }) => {
       const file = await (await open()).findFile(path, signal);
+      const pieces = decodedText(file, decoderFor(encoding, { fatal: true, ignoreBOM: true }), signal);
       // Reading a little past the page tells whether there is more.
-      const text = await textFrom(readText(file, { encoding, signal }), line, column, PAGE_CHARS + 2);
-      const lines = text.replace(/\n$/, "").split("\n");
-      if (text.length <= PAGE_CHARS && lines.length <= limit) {
-        return text === "" ? toolResult("", { hint: "There is no text here." }) : lines.join("\n");
+      const text = await textFrom(pieces, line, column, PAGE_CHARS + 1);
+      const ends = Array.from(text.matchAll(LINE_END), (end) => end.index + end[0].length);
+      if (text.length <= PAGE_CHARS && (ends[limit - 1] ?? text.length) === text.length) {
+        return text === "" ? toolResult("", { hint: "There is no text here." }) : text;
       }
-      const whole = lines.slice(0, Math.min(limit, text.slice(0, PAGE_CHARS + 1).split("\n").length - 1));
+      const whole = ends.filter((end) => end <= PAGE_CHARS).slice(0, limit);
       if (whole.length > 0) {
         const next = line + whole.length;
         const hint = `Lines ${line} to ${next - 1} of a file of ${file.bytes} bytes. More start at "line": ${next}.`;
-        return toolResult(whole.join("\n"), { hint });
+        return toolResult(text.slice(0, whole.at(-1)), { hint });
       }
       // The cut falls between words, because half of a key would get past redaction.
-      const part = text.slice(0, PAGE_CHARS).replace(/[\ud800-\udbff]$|(?<![\w-])[\w-]{1,500}$/, "");
+      const part = text.slice(0, PAGE_CHARS).replace(/[\r\ud800-\udbff]$|(?<![\w-])[\w-]{1,500}$/, "");
       return toolResult(part, { hint: `The line goes on at "line": ${line}, "column": ${column + part.length}.` });
     },
   });
@@ -48,18 +50,17 @@ async function textFrom(pieces: AsyncIterable<string>, line: number, column: num
   let [reached, toSkip, text, endsLine] = [1, column - 1, "", true];
   for await (const piece of pieces) {
     let start = 0;
-    while (reached < line) {
-      const end = piece.indexOf("\n", start);
-      start = end < 0 ? piece.length : end + 1;
-      if (end < 0) break;
-      reached++;
+    for (const end of reached < line ? piece.matchAll(LINE_END) : []) {
+      start = end.index + end[0].length;
+      if (++reached === line) break;
     }
-    const lineEnd = piece.indexOf("\n", start);
-    const skipped = Math.min(toSkip, (lineEnd < 0 ? piece.length : lineEnd) - start);
+    if (reached < line) start = piece.length;
+    const lineEnd = piece.slice(start).search(LINE_END);
+    const skipped = Math.min(toSkip, lineEnd < 0 ? piece.length - start : lineEnd);
     toSkip = lineEnd < 0 ? toSkip - skipped : 0;
     text += piece.slice(start + skipped);
     if (text.length >= most) return text.slice(0, most);
-    if (piece) endsLine = piece.endsWith("\n");
+    if (piece) endsLine = /[\r\n]/.test(piece.slice(-1));
   }
   const lines = endsLine ? reached - 1 : reached;
   if (text === "" && line > Math.max(lines, 1)) throw new ToolError(`The file has only ${counted(lines, "line")}.`);

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Tool } from "../../../core/index.ts";
 import { tool, toolResult } from "../../tool.ts";
 import { leanInput, TEXT } from "../lean-input.ts";
-import { countInput, encodingInput, globInput, pathInput } from "./text.ts";
+import { countInput, encodingInput, flagInput, globInput, pathInput } from "./text.ts";
 import type { Workspace } from "./workspace.ts";
 
 export function searchFiles(open: () => Promise<Workspace>): Tool {
@@ -14,7 +14,7 @@ export function searchFiles(open: () => Promise<Workspace>): Tool {
         pattern: z.string().min(1).max(2000),
         path: pathInput.optional(),
         glob: globInput,
-        ignore_case: z.union([z.boolean(), z.stringbool()]).optional(),
+        ignore_case: flagInput,
         group_by: z.union([z.string(), z.number()]).optional(),
         limit: countInput.max(200).optional(),
         offset: countInput.optional(),

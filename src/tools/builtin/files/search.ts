@@ -1,7 +1,7 @@
 import { messageOf, ToolError } from "../../../core/index.ts";
 import { Findings } from "./findings.ts";
-import { select } from "./glob.ts";
 import { type Batch, LineMatcher, type Search } from "./line-matcher.ts";
+import { select } from "./select.ts";
 import { readText, UnreadableFile } from "./text.ts";
 import type { Entry, Workspace } from "./workspace.ts";
 
@@ -19,6 +19,7 @@ export interface SearchRequest {
 const BATCH_CHARS = 200_000;
 const LONGEST_WHOLE_LINE = 1_000_000;
 const OVERLAP_CHARS = 10_000;
+const LINES_WORTH_SKIPPING = 200;
 
 function compile({ pattern, ignore_case, group_by }: SearchRequest): Search {
   // Models often write Python's spellings.
@@ -72,6 +73,8 @@ export async function search(
   const findings = new Findings();
   const matcher = new LineMatcher(compiled, signal);
 
+  let inLongFile = false;
+
   const searchFile = async (file: Entry): Promise<void> => {
     let [line, lineIsCounted] = [1, false];
     // One stray byte must not make a whole log unsearchable.
@@ -94,6 +97,7 @@ export async function search(
       const { lines, count, quotes, groups } = await matcher.match({ ...batch, text, continues, ...page });
       findings.add(file.name, count, groups);
       for (const quote of quotes) findings.quotes.push(`${file.name}:${line + quote.line}: ${quote.text}`);
+      inLongFile ||= quotes.some((quote) => line + quote.line > LINES_WORTH_SKIPPING);
       if (unfinished) lineIsCounted = count > 0;
       else line += lines;
     }
@@ -104,8 +108,8 @@ export async function search(
     const onUnreadable = (name: string): void => findings.note("skipped as binary or unreadable", name);
     if (!start.isFolder) await searchFile(start);
     else {
-      for await (const entry of workspace.walk(start, { depth: levels, signal, onUnreadable })) {
-        if (entry.isFolder || !wanted(entry)) continue;
+      for await (const entry of workspace.walk(start, { depth: levels, signal, wanted, onUnreadable })) {
+        if (entry.isFolder) continue;
         await searchFile(entry).catch((error: unknown) => {
           if (!(error instanceof UnreadableFile)) throw error;
           onUnreadable(entry.name);
@@ -122,6 +126,7 @@ export async function search(
     more &&
       compiled.field === undefined &&
       'To count them all by a value, capture it, as in status=(\\d+), and pass "group_by": 1.',
+    inLongFile && 'To see the text around one, pass "line" and "limit" to read_file.',
     findings.count === 0 && !compiled.regex.ignoreCase && 'To ignore case, pass "ignore_case": true.',
   ];
   return { text: String(findings), hint: hints.filter(Boolean).join(" ") || undefined };

@@ -6,6 +6,7 @@ import type { Place } from "./workspace.ts";
 
 export const encodingInput = z.string().optional();
 export const globInput = z.string().max(200).optional();
+export const flagInput = z.union([z.boolean(), z.stringbool()]).optional();
 export const countInput = z.coerce.number().int().min(0);
 export const pathInput = z.string().max(4096);
 
@@ -31,21 +32,22 @@ export function decoderFor(encoding = "utf-8", options?: { fatal?: boolean; igno
   }
 }
 
-/** A file's text piece by piece, exactly as it is. */
+/** A file's text piece by piece, exactly as it is. No piece ends in the middle of a CRLF. */
 export async function* decodedText(file: Place, decoder: TextDecoder, signal: AbortSignal): AsyncGenerator<string> {
   const notText = (what: string): ToolError =>
     new UnreadableFile(`${file.name} is ${what}.`, {
       hint: 'If it is text in another encoding, pass "encoding", such as gb18030, utf-16le or windows-1252.',
     });
-  let atStart = true;
+  let [atStart, held] = [true, ""];
   try {
     for await (const bytes of createReadStream(file.real, { highWaterMark: CHUNK_BYTES, signal })) {
-      const text = decoder.decode(bytes, { stream: true });
+      const text = held + decoder.decode(bytes, { stream: true });
       if (atStart && text.includes("\0")) throw notText(`a binary file, not ${decoder.encoding.toUpperCase()} text`);
       atStart = false;
-      yield text;
+      held = text.endsWith("\r") ? "\r" : "";
+      yield held ? text.slice(0, -1) : text;
     }
-    yield decoder.decode();
+    yield held + decoder.decode();
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     if (code === "ENOENT") throw new UnreadableFile(`${file.name} no longer exists.`);
@@ -57,15 +59,9 @@ export async function* decodedText(file: Place, decoder: TextDecoder, signal: Ab
 
 /** A file's text piece by piece, with no byte-order mark and every line ending as "\n". */
 export async function* readText(file: Place, { encoding, signal, tolerant }: Reading): AsyncGenerator<string> {
-  let afterReturn = false;
   for await (const text of decodedText(file, decoderFor(encoding, { fatal: !tolerant }), signal)) {
-    yield withLineFeeds(afterReturn && text.startsWith("\n") ? text.slice(1) : text);
-    afterReturn = text.endsWith("\r");
+    yield text.includes("\r") ? text.replace(/\r\n?/g, "\n") : text;
   }
-}
-
-function withLineFeeds(text: string): string {
-  return text.includes("\r") ? text.replace(/\r\n?/g, "\n") : text;
 }
 
 export function counted(count: number, noun: string): string {

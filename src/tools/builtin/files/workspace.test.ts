@@ -2,9 +2,14 @@ import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import Database from "libsql";
 import { expect, onTestFinished, test } from "vitest";
+import { resultsText } from "../../../inspect/evals/results.ts";
+import { exportAll } from "../../../inspect/transfer/export.ts";
+import { memoryStore } from "../../../stores/memory.ts";
 import { filesIn, folderOf } from "../call.test-kit.ts";
 import { fileTools } from "./file-tools.ts";
 import { protectedPaths, protectPath } from "./protected-paths.ts";
+import { withFileRoot } from "./root.ts";
+import { hasSecretName } from "./secret-names.ts";
 
 async function expectRefused(use, path, cause) {
   for (const name of ["read_file", "list_files", "search_files", "analyze_table", "write_file"]) {
@@ -101,4 +106,65 @@ test("a missing path is answered with its near matches", async () => {
 
 test("readOnly leaves no tool that writes", () => {
   expect(fileTools({ readOnly: true }).map(({ spec }) => spec.effect)).toEqual(["read", "read", "read", "read"]);
+});
+
+test("exports and eval results are known by what they hold, and allow does not open them", async () => {
+  let exported = "";
+  for await (const line of exportAll(memoryStore())) exported += line;
+  const hidden = {
+    "all.jsonl": exported,
+    "notes.txt": resultsText({ setup: {}, trials: [] }),
+    "powershell.csv": Buffer.from(`\ufeff${exported}`, "utf16le"),
+    "pretty.json": JSON.stringify([JSON.parse(exported.split("\n")[0])], null, 2),
+  };
+  const root = folderOf({ ...hidden, "doc.md": `An export starts with ${exported}` });
+  symlinkSync("all.jsonl", join(root, "link"));
+  const use = filesIn(root, { allow: ["**"] });
+  for (const path of [...Object.keys(hidden), "link"]) await expectRefused(use, path, /protected/);
+  await expect(fileTools({ root }).at(-1).preview({ path: "all.jsonl", content: "" }, {})).rejects.toThrow(/protected/);
+  expect(await use("list_files", { path: "*" })).toMatch(/^doc.md \(\d+ bytes\)$/);
+  expect(await use("search_files", { pattern: "glassloop" })).toMatch(/^1 matching line in 1 of 1 file/);
+  await expect(use("read_file", { path: "all.json" })).rejects.toThrow(/does not exist\.$/);
+});
+
+test("the usual files of credentials are hidden, and source code with like names is not", () => {
+  const secret = `.dev.vars .dev.vars.staging .my.cnf kubeconfig ops/kubeconfig.yaml prod.kubeconfig .vault-token
+    terraform.tfstate terraform.tfstate.backup prod.auto.tfvars .bash_history .zsh_history .psql_history .node_repl_history
+    .config/gcloud/credentials.db home/.config/gh/hosts.yml .cargo/credentials.toml .m2/settings.xml _netrc .s3cfg
+    .streamlit/secrets.toml client_secret_1.apps.json serviceAccountKey.json AccessKey.csv .npmrc.bak tls.key~`;
+  expect(secret.split(/\s+/).filter((path) => !hasSecretName(path))).toEqual([]);
+  const ordinary = `.dev.vars.example terraform.tfvars.example main.tf src/credentials/index.ts credentials.py secrets.ts
+    pkg/kubeconfig/load.go kubeconfig.go kubeconfig_test.go history.ts order_history.csv my.cnf id_rsa.pub env.ts
+    chart/templates/secrets.yaml locales/en/auth.json locales/en/credentials.json .config/nvim/init.lua tokens.json settings.xml`;
+  expect(ordinary.split(/\s+/).filter((path) => hasSecretName(path))).toEqual([]);
+  expect(hasSecretName("src/credentials", true)).toBe(false);
+});
+
+test("credentials that go by any name are known by how they start", async () => {
+  const files = {
+    "shop-4f2a.json": '{\n  "type": "service_account",\n  "project_id": "shop"',
+    "cluster.yaml": "# staging\napiVersion: v1\nclusters:\n- cluster:",
+    deploy: "-----BEGIN OPENSSH PRIVATE KEY-----\n",
+    "state.json": '{\n  "version": 4,\n  "terraform_version": "1.9.0"',
+  };
+  const root = folderOf({ ...files, "map.yaml": "apiVersion: v1\nkind: ConfigMap\n" });
+  expect(await filesIn(root)("list_files", {})).toBe("map.yaml (31 bytes)");
+  expect(await filesIn(root, { allow: ["deploy"] })("read_file", { path: "deploy" })).toBe(files.deploy);
+});
+
+test("protect covers names with brackets and parentheses", async () => {
+  const use = filesIn(folderOf({ "app/(admin)/[...id]/pay.csv": "" }), { protect: ["(admin)/[...id]/*.csv"] });
+  await expectRefused(use, "app/(admin)/[...id]/pay.csv", /protected/);
+});
+
+test("within withFileRoot, tools made for another folder use that one, and overlapping uses stay apart", async () => {
+  const [project, ...trials] = [folderOf({ "total.txt": "real" }), folderOf({}), folderOf({})];
+  const write = fileTools({ root: project }).at(-1);
+  const context = { signal: new AbortController().signal };
+  await Promise.all(
+    trials.map((trial) => withFileRoot(trial, () => write.run({ path: "total.txt", content: trial }, context))),
+  );
+  const totals = [project, ...trials].map((root) => readFileSync(join(root, "total.txt"), "utf8"));
+  expect(totals).toEqual(["real", ...trials]);
+  expect(await write.preview({ path: "total.txt", content: "x" }, context)).toContain("-real");
 });

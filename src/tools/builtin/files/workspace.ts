@@ -1,10 +1,11 @@
 import { readdir, readlink, realpath, stat } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import picomatch from "picomatch";
 import { ToolError } from "../../../core/index.ts";
+import { globMatcher } from "./glob.ts";
 import { nearMatches } from "./near-matches.ts";
+import { privateContents, SQLITE_COMPANION } from "./private-contents.ts";
 import { type Protection, protectedPaths } from "./protected-paths.ts";
-import { hasSecretName, isPrivateDatabase, SQLITE_COMPANION } from "./secrets.ts";
+import { hasSecretName } from "./secret-names.ts";
 
 export interface Confinement {
   readonly root: string;
@@ -27,6 +28,8 @@ export interface Entry extends Place {
 export interface Walk {
   readonly depth: number;
   readonly signal: AbortSignal;
+  /** Others are not given, but their folders are still entered. */
+  wanted?(place: Place): boolean;
   onUnreadable?(name: string): void;
 }
 
@@ -48,14 +51,14 @@ export class Workspace {
     );
     // What is allowed is taken narrowly: from the root, and not through links. What is protected is taken widely.
     const allowed = allow.map((path) => relative(root, resolve(root, path)).replaceAll(sep, "/") || "**");
-    const isDeniedName = globMatcher(
+    const isDeniedName = treeMatcher(
       protect.flatMap((glob) => [glob, `**/${glob}`]),
       true,
     );
     const deniedPaths = await Promise.all(protect.map((path) => followLinks(resolve(root, path))));
     const isDenied = (name: string): boolean =>
       isDeniedName(name) || deniedPaths.some((path) => covers(path, join(realRoot, name)));
-    return new Workspace(realRoot, globMatcher(allowed, false), isDenied, guarded);
+    return new Workspace(realRoot, treeMatcher(allowed, false), isDenied, guarded);
   }
 
   private constructor(
@@ -108,7 +111,7 @@ export class Workspace {
   }
 
   /** What may be read under a folder, level by level and in name order. Linked folders are named but not entered. */
-  async *walk(start: Place, { depth, signal, onUnreadable }: Walk): AsyncGenerator<Entry> {
+  async *walk(start: Place, { depth, signal, wanted, onUnreadable }: Walk): AsyncGenerator<Entry> {
     const queue = [{ folder: start, level: 1 }];
     for (const { folder, level } of queue) {
       const children = await readdir(folder.real, { withFileTypes: true }).catch(() => onUnreadable?.(folder.name));
@@ -118,10 +121,12 @@ export class Workspace {
         const real = child.isSymbolicLink() ? await realpath(path).catch(() => undefined) : path;
         if (!real || !isWithin(this.#root, real)) continue;
         const place = { name: folder.name === "." ? child.name : `${folder.name}/${child.name}`, real };
+        const isWanted = wanted?.(place) ?? true;
+        if (!isWanted && !child.isDirectory()) continue;
         if ((await this.#protectionOf(place)) === "hidden") continue;
         const entry = await entryAt(place).catch(() => onUnreadable?.(place.name));
         if (!entry) continue;
-        yield entry;
+        if (isWanted) yield entry;
         if (child.isDirectory() && level < depth && child.name !== "node_modules") {
           queue.push({ folder: entry, level: level + 1 });
         }
@@ -133,10 +138,14 @@ export class Workspace {
     const realName = this.nameOf(real);
     if (this.#denied(name) || this.#denied(realName)) return "hidden";
     const guards = this.#guarded.filter(([path]) => covers(path, real)).map(([, protection]) => protection);
-    const secret = guards.includes("hidden") || hasSecretName(realName) || hasSecretName(name);
+    const info = await stat(real).catch(() => undefined);
     // Allowed by its target alone, or a link with an allowed name would open anything.
     const allowed = this.#allowed(realName);
-    if ((secret && !allowed) || (await isPrivateDatabase(real))) return "hidden";
+    const secret =
+      guards.includes("hidden") || [realName, name].some((each) => hasSecretName(each, info?.isDirectory()));
+    if (secret && !allowed) return "hidden";
+    const contents = await privateContents(real, info);
+    if (contents === "runs" || (contents && !allowed)) return "hidden";
     return allowed ? undefined : guards[0];
   }
 
@@ -167,10 +176,10 @@ async function followLinks(path: string, links = 0): Promise<string> {
 }
 
 /** Matches what the globs name, and all that is inside it. */
-function globMatcher(globs: readonly string[], nocase: boolean): (name: string) => boolean {
-  return picomatch(
+function treeMatcher(globs: readonly string[], nocase: boolean): (name: string) => boolean {
+  return globMatcher(
     globs.flatMap((glob) => [glob, `${glob.replace(/\/$/, "")}/**`]),
-    { dot: true, nocase },
+    nocase,
   );
 }
 

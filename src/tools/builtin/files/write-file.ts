@@ -3,7 +3,7 @@ import type { Tool } from "../../../core/index.ts";
 import { tool } from "../../tool.ts";
 import { leanInput, TEXT } from "../lean-input.ts";
 import type { Change, WriteRequest } from "./change.ts";
-import { encodingInput, pathInput } from "./text.ts";
+import { encodingInput, flagInput, pathInput } from "./text.ts";
 import type { Workspace } from "./workspace.ts";
 
 export function writeFile(open: () => Promise<Workspace>): Tool {
@@ -15,11 +15,17 @@ export function writeFile(open: () => Promise<Workspace>): Tool {
     name: "write_file",
     description: "Write a file. To edit one, give the old passage as replace.",
     input: leanInput(
-      z.object({ path: pathInput, content: z.string(), replace: z.string().optional(), encoding: encodingInput }),
+      z.object({
+        path: pathInput,
+        content: z.string(),
+        replace: z.string().optional(),
+        encoding: encodingInput,
+        verbatim: flagInput,
+      }),
       { path: TEXT, content: TEXT, replace: TEXT },
     ),
     effect: "write",
-    preview: async (request, { signal }) => (await plan(request, signal)).diff(),
+    preview: async (request, { signal }) => (await plan(request, signal)).preview(),
     run: async (request, { signal }) => (await plan(request, signal)).apply(signal),
   });
 }

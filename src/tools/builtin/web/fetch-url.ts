@@ -45,7 +45,7 @@ export function fetchUrl(options: FetchUrlOptions = {}): Tool {
       const [{ download }, { pageText }] = await Promise.all([import("./download.ts"), import("./page-text.ts")]);
       const page = await download(new URL(url), options, signal);
       const moved = page.url.href === new URL(url).href ? "" : `Redirected to ${page.url.href}\n\n`;
-      const text = pageText(page);
+      const text = await pageText(page, signal);
       const hints = [
         page.cut && `Only the first ${page.bytes.length} bytes were read.`,
         text === "" && "The page has no text. It may need JavaScript, which is not run.",

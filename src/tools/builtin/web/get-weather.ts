@@ -3,7 +3,7 @@ import { type Tool, ToolError } from "../../../core/index.ts";
 import { tool, toolResult } from "../../tool.ts";
 import { leanInput, TEXT } from "../lean-input.ts";
 import { endpoint, getJson } from "./http.ts";
-import { findPlaces, labelOf } from "./places.ts";
+import { findPlace, labelOf } from "./places.ts";
 
 export interface WeatherOptions {
   /** The default is `OPEN_METEO_URL`, or else https://api.open-meteo.com. */
@@ -91,17 +91,17 @@ export function getWeather(options: WeatherOptions = {}): Tool {
     ),
     effect: "read",
     retry: { times: 2 },
-    run: async ({ city, days }, { signal }) => {
-      const places = await findPlaces(geocoder, city, signal);
-      const [place] = places;
-      if (!place) {
+    run: async ({ city, english_name, days }, { signal }) => {
+      const { place, candidates } = await findPlace(geocoder, { city, english: english_name }, signal);
+      if (candidates.length === 0) {
         throw new ToolError(`No place called "${city}" was found.`, {
-          hint: "Try the city's name alone, its English or pinyin spelling, or a larger city nearby.",
+          hint: 'Give its "english_name" too, or try the city\'s name alone, or a larger city nearby.',
         });
       }
-      if (places.length > 1) {
-        const hint = "Several places have this name. Call again with the one that is meant, or ask the user.";
-        return toolResult({ candidates: [...new Set(places.map(labelOf))] }, { hint });
+      if (!place) {
+        const hint =
+          'Call again with the one that is meant as "city". If none is, give its "english_name" and country.';
+        return toolResult({ candidates: [...new Set(candidates.map(labelOf))] }, { hint });
       }
       const query = {
         latitude: place.latitude,

@@ -5,6 +5,8 @@ export interface Service {
   readonly name: string;
   readonly url: URL;
   readonly headers?: Readonly<Record<string, string>>;
+  /** What an HTTP status means at this service, where its own message does not say. */
+  readonly meanings?: Readonly<Record<number, string>>;
 }
 
 const MAX_REPLY_BYTES = 1_000_000;
@@ -57,7 +59,8 @@ export async function getJson<Reply>(
     const said = [json?.reason, json?.error].find((each) => typeof each === "string");
     const secrets = Object.values(service.headers ?? {});
     const reason = said && secrets.reduce((rest, secret) => rest.replaceAll(secret, "…"), said).slice(0, 300);
-    throw new ToolError(`${service.name} answered HTTP ${status}${reason ? `: ${reason}` : "."}`, {
+    const message = `${service.name} answered HTTP ${status}${reason ? `: ${reason}` : "."}`;
+    throw new ToolError([message, service.meanings?.[status]].filter(Boolean).join(" "), {
       retryable: isTransient(status),
     });
   }

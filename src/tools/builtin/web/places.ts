@@ -16,6 +16,7 @@ export type Place = z.infer<typeof placeShape>;
 
 /** A place this many times as populous as any namesake is the one that people mean. */
 const DOMINANCE = 10;
+const LATIN = /\p{Script=Latin}/u;
 
 export function labelOf({ name, admin1, country }: Place): string {
   return [...new Set([name, admin1, country])].filter(Boolean).join(", ");
@@ -28,8 +29,58 @@ function plain(name: string): string {
     .toLowerCase();
 }
 
-/** The one place that is meant, or the candidates (likeliest first) when that is not clear, or none. */
-export async function findPlaces(geocoder: Service, asked: string, signal: AbortSignal): Promise<Place[]> {
+function size(place: Place): number {
+  return place.population ?? 0;
+}
+
+function qualified(asked: string): boolean {
+  return /[,，、]\s*\S/.test(asked);
+}
+
+/** The largest, and those of its namesakes that people could as well mean. */
+function likeliest(places: readonly Place[]): Place[] {
+  const distinct = places.filter(({ id }, at) => places.findIndex((other) => other.id === id) === at);
+  const [first, ...others] = distinct.toSorted((a, b) => size(b) - size(a));
+  if (!first) return [];
+  const rivals = others.filter((place) => labelOf(place) !== labelOf(first) && size(place) * DOMINANCE >= size(first));
+  return [first, ...rivals].slice(0, 6);
+}
+
+/**
+ * The place that is meant, or else the candidates, likeliest first. The service knows a place by one spelling in each
+ * language, and so may find only a namesake: 伦敦 is in Ontario, since London is listed as 倫敦.
+ */
+export async function findPlace(
+  geocoder: Service,
+  { city, english = city }: { readonly city: string; readonly english?: string },
+  signal: AbortSignal,
+): Promise<{ place?: Place; candidates: Place[] }> {
+  const translated = plain(english) !== plain(city) && LATIN.test(english);
+  const [own, others] = await Promise.all([
+    namesakes(geocoder, city, signal),
+    translated ? namesakes(geocoder, english, signal) : [],
+  ]);
+  const among = (candidates: Place[], sure = true): { place?: Place; candidates: Place[] } => ({
+    place: sure && candidates.length === 1 ? candidates[0] : undefined,
+    candidates,
+  });
+  const [found, inEnglish] = [likeliest(own), likeliest(others)];
+  const [first] = found;
+  if (!first) return among(inEnglish, !qualified(city) || qualified(english));
+  if (qualified(city)) return among(found);
+  if (!inEnglish[0]) return among(found, LATIN.test(city) || isWellKnown(first));
+  if (first.id === inEnglish[0].id) return among([first]);
+  // Only when the English name also finds this place do the two names surely mean the same.
+  if (others.some(({ id }) => id === first.id)) return among(likeliest([...own, ...others]));
+  return among([...inEnglish, ...found], false);
+}
+
+/** Too large to be the mere namesake of a better known city. A Chinese city's name is seldom a foreign one's. */
+function isWellKnown(place: Place): boolean {
+  return size(place) >= (place.country === "中国" ? 50_000 : 1_000_000);
+}
+
+async function namesakes(geocoder: Service, asked: string, signal: AbortSignal): Promise<Place[]> {
   // The service takes one qualifier, so of "name, region, country" the region is kept.
   const [name = "", qualifier] = asked.split(/[,，、]/).map((part) => part.trim());
   const chinese = /\p{Script=Han}/u.test(name);
@@ -41,18 +92,11 @@ export async function findPlaces(geocoder: Service, asked: string, signal: Abort
       return getJson(geocoder, { ...query, count: 10 }, replyShape, signal);
     }),
   );
-  const found = [...new Map(replies.flatMap(({ results }) => results).map((place) => [place.id, place])).values()];
+  const found = replies.flatMap(({ results }) => results);
+  if (!found.some((place) => plain(place.name) === plain(name))) return found;
   // Longer names come too, since the service matches by prefix: "York" finds Yorkton.
-  const namesakes = found.filter(
-    (place) => !plain(place.name).startsWith(plain(name)) || plain(place.name) === plain(name),
-  );
-  const exact = found.some((place) => plain(place.name) === plain(name));
-  const size = (place: Place): number => place.population ?? 0;
-  const largest = found.toSorted((a, b) => size(b) - size(a));
+  const isLonger = (place: Place): boolean =>
+    plain(place.name).startsWith(plain(name)) && plain(place.name) !== plain(name);
   // The service's own first choice stays in the running: "New York" is listed as "New York City".
-  const ranked = largest.filter((place) => !exact || namesakes.includes(place) || place === found[0]);
-  const [first] = ranked;
-  if (!first) return [];
-  const rivals = ranked.filter((place) => labelOf(place) !== labelOf(first) && size(place) * DOMINANCE >= size(first));
-  return [first, ...rivals].slice(0, 6);
+  return found.filter((place, rank) => rank === 0 || !isLonger(place));
 }

@@ -54,6 +54,8 @@ test("a quote is never zero for an unknown symbol, and no error holds the key", 
     serveOnLoopback(({ url, headers }, response) => {
       const key = headers["x-finnhub-token"];
       if (key !== "right") return response.writeHead(401).end(JSON.stringify({ error: `Invalid API key ${key}` }));
+      if (url.endsWith(".HK"))
+        return response.writeHead(403).end('{"error":"You don\'t have access to this resource."}');
       const known = { c: 12.5, d: 0.5, dp: 4.1667, h: 13, l: 12, o: 12, pc: 12, t: 1_700_000_000 };
       response.end(JSON.stringify(url.endsWith("=ACME") ? known : { c: 0, d: null, dp: null, t: 0 }));
     }),
@@ -62,6 +64,7 @@ test("a quote is never zero for an unknown symbol, and no error holds the key", 
   expect((await quote("right", "acme")).data).toMatchObject({ price: 12.5, as_of: "2023-11-14T22:13:20.000Z" });
   expect(requests).toEqual(["/api/v1/quote?symbol=ACME"]);
   await expect(quote("right", "NOPE")).rejects.toThrow(/no quote/);
+  await expect(quote("right", "0700.HK")).rejects.toThrow(/HTTP 403.*free plan covers US markets only/);
   await expect(quote("wrong", "ACME")).rejects.toThrow(/HTTP 401: Invalid API key …$/);
 });
 
@@ -71,4 +74,19 @@ test("stock_quote is offered only with a key", () => {
   expect(offered()).toBe(false);
   vi.stubEnv("FINNHUB_API_KEY", "key");
   expect(offered()).toBe(true);
+});
+
+test("a name that the service knows only for a namesake never gives that one's weather unasked", async () => {
+  const weather = getWeather((await closing(startOpenMeteo())).options);
+  const ask = async (city, english_name) => (await call(weather, { city, english_name })).data;
+  expect((await ask("伦敦", "London")).place).toBe("London, England, United Kingdom");
+  expect((await ask("伦敦, 英国", "London, United Kingdom")).place).toBe("London, England, United Kingdom");
+  expect(await call(weather, { city: "伦敦" })).toMatchObject({
+    data: { candidates: ["伦敦, 安大略, 加拿大"] },
+    hint: expect.stringContaining("english_name"),
+  });
+  expect((await ask("伦敦, 安大略, 加拿大", "London")).place).toBe("伦敦, 安大略, 加拿大");
+  expect((await ask("北京", "Beijing")).place).toBe("北京市, 中国");
+  expect((await ask("巴黎", "")).place).toMatch(/^巴黎/);
+  expect((await ask("Paris", "Shanghai")).candidates).toEqual(["Shanghai, China", "Paris, Île-de-France, France"]);
 });

@@ -35,7 +35,8 @@ export function stockQuote(options: StockQuoteOptions = {}): Tool {
   if (!/^[!-~]+$/.test(key)) throw new UsageError("The Finnhub key holds a space or a character that no key has.");
   const baseURL = options.baseURL ?? (process.env.FINNHUB_URL || "https://finnhub.io/api/v1");
   const url = endpoint("FINNHUB_URL (baseURL)", baseURL, "/quote");
-  const finnhub = { name: "Finnhub", url, headers: { "x-finnhub-token": key } };
+  const meanings = { 403: "Its free plan covers US markets only; other exchanges need a paid plan." };
+  const finnhub = { name: "Finnhub", url, headers: { "x-finnhub-token": key }, meanings };
   return tool({
     name: "stock_quote",
     description: "A share's latest price.",

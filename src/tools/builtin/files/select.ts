@@ -1,0 +1,56 @@
+import { posix } from "node:path";
+import { withinTime } from "../within-time.ts";
+import { globMatcher } from "./glob.ts";
+import { type Entry, entryAt, type Place, type Workspace } from "./workspace.ts";
+
+export interface Selection {
+  readonly start: Entry;
+  readonly wanted?: (place: Place) => boolean;
+  /** How far below `start` a match can be. Undefined when there is no glob. */
+  readonly levels?: number;
+}
+
+/** The files that a call means. Its `path` may itself be a glob, unless something has that very name. */
+export async function select(
+  workspace: Workspace,
+  { path = ".", glob }: { readonly path?: string; readonly glob?: string },
+  signal: AbortSignal,
+): Promise<Selection> {
+  if (/[*?{]|\[.+\]/.test(path) && !(await entryAt(await workspace.locate(path, "read")))) {
+    const matches = await selectByGlob(workspace, await workspace.find(".", signal), path);
+    const narrower = glob ? filterFor(glob, matches.start) : () => true;
+    return { ...matches, wanted: (place) => matches.wanted(place) && narrower(place) };
+  }
+  const start = await workspace.find(path, signal);
+  return glob && start.isFolder ? selectByGlob(workspace, start, glob) : { start };
+}
+
+/** Leading folders that exist are taken by name, so that "[id]/*" does not also look in folders called "i" and "d". */
+async function selectByGlob(workspace: Workspace, folder: Entry, glob: string): Promise<Required<Selection>> {
+  const parts = glob.replace(/(?<=.)\/$/, "").split("/");
+  for (let named = parts.length - 1; named > 0; named--) {
+    const way = parts.slice(0, named).join("/");
+    const path = posix.isAbsolute(glob) ? `${way}/` : posix.join(folder.name, way);
+    const start = await entryAt(await workspace.locate(path, "read"));
+    if (!start?.isFolder) continue;
+    const rest = parts.slice(named).join("/");
+    const levels = rest.includes("**") ? Infinity : parts.length - named;
+    return { start, levels, wanted: filterOn(rest, (name) => [posix.relative(start.name, name)]) };
+  }
+  return { start: folder, levels: Infinity, wanted: filterFor(parts.join("/"), folder) };
+}
+
+/** A glob with no slash is tried on the file's own name; one with a slash on its path from `folder` or the root. */
+function filterFor(glob: string, folder: Place): (place: Place) => boolean {
+  return filterOn(glob, (name) =>
+    glob.includes("/") ? [name, posix.relative(folder.name, name)] : [posix.basename(name)],
+  );
+}
+
+function filterOn(glob: string, spellingsOf: (name: string) => string[]): (place: Place) => boolean {
+  const matches = globMatcher([glob], true);
+  return ({ name }) =>
+    withinTime(1000, "The glob is too slow. Use fewer wildcards.", () =>
+      spellingsOf(name).some((each) => matches(each)),
+    );
+}
