@@ -9,7 +9,7 @@ export type AnyAgent = Agent<any, any>;
  * dispatch second, so a run that the store has as `running` is owed a driver even if `drive` was never reached.
  */
 export interface Dispatcher {
-  /** Finds a driver for the runs that an earlier process left `running`. Called once, before anything else. */
+  /** From now on, finds a driver for the agent's queued runs that a process has left `running`. Called once, before anything else. */
   start(): Promise<void>;
   /** Holds a place for one more run. Undefined when the drivers and the queue are all full. */
   admit(): Promise<Admission | undefined>;

@@ -6,7 +6,7 @@ import { askUser } from "../index.ts";
 import { call, scripted, spy } from "../runtime/agent.test-kit.ts";
 import { sqliteMemory } from "../sqlite.ts";
 import { sourceGuard } from "./hosts.ts";
-import { createHandler, serve } from "./index.ts";
+import { createHandler } from "./index.ts";
 import { checkAddress } from "./serve.ts";
 import { auth, Client, listening, Stream, served } from "./server.test-kit.ts";
 
@@ -98,7 +98,7 @@ describe("with keys", () => {
       { jwt: { ...jwt, audience: "" } },
     ];
     for (const each of wrong)
-      await expect(serve(scripted([]).agent, { port: 0, log: false, auth: each })).rejects.toMatchObject({
+      await expect(served([], {}, { auth: each })).rejects.toMatchObject({
         name: "UsageError",
       });
   });
@@ -125,7 +125,7 @@ describe("with keys", () => {
     const { runId, threadId } = (await ann.post("/chat", { input: "mine" }, key)).body;
     const note = (await ann.post("/memories", { text: "Ann likes tea" })).body;
     const tries = [
-      ...["", "/events", "/diagnosis"].map((rest) => bob.get(`/runs/${runId}${rest}`)),
+      ...["", "/events"].map((rest) => bob.get(`/runs/${runId}${rest}`)),
       ...[`/threads/${threadId}`, `/threads/${threadId}/events`, "/memories?userId=ann"].map((path) => bob.get(path)),
       ...["cancel", "resume"].map((deed) => bob.post(`/runs/${runId}/${deed}`)),
       ...[`/threads/${threadId}`, "/users/ann", `/memories/${note.id}`].map((path) => bob.json("DELETE", path)),
@@ -140,6 +140,15 @@ describe("with keys", () => {
     expect((await bob.post("/chat", { input: "mine" }, key)).body.runId).not.toBe(runId);
     expect((await ops.get(`/runs/${runId}`)).body).toMatchObject({ userId: "ann", status: "waiting" });
     expect((await ops.get("/memories?userId=ann&search=tea")).body.memories).toMatchObject([{ id: note.id }]);
+  });
+
+  test("no caller can have the id of another's customer", async () => {
+    const auth = (request) => ({ userId: request.headers.get("x-user"), role: "user" });
+    const { api } = await served([], {}, { auth });
+    const replies = ["ann~user~a", "ann~user", "ann~users"].map((id) =>
+      api.json("GET", "/me", undefined, { "x-user": id }),
+    );
+    expect((await Promise.all(replies)).map(({ status }) => status)).toEqual([403, 403, 200]);
   });
 
   test("a thread that has no user is no user's", async () => {
@@ -169,12 +178,13 @@ describe("with keys", () => {
     ]);
   });
 
-  test("a user cannot fork, read requests, trust memories, raise limits, set context or act as another", async () => {
+  test("a user cannot fork, read requests or diagnoses, trust memories, raise limits, set context or act as another", async () => {
     const { ann } = await served(["Done"], { limits: { tokens: 1000 }, memory: memory() }, { auth });
     const { runId } = (await ann.post("/chat", { input: "a", limits: { tokens: 900 } })).body;
     const tries = [
       ann.post(`/runs/${runId}/fork`, { step: 1 }),
       ann.get(`/runs/${runId}/steps/1/request`),
+      ann.get(`/runs/${runId}/diagnosis`),
       ann.post("/memories/m/trust"),
       ann.get("/memories/users"),
       ann.post(`/runs/${runId}/resume`, { limits: { steps: 21 } }),

@@ -4,8 +4,7 @@ import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
 import { z } from "zod";
 import { type Log, loggable } from "../cluster/local/log.ts";
-import { UsageError } from "../core/index.ts";
-import { DEFAULT_USER } from "../runtime/remembering/identity.ts";
+import { DEFAULT_USER, UsageError } from "../core/index.ts";
 import { authenticator, type Caller, requireOperator } from "./auth.ts";
 import { readJson } from "./body.ts";
 import { HttpError, httpErrorOf } from "./errors.ts";
@@ -48,6 +47,7 @@ export function createApp(routes: readonly Route[], services: Services, options:
     if (route.access === "operator") requireOperator(caller, route.summary);
     return route.handle({
       ...services,
+      ...services.viewFor(caller),
       http,
       caller,
       traceparent: http.get("traceparent"),

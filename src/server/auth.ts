@@ -1,6 +1,7 @@
 import { createRemoteJWKSet, errors, type JWTPayload, jwtVerify } from "jose";
 import { UsageError } from "../core/index.ts";
 import { checkIds } from "../runtime/input.ts";
+import { callerIdOf } from "./customers.ts";
 import { digest } from "./digest.ts";
 import { HttpError } from "./errors.ts";
 import { isLoopback } from "./hosts.ts";
@@ -38,8 +39,11 @@ export function authenticator(auth: AuthOptions): (request: Request) => Promise<
   return async (request) => {
     const caller = await identify(request);
     // An empty id would read as "no filter" further on.
-    if (typeof caller?.userId === "string" && caller.userId !== "") return caller;
-    throw new HttpError("unauthorized", "Send a valid key or token as `Authorization: Bearer …`.");
+    if (typeof caller?.userId !== "string" || caller.userId === "") {
+      throw new HttpError("unauthorized", "Send a valid key or token as `Authorization: Bearer …`.");
+    }
+    if (callerIdOf(caller.userId) === caller.userId) return caller;
+    throw new HttpError("forbidden", "Ids with ~user in them are for the people whom a caller names by `user`.");
   };
 }
 
@@ -48,7 +52,7 @@ export function requireOperator({ role }: Caller, deed: string): void {
 }
 
 export function mayReach(caller: Caller, owner: string | undefined): boolean {
-  return caller.role === "operator" || caller.userId === owner;
+  return caller.role === "operator" || (owner !== undefined && callerIdOf(owner) === caller.userId);
 }
 
 function bearerCheck(keys: readonly ApiKey[], jwt?: JwtOptions): (request: Request) => Promise<Caller | undefined> {

@@ -30,10 +30,10 @@ export function prepareFile(path: string, create: boolean): void {
 
 export async function openDefaultStore(): Promise<Store> {
   const place = databasePlace();
-  if (isPostgres(place)) return (await import("../stores/postgres/index.ts")).postgresStore(place);
+  if (isPostgres(place)) return (await import("../memory/postgres-store.ts")).postgresStoreWithMemory(place);
   try {
     prepareFile(place, true);
-    return (await import("../stores/sqlite/index.ts")).sqliteStore(place);
+    return (await import("../memory/sqlite-store.ts")).sqliteStoreWithMemory(place);
   } catch (cause) {
     const advice = "Give the agent a `store`, or set GLASSLOOP_DB.";
     throw new UsageError(`Runs cannot be kept in ${place}: ${messageOf(cause)} ${advice}`, "invalid", { cause });

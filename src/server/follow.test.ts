@@ -3,9 +3,10 @@ import { get } from "node:http";
 import { text } from "node:stream/consumers";
 import { setImmediate as turn } from "node:timers/promises";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { localDispatcher } from "../cluster/local/index.ts";
 import { call, gate, scripted, spy } from "../runtime/agent.test-kit.ts";
+import { sqliteStore } from "../sqlite.ts";
 import { Followers } from "./follow.ts";
 import { served } from "./server.test-kit.ts";
 
@@ -71,4 +72,29 @@ test("a run that another process drives is followed through the store", async ()
   await stream.until("run.started");
   await agent.resume(runId);
   expect((await stream.until()).at(-1).output).toBe("Elsewhere");
+});
+
+test("readers of a large run hold a page of bounded size each, and share an event that is larger", async () => {
+  const sizes = [...Array(12).fill(100_000), 1_500_000];
+  const look = spy("look", "read", { run: ({ text }) => "x ".repeat(sizes[text] / 2) });
+  const { api, agent } = await served([...sizes.map((_, index) => call("look", String(index))), "Done"], {
+    tools: [look],
+    store: sqliteStore(":memory:"),
+    redact: false,
+  });
+  onTestFinished(() => agent.store.close());
+  const run = await agent.run("a");
+  const followers = new Followers(agent.store, { watch: async () => () => {} });
+  const read = async () => {
+    const pages = [];
+    for await (const page of followers.follow({ ...run, after: 0 }, new AbortController().signal)) pages.push(page);
+    return pages;
+  };
+  const [one, other] = [await read(), await read()];
+  const isHuge = (value) => JSON.stringify(value).length > 500_000;
+  expect(one.filter((page) => isHuge(page.filter((event) => !isHuge(event))))).toEqual([]);
+  expect(other.flat().find(isHuge) === one.flat().find(isHuge)).toBe(true);
+  expect(await (await api.watch(run.runId)).until()).toEqual(one.flat());
+  const { events, next } = (await api.get(`/runs/${run.runId}/events`)).body;
+  expect([events.some(isHuge), next]).toEqual([false, events.at(-1).seq]);
 });

@@ -1,8 +1,9 @@
 import type { Dispatcher, RunRef } from "../cluster/dispatcher.ts";
-import { isJournalled, type RunEvent, type Store } from "../core/index.ts";
+import { isJournalled, type JournalEvent, type RunEvent, type Store } from "../core/index.ts";
 import { Mailbox } from "./mailbox.ts";
 
-const PAGE = 200;
+/** A reader holds one page of the journal at a time. */
+const PAGE = { limit: 200, maxBytes: 256 * 1024 };
 /** After this long a silence the store is read, in case another process wrote to it. */
 const SILENCE_MS = 2000;
 
@@ -17,6 +18,7 @@ export class Followers {
   readonly #store: Store;
   readonly #dispatcher: Dispatcher;
   readonly #waiting = new Map<Mailbox, string>();
+  readonly #shared = new SharedEvents();
   #closed = false;
 
   constructor(store: Store, dispatcher: Dispatcher) {
@@ -82,11 +84,35 @@ export class Followers {
     const summary = await this.#store.getRun(runId);
     reader.atRest = summary?.status !== "running";
     reader.replied = Math.max(reader.replied, summary?.steps ?? 0);
-    for (let full = true; full; ) {
-      const page = await this.#store.readRun(runId, { after: reader.seq, limit: PAGE });
-      full = page.length === PAGE;
-      if (page.length > 0) yield page.flatMap((event) => reader.pass(event));
+    for (;;) {
+      const page = await this.#readPage(runId, reader.seq);
+      if (page.length === 0) return;
+      yield page.flatMap((event) => reader.pass(event));
     }
+  }
+
+  /** One event may be far larger than a page. All the readers that hold it share one copy. */
+  async #readPage(runId: string, after: number): Promise<JournalEvent[]> {
+    const page = await this.#store.readRun(runId, { after, ...PAGE });
+    return page.map((event) => this.#shared.get(event));
+  }
+}
+
+/** Gives the copy of a stored event that is still in use, if there is one. */
+class SharedEvents {
+  readonly #copies = new Map<string, WeakRef<JournalEvent>>();
+  readonly #collected = new FinalizationRegistry<string>((key) => {
+    if (!this.#copies.get(key)?.deref()) this.#copies.delete(key);
+  });
+
+  get(event: JournalEvent): JournalEvent {
+    // A deleted run's id may be used again, but not at the same time.
+    const key = `${event.seq} ${event.at} ${event.runId}`;
+    const copy = this.#copies.get(key)?.deref();
+    if (copy) return copy;
+    this.#copies.set(key, new WeakRef(event));
+    this.#collected.register(event, key);
+    return event;
   }
 }
 

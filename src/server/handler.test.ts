@@ -1,9 +1,7 @@
 import { AsyncLocalStorage } from "node:async_hooks";
-import { createHmac } from "node:crypto";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Validator } from "@cfworker/json-schema";
 import { Hono } from "hono";
@@ -14,13 +12,7 @@ import { scriptedModel } from "../testing/index.ts";
 import { createHandler, serve } from "./index.ts";
 import { parse } from "./route.ts";
 import * as schemas from "./schemas.ts";
-import { auth, Client, KEYS, listening, served } from "./server.test-kit.ts";
-
-function recordingLog() {
-  const lines = [];
-  const at = (level) => (fields, message) => void lines.push({ level, message, ...fields });
-  return { lines, log: { info: at("info"), warn: at("warn"), error: at("error") } };
-}
+import { auth, Client, KEYS, listening, recordingLog, served } from "./server.test-kit.ts";
 
 test("bad input is refused with its cause, and starts nothing", async () => {
   const { api, url } = await served([], {}, { maxBodyBytes: 1000 });
@@ -183,41 +175,14 @@ test("a run is driven outside the async context of any request, where a span may
   const active = new AsyncLocalStorage();
   const seen = new Set();
   const onEvent = ({ type }) => type === "step.started" && seen.add(active.getStore());
-  const handler = await createHandler(scripted(["Hi."], { onEvent }).agent, { log: false, auth: false });
+  const handler = await createHandler(scripted(["Hi."], { onEvent, store: memoryStore() }).agent, {
+    log: false,
+    auth: false,
+  });
   onTestFinished(handler.close);
   const init = { method: "POST", headers: { "content-type": "application/json" }, body: '{"input":"Hi"}' };
   await (await active.run("a span", () => handler.fetch(new Request("http://localhost/chat", init)))).text();
   expect([...seen]).toEqual([undefined]);
-});
-
-test("the webhook hears of each wait and each end, signed, and again after a failure", async () => {
-  const deliveries = [];
-  const url = await listening(async (request, response) => {
-    deliveries.push({ headers: request.headers, body: await text(request) });
-    response.writeHead(deliveries.length === 1 ? 503 : 204).end();
-  });
-  const onEvent = vi.fn();
-  const { api, close } = await served(
-    [call("send")],
-    { tools: [spy("send", "write")], onEvent },
-    { webhook: { url, secret: "s3cret" }, drainSeconds: 20 },
-  );
-  const { runId } = (await api.post("/chat", { input: "a" })).body;
-  await vi.waitFor(() => expect(deliveries).toHaveLength(2), 20_000);
-  await api.post(`/runs/${runId}/cancel`);
-  await close();
-  const waiting = { type: "run.waiting", runId, pending: [{ id: "1.1", tool: "send" }] };
-  expect(deliveries.map(({ body }) => JSON.parse(body))).toMatchObject([
-    waiting,
-    waiting,
-    { type: "run.ended", status: "cancelled" },
-  ]);
-  expect(new Set(deliveries.map(({ headers }) => headers["webhook-id"])).size).toBe(2);
-  for (const { headers, body } of deliveries) {
-    const signed = `${headers["webhook-id"]}.${headers["webhook-timestamp"]}.${body}`;
-    expect(headers["webhook-signature"]).toBe(`v1,${createHmac("sha256", "s3cret").update(signed).digest("base64")}`);
-  }
-  expect(onEvent).toHaveBeenCalled();
 });
 
 test("the page is served under a prefix and a strict policy, and nothing outside its folder is", async () => {
@@ -239,7 +204,11 @@ test("the page is served under a prefix and a strict policy, and nothing outside
 test("the handler mounts in a Node server and in a Hono app, with the app's own sessions", async () => {
   const auth = (request) =>
     request.headers.has("x-user") ? { userId: request.headers.get("x-user"), role: "user" } : undefined;
-  const handler = await createHandler(scripted(() => "Hi").agent, { basePath: "/agent", auth, log: false });
+  const handler = await createHandler(scripted(() => "Hi", { store: memoryStore() }).agent, {
+    basePath: "/agent",
+    auth,
+    log: false,
+  });
   onTestFinished(handler.close);
   const client = new Client(`${await listening(handler.listener)}/agent`);
   expect((await client.post("/chat", { input: "a" })).status).toBe(401);

@@ -1,22 +1,25 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Duplex } from "node:stream";
 import { getRequestListener } from "@hono/node-server";
-import type { AnyAgent } from "../cluster/dispatcher.ts";
+import type { AnyAgent, Dispatcher } from "../cluster/dispatcher.ts";
 import { localDispatcher } from "../cluster/local/index.ts";
 import { loggable, logOf } from "../cluster/local/log.ts";
 import { reporting } from "../cluster/local/reporting.ts";
 import { basePathOf, createApp } from "./app.ts";
+import { openDefaultStore } from "./database.ts";
 import { healthChecker } from "./health.ts";
 import { openApiRoute } from "./openapi.ts";
 import { capacityOf, checkOptions, type HandlerOptions } from "./options.ts";
 import { agUiRoute } from "./protocols/ag-ui.ts";
 import { openaiRoutes } from "./protocols/openai.ts";
+import type { Services } from "./route.ts";
 import { aboutRoutes } from "./routes/about.ts";
 import { deletingRoutes } from "./routes/deleting.ts";
 import { memoryRoutes } from "./routes/memories.ts";
 import { readingRoutes } from "./routes/reading.ts";
 import { runningRoutes } from "./routes/running.ts";
 import { Runs } from "./runs.ts";
+import { viewFor } from "./view.ts";
 import { createSockets } from "./websocket.ts";
 
 export interface Handler {
@@ -30,15 +33,20 @@ export interface Handler {
   close(): Promise<void>;
 }
 
-/** Serves an agent inside your own app. Runs that an earlier process left unfinished carry on at once. */
+/**
+ * Serves an agent inside your own app. Runs that an earlier server left unfinished carry on at once.
+ * An agent that has no `store` is given the command line's database, so that a restart loses nothing.
+ */
 export async function createHandler(served: AnyAgent, options: HandlerOptions = {}): Promise<Handler> {
   checkOptions(options);
   const { maxRuns, maxQueued, maxBodyBytes, drainSeconds } = capacityOf(options);
   const log = logOf(options.log);
-  const { agent, flush } = reporting(served, { log, webhook: options.webhook });
+  await served.adoptStore(openDefaultStore);
+  const reports = reporting(served, { log, webhook: options.webhook, carryOn: (run) => dispatcher.drive(run) });
+  const { agent } = reports;
   // Throws now, rather than at the first request, when a model has no key.
   void agent.models;
-  const dispatcher = (options.dispatcher ?? localDispatcher)(agent, {
+  const dispatcher: Dispatcher = (options.dispatcher ?? localDispatcher)(agent, {
     maxRuns,
     maxQueued,
     onError: (error, run) => log.error({ runId: run?.runId, error: loggable(error) }, "run not driven"),
@@ -53,17 +61,21 @@ export async function createHandler(served: AnyAgent, options: HandlerOptions = 
     agUiRoute,
     ...aboutRoutes(healthChecker(agent, dispatcher, log)),
   ];
-  const services = { agent, store: agent.store, runs, hasAuth: Boolean(options.auth) };
+  const services: Services = {
+    ...{ agent, runs, hasAuth: Boolean(options.auth) },
+    viewFor: (caller) => viewFor(caller, agent.store, runs.followers),
+  };
   const app = createApp([...routes, openApiRoute(routes)], services, options, log);
   const sockets = createSockets(app.fetch, basePathOf(options), maxBodyBytes);
-  await dispatcher.start();
+  await reports.start();
+  await dispatcher.start().catch((error) => reports.flush().then(() => Promise.reject(error)));
 
   const drain = async (): Promise<void> => {
     runs.draining = true;
     const deadline = Date.now() + drainSeconds * 1000;
     if (!(await settlesBy(deadline, dispatcher.drain()))) log.warn({ drainSeconds }, "steps still running");
     runs.followers.close();
-    await settlesBy(deadline, Promise.all([flush(), sockets.close()]));
+    await settlesBy(deadline, Promise.all([reports.flush(), sockets.close()]));
   };
   let closing: Promise<void> | undefined;
   return {

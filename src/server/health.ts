@@ -4,6 +4,8 @@ import { messageOf } from "../core/index.ts";
 import { createRedactor } from "../safety/index.ts";
 
 const FRESH_MS = 10_000;
+/** The store is checked more often: asking it costs little, and no run can succeed without it. */
+const STORE_FRESH_MS = 500;
 const TIMEOUT_MS = 5000;
 
 export interface Check {
@@ -23,15 +25,6 @@ export interface Health {
 
 /** However often it is asked, each service is checked once in a while, and no tokens are spent. */
 export function healthChecker(agent: AnyAgent, dispatcher: Dispatcher, log: Log): () => Promise<Health> {
-  let latest: { readonly at: number; readonly health: Promise<Health> } | undefined;
-  return () => {
-    if (!latest || Date.now() - latest.at > FRESH_MS)
-      latest = { at: Date.now(), health: checkAll(agent, dispatcher, log) };
-    return latest.health;
-  };
-}
-
-async function checkAll(agent: AnyAgent, dispatcher: Dispatcher, log: Log): Promise<Health> {
   const redactor = createRedactor(
     false,
     agent.models.flatMap((model) => model.secrets?.() ?? []),
@@ -48,8 +41,11 @@ async function checkAll(agent: AnyAgent, dispatcher: Dispatcher, log: Log): Prom
     return { kind, name, ok: error === undefined, ms: Date.now() - startedAt, error };
   };
   let runs: DispatcherStats | undefined;
-  const checks = await Promise.all([
-    check("store", "journal", () => agent.store.listRuns({ limit: 1 })),
+  const { store } = agent;
+  const storeChecks = cached(STORE_FRESH_MS, () => [
+    check("store", "journal", () => Promise.all([store.listRuns({ limit: 1 }), store.check?.()])),
+  ]);
+  const otherChecks = cached(FRESH_MS, () => [
     check("queue", "runs", async () => {
       runs = await dispatcher.stats();
     }),
@@ -58,8 +54,19 @@ async function checkAll(agent: AnyAgent, dispatcher: Dispatcher, log: Log): Prom
       .filter((tool) => tool.healthCheck)
       .map((tool) => check("tool", tool.spec.name, (signal) => tool.healthCheck?.(signal))),
   ]);
-  const works = ["store", "queue", "model"].every((kind) => checks.some((each) => each.kind === kind && each.ok));
-  return { status: !works ? "down" : checks.every(({ ok }) => ok) ? "ok" : "degraded", checks, runs };
+  return async () => {
+    const checks = await Promise.all([...storeChecks(), ...otherChecks()]);
+    const works = ["store", "queue", "model"].every((kind) => checks.some((each) => each.kind === kind && each.ok));
+    return { status: !works ? "down" : checks.every(({ ok }) => ok) ? "ok" : "degraded", checks, runs };
+  };
+}
+
+function cached<Value>(freshMs: number, make: () => Value): () => Value {
+  let latest: { readonly at: number; readonly value: Value } | undefined;
+  return () => {
+    if (!latest || Date.now() - latest.at > freshMs) latest = { at: Date.now(), value: make() };
+    return latest.value;
+  };
 }
 
 /** A probe may ignore its signal. */

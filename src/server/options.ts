@@ -1,9 +1,8 @@
 import type { DispatcherFactory } from "../cluster/dispatcher.ts";
 import type { Log } from "../cluster/local/log.ts";
 import type { WebhookOptions } from "../cluster/local/webhook.ts";
-import { checkNames } from "../cluster/option-names.ts";
-import { type Json, UsageError } from "../core/index.ts";
-import type { AuthOptions, Caller } from "./auth.ts";
+import { type Json, type KeysOf, refuseUnknown, UsageError } from "../core/index.ts";
+import type { AuthOptions, Caller, JwtOptions } from "./auth.ts";
 
 export interface HandlerOptions {
   /** Unset, direct callers on this machine are operators and nobody else gets in. False makes every caller one. */
@@ -39,19 +38,20 @@ export interface ServeOptions extends HandlerOptions {
 }
 
 // biome-ignore format: a list of names
-const OPTIONS: Readonly<Record<keyof HandlerOptions, 1>> = {
+const OPTIONS: KeysOf<HandlerOptions> = {
   auth: 1, defaultUser: 1, context: 1, basePath: 1, hosts: 1, origins: 1, maxRuns: 1, maxQueued: 1, maxBodyBytes: 1,
   drainSeconds: 1, webhook: 1, log: 1, webDir: 1, dispatcher: 1,
 };
+const JWT_OPTIONS: KeysOf<JwtOptions> = { jwksUrl: 1, issuer: 1, audience: 1, rolesClaim: 1, operatorRole: 1 };
 
 /** In JavaScript nothing else catches a misspelt `auth`, or one that an unset variable has made null or "". */
 export function checkOptions(options: HandlerOptions): void {
-  checkNames("A server", options, Object.keys(OPTIONS));
+  refuseUnknown(options, OPTIONS, "A server");
   const { auth } = options;
   if (auth === undefined || auth === false || typeof auth === "function") return;
   if (typeof auth !== "object" || auth === null) throw new UsageError("`auth` is { keys, jwt }, a function or false.");
-  checkNames("`auth`", auth, ["keys", "jwt"]);
-  checkNames("`auth.jwt`", auth.jwt ?? {}, ["jwksUrl", "issuer", "audience", "rolesClaim", "operatorRole"]);
+  refuseUnknown(auth, { keys: 1, jwt: 1 }, "`auth`");
+  refuseUnknown(auth.jwt, JWT_OPTIONS, "`auth.jwt`");
 }
 
 export type Capacity = Required<Pick<HandlerOptions, "maxRuns" | "maxQueued" | "maxBodyBytes" | "drainSeconds">>;

@@ -1,25 +1,30 @@
 import type { RunRef } from "../cluster/dispatcher.ts";
-import { foldAll, pendingOf, type RunResult, type RunSummary, resultOf, type Store } from "../core/index.ts";
+import { foldAll, pendingOf, type RunResult, type RunSummary, resultOf } from "../core/index.ts";
 import { type Caller, mayReach } from "./auth.ts";
 import { HttpError } from "./errors.ts";
+import type { JournalReader } from "./view.ts";
 
 export const ALL = Number.MAX_SAFE_INTEGER;
 
 /** Another user's run is refused in the same words as one that does not exist. */
-export async function findRun(store: Store, caller: Caller, runId: string): Promise<RunSummary> {
+export async function findRun(store: JournalReader, caller: Caller, runId: string): Promise<RunSummary> {
   const run = await store.getRun(runId);
   if (run && mayReach(caller, run.userId)) return run;
   throw new HttpError("not_found", `There is no run ${runId}.`);
 }
 
 /** The thread's latest run; undefined when the thread does not exist yet. */
-export async function latestRun(store: Store, caller: Caller, threadId: string): Promise<RunSummary | undefined> {
+export async function latestRun(
+  store: JournalReader,
+  caller: Caller,
+  threadId: string,
+): Promise<RunSummary | undefined> {
   const [run] = await store.listRuns({ threadId, limit: 1 });
   if (run && !mayReach(caller, run.userId)) throw noThread(threadId);
   return run;
 }
 
-export async function requireThread(store: Store, caller: Caller, threadId: string): Promise<void> {
+export async function requireThread(store: JournalReader, caller: Caller, threadId: string): Promise<void> {
   if (!(await latestRun(store, caller, threadId))) throw noThread(threadId);
 }
 
@@ -28,7 +33,11 @@ function noThread(threadId: string): HttpError {
 }
 
 /** The result as it stood at an event, or stands now; undefined if the run was running. */
-export async function resultAt(store: Store, of: RunRef, seq: number = ALL): Promise<RunResult<unknown> | undefined> {
+export async function resultAt(
+  store: JournalReader,
+  of: RunRef,
+  seq: number = ALL,
+): Promise<RunResult<unknown> | undefined> {
   const own = (await store.readRun(of.runId)).filter((event) => event.seq <= seq);
   const { run } = foldAll(own);
   if (!run?.ending) return undefined;

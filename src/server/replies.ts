@@ -6,10 +6,10 @@ import type { Position } from "./follow.ts";
 import { resultAt } from "./records.ts";
 import type { Call } from "./route.ts";
 import * as schemas from "./schemas.ts";
-import { visibleTo } from "./visible.ts";
 
 export const SSE = "text/event-stream";
 export const JSON_TYPE = "application/json";
+const LARGE_FRAME = 64 * 1024;
 
 /** What `replyWithRun` may give. */
 export const RUN_REPLIES = { 200: schemas.result, 202: schemas.runRef };
@@ -38,12 +38,10 @@ export function nameRun(http: Context, { runId, threadId }: Position): void {
   http.header("glassloop-thread-id", encodeURIComponent(threadId));
 }
 
-export function streamEvents({ http, runs, caller }: Call, from: Position, rejoining: boolean): Response {
-  const frameOf = (event: RunEvent): string =>
-    (isJournalled(event) ? `id: ${event.seq}\n` : "") + frame(visibleTo(caller, event));
+export function streamEvents({ http, follow }: Call, from: Position, rejoining: boolean): Response {
   return eventStream(http, async function* (signal) {
     try {
-      for await (const events of runs.followers.follow(from, signal, rejoining)) yield events.map(frameOf).join("");
+      for await (const events of follow(from, signal, rejoining)) yield* chunksOf(events);
     } catch (error) {
       // The reader comes back with its last id, and is told of the outage if it lasts.
       if (httpErrorOf(error).code !== "unavailable") throw error;
@@ -51,10 +49,30 @@ export function streamEvents({ http, runs, caller }: Call, from: Position, rejoi
   });
 }
 
+const sharedFrames = new WeakMap<RunEvent, Buffer>();
+
+/** Small events go out together. A large one is encoded once, however many readers have stalled on it. */
+function chunksOf(events: readonly RunEvent[]): (string | Buffer)[] {
+  const chunks: (string | Buffer)[] = [];
+  let text = "";
+  for (const event of events) {
+    const framed = sharedFrames.get(event) ?? (isJournalled(event) ? `id: ${event.seq}\n` : "") + frame(event);
+    if (framed.length < LARGE_FRAME) {
+      text += framed;
+      continue;
+    }
+    const bytes = typeof framed === "string" ? Buffer.from(framed) : framed;
+    sharedFrames.set(event, bytes);
+    chunks.push(text, bytes);
+    text = "";
+  }
+  return [...chunks, text];
+}
+
 export async function awaitResult(call: Call, from: Position): Promise<RunResult<unknown>> {
   const { signal } = call.http.req.raw;
   let seq: number | undefined;
-  for await (const events of call.runs.followers.follow(from, signal)) {
+  for await (const events of call.follow(from, signal)) {
     seq = events.findLast(isJournalled)?.seq ?? seq;
   }
   if (signal.aborted) throw new HttpError("hung_up", "The caller left. The run carries on.");
@@ -74,7 +92,10 @@ export function frame(data: unknown): string {
 }
 
 /** Pulls text only as fast as the socket takes it. Empty text becomes a comment, which keeps proxies from hanging up. */
-export function eventStream(http: Context, produce: (signal: AbortSignal) => AsyncGenerator<string>): Response {
+export function eventStream(
+  http: Context,
+  produce: (signal: AbortSignal) => AsyncGenerator<string | Buffer>,
+): Response {
   const left = new AbortController();
   const texts = produce(left.signal);
   const body = new ReadableStream<Uint8Array>(
@@ -83,7 +104,7 @@ export function eventStream(http: Context, produce: (signal: AbortSignal) => Asy
         const { done, value } = await texts.next();
         if (left.signal.aborted) return;
         if (done) controller.close();
-        else controller.enqueue(Buffer.from(value || ":\n\n"));
+        else controller.enqueue(typeof value === "string" ? Buffer.from(value || ":\n\n") : value);
       },
       async cancel(): Promise<void> {
         left.abort();

@@ -1,21 +1,23 @@
 import type { Context } from "hono";
 import type { z } from "zod";
 import type { AnyAgent } from "../cluster/dispatcher.ts";
-import { type Store, sliceText } from "../core/index.ts";
+import { sliceText } from "../core/index.ts";
+import type { Caller } from "./auth.ts";
 import { HttpError } from "./errors.ts";
 import type { Asker, Runs } from "./runs.ts";
+import type { View } from "./view.ts";
 
 const MESSAGE_CHARS = 500;
 
 export interface Services {
   readonly agent: AnyAgent;
-  readonly store: Store;
-  readonly runs: Runs;
+  readonly runs: Omit<Runs, "followers">;
   readonly hasAuth: boolean;
+  viewFor(caller: Caller): View;
 }
 
 /** A request that has passed the guards and its route's schemas. */
-export interface Call<Query = unknown, Body = unknown> extends Services, Asker {
+export interface Call<Query = unknown, Body = unknown> extends Services, View, Asker {
   readonly http: Context;
   /** The path's `:id`. */
   readonly id: string;

@@ -127,6 +127,7 @@ describe("a run outlives its connection", () => {
     const held = await store.claim(threadId);
     const claim = vi.fn(store.claim);
     const { api } = await served(["Done"], { store: { ...store, claim } });
+    await api.post(`/runs/${runId}/resume`, {}, { prefer: "respond-async" });
     await vi.waitFor(() => expect(claim.mock.calls.length).toBeGreaterThan(1), 20_000);
     await held.release();
     expect((await (await api.watch(runId)).until()).at(-1).output).toBe("Done");
@@ -310,4 +311,18 @@ test("pages of runs and events miss nothing and repeat nothing", async () => {
   const fork = (await api.post(`/runs/${latest.runId}/fork`, { step: 1 })).body;
   expect(await all("/runs?limit=1", "before", "runs")).toHaveLength(5);
   expect((await api.get(`/threads/${fork.threadId}`)).body.runs).toHaveLength(4);
+});
+
+test("the user's time zone reaches the model by every way in, and a wrong one is refused", async () => {
+  const { api, model } = await served(() => "Hi");
+  const timeZone = "Asia/Kathmandu";
+  const messages = [{ role: "user", content: "a" }];
+  const bodies = {
+    "/chat": { input: "a", timeZone },
+    "/v1/chat/completions": { messages, timeZone },
+    "/ag-ui": { threadId: "t", runId: "r", messages, forwardedProps: { timeZone } },
+  };
+  for (const [path, body] of Object.entries(bodies)) await (await api.request("POST", path, body)).text();
+  expect(model.requests.map((request) => JSON.stringify(request).includes("UTC+05:45"))).toEqual([true, true, true]);
+  expect((await api.post("/chat", { input: "a", timeZone: "Mars/Olympus" })).body.error.message).toMatch(/Mars/);
 });

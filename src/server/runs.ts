@@ -5,7 +5,8 @@ import { DEFAULT_LIMITS, foldAll, isOver, type Limits, type RunSummary } from ".
 import { isSubagentId } from "../inspect/history.ts";
 import { fork } from "../inspect/index.ts";
 import { isBusy } from "../runtime/inbox.ts";
-import { type Caller, requireOperator } from "./auth.ts";
+import { type Caller, mayReach, requireOperator } from "./auth.ts";
+import { callerIdOf } from "./customers.ts";
 import { type GivenDecisions, sortDecisions } from "./decisions.ts";
 import { digest } from "./digest.ts";
 import { HttpError } from "./errors.ts";
@@ -52,7 +53,7 @@ export class Runs {
   async start(asker: Asker, task: Task, givenRunId?: string): Promise<Position> {
     const { caller, traceparent } = asker;
     const { input, userId: named, context: given, ...options } = task;
-    if (named !== undefined && named !== caller.userId) requireOperator(caller, "start a run as someone else");
+    if (named !== undefined && !mayReach(caller, named)) requireOperator(caller, "start a run as someone else");
     if (given !== undefined) requireOperator(caller, "set a run's context");
     this.#checkLimits(caller, task.limits);
     const runId = givenRunId ?? (await this.#idOfKey(asker, task));
@@ -60,7 +61,8 @@ export class Runs {
       for (let waitedMs = 0; ; waitedMs += BUSY_POLL_MS) {
         const previous = await this.#previousRun(caller, task.threadId);
         const userId = named ?? (previous ? previous.userId : caller.userId);
-        const context = given ?? (await this.#context?.({ role: caller.role, userId: userId ?? caller.userId }));
+        const context =
+          given ?? (await this.#context?.({ role: caller.role, userId: callerIdOf(userId ?? caller.userId) }));
         try {
           return await this.#agent.enqueue(input, { ...options, runId, userId, context, traceparent });
         } catch (error) {
@@ -121,15 +123,20 @@ export class Runs {
   async #ownRun(caller: Caller, runId: string): Promise<RunSummary> {
     const run = await findRun(this.#agent.store, caller, runId);
     if (run.parentRunId) throw new HttpError("invalid", `${runId} is a sub-agent's run. Act on ${run.parentRunId}.`);
-    if (run.agent === this.#agent.name) return run;
-    throw new HttpError("conflict", `${runId} is a run of ${run.agent}, and this server has ${this.#agent.name}.`);
+    return this.#unlessForeign(run);
+  }
+
+  /** Carrying on another agent's thread would show it to this one's provider. */
+  async #unlessForeign(run: RunSummary): Promise<RunSummary> {
+    if (await this.#agent.owns(run)) return run;
+    throw new HttpError("conflict", `${run.runId} is a run of another agent than this server's.`);
   }
 
   async #previousRun(caller: Caller, threadId: string | undefined): Promise<RunSummary | undefined> {
     if (threadId === undefined) return undefined;
     if (isSubagentId(threadId)) throw new HttpError("invalid", "Ids that end like -1.1 are for sub-agents.");
     const previous = await latestRun(this.#agent.store, caller, threadId);
-    if (previous?.status !== "running") return previous;
+    if (previous?.status !== "running") return previous && this.#unlessForeign(previous);
     throw new HttpError("conflict", `The run ${previous.runId} on this thread is running. Wait for it, or cancel it.`);
   }
 
@@ -154,7 +161,7 @@ export class Runs {
     if (runId === undefined) return begin();
     const { store } = this.#agent;
     const rejoin = async (): Promise<Position> =>
-      this.#driven({ runId, threadId: (await findRun(store, caller, runId)).threadId, after: 0 });
+      this.#driven({ runId, threadId: (await this.#ownRun(caller, runId)).threadId, after: 0 });
     return this.#inTurn(runId, async () => {
       if (await store.getRun(runId)) return rejoin();
       // Another server may have got the same request.

@@ -24,6 +24,8 @@ const part = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("image"), url: z.string(), ...mark }),
 ]);
 
+export const timeZone = z.string().max(100).describe("The user's, as an IANA name such as Asia/Shanghai");
+
 // Strict, so that a misspelt `readOnly` is refused rather than ignored.
 export const chat = z.strictObject({
   input: z.union([z.string(), z.array(part)], { error: "expected text, or a list of text and image parts" }),
@@ -32,7 +34,8 @@ export const chat = z.strictObject({
   allowTools: z.array(z.string()).optional(),
   readOnly: z.boolean().optional(),
   dryRun: z.boolean().optional(),
-  userId: id.optional().describe("Operators only"),
+  timeZone: timeZone.optional(),
+  userId: id.optional().describe("Another caller's is for operators only"),
   context: z.any().optional().describe("Operators only"),
 });
 
@@ -79,6 +82,7 @@ export const result = runRef.extend({
   status,
   reason: reason.optional(),
   output: z.any().optional(),
+  cutOff: z.string().optional(),
   steps: z.array(
     z.looseObject({ number: z.int(), thought: z.string(), calls: z.array(object), observations: z.array(object) }),
   ),

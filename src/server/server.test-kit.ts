@@ -3,7 +3,7 @@ import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import { onTestFinished } from "vitest";
-import type { AgentOptions, ModelRequest } from "../index.ts";
+import { type AgentOptions, type ModelRequest, memoryStore } from "../index.ts";
 import { scripted } from "../runtime/agent.test-kit.ts";
 import type { Script } from "../testing/index.ts";
 import { type ServeOptions, serve } from "./index.ts";
@@ -98,7 +98,7 @@ export async function served(
   agentOptions: AgentOptions<Raw> = {},
   options: ServeOptions = {},
 ) {
-  const { agent, model } = scripted(script, agentOptions);
+  const { agent, model } = scripted(script, { store: memoryStore(), ...agentOptions });
   const { url, close } = await serve(agent, { port: 0, log: false, drainSeconds: 0, ...options });
   onTestFinished(close);
   const [ann, bob, ops] = [new Client(url, KEYS.ann), new Client(url, KEYS.bob), new Client(url, KEYS.ops)];
@@ -117,4 +117,10 @@ export async function listening(listener: RequestListener): Promise<string> {
 export function shownText(events: readonly Raw[]): string {
   const since = events.slice(events.findLastIndex(({ type }) => type === "stream.reset") + 1);
   return since.map((event) => (event.type === "text.streamed" ? event.text : "")).join("");
+}
+
+export function recordingLog() {
+  const lines: Raw[] = [];
+  const at = (level: string) => (fields: object, message: string) => void lines.push({ level, message, ...fields });
+  return { lines, log: { info: at("info"), warn: at("warn"), error: at("error") } };
 }

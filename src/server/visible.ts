@@ -1,34 +1,227 @@
-import type { RunEvent } from "../core/index.ts";
-import type { Caller } from "./auth.ts";
+import {
+  type AgentConfig,
+  type Approver,
+  type EventData,
+  type EventType,
+  isJournalled,
+  type JournalEvent,
+  type Observation,
+  type Pending,
+  type Reason,
+  type RunEvent,
+  type RunSummary,
+  type ToolResult,
+} from "../core/index.ts";
+import { isSubagentId } from "../inspect/history.ts";
 
-/** An event as this caller may see it. A user gets every event, for `seq` and the fold, but no raw-request material. */
-export function visibleTo(caller: Caller, event: RunEvent): RunEvent {
-  if (caller.role === "operator") return event;
+// All that a caller with the `user` role may see of a journal. These are allow-lists: an event or a member that is not
+// named here is hidden. A member that the fold needs is kept, but emptied.
+
+type Members<Value> = Value extends unknown ? keyof Value : never;
+type ValueAt<Value, Name> = Value extends unknown
+  ? Name extends keyof Value
+    ? Exclude<Value[Name], undefined>
+    : never
+  : never;
+
+/** For each member that may be seen: true, or what stands in its place. */
+type Allowed<Value> = {
+  readonly [Name in Members<Value>]?: true | ((member: ValueAt<Value, Name>) => ValueAt<Value, Name> | undefined);
+};
+
+function only<Value extends object>(allowed: NoInfer<Allowed<Value>>): (value: Value) => Value {
+  const rules: [string, unknown][] = Object.entries(allowed);
+  return (value) => {
+    const kept: Record<string, unknown> = {};
+    for (const [name, rule] of rules) {
+      const member = Reflect.get(value, name);
+      if (member !== undefined) kept[name] = typeof rule === "function" ? rule(member) : member;
+    }
+    return kept as Value;
+  };
+}
+
+function each<Item extends object>(allowed: NoInfer<Allowed<Item>>): (items: readonly Item[]) => readonly Item[] {
+  const keep = only<Item>(allowed);
+  return (items) => items.map(keep);
+}
+
+const noText = (): string => "";
+const noMembers = (): Record<string, never> => ({});
+const noItems = (): never[] => [];
+const nothing = (): undefined => undefined;
+
+const LIMIT_REACHED = "The run stopped at one of its limits.";
+const MESSAGES: Readonly<Record<string, string>> = {
+  ...Object.fromEntries(["steps", "callsPerStep", "tokens", "costUsd", "seconds"].map((name) => [name, LIMIT_REACHED])),
+  loop: "The run stopped, because it was repeating itself.",
+  approval: "A call needs approval.",
+  question: "An answer is needed.",
+  unknown_outcome: "Nobody knows whether a call took effect.",
+  cancelled: "The run was cancelled.",
+  superseded: "A newer message closed the run.",
+};
+
+/** A reason's own message may quote a provider or a tool. */
+function codeOnly({ code }: Reason): Reason {
+  return { code, message: (Object.hasOwn(MESSAGES, code) && MESSAGES[code]) || "An operator can see the details." };
+}
+
+const config = only<AgentConfig>({
+  name: true,
+  instructions: noText,
+  protocol: true,
+  models: each({ id: true }),
+  tools: each({ name: true, effect: true, approver: true, kind: true, description: noText, inputSchema: noMembers }),
+});
+
+const outcome = only<Observation>({ tool: true, ok: true, code: true, error: noText, data: () => null });
+
+const RESULT: Allowed<ToolResult> = {
+  callId: true,
+  observation: outcome,
+  display: true,
+  untrusted: true,
+  rehearsed: true,
+  spent: true,
+};
+
+/** What more is seen of a request that is the user's to settle. Why an outcome was lost may quote the tool's error. */
+function toSettle({ type, approver }: { readonly type: string; readonly approver?: Approver }): Allowed<Pending> {
+  if (approver !== "user") return {};
+  if (type !== "approval" && type !== "approval.requested") return { input: true, masked: true };
+  // biome-ignore format: a list of names
+  return {
+    input: true, masked: true, why: true, changed: true, validated: true, address: true, preview: true,
+    taintedBy: true, taintedValues: true,
+  };
+}
+
+function pending(request: Pending): Pending {
+  const asked: Allowed<Pending> = { id: true, request: true, type: true, tool: true, approver: true, question: true };
+  return only<Pending>({ ...asked, input: noMembers, why: noText, ...toSettle(request) })(request);
+}
+
+type Table = { readonly [Type in EventType]?: Allowed<EventData[Type]> };
+
+const EVENTS: Table = {
+  "run.started": {
+    agent: true,
+    input: true,
+    limits: true,
+    today: true,
+    time: true,
+    timeZone: true,
+    userId: true,
+    policy: true,
+    copyOf: true,
+    parent: only({ runId: true, callId: true, taint: true }),
+  },
+  "run.resumed": { limits: true },
+  "run.forked": { from: true, step: true },
+  "run.interrupted": { cause: true },
+  "run.finished": { status: true, reason: codeOnly, output: true, fallback: true },
+  "agent.configured": { config },
+  "memory.recalled": { memories: each({ id: true, text: true, tainted: true }) },
+  "context.compacted": { strategy: true, through: true, tokensBefore: true, tokensAfter: true, usage: true },
+  "step.started": { step: true, last: true },
+  "model.requested": { model: true, protocol: true },
+  "model.failed": { model: true, reason: codeOnly, retryInMs: true, usage: true },
+  "model.interrupted": { text: true, usage: true },
+  "aside.requested": { model: true, purpose: true },
+  "aside.finished": { model: true, purpose: true, usage: true },
+  // Not its reasoning, in which models repeat their instructions and their tools' results.
+  "model.replied": {
+    text: true,
+    usage: true,
+    repairUsage: true,
+    firstTokenMs: true,
+    calls: each({ tool: true, input: noMembers }),
+    fault: only({ code: true, message: noText }),
+  },
+  "output.checked": { value: true, problem: noText },
+  "loop.noticed": { message: noText },
+  "warning.raised": { code: true, message: noText },
+  "tool.checked": { callId: true, verdict: only({ ok: true, code: true, problem: noText }) },
+  "tool.started": { callId: true, repeatable: true, childRunId: true },
+  "tool.retried": { callId: true, retryInMs: true, error: noText },
+  "tool.replaced": { callId: true, tool: true, error: noText },
+  "tool.suspended": { callId: true, spent: true, pending: (all) => all.map(pending) },
+  "tool.finished": RESULT,
+  "tool.reported": { ...RESULT, ofRun: true },
+  "approval.requested": { callId: true, approver: true, why: noText },
+  "question.asked": { callId: true, question: true },
+  "outcome.lost": { callId: true, approver: true, why: noText },
+  "decision.made": { callId: true, by: true, decision: only({ type: true, text: noText }) },
+};
+
+/** A sub-agent's task is a call's arguments, and what it says is that call's result. */
+const IN_SUBAGENT: Table = {
+  "run.started": { input: noItems },
+  "model.replied": { text: noText },
+  "model.interrupted": { text: noText },
+  "output.checked": { value: () => null },
+  "run.finished": { output: nothing },
+};
+
+/** What more the event shows because of who reads it. */
+function grantedTo(userId: string, event: JournalEvent): object | undefined {
+  if (event.type === "decision.made" && event.by === userId) return { decision: true };
+  return event.type === "approval.requested" || event.type === "outcome.lost" ? toSettle(event) : undefined;
+}
+
+/** An event as this user may see it. A stored one is never left out, so that `seq` has no gaps. */
+export function visibleEvent(userId: string, event: RunEvent): RunEvent | undefined {
+  const { threadId, runId } = event;
+  if (isJournalled(event)) return visibleStored(userId, event);
   switch (event.type) {
-    case "agent.configured": {
-      const { name, tools, models, protocol } = event.config;
-      const bare = tools.map((tool) => ({ ...tool, description: "", inputSchema: {} }));
-      return { ...event, config: { name, instructions: "", tools: bare, models, protocol } };
+    case "subagent.relayed": {
+      const inner = visibleEvent(userId, event.event);
+      return inner && { type: event.type, threadId, runId, callId: event.callId, event: inner };
     }
-    case "examples.chosen":
-      return { ...event, examples: [] };
-    case "note.added":
-      return { ...event, text: "" };
-    case "run.started":
-      return { ...event, context: undefined };
-    case "run.forked": {
-      const { type, threadId, runId, seq, at, from, step } = event;
-      return { type, threadId, runId, seq, at, from, step };
-    }
-    case "model.replied":
-      return {
-        ...event,
-        providerData: undefined,
-        calls: event.calls.map((call) => ({ ...call, providerData: undefined })),
-      };
-    case "subagent.relayed":
-      return { ...event, event: visibleTo(caller, event.event) };
+    case "stream.reset":
+      return { type: event.type, threadId, runId, step: event.step };
+    case "text.streamed":
+      return isSubagentId(runId)
+        ? undefined
+        : { type: event.type, threadId, runId, step: event.step, text: event.text };
     default:
-      return event;
+      return undefined;
   }
+}
+
+export function visibleStored(userId: string, event: JournalEvent): JournalEvent {
+  const { type, threadId, runId, seq, at } = event;
+  // The fold passes over a type that it does not know.
+  if (!Object.hasOwn(EVENTS, type)) return { type: "event.hidden", threadId, runId, seq, at } as never;
+  const allowed = { ...EVENTS[type], ...(isSubagentId(runId) && IN_SUBAGENT[type]), ...grantedTo(userId, event) };
+  return {
+    ...only<JournalEvent>(allowed as Allowed<JournalEvent>)(event),
+    type,
+    threadId,
+    runId,
+    seq,
+    at,
+  } as JournalEvent;
+}
+
+const SUMMARY: Allowed<RunSummary> = {
+  runId: true,
+  threadId: true,
+  agent: true,
+  task: true,
+  status: true,
+  reason: codeOnly,
+  userId: true,
+  parentRunId: true,
+  forkedFrom: true,
+  copyOf: true,
+  steps: true,
+  usage: true,
+  startedAt: true,
+  updatedAt: true,
+};
+
+export function visibleRun(run: RunSummary): RunSummary {
+  return only<RunSummary>(run.parentRunId ? { ...SUMMARY, task: noText } : SUMMARY)(run);
 }

@@ -1,7 +1,7 @@
 import { rm } from "node:fs/promises";
 import type { Browser, BrowserContextOptions, Locator, Page } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
-import { Agent, type AgentOptions, type ModelRequest } from "../../src/index.ts";
+import { Agent, type AgentOptions, type ModelRequest, memoryStore } from "../../src/index.ts";
 import { type ServeOptions, serve } from "../../src/server/index.ts";
 import { type Script, scriptedModel } from "../../src/testing/index.ts";
 import { buildPage, launch } from "./chromium.test-kit.ts";
@@ -41,7 +41,7 @@ interface Setting {
  */
 export async function stage(script: Script<ModelRequest>, setting: Setting = {}) {
   const model = scriptedModel(script);
-  const agent = new Agent({ model, ...setting.agent });
+  const agent = new Agent({ model, store: memoryStore(), ...setting.agent });
   const options = { port: 0, log: false, drainSeconds: 0, webDir, ...setting.server } as const;
   let server = await serve(agent, options);
   const { origin, port } = new URL(server.url);

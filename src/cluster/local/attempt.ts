@@ -1,4 +1,4 @@
-import { messageOf, StoreError } from "../../core/index.ts";
+import { type JournalEvent, messageOf, type Reason, type RunEvent, StoreError } from "../../core/index.ts";
 import { agentFor } from "../../inspect/index.ts";
 import { withJournal } from "../../runtime/journal.ts";
 import type { ResumeOptions } from "../../runtime/options.ts";
@@ -18,18 +18,33 @@ export async function attempt(agent: AnyAgent, run: RunRef, options: AttemptOpti
     if (reason?.code === "journal") throw new StoreError("unavailable", reason.message);
   } catch (error) {
     if (error instanceof Error && error.name === "StoreError") throw error;
-    await fail(agent, run, error, options);
+    // A run that cannot even begin, as when the instructions' function throws, must not stay running for ever.
+    await fail(agent, run, { code: "error", message: messageOf(error) }, options);
   }
 }
 
-/** A run that cannot even begin, as when the instructions' function throws, must not stay running for ever. */
-async function fail(agent: AnyAgent, run: RunRef, error: unknown, options: AttemptOptions): Promise<void> {
+export function isProgress({ type }: RunEvent): boolean {
+  return type === "model.replied" || type === "tool.finished" || type === "decision.made" || type === "run.finished";
+}
+
+/** How often the run has been taken up since it last got further. */
+export function fruitlessTurns(events: readonly JournalEvent[]): number {
+  return events.slice(events.findLastIndex(isProgress) + 1).filter(({ type }) => type === "run.resumed").length;
+}
+
+/** For a run that keeps killing its process. */
+export function setAside(agent: AnyAgent, run: RunRef, options: AttemptOptions): Promise<void> {
+  const message = "Process after process died or hung at this point of the run. Resume it to try again.";
+  return fail(agent, run, { code: "crash_loop", message }, options);
+}
+
+async function fail(agent: AnyAgent, run: RunRef, reason: Reason, options: AttemptOptions): Promise<void> {
   if (!(await agent.store.getRun(run.runId))) return;
   const claiming = { takeOver: options.takeOver, listeners: [options.onEvent, agent.options.onEvent] };
   await withJournal(agent.store, run.threadId, claiming, async (journal) => {
     const latest = journal.state.run;
     if (latest?.runId !== run.runId || latest.ending) return;
-    journal.record({ type: "run.finished", status: "failed", reason: { code: "error", message: messageOf(error) } });
+    journal.record({ type: "run.finished", status: "failed", reason });
     await journal.flush();
   });
 }

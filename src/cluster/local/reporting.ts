@@ -1,92 +1,75 @@
-import pLimit from "p-limit";
-import {
-  EMPTY_THREAD,
-  fold,
-  foldAll,
-  type JournalEvent,
-  pendingOf,
-  phaseOf,
-  type RunEvent,
-  stepsSpent,
-  usageOf,
-} from "../../core/index.ts";
-import type { AnyAgent } from "../dispatcher.ts";
+import { createHash } from "node:crypto";
+import type { JournalEvent, RunEvent } from "../../core/index.ts";
+import { containToolErrors } from "../../tools/stray-errors.ts";
+import type { AnyAgent, RunRef } from "../dispatcher.ts";
+import { Deliveries } from "./deliveries.ts";
 import { type Log, loggable, NO_LOG } from "./log.ts";
-import { checkWebhook, deliver, type WebhookOptions } from "./webhook.ts";
+import { logFieldsOf, restAt } from "./reports.ts";
+import type { WebhookOptions } from "./webhook.ts";
 
 export interface ReportingOptions {
   readonly log: Log;
   readonly webhook?: WebhookOptions;
+  /** Finds a driver for a run that a write's late result has freed. Without it the run waits for a sweep. */
+  readonly carryOn?: (run: RunRef) => Promise<void>;
 }
 
 export interface Reporting {
   readonly agent: AnyAgent;
-  /** Resolves when the reports under way are done. */
+  /** Takes up the deliveries that earlier processes left, and from now on logs the errors that tools leave behind. */
+  start(): Promise<void>;
+  /** For shutting down: resolves when the reports under way are done. */
   flush(): Promise<void>;
 }
 
-type PhaseTimes = Record<"queued" | "reasoning" | "acting" | "observing" | "waiting", number>;
-
-const DELIVERIES_AT_ONCE = 16;
-const MOST_UNDELIVERED = 10_000;
-
 /** The same agent, but whenever it makes a run wait or end it logs that and calls the webhook. */
-export function reporting(base: AnyAgent, { log, webhook }: ReportingOptions): Reporting {
-  if (webhook) checkWebhook(webhook);
+export function reporting(base: AnyAgent, { log, webhook, carryOn }: ReportingOptions): Reporting {
+  const deliveries = webhook && new Deliveries(base.store, outboxOf(base, webhook), webhook, log);
   const underWay = new Set<Promise<void>>();
-  const inTurn = pLimit(DELIVERIES_AT_ONCE);
+  let stopContaining: (() => void) | undefined;
 
-  // From the journal, because the run may have begun in another process.
-  const report = async (finished: JournalEvent<"run.finished">): Promise<void> => {
-    const { runId, threadId, seq, at, status, reason, output } = finished;
-    // Who may approve is in the agent's configuration, which an earlier run of the thread may hold.
-    const read = status === "waiting" ? base.store.readThread(threadId) : base.store.readRun(runId);
-    const events = (await read).filter((event) => event.seq <= seq);
-    const { run } = foldAll(events);
-    const own = events.filter((event) => event.runId === runId);
-    if (!run || own[0]?.type !== "run.started") return;
-    const traceId = own[0].traceparent?.split("-")[1];
-    const about = { runId, threadId, userId: run.userId, traceId, status, steps: stepsSpent(run), usage: usageOf(run) };
+  const logRest = async (finished: JournalEvent<"run.finished">): Promise<void> => {
+    const { status, seq } = finished;
+    const rest = await restAt(base.store, finished, seq);
     const level = status === "failed" ? "error" : "info";
-    log[level](
-      { ...about, reason: reason && { code: reason.code }, phaseMs: phaseTimesOf(own) },
-      status === "waiting" ? "run waits" : "run ended",
-    );
-    if (!webhook) return;
-    if (inTurn.pendingCount >= MOST_UNDELIVERED) throw new Error("too many deliveries are waiting");
-    const type = status === "waiting" ? "run.waiting" : "run.ended";
-    const payload = { type, at, ...about, reason, output, pending: pendingOf(run) };
-    await inTurn(() => deliver(webhook, `${encodeURIComponent(runId)}_${seq}`, payload));
+    if (rest) log[level](logFieldsOf(rest), status === "waiting" ? "run waits" : "run ended");
+  };
+
+  const carryOnIfFreed = async ({ runId }: RunRef): Promise<void> => {
+    const run = await base.store.getRun(runId);
+    if (run?.status === "running" && (await base.serves(run))) await carryOn?.(run);
+  };
+
+  const track = ({ runId }: RunRef, work: Promise<void>): void => {
+    const task = work
+      .catch((error) => log.error({ runId, error: loggable(error) }, "run not reported"))
+      .finally(() => underWay.delete(task));
+    underWay.add(task);
   };
 
   const onEvent = (event: RunEvent): void => {
-    if (event.type === "run.finished" && (webhook || log !== NO_LOG)) {
-      const task = report(event)
-        .catch((error) => log.error({ runId: event.runId, error: loggable(error) }, "run not reported"))
-        .finally(() => underWay.delete(task));
-      underWay.add(task);
-    }
+    if (event.type === "run.finished") {
+      deliveries?.lookIn(0);
+      if (log !== NO_LOG) track(event, logRest(event));
+    } else if (event.type === "tool.reported") track(event, carryOnIfFreed(event));
     base.options.onEvent?.(event);
   };
   return {
-    agent: base.with({ onEvent }),
+    agent: base.with({ onEvent, ...(deliveries && { store: deliveries.store }) }),
+    async start(): Promise<void> {
+      await deliveries?.start();
+      stopContaining = containToolErrors(({ error, ...call }) => {
+        log.error({ ...call, error: loggable(error) }, "tool left an error behind");
+      });
+    },
     async flush(): Promise<void> {
-      await Promise.all(underWay);
+      await Promise.all([...underWay, deliveries?.close()]);
+      stopContaining?.();
     },
   };
 }
 
-/** Each gap between two events belongs to the phase that the first one left the run in. */
-function phaseTimesOf(events: readonly JournalEvent[]): PhaseTimes {
-  const times: PhaseTimes = { queued: 0, reasoning: 0, acting: 0, observing: 0, waiting: 0 };
-  let thread = EMPTY_THREAD;
-  for (const event of events) {
-    const phase = phaseOf(thread);
-    const gap = Math.max(0, event.at - (thread.run?.updatedAt ?? event.at));
-    if (phase === "waiting" || phase === "final") times.waiting += gap;
-    else if (event.type === "run.resumed") times.queued += gap;
-    else if (event.type !== "run.forked") times[phase === "idle" ? "reasoning" : phase] += gap;
-    thread = fold(thread, event);
-  }
-  return times;
+/** Without a name, two agents on one store cannot be told apart for sure, so each keeps to its own receiver. */
+function outboxOf({ id, name }: AnyAgent, { url }: WebhookOptions): string {
+  return id === name ? name : `${id} ${createHash("sha256").update(url).digest("hex").slice(0, 16)}`;
 }

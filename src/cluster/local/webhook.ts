@@ -1,7 +1,5 @@
 import { createHmac } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf, UsageError } from "../../core/index.ts";
-import { checkNames } from "../option-names.ts";
+import { type KeysOf, refuseUnknown, UsageError } from "../../core/index.ts";
 
 export interface WebhookOptions {
   readonly url: string;
@@ -9,13 +7,12 @@ export interface WebhookOptions {
   readonly secret?: string;
 }
 
-const RETRY_DELAYS_MS = [500, 2000, 8000];
 /** Standard Webhooks' mark of a secret in base64. */
 const ENCODED = "whsec_";
-const TIMEOUT_MS = 10_000;
+export const POST_TIMEOUT_MS = 10_000;
 
 export function checkWebhook(webhook: WebhookOptions): void {
-  checkNames("`webhook`", webhook, ["url", "secret"]);
+  refuseUnknown(webhook, { url: 1, secret: 1 } satisfies KeysOf<WebhookOptions>, "`webhook`");
   const parsed = URL.parse(webhook.url);
   if (!parsed || !/^https?:$/.test(parsed.protocol) || parsed.username || parsed.password) {
     throw new UsageError("The webhook must be an http or https URL without a user name or password.");
@@ -29,19 +26,8 @@ function keyOf(secret: string): Buffer {
   return secret.startsWith(ENCODED) ? Buffer.from(secret.slice(ENCODED.length), "base64") : Buffer.from(secret);
 }
 
-/** Rejects once the receiver has refused it or the retries are spent. Every attempt has the same `id`. */
-export async function deliver(webhook: WebhookOptions, id: string, payload: object): Promise<void> {
-  const body = JSON.stringify(payload);
-  for (const delayMs of [...RETRY_DELAYS_MS, undefined]) {
-    const outcome = await post(webhook, id, body).catch((error) => messageOf(error?.cause ?? error));
-    if (typeof outcome === "number" && outcome < 300) return;
-    const mayPass = typeof outcome === "string" || outcome >= 500 || outcome === 408 || outcome === 429;
-    if (!mayPass || delayMs === undefined) throw new Error(typeof outcome === "number" ? `HTTP ${outcome}` : outcome);
-    await sleep(delayMs);
-  }
-}
-
-async function post({ url, secret }: WebhookOptions, id: string, body: string): Promise<number> {
+/** One attempt. Gives the status of the reply. */
+export async function post({ url, secret }: WebhookOptions, id: string, body: string): Promise<number> {
   const timestamp = String(Math.floor(Date.now() / 1000));
   const signature = secret && createHmac("sha256", keyOf(secret)).update(`${id}.${timestamp}.${body}`).digest("base64");
   const response = await fetch(url, {
@@ -54,7 +40,7 @@ async function post({ url, secret }: WebhookOptions, id: string, body: string): 
     },
     body,
     redirect: "manual",
-    signal: AbortSignal.timeout(TIMEOUT_MS),
+    signal: AbortSignal.timeout(POST_TIMEOUT_MS),
   });
   await response.body?.cancel();
   return response.status;

@@ -46,9 +46,13 @@ export class AgUiEvents {
     else if (event.type === "text.streamed" && this.#step) this.#say(this.#text.add(event.text));
     else if (event.type === "model.replied") this.#reply(event);
     else if (event.type === "tool.finished") {
-      const { observation, callId } = event;
+      const { observation, display, callId } = event;
       const toolCallId = `${this.#runId}:${callId}`;
-      const content = asText(observation.ok ? observation.data : { error: observation.error });
+      const content = asText(
+        observation.ok
+          ? (observation.data ?? display ?? { ok: true })
+          : { error: observation.error || observation.code },
+      );
       this.#out.push({
         type: "TOOL_CALL_RESULT",
         messageId: `${toolCallId}:result`,

@@ -1,15 +1,15 @@
 import { HttpAgent } from "@ag-ui/client";
 import { expect, test, vi } from "vitest";
 import { askUser, ModelError } from "../../index.ts";
-import { call, scripted, spy } from "../../runtime/agent.test-kit.ts";
+import { call, lastSeen, scripted, spy } from "../../runtime/agent.test-kit.ts";
 import { auth, KEYS, Stream, served } from "../server.test-kit.ts";
 
-async function connected(script, agentOptions = {}) {
+async function connected(script, agentOptions = {}, key = KEYS.ann) {
   const server = await served(script, agentOptions, { auth });
   const client = new HttpAgent({
     url: `${server.url}/ag-ui`,
     threadId: "t",
-    headers: { authorization: `Bearer ${KEYS.ann}` },
+    headers: { authorization: `Bearer ${key}` },
   });
   const run = async (parameters = {}) => {
     const events = [];
@@ -34,7 +34,7 @@ test.each([0, 3])("the client rebuilds the conversation from the events, with pi
     { text: "Found it for you.", delayMs },
     "Bye.",
   ];
-  const { client, say, model } = await connected(script, { tools: [spy("look", "read")] });
+  const { client, say, model } = await connected(script, { tools: [spy("look", "read")] }, KEYS.ops);
   expect((await say("Find x")).at(-1)).toMatchObject({ outcome: { type: "success" }, result: "Found it for you." });
   expect(client.messages).toMatchObject([
     { role: "user" },
@@ -109,4 +109,15 @@ test("a user cannot approve an operator's tool this way either, and picks the ru
 test("a failed run ends in RUN_ERROR", async () => {
   const { say } = await connected([new ModelError("billing", "No credit.")]);
   expect((await say("Go")).at(-1)).toMatchObject({ type: "RUN_ERROR", code: "billing" });
+});
+
+test("a system message reaches the model whenever it has changed, and only then", async () => {
+  const { client, say, model } = await connected(() => "Hi");
+  const told = [];
+  for (const content of ["Be brief", "Be brief", "Be kind", "Be brief"]) {
+    client.setMessages([{ id: "s", role: "system", content }, ...client.messages.filter(({ id }) => id !== "s")]);
+    await say("Hello");
+    told.push(lastSeen(model).at(-1).includes(content));
+  }
+  expect(told).toEqual([true, false, true, true]);
 });

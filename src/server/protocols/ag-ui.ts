@@ -9,7 +9,7 @@ import { eventStream, finalResult, frame, nameRun } from "../replies.ts";
 import { type Call, parse, type Route, route } from "../route.ts";
 import * as schemas from "../schemas.ts";
 import { AgUiEvents, interruptId } from "./ag-ui-events.ts";
-import { type Turn, withEarlierTurns } from "./turns.ts";
+import { isLatestSystem, type Turn, withEarlierTurns } from "./turns.ts";
 
 const source = z.looseObject({ type: z.enum(["url", "data"]), value: z.string(), mimeType: z.string().optional() });
 const part = z.discriminatedUnion("type", [
@@ -29,6 +29,7 @@ const runInput = z.looseObject({
   runId: z.string(),
   messages: z.array(z.looseObject({ role: z.string(), content: z.any().optional() })),
   resume: z.array(resumeEntry).nullish(),
+  forwardedProps: z.any().optional().describe("Its `timeZone` is the user's"),
 });
 
 const payload = z.union(
@@ -91,11 +92,11 @@ async function start(call: AgUiCall): Promise<Position> {
   const unseen = previous ? turns.slice(turns.findLastIndex(({ role }) => role !== "user") + 1) : turns;
   const latest = unseen.at(-1);
   if (latest?.role !== "user") throw new HttpError("invalid", "messages: the last one must be the user's.");
-  return call.runs.start(
-    call,
-    { input: withEarlierTurns(unseen.slice(0, -1), latest), threadId: body.threadId },
-    runId,
-  );
+  const system = turns.slice(0, -unseen.length).filter(({ role }) => role === "system");
+  const changed = system.length > 0 && !isLatestSystem(system, await store.readThread(body.threadId));
+  const input = withEarlierTurns([...(changed ? system : []), ...unseen.slice(0, -1)], latest);
+  const timeZone = parse(schemas.timeZone.optional(), body.forwardedProps?.timeZone, "forwardedProps.timeZone");
+  return call.runs.start(call, { input, threadId: body.threadId, timeZone }, runId);
 }
 
 function turnOf({ role, content: given }: { role: string; content?: unknown }): Turn[] {
@@ -139,7 +140,7 @@ async function* relay(call: AgUiCall, from: Position, signal: AbortSignal): Asyn
   const wording = new AgUiEvents(from.runId);
   let seq: number | undefined;
   try {
-    for await (const events of call.runs.followers.follow(from, signal)) {
+    for await (const events of call.follow(from, signal)) {
       seq = events.findLast(isJournalled)?.seq ?? seq;
       yield events
         .flatMap((event) => wording.of(event))

@@ -1,9 +1,10 @@
 import fc from "fast-check";
 import OpenAI from "openai";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { askUser, ModelError } from "../../index.ts";
 import { call, forever, lastSeen, spy } from "../../runtime/agent.test-kit.ts";
+import { sqliteMemory } from "../../sqlite.ts";
 import { auth, KEYS, served } from "../server.test-kit.ts";
 import { GrowingText } from "./growing-text.ts";
 
@@ -109,6 +110,70 @@ test("the same words from another user never join a thread", async () => {
   expect(other.glassloop.threadId).not.toBe(first.glassloop.threadId);
 });
 
+test.each([
+  ["user", { user: "a" }, { user: "b" }, true],
+  ["safety_identifier", { safety_identifier: "a" }, { safety_identifier: "b" }, true],
+  ["a system message", { system: "For A" }, { system: "For B" }, true],
+  ["nothing", {}, {}, false],
+])("two customers of one key, told apart by %s, never land on each other's thread", async (_, first, second, stays) => {
+  let count = 0;
+  const script = ({ messages }) => (messages.length === 1 && count < 2 ? call("look", `order ${++count}`) : "Hello");
+  const { client, model } = await chatting(script, { tools: [spy("look", "read")] });
+  const ask = ({ system, ...more }, ...texts) => {
+    const messages = [...(system ? [{ role: "system", content: system }] : []), ...conversation(...texts).messages];
+    return client.chat.completions.create({ model: "agent", messages, ...more });
+  };
+  const own = await ask(first, "hi");
+  await ask(second, "hi");
+  const next = await ask(first, "hi", "Hello", "more");
+  expect(next.glassloop.threadId === own.glassloop.threadId).toBe(stays);
+  // Now that the first's thread has moved on, the second's is the only one that ends so.
+  await ask(first, "hi", "Hello", "again");
+  expect(JSON.stringify(model.requests.slice(4))).not.toContain("order 2");
+});
+
+test("a changed system message reaches the model, in the middle of a question too", async () => {
+  const script = ["Hello", { tool: "ask_user", input: { question: "Which?" } }, "Blue it is."];
+  const { client, model } = await chatting(script, { tools: [askUser()] });
+  const ask = (content, ...texts) =>
+    client.chat.completions.create({
+      model: "x",
+      messages: [{ role: "system", content }, ...conversation(...texts).messages],
+    });
+  await ask("Be brief", "Hi");
+  await ask("Speak French", "Hi", "Hello", "Paint");
+  expect(lastSeen(model).join()).toMatch(/^(?!.*Be brief).*Speak French/s);
+  await ask("Speak Welsh", "Hi", "Hello", "Paint", "Which?", "Blue");
+  expect(lastSeen(model).join()).toMatch(/Speak Welsh.*Blue/s);
+});
+
+test("memory is kept apart by user within the caller, who alone can list and delete what their customers left", async () => {
+  const memory = sqliteMemory(":memory:");
+  onTestFinished(() => memory.close());
+  const { clientOf, model, ann, bob, ops } = await chatting(() => "Noted", { memory });
+  const recalls = async (key, user, text) => {
+    await clientOf(key).chat.completions.create({ ...conversation(text), user });
+    return lastSeen(model).join().includes("Elm Street");
+  };
+  const odd = `a\n${"~user~".repeat(50)}`;
+  await recalls(KEYS.ann, odd, "My address is 5 Elm Street");
+  await vi.waitFor(async () => expect(await memory.users()).toHaveLength(1));
+  const askers = [
+    [KEYS.ann, "b"],
+    [KEYS.ann, undefined],
+    [KEYS.bob, odd],
+    [KEYS.ann, odd],
+  ];
+  const found = [];
+  for (const [key, user] of askers) found.push(await recalls(key, user, "What is my address?"));
+  expect(found).toEqual([false, false, false, true]);
+  expect((await ann.get("/runs")).body.runs).toHaveLength(4);
+  expect((await bob.get("/memories?userId=ann~user~b")).status).toBe(404);
+  await ann.json("DELETE", "/users/ann");
+  const left = [...(await ops.get("/runs")).body.runs.map(({ userId }) => userId), ...(await memory.users())];
+  expect(left.filter((userId) => !userId.startsWith("bob~user~"))).toEqual([]);
+});
+
 test("a client's system message never replaces the instructions, and a reply that it quotes taints", async () => {
   const { client, model } = await chatting([call("get", "https://a.test/")], {
     instructions: "Ours.",
@@ -129,7 +194,7 @@ test("a failed run is an error that the client does not repeat", async () => {
   const { ask, stream, model } = await chatting(() => new ModelError("billing", "No credit."));
   await expect(ask("a")).rejects.toMatchObject({ status: 502, code: "run_failed" });
   expect(model.requests).toHaveLength(1);
-  await expect(stream("a")).rejects.toThrow(/No credit/);
+  await expect(stream("a")).rejects.toThrow(/^(?!.*No credit).*billing/);
 });
 
 test("auth and capacity reach the client as its own errors", async () => {

@@ -1,9 +1,11 @@
 import { z } from "zod";
 import { isJournalled, type Part, type RunResult, totalTokens } from "../../core/index.ts";
+import { customerId } from "../customers.ts";
 import { HttpError } from "../errors.ts";
 import type { Position } from "../follow.ts";
 import { awaitResult, eventStream, finalResult, frame, nameRun } from "../replies.ts";
 import { type Call, type Route, route } from "../route.ts";
+import * as schemas from "../schemas.ts";
 import { GrowingText } from "./growing-text.ts";
 import { converse } from "./openai-threads.ts";
 import { closingText, type Turn } from "./turns.ts";
@@ -22,6 +24,9 @@ const message = z.looseObject({
 const completionRequest = z.looseObject({
   model: z.string().optional(),
   messages: z.array(message).min(1),
+  user: z.string().nullish().describe("Keeps threads and memories apart, within the caller's"),
+  safety_identifier: z.string().nullish().describe("Does the same, when there is no `user`"),
+  timeZone: schemas.timeZone.optional(),
   stream: z.boolean().nullish(),
   stream_options: z.looseObject({ include_usage: z.boolean().nullish() }).nullish(),
   n: z.literal(1).nullish(),
@@ -49,8 +54,10 @@ export const openaiRoutes: readonly Route[] = [
     replies: { 200: z.looseObject({ id: z.string(), choices: z.array(z.looseObject({})) }) },
     streams: true,
     async handle(call) {
-      const { http, body } = call;
-      const position = await converse(call, body.messages.flatMap(turnOf));
+      const { http, body, caller } = call;
+      const name = body.user || body.safety_identifier;
+      const userId = name ? customerId(caller.userId, name) : caller.userId;
+      const position = await converse(call, { userId, turns: body.messages.flatMap(turnOf), timeZone: body.timeZone });
       nameRun(http, position);
       // OpenAI's clients repeat a request that fails, which from here on would repeat the run's writes.
       http.header("x-should-retry", "false");
@@ -96,7 +103,7 @@ async function* streamCompletion(call: CompletionCall, from: Position, signal: A
   };
   yield chunk({ role: "assistant", content: "" });
   try {
-    for await (const events of call.runs.followers.follow(from, signal)) {
+    for await (const events of call.follow(from, signal)) {
       let frames = "";
       for (const event of events) {
         if (isJournalled(event)) seq = event.seq;
@@ -123,7 +130,10 @@ async function* streamCompletion(call: CompletionCall, from: Position, signal: A
 
 function unlessFailed(result: RunResult<unknown>): RunResult<unknown> {
   if (result.status !== "failed") return result;
-  throw new HttpError("run_failed", `The run ${result.runId} failed: ${result.reason?.message}`);
+  throw new HttpError(
+    "run_failed",
+    `The run ${result.runId} failed (${result.reason?.code}): ${result.reason?.message}`,
+  );
 }
 
 function headOf({ agent }: Call, { runId }: Position, object: string): object {

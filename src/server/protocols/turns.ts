@@ -1,4 +1,4 @@
-import { EARLIER_REPLY, type Part, type Pending, type RunResult, textOf } from "../../core/index.ts";
+import { EARLIER_REPLY, type JournalEvent, type Part, type Pending, type RunResult, textOf } from "../../core/index.ts";
 
 /** A message of a client that keeps the conversation itself. */
 export interface Turn {
@@ -22,6 +22,14 @@ export function withEarlierTurns(earlier: readonly Turn[], latest: Turn): Part[]
   return [...quoted, ...latest.parts];
 }
 
+/** Whether these system messages are the ones that the thread was last given. */
+export function isLatestSystem(system: readonly Turn[], thread: readonly JournalEvent[]): boolean {
+  const quotedIn = (parts: readonly Part[]): string =>
+    textOf(parts.filter((part) => part.type === "text" && part.text.startsWith(SPEAKERS.system)));
+  const given = thread.map((event) => (event.type === "run.started" ? quotedIn(event.input) : "")).findLast(Boolean);
+  return (given ?? "") === quotedIn(withEarlierTurns(system, { role: "user", parts: [] }));
+}
+
 export function asText(value: unknown): string {
   return typeof value === "string" ? value : (JSON.stringify(value) ?? "");
 }
@@ -29,7 +37,7 @@ export function asText(value: unknown): string {
 export function describePending(pending: Pending): string {
   if (pending.type === "question") return pending.question;
   const need = pending.type === "approval" ? "needs approval" : "may or may not have taken effect";
-  return `${pending.tool} ${need}: ${pending.why}`;
+  return `${pending.tool} ${need}${pending.why ? `: ${pending.why}` : "."}`;
 }
 
 /** What a chat shows for a run at rest. */

@@ -1,5 +1,6 @@
 import type { RunQuery } from "../../core/index.ts";
 import { mayReach } from "../auth.ts";
+import { customerPrefix } from "../customers.ts";
 import { HttpError } from "../errors.ts";
 import { ALL, latestRun, requireThread } from "../records.ts";
 import { type Call, type Route, route } from "../route.ts";
@@ -27,15 +28,24 @@ export const deletingRoutes: readonly Route[] = [
     summary: "delete all of a user's threads, runs and memories",
     replies: { 204: null },
     async handle(call) {
-      const { http, agent, store, caller, id } = call;
+      const { http, agent, caller, id } = call;
       if (!mayReach(caller, id)) throw new HttpError("not_found", `There is no user ${id}.`);
-      await cancelRunning(call, { userId: id });
-      await store.deleteUser(id);
-      await agent.options.memory?.deleteUser(id);
+      for (const userId of await withCustomers(call, id)) {
+        await cancelRunning(call, { userId });
+        await agent.store.deleteUser(userId);
+        await agent.options.memory?.deleteUser(userId);
+      }
       return http.body(null, 204);
     },
   }),
 ];
+
+async function withCustomers({ store, agent }: Call, userId: string): Promise<Set<string>> {
+  const prefix = customerPrefix(userId);
+  const runs = await store.listRuns({ userId, orUserIdPrefix: prefix, limit: ALL });
+  const known = [...runs.map((run) => run.userId ?? ""), ...((await agent.options.memory?.users()) ?? [])];
+  return new Set([userId, ...known.filter((each) => each.startsWith(prefix))]);
+}
 
 /** Left alone, a driver would carry on until its next write to the journal, and its tools with it. */
 async function cancelRunning({ store, runs }: Call, query: RunQuery): Promise<void> {
@@ -50,5 +60,5 @@ async function deleteFamily(call: Call, threadId: string): Promise<void> {
       if (child.parentRunId === runId) await deleteFamily(call, child.threadId);
     }
   }
-  await call.store.deleteThread(threadId);
+  await call.agent.store.deleteThread(threadId);
 }

@@ -1,16 +1,17 @@
 import { z } from "zod";
-import type { JournalEvent, RunQuery, RunSummary } from "../../core/index.ts";
+import type { EventRange, JournalEvent, RunQuery, RunSummary } from "../../core/index.ts";
 import { diagnose, requestAt } from "../../inspect/index.ts";
 import { mayReach } from "../auth.ts";
+import { customerPrefix } from "../customers.ts";
 import { findRun, requireThread, resultAt } from "../records.ts";
 import { streamEvents, wantsStream } from "../replies.ts";
 import { type Call, pageOf, parse, type Route, route } from "../route.ts";
 import * as schemas from "../schemas.ts";
-import { visibleTo } from "../visible.ts";
 
 const runPaging = z.object({ before: schemas.id.optional(), limit: schemas.wholeNumber(1, 200).default(50) });
 const seq = schemas.wholeNumber(0);
 const eventPaging = z.object({ after: seq.default(0), limit: schemas.wholeNumber(1, 10_000).default(1000) });
+const EVENT_PAGE_BYTES = 1024 * 1024;
 
 /** The routes that only read the journal. */
 export const readingRoutes: readonly Route[] = [
@@ -51,7 +52,7 @@ export const readingRoutes: readonly Route[] = [
     async handle(call) {
       const { http, store, caller, id, query } = call;
       const { threadId, status } = await findRun(store, caller, id);
-      if (!wantsStream(http, false)) return eventPage(call, await store.readRun(id, oneMore(query)));
+      if (!wantsStream(http, false)) return eventPage(call, (range) => store.readRun(id, range));
       const after = parse(seq, http.req.header("last-event-id") ?? query.after, "Last-Event-ID");
       const nothingLeft = status !== "running" && (await store.readRun(id, { after, limit: 1 })).length === 0;
       return nothingLeft ? http.body(null, 204) : streamEvents(call, { runId: id, threadId, after }, true);
@@ -61,10 +62,11 @@ export const readingRoutes: readonly Route[] = [
     method: "get",
     path: "/runs/:id/diagnosis",
     summary: "learn where a run stuck, and what to change",
+    access: "operator",
     replies: { 200: z.looseObject({ summary: z.string(), findings: z.array(schemas.reason) }) },
-    async handle({ http, store, caller, id }) {
+    async handle({ http, agent, store, caller, id }) {
       await findRun(store, caller, id);
-      return http.json<object>(await diagnose(store, id));
+      return http.json<object>(await diagnose(agent.store, id));
     },
   }),
   route({
@@ -73,9 +75,9 @@ export const readingRoutes: readonly Route[] = [
     summary: "read what the model was sent",
     access: "operator",
     replies: { 200: z.looseObject({ model: z.string(), request: z.looseObject({}), body: z.any().optional() }) },
-    async handle({ http, store, agent, id }) {
+    async handle({ http, agent, id }) {
       const step = parse(schemas.wholeNumber(1), http.req.param("step"), "step");
-      return http.json<object>(await requestAt(store, id, step, { models: agent.models }));
+      return http.json<object>(await requestAt(agent.store, id, step, { models: agent.models }));
     },
   }),
   route({
@@ -97,7 +99,7 @@ export const readingRoutes: readonly Route[] = [
     replies: { 200: schemas.eventPage },
     async handle(call) {
       await requireThread(call.store, call.caller, call.id);
-      return eventPage(call, await call.store.readThread(call.id, oneMore(call.query)));
+      return eventPage(call, (range) => call.store.readThread(call.id, range));
     },
   }),
 ];
@@ -107,13 +109,17 @@ function oneMore<Query extends { readonly limit: number }>(query: Query): Query 
 }
 
 async function runPage({ store, caller }: Call, query: RunQuery & { readonly limit: number }): Promise<object> {
-  const userId = caller.role === "operator" ? query.userId : caller.userId;
+  const isOperator = caller.role === "operator";
+  const userId = query.userId ?? (isOperator ? undefined : caller.userId);
+  const whose = userId === undefined ? {} : { userId, orUserIdPrefix: customerPrefix(userId) };
+  // A search that found a sub-agent's run would give away its task, word by word.
+  const isFound = (run: RunSummary): boolean => isOperator || query.search === undefined || !run.parentRunId;
   // A fork's copies of earlier runs show only as the history of its thread.
   const isListed = (run: RunSummary): boolean => query.threadId !== undefined || run.copyOf === undefined;
   const runs: RunSummary[] = [];
   for (let before = query.before; runs.length <= query.limit; ) {
-    const read = await store.listRuns({ ...oneMore(query), userId, before });
-    runs.push(...read.filter(isListed));
+    const read = await store.listRuns({ ...oneMore(query), ...whose, before });
+    runs.push(...read.filter(isListed).filter(isFound));
     if (read.length <= query.limit) break;
     before = read.at(-1)?.runId;
   }
@@ -121,7 +127,12 @@ async function runPage({ store, caller }: Call, query: RunQuery & { readonly lim
   return { runs: items, next };
 }
 
-function eventPage({ http, caller, query }: Call<{ limit: number }>, events: readonly JournalEvent[]): Response {
-  const { items, next } = pageOf(events, query.limit, (event) => event.seq);
-  return http.json<object>({ events: items.map((event) => visibleTo(caller, event)), next });
+async function eventPage(
+  { http, query }: Call<EventRange>,
+  read: (range: EventRange) => Promise<JournalEvent[]>,
+): Promise<Response> {
+  const events = await read({ ...query, maxBytes: EVENT_PAGE_BYTES });
+  const last = events.at(-1)?.seq;
+  const hasMore = last !== undefined && (await read({ after: last, limit: 1 })).length > 0;
+  return http.json<object>({ events, next: hasMore ? last : undefined });
 }

@@ -1,0 +1,69 @@
+import {
+  EMPTY_THREAD,
+  fold,
+  foldAll,
+  type JournalEvent,
+  pendingOf,
+  phaseOf,
+  type RunState,
+  type Store,
+  stepsSpent,
+  usageOf,
+} from "../../core/index.ts";
+import type { RunRef } from "../dispatcher.ts";
+
+/** A run as it was when it began to wait, or ended. */
+export interface Rest {
+  readonly run: RunState;
+  readonly started: JournalEvent<"run.started">;
+  readonly finished: JournalEvent<"run.finished">;
+  readonly events: readonly JournalEvent[];
+}
+
+type PhaseTimes = Record<"queued" | "reasoning" | "acting" | "observing" | "waiting", number>;
+
+/** From the journal, because the run may have begun in another process. Undefined when there is nothing to report. */
+export async function restAt(store: Store, { runId, threadId }: RunRef, seq: number): Promise<Rest | undefined> {
+  const own = await store.readRun(runId);
+  const events = own.filter((event) => event.seq <= seq);
+  const [started, finished] = [events[0], events.at(-1)];
+  if (started?.type !== "run.started" || finished?.type !== "run.finished" || started.parent) return undefined;
+  // What a fork copied has been reported already, under the original's id.
+  if (started.copyOf || own.some((event) => event.type === "run.forked" && event.seq > seq)) return undefined;
+  // Who may approve is in the agent's configuration, which an earlier run of the thread may hold.
+  const { run } = foldAll(finished.status === "waiting" ? await store.readThread(threadId, { limit: seq }) : events);
+  return run && { run, started, finished, events };
+}
+
+function figuresOf({ run, started, finished }: Rest): object {
+  const { runId, threadId, userId } = run;
+  const traceId = started.traceparent?.split("-")[1];
+  return { runId, threadId, userId, traceId, status: finished.status, steps: stepsSpent(run), usage: usageOf(run) };
+}
+
+/** Ids, codes and numbers. A reason's message may hold a question, or a provider's echo of the task. */
+export function logFieldsOf(rest: Rest): object {
+  const { reason } = rest.finished;
+  return { ...figuresOf(rest), reason: reason && { code: reason.code }, phaseMs: phaseTimesOf(rest.events) };
+}
+
+export function webhookPayloadOf(rest: Rest): object {
+  const { at, status, reason, output } = rest.finished;
+  const type = status === "waiting" ? "run.waiting" : "run.ended";
+  return { type, at, ...figuresOf(rest), reason, output, pending: pendingOf(rest.run) };
+}
+
+/** Each gap between two events belongs to the phase that the first one left the run in. */
+function phaseTimesOf(events: readonly JournalEvent[]): PhaseTimes {
+  const times: PhaseTimes = { queued: 0, reasoning: 0, acting: 0, observing: 0, waiting: 0 };
+  let thread = EMPTY_THREAD;
+  for (const event of events) {
+    const phase = phaseOf(thread);
+    const gap = Math.max(0, event.at - (thread.run?.updatedAt ?? event.at));
+    if (phase === "waiting" || phase === "final") times.waiting += gap;
+    else if (event.type === "run.resumed") times.queued += gap;
+    else if (event.type !== "run.forked") times[phase === "idle" ? "reasoning" : phase] += gap;
+    thread = fold(thread, event);
+  }
+  return times;
+}
