@@ -24,31 +24,35 @@ export interface Sampling {
   readonly temperature: number;
   readonly topP: number;
   readonly topK: number;
+  readonly presencePenalty?: number;
 }
 
 export type ChatEntry = Weights & {
   readonly contextWindow: number;
-  /** When absent, the engine chooses a chat format from the file. */
-  readonly format?: "qwen";
   readonly sampling: Sampling;
   /** Set for models that think before they answer. */
   readonly thinkingSampling?: Sampling;
-  readonly small?: boolean;
 };
 
 export type EmbedderEntry = Weights & { readonly prefixes: { readonly query: string; readonly passage: string } };
 
-export const FALLBACK_MODEL = "smollm2-135m";
+export const FALLBACK_MODEL = "granite-4.0-350m";
 export const FALLBACK_EMBEDDER = "all-MiniLM-L6-v2";
 export const DEFAULT_EMBEDDER = "qwen3-embedding-0.6b";
 
 const NO_PREFIXES = { query: "", passage: "" };
 
-const QWEN3 = {
+const USUAL = {
   contextWindow: 16_384,
-  format: "qwen",
   sampling: { temperature: 0.7, topP: 0.8, topK: 20 },
   thinkingSampling: { temperature: 0.6, topP: 0.95, topK: 20 },
+} as const;
+
+/** The penalty is the publisher's advice for quantised files. */
+const QWEN3 = {
+  ...USUAL,
+  sampling: { ...USUAL.sampling, presencePenalty: 1.5 },
+  thinkingSampling: { ...USUAL.thinkingSampling, presencePenalty: 1.5 },
 } as const;
 
 export const CHAT_MODELS: readonly ChatEntry[] = [
@@ -78,20 +82,18 @@ export const CHAT_MODELS: readonly ChatEntry[] = [
   },
   {
     name: FALLBACK_MODEL,
-    small: true,
-    contextWindow: 8192,
-    format: "qwen",
+    contextWindow: 16_384,
     sampling: { temperature: 0, topP: 1, topK: 0 },
     source: {
-      repository: "HuggingFaceTB/SmolLM2-135M-Instruct",
-      revision: "12fd25f77366fa6b3b4b768ec3050bf629380bac",
-      megabytes: 271,
-      importer: "llama",
+      repository: "ibm-granite/granite-4.0-350m",
+      revision: "bd8a1497065c0d6ba1ef19af6b0d2b14bacf71c2",
+      megabytes: 712,
+      importer: "granite",
       files: [
-        { name: "model.safetensors", sha256: "5af571cbf074e6d21a03528d2330792e532ca608f24ac70a143f6b369968ab8c" },
-        { name: "config.json", sha256: "8eb740e8bbe4cff95ea7b4588d17a2432deb16e8075bc5828ff7ba9be94d982a" },
-        { name: "tokenizer.json", sha256: "9ca9acddb6525a194ec8ac7a87f24fbba7232a9a15ffa1af0c1224fcd888e47c" },
-        { name: "tokenizer_config.json", sha256: "4ec77d44f62efeb38d7e044a1db318f6a939438425312dfa333b8382dbad98df" },
+        { name: "model.safetensors", sha256: "21bc1ccaf0eb6a8a503addd93cb7422df71129de0a641a5525e4a665813b6dfc" },
+        { name: "config.json", sha256: "089690e22b9eafadcdd385afa5b6f3ea2446674ff5398c71df23be059d7c795d" },
+        { name: "tokenizer.json", sha256: "e2bad66439538cb4d5a7580680932432ed9ece9d3b8577e675512bdf11599253" },
+        { name: "chat_template.jinja", sha256: "9524df67b77a7b25a2dfee898f75b316a157eb9d855b51e32aeac79d7c8a83ce" },
       ],
     },
   },
@@ -125,7 +127,6 @@ export const EMBEDDERS: readonly EmbedderEntry[] = [
         { name: "model.safetensors", sha256: "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db" },
         { name: "config.json", sha256: "953f9c0d463486b10a6871cc2fd59f223b2c70184f49815e7efbcab5d8908b41" },
         { name: "tokenizer.json", sha256: "be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037" },
-        { name: "tokenizer_config.json", sha256: "acb92769e8195aabd29b7b2137a9e6d6e25c476a4f15aa4355c233426c61576b" },
       ],
     },
   },
@@ -141,7 +142,6 @@ export const EMBEDDERS: readonly EmbedderEntry[] = [
         { name: "model.safetensors", sha256: "45bfa60070649aae2244fbc9d508537779b93b6f353c17b0f95ceccb1c5116c1" },
         { name: "config.json", sha256: "5dfb0363cd0243be179c03bcaafd1542d0fbb95e8cbcf575fff3e229342adc2f" },
         { name: "tokenizer.json", sha256: "d241a60d5e8f04cc1b2b3e9ef7a4921b27bf526d9f6050ab90f9267a1f9e5c66" },
-        { name: "tokenizer_config.json", sha256: "ae83fa6ca0333117ff12606020af925d648667ef70d92ff7f27d781ba0ca4544" },
       ],
     },
   },
@@ -157,7 +157,7 @@ const isFile = (spec: string): boolean => spec.toLowerCase().endsWith(".gguf");
 const ownWeights = (path: string): Weights => ({ name: basename(path).slice(0, -".gguf".length), file: resolve(path) });
 
 export function chatEntry(spec: string): ChatEntry {
-  if (isFile(spec)) return { ...ownWeights(spec), contextWindow: 8192, sampling: QWEN3.sampling };
+  if (isFile(spec)) return { ...ownWeights(spec), ...USUAL };
   if (spec !== "local") return named(CHAT_MODELS, spec, "model");
   return named(CHAT_MODELS, hasGpu() ? "qwen3-4b" : "qwen3-1.7b", "model");
 }

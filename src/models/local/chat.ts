@@ -1,19 +1,10 @@
-import {
-  isJsonObject,
-  type Json,
-  type Message,
-  ModelError,
-  type ModelReply,
-  type ModelRequest,
-  type RawCall,
-  type StreamOptions,
-} from "../../core/index.ts";
+import { type Json, ModelError, type ModelReply, type ModelRequest, type StreamOptions } from "../../core/index.ts";
 import { type ChatEntry, type Sampling, weightsFile } from "./catalog.ts";
-import { type LoadedModel, loadModel, threadCount } from "./engine.ts";
-import type { ChatWrapper, FunctionCall, Sequence } from "./engine-api.ts";
-import { splitOpening } from "./opening.ts";
-import { evaluate, restorePrefixes } from "./prefix-cache.ts";
-import { callableFunctions, turnsOf, withTools } from "./prompt.ts";
+import { type ChatModel, loadChatModel } from "./chat-model.ts";
+import { threadCount } from "./engine.ts";
+import type { Sequence } from "./engine-api.ts";
+import { generate } from "./generate.ts";
+import { readPrompt } from "./prefix-cache.ts";
 import { type Queue, queue, shared } from "./sharing.ts";
 
 export interface ChatSettings {
@@ -27,118 +18,71 @@ export interface ChatSettings {
 }
 
 /** One evaluated context. Requests take turns on it, and each pays only for where it differs from the last. */
-interface Session extends LoadedModel {
+interface Session {
+  readonly chatModel: ChatModel;
   readonly sequence: Sequence;
+  readonly contextWindow: number;
   readonly inTurn: Queue;
 }
 
-/** Room for the engine's own markup. If the window filled, it would drop history without a word. */
+/** If the window filled, the engine would drop history without a word. */
 const MARGIN_TOKENS = 32;
 
-/** These are left to the engine, which evaluates them in the same pass as it starts the reply, but cannot be cancelled in it. */
-const LAST_BATCH_TOKENS = 128;
-
 const sessions = new Map<string, Promise<Session>>();
-const formats = new Map<string, ChatWrapper>();
 
 export async function chat(settings: ChatSettings, request: ModelRequest, options: StreamOptions): Promise<ModelReply> {
   const key = JSON.stringify([weightsFile(settings.entry), settings.contextWindow, settings.threads]);
   const session = await shared(sessions, key, () => openSession(settings));
-  return session.inTurn(() => generate(session, settings, request, options), options.signal);
+  return session.inTurn(() => reply(session, settings, request, options), options.signal);
 }
 
 export async function renderPrompt(settings: ChatSettings, request: ModelRequest): Promise<Json> {
-  const wrapper = wrapperFor(await loadModel(settings.entry), settings, request);
-  const prompt = wrapper.generateContextState({ chatHistory: turnsOf(request) }).contextText.toString();
-  return { prompt, ...samplingFor(settings, request), stop: request.stop };
+  const chatModel = await loadChatModel(settings.entry, settings.contextWindow);
+  const prompt = chatModel.template.render(request, settings.thinkingTokens > 0);
+  return { prompt, ...samplingFor(chatModel, settings, request), stop: request.stop };
 }
 
-async function openSession({ entry, contextWindow, threads }: ChatSettings): Promise<Session> {
-  const loaded = await loadModel(entry);
-  const { model } = loaded;
-  const context = await model.createContext({ contextSize: contextWindow, threads: threadCount(model.llama, threads) });
-  return { ...loaded, sequence: context.getSequence(), inTurn: queue() };
+async function openSession({ entry, contextWindow: wanted, threads }: ChatSettings): Promise<Session> {
+  const chatModel = await loadChatModel(entry, wanted);
+  const { model } = chatModel;
+  const contextSize = Math.min(wanted, model.trainContextSize);
+  const context = await model.createContext({ contextSize, threads: threadCount(model.llama, threads) });
+  return { chatModel, sequence: context.getSequence(), contextWindow: contextSize, inTurn: queue() };
 }
 
-async function generate(
-  session: Session,
+async function reply(
+  { chatModel, sequence, contextWindow }: Session,
   settings: ChatSettings,
   request: ModelRequest,
-  { signal, onDelta }: StreamOptions,
+  options: StreamOptions,
 ): Promise<ModelReply> {
-  const { api, model, sequence } = session;
-  const chatWrapper = wrapperFor(session, settings, request);
-  const { inputTokens, cachedTokens } = await readPrompt(session, chatWrapper, settings, request, signal);
-  const room = settings.contextWindow - MARGIN_TOKENS - inputTokens;
-  const mayCall = request.tools.length > 0 && request.toolChoice !== "none";
-  const { opening, rest: grammar } = splitOpening(undefined);
-  const said = { text: opening, reasoning: "" };
-  if (opening) onDelta({ type: "text", text: opening });
-  const generatedBefore = sequence.tokenMeter.usedOutputTokens;
-  const llamaChat = new api.LlamaChat({ contextSequence: sequence, chatWrapper });
-  try {
-    const { functionCalls = [], metadata } = await llamaChat.generateResponse(turnsOf(request, opening), {
-      signal,
-      ...samplingFor(settings, request),
-      maxTokens: Math.min(room, request.maxOutputTokens ?? Infinity, settings.maxOutputTokens),
-      // The engine's default penalty spoils what an agent does most: copying paths and numbers.
-      repeatPenalty: false,
-      budgets: { thoughtTokens: settings.thinkingTokens },
-      customStopTriggers: request.stop,
-      grammar: grammar ? await model.llama.createGrammar({ grammar }) : undefined,
-      functions: mayCall ? callableFunctions(request.tools) : undefined,
-      onResponseChunk(chunk) {
-        const type = chunk.type === "segment" ? "reasoning" : "text";
-        const text = said[type] ? chunk.text : chunk.text.trimStart();
-        said[type] += text;
-        if (text) onDelta({ type, text });
-      },
-      onFunctionCall: (call) => onDelta({ type: "call", call: rawCall(call) }),
-    });
-    const outputTokens = sequence.tokenMeter.usedOutputTokens - generatedBefore;
-    return {
-      text: said.text.trimEnd(),
-      reasoning: said.reasoning.trimEnd() || undefined,
-      calls: functionCalls.map(rawCall),
-      finish: metadata.stopReason === "maxTokens" ? "length" : "stop",
-      usage: { inputTokens, outputTokens, cachedTokens, costUsd: 0 },
-    };
-  } finally {
-    llamaChat.dispose();
-  }
-}
-
-/** Evaluates what is new in the prompt, all but its last batch. */
-async function readPrompt(
-  { model, sequence, file }: Session,
-  wrapper: ChatWrapper,
-  { contextWindow }: ChatSettings,
-  { instructions, messages }: ModelRequest,
-  signal: AbortSignal,
-): Promise<{ inputTokens: number; cachedTokens: number }> {
-  const tokensOf = (shown: readonly Message[]): number[] =>
-    wrapper
-      .generateContextState({ chatHistory: turnsOf({ instructions, messages: shown }) })
-      .contextText.tokenize(model.tokenizer);
-  const prompt = tokensOf(messages);
-  if (prompt.length + MARGIN_TOKENS >= contextWindow) {
-    const message = `The request has ${prompt.length} tokens, and the model's window is ${contextWindow}.`;
+  const { template, vocabulary, file } = chatModel;
+  const { thinkingTokens } = settings;
+  const render = (messages: ModelRequest["messages"]): string =>
+    template.render({ ...request, messages }, thinkingTokens > 0, vocabulary.shield);
+  const prompt = render(request.messages);
+  const promptTokens = vocabulary.tokenize(prompt);
+  const inputTokens = promptTokens.length;
+  const room = contextWindow - MARGIN_TOKENS - inputTokens;
+  if (room <= 0) {
+    const message = `The request has ${inputTokens} tokens, and the model's window is ${contextWindow}.`;
     throw new ModelError("context_overflow", message, { contextWindow });
   }
-  const held = sequence.compareContextTokens(prompt).firstDifferentIndex;
+
   // Instructions and tools, then examples: what other runs will send too, and nothing that a user said.
-  const examples = messages.slice(
-    0,
-    Math.max(
-      0,
-      messages.findIndex((message) => message.seq > 0),
-    ),
+  const examples = request.messages.slice(0, Math.max(0, request.messages.findIndex(({ seq }) => seq > 0)));
+  const held = promptTokens.slice(0, -1);
+  const prefixes = (examples.length > 0 ? [[], examples] : [[]]).map((shown) =>
+    commonStart(vocabulary.tokenize(render([...shown, { role: "user", parts: [], seq: 0 }])), held),
   );
-  const prefixes = [[], examples].map((shown) => commonStart(tokensOf(shown), prompt.slice(0, -1)));
-  const restored = await restorePrefixes(sequence, file, prefixes, signal);
-  const bulk = prompt.slice(0, -LAST_BATCH_TOKENS);
-  if (sequence.compareContextTokens(prompt).firstDifferentIndex < bulk.length) await evaluate(sequence, bulk, signal);
-  return { inputTokens: prompt.length, cachedTokens: Math.min(prompt.length - 1, Math.max(held, restored)) };
+  const cachedTokens = await readPrompt(sequence, file, held, prefixes, options);
+
+  const maxTokens = Math.min(room, request.maxOutputTokens ?? Infinity, settings.maxOutputTokens);
+  const sampling = samplingFor(chatModel, settings, request);
+  // Reasoning that took all of a short limit would leave no reply.
+  const generation = { request, prompt, promptTokens, sampling, maxTokens, thinkingTokens: Math.min(thinkingTokens, maxTokens * 0.75) };
+  const { outputTokens, ...said } = await generate(chatModel, sequence, generation, options);
+  return { ...said, usage: { inputTokens, outputTokens, cachedTokens, costUsd: 0 } };
 }
 
 function commonStart(left: number[], right: number[]): number[] {
@@ -146,33 +90,20 @@ function commonStart(left: number[], right: number[]): number[] {
   return end < 0 ? left : left.slice(0, end);
 }
 
-function wrapperFor(
-  { api, model, file }: LoadedModel,
-  { entry, thinkingTokens }: ChatSettings,
+function samplingFor(
+  { model, template }: ChatModel,
+  { entry, thinkingTokens, temperature }: ChatSettings,
   request: ModelRequest,
-): ChatWrapper {
-  const thoughts = thinkingTokens > 0 || entry.small ? "auto" : "discourage";
-  const key = `${thoughts} ${file}`;
-  // Results go in as they are, as in Qwen's template, rather than as JSON strings.
-  const qwen = { thoughts, _flatFunctionResultString: true } as const;
-  const format =
-    formats.get(key) ??
-    (entry.format === "qwen"
-      ? new api.QwenChatWrapper(qwen)
-      : api.resolveChatWrapper(model, { customWrapperSettings: { qwen } }));
-  formats.set(key, format);
-  return withTools(api, format, request.tools);
-}
-
-function samplingFor({ entry, thinkingTokens, temperature }: ChatSettings, request: ModelRequest): Sampling {
-  const sampling = (thinkingTokens > 0 && entry.thinkingSampling) || entry.sampling;
-  // A request may ask for less randomness than the publisher does, never for more.
+): Sampling {
+  const thinks = thinkingTokens > 0 && template.mayThink;
+  const listed = (thinks && entry.thinkingSampling) || entry.sampling;
+  const inFile = ("file" in entry && model.fileInfo.metadata.general?.sampling) || {};
+  const advised = inFile.temp ?? listed.temperature;
   return {
-    ...sampling,
-    temperature: temperature ?? Math.min(sampling.temperature, request.defaultTemperature ?? Infinity),
+    ...listed,
+    topP: inFile.top_p ?? listed.topP,
+    topK: inFile.top_k ?? listed.topK,
+    // A request may ask for less randomness than the publisher does, but not of a model that thinks: it would loop.
+    temperature: temperature ?? (thinks ? advised : Math.min(advised, request.defaultTemperature ?? Infinity)),
   };
-}
-
-function rawCall({ functionName, params }: FunctionCall): RawCall {
-  return { name: functionName, arguments: isJsonObject(params) ? params : {} };
 }

@@ -27,7 +27,7 @@ export async function embed(
 }
 
 async function openEmbedder(entry: EmbedderEntry): Promise<EmbedOne> {
-  const { model } = await loadModel(entry);
+  const { model } = await loadModel(entry, { contextSize: MAX_TOKENS, embeddingContext: true });
   const size = Math.min(model.trainContextSize, MAX_TOKENS);
   // An encoder sees a text whole, so it must fit in one batch.
   const context = await model.createEmbeddingContext({

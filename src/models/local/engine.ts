@@ -2,7 +2,7 @@ import { availableParallelism } from "node:os";
 import { pathToFileURL } from "node:url";
 import { messageOf, UsageError } from "../../core/index.ts";
 import type { Weights } from "./catalog.ts";
-import type { EngineModule, Llama, LlamaModel } from "./engine-api.ts";
+import type { ContextToFit, EngineModule, Llama, LlamaModel } from "./engine-api.ts";
 import { requireEngine, requireWeights } from "./installed.ts";
 import { hasGpu } from "./machine.ts";
 import { shared } from "./sharing.ts";
@@ -19,15 +19,15 @@ const models = new Map<string, Promise<LoadedModel>>();
 /** The engine's exceptions only say that something failed. Its log says why. */
 let firstLoggedError: string | undefined;
 
-/** Weights are loaded once in a process, however many agents name them. */
-export function loadModel(weights: Weights): Promise<LoadedModel> {
+/** Weights are loaded once in a process, however many agents name them. A graphics card keeps room for `fitContext`. */
+export function loadModel(weights: Weights, fitContext: ContextToFit): Promise<LoadedModel> {
   const file = requireWeights(weights);
   const main = requireEngine();
   return shared(models, file, async () => {
     const { api, llama } = await shared(engines, main, () => startEngine(main));
     firstLoggedError = undefined;
     try {
-      return { api, model: await llama.loadModel({ modelPath: file }), file };
+      return { api, model: await llama.loadModel({ modelPath: file, gpuLayers: { fitContext } }), file };
     } catch (cause) {
       throw new UsageError(`Could not load ${file}: ${firstLoggedError ?? messageOf(cause)}`, "invalid", { cause });
     }

@@ -1,5 +1,5 @@
 import { type Embedder, type Model, type ProtocolName, type Reason, UsageError } from "../../core/index.ts";
-import { chatEntry, DEFAULT_EMBEDDER, embedderEntry } from "./catalog.ts";
+import { chatEntry, DEFAULT_EMBEDDER, embedderEntry, FALLBACK_MODEL } from "./catalog.ts";
 import type { ChatSettings } from "./chat.ts";
 
 export interface LocalModelSettings {
@@ -12,8 +12,6 @@ export interface LocalModelSettings {
   readonly thinking?: boolean | number;
   /** Where `protocol: "auto"` starts. */
   readonly protocol?: ProtocolName;
-  /** Whether the model gets guidance: built-in examples, fewer tools and constrained decoding. */
-  readonly small?: boolean;
   readonly threads?: number;
 }
 
@@ -27,7 +25,7 @@ export function localModel(spec = "local", settings: LocalModelSettings = {}): M
   checkSettings(settings);
   const entry = chatEntry(spec);
   const id = `local/${entry.name}`;
-  const { thinking = true, contextWindow = entry.contextWindow, small = entry.small ?? false } = settings;
+  const { thinking = true, contextWindow = entry.contextWindow } = settings;
   const chatSettings: ChatSettings = {
     entry,
     contextWindow,
@@ -40,15 +38,15 @@ export function localModel(spec = "local", settings: LocalModelSettings = {}): M
     id,
     contextWindow,
     maxOutputTokens: chatSettings.maxOutputTokens,
-    protocol: settings.protocol ?? (small ? "react" : "native"),
+    protocol: settings.protocol,
     async stream(request, options) {
-      if (entry.small) options.onDelta({ type: "warning", ...smallModelWarning(id) });
+      if (entry.name === FALLBACK_MODEL) options.onDelta({ type: "warning", ...smallModelWarning(id) });
       return (await import("./chat.ts")).chat(chatSettings, request, options);
     },
     render: async (request) => (await import("./chat.ts")).renderPrompt(chatSettings, request),
     hasPrice: async () => true,
     async check() {
-      await (await import("./engine.ts")).loadModel(entry);
+      await (await import("./chat-model.ts")).loadChatModel(entry, contextWindow);
     },
   };
 }
@@ -66,8 +64,8 @@ function smallModelWarning(id: string): Reason {
   return {
     code: "small_model",
     message:
-      `${id} is a very small model that only manages simple one-step tasks, so check its answers. ` +
-      "For a better one, set a provider's key and choose its model (--model deepseek/deepseek-chat), " +
+      `${id} is a very small model that often gets tasks of more than one step wrong, so check its answers. ` +
+      "For a better one, set a provider's key and choose its model (--model deepseek/deepseek-flash), " +
       "or set HF_ENDPOINT to a mirror that has Qwen3 and run: glassloop pull",
   };
 }

@@ -73,7 +73,9 @@ export function installWeights(
     options.onProgress({ label, done: expected, total: expected });
     if (!source.importer) return join(work, source.files[0].name);
     const imported = join(work, "imported.gguf");
-    await importCheckpoint(source.importer, work, imported, options.signal);
+    const onShare = (share: number): void =>
+      options.onProgress({ label: `Converting ${label}`, done: share * expected, total: expected });
+    await importCheckpoint(source.importer, work, imported, { signal: options.signal, onShare });
     return imported;
   });
 }

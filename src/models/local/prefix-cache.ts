@@ -1,6 +1,7 @@
 import { createHash, randomUUID } from "node:crypto";
 import { mkdir, open, readdir, rename, rm, stat, utimes } from "node:fs/promises";
 import { join } from "node:path";
+import type { StreamOptions } from "../../core/index.ts";
 import type { Sequence } from "./engine-api.ts";
 import { ENGINE_VERSION } from "./installed.ts";
 import { cacheFolder } from "./machine.ts";
@@ -10,26 +11,20 @@ const MIN_GAIN_TOKENS = 48;
 const MAX_FILES = 32;
 const MAX_BYTES = 1e9;
 /** Tokens evaluated between two looks at the signal. */
-const STRIDE = 512;
-
-/** Evaluates the part of `tokens` that the sequence does not hold yet. */
-export async function evaluate(sequence: Sequence, tokens: number[], signal: AbortSignal): Promise<void> {
-  await sequence.adaptStateToTokens(tokens, false);
-  for (let start = sequence.nextTokenIndex; start < tokens.length; start += STRIDE) {
-    signal.throwIfAborted();
-    await sequence.evaluateWithoutGeneratingNewTokens(tokens.slice(start, start + STRIDE));
-  }
-}
+const STRIDE = 128;
+/** A shorter wait needs no progress bar. */
+const MIN_REPORTED_TOKENS = 256;
 
 /**
- * Brings the sequence up to the longest of `prefixes` (shortest first), from disk where an earlier process left them,
- * and leaves the rest there for the next. Resolves with how many tokens came from disk.
+ * Brings the sequence up to `prompt`, and resolves with how many tokens did not have to be evaluated.
+ * Its `prefixes` (shortest first) come from disk where an earlier process left them, and are left there for the next.
  */
-export async function restorePrefixes(
+export async function readPrompt(
   sequence: Sequence,
   modelFile: string,
+  prompt: number[],
   prefixes: readonly number[][],
-  signal: AbortSignal,
+  { signal, onDelta }: StreamOptions,
 ): Promise<number> {
   const isWorthIt = (tokens: number[]): boolean =>
     tokens.length - sequence.compareContextTokens(tokens).firstDifferentIndex >= MIN_GAIN_TOKENS;
@@ -40,33 +35,43 @@ export async function restorePrefixes(
     const parts = [ENGINE_VERSION, sequence.model.llama.gpu, modelFile, size, mtimeMs, tokens];
     return createHash("sha256").update(JSON.stringify(parts)).digest("hex");
   };
-  let restored = 0;
-  for (const tokens of prefixes.toReversed()) {
-    if (isWorthIt(tokens) && (await load(sequence, folder, keyOf(tokens)))) restored = tokens.length;
-  }
+  for (const tokens of prefixes.toReversed()) if (isWorthIt(tokens)) await load(sequence, folder, keyOf(tokens));
+  await sequence.adaptStateToTokens(prompt, false);
+  const cached = sequence.nextTokenIndex;
+  const total = prompt.length - cached;
+  const report = (): void => {
+    if (total >= MIN_REPORTED_TOKENS) onDelta({ type: "progress", done: sequence.nextTokenIndex - cached, total });
+  };
+  const evaluateUpTo = async (end: number): Promise<void> => {
+    for (let start = sequence.nextTokenIndex; start < end; start += STRIDE) {
+      signal.throwIfAborted();
+      await sequence.evaluateWithoutGeneratingNewTokens(prompt.slice(start, Math.min(end, start + STRIDE)));
+      report();
+    }
+  };
+  report();
   for (const tokens of prefixes) {
     if (!isWorthIt(tokens)) continue;
-    await evaluate(sequence, tokens, signal);
+    await evaluateUpTo(tokens.length);
     // The cache only saves time: a full or read-only disk must not fail the run.
     await save(sequence, folder, keyOf(tokens)).catch(() => {});
   }
-  return restored;
+  await evaluateUpTo(prompt.length);
+  return cached;
 }
 
 /** The engine aborts the process on a file that was cut short, so a file's name ends in the size that it must have. */
-async function load(sequence: Sequence, folder: string, key: string): Promise<boolean> {
+async function load(sequence: Sequence, folder: string, key: string): Promise<void> {
   const name = (await readdir(folder).catch(() => [])).find((each) => each.startsWith(key));
-  if (!name) return false;
+  if (!name) return;
   const file = join(folder, name);
   try {
-    if (name !== `${key}-${(await stat(file)).size}`) return false;
+    if (name !== `${key}-${(await stat(file)).size}`) return;
     await sequence.loadStateFromFile(file, { acceptRisk: true });
   } catch {
     await sequence.clearHistory();
-    return false;
   }
   await utimes(file, new Date(), new Date()).catch(() => {});
-  return true;
 }
 
 async function save(sequence: Sequence, folder: string, key: string): Promise<void> {

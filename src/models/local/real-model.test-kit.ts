@@ -7,11 +7,11 @@ import { freePort } from "../../../scripts/free-port.ts";
 import { chatEntry, weightsFile } from "./catalog.ts";
 import { type PrepareOptions, prepareLocalModel } from "./setup.ts";
 
-export const SMALL_MODEL = "local/smollm2-135m";
+export const SMALL_MODEL = "local/granite-4.0-350m";
 
 export const FETCH_QUIETLY: PrepareOptions = { allowFallback: false, onNotice: console.error, onProgress() {} };
 
-/** Fetches the small model, its embedder and the engine unless they are cached, and gives the model's GGUF file. */
+/** Fetches the small model and the engine unless they are cached, and gives the model's GGUF file. */
 export async function smallModelFile(): Promise<string> {
   await prepareLocalModel(SMALL_MODEL, FETCH_QUIETLY);
   return weightsFile(chatEntry(SMALL_MODEL));

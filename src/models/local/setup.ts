@@ -31,14 +31,10 @@ export interface LocalStatus {
 
 /** Fetches what `spec` needs and is not here yet. Resolves with the spec to use, which may be the fallback's. */
 export async function prepareLocalModel(spec: string, options: PrepareOptions): Promise<string> {
-  const needs = (name: string): Weights[] => {
-    const entry = chatEntry(name);
-    return entry.small ? [entry, embedderEntry(FALLBACK_EMBEDDER)] : [entry];
-  };
   try {
-    return await prepare(spec, `local/${FALLBACK_MODEL}`, needs, options);
+    return await prepare(spec, `local/${FALLBACK_MODEL}`, chatEntry, options);
   } catch (cause) {
-    const here = spec === "local" && findEngine() && CHAT_MODELS.find(({ name }) => needs(name).every(isHere));
+    const here = spec === "local" && findEngine() && CHAT_MODELS.find(isHere);
     if (!here || !(cause instanceof ModelError)) throw cause;
     throw new ModelError(cause.code, `${cause.message} Or use what is here: --model local/${here.name}`, { cause });
   }
@@ -46,7 +42,7 @@ export async function prepareLocalModel(spec: string, options: PrepareOptions): 
 
 /** As `prepareLocalModel`. Resolves with the name to give `localEmbedder`. */
 export async function prepareLocalEmbedder(name: string | undefined, options: PrepareOptions): Promise<string> {
-  return prepare(name ?? "local", FALLBACK_EMBEDDER, (each) => [embedderEntry(each)], options);
+  return prepare(name ?? "local", FALLBACK_EMBEDDER, embedderEntry, options);
 }
 
 /** Whether `name` is one of the known embedders rather than a chat model. */
@@ -72,30 +68,30 @@ export function localStatus(): LocalStatus {
 async function prepare(
   spec: string,
   fallback: string,
-  needs: (spec: string) => Weights[],
+  weightsOf: (spec: string) => Weights,
   options: PrepareOptions,
 ): Promise<string> {
-  const wanted = needs(spec);
-  if (findEngine() && wanted.every(isHere)) return spec;
+  const wanted = weightsOf(spec);
+  if (findEngine() && isHere(wanted)) return spec;
   const { checkHub, HubRefusal, hubAddress } = await import("./hub.ts");
   const { installEngine, installWeights } = await import("./install.ts");
-  for (const weights of wanted) if ("file" in weights) requireWeights(weights);
-  const missing = wanted.flatMap((weights) => ("source" in weights && !isHere(weights) ? [weights] : []));
+  if ("file" in wanted) requireWeights(wanted);
+  const missing = "source" in wanted && !isHere(wanted) ? wanted.source : undefined;
   try {
     // Asked first, so that nothing is installed for a model that cannot be had.
-    await Promise.all(missing.map(({ source }) => checkHub(source, options)));
-    const items = missing.map(({ name, source }) => `${name} (${source.megabytes} MB, from ${hubAddress()})`);
+    if (missing) await checkHub(missing, options);
+    const items = missing ? [`${wanted.name} (${missing.megabytes} MB, from ${hubAddress()})`] : [];
     if (!findEngine()) items.unshift(`the engine ${ENGINE_PACKAGE} ${ENGINE_VERSION} (about 85 MB, from npm)`);
-    if (items.length > 0) options.onNotice(`Fetching once, into ${cacheFolder()}: ${items.join(", ")}.`);
+    options.onNotice(`Fetching once, into ${cacheFolder()}: ${items.join(", ")}.`);
     if (!findEngine()) await installEngine(options);
-    for (const weights of missing) await installWeights(weights.name, weights.source, weightsFile(weights), options);
+    if (missing) await installWeights(wanted.name, missing, weightsFile(wanted), options);
     return spec;
   } catch (error) {
     if (!(error instanceof HubRefusal && spec === "local" && options.allowFallback)) throw error;
     options.onNotice(
-      `${hubAddress()} refused ${wanted[0]?.name} (HTTP ${error.status}), so the much smaller ${fallback} stands in.`,
+      `${hubAddress()} refused ${wanted.name} (HTTP ${error.status}), so the much smaller ${fallback} stands in.`,
     );
-    return prepare(fallback, fallback, needs, options);
+    return prepare(fallback, fallback, weightsOf, options);
   }
 }
 

@@ -12,13 +12,13 @@ export interface Checkpoint {
   } & Readonly<Record<string, unknown>>;
   readonly tokenizer: {
     readonly added_tokens: readonly { readonly id: number; readonly special: boolean }[];
-    readonly model: { readonly vocab: Readonly<Record<string, number>>; readonly merges?: readonly string[] };
+    readonly model: { readonly vocab: Readonly<Record<string, number>>; readonly merges?: readonly [string, string][] };
   };
-  readonly tokenizerConfig: { readonly chat_template?: string };
+  readonly chatTemplate?: string;
   readonly tensors: readonly StoredTensor[];
 }
 
-const TOKEN_TYPE = { normal: 1, control: 3 } as const;
+const TOKEN_TYPE = { normal: 1, control: 3, userDefined: 4 } as const;
 
 /** What every architecture states. `spell` gives an ordinary token's spelling in GGUF. */
 export function commonMetadata(
@@ -26,9 +26,12 @@ export function commonMetadata(
   { config, tokenizer }: Checkpoint,
   spell: (token: string) => string = (token) => token,
 ): Record<string, MetadataValue> {
-  const special = new Set(tokenizer.added_tokens.filter((token) => token.special).map((token) => token.id));
+  const added = new Map(tokenizer.added_tokens.map(({ id, special }) => [id, special]));
   const tokens: string[] = [];
-  for (const [token, id] of Object.entries(tokenizer.model.vocab)) tokens[id] = special.has(id) ? token : spell(token);
+  for (const [token, id] of Object.entries(tokenizer.model.vocab)) tokens[id] = added.has(id) ? token : spell(token);
+  // Publishers leave some control tokens unmarked, and their spelling gives them away.
+  const typeOf = (token: string, id: number): number =>
+    TOKEN_TYPE[!added.has(id) ? "normal" : added.get(id) || /^<\|.*\|>$/.test(token) ? "control" : "userDefined"];
   return {
     "general.architecture": architecture,
     [`${architecture}.block_count`]: config.num_hidden_layers,
@@ -37,7 +40,7 @@ export function commonMetadata(
     [`${architecture}.feed_forward_length`]: config.intermediate_size,
     [`${architecture}.attention.head_count`]: config.num_attention_heads,
     "tokenizer.ggml.tokens": tokens,
-    "tokenizer.ggml.token_type": Int32Array.from(tokens, (_, id) => TOKEN_TYPE[special.has(id) ? "control" : "normal"]),
+    "tokenizer.ggml.token_type": Int32Array.from(tokens, typeOf),
   };
 }
 

@@ -15,15 +15,25 @@ const ALIGNMENT = 32;
 const VALUE_TYPE = { u32: 4, i32: 5, f32: 6, bool: 7, string: 8, array: 9 } as const;
 const TENSOR_TYPE = { f32: 0, q8: 8 } as const;
 
-export function writeGguf(path: string, model: GgufModel, signal?: AbortSignal): Promise<void> {
-  return writeFile(path, chunksOf(model), { signal });
+export interface WriteOptions {
+  readonly signal?: AbortSignal;
+  /** The share of the weights that is written, from 0 to 1. */
+  onShare(share: number): void;
 }
 
-async function* chunksOf(model: GgufModel): AsyncGenerator<Uint8Array> {
+export function writeGguf(path: string, model: GgufModel, { signal, onShare }: WriteOptions): Promise<void> {
+  return writeFile(path, chunksOf(model, onShare), { signal });
+}
+
+async function* chunksOf(model: GgufModel, onShare: WriteOptions["onShare"]): AsyncGenerator<Uint8Array> {
   yield* padded(headerOf(model));
+  const total = model.tensors.reduce((sum, { shape }) => sum + countOf(shape), 0);
+  let done = 0;
   for (const tensor of model.tensors) {
     const values = await tensor.read();
     yield* padded(tensor.quantised ? quantiseQ8(values) : bytesOf(values));
+    done += values.length;
+    onShare(done / total);
   }
 }
 
@@ -35,7 +45,7 @@ function headerOf({ metadata, tensors }: GgufModel): Buffer {
   for (const { name, shape, quantised } of tensors) {
     const type = quantised ? TENSOR_TYPE.q8 : TENSOR_TYPE.f32;
     fields.push(text(name), u32(shape.length), ...shape.toReversed().map(u64), u32(type), u64(offset));
-    const count = shape.reduce((product, size) => product * size, 1);
+    const count = countOf(shape);
     offset += aligned(quantised ? (count / Q8_BLOCK_VALUES) * Q8_BLOCK_BYTES : count * 4);
   }
   return Buffer.concat(fields);
@@ -51,6 +61,7 @@ function typed(value: MetadataValue): Buffer {
   return Buffer.concat([u32(VALUE_TYPE.array), u32(type), u64(value.length), ...items]);
 }
 
+const countOf = (shape: readonly number[]): number => shape.reduce((product, size) => product * size, 1);
 const aligned = (length: number): number => Math.ceil(length / ALIGNMENT) * ALIGNMENT;
 const padded = (bytes: Buffer): Buffer[] => [bytes, Buffer.alloc(aligned(bytes.length) - bytes.length)];
 const bytesOf = (view: ArrayBufferView): Buffer => Buffer.from(view.buffer, view.byteOffset, view.byteLength);

@@ -1,11 +1,12 @@
+import { existsSync } from "node:fs";
 import { open, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { bertGguf } from "./bert.ts";
-import { writeGguf } from "./gguf.ts";
-import { llamaGguf } from "./llama.ts";
+import { type WriteOptions, writeGguf } from "./gguf.ts";
+import { graniteGguf } from "./granite.ts";
 import { storedTensors } from "./safetensors.ts";
 
-const IMPORTERS = { llama: llamaGguf, bert: bertGguf };
+const IMPORTERS = { granite: graniteGguf, bert: bertGguf };
 
 export type Architecture = keyof typeof IMPORTERS;
 
@@ -14,17 +15,17 @@ export async function importCheckpoint(
   architecture: Architecture,
   folder: string,
   target: string,
-  signal?: AbortSignal,
+  options: WriteOptions,
 ): Promise<void> {
-  const [config, tokenizer, tokenizerConfig] = await Promise.all(
-    ["config.json", "tokenizer.json", "tokenizer_config.json"].map(async (name) =>
-      JSON.parse(await readFile(join(folder, name), "utf8")),
-    ),
+  const [config, tokenizer] = await Promise.all(
+    ["config.json", "tokenizer.json"].map(async (name) => JSON.parse(await readFile(join(folder, name), "utf8"))),
   );
+  const templateFile = join(folder, "chat_template.jinja");
+  const chatTemplate = existsSync(templateFile) ? await readFile(templateFile, "utf8") : undefined;
   const weights = await open(join(folder, "model.safetensors"));
   try {
     const tensors = await storedTensors(weights);
-    await writeGguf(target, IMPORTERS[architecture]({ config, tokenizer, tokenizerConfig, tensors }), signal);
+    await writeGguf(target, IMPORTERS[architecture]({ config, tokenizer, chatTemplate, tensors }), options);
   } finally {
     await weights.close();
   }

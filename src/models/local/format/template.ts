@@ -1,0 +1,197 @@
+import {
+  type JsonObject,
+  type Message,
+  ModelError,
+  type ModelRequest,
+  messageOf,
+  type ToolDefinition,
+  textOf,
+} from "../../../core/index.ts";
+import { type CallFormat, learnCallFormat, PROBE } from "./call-format.ts";
+import { compileTemplate, type Render } from "./jinja.ts";
+
+export interface TemplateTokens {
+  readonly bos: string;
+  readonly eos: string;
+  /** The text of every token that ends a reply. */
+  readonly ends: readonly string[];
+}
+
+export type Conversation = Pick<ModelRequest, "instructions" | "messages" | "tools">;
+
+/** A message as templates expect it. */
+interface Turn {
+  role: "system" | "user" | "assistant" | "tool";
+  content: string;
+  reasoning_content?: string;
+  tool_calls?: { id: string; type: "function"; function: { name: string; arguments: JsonObject } }[];
+  tool_call_id?: string;
+  name?: string;
+}
+
+/** What a template can show. It is found by trial, so no family of models is known by name. */
+interface Abilities {
+  system: boolean;
+  tools: boolean;
+  calls: boolean;
+  severalCalls: boolean;
+  results: boolean;
+  userAfterResult: boolean;
+}
+
+const TASK: Turn = { role: "user", content: "probe_task" };
+const RESULT = "probe_result";
+
+/** A model's own chat template, and the way of calling tools that it shows. */
+export class ChatTemplate {
+  /** Absent when the template has no tools, or writes calls in a syntax of its own. */
+  readonly callFormat?: CallFormat;
+  readonly mayThink: boolean;
+  readonly #render: Render;
+  readonly #tokens: TemplateTokens;
+  readonly #can: Abilities;
+  /** Its prompt asks for calls between these tags. */
+  readonly #tagsCalls: boolean;
+
+  /** Throws when the template cannot render even one message. */
+  constructor(source: string, tokens: TemplateTokens) {
+    this.#render = compileTemplate(source);
+    this.#tokens = tokens;
+    this.mayThink = /think|reasoning/i.test(source);
+    this.#fill([TASK], [], true);
+    const opening = this.#try([TASK]);
+    const exchange = (...names: string[]): Turn[] => [
+      TASK,
+      { role: "assistant", content: "", tool_calls: names.map((name, at) => toolCall(name, {}, at)) },
+      ...names.map((name, at) => resultTurn(name, RESULT, at)),
+    ];
+    const afterTask = (turns: Turn[]): string => this.#try(turns).split(TASK.content).at(-1) ?? "";
+    const beforeResults = (turns: Turn[]): string => afterTask(turns).split(RESULT)[0] ?? "";
+    this.#tagsCalls = opening.includes("<tool_call>");
+    this.#can = {
+      system: this.#try([{ role: "system", content: "probe_system" }, TASK], []).includes("probe_system"),
+      tools: opening.includes(PROBE.tool.description),
+      calls: beforeResults(exchange(PROBE.tool.name)).includes(PROBE.tool.name),
+      severalCalls: beforeResults(exchange(PROBE.tool.name, "probe_second")).includes("probe_second"),
+      results: afterTask(exchange(PROBE.tool.name)).includes(RESULT),
+      userAfterResult: this.#try([...exchange(PROBE.tool.name), { role: "user", content: "again" }]) !== "",
+    };
+    if (this.#can.tools) this.callFormat = learnCallFormat((inputs) => this.#replyWith(inputs));
+  }
+
+  /** `shield` is given every text that comes from the conversation and not from the template. */
+  render(conversation: Conversation, thinking: boolean, shield: (text: string) => string = (text) => text): string {
+    if (conversation.tools.length > 0 && !this.#can.tools) {
+      throw new ModelError("tools_unsupported", "The model's chat template has no place for tools.");
+    }
+    const tools = conversation.tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));
+    const turns = this.#turnsOf(conversation, shield);
+    try {
+      return this.#fill(turns, shielded(tools, shield), thinking);
+    } catch (cause) {
+      const message = `The model's chat template cannot show this request: ${messageOf(cause)}`;
+      throw new ModelError(tools.length > 0 ? "tools_unsupported" : "bad_request", message, { cause });
+    }
+  }
+
+  #turnsOf({ instructions, messages }: Conversation, shield: (text: string) => string): Turn[] {
+    const turns: Turn[] = [];
+    const say = (content: string): void => {
+      const last = turns.at(-1);
+      // Many templates insist that the speakers take turns.
+      const joins = last?.role === "user" || (last?.role === "tool" && !this.#can.userAfterResult);
+      if (joins) last.content += `\n\n${content}`;
+      else turns.push({ role: "user", content });
+    };
+    if (instructions) turns.push({ role: this.#can.system ? "system" : "user", content: shield(instructions) });
+    const places = new Map<string, number>();
+    let waiting: NonNullable<Turn["tool_calls"]> = [];
+    for (const message of messages) {
+      const content = shield(textOnly(message));
+      if (message.role === "assistant") {
+        waiting = message.calls.map(({ key, tool, input }) => {
+          places.set(key, turns.length * 100 + (places.size % 100));
+          return toolCall(shield(tool), shielded(input, shield), places.get(key) ?? 0);
+        });
+        const now = waiting.splice(0, this.#can.calls && !this.#can.severalCalls ? 1 : waiting.length);
+        const reasoning = message.reasoning && { reasoning_content: shield(message.reasoning) };
+        turns.push({ ...this.#replyTurn(content, now), ...reasoning });
+      } else if (message.role === "tool" && this.#can.results) {
+        turns.push(resultTurn(shield(message.call.tool), content, places.get(message.call.key) ?? 0));
+        if (waiting.length > 0) turns.push(this.#replyTurn("", waiting.splice(0, 1)));
+      } else say(content);
+    }
+    return turns;
+  }
+
+  /** Where the template would leave calls out, they are written into the text, as the model itself writes them. */
+  #replyTurn(content: string, calls: NonNullable<Turn["tool_calls"]>): Turn {
+    if (calls.length === 0) return { role: "assistant", content };
+    if (this.#can.calls) return { role: "assistant", content, tool_calls: calls };
+    const written = calls.map(({ function: call }) => {
+      const json = JSON.stringify(call, null, 1).replace(/,\n */g, ", ").replace(/\n */g, "");
+      return this.#tagsCalls ? `<tool_call>\n${json}\n</tool_call>` : json;
+    });
+    return { role: "assistant", content: [content, ...written].filter(Boolean).join("\n") };
+  }
+
+  /** What the model would write to make these calls, up to the token that ends its reply. Empty if that cannot be told. */
+  #replyWith(inputs: readonly JsonObject[]): string {
+    if (inputs.length > 1 && this.#can.calls && !this.#can.severalCalls) return "";
+    const calls = inputs.map((input, at) => toolCall(PROBE.tool.name, input, at));
+    const results = calls.map((_, at) => resultTurn(PROBE.tool.name, RESULT, at));
+    const whole = this.#try([TASK, this.#replyTurn("", calls), ...results]);
+    const prompt = this.#try([TASK]).replace(/\s*<think>\s*$/, "");
+    const afterTask = (text: string): string => text.slice(text.lastIndexOf(TASK.content));
+    if (!afterTask(whole).startsWith(afterTask(prompt))) return "";
+    const [reply = ""] = afterTask(whole).slice(afterTask(prompt).length).split(RESULT);
+    const lastCall = reply.lastIndexOf(PROBE.key);
+    const ends = this.#tokens.ends.map((end) => reply.indexOf(end, lastCall)).filter((at) => at >= 0);
+    return ends.length > 0 ? reply.slice(0, Math.min(...ends)).replace(/^[\s\S]*<\/think>/, "") : "";
+  }
+
+  #try(turns: readonly Turn[], tools: readonly ToolDefinition[] = [PROBE.tool]): string {
+    try {
+      return this.#fill(turns, tools, true);
+    } catch {
+      return "";
+    }
+  }
+
+  #fill(messages: readonly Turn[], tools: readonly ToolDefinition[], thinking: boolean): string {
+    const functions = tools.map(({ name, description, inputSchema: parameters }) => ({
+      type: "function",
+      function: { name, description, parameters },
+    }));
+    return this.#render({
+      messages,
+      ...(functions.length > 0 && { tools: functions }),
+      add_generation_prompt: true,
+      enable_thinking: thinking,
+      bos_token: this.#tokens.bos,
+      eos_token: this.#tokens.eos,
+    });
+  }
+}
+
+/** Nine letters and digits, which the strictest templates ask for. */
+function callId(place: number): string {
+  return `${PROBE.idPrefix}${String(place % 1e5).padStart(5, "0")}`;
+}
+
+function toolCall(name: string, input: JsonObject, place: number): NonNullable<Turn["tool_calls"]>[number] {
+  return { id: callId(place), type: "function", function: { name, arguments: input } };
+}
+
+function resultTurn(name: string, content: string, place: number): Turn {
+  return { role: "tool", name, content, tool_call_id: callId(place) };
+}
+
+function shielded<Value>(value: Value, shield: (text: string) => string): Value {
+  return JSON.parse(shield(JSON.stringify(value)));
+}
+
+function textOnly({ parts }: Message): string {
+  if (parts.every((part) => part.type === "text")) return textOf(parts);
+  throw new ModelError("bad_request", "A local model cannot read images. Send text, or choose a model that can.");
+}

@@ -1,0 +1,102 @@
+import { randomInt } from "node:crypto";
+import type { ModelReply, ModelRequest, StreamOptions } from "../../core/index.ts";
+import type { Sampling } from "./catalog.ts";
+import type { ChatModel } from "./chat-model.ts";
+import type { GrammarState, Sequence, TokenBias } from "./engine-api.ts";
+import { answerGrammar, callGrammar } from "./format/call-grammar.ts";
+import { callOpeners, readCalls } from "./format/read-calls.ts";
+import { ReplyText } from "./format/reply-text.ts";
+import { isLooping } from "./repetition.ts";
+
+export interface Generation {
+  readonly request: ModelRequest;
+  readonly prompt: string;
+  /** The sequence holds all of these but the last. */
+  readonly promptTokens: readonly number[];
+  readonly sampling: Sampling;
+  readonly maxTokens: number;
+  readonly thinkingTokens: number;
+}
+
+/** How far back the presence penalty looks. */
+const PENALISED_TOKENS = 64;
+
+/** Generates one reply: free reasoning and text, then calls that a grammar holds to their tools' schemas. */
+export async function generate(
+  chatModel: ChatModel,
+  sequence: Sequence,
+  { request, prompt, promptTokens, sampling, maxTokens, thinkingTokens }: Generation,
+  { signal, onDelta }: StreamOptions,
+): Promise<Omit<ModelReply, "usage"> & { outputTokens: number }> {
+  const { api, model, template, vocabulary } = chatModel;
+  const { tools, outputSchema, stop = [] } = request;
+  const mayCall = tools.length > 0 && request.toolChoice !== "none";
+  const format = mayCall ? template.callFormat : undefined;
+  const said = new ReplyText(prompt, { callOpeners: format ? callOpeners(format, tools) : [], stop }, onDelta);
+  const decode = vocabulary.decoder(promptTokens);
+  const generated: number[] = [];
+
+  let grammar: GrammarState | undefined;
+  const holdTo = async (text: string | undefined): Promise<void> => {
+    if (!text) return;
+    grammar = new api.LlamaGrammarEvaluationState({ model, grammar: await model.llama.createGrammar({ grammar: text }) });
+  };
+  const answer = outputSchema && !mayCall ? answerGrammar(outputSchema) : undefined;
+  if (said.phase === "start" && !(template.mayThink && thinkingTokens > 0)) await holdTo(answer);
+
+  const { presencePenalty, ...choice } = sampling;
+  const tokens = sequence.evaluate(promptTokens.slice(-1), {
+    ...choice,
+    seed: randomInt(2 ** 31),
+    // Calls are spared: a penalty spoils the copying of paths and numbers.
+    repeatPenalty: presencePenalty
+      ? { penalty: 1, presencePenalty, punishTokens: () => (grammar ? [] : generated.slice(-PENALISED_TOKENS)) }
+      : undefined,
+    tokenBias: tools.length > 0 && !mayCall ? againstCalls(chatModel) : undefined,
+    grammarEvaluationState: () => grammar,
+  });
+
+  let finish: ModelReply["finish"] = "stop";
+  try {
+    for (let next = await tokens.next(); !next.done; ) {
+      signal.throwIfAborted();
+      const before = said.phase;
+      generated.push(next.value);
+      said.write(decode(next.value));
+      const looping = isLooping(generated, promptTokens);
+      let forced: number[] | undefined;
+      // Reasoning that has used its budget, or goes round in circles, is closed for the model, which then answers.
+      if (said.phase === "reasoning" && (looping || generated.length >= thinkingTokens)) {
+        const closing = `\n${said.closer}\n\n`;
+        forced = [next.value, ...model.tokenize(closing, true, "trimLeadingSpace")];
+        generated.push(...forced.slice(1));
+        said.write(closing);
+      } else if (looping) finish = "repeating";
+      if (finish === "stop" && said.phase !== "stopped" && generated.length >= maxTokens) finish = "length";
+      if (finish !== "stop" || said.phase === "stopped") break;
+      if (format && said.phase === "calls" && before !== "calls") await holdTo(callGrammar(format, tools, said.calls));
+      if (before === "reasoning" && said.phase === "text" && !said.text) await holdTo(answer);
+      next = await tokens.next(forced);
+    }
+  } finally {
+    await tokens.return();
+  }
+  said.end();
+
+  const outputTokens = generated.length;
+  if (finish === "repeating") {
+    onDelta({ type: "reset" });
+    return { text: "", calls: [], finish, outputTokens };
+  }
+  const calls = format && said.calls && finish === "stop" ? readCalls(said.calls, format, tools) : undefined;
+  // What is not in the template's own form stays in the text, where the protocol looks for calls in any form.
+  const text = (said.text + (calls ? "" : said.calls)).trimEnd();
+  return { text, reasoning: said.reasoning.trimEnd() || undefined, calls: calls ?? [], finish, outputTokens };
+}
+
+/** Rules out the token that opens a call, where the model has one for that alone. */
+function againstCalls({ api, model, template }: ChatModel): TokenBias | undefined {
+  const tag = /^(?:<[^<>]+>|\[[A-Z_]+\])/.exec(template.callFormat?.start ?? "")?.[0];
+  const [token, ...more] = tag ? model.tokenize(tag, true, "trimLeadingSpace") : [];
+  return token === undefined || more.length > 0 ? undefined : api.TokenBias.for(model).set(token, "never");
+}
