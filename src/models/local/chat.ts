@@ -70,7 +70,13 @@ async function reply(
   }
 
   // Instructions and tools, then examples: what other runs will send too, and nothing that a user said.
-  const examples = request.messages.slice(0, Math.max(0, request.messages.findIndex(({ seq }) => seq > 0)));
+  const examples = request.messages.slice(
+    0,
+    Math.max(
+      0,
+      request.messages.findIndex(({ seq }) => seq > 0),
+    ),
+  );
   const held = promptTokens.slice(0, -1);
   const prefixes = (examples.length > 0 ? [[], examples] : [[]]).map((shown) =>
     commonStart(vocabulary.tokenize(render([...shown, { role: "user", parts: [], seq: 0 }])), held),
@@ -80,7 +86,14 @@ async function reply(
   const maxTokens = Math.min(room, request.maxOutputTokens ?? Infinity, settings.maxOutputTokens);
   const sampling = samplingFor(chatModel, settings, request);
   // Reasoning that took all of a short limit would leave no reply.
-  const generation = { request, prompt, promptTokens, sampling, maxTokens, thinkingTokens: Math.min(thinkingTokens, maxTokens * 0.75) };
+  const generation = {
+    request,
+    prompt,
+    promptTokens,
+    sampling,
+    maxTokens,
+    thinkingTokens: Math.min(thinkingTokens, maxTokens * 0.75),
+  };
   const { outputTokens, ...said } = await generate(chatModel, sequence, generation, options);
   return { ...said, usage: { inputTokens, outputTokens, cachedTokens, costUsd: 0 } };
 }

@@ -50,7 +50,9 @@ export interface LlamaModel {
 }
 
 export interface Metadata {
-  readonly general?: { readonly sampling?: { readonly temp?: number; readonly top_p?: number; readonly top_k?: number } };
+  readonly general?: {
+    readonly sampling?: { readonly temp?: number; readonly top_p?: number; readonly top_k?: number };
+  };
   readonly tokenizer?: {
     readonly chat_template?: string;
     readonly "chat_template.tool_use"?: string;

@@ -39,7 +39,10 @@ export async function generate(
   let grammar: GrammarState | undefined;
   const holdTo = async (text: string | undefined): Promise<void> => {
     if (!text) return;
-    grammar = new api.LlamaGrammarEvaluationState({ model, grammar: await model.llama.createGrammar({ grammar: text }) });
+    grammar = new api.LlamaGrammarEvaluationState({
+      model,
+      grammar: await model.llama.createGrammar({ grammar: text }),
+    });
   };
   const answer = outputSchema && !mayCall ? answerGrammar(outputSchema) : undefined;
   if (said.phase === "start" && !(template.mayThink && thinkingTokens > 0)) await holdTo(answer);

@@ -24,7 +24,8 @@ function pythonStr(value: unknown): string {
 /** The library keeps an object as a map, and wraps each member's value. */
 function pythonRepr(value: unknown): string {
   const member = (wrapped: { readonly value: unknown }): string => pythonRepr(wrapped.value);
-  if (value instanceof Map) return `{${Array.from(value, ([key, item]) => `${pythonRepr(key)}: ${member(item)}`).join(", ")}}`;
+  if (value instanceof Map)
+    return `{${Array.from(value, ([key, item]) => `${pythonRepr(key)}: ${member(item)}`).join(", ")}}`;
   if (Array.isArray(value)) return `[${value.map(member).join(", ")}]`;
   if (typeof value === "boolean") return value ? "True" : "False";
   if (typeof value !== "string") return String(value ?? "None");

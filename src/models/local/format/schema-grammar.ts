@@ -67,7 +67,9 @@ export class Grammar {
     const properties = isJsonObject(schema.properties) ? schema.properties : {};
     const required = new Set(Array.isArray(schema.required) ? schema.required : []);
     const keys = Object.keys(properties);
-    const written = new Map(keys.map((key) => [key, this.rule(syntax.declared(key, properties[key], required.has(key)))]));
+    const written = new Map(
+      keys.map((key) => [key, this.rule(syntax.declared(key, properties[key], required.has(key)))]),
+    );
     const others = schema.additionalProperties ?? (schema.patternProperties !== undefined || !schema.properties);
     const other = others === false ? undefined : this.rule(syntax.undeclared(others));
     const states = new Map<string, string>();
