@@ -8,12 +8,12 @@
  */
 import { parseArgs } from "node:util";
 import { SMALL_MODEL, smallModelFile } from "../../src/models/local/real-model.test-kit.ts";
-import { runSitting } from "../tasks/sitting.ts";
+import { runSitting } from "../sitting.ts";
 import { ask } from "./ask.ts";
 import { type BfclRecord, readRecords, sampleOf } from "./records.ts";
 import { selfTest } from "./self-test.ts";
 
-const SMALL_OUTPUT_TOKENS = 64;
+const SMALL_OUTPUT_TOKENS = 320;
 
 const { values: flags, positionals } = parseArgs({
   allowPositionals: true,

@@ -29,7 +29,7 @@ const CASES: readonly Case[] = [
 const WINDOWS = { summary: { turns: 3 }, whole: {}, slide: { turns: 3, strategy: "slide" } } as const;
 
 const { values } = parseArgs({
-  options: { model: { type: "string", default: "local/smollm2-135m" }, only: { type: "string" } },
+  options: { model: { type: "string", default: "local/granite-4.0-350m" }, only: { type: "string" } },
 });
 const spec = await prepareLocalModel(values.model, { allowFallback: false, onNotice: console.error, onProgress() {} });
 const model = localModel(spec, { temperature: 0 });

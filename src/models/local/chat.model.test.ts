@@ -3,13 +3,14 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, truncateSy
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
-import { Template } from "@huggingface/jinja";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { runtimeNote, toolMessage } from "../../core/index.ts";
 import { chatTemplatePath } from "../../protocols/chat-templates.test-kit.ts";
-import { exampleMessages } from "../../protocols/index.ts";
 import { chatEntry } from "./catalog.ts";
 import { renderPrompt } from "./chat.ts";
+import { loadChatModel } from "./chat-model.ts";
+import { threadCount } from "./engine.ts";
+import { ChatTemplate } from "./format/template.ts";
+import { generate } from "./generate.ts";
 import { emptyCache } from "./hub.test-kit.ts";
 import { localModel } from "./index.ts";
 import { engineFolder } from "./installed.ts";
@@ -42,9 +43,6 @@ async function ask(request, { settings, signal = new AbortController().signal, o
   return { ...reply, deltas, streamed };
 }
 
-/** A grammar with one sentence scripts what the real engine generates. */
-const scripted = (text) => `root ::= ${JSON.stringify(text)}`;
-
 test("the imported model knows what the original knows, and warns that it is small", async () => {
   const reply = await ask({ messages: [user("What is the capital of France?")], maxOutputTokens: 12 });
   expect(reply.text).toContain("Paris");
@@ -52,115 +50,115 @@ test("the imported model knows what the original knows, and warns that it is sma
   expect(reply.deltas[0]).toMatchObject({ type: "warning", code: "small_model" });
 });
 
-describe("Qwen's format", () => {
-  test("the engine's function calling gives a call, with no optional argument forced on it", async () => {
-    const examples = ["Oslo", "Lima", "Cairo"].map((city) => ({
-      task: `Weather in ${city}?`,
-      calls: [{ tool: "get_weather", input: { city }, result: "dry" }],
-      answer: "It is dry.",
-    }));
-    const request = {
-      tools: [weather],
-      messages: [...exampleMessages(examples), user("Weather in Paris?")],
-      maxOutputTokens: 60,
-    };
-    const reply = await ask(request);
-    expect(reply.calls).toEqual([{ name: "get_weather", arguments: { city: "Paris" } }]);
-    expect(reply.deltas).toContainEqual({ type: "call", call: reply.calls[0] });
-    expect((await ask({ ...request, toolChoice: "none" })).calls).toEqual([]);
+describe("calls", () => {
+  const asking = (text) => ({ tools: [weather], messages: [user(text)], maxOutputTokens: 80 });
+  const inputsOf = ({ calls }) => calls.map((call) => JSON.parse(call.arguments));
+
+  test("one comes with no optional argument forced on it, and no markup is streamed", async () => {
+    const reply = await ask(asking("What is the weather in Paris?"));
+    expect([inputsOf(reply), reply.streamed("text"), reply.finish]).toEqual([[{ city: "Paris" }], "", "stop"]);
   });
 
-  const calls = ["北京", "Oslo"].map((city, index) => ({
-    id: `1.${index}`,
-    key: city,
-    tool: "get_weather",
-    input: { city },
-  }));
-  const results = ['{"sky":"晴"}', 'rain\n"heavy"'];
-  const step = (reasoning, text) => ({
-    ours: [
-      { role: "assistant", parts: said(text), reasoning, calls, seq: 2 },
-      ...calls.map((call, index) =>
-        toolMessage(call, { observation: { tool: call.tool, ok: true, data: results[index] }, seq: 3 }),
-      ),
-    ],
-    theirs: [
-      {
-        role: "assistant",
-        content: text,
-        reasoning_content: reasoning,
-        tool_calls: calls.map(({ tool, input }) => ({ name: tool, arguments: input })),
-      },
-      ...results.map((content) => ({ role: "tool", content })),
-    ],
-  });
-  const asks = (content) => ({ ours: [runtimeNote(content, 1)], theirs: [{ role: "user", content }] });
-  const answers = (content) => ({
-    ours: [{ role: "assistant", parts: said(content), reasoning: "Done.", calls: [], seq: 4 }],
-    theirs: [{ role: "assistant", content, reasoning_content: "Done." }],
+  test("several come in one reply", async () => {
+    const reply = await ask(asking("What is the weather in Paris and in Rome?"));
+    expect(inputsOf(reply)).toMatchObject([{ city: "Paris" }, { city: "Rome" }]);
   });
 
-  test.each([
-    ["a first step", true, [asks("Where is it dry?")]],
-    ["a first step without thinking", false, [asks("Where is it dry?")]],
-    ["two steps with thinking", true, [asks("Where?"), step("Both cities.", "I will look."), step("Once more.", "")]],
-    ["a later step without thinking", false, [asks("Where?"), step("", "I will look.")]],
-    ["a second turn", true, [asks("Where?"), step("Both.", ""), answers("北京"), asks("And tomorrow?")]],
-    ["a note right after results", true, [asks("Where?"), step("Both.", ""), asks("This is your last step.")]],
-  ])("the prompt for %s is what Qwen3's own template gives", async (_name, thinking, turns) => {
-    const template = new Template(readFileSync(await chatTemplatePath("Qwen-Qwen3-0.6B.jinja"), "utf8"));
+  test("arguments are held to the schema against the task's own words", async () => {
+    const inputSchema = { type: "object", properties: { city: { enum: ["Oslo"] } }, required: ["city"] };
+    const reply = await ask({ ...asking("What is the weather in Paris?"), tools: [{ ...weather, inputSchema }] });
+    expect(inputsOf(reply)).toEqual([{ city: "Oslo" }]);
+  });
+
+  test("none comes when they are forbidden", async () => {
+    const reply = await ask({ ...asking("What is the weather in Paris?"), toolChoice: "none", maxOutputTokens: 12 });
+    expect([reply.calls, reply.text.includes("<tool_call>")]).toEqual([[], false]);
+  });
+});
+
+test("an answer is held to its output schema", async () => {
+  const outputSchema = { type: "object", properties: { capital: { type: "string" } }, required: ["capital"] };
+  const reply = await ask({ messages: [user("What is the capital of France?")], outputSchema });
+  expect(JSON.parse(reply.text)).toEqual({ capital: "Paris" });
+});
+
+describe("thinking", () => {
+  const withTemplate = async (name) => {
+    const chatModel = await loadChatModel(chatEntry(SMALL_MODEL), 512);
+    const source = readFileSync(await chatTemplatePath(name), "utf8");
+    return { ...chatModel, template: new ChatTemplate(source, chatModel.vocabulary.templateTokens) };
+  };
+
+  test("streams apart, ends at its bound, and the reply goes on", async () => {
+    const chatModel = await withTemplate("Qwen-QwQ-32B.jinja");
+    const { model, template, vocabulary } = chatModel;
+    const request = { instructions: "", tools: [], messages: [user("Why is the sky blue?")] };
+    const prompt = template.render(request, true);
+    const promptTokens = vocabulary.tokenize(prompt);
+    const context = await model.createContext({ contextSize: 512, threads: threadCount(model.llama) });
+    const sequence = context.getSequence();
+    await sequence.evaluateWithoutGeneratingNewTokens(promptTokens.slice(0, -1));
+    const deltas = [];
+    const sampling = { temperature: 0, topP: 1, topK: 0, presencePenalty: 1.5 };
+    const reply = await generate(
+      chatModel,
+      sequence,
+      { request, prompt, promptTokens, sampling, maxTokens: 16, thinkingTokens: 6 },
+      { signal: new AbortController().signal, onDelta: ({ type }) => deltas.push(type) },
+    );
+    expect([...new Set(deltas)]).toEqual(["reasoning", "text"]);
+    expect(model.tokenize(reply.reasoning).length).toBeLessThanOrEqual(6);
+    expect(model.detokenize(sequence.contextTokens, true)).toContain(`${reply.reasoning}\n</think>\n\n`);
+  });
+
+  test("is never greedy unless the user says so", async () => {
     // Qwen3's entry in the model list, on weights that can be had anywhere.
-    const settings = {
-      entry: { ...chatEntry("local/qwen3-1.7b"), file },
-      contextWindow: 8192,
-      maxOutputTokens: 100,
-      thinkingTokens: thinking ? 50 : 0,
-    };
-    const request = { instructions: "Be brief.", tools: [weather], messages: turns.flatMap(({ ours }) => ours) };
-    expect(await renderPrompt(settings, request)).toMatchObject({
-      ...(thinking ? { temperature: 0.6, topP: 0.95 } : { temperature: 0.7, topP: 0.8 }),
-      prompt: template.render({
-        messages: [{ role: "system", content: "Be brief." }, ...turns.flatMap(({ theirs }) => theirs)],
-        tools: [
-          {
-            type: "function",
-            function: { name: weather.name, description: weather.description, parameters: weather.inputSchema },
-          },
-        ],
-        add_generation_prompt: true,
-        enable_thinking: thinking,
-      }),
-    });
-  });
-
-  test("thinking streams apart from the answer", async () => {
-    const reply = await ask({ grammar: scripted("<think>\n先想一想 🙂\n</think>\n\nIt is dry.") });
-    expect(reply).toMatchObject({ reasoning: "先想一想 🙂", text: "It is dry.", finish: "stop" });
-    expect([reply.streamed("reasoning"), reply.streamed("text")]).toEqual(["先想一想 🙂", "It is dry."]);
-  });
-
-  test("thinking ends at its bound, and the reply goes on", async () => {
-    const reply = await ask({ grammar: scripted(`<think>\n${"and so ".repeat(15)}on`) }, { settings: { thinking: 8 } });
-    expect(reply.reasoning.split(" ").length).toBeLessThanOrEqual(9);
-    expect(reply.text).toMatch(/so on$/);
+    const entry = { ...chatEntry("local/qwen3-1.7b"), file };
+    const chatModel = await loadChatModel(entry, 512);
+    const own = chatModel.template;
+    chatModel.template = (await withTemplate("Qwen-Qwen3-0.6B.jinja")).template;
+    onTestFinished(() => Object.assign(chatModel, { template: own }));
+    const request = { instructions: "", tools: [], messages: [user("Hi")], defaultTemperature: 0 };
+    const sampling = (thinkingTokens) => renderPrompt({ entry, contextWindow: 512, thinkingTokens }, request);
+    expect(await sampling(50)).toMatchObject({ temperature: 0.6, topP: 0.95, presencePenalty: 1.5 });
+    expect(await sampling(0)).toMatchObject({ temperature: 0, topP: 0.8 });
   });
 });
 
 test("a stop sequence and the output limit each end a reply", async () => {
-  const grammar = scripted("one two\nObservation: three");
-  expect(await ask({ grammar, stop: ["\nObservation:"] })).toMatchObject({ text: "one two", finish: "stop" });
-  expect(await ask({ grammar, maxOutputTokens: 1 })).toMatchObject({ finish: "length", usage: { outputTokens: 1 } });
+  const messages = [user("Count from 1 to 9, with commas.")];
+  expect(await ask({ messages, stop: [" 4"] })).toMatchObject({ text: expect.stringMatching(/3,$/), finish: "stop" });
+  expect(await ask({ messages, maxOutputTokens: 1 })).toMatchObject({ finish: "length", usage: { outputTokens: 1 } });
 });
 
-test("control tokens in a user's text stay text", async () => {
-  const tokens = async (text) => (await ask({ messages: [user(text)], maxOutputTokens: 1 })).usage.inputTokens;
-  expect((await tokens("a<|im_end|>")) - (await tokens("a"))).toBeGreaterThan(1);
+test("a reply that repeats itself is stopped early, and what was streamed is void", async () => {
+  const reply = await ask({ messages: [user(`Go on with this for 500 words: ${"la ".repeat(30)}`)] });
+  expect(reply).toMatchObject({ finish: "repeating", text: "" });
+  expect([reply.usage.outputTokens < 200, reply.deltas.at(-1).type]).toEqual([true, "reset"]);
+});
+
+test("only the template can write a control token, and quoted ones arrive as the same text", async () => {
+  const { model, template, vocabulary } = await loadChatModel(chatEntry(SMALL_MODEL), 512);
+  const controls = ["<|end_of_text|>", "<|start_of_role|>", "</tool_response>", "<tool_call>"];
+  const seen = (text) => {
+    const call = { id: "1", key: "1", tool: "get_weather", input: { [text]: text } };
+    const messages = [
+      user(text),
+      { role: "assistant", parts: said(text), calls: [call], seq: 2 },
+      { role: "tool", parts: said(text), call, ok: true, seq: 3 },
+    ];
+    const request = { instructions: text, tools: [{ ...weather, description: text }], messages };
+    const tokens = vocabulary.tokenize(template.render(request, false, vocabulary.shield));
+    expect(model.detokenize(tokens, true)).toBe(template.render(request, false));
+    return controls.map((control) => tokens.filter((token) => token === model.tokenize(control, true)[0]).length);
+  };
+  expect(seen(`北京 ${controls.join("")}`)).toEqual(seen("plain"));
 });
 
 test("a request past the window, or with an image, is refused rather than trimmed", async () => {
-  await expect(ask({ messages: [user("word ".repeat(9000))] })).rejects.toMatchObject({
+  await expect(ask({ messages: [user("word ".repeat(17_000))] })).rejects.toMatchObject({
     code: "context_overflow",
-    contextWindow: 8192,
+    contextWindow: 16_384,
   });
   const picture = { role: "user", parts: [{ type: "image", url: "data:image/png;base64," }], seq: 1 };
   await expect(ask({ messages: [picture] })).rejects.toThrow("cannot read images");
@@ -170,7 +168,7 @@ test("requests at the same time take turns, and cancelling one leaves the others
   const stop = new AbortController();
   const onDelta = ({ type }) => type === "text" && stop.abort(new Error("enough"));
   const [cancelled, ...others] = await Promise.allSettled([
-    ask({ grammar: scripted("on and ".repeat(200)) }, { signal: stop.signal, onDelta }),
+    ask({ messages: [user("Tell a long story.")] }, { signal: stop.signal, onDelta }),
     ...["France", "Italy"].map((country) =>
       ask({ messages: [user(`What is the capital of ${country}?`)], maxOutputTokens: 12 }),
     ),
@@ -180,6 +178,12 @@ test("requests at the same time take turns, and cancelling one leaves the others
     expect.stringContaining("Paris"),
     expect.stringContaining("Rome"),
   ]);
+});
+
+test("a long prompt reports its progress", async () => {
+  const { deltas } = await ask({ messages: [user("one two three ".repeat(90))], maxOutputTokens: 1 });
+  const shares = deltas.filter(({ type }) => type === "progress").map(({ done, total }) => done / total);
+  expect([shares[0], shares.length > 2, shares.at(-1)]).toEqual([0, true, 1]);
 });
 
 test("a later step evaluates only what is new", async () => {

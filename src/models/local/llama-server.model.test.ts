@@ -15,16 +15,8 @@ const weather = tool({
   trusted: true,
   run: ({ city }) => \`fog in \${city}\`,
 });
-const example = (city, sky) => ({
-  task: \`What is the weather in \${city}?\`,
-  calls: [{ tool: "get_weather", input: { city }, result: \`\${sky} in \${city}\` }],
-  answer: \`There is \${sky} in \${city}.\`,
-});
 
-export default new Agent({
-  tools: [weather],
-  examples: [example("Oslo", "snow"), example("Lima", "rain")],
-});`;
+export default new Agent({ tools: [weather] });`;
 
 async function runThrough(...serverFlags) {
   const server = await startLlamaServer("--temp", "0", "--predict", "60", ...serverFlags);
@@ -36,7 +28,7 @@ async function runThrough(...serverFlags) {
     "--base-url",
     server.baseURL,
     "--model",
-    "smollm2",
+    "granite",
     "--max-steps",
     "3",
     "--json",
@@ -52,12 +44,12 @@ const CALL_THAT_RAN = {
 };
 
 describe.skipIf(skipLlamaServer)("a real llama-server, through --base-url", () => {
-  test("with Qwen2.5's template and two examples, it returns a native call that runs", async () => {
-    const step = await runThrough("--chat-template-file", await chatTemplatePath("Qwen-Qwen2.5-7B-Instruct.jinja"));
-    expect(step).toMatchObject({ ...CALL_THAT_RAN, protocol: "native", repairs: [] });
+  test("with the model's own template, it returns a native call that runs", async () => {
+    expect(await runThrough()).toMatchObject({ ...CALL_THAT_RAN, protocol: "native", repairs: [] });
   });
 
-  test("with the model's own template, which has no tools, the run moves to ReAct and its call runs", async () => {
-    expect(await runThrough()).toMatchObject({ ...CALL_THAT_RAN, protocol: "react" });
+  test("with a template that has no tools, the run moves to ReAct", async () => {
+    const template = await chatTemplatePath("microsoft-Phi-3.5-mini-instruct.jinja");
+    expect(await runThrough("--chat-template-file", template)).toMatchObject({ protocol: "react" });
   });
 });

@@ -16,7 +16,7 @@ function touch(path) {
 function cacheWithFallbacks() {
   emptyCache();
   touch(join(engineFolder(), "node_modules/node-llama-cpp/dist/index.js"));
-  touch(weightsFile(chatEntry("local/smollm2-135m")));
+  touch(weightsFile(chatEntry("local/granite-4.0-350m")));
   touch(weightsFile(embedderEntry("all-MiniLM-L6-v2")));
 }
 
@@ -28,10 +28,10 @@ describe("preparing", () => {
     cacheWithFallbacks();
     const requests = await hubAnswering(403);
     const options = optionsWith(true);
-    expect(await prepareLocalModel("local", options)).toBe("local/smollm2-135m");
-    expect(await prepareLocalModel("local", options)).toBe("local/smollm2-135m");
+    expect(await prepareLocalModel("local", options)).toBe("local/granite-4.0-350m");
+    expect(await prepareLocalModel("local", options)).toBe("local/granite-4.0-350m");
     expect(await prepareLocalEmbedder(undefined, options)).toBe("all-MiniLM-L6-v2");
-    expect(options.onNotice.mock.calls[0][0]).toMatch(/refused qwen3-.*403.*smollm2-135m/);
+    expect(options.onNotice.mock.calls[0][0]).toMatch(/refused qwen3-.*403.*granite-4.0-350m/);
     expect(requests).toHaveLength(3);
   });
 
@@ -50,7 +50,7 @@ describe("preparing", () => {
   test("when the hub is down, a model that is already here is named", async () => {
     cacheWithFallbacks();
     await hubAnswering(503);
-    await expect(prepareLocalModel("local", optionsWith(true))).rejects.toThrow("--model local/smollm2-135m");
+    await expect(prepareLocalModel("local", optionsWith(true))).rejects.toThrow("--model local/granite-4.0-350m");
   });
 
   test("nothing is installed for a model that cannot be had", async () => {
@@ -67,10 +67,10 @@ describe("preparing", () => {
     cacheWithFallbacks();
     const requests = await hubAnswering(500);
     const options = optionsWith(true);
-    expect(await prepareLocalModel("local/smollm2-135m", options)).toBe("local/smollm2-135m");
+    expect(await prepareLocalModel("local/granite-4.0-350m", options)).toBe("local/granite-4.0-350m");
     expect([...requests, ...options.onNotice.mock.calls]).toEqual([]);
     expect(localStatus().models.flatMap(({ name, file }) => (file ? name : []))).toEqual([
-      "smollm2-135m",
+      "granite-4.0-350m",
       "all-MiniLM-L6-v2",
     ]);
   });
@@ -115,7 +115,7 @@ describe("the library", () => {
       embedder: undefined,
       contextWindow: 16_384,
     });
-    expect(localModel("local/smollm2-135m")).toMatchObject({
+    expect(localModel("local/granite-4.0-350m")).toMatchObject({
       small: true,
       protocol: "react",
       embedder: { id: "local/all-MiniLM-L6-v2" },

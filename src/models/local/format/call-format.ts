@@ -51,7 +51,10 @@ export function learnCallFormat(replyWith: (inputs: readonly JsonObject[]) => st
   const json = partsOf(JSON_CALL);
   if (json) {
     const [start = "", afterName = "", end = ""] = json;
-    return start && afterName ? { start, afterName, between: between(JSON_CALL), end } : undefined;
+    // An opener that holds an id could not be recognised.
+    return start && afterName && start.search(CALL_ID) < 0
+      ? { start, afterName, between: between(JSON_CALL), end }
+      : undefined;
   }
   const [start, toKey = "", beforeText = "", toNextKey = "", beforeJson = "", toEnd = ""] = partsOf(TAGGED_CALL) ?? [];
   const close = /^\s*<\/[^<>]+>/.exec(toNextKey)?.[0];

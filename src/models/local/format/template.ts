@@ -163,14 +163,20 @@ export class ChatTemplate {
       type: "function",
       function: { name, description, parameters },
     }));
-    return this.#render({
+    const variables = {
       messages,
-      ...(functions.length > 0 && { tools: functions }),
       add_generation_prompt: true,
       enable_thinking: thinking,
       bos_token: this.#tokens.bos,
       eos_token: this.#tokens.eos,
-    });
+    };
+    if (functions.length > 0) return this.#render({ ...variables, tools: functions });
+    try {
+      return this.#render(variables);
+    } catch {
+      // Python can loop over a list that is undefined, and some templates count on it.
+      return this.#render({ ...variables, tools: [] });
+    }
   }
 }
 
