@@ -132,7 +132,10 @@ test("a stop sequence and the output limit each end a reply", async () => {
 });
 
 test("a reply that repeats itself is stopped early, and what was streamed is void", async () => {
-  const reply = await ask({ messages: [user(`Go on with this for 500 words: ${"la ".repeat(30)}`)] });
+  const reply = await ask({
+    messages: [user("List 500 zeros.")],
+    outputSchema: { type: "array", items: { const: 0 }, minItems: 1 },
+  });
   expect(reply).toMatchObject({ finish: "repeating", text: "" });
   expect([reply.usage.outputTokens < 200, reply.deltas.at(-1).type]).toEqual([true, "reset"]);
 });

@@ -39,6 +39,8 @@ export function localModel(spec = "local", settings: LocalModelSettings = {}): M
     contextWindow,
     maxOutputTokens: chatSettings.maxOutputTokens,
     protocol: settings.protocol,
+    address: "file" in entry ? entry.file : undefined,
+    readsControlTokens: false,
     async stream(request, options) {
       if (entry.name === FALLBACK_MODEL) options.onDelta({ type: "warning", ...smallModelWarning(id) });
       return (await import("./chat.ts")).chat(chatSettings, request, options);

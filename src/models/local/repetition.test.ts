@@ -14,6 +14,11 @@ test.each([
 });
 
 test("rows that differ, and a copy of what the prompt repeats, are no loop", () => {
-  expect(isLooping(run(100).flatMap((row) => [1000, row, 1001]), [])).toBe(false);
+  expect(
+    isLooping(
+      run(100).flatMap((row) => [1000, row, 1001]),
+      [],
+    ),
+  ).toBe(false);
   expect(isLooping(rounds(2, 70), [7, ...rounds(2, 100), 7])).toBe(false);
 });

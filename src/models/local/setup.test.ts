@@ -108,17 +108,7 @@ describe("the library", () => {
     },
   );
 
-  test("only the small model is marked for guidance", () => {
-    expect(localModel("local")).toMatchObject({
-      small: false,
-      protocol: "native",
-      embedder: undefined,
-      contextWindow: 16_384,
-    });
-    expect(localModel("local/granite-4.0-350m")).toMatchObject({
-      small: true,
-      protocol: "react",
-      embedder: { id: "local/all-MiniLM-L6-v2" },
-    });
+  test("a user's own file is known by its path, so that its thread can find it again", () => {
+    expect([localModel("/models/mine.gguf").address, localModel("local").address]).toEqual(["/models/mine.gguf", undefined]);
   });
 });

@@ -92,7 +92,11 @@ describe("calls are read in the template's own format", () => {
 });
 
 test.each([
-  ["", "<think>\nhm <b\n</think>\n\nA < b <cal.<call>x", { reasoning: "hm <b\n", text: "A < b <cal.", calls: "<call>x" }],
+  [
+    "",
+    "<think>\nhm <b\n</think>\n\nA < b <cal.<call>x",
+    { reasoning: "hm <b\n", text: "A < b <cal.", calls: "<call>x" },
+  ],
   ["<think>\n", "hm</think>Yes <", { reasoning: "hm", text: "Yes <", calls: "" }],
   ["", "<thin ice\nSTOP more", { reasoning: "", text: "<thin ice", calls: "" }],
 ])("a reply is sorted alike however it is split (%#)", (prompt, reply, expected) => {

@@ -2,19 +2,21 @@ import { Template } from "@huggingface/jinja";
 
 export type Render = (variables: Record<string, unknown>) => string;
 
-/** A chat template, rendered as Python would: the library's `string` filter refuses an object, so ours takes its place. */
+/** A chat template, rendered as Python would: there `string` and `trim` take any value, and the library's refuse some. */
 export function compileTemplate(source: string): Render {
   const template = new Template(source);
-  replaceStringFilter(template.parsed);
+  mendFilters(template.parsed);
   return (variables) => template.render({ ...variables, python_str: pythonStr });
 }
 
-function replaceStringFilter(node: unknown): void {
+function mendFilters(node: unknown): void {
   if (typeof node !== "object" || node === null) return;
-  for (const child of node instanceof Map ? node.values() : Object.values(node)) replaceStringFilter(child);
+  for (const child of node instanceof Map ? node.values() : Object.values(node)) mendFilters(child);
   const { type, filter, operand } = node as { type?: string; filter?: { value?: string }; operand?: unknown };
-  if (type !== "FilterExpression" || filter?.value !== "string") return;
-  Object.assign(node, { type: "CallExpression", callee: { type: "Identifier", value: "python_str" }, args: [operand] });
+  if (type !== "FilterExpression") return;
+  const asString = { type: "CallExpression", callee: { type: "Identifier", value: "python_str" }, args: [operand] };
+  if (filter?.value === "string") Object.assign(node, asString);
+  if (filter?.value === "trim") Object.assign(node, { operand: asString });
 }
 
 function pythonStr(value: unknown): string {
