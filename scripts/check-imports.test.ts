@@ -16,6 +16,6 @@ test.each([
 });
 
 test("imports that point inwards pass", () => {
-  const source = 'import { a } from "../core/index.ts";\nimport { b } from "../stores/x.ts";\nimport c from "libsql";';
+  const source = 'import { a } from "../core/index.ts";\nimport { b } from "../stores/x.ts";\nimport c from "undici";';
   expect(violations("src/memory/a.ts", source)).toEqual([]);
 });

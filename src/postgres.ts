@@ -1,2 +1,2 @@
 export { postgresMemory } from "./memory/postgres.ts";
-export { postgresStore } from "./stores/postgres/index.ts";
+export { postgresStoreWithMemory as postgresStore } from "./memory/postgres-store.ts";

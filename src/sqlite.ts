@@ -1,2 +1,2 @@
 export { sqliteMemory } from "./memory/sqlite.ts";
-export { sqliteStore } from "./stores/sqlite/index.ts";
+export { sqliteStoreWithMemory as sqliteStore } from "./memory/sqlite-store.ts";

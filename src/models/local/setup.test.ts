@@ -109,6 +109,9 @@ describe("the library", () => {
   );
 
   test("a user's own file is known by its path, so that its thread can find it again", () => {
-    expect([localModel("/models/mine.gguf").address, localModel("local").address]).toEqual(["/models/mine.gguf", undefined]);
+    expect([localModel("/models/mine.gguf").address, localModel("local").address]).toEqual([
+      "/models/mine.gguf",
+      undefined,
+    ]);
   });
 });
