@@ -12,6 +12,12 @@ function start(address: string, body: unknown): Promise<Started> {
   return json(address, { method: "POST", body, headers: { Prefer: "respond-async" } });
 }
 
+/** A browser that does not know its zone says "Etc/Unknown", which the server would refuse. */
+function timeZone(): string | undefined {
+  const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  return zone === "Etc/Unknown" ? undefined : zone;
+}
+
 /** A reply names its items as the route is named. */
 async function listed<Name extends string, Item>(name: Name, query: Query): Page<{ items: Item[] }> {
   const page = await json<Record<Name, Item[]> & { readonly next?: string }>(name, { query });
@@ -38,7 +44,8 @@ export const api = {
   events: (threadId: string, after: number, signal: AbortSignal): Page<{ events: JournalEvent[] }, number> =>
     json(path`threads/${threadId}/events`, { query: { after, limit: EVENTS_A_PAGE }, signal }),
   stream,
-  chat: (input: string, threadId?: string): Promise<Started> => start("chat", { input, threadId }),
+  chat: (input: string, threadId?: string): Promise<Started> =>
+    start("chat", { input, threadId, timeZone: timeZone() }),
   // `request` binds the decision to the very request that was shown, and never to a later one of the same call.
   decide: (runId: string, { id, request }: Pending, decision: Decision): Promise<Started> =>
     start(path`runs/${runId}/decisions`, { decisions: { [id]: { ...decision, request } } }),

@@ -41,7 +41,7 @@ function resume(): Promise<void> {
     :tool="limit ? `${limit} = ${reached}` : ending.status === 'failed' ? code : undefined"
   >
     <template v-if="!isOver(run)">
-      <p v-if="!limit" class="verbatim">{{ ending.reason?.message }}</p>
+      <p v-if="!limit" class="verbatim">{{ isOperator ? ending.reason?.message : t.cards.operatorSees }}</p>
       <form class="row wrap" @submit.prevent="resume">
         <p v-if="resumable && ceiling !== undefined && ceiling <= reached" class="muted grow">
           {{ t.cards.operatorOnly }}
@@ -63,7 +63,7 @@ function resume(): Promise<void> {
             {{ t.cards.resume }}
           </button>
         </template>
-        <a class="button" :href="links.run(run.runId, 'diagnosis')">{{ t.cards.why }}</a>
+        <a v-if="isOperator" class="button" :href="links.run(run.runId, 'diagnosis')">{{ t.cards.why }}</a>
       </form>
       <Problem :error="error" />
     </template>

@@ -6,7 +6,7 @@ import { useAction } from "../api/use-request.ts";
 import type { Decision, Pending } from "../core.ts";
 import { t } from "../i18n/index.ts";
 import { FEED } from "../run/use-run.ts";
-import { valueOfText } from "../text/values.ts";
+import { valueOfText, withMasks } from "../text/values.ts";
 import Problem from "../ui/Problem.vue";
 import Value from "../ui/Value.vue";
 import ApprovalForm from "./ApprovalForm.vue";
@@ -39,10 +39,10 @@ function decide(decision: Decision): Promise<void> {
     :icon="ICONS[pending.type]"
     :title="t.cards[pending.type]"
     :tool="pending.type === 'question' ? undefined : pending.tool"
-    :aside="pending.type === 'approval' ? t.cards.asksBecause(pending.why) : undefined"
+    :aside="pending.type === 'approval' && !pending.changed ? t.cards.asksBecause(pending.why) : undefined"
   >
-    <fieldset class="stack" :disabled="busy">
-      <ApprovalForm v-if="pending.type === 'approval'" :pending="pending" :allowed="allowed" @decide="decide" />
+    <fieldset v-if="allowed" class="stack" :disabled="busy">
+      <ApprovalForm v-if="pending.type === 'approval'" :pending="pending" @decide="decide" />
       <template v-else-if="pending.type === 'question'">
         <p class="verbatim question">{{ pending.question }}</p>
         <form class="row" @submit.prevent="decide({ type: 'answer', text })">
@@ -52,9 +52,9 @@ function decide(decision: Decision): Promise<void> {
         </form>
       </template>
       <template v-else>
-        <p>{{ pending.why }}</p>
-        <div class="well"><Value :value="pending.input" whole /></div>
-        <div v-if="allowed" class="row wrap">
+        <p v-if="pending.why">{{ pending.why }}</p>
+        <div class="well"><Value :value="withMasks(pending.input, pending.masked)" whole /></div>
+        <div class="row wrap">
           <input
             v-model="text"
             class="input result"
@@ -73,7 +73,7 @@ function decide(decision: Decision): Promise<void> {
         </div>
       </template>
     </fieldset>
-    <p v-if="!allowed" class="muted">{{ t.cards.operatorOnly }}</p>
+    <p v-else class="muted">{{ t.cards.operatorOnly }}</p>
     <Problem :error="error" />
   </Card>
 </template>

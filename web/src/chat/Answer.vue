@@ -8,14 +8,16 @@ import Markdown from "../ui/Markdown.vue";
 const { trace } = defineProps<{ trace: Trace }>();
 const text = computed(() => answerOf(trace));
 const ending = computed(() => trace.thread.run.ending);
+const mark = computed(() => {
+  if (ending.value?.output === undefined) return trace.thread.run.cutOff ? "cutOff" : undefined;
+  return ending.value.fallback ? "fallback" : ending.value.status === "stopped" ? "bestSoFar" : undefined;
+});
 </script>
 
 <template>
   <article v-if="text" class="answer" :aria-label="t.run.answer" :aria-busy="!ending">
     <div class="grow">
-      <span v-if="ending?.fallback || ending?.status === 'stopped'" class="tag" data-tone="wait">{{
-        ending.fallback ? t.run.fallback : t.run.bestSoFar
-      }}</span>
+      <span v-if="mark" class="tag" data-tone="wait">{{ t.run[mark] }}</span>
       <Markdown :text="text" :streaming="!ending" />
     </div>
     <CopyButton v-if="ending" :text="() => text" />

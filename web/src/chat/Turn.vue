@@ -21,7 +21,7 @@ const cutShort = computed(() => run.value.ending && !["completed", "waiting"].in
 
 <template>
   <div class="turn stack" :class="{ open }">
-    <Task :input="run.input" />
+    <Task v-if="run.input.length > 0" :input="run.input" />
     <a v-if="!open" class="row meta closed" :href="links.run(run.runId)">
       <StatusMark :status="trace.summary.status" />{{ t.run.stepCount(trace.summary.steps) }} ·
       {{ duration(run.activeMs) }}<Icon name="chevron" :size="12" />
@@ -31,7 +31,7 @@ const cutShort = computed(() => run.value.ending && !["completed", "waiting"].in
     <Answer :trace="trace" />
     <!-- A sub-agent's requests are settled in its parent's run. -->
     <PendingCard
-      v-for="pending in run.delegatedTask ? [] : pendingOf(run)"
+      v-for="pending in run.parentRunId ? [] : pendingOf(run)"
       :key="`${pending.id} ${pending.request}`"
       :run-id="run.runId"
       :pending="pending"
@@ -41,7 +41,7 @@ const cutShort = computed(() => run.value.ending && !["completed", "waiting"].in
       :key="trace.thread.seq"
       :run="run"
       :ending="run.ending"
-      :resumable="latest && !run.delegatedTask"
+      :resumable="latest && !run.parentRunId"
     />
   </div>
 </template>

@@ -1,3 +1,7 @@
+import type { Premise } from "../core.ts";
+
+const PREMISES = { input: "the arguments", preview: "the preview", approver: "who may approve it" };
+
 const counted = (count: number, noun: string): string =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
@@ -105,6 +109,7 @@ export const en = {
     readOnly: "Read-only",
     fallback: "Fallback: the model never fitted the schema",
     bestSoFar: "Best answer so far",
+    cutOff: "Cut off",
     reconnecting: "Connection lost. Reconnecting; the run is not affected.",
     queued: "Starting",
     missing: "There is no such run, or it belongs to someone else.",
@@ -116,6 +121,7 @@ export const en = {
     action: "Action",
     observation: "Observation",
     thinking: "Waiting for the model",
+    reading: (percent: number): string => `Reading the prompt, ${percent}%`,
     replying: "Replying",
     noReply: "No reply",
     noAction: "No action",
@@ -167,6 +173,15 @@ export const en = {
     loop: "Loop noticed",
     note: "Note to the model",
     warning: "Warning",
+    warnings: {
+      memory_unavailable: "Memory is unavailable",
+      embedder_unavailable: "The embedder is unavailable",
+      image_omitted: "An image was refused, and is left out from here on",
+      summary_failed: "The history could not be summarised",
+      rate_limit_near: "The provider's rate limit is near",
+      stray_error: "A tool left an error behind",
+      show_failed: "A tool's result could not be shown",
+    },
     late: "A result came late",
     recalled: (count: number): string => `Recalled ${count} ${count === 1 ? "memory" : "memories"}`,
     examples: (count: number): string => `Showed ${counted(count, "example")}`,
@@ -180,6 +195,11 @@ export const en = {
     question: "The agent has a question",
     unknown_outcome: "Did this call take effect?",
     asksBecause: (why: string): string => why,
+    askedAgain: (changed: readonly Premise[]): string =>
+      `Asked again, because this changed after it was approved: ${changed.map((each) => PREMISES[each]).join(", ")}.`,
+    validated: "What the tool will be given",
+    masked: "Values with * in them are masked here.",
+    operatorSees: "An operator can see the details.",
     approve: "Approve",
     approveEdited: "Approve edited",
     edit: "Edit",
@@ -210,7 +230,20 @@ export const en = {
       costUsd: "Stopped at the cost limit",
       seconds: "Stopped at the time limit",
     },
-    endings: { loop: "Stopped in a loop", paused: "Paused", superseded: "Closed by a newer message" },
+    endings: {
+      loop: "Stopped in a loop",
+      paused: "Paused",
+      superseded: "Closed by a newer message",
+      crash_loop: "Set aside after repeated crashes",
+      journal: "The reply could not be stored",
+      unreadable_reply: "The model's replies could not be read",
+      invalid_output: "The answer did not fit its schema",
+      context_overflow: "Too long for the model",
+      content_filtered: "Refused by the provider's filter",
+      rate_limit: "The model is busy",
+      unavailable: "The model is unavailable",
+      timeout: "The model took too long",
+    },
   },
   timeline: {
     model: "Model",

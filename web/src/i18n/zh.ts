@@ -12,6 +12,8 @@ const REASONS_TO_ASK: readonly (readonly [RegExp, string])[] = [
   ],
 ];
 
+const PREMISES = { input: "参数", preview: "预览", approver: "审批人" };
+
 export const zh: typeof en = {
   common: {
     close: "关闭",
@@ -116,6 +118,7 @@ export const zh: typeof en = {
     readOnly: "只读",
     fallback: "兜底值：模型的输出始终不符合结构",
     bestSoFar: "目前最好的回答",
+    cutOff: "回复被中断",
     reconnecting: "连接已断开，正在重连；运行不受影响。",
     queued: "正在启动",
     missing: "该运行不存在，或属于其他用户。",
@@ -127,6 +130,7 @@ export const zh: typeof en = {
     action: "行动",
     observation: "观察",
     thinking: "等待模型回复",
+    reading: (percent) => `正在读取提示词，${percent}%`,
     replying: "正在回复",
     noReply: "没有回复",
     noAction: "没有行动",
@@ -178,6 +182,15 @@ export const zh: typeof en = {
     loop: "发现循环",
     note: "给模型的提示",
     warning: "警告",
+    warnings: {
+      memory_unavailable: "记忆暂不可用",
+      embedder_unavailable: "嵌入模型暂不可用",
+      image_omitted: "有图片被拒收，此后不再发送",
+      summary_failed: "未能生成历史摘要",
+      rate_limit_near: "即将达到服务商的速率上限",
+      stray_error: "工具留下了未处理的错误",
+      show_failed: "工具的结果无法展示",
+    },
     late: "结果迟到",
     recalled: (count) => `回忆起 ${count} 条记忆`,
     examples: (count) => `展示了 ${count} 个示例`,
@@ -191,6 +204,10 @@ export const zh: typeof en = {
     question: "智能体有一个问题",
     unknown_outcome: "这次调用生效了吗？",
     asksBecause: (why) => REASONS_TO_ASK.reduce((text, [english, chinese]) => text.replace(english, chinese), why),
+    askedAgain: (changed) => `批准之后${changed.map((each) => PREMISES[each]).join("、")}有变，需要重新确认。`,
+    validated: "工具实际收到的参数",
+    masked: "带 * 的值在此处已遮盖。",
+    operatorSees: "管理员可以查看详情。",
     approve: "批准",
     approveEdited: "按修改后的参数批准",
     edit: "修改",
@@ -221,7 +238,20 @@ export const zh: typeof en = {
       costUsd: "已达费用上限",
       seconds: "已达时间上限",
     },
-    endings: { loop: "因循环而停止", paused: "已暂停", superseded: "已被新消息取代" },
+    endings: {
+      loop: "因循环而停止",
+      paused: "已暂停",
+      superseded: "已被新消息取代",
+      crash_loop: "因反复崩溃而被搁置",
+      journal: "回复未能保存",
+      unreadable_reply: "无法解析模型的回复",
+      invalid_output: "回答不符合输出格式",
+      context_overflow: "超出模型的上下文长度",
+      content_filtered: "被服务商的内容审核拒绝",
+      rate_limit: "模型繁忙",
+      unavailable: "模型暂不可用",
+      timeout: "模型响应超时",
+    },
   },
   timeline: {
     model: "模型",

@@ -1,7 +1,8 @@
 <script setup lang="ts">
 import { computed } from "vue";
+import { tabs } from "../api/session.ts";
 import { t } from "../i18n/index.ts";
-import { links, TABS, type Tab } from "../router.ts";
+import { links, type Tab } from "../router.ts";
 import type { Trace } from "../run/trace.ts";
 import { shortId } from "../text/values.ts";
 import Icon from "../ui/Icon.vue";
@@ -35,7 +36,7 @@ const taint = computed(() => trace.thread.taint.map(({ name }) => name).join(", 
       <div class="row tabs">
         <nav class="row fixed">
           <a
-            v-for="each in TABS"
+            v-for="each in tabs"
             :key="each"
             :href="links.run(run.runId, each)"
             :aria-current="each === tab ? 'page' : undefined"

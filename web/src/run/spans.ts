@@ -62,7 +62,19 @@ function measure({ number, entries, step }: Chapter): Span[] {
       case "outcome.lost":
         close(event.callId, clock, { failed: event.type === "outcome.lost" });
         break;
+      case "aside.requested":
+        open.set("aside", {
+          kind: event.purpose === "summary" ? "compaction" : "model",
+          name: event.model,
+          start: clock,
+        });
+        break;
+      case "aside.finished":
+        close("aside", clock, { failed: event.reason !== undefined });
+        break;
       case "context.compacted":
+        // A summary's own request has been drawn already.
+        if (spans.at(-1)?.kind === "compaction" && spans.at(-1)?.name) break;
         spans.push({ ...instant, kind: "compaction", start: previous, ms: clock - previous });
         break;
       case "run.finished":

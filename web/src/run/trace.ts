@@ -39,6 +39,8 @@ export interface Trace {
 export interface Draft {
   readonly text: string;
   readonly reasoning: string;
+  /** The share of its prompt that a local model has read. */
+  readonly read?: number;
 }
 
 const NO_DRAFT: Draft = { text: "", reasoning: "" };
@@ -64,6 +66,7 @@ function redraft({ draft, thread }: Trace, event: RunEvent): Draft {
   if (!("step" in event) || event.step !== thread.run.asking?.number) return draft;
   if (event.type === "text.streamed") return { ...draft, text: draft.text + event.text };
   if (event.type === "reasoning.streamed") return { ...draft, reasoning: draft.reasoning + event.text };
+  if (event.type === "prompt.read") return { ...draft, read: event.done / event.total };
   return event.type === "stream.reset" ? NO_DRAFT : draft;
 }
 
@@ -89,7 +92,7 @@ export function eventsOf({ entries }: Chapter): JournalEvent[] {
 /** The answer, or as much of a reply as has come. Structured output is shown as a block of JSON. */
 export function answerOf({ thread, draft }: Trace): string {
   const output = thread.run.ending?.output;
-  if (output === undefined) return draft.text;
+  if (output === undefined) return thread.run.cutOff ?? draft.text;
   return typeof output === "string" ? output : `~~~json\n${JSON.stringify(output, null, 2)}\n~~~`;
 }
 

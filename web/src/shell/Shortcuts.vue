@@ -1,5 +1,6 @@
 <script setup lang="ts">
 import { nextTick, onUnmounted } from "vue";
+import { tabs } from "../api/session.ts";
 import { t } from "../i18n/index.ts";
 import { go, links, route, TABS } from "../router.ts";
 import Modal from "../ui/Modal.vue";
@@ -25,7 +26,7 @@ function moveStep(by: number): void {
 }
 
 function showTab(index: number): void {
-  if (route.value.view === "run") go(links.run(route.value.runId, TABS[index]));
+  if (route.value.view === "run") go(links.run(route.value.runId, tabs.value[index]));
 }
 
 const ACTIONS: Readonly<Record<string, () => void>> = {

@@ -1,10 +1,11 @@
 <script setup lang="ts">
 import { computed } from "vue";
+import { isOperator } from "../api/session.ts";
 import type { CallState } from "../core.ts";
 import { count, duration } from "../i18n/format.ts";
 import { named, t } from "../i18n/index.ts";
 import { type Chapter, eventsOf } from "../run/trace.ts";
-import { revealed } from "../text/values.ts";
+import { revealed, withMasks } from "../text/values.ts";
 import Icon from "../ui/Icon.vue";
 import Value from "../ui/Value.vue";
 import Remark from "./Remark.vue";
@@ -17,6 +18,17 @@ const setbacks = computed(() => events.value.filter((event) => event.type === "t
 const replaced = computed(() => events.value.find((event) => event.type === "tool.replaced"));
 const redactions = computed(() => Object.values(finished.value?.redacted ?? {}).reduce((sum, each) => sum + each, 0));
 const observation = computed(() => call.result?.observation);
+/** A user is sent no arguments or results: only what they were asked, what they answered and what the tool shows. */
+const asked = computed(() => {
+  const event = events.value.findLast((each) => each.type === "approval.requested" || each.type === "question.asked");
+  if (event?.type !== "approval.requested") return event?.question;
+  return !call.edited && event.input && withMasks(event.input, event.masked);
+});
+const input = computed(() => (Object.keys(call.input).length > 0 ? call.input : !isOperator.value && asked.value));
+const result = computed(() => {
+  if (isOperator.value) return observation.value?.ok ? observation.value.data : undefined;
+  return call.settledBy?.type === "answer" ? call.settledBy.text || undefined : call.result?.display;
+});
 </script>
 
 <template>
@@ -28,7 +40,7 @@ const observation = computed(() => call.result?.observation);
         t.step.edited
       }}</span>
     </div>
-    <Value v-if="Object.keys(call.input).length > 0" :value="call.input" />
+    <Value v-if="input" :value="input" />
     <Remark v-if="replaced" tone="wait" :title="t.step.insteadOf(call.call.tool)" :text="replaced.error" />
   </div>
   <div class="cell observation" :class="{ differs: differing?.has(`observation ${call.call.id}`) }">
@@ -39,8 +51,11 @@ const observation = computed(() => call.result?.observation);
         :title="named(t.step.failures, observation.code)"
         :text="revealed(observation.error)"
       />
-      <p v-else-if="observation.data === ''" class="muted">{{ t.step.empty }}</p>
-      <Value v-else :value="observation.data" />
+      <p v-else-if="result === undefined" class="row toned" data-tone="good">
+        <Icon name="completed" />{{ t.step.calls.done }}
+      </p>
+      <p v-else-if="result === ''" class="muted">{{ t.step.empty }}</p>
+      <Value v-else :value="result" />
       <Remark v-if="observation.hint" tone="plain" :title="t.step.hint" :text="observation.hint" />
       <Remark
         v-if="finished?.flagged?.length"

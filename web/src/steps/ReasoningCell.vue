@@ -1,16 +1,24 @@
 <script setup lang="ts">
 import { computed } from "vue";
+import { isOperator } from "../api/session.ts";
 import { duration, tokens } from "../i18n/format.ts";
-import { t } from "../i18n/index.ts";
+import { named, t } from "../i18n/index.ts";
 import { spansOf, timeIn } from "../run/spans.ts";
 import { type Chapter, type Draft, eventsOf } from "../run/trace.ts";
 import Excerpt from "../ui/Excerpt.vue";
 import Icon from "../ui/Icon.vue";
 import Remark from "./Remark.vue";
 
-const { chapter } = defineProps<{ chapter: Chapter; draft?: Draft; answers: boolean }>();
+const { chapter, draft } = defineProps<{ chapter: Chapter; draft?: Draft; answers: boolean }>();
 const step = computed(() => chapter.step);
 const failures = computed(() => eventsOf(chapter).filter((event) => event.type === "model.failed"));
+const activity = computed(() => {
+  if (draft?.text || draft?.reasoning) return t.value.step.replying;
+  return draft?.read !== undefined && draft.read < 1
+    ? t.value.step.reading(Math.floor(draft.read * 100))
+    : t.value.step.thinking;
+});
+const interrupted = computed(() => eventsOf(chapter).findLast((event) => event.type === "model.interrupted"));
 </script>
 
 <template>
@@ -20,7 +28,7 @@ const failures = computed(() => eventsOf(chapter).filter((event) => event.type =
       :key="failure.seq"
       tone="bad"
       :title="t.notes.modelFailed(failure.model)"
-      :text="failure.reason.message"
+      :text="isOperator ? failure.reason.message : named(t.cards.endings, failure.reason.code, '')"
     />
     <template v-if="step">
       <Excerpt v-if="step.reasoning" class="muted" :text="step.reasoning" />
@@ -36,10 +44,12 @@ const failures = computed(() => eventsOf(chapter).filter((event) => event.type =
     <template v-else-if="draft">
       <Excerpt v-if="draft.reasoning" class="muted" :text="draft.reasoning" tail />
       <p class="row muted">
-        <Icon name="running" class="toned" data-tone="model" />{{
-          draft.text || draft.reasoning ? t.step.replying : t.step.thinking
-        }}
+        <Icon name="running" class="toned" data-tone="model" />{{ activity }}
       </p>
+    </template>
+    <template v-else-if="interrupted">
+      <Excerpt v-if="interrupted.reasoning" class="muted" :text="interrupted.reasoning" />
+      <p class="muted">{{ t.run.cutOff }}</p>
     </template>
     <p v-else class="muted">{{ t.step.noReply }}</p>
     <div class="row foot">

@@ -6,11 +6,12 @@ defineProps<{ tone: Tone; title: string; text: string }>();
 </script>
 
 <template>
-  <div class="remark" :data-tone="tone"><b class="toned">{{ title }}</b><Excerpt :text="text" /></div>
+  <div class="remark" :data-tone="tone"><b class="toned">{{ title }}</b><Excerpt v-if="text" :text="text" /></div>
 </template>
 
 <style scoped>
 .remark {
+  display: flow-root;
   padding-left: 8px;
   border-left: 2px solid var(--edge);
   color: var(--text-2);

@@ -1,6 +1,8 @@
+import { isOperator } from "../api/session.ts";
 import { type JournalEvent, observationText } from "../core.ts";
 import { count } from "../i18n/format.ts";
-import { t } from "../i18n/index.ts";
+import { named, t } from "../i18n/index.ts";
+import { textOfValue } from "../text/values.ts";
 import type { IconName } from "../ui/icons.ts";
 import type { Tone } from "../ui/tone.ts";
 
@@ -37,8 +39,11 @@ export function noteOf(event: JournalEvent): Note | undefined {
       return { icon: "repeat", tone: "wait", title: words.loop, aside: event.message };
     case "note.added":
       return { icon: "info", tone: "plain", title: words.note, aside: event.text };
-    case "warning.raised":
-      return { icon: "warning", tone: "wait", title: words.warning, aside: event.message };
+    case "warning.raised": {
+      // A user is sent the code alone, and one that has no words here would tell them nothing.
+      const title = named(words.warnings, event.code, event.message && words.warning);
+      return title ? { icon: "warning", tone: "wait", title, aside: event.message } : undefined;
+    }
     case "tool.reported": {
       const { observation } = event;
       return {
@@ -46,7 +51,7 @@ export function noteOf(event: JournalEvent): Note | undefined {
         tone: "wait",
         title: words.late,
         aside: observation.tool,
-        detail: observationText(observation),
+        detail: isOperator.value ? observationText(observation) : textOfValue(event.display),
       };
     }
     case "run.forked":

@@ -1,4 +1,4 @@
-import type { Json } from "../core.ts";
+import type { Json, Pending } from "../core.ts";
 
 /** Controls, and characters that reorder or hide text. Joiners stay, since emoji and some scripts need them. */
 const INVISIBLE = /(?![\t\n\u200c\u200d]|\r\n)[\p{Cc}\p{Cf}]/gu;
@@ -6,6 +6,15 @@ const INVISIBLE = /(?![\t\n\u200c\u200d]|\r\n)[\p{Cc}\p{Cf}]/gu;
 /** What a person approves must read as what will run. */
 export function revealed(text: string): string {
   return text.replace(INVISIBLE, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
+}
+
+/** With each redaction placeholder in a form that a person can recognise, such as 110105****002X. */
+export function withMasks<Value extends Json>(value: Value, masked: Pending["masked"] = {}): Value {
+  let json = JSON.stringify(value);
+  for (const [placeholder, mask] of Object.entries(masked)) {
+    json = json.replaceAll(placeholder, () => JSON.stringify(mask).slice(1, -1));
+  }
+  return JSON.parse(json);
 }
 
 export function textOfValue(value: Json | undefined, indent = 2): string {

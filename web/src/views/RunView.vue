@@ -29,7 +29,7 @@ const traces = computed(() => feed.value?.traces.value ?? []);
 const status = computed(() => trace.value?.summary.status);
 const threadStatus = computed(() => traces.value.at(-1)?.summary.status);
 /** A sub-agent's run is driven by its parent, so it takes no messages of its own. */
-const delegated = computed(() => trace.value?.thread.run.delegatedTask);
+const delegated = computed(() => trace.value?.summary.parentRunId !== undefined);
 
 const request = ref<{ runId: string; step: number }>();
 const forkFrom = ref<number>();
@@ -60,7 +60,7 @@ const address = (): string => location.href;
 </script>
 
 <template>
-  <TopBar :title="trace?.summary.task ?? ''">
+  <TopBar :title="trace?.summary.task || trace?.summary.agent || ''">
     <template v-if="trace">
       <code class="muted id">{{ runId }}</code>
       <CopyButton class="id" :text="address" icon="link" :label="t.run.copyLink" />
