@@ -52,6 +52,7 @@ export { anthropic } from "./models/anthropic/index.ts";
 export { openaiEmbedder } from "./models/embedder.ts";
 export { openaiCompatible } from "./models/openai/index.ts";
 export type { ModelSettings } from "./models/resolve.ts";
+export { openaiResponses } from "./models/responses/index.ts";
 export { Agent } from "./runtime/agent.ts";
 export { DEFAULT_INSTRUCTIONS, type Instructions, template } from "./runtime/instructions.ts";
 export type {

@@ -154,7 +154,7 @@ describe("check()", () => {
   });
 
   test.each([
-    ["ollama/qwen9", [listing("qwen3:latest", "library")], "It has: qwen3:latest"],
+    ["ollama/qwen9", [listing("qwen3:latest", "library")], "It offers: qwen3:latest"],
     ["deepseek/m", [refuses(401, "No")], "check DEEPSEEK_API_KEY"],
     ["m", [NO_ROUTE], "check the base URL"],
     ["anthropic/m", [refuses(404, "model: m", { type: "not_found_error" }), INVALID], "model: m"],

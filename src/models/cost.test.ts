@@ -51,7 +51,7 @@ test("the user's price counts each token once, and adds up over a run", async ()
   const price = { input: 2, output: 10, cachedInput: 0.5, cacheWrite: 3 };
   const { model } = await serve(
     [calls("西安") + events({ usage: DETAILED }), says("好", DETAILED)],
-    "openai/gpt-5-mini",
+    "openai/gpt-6-luna",
     { price },
   );
   const { usage } = await run(model);
@@ -60,8 +60,8 @@ test("the user's price counts each token once, and adds up over a run", async ()
 });
 
 test("a list price gives cached tokens their discount", async () => {
-  const cost = async (usage) => (await usageOf(says("好", usage), "openai/gpt-5-mini")).costUsd;
-  const listed = calcPrice({ input_tokens: 1_000, output_tokens: 200 }, "gpt-5-mini", { providerId: "openai" });
+  const cost = async (usage) => (await usageOf(says("好", usage), "openai/gpt-6-luna")).costUsd;
+  const listed = calcPrice({ input_tokens: 1_000, output_tokens: 200 }, "gpt-6-luna", { providerId: "openai" });
   expect(await cost({ ...TOTALS, ...REASONED })).toBe(listed.total_price);
   expect(await cost({ ...TOTALS, prompt_tokens_details: { cached_tokens: 600 } })).toBeLessThan(listed.total_price);
 });
@@ -73,6 +73,6 @@ test.each(PROVIDERS.filter(({ priceList }) => priceList))(
   },
 );
 
-test.each(["gpt-5-mini", "ollama/deepseek-chat", "openai/unheard-of"])("no price is guessed for %s", async (spec) => {
+test.each(["gpt-6-luna", "ollama/deepseek-flash", "openai/unheard-of"])("no price is guessed for %s", async (spec) => {
   expect(await usageOf(says("好", TOTALS), spec)).toEqual(COUNTED);
 });

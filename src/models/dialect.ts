@@ -5,6 +5,16 @@ export interface Dialect {
   readonly omit: readonly string[];
   /** Only a temperature that the user chose is sent. */
   readonly fixedTemperature?: boolean;
+  /** Sent when neither the user nor the request names one. */
+  readonly temperature?: number;
+  /** The model repeats itself without end if it thinks at a low temperature, and more so when quantised. */
+  readonly loopsWhenGreedy?: boolean;
+  /** The server runs quantised files. */
+  readonly isQuantised?: boolean;
+  /** Without an output limit the provider applies one far below the model's. */
+  readonly lowDefaultLimit?: boolean;
+  /** The model refuses to switch its thinking off. */
+  readonly alwaysThinks?: boolean;
   /**
    * Where earlier reasoning goes. "echo": back in the field it came in. "never": nowhere.
    * A placeholder: `reasoning_content` on every assistant message, holding this when there is none.
@@ -26,7 +36,7 @@ export interface Dialect {
 }
 
 export type CallIdStyle = "any" | "plain" | "nine" | "kimi";
-export type SchemaStyle = "standard" | "gemini" | "moonshot";
+export type SchemaStyle = "standard" | "anthropic" | "gemini" | "moonshot";
 
 export const COMMON_DIALECT: Dialect = {
   limitField: "max_tokens",
@@ -43,7 +53,8 @@ export const SKIP_SIGNATURE = "skip_thought_signature_validator";
 /** What follows a model to any host, because it comes from the chat template or the upstream API. */
 const FAMILIES: readonly (readonly [RegExp, Partial<Dialect>])[] = [
   [/kimi-?k2/i, { callIds: "kimi" }],
-  [/claude/i, { callIds: "plain" }],
+  [/claude/i, { callIds: "plain", schemas: "anthropic" }],
+  [/qwen-?3(?!.*coder)|qwq/i, { loopsWhenGreedy: true }],
   [/gemini/i, { schemas: "gemini" }],
   [/(mi[sx]|minis|magis|devs|codes|pix)tral/i, { callIds: "nine", assistantAfterTools: true }],
 ];

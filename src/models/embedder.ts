@@ -1,4 +1,4 @@
-import { type Embedder, type Json, ModelError } from "../core/index.ts";
+import { type Embedder, type Json, type KeysOf, ModelError, refuseUnknown } from "../core/index.ts";
 import { tryInOrder } from "./fallback.ts";
 import { parseBaseURL, urlUnder } from "./http/address.ts";
 import { Endpoint } from "./http/endpoint.ts";
@@ -20,8 +20,14 @@ export interface OpenAIEmbedderOptions extends ConnectionSettings {
   readonly batchSize?: number;
 }
 
+const OPTIONS: KeysOf<OpenAIEmbedderOptions> = {
+  ...{ baseURL: 1, apiKey: 1, headers: 1, fetch: 1, timeouts: 1 },
+  ...{ model: 1, dimensions: 1, queryPrefix: 1, passagePrefix: 1, batchSize: 1 },
+};
+
 /** An embedder behind any OpenAI-compatible /embeddings endpoint. It retries as a model does. */
 export function openaiEmbedder(options: OpenAIEmbedderOptions): Embedder {
+  refuseUnknown(options, OPTIONS, "An embedder");
   const { model, dimensions, queryPrefix = "", passagePrefix = "", batchSize = 10 } = options;
   requireAtLeast(1, { dimensions, batchSize });
   const base = parseBaseURL(options.baseURL);

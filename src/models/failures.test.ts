@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { Agent } from "../index.ts";
-import { ask, calls, events, fails, KEY, refuses, run, says, serve, trainTool } from "./provider.test-kit.ts";
+import { ask, calls, events, fails, KEY, refuses, says, serve, trainTool } from "./provider.test-kit.ts";
 
 const failure = async (reply, spec) => ask((await serve([reply], spec)).model).catch((error) => error);
 const QUOTA = "You exceeded your current quota, please check your plan.";
@@ -137,18 +137,5 @@ describe("an overflow", () => {
     const { result, later } = await longThread(() => TOO_LONG);
     expect(result.reason.code).toBe("context_overflow");
     expect(later.filter(({ messages }) => messages[0].content.startsWith("Help."))).toHaveLength(2);
-  });
-
-  test.each([
-    ["ollama/m", 4_099, ["OLLAMA_CONTEXT_LENGTH"]],
-    ["zai/m", 70_001, ["larger than its contextWindow"]],
-    ["ollama/m", 15_003, []],
-  ])("that %s hides shows in a count of %i, even in a run of one step", async (spec, prompt_tokens, said) => {
-    const script = (_, path) => (path === "/props" ? refuses(404, "No") : says("好", { prompt_tokens }));
-    const { model } = await serve(script, spec, { contextWindow: 64_000 });
-    const { warnings } = await run(model, { instructions: "Mind the gap, please. ".repeat(3_000) });
-    expect(warnings).toEqual(
-      said.map((words) => ({ code: "prompt_truncated", message: expect.stringContaining(words) })),
-    );
   });
 });

@@ -9,16 +9,21 @@ import {
   type StreamOptions,
   type Usage,
 } from "../core/index.ts";
-import { outputThatFits } from "./http/classify.ts";
+import { audited } from "./audit/index.ts";
+import { addressOf, parseBaseURL } from "./http/address.ts";
+import { outputCeilingIn, outputThatFits } from "./http/classify.ts";
 import { cutShort, type Endpoint } from "./http/endpoint.ts";
 import type { EventReader } from "./http/exchange.ts";
+import { headerIn } from "./http/rate-limits.ts";
 import { Refusal } from "./http/refusal.ts";
+import { type KnownLimits, knownLimits, learningWindow } from "./limits.ts";
+import { fetchListing, offerInstead } from "./listing.ts";
 import { loadTariff, type Tariff } from "./price.ts";
-import type { Provider } from "./providers.ts";
-import { describeModel, type ModelSettings } from "./settings.ts";
-import { truncationWarning } from "./truncation.ts";
+import { type ApiName, isOwnAddress, type Provider, providerAt, usualApi } from "./providers.ts";
+import { checkSettings, describeModel, type ModelSettings } from "./settings.ts";
 import { Draft } from "./wire/draft.ts";
-import { type WireTools, withRealNames } from "./wire/tools.ts";
+import { requireShallow, tooDeep, withUsage } from "./wire/finish.ts";
+import { showingRealKeys, type WireTools, withRealNames } from "./wire/tools.ts";
 
 export interface Target extends ModelSettings {
   readonly baseURL: string;
@@ -37,6 +42,8 @@ export interface Outgoing {
 }
 
 export interface ReplyReader extends EventReader {
+  /** What the server has reported so far. It holds for a reply that is refused too. */
+  readonly usage: Usage | undefined;
   /** Takes a reply that came as one JSON document although a stream was asked for. */
   readWhole(document: Json): void;
   finish(): ModelReply;
@@ -45,13 +52,17 @@ export interface ReplyReader extends EventReader {
 /** What differs between one HTTP API and another. */
 export interface Api<Sent extends Outgoing> {
   readonly endpoint: Endpoint;
+  readonly listURL: URL;
   /** `outputCeiling` is set once the provider has said that a longer reply would not fit. */
   write(request: ModelRequest, outputCeiling?: number): Sent;
   reader(sent: Sent, draft: Draft): ReplyReader;
-  /** Changes how later requests are written, if that would meet the refusal, and says what it changed. */
-  amend(refusal: Refusal, sent: Sent): Reason | undefined;
-  /** A last look at a finished reply. It may warn or throw. */
-  review?(request: ModelRequest, sent: Sent, reply: ModelReply, options: StreamOptions): Promise<void> | undefined;
+  /**
+   * Changes how later requests are written, if that would meet the refusal.
+   * Says what it changed, in words that follow the model's name.
+   */
+  amend(refusal: Refusal, sent: Sent): string | undefined;
+  /** As `amend`, for what a finished reply shows. */
+  review?(sent: Sent, reply: ModelReply): string | undefined;
   check(signal: AbortSignal): Promise<void>;
 }
 
@@ -63,81 +74,123 @@ export const BYTES_PER_TOKEN = 4;
 export function httpModel<Sent extends Outgoing>(
   provider: Provider,
   target: Target,
-  openApi: (info: ModelInfo) => Api<Sent>,
+  apiName: ApiName,
+  openApi: (info: ModelInfo, known: KnownLimits | undefined) => Api<Sent>,
 ): Model {
-  const info = describeModel(provider.name, target.model, target);
-  const api = openApi(info);
+  const { model: name, ...settings } = target;
+  checkSettings(settings);
+  const base = parseBaseURL(target.baseURL);
+  const described = describeModel(provider.name, name, target);
+  const known = knownLimits(provider, name);
+  const info: ModelInfo = {
+    ...described,
+    contextWindow: target.contextWindow ?? known?.window,
+    address: addressOf(base, apiName === usualApi(provider, base) ? undefined : apiName),
+    ownAddress: isOwnAddress(provider, base),
+  };
+  const api = openApi(info, known);
+  const amended = (why: string): Reason => ({ code: "request_amended", message: `${info.id} ${why}.` });
   let loading: Promise<Tariff | undefined> | undefined;
-  const tariff = (): Promise<Tariff | undefined> => (loading ??= loadTariff(provider, target.model, target.price));
+  const tariff = (): Promise<Tariff | undefined> => (loading ??= loadTariff(provider, name, target.price));
+  /** The most that the model can write, once a refusal has said so. */
+  let mostOutput: number | undefined;
 
-  async function ask(request: ModelRequest, sent: Sent, draft: Draft, options: StreamOptions): Promise<ModelReply> {
+  async function priced(usage: Usage): Promise<Usage> {
+    const costUsd = (await tariff())?.(usage);
+    return costUsd === undefined ? usage : { ...usage, costUsd };
+  }
+
+  async function ask(sent: Sent, options: StreamOptions): Promise<ModelReply> {
+    const draft = new Draft(showingRealKeys(options.onDelta, sent.tools));
     const reader = api.reader(sent, draft);
-    const promptTokens = Math.ceil(sent.textBytes / BYTES_PER_TOKEN);
-    const document = await api.endpoint.post(sent.body, promptTokens, options, reader);
-    if (document !== undefined) reader.readWhole(document);
-    else if (reader.state === "open") throw cutShort();
-    const reply = reader.finish();
-    const cut = truncationWarning(info, provider, promptTokens, reply.usage?.inputTokens ?? 0);
-    if (cut) options.onDelta({ type: "warning", ...cut });
-    await api.review?.(request, sent, reply, options);
-    return withRealNames(reply, sent.tools);
+    let reply: ModelReply;
+    try {
+      const document = await api.endpoint.post(sent.body, Math.ceil(sent.textBytes / BYTES_PER_TOKEN), options, reader);
+      if (document !== undefined) reader.readWhole(document);
+      else if (reader.state === "open") throw cutShort();
+      reply = requireShallow(reader.finish());
+    } catch (error) {
+      options.signal.throwIfAborted();
+      if (draft.shown) options.onDelta({ type: "reset" });
+      const text = error instanceof Refusal ? error.complaint.failedGeneration : undefined;
+      if (!(error instanceof Refusal) || text === undefined) {
+        // JSON.parse takes any depth, but JSON.stringify runs out of stack.
+        const isTooDeep = error instanceof RangeError;
+        // A reply that was begun is billed, however it ended.
+        const usage = reader.usage ?? (draft.size > 0 || isTooDeep ? estimateUsage(sent, draft.size) : undefined);
+        throw withUsage(isTooDeep ? tooDeep() : error, usage && (await priced(usage)));
+      }
+      reply = { text, calls: [], finish: "rejected_call", finishDetail: error.complaint.message };
+    }
+    const lesson = api.review?.(sent, reply);
+    if (lesson) options.onDelta({ type: "warning", ...amended(lesson) });
+    const usage = await priced(reader.usage ?? estimateUsage(sent, bytesIn(reply)));
+    return { ...withRealNames(reply, sent.tools), usage };
   }
 
-  async function priced(reply: ModelReply, sent: Sent): Promise<ModelReply> {
-    const usage = reply.usage ?? estimateUsage(sent, reply);
-    const costUsd = (await tariff())?.(usage) ?? usage.costUsd;
-    return { ...reply, usage: costUsd === undefined ? usage : { ...usage, costUsd } };
+  function write(request: ModelRequest, room?: number): Sent {
+    const sent = api.write(request, room);
+    return mostOutput && (sent.maxOutputTokens ?? 0) > mostOutput ? api.write(request, mostOutput) : sent;
   }
 
-  async function stream(request: ModelRequest, options: StreamOptions): Promise<ModelReply> {
+  async function send(request: ModelRequest, options: StreamOptions): Promise<ModelReply> {
     let outputCeiling: number | undefined;
     for (let amendments = 0; ; amendments++) {
-      const sent = api.write(request, outputCeiling);
-      const draft = new Draft(options.onDelta);
+      const sent = write(request, outputCeiling);
       try {
-        return await priced(await ask(request, sent, draft, options), sent);
+        return await ask(sent, options);
       } catch (error) {
-        options.signal.throwIfAborted();
-        if (draft.shown) options.onDelta({ type: "reset" });
-        // JSON.parse takes any depth, but JSON.stringify runs out of stack.
-        if (error instanceof RangeError) throw new ModelError("reply_too_large", "The reply is nested too deeply.");
-        if (!(error instanceof Refusal)) throw error;
-        const { failedGeneration: text, message: finishDetail } = error.complaint;
-        if (text !== undefined) {
-          return priced(withRealNames({ text, calls: [], finish: "rejected_call", finishDetail }, sent.tools), sent);
-        }
-        if (amendments === MAX_AMENDMENTS) throw error;
+        if (!(error instanceof Refusal) || amendments === MAX_AMENDMENTS) throw error;
         const room = outputThatFits(error.complaint, sent.maxOutputTokens);
-        const change = room ? loweredOutput(room) : api.amend(error, sent);
-        if (!change) throw namingTool(error, sent.tools);
+        const why = room ? undefined : api.amend(error, sent);
+        if (!room && !why) throw await explained(error, sent, options);
         outputCeiling = room ?? outputCeiling;
-        options.onDelta({ type: "warning", ...change });
+        mostOutput = (room && outputCeilingIn(error.complaint)) || mostOutput;
+        options.onDelta({ type: "request", ...(why ? amended(why) : loweredOutput(room)), usage: error.usage });
       }
     }
   }
 
-  return {
+  /** Adds what the provider's own words leave out: which models it has, or which tool it means. */
+  async function explained(refusal: Refusal, sent: Sent, { signal, onDelta }: StreamOptions): Promise<ModelError> {
+    const { code, status, message, complaint } = refusal;
+    if (code !== "not_found" || !/model|模型/i.test(complaint.text)) return namingTool(refusal, sent.tools);
+    const listing = await fetchListing(api.endpoint, api.listURL, signal).catch(() => undefined);
+    onDelta({ type: "request", code: "models_listed", message: `${api.listURL.host} was asked which models it has.` });
+    signal.throwIfAborted();
+    if (listing) return new ModelError(code, `${message}. ${offerInstead(name, listing.names)}`, { status });
+    if (!provider.hosts || name === provider.exampleModel) return refusal;
+    return new ModelError(code, `${message}. Try ${provider.name}/${provider.exampleModel}.`, { status });
+  }
+
+  const server = { modelId: info.id, isOllama: provider.name === "ollama", isHosted: known !== undefined };
+  const isLlamaCpp = (): boolean => headerIn(api.endpoint.headers, "server") === "llama.cpp";
+  return learningWindow({
     ...info,
-    stream,
-    render: (request) => JSON.parse(api.write(request).body.toString()),
+    // Hosted providers refuse what they cannot show to the model.
+    stream: providerAt(base) ? send : audited(send, server, isLlamaCpp),
+    render: (request) => JSON.parse(write(request).body.toString()),
     check: (signal) => api.check(signal),
     hasPrice: async () => (await tariff()) !== undefined,
     secrets: () => api.endpoint.secrets,
-  };
+  });
 }
 
-function loweredOutput(room: number): Reason {
+function loweredOutput(room: number | undefined): Reason {
   return {
     code: "output_limit_lowered",
     message: `The output limit did not fit, so it was lowered to ${room} tokens.`,
   };
 }
 
+function bytesIn({ text, reasoning = "", calls }: ModelReply): number {
+  return Buffer.byteLength(text + reasoning + calls.map((call) => `${call.name}${call.arguments}`).join(""));
+}
+
 /** Without counts, a run on a server that reports none could pass any limit on tokens or cost. */
-function estimateUsage(sent: Outgoing, { text, reasoning = "", calls }: ModelReply): Usage {
-  const written = calls.map((call) => call.name + (typeof call.arguments === "string" ? call.arguments : ""));
-  const outputTokens = Math.ceil(Buffer.byteLength(text + reasoning + written.join("")) / BYTES_PER_TOKEN);
-  return { inputTokens: Math.ceil(sent.textBytes / BYTES_PER_TOKEN), outputTokens, estimated: true };
+function estimateUsage(sent: Outgoing, outputBytes: number): Usage {
+  const inputTokens = Math.ceil(sent.textBytes / BYTES_PER_TOKEN);
+  return { inputTokens, outputTokens: Math.ceil(outputBytes / BYTES_PER_TOKEN), estimated: true };
 }
 
 /** Providers point at a bad definition by its position, which the user never sees. */

@@ -14,8 +14,8 @@ export interface Response {
   readonly headers?: Readonly<Record<string, string>>;
   /** Each is read by the client before the next is written. */
   readonly pieces?: readonly (string | Uint8Array)[];
-  /** In place of a clean end: silence, a reset socket, or comments for ever. */
-  readonly ending?: "hang" | "reset" | "keep-alives";
+  /** In place of a clean end: silence, a reset socket, or comments or single letters for ever. */
+  readonly ending?: "hang" | "reset" | "keep-alives" | "dribble";
 }
 
 export type Reply = string | Response;
@@ -58,8 +58,8 @@ export async function serve(script: Script, spec = "m", settings: ModelSettings 
     }: Response = typeof reply === "string" ? { pieces: [reply] } : reply;
     response.writeHead(status, headers);
     for (const piece of pieces) await new Promise((done) => response.write(piece, done)).then(() => setImmediate());
-    if (ending === "keep-alives") {
-      const timer = setInterval(() => response.write(": keep-alive\n\n"), 5);
+    if (ending === "keep-alives" || ending === "dribble") {
+      const timer = setInterval(() => response.write(ending === "dribble" ? "x" : ": keep-alive\n\n"), 5);
       response.on("close", () => clearInterval(timer));
     } else if (ending === "reset") response.destroy();
     else if (!ending) response.end();

@@ -1,5 +1,7 @@
 import { type Dialect, SKIP_SIGNATURE } from "./dialect.ts";
 
+export type ApiName = "chat" | "responses" | "anthropic";
+
 export interface Provider {
   readonly name: string;
   readonly aliases?: readonly string[];
@@ -13,7 +15,8 @@ export interface Provider {
   readonly exampleModel: string;
   /** Its id in the price list. */
   readonly priceList?: string;
-  readonly api?: "anthropic";
+  /** The default is chat/completions, which "responses" also falls back to away from the provider's own hosts. */
+  readonly api?: ApiName;
   readonly dialect?: Partial<Dialect>;
   /** Its "insufficient_quota" means tokens a minute, not money. */
   readonly quotaIsRate?: boolean;
@@ -52,8 +55,9 @@ export const PROVIDERS: readonly Provider[] = [
     baseURL: "https://api.openai.com/v1",
     hosts: /(^|\.)api\.openai\.com$/,
     keyVariables: ["OPENAI_API_KEY"],
-    exampleModel: "gpt-5-mini",
+    exampleModel: "gpt-6-luna",
     priceList: "openai",
+    api: "responses",
     dialect: OPENAI,
   },
   {
@@ -61,7 +65,7 @@ export const PROVIDERS: readonly Provider[] = [
     hosts: /\.(openai|cognitiveservices|services\.ai)\.azure\.com$/,
     keyVariables: ["AZURE_OPENAI_API_KEY", "AZURE_API_KEY"],
     keyHeader: "api-key",
-    exampleModel: "gpt-5-mini",
+    exampleModel: "gpt-6-luna",
     priceList: "azure",
     dialect: OPENAI,
   },
@@ -70,7 +74,7 @@ export const PROVIDERS: readonly Provider[] = [
     baseURL: "https://api.anthropic.com",
     hosts: /^api\.anthropic\.com$/,
     keyVariables: ["ANTHROPIC_API_KEY"],
-    exampleModel: "claude-sonnet-4-6",
+    exampleModel: "claude-sonnet-5-5",
     priceList: "anthropic",
     keyHeader: "x-api-key",
     api: "anthropic",
@@ -80,9 +84,14 @@ export const PROVIDERS: readonly Provider[] = [
     baseURL: "https://api.deepseek.com",
     hosts: /^api\.deepseek\.com$/,
     keyVariables: ["DEEPSEEK_API_KEY"],
-    exampleModel: "deepseek-chat",
+    exampleModel: "deepseek-flash",
     priceList: "deepseek",
-    dialect: { reasoning: { placeholder: "" }, thinkingSwitch: "thinking", responseFormat: "json_object" },
+    dialect: {
+      reasoning: { placeholder: "" },
+      thinkingSwitch: "thinking",
+      responseFormat: "json_object",
+      lowDefaultLimit: true,
+    },
   },
   {
     ...QWEN,
@@ -121,7 +130,7 @@ export const PROVIDERS: readonly Provider[] = [
     baseURL: "https://open.bigmodel.cn/api/paas/v4",
     hosts: /^open\.bigmodel\.cn$/,
     keyVariables: ["ZHIPU_API_KEY"],
-    exampleModel: "glm-5",
+    exampleModel: "glm-5.3",
     priceList: "zhipuai",
     dialect: GLM,
   },
@@ -130,7 +139,7 @@ export const PROVIDERS: readonly Provider[] = [
     baseURL: "https://api.z.ai/api/paas/v4",
     hosts: /^api\.z\.ai$/,
     keyVariables: ["ZAI_API_KEY"],
-    exampleModel: "glm-5.2",
+    exampleModel: "glm-5.3",
     priceList: "zai",
     dialect: GLM,
   },
@@ -140,7 +149,7 @@ export const PROVIDERS: readonly Provider[] = [
     baseURL: "https://generativelanguage.googleapis.com/v1beta/openai",
     hosts: /^generativelanguage\.googleapis\.com$/,
     keyVariables: ["GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY"],
-    exampleModel: "gemini-2.5-flash",
+    exampleModel: "gemini-3.8-flash",
     priceList: "google",
     quotaIsRate: true,
     dialect: {
@@ -173,7 +182,7 @@ export const PROVIDERS: readonly Provider[] = [
     baseURL: "https://openrouter.ai/api/v1",
     hosts: /^openrouter\.ai$/,
     keyVariables: ["OPENROUTER_API_KEY"],
-    exampleModel: "deepseek/deepseek-chat",
+    exampleModel: "deepseek/deepseek-v4-flash",
     priceList: "openrouter",
     dialect: { thinkingSwitch: "reasoning" },
   },
@@ -182,7 +191,8 @@ export const PROVIDERS: readonly Provider[] = [
     baseURL: "http://localhost:11434/v1",
     keyVariables: [],
     exampleModel: "qwen3",
-    dialect: { thinkingSwitch: "reasoning_effort", omit: ["tool_choice"] },
+    // Without a temperature its OpenAI endpoint samples at 1.0, whatever the model's file says.
+    dialect: { thinkingSwitch: "reasoning_effort", omit: ["tool_choice"], temperature: 0.6, isQuantised: true },
   },
   {
     name: "vllm",
@@ -197,13 +207,14 @@ export const PROVIDERS: readonly Provider[] = [
     baseURL: "http://localhost:8080/v1",
     keyVariables: ["LLAMA_API_KEY"],
     exampleModel: "default",
-    dialect: TEMPLATED,
+    dialect: { ...TEMPLATED, isQuantised: true },
   },
   {
     name: "lmstudio",
     baseURL: "http://127.0.0.1:1234/v1",
     keyVariables: ["LMSTUDIO_API_KEY"],
     exampleModel: "qwen/qwen3-8b",
+    dialect: { isQuantised: true },
   },
 ];
 
@@ -216,4 +227,20 @@ export function providerNamed(name: string): Provider | undefined {
 
 export function providerAt(url: URL): Provider | undefined {
   return PROVIDERS.find((provider) => provider.hosts?.test(url.hostname));
+}
+
+/** As `providerAt`, but it knows Ollama too, which keeps its own port on any machine. */
+export function serverAt(url: URL): Provider | undefined {
+  return providerAt(url) ?? (url.port === "11434" ? providerNamed("ollama") : undefined);
+}
+
+/** Whether only the provider itself can be at this address. An Azure resource's is its customer's. */
+export function isOwnAddress({ baseURL, hosts }: Provider, url: URL): boolean {
+  if (!baseURL) return false;
+  return hosts ? url.protocol === "https:" && hosts.test(url.hostname) : url.origin === new URL(baseURL).origin;
+}
+
+/** The API that is spoken at an address unless a setting says otherwise. */
+export function usualApi(provider: Provider, url: URL): ApiName {
+  return provider.api === "responses" && providerAt(url) !== provider ? "chat" : (provider.api ?? "chat");
 }

@@ -1,4 +1,11 @@
-import { type JsonObject, type ModelInfo, type ProtocolName, UsageError } from "../core/index.ts";
+import {
+  type JsonObject,
+  type KeysOf,
+  type ModelInfo,
+  type ProtocolName,
+  refuseUnknown,
+  UsageError,
+} from "../core/index.ts";
 
 /** US dollars for a million tokens. Cached tokens cost as much as other input unless they have a price here. */
 export interface Price {
@@ -11,7 +18,7 @@ export interface Price {
 export interface Timeouts {
   /** From sending the request to the first byte of the reply's body. Default 300,000. */
   readonly firstByteMs?: number;
-  /** Between any two bytes after that. Default 120,000. */
+  /** Between any two bytes after that. Default 120,000, or 300,000 for the Responses API. */
   readonly stallMs?: number;
   /** Without new content, however many keep-alives arrive. Default five times `stallMs`. */
   readonly progressMs?: number;
@@ -37,11 +44,37 @@ export interface ModelSettings extends ConnectionSettings {
   readonly startsInReasoning?: boolean;
   /** On, off, or a budget of tokens. Left to the provider when absent. */
   readonly thinking?: boolean | number;
+  /** Which of OpenAI's two APIs to speak. The default is "responses" at OpenAI's own address, and "chat" elsewhere. */
+  readonly api?: "chat" | "responses";
+  /** For the embedded model only. */
+  readonly threads?: number;
+}
+
+const SETTINGS: KeysOf<ModelSettings> = {
+  ...{ baseURL: 1, apiKey: 1, api: 1, headers: 1, fetch: 1, timeouts: 1, extraBody: 1, price: 1, protocol: 1 },
+  ...{ temperature: 1, maxOutputTokens: 1, contextWindow: 1, thinking: 1, startsInReasoning: 1, threads: 1 },
+};
+
+export function checkSettings(settings: ModelSettings, known: object = SETTINGS): void {
+  refuseUnknown(settings, known, "A model", "setting");
+  refuseUnknown(settings.timeouts, { firstByteMs: 1, stallMs: 1, progressMs: 1 }, "A model's `timeouts`");
+  refuseUnknown(settings.price, { input: 1, output: 1, cachedInput: 1, cacheWrite: 1 }, "A model's `price`");
+  requireOneOf("api", settings.api, ["chat", "responses"]);
+  requireOneOf("protocol", settings.protocol, ["native", "react"]);
+}
+
+function requireOneOf(name: string, value: string | undefined, allowed: readonly string[]): void {
+  if (value === undefined || allowed.includes(value)) return;
+  throw new UsageError(`A model's ${name} must be "${allowed.join('" or "')}"; got ${JSON.stringify(value)}.`);
+}
+
+export function requireName(model: string): void {
+  if (typeof model !== "string" || !model.trim()) throw new UsageError("The model needs a name: set `model`.");
 }
 
 /** Checks the settings and returns what may be said of the model in public. */
 export function describeModel(provider: string, model: string, settings: ModelSettings): ModelInfo {
-  if (typeof model !== "string" || !model.trim()) throw new UsageError("The model needs a name: set `model`.");
+  requireName(model);
   const { contextWindow, maxOutputTokens, temperature, thinking, price, protocol, startsInReasoning } = settings;
   const budget = typeof thinking === "boolean" ? undefined : thinking;
   requireAtLeast(1, { contextWindow, maxOutputTokens });

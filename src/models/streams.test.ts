@@ -231,15 +231,46 @@ describe("a reply", () => {
   const deep = `${'{"a":'.repeat(50_000)}1${"}".repeat(50_000)}`;
   test.each([
     ["size", () => says("x".repeat(8_000_001))],
-    ["depth", () => events(callDelta(0, "a", NAME, "DEEP"), STOP).replace('"DEEP"', deep)],
-  ])("past the limit of %s is refused", async (_, reply) => {
-    await expect(ask((await serve(reply)).model)).rejects.toMatchObject({ code: "reply_too_large" });
+    [
+      "depth in a signature",
+      () => events(callDelta(0, "a", NAME, "{}", { extra_content: "DEEP" }), STOP).replace('"DEEP"', deep),
+    ],
+    [
+      "depth in its reasoning",
+      () => events(delta({ content: "好", reasoning_details: ["DEEP"] }), STOP).replace('"DEEP"', deep),
+    ],
+  ])("past the limit of %s is refused, and counted", async (_, reply) => {
+    const error = { code: "reply_too_large", usage: { inputTokens: expect.any(Number) } };
+    await expect(ask((await serve(reply)).model)).rejects.toMatchObject(error);
+  });
+
+  test("with arguments nested absurdly deep runs nothing, and the run goes on", async () => {
+    const { model } = await serve([
+      events(callDelta(0, "a", NAME, "DEEP"), STOP).replace('"DEEP"', deep),
+      says("八点"),
+    ]);
+    expect(await run(model)).toMatchObject({ output: "八点", ran: [] });
+  });
+
+  const BIG = '{"id":7312345678901234567,"note":"}\\"arguments\\":{"}';
+  const withCall = { tool_calls: [{ id: "a", function: { name: NAME, arguments: "BIG" } }] };
+  test.each([
+    ["text", events(callDelta(0, "a", NAME, BIG), STOP)],
+    ["an object", events(delta(withCall), STOP)],
+    ["an object in one document", JSON.stringify({ choices: [{ message: withCall, finish_reason: "stop" }] })],
+  ])("keeps every digit of arguments that come as %s", async (_, reply) => {
+    const { model } = await serve([reply.replace('"BIG"', BIG)]);
+    expect((await ask(model)).calls).toMatchObject([{ arguments: BIG }]);
   });
 });
 
 describe("waiting", () => {
   test.each([
     ["firstByteMs", { ending: "hang" }],
+    ["progressMs", { status: 500, pieces: ['{"error":{"message":"'], ending: "dribble" }],
+    ["progressMs", { pieces: ['{"choices":"'], ending: "dribble" }],
+    ["progressMs", { pieces: ["data: "], ending: "dribble" }],
+    ["progressMs", { ending: "dribble" }],
     ["stallMs", { pieces: [events(delta({ content: "半" }))], ending: "hang" }],
     ["progressMs", { ending: "keep-alives" }],
   ])("ends at timeouts.%s, and names it", async (setting, reply) => {

@@ -1,5 +1,6 @@
 import {
   type JsonObject,
+  type KeysOf,
   LONGEST_TIMER_MS,
   type Model,
   ModelError,
@@ -9,11 +10,15 @@ import {
   type Usage,
   UsageError,
 } from "../../core/index.ts";
+import { audited } from "../../models/audit/index.ts";
+import { dialectOf } from "../../models/dialect.ts";
+import { knownLimits, learningWindow } from "../../models/limits.ts";
 import { loadTariff, type Tariff } from "../../models/price.ts";
 import { CUSTOM, providerNamed } from "../../models/providers.ts";
-import { describeModel, type ModelSettings, outputLimit, type Timeouts } from "../../models/settings.ts";
+import { checkSettings, describeModel, type ModelSettings, outputLimit, type Timeouts } from "../../models/settings.ts";
 import { Draft } from "../../models/wire/draft.ts";
-import { wireName } from "../../models/wire/names.ts";
+import { requireShallow, withUsage } from "../../models/wire/finish.ts";
+import { type PortableTools, portableTools, showingRealKeys, withRealNames } from "../../models/wire/tools.ts";
 import { keysInEnvironment, modelErrorOf } from "./errors.ts";
 import { promptOf } from "./prompt.ts";
 import { ReplyBuilder } from "./reply.ts";
@@ -34,6 +39,10 @@ export interface AiSdkModelSettings extends Pick<ModelSettings, SharedSetting> {
   readonly timeouts?: Pick<Timeouts, "firstByteMs" | "stallMs">;
 }
 
+const SETTINGS: KeysOf<AiSdkModelSettings> = {
+  ...{ temperature: 1, maxOutputTokens: 1, contextWindow: 1, price: 1, protocol: 1, headers: 1 },
+  ...{ providerOptions: 1, timeouts: 1 },
+};
 const VERSIONS: readonly unknown[] = ["v2", "v3", "v4"];
 const BYTES_PER_TOKEN = 4;
 
@@ -44,16 +53,23 @@ export function fromAiSdkModel(model: AiSdkModel, settings: AiSdkModelSettings =
       'fromAiSdkModel takes a language model of AI SDK 5, 6 or 7, such as gateway("provider/name").',
     );
   }
+  checkSettings(settings, SETTINGS);
   const [providerName = ""] = model.provider.split(".");
   const provider = providerNamed(providerName) ?? CUSTOM;
   const info = describeModel(providerName, model.modelId, settings);
   let loading: Promise<Tariff | undefined> | undefined;
   const tariff = (): Promise<Tariff | undefined> => (loading ??= loadTariff(provider, model.modelId, settings.price));
 
-  const callOptions = (request: ModelRequest): object => ({
+  const known = knownLimits(provider, model.modelId);
+  const { schemas } = dialectOf(model.modelId, undefined);
+  // The SDK's providers rewrite schemas for themselves, but leave the names of arguments alone.
+  const toolsOf = ({ tools }: ModelRequest): PortableTools =>
+    portableTools(tools, schemas === "anthropic" ? schemas : "standard");
+
+  const callOptions = (request: ModelRequest, { definitions } = toolsOf(request)): object => ({
     prompt: promptOf(request, { id: info.id, specificationVersion: model.specificationVersion }),
-    ...(request.tools.length > 0 && {
-      tools: request.tools.map((tool) => ({ ...definitionOf(tool), type: "function" })),
+    ...(definitions.length > 0 && {
+      tools: definitions.map((tool) => ({ ...tool, type: "function" })),
       toolChoice: { type: request.toolChoice ?? "auto" },
     }),
     temperature: settings.temperature ?? request.defaultTemperature,
@@ -61,35 +77,36 @@ export function fromAiSdkModel(model: AiSdkModel, settings: AiSdkModelSettings =
     stopSequences: request.stop,
     providerOptions: settings.providerOptions,
   });
+  const priced = async (usage: Usage): Promise<Usage> => ({ ...usage, costUsd: (await tariff())?.(usage) });
 
-  async function stream(request: ModelRequest, { signal, onDelta }: StreamOptions): Promise<ModelReply> {
-    const draft = new Draft(onDelta);
-    const builder = new ReplyBuilder(draft, new Map(request.tools.map(({ name }) => [wireName(name), name])));
-    const options = callOptions(request);
+  async function send(request: ModelRequest, { signal, onDelta }: StreamOptions): Promise<ModelReply> {
+    const tools = toolsOf(request);
+    const draft = new Draft(showingRealKeys(onDelta, tools));
+    const builder = new ReplyBuilder(draft, tools.names);
+    const options = callOptions(request, tools);
+    const usage = (): Promise<Usage> => priced(builder.usage ?? estimateUsage(options, draft));
     try {
       await readStream(model, { ...options, headers: settings.headers }, builder, signal, settings.timeouts);
-      const reply = builder.finish();
-      const usage = reply.usage ?? estimateUsage(options, reply);
-      return { ...reply, usage: { ...usage, costUsd: (await tariff())?.(usage) } };
+      return { ...withRealNames(requireShallow(builder.finish()), tools), usage: await usage() };
     } catch (error) {
       signal.throwIfAborted();
       if (draft.shown) onDelta({ type: "reset" });
-      throw modelErrorOf(error, info.id, provider);
+      throw withUsage(
+        modelErrorOf(error, info.id, provider),
+        builder.usage || draft.size > 0 ? await usage() : undefined,
+      );
     }
   }
 
-  return {
+  const isHosted = provider.hosts !== undefined || known !== undefined;
+  return learningWindow({
     ...info,
-    stream,
+    contextWindow: info.contextWindow ?? known?.window,
+    stream: audited(send, { modelId: info.id, isOllama: provider.name === "ollama", isHosted }),
     render: (request) => JSON.parse(JSON.stringify(callOptions(request))),
     hasPrice: async () => (await tariff()) !== undefined,
     secrets: keysInEnvironment,
-  };
-}
-
-function definitionOf({ name, description, inputSchema }: ModelRequest["tools"][number]): object {
-  const safe = wireName(name);
-  return { name: safe, description: safe === name ? description : `${name}: ${description}`, inputSchema };
+  });
 }
 
 /** Ends on abort or silence, even if the provider pays no heed to its signal. */
@@ -131,11 +148,14 @@ async function readStream(
 }
 
 /** Without counts, a run could pass any limit on tokens or cost. */
-function estimateUsage(sent: object, { text, reasoning, calls }: ModelReply): Usage {
+function estimateUsage(sent: object, { size, text, reasoning }: Draft): Usage {
   const withoutImages = (_key: string, value: { type?: unknown } | null): unknown =>
     value?.type === "file" ? 0 : value;
-  const tokensIn = (value: unknown): number =>
-    Math.ceil(Buffer.byteLength(JSON.stringify(value, withoutImages)) / BYTES_PER_TOKEN);
-  const written = [text, reasoning ?? "", ...calls.map((call) => [call.name, call.arguments])];
-  return { inputTokens: tokensIn(sent), outputTokens: tokensIn(written), estimated: true };
+  const inputBytes = Buffer.byteLength(JSON.stringify(sent, withoutImages));
+  const outputBytes = Buffer.byteLength(text + reasoning) + size - text.length - reasoning.length;
+  const [inputTokens, outputTokens] = [
+    Math.ceil(inputBytes / BYTES_PER_TOKEN),
+    Math.ceil(outputBytes / BYTES_PER_TOKEN),
+  ];
+  return { inputTokens, outputTokens, estimated: true };
 }

@@ -1,4 +1,5 @@
 import { type AssistantMessage, type Json, type ModelRequest, type Part, textOf } from "../../core/index.ts";
+import { inlineImage } from "../../models/wire/images.ts";
 import { listIn, objectIn } from "../../models/wire/loose.ts";
 import { wireCallId, wireName } from "../../models/wire/names.ts";
 
@@ -40,9 +41,9 @@ export function promptOf({ instructions, messages }: ModelRequest, model: Addres
 
 function userPart(part: Part, { specificationVersion }: Addressee): object[] {
   if (part.type === "text") return part.text ? [{ type: "text", text: part.text }] : [];
-  const [header, mediaType = "image/*"] = /^data:([^;,]+)[^,]*;base64,/.exec(part.url) ?? [];
-  const data = header ? part.url.slice(header.length) : new URL(part.url);
-  const tagged = header ? { type: "data", data } : { type: "url", url: data };
+  const image = inlineImage(part.url);
+  const { mediaType, data } = image ?? { mediaType: "image/*", data: new URL(part.url) };
+  const tagged = image ? { type: "data", data } : { type: "url", url: data };
   return [{ type: "file", mediaType, data: specificationVersion === "v4" ? tagged : data }];
 }
 

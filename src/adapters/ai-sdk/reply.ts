@@ -36,6 +36,10 @@ export class ReplyBuilder {
     this.#names = names;
   }
 
+  get usage(): Usage | undefined {
+    return usageOf(this.#finish ?? {});
+  }
+
   read(part: JsonObject): void {
     const type = textIn(part.type);
     const id = textIn(part.id);
@@ -63,7 +67,6 @@ export class ReplyBuilder {
     const text = this.#textMetadata;
     return {
       ...concludeReply(this.#draft, this.#calls, ending),
-      usage: usageOf(finish),
       providerData: reasoning || text ? { reasoning, text } : undefined,
     };
   }
@@ -87,6 +90,7 @@ export class ReplyBuilder {
       arguments: textIn(part.input).trim() || "{}",
       providerData: merged(this.#callMetadata.get(providerId), part),
     };
+    if (!this.#callMetadata.has(providerId)) this.#draft.grow(call.name.length + textIn(part.input).length);
     this.#calls.push(call);
     this.#draft.show({ type: "call", call });
   }

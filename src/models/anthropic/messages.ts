@@ -1,7 +1,9 @@
 import { type AssistantMessage, type Json, type Part, textOf } from "../../core/index.ts";
 import type { HistoryFormat } from "../wire/history.ts";
+import { inlineImage } from "../wire/images.ts";
 import { listIn, objectIn } from "../wire/loose.ts";
 import { wireName } from "../wire/names.ts";
+import { inOriginalOrder } from "../wire/signed.ts";
 
 /**
  * Messages as content blocks. The writer gathers neighbouring blocks of one role into a turn.
@@ -38,32 +40,19 @@ function textBlock(text: string): unknown[] {
 
 function blockOf(part: Part): unknown[] {
   if (part.type === "text") return textBlock(part.text);
-  const [header, mediaType] = /^data:([^;,]+)[^,]*;base64,/.exec(part.url) ?? [];
-  const source = header
-    ? { type: "base64", media_type: mediaType, data: part.url.slice(header.length) }
+  const image = inlineImage(part.url);
+  const source = image
+    ? { type: "base64", media_type: image.mediaType, data: image.data }
     : { type: "url", url: part.url };
   return [{ type: "image", source }];
 }
 
 function assistantBlocks(message: AssistantMessage, ids: readonly string[], withThinking: boolean): unknown[] {
-  let text = textOf(message.parts);
   const calls = message.calls.map(({ tool, input }, position) => ({
     type: "tool_use",
     id: ids[position],
     name: wireName(tool),
     input,
   }));
-  if (!text.trim() && calls.length === 0) return [];
-
-  // Text and calls come from the message, since the journal's copy may have been redacted or edited.
-  const layout = withThinking ? layoutOf(message).map(objectIn) : [];
-  const lastText = layout.findLastIndex((block) => block.type === "text");
-  const blocks = layout.flatMap((block, position): unknown[] => {
-    if (block.type === "tool_use") return calls.splice(0, 1);
-    if (block.type !== "text") return [block];
-    const own = position === lastText ? text : text.slice(0, Number(block.length));
-    text = text.slice(own.length);
-    return textBlock(own);
-  });
-  return [...blocks, ...textBlock(text), ...calls];
+  return inOriginalOrder(withThinking ? layoutOf(message).map(objectIn) : [], message, calls, textBlock);
 }

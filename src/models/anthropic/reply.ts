@@ -1,7 +1,7 @@
 import type { Json, JsonObject, ModelReply, RawCall, Usage } from "../../core/index.ts";
 import { cutShort, type Endpoint } from "../http/endpoint.ts";
 import type { Outgoing, ReplyReader } from "../http-model.ts";
-import { ArgumentText } from "../wire/arguments.ts";
+import { ArgumentText, objectsAsText } from "../wire/arguments.ts";
 import type { Draft } from "../wire/draft.ts";
 import { concludeReply } from "../wire/finish.ts";
 import { countIn, listIn, objectIn, parseJson, textIn } from "../wire/loose.ts";
@@ -38,8 +38,16 @@ export class MessagesReader implements ReplyReader {
     return this.#draft.size + this.#reason.length;
   }
 
+  get usage(): Usage | undefined {
+    return readUsage(this.#usage);
+  }
+
+  parse(text: string): Json | undefined {
+    return parseJson(objectsAsText(text, "input"));
+  }
+
   read(data: string, name?: string): void {
-    const json = parseJson(data);
+    const json = this.parse(data);
     const event = objectIn(json);
     if (name === "error" || event.error) throw this.#endpoint.refusal(data);
     if (json === undefined && data.startsWith("{") && this.state === "open") throw cutShort();
@@ -92,7 +100,7 @@ export class MessagesReader implements ReplyReader {
     const reply = concludeReply(this.#draft, calls, { reason: this.#reason, atLimit: false, endsInCall });
     const layout = blocks.flatMap(stored);
     const hasThinking = layout.some(({ type }) => type === "thinking" || type === "redacted_thinking");
-    return { ...reply, usage: readUsage(this.#usage), providerData: hasThinking ? { blocks: layout } : undefined };
+    return { ...reply, providerData: hasThinking ? { blocks: layout } : undefined };
   }
 
   #open(index: unknown, start: JsonObject): void {
@@ -117,7 +125,7 @@ export class MessagesReader implements ReplyReader {
 
   #callOf({ start, content }: Block): RawCall {
     const name = realName(textIn(start.name), this.#sent.tools.names);
-    return { providerId: textIn(start.id) || undefined, name, arguments: content || objectIn(start.input) };
+    return { providerId: textIn(start.id) || undefined, name, arguments: content || textIn(start.input) || "{}" };
   }
 
   /** Later counts replace earlier ones, but a null never does. */

@@ -1,23 +1,22 @@
-import type { AssistantMessage, Message, ModelRequest, Reason } from "../../core/index.ts";
+import type { AssistantMessage, Message, ModelRequest } from "../../core/index.ts";
 import type { Refusal } from "../http/refusal.ts";
 import type { Outgoing, Target } from "../http-model.ts";
 import { outputLimit } from "../settings.ts";
 import { HistoryWriter, type Piece } from "../wire/history.ts";
 import { countIn, objectIn } from "../wire/loose.ts";
-import { isClosed, wireSchema } from "../wire/schema.ts";
+import { answerSchema, isClosed } from "../wire/schema.ts";
 import { serialise } from "../wire/serialise.ts";
+import { Signatures } from "../wire/signed.ts";
 import { toolRenderer } from "../wire/tools.ts";
 import { blockFormat, layoutOf } from "./messages.ts";
+import { Thinking } from "./thinking.ts";
 
 export interface MessagesRequest extends Outgoing {
-  /** The messages whose thinking was sent. Listed only when a refusal asks. */
-  signed(): AssistantMessage[];
+  readonly messages: readonly Message[];
 }
 
-/** The API requires a limit. A model whose own is lower says so, and is asked again. */
-const DEFAULT_OUTPUT_TOKENS = 8_192;
-const DEFAULT_THINKING_TOKENS = 4_096;
-const LEAST_THINKING_TOKENS = 1_024;
+/** The API requires a limit. This is for a model that we do not know: one whose own is lower says so. */
+const DEFAULT_OUTPUT_TOKENS = 32_000;
 const OPTIONAL_FIELDS = ["temperature", "top_p", "stop_sequences", "output_config"];
 const BAD_SIGNATURE = /Invalid \W?(signature|data)\W? in|blocks in the latest assistant message cannot be modified/;
 
@@ -34,22 +33,24 @@ const CACHE_MARK = Buffer.from(`,"cache_control":${JSON.stringify(CACHED)}}`);
 
 /** Writes Messages API bodies, and keeps what refusals have taught about this model. */
 export class MessagesWriter {
-  readonly #modelId: string;
   readonly #target: Target;
+  readonly #defaultLimit: number;
+  readonly #signatures: Signatures;
+  readonly #thinking: Thinking;
   readonly #omitted = new Set<string>();
-  /** One thread's bad signature must not cost other threads their thinking. */
-  readonly #badlySigned = new WeakSet<Message>();
-  readonly #renderTools = toolRenderer("standard", ({ name, description, inputSchema }) => ({
+  readonly #renderTools = toolRenderer("anthropic", ({ name, description, inputSchema }) => ({
     name,
     description,
     input_schema: inputSchema,
   }));
-  #history = this.#newHistory();
-  #thinksAdaptively = false;
+  #history: HistoryWriter;
 
-  constructor(modelId: string, target: Target) {
-    this.#modelId = modelId;
+  constructor(modelId: string, target: Target, mostOutput?: number) {
     this.#target = target;
+    this.#thinking = new Thinking(target);
+    this.#defaultLimit = mostOutput ?? DEFAULT_OUTPUT_TOKENS + this.#thinking.budget;
+    this.#signatures = new Signatures(modelId, (message) => layoutOf(message).length > 0);
+    this.#history = new HistoryWriter(blockFormat(this.#signatures.areValid));
   }
 
   write(request: ModelRequest, outputCeiling?: number): MessagesRequest {
@@ -65,53 +66,34 @@ export class MessagesWriter {
       fields,
       tools,
       maxOutputTokens: countIn(fields.max_tokens),
-      signed: () => request.messages.filter((message) => message.role === "assistant").filter(this.#isSigned),
+      messages: request.messages,
     };
   }
 
-  amend({ code, complaint: { text } }: Refusal, sent: MessagesRequest): Reason | undefined {
+  amend({ code, complaint: { text } }: Refusal, sent: MessagesRequest): string | undefined {
     if (code !== "bad_request") return undefined;
-    const amended = (why: string): Reason => ({ code: "request_amended", message: `${this.#modelId} ${why}.` });
-    const signed = BAD_SIGNATURE.test(text) ? sent.signed() : [];
-    if (signed.length > 0) {
-      for (const message of signed) this.#badlySigned.add(message);
-      this.#history = this.#newHistory();
-      return amended("refuses the signature on earlier thinking, so that thinking is now left out");
+    if (BAD_SIGNATURE.test(text) && this.#signatures.giveUp(sent.messages)) {
+      this.#history = new HistoryWriter(blockFormat(this.#signatures.areValid));
+      return "refuses the signature on earlier thinking, so that thinking is now left out";
     }
-    if (
-      objectIn(sent.fields.thinking).type === "enabled" &&
-      /adaptive/.test(text) &&
-      !this.#target.extraBody?.thinking
-    ) {
-      this.#thinksAdaptively = true;
-      return amended("takes no thinking budget, so it now decides for itself how long to think");
-    }
+    const why = !this.#target.extraBody?.thinking && this.#thinking.amend(text, objectIn(sent.fields.thinking));
+    if (why) return why;
     const isNamed = (name: string): boolean =>
       text.includes(name) || (name === "output_config" && /output.format|structured output/i.test(text));
     const field = OPTIONAL_FIELDS.find((name) => sent.fields[name] !== undefined && isNamed(name));
     if (!field) return undefined;
     this.#omitted.add(field);
-    return amended(`refuses ${field}, so it is now left out`);
-  }
-
-  readonly #isSigned = (message: AssistantMessage): boolean =>
-    message.provider?.model === this.#modelId && layoutOf(message).length > 0 && !this.#badlySigned.has(message);
-
-  #newHistory(): HistoryWriter {
-    return new HistoryWriter(blockFormat((message) => this.#isSigned(message)));
+    return `refuses ${field}, so it is now left out`;
   }
 
   #fields(request: ModelRequest, outputCeiling: number | undefined): Record<string, unknown> {
-    const { model, temperature, maxOutputTokens, thinking, extraBody } = this.#target;
+    const { model, temperature, maxOutputTokens, extraBody } = this.#target;
     const { instructions, outputSchema, tools, toolChoice } = request;
-    const wanted = thinking
-      ? Math.max(thinking === true ? DEFAULT_THINKING_TOKENS : thinking, LEAST_THINKING_TOKENS)
-      : 0;
-    const limit =
-      outputLimit(maxOutputTokens, request.maxOutputTokens, outputCeiling) ?? DEFAULT_OUTPUT_TOKENS + wanted;
-    const thinkingField = this.#thinkingField(request, wanted, limit);
+    const limit = outputLimit(maxOutputTokens, request.maxOutputTokens, outputCeiling) ?? this.#defaultLimit;
+    const { thinking, effort } = this.#thinking.fields(limit, () => this.#turnBeganWithThinking(request.messages));
     const stop = request.stop?.filter((sequence) => sequence.trim());
-    const schema = outputSchema?.type === "object" && !stop?.length && wireSchema(outputSchema, "standard");
+    const schema = outputSchema?.type === "object" && !stop?.length && answerSchema(outputSchema, "anthropic");
+    const format = schema && isClosed(schema) ? { type: "json_schema", schema } : undefined;
     const fields: Record<string, unknown> = {
       model,
       stream: true,
@@ -120,24 +102,15 @@ export class MessagesWriter {
       system: instructions.trim() ? [{ type: "text", text: instructions, cache_control: CACHED }] : undefined,
       // The API has retired it and only older models take it, so none is sent but the user's own.
       temperature,
-      thinking: thinking === undefined || wanted ? thinkingField : { type: "disabled" },
+      thinking,
       stop_sequences: stop?.length ? stop : undefined,
       tool_choice: toolChoice && tools.length > 0 ? { type: toolChoice } : undefined,
-      output_config: schema && isClosed(schema) ? { format: { type: "json_schema", schema } } : undefined,
+      output_config: format || effort ? { format, effort } : undefined,
       ...extraBody,
     };
     if (outputCeiling) fields.max_tokens = outputCeiling;
     for (const name of this.#omitted) fields[name] = undefined;
     return fields;
-  }
-
-  #thinkingField({ messages }: ModelRequest, wanted: number, limit: number): object | undefined {
-    if (!wanted) return undefined;
-    if (this.#thinksAdaptively) return { type: "adaptive" };
-    // Thinking counts against the limit, and the answer needs room too.
-    const budget = wanted < limit ? wanted : Math.floor(limit / 2);
-    if (budget < LEAST_THINKING_TOKENS || !this.#turnBeganWithThinking(messages)) return undefined;
-    return { type: "enabled", budget_tokens: budget };
   }
 
   /** Thinking cannot be switched on in the middle of a tool loop, such as one that another model began. */
@@ -147,7 +120,7 @@ export class MessagesWriter {
       const message = messages[index] as Message;
       if (message.role !== "assistant") continue;
       if (message.calls.length === 0) break;
-      if (this.#isSigned(message)) return true;
+      if (this.#signatures.areValid(message)) return true;
       opening = message;
     }
     return opening === undefined;

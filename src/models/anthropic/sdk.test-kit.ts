@@ -115,8 +115,8 @@ export function requestAfterCalls(instructions: string, date: string): Request {
   return {
     ...COMMON,
     system: [{ type: "text", text: instructions, cache_control }],
-    max_tokens: 10_192,
-    thinking: { type: "enabled", budget_tokens: 2_000 },
+    max_tokens: 34_000,
+    thinking: { type: "enabled", budget_tokens: 2_000, display: "summarized" },
     messages: [
       {
         role: "user",
@@ -175,6 +175,6 @@ export const REQUEST_WITH_THE_REST: Request = {
 };
 
 export const ADAPTIVE_WITH_STOP: Partial<Request> = {
-  thinking: { type: "adaptive" },
+  thinking: { type: "adaptive", display: "summarized" },
   stop_sequences: ["Observation:"],
 };

@@ -20,9 +20,9 @@ export class BodyReader {
     this.#onEvent = onEvent;
   }
 
-  /** How much of a document has come, not counting the blank lines that keep a connection alive. */
-  get documentLength(): number {
-    return this.#document.length;
+  /** Whether a document has begun, not counting the blank lines that keep a connection alive. */
+  get hasDocument(): boolean {
+    return this.#document.length > 0;
   }
 
   write(chunk: Uint8Array): void {

@@ -39,9 +39,25 @@ const NO_TOOLS = anyOf(
   /(unsupported|unknown|unrecognized)[a-z ]{0,30}:? ['"`]?tools(?![\w.[])/,
   /\btools['"`]?: Extra inputs|enable-auto-tool-choice|requires --jinja|no endpoints found that support tool/,
 );
-const FILTERED = /\[(content_filter|content_policy_violation|data_?inspection_?failed|1301)\]|content exists risk/i;
+const FILTERED = anyOf(
+  /\[(content_filter|\w*policy_violation|bio_policy|invalid_prompt|data_?inspection_?failed|1301)\]/,
+  /content exists risk/,
+);
+const BAD_IMAGE = anyOf(
+  /\[(invalid_(base64_)?image|image_|unsupported_image|failed_to_download_image|empty_image)\w*\]/,
+  /\.image\.source|\b(image_url|input_image)\b|unable to download the file|error while downloading|图片|图像/,
+  /(invalid|unsupported|process|decode|load|download|fetch|valid|support|read|identify)[a-z' ]{0,30}\bimages?\b/,
+  /\bimages?\b.{0,60}(not supported|unsupported|too (large|small|many)|exceed|invalid|not valid|does not match|illegal)/,
+  /(too many|at most \d+) image|not (a )?multi-?modal|support (vision|multi-?modal)|missing data required for image/,
+);
+/** A tool may well have an argument called `image_url`. */
+const IN_SCHEMA = /schema|\btools\b|tool_use_failed|function_declarations/i;
 const BAD_KEY = /\[(invalid_api_key|authentication_error|permission_error)\]|api key not valid|valid api key/i;
-const NO_MODEL = /\[(model_not_found|not_found_error|1211)\]|model not exist|invalid model|not a valid model/i;
+const NO_MODEL = anyOf(
+  /\[(model_not_found|model_decommissioned|not_found_error|1211)\]/,
+  /model not exist|invalid model|not a valid model|unknown model|supported API model names/,
+  /\bmodel\b\W{1,3}([\w./:-]+\W{1,3})?(does not exist|is no longer available|(has been|is|was) (retired|deprecated))/,
+);
 const INVALID = /\[(invalid_\w+|tool_use_failed|BadRequestError)\]/i;
 
 /** Codes and phrases come before the status, which means different things at different providers. */
@@ -51,6 +67,7 @@ export function classify({ status, text }: Complaint, provider: Provider): Model
   if (OVER_ALLOWANCE.test(text)) return "context_overflow";
   if (status === 401 || BAD_KEY.test(text) || ACCOUNT_LOCKED.test(text)) return "auth";
   if (status === 429 || RATE.test(text)) return "rate_limit";
+  if (status !== 503 && BAD_IMAGE.test(text) && !OVERFLOW.test(text) && !IN_SCHEMA.test(text)) return "image_refused";
   if (status === 413 || OVERFLOW.test(text)) return "context_overflow";
   if (NO_TOOLS.test(text)) return "tools_unsupported";
   if (FILTERED.test(text)) return "content_filtered";
@@ -72,8 +89,13 @@ const OUTPUT_CEILING = [
   /supports at most (\d+) completion tokens/,
   /max_tokens: \d+ > (\d+)/,
   /range of max_tokens (?:is|should be) \[1, ?(\d+)\]/i,
-  /max_(?:completion_)?tokens`? must be less than or equal to `?(\d+)/,
+  /max_(?:completion_|output_)?tokens`? must be less than or equal to `?(\d+)/,
 ];
+
+/** The most that the model can write, whatever the input. */
+export function outputCeilingIn({ text }: Complaint): number | undefined {
+  return firstNumber(text, OUTPUT_CEILING);
+}
 
 /** A lower output limit that would let the same input through, when the output asked for was what did not fit. */
 export function outputThatFits({ text }: Complaint, asked: number | undefined): number | undefined {

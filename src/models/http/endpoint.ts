@@ -9,6 +9,7 @@ import {
 import type { Provider } from "../providers.ts";
 import { type ConnectionSettings, requireAtLeast, type Timeouts } from "../settings.ts";
 import { parseJson } from "../wire/loose.ts";
+import { isSecretName } from "./address.ts";
 import { classify, windowNamedIn } from "./classify.ts";
 import { type EventReader, exchange, type HttpResponse } from "./exchange.ts";
 import { Pacer } from "./pacer.ts";
@@ -17,7 +18,6 @@ import { Refusal, readComplaint, retryVerdict } from "./refusal.ts";
 import { sleep } from "./sleep.ts";
 import { type HttpRequest, openTransport, type ResponseHeaders, type Transport } from "./transport.ts";
 
-const SECRET_NAME = /auth|key|token|secret|cookie|sig/i;
 /** Placeholders such as "none" or "ollama" would be struck out of ordinary text. */
 const SHORTEST_SECRET = 8;
 const NOTICEABLE_WAIT_MS = 1_000;
@@ -53,7 +53,7 @@ export class Endpoint {
     const key = access.apiKey?.trim();
     this.#requestHeaders = requestHeaders({ ...apiHeaders, ...keyHeader(provider, key), ...access.headers });
     const credentials = [...Object.entries(this.#requestHeaders), ...url.searchParams]
-      .filter(([name]) => SECRET_NAME.test(name))
+      .filter(([name]) => isSecretName(name))
       .map(([, value]) => value.replace(/^(Bearer|Basic) /, ""));
     this.secrets = [...new Set([key ?? "", ...credentials])].filter((value) => value.length >= SHORTEST_SECRET);
 
@@ -75,7 +75,7 @@ export class Endpoint {
     }
     if (wait > 0) await sleep(wait, options.signal);
     const request = { url: this.url, headers: this.#requestHeaders, body };
-    return this.#documentOf(await this.#send(request, options.signal, this.#timeouts, reader), this.url);
+    return this.#documentOf(await this.#send(request, options.signal, this.#timeouts, reader), this.url, reader);
   }
 
   /** A quick request beside the main one, such as for the list of models. */
@@ -160,10 +160,10 @@ export class Endpoint {
     return new ModelError("unavailable", message, { retryable: this.#hasAnswered || code === "EAI_AGAIN" });
   };
 
-  #documentOf({ status, headers, document }: HttpResponse, url: URL): Json | undefined {
+  #documentOf({ status, headers, document }: HttpResponse, url: URL, reader?: EventReader): Json | undefined {
     if (status >= 300) throw this.refusal(document ?? "", status, headers, url);
     if (document === undefined) return undefined;
-    const json = parseJson(document);
+    const json = reader ? reader.parse(document) : parseJson(document);
     if (json !== undefined) return json;
     throw /^([{[]|$)/.test(document) ? cutShort() : this.strangeReply();
   }
@@ -171,8 +171,10 @@ export class Endpoint {
   #advice(code: ModelErrorCode, retryAfterMs: number | undefined): string {
     const variable = this.#provider.keyVariables[0];
     if (code === "auth" && this.#access.apiKey) return `check ${variable ?? "the key"} and that it is for this address`;
-    if (code === "auth") return "no key was sent: set apiKey, or GLASSLOOP_API_KEY for an address given as --base-url";
-    if (code === "not_found") return `check the base URL and the model's name, "${this.#access.model}"`;
+    if (code === "auth")
+      return "no key was sent: set apiKey, or set GLASSLOOP_API_KEY and give the address as --base-url";
+    const { model } = this.#access;
+    if (code === "not_found") return `check the base URL${model && ` and the model's name, "${model}"`}`;
     if (code === "billing") return "the account's credit or daily allowance is spent";
     return code === "rate_limit" && retryAfterMs ? `it asks for a wait of ${Math.ceil(retryAfterMs / 1000)} s` : "";
   }

@@ -1,4 +1,4 @@
-import { ModelError } from "../../core/index.ts";
+import { type Json, ModelError } from "../../core/index.ts";
 import type { Timeouts } from "../settings.ts";
 import { BodyReader } from "./body.ts";
 import type { HttpRequest, ResponseHeaders, ResponseSink, Transport } from "./transport.ts";
@@ -6,6 +6,8 @@ import type { HttpRequest, ResponseHeaders, ResponseSink, Transport } from "./tr
 /** Takes a reply's events as they come. It may throw, which ends the exchange. */
 export interface EventReader {
   read(data: string, name?: string): void;
+  /** Parses an event, or a reply that came as one document. */
+  parse(text: string): Json | undefined;
   /** All that has arrived is read: the time to show its text, and a call that looks whole. */
   caughtUp?(): void;
   /** Grows with the content, and not with keep-alives. */
@@ -104,7 +106,8 @@ class Exchange implements ResponseSink {
       this.#abandon(error);
       return;
     }
-    const progress = (reader?.progress ?? 0) + this.#body.documentLength;
+    // A document is written once it is whole, so one that trickles in makes no progress after its start.
+    const progress = (reader?.progress ?? 0) + Number(this.#body.hasDocument);
     this.#lastByteAt = performance.now();
     if (progress !== this.#progress) this.#lastProgressAt = this.#lastByteAt;
     this.#progress = progress;
@@ -139,7 +142,12 @@ class Exchange implements ResponseSink {
     } else if (this.#lastByteAt === undefined) {
       if (idle > firstByteMs) this.#timeOut("The model sent nothing for", firstByteMs, "firstByteMs");
     } else if (now - this.#lastByteAt > stallMs) this.#timeOut("The reply stalled for", stallMs, "stallMs");
-    else if (idle > progressMs) this.#timeOut("The model sent only keep-alives for", progressMs, "progressMs");
+    else if (idle > progressMs) this.#timeOut(this.#lackOfProgress(), progressMs, "progressMs");
+  }
+
+  #lackOfProgress(): string {
+    if (this.#status >= 300) return `The server answered ${this.#status}, and did not finish saying why in`;
+    return "The model sent only keep-alives or an unfinished line for";
   }
 
   #isWhole(): boolean {

@@ -1,5 +1,6 @@
 import { type Dialect, SKIP_SIGNATURE } from "../dialect.ts";
 import type { Refusal } from "../http/refusal.ts";
+import { ALWAYS_THINKS } from "../wire/thinking.ts";
 import type { ChatRequest } from "./request.ts";
 
 export interface Amendment {
@@ -22,12 +23,16 @@ const REFUSED =
 
 const BAD_SIGNATURE = /Invalid \W?signature|(corrupted|missing a) \W?thought.signature|thought signature is not valid/i;
 
+const MUST_THINK =
+  /(?:think|reasoning|思考).{0,100}(?:\bnone\b|disable|enabled|mandatory|\btrue\b|\boff\b|always|关闭)|(?:\bnone\b|disabl|always|turn off|关闭).{0,160}(?:think|reasoning|思考)|only works in thinking/is;
+
 /** Fields that a request can do without. Anything else of the user's is theirs to correct. */
 const OPTIONAL_FIELDS = [
   "stream_options",
   "stop",
   "temperature",
   "top_p",
+  "presence_penalty",
   "tool_choice",
   "parallel_tool_calls",
   "response_format",
@@ -79,6 +84,11 @@ const RULES: readonly Rule[] = [
     why: "refuses some schema keywords, so tools are now described without them",
   },
   {
+    when: /Property keys should match/,
+    change: { schemas: "anthropic" },
+    why: "refuses some names of arguments, so they are mapped",
+  },
+  {
     when: /moonshot flavored json schema/,
     change: { schemas: "moonshot" },
     why: "refuses some schema forms, so tools are now described without them",
@@ -92,7 +102,10 @@ export function amendmentFor({ code, complaint, status }: Refusal, sent: ChatReq
   const { text } = complaint;
   const isNew = ({ change }: Rule): boolean =>
     JSON.stringify({ ...sent.dialect, ...change }) !== JSON.stringify(sent.dialect);
-  return RULES.find((rule) => rule.when.test(text) && isNew(rule)) ?? fieldAmendment(text, sent);
+  const rule = RULES.find((each) => each.when.test(text) && isNew(each));
+  if (rule) return rule;
+  if (sent.stopsThinking && MUST_THINK.test(text)) return { change: { alwaysThinks: true }, why: ALWAYS_THINKS };
+  return fieldAmendment(text, sent);
 }
 
 /** Whether the fault lies with the signatures in this one history, and not with how the model is asked. */

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject, type RawCall } from "../../core/index.ts";
+import type { Json, JsonObject, RawCall } from "../../core/index.ts";
 import { ArgumentText } from "../wire/arguments.ts";
 import type { Draft } from "../wire/draft.ts";
 import { countIn, objectIn, textIn } from "../wire/loose.ts";
@@ -33,7 +33,8 @@ export class CallAssembler {
     const id = textIn(delta.id);
     const name = textIn(sentName);
     const index = countIn(delta.index);
-    const fragment = this.#fragmentOf(sentArguments);
+    const fragment =
+      typeof sentArguments === "string" ? sentArguments : (JSON.stringify(sentArguments ?? undefined) ?? "");
     if (!id && !name && !fragment && !delta.extra_content) return;
 
     const call = this.#continued(index, id, name, fragment) ?? this.#open(index);
@@ -67,12 +68,6 @@ export class CallAssembler {
       ...call.arguments.settle(this.#draft),
       providerData: call.extra === undefined ? undefined : { extra_content: call.extra },
     }));
-  }
-
-  #fragmentOf(sent: Json | undefined): string {
-    if (typeof sent === "string" || sent === undefined || sent === null) return sent ?? "";
-    if (isJsonObject(sent)) this.#draft.mended("arguments_object", "Arguments came as an object, not as JSON text.");
-    return JSON.stringify(sent);
   }
 
   /** The call that a delta adds to; none when it starts another. */

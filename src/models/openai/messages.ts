@@ -1,6 +1,7 @@
 import { type AssistantMessage, type Part, type ToolCall, textOf } from "../../core/index.ts";
 import type { Dialect } from "../dialect.ts";
 import type { HistoryFormat } from "../wire/history.ts";
+import { imageUrl } from "../wire/images.ts";
 import { objectIn, textIn } from "../wire/loose.ts";
 import { wireName } from "../wire/names.ts";
 import { serialise } from "../wire/serialise.ts";
@@ -29,7 +30,9 @@ function userContent(parts: readonly Part[]): unknown {
   return parts
     .filter((part) => part.type === "image" || part.text)
     .map((part) =>
-      part.type === "text" ? { type: "text", text: part.text } : { type: "image_url", image_url: { url: part.url } },
+      part.type === "text"
+        ? { type: "text", text: part.text }
+        : { type: "image_url", image_url: { url: imageUrl(part.url) } },
     );
 }
 

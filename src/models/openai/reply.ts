@@ -1,8 +1,9 @@
-import { isJsonObject, type Json, type JsonObject, ModelError, type ModelReply } from "../../core/index.ts";
+import { isJsonObject, type Json, type JsonObject, type ModelReply, type Usage } from "../../core/index.ts";
 import { cutShort, type Endpoint } from "../http/endpoint.ts";
 import type { Outgoing, ReplyReader } from "../http-model.ts";
+import { objectsAsText } from "../wire/arguments.ts";
 import type { Draft } from "../wire/draft.ts";
-import { concludeReply } from "../wire/finish.ts";
+import { concludeReply, declined } from "../wire/finish.ts";
 import { listIn, objectIn, parseJson, textIn } from "../wire/loose.ts";
 import { CallAssembler } from "./calls.ts";
 import { readUsage } from "./usage.ts";
@@ -33,13 +34,23 @@ export class ChatReader implements ReplyReader {
     return this.#draft.size + this.#reason.length;
   }
 
+  get usage(): Usage | undefined {
+    return readUsage(this.#usage);
+  }
+
+  parse(text: string): Json | undefined {
+    const exact = objectsAsText(text, "arguments");
+    if (exact !== text) this.#draft.mended("arguments_object", "Arguments came as an object, not as JSON text.");
+    return parseJson(exact);
+  }
+
   read(data: string, name?: string): void {
     if (name === "error") throw this.#endpoint.refusal(data);
     if (data.startsWith("[DONE]")) {
       this.state = "closed";
       return;
     }
-    const chunk = parseJson(data);
+    const chunk = this.parse(data);
     if (chunk !== undefined) this.#take(chunk);
     // Skipping a damaged chunk could drop a piece from the middle of a call's arguments.
     else if (data.trimStart().startsWith("{") && this.state === "open") throw cutShort();
@@ -58,12 +69,7 @@ export class ChatReader implements ReplyReader {
   }
 
   finish(): ModelReply {
-    if (this.#refusal) {
-      throw new ModelError(
-        "content_filtered",
-        `The model refused: ${this.#endpoint.redact(this.#refusal).slice(0, 600)}`,
-      );
-    }
+    if (this.#refusal) throw declined(this.#endpoint.redact(this.#refusal));
     const atLimit =
       this.#sent.maxOutputTokens !== undefined && this.#usage.completion_tokens === this.#sent.maxOutputTokens;
     const reply = concludeReply(this.#draft, this.#calls.finish(), { reason: this.#reason, atLimit, endsInCall: true });
@@ -71,7 +77,7 @@ export class ChatReader implements ReplyReader {
       this.#details.length > 0
         ? { reasoning_details: this.#details }
         : this.#reasoningField && { reasoningField: this.#reasoningField };
-    return { ...reply, usage: readUsage(this.#usage), providerData };
+    return { ...reply, providerData };
   }
 
   #take(json: Json, isWhole = false): void {

@@ -10,14 +10,17 @@ import type { Outgoing, Target } from "../http-model.ts";
 import { outputLimit } from "../settings.ts";
 import { HistoryWriter } from "../wire/history.ts";
 import { countIn } from "../wire/loose.ts";
-import { isClosed, wireSchema } from "../wire/schema.ts";
+import { answerSchema, isClosed } from "../wire/schema.ts";
 import { serialise } from "../wire/serialise.ts";
+import { effortFor } from "../wire/thinking.ts";
 import { toolRenderer, type WireTools } from "../wire/tools.ts";
 import { chatFormat } from "./messages.ts";
 
 export interface ChatRequest extends Outgoing {
   readonly dialect: Dialect;
   readonly messages: readonly Message[];
+  /** It asks the model not to think. */
+  readonly stopsThinking: boolean;
 }
 
 type Fields = Record<string, unknown>;
@@ -28,25 +31,51 @@ const MESSAGES = Buffer.from(',"messages":[');
 const END = Buffer.from("]}");
 const BRIDGE = Buffer.from(',{"role":"assistant","content":"I have the results."}');
 
-const THINKING: Record<NonNullable<Dialect["thinkingSwitch"]>, (on: boolean, budget?: number) => Fields> = {
-  thinking: (on) => ({ thinking: { type: on ? "enabled" : "disabled" } }),
-  enable_thinking: (on, budget) => ({ enable_thinking: on, thinking_budget: budget }),
-  reasoning: (on, budget) => ({ reasoning: budget ? { max_tokens: budget } : { enabled: on } }),
-  reasoning_effort: (on, budget = 8_192) => ({ reasoning_effort: on ? effortFor(budget) : "none" }),
-  chat_template_kwargs: (on) => ({ chat_template_kwargs: { enable_thinking: on } }),
+/** Qwen3's card advises it for quantised files. */
+const PRESENCE_PENALTY = 1.5;
+
+interface Switch {
+  on(budget?: number): Fields;
+  readonly off: Fields;
+  /** For a model that refuses `off`. */
+  readonly least?: Fields;
+}
+
+const THINKING: Record<NonNullable<Dialect["thinkingSwitch"]>, Switch> = {
+  thinking: { on: () => ({ thinking: { type: "enabled" } }), off: { thinking: { type: "disabled" } } },
+  enable_thinking: {
+    on: (budget) => ({ enable_thinking: true, thinking_budget: budget }),
+    off: { enable_thinking: false },
+  },
+  reasoning: {
+    on: (budget) => ({ reasoning: budget ? { max_tokens: budget } : { enabled: true } }),
+    off: { reasoning: { enabled: false } },
+    least: { reasoning: { effort: "low" } },
+  },
+  reasoning_effort: {
+    on: (budget) => ({ reasoning_effort: effortFor(budget) }),
+    off: { reasoning_effort: "none" },
+    least: { reasoning_effort: "low" },
+  },
+  chat_template_kwargs: {
+    on: () => ({ chat_template_kwargs: { enable_thinking: true } }),
+    off: { chat_template_kwargs: { enable_thinking: false } },
+  },
 };
 
 /** Writes request bodies in one dialect. From step to step only the new messages are serialised. */
 export class ChatWriter {
   readonly dialect: Dialect;
   readonly #target: Target;
+  readonly #defaultLimit?: number;
   readonly #history: HistoryWriter;
   readonly #renderTools: (tools: readonly ToolDefinition[]) => WireTools;
   #system = { text: "", bytes: Buffer.alloc(0) };
 
-  constructor(target: Target, dialect: Dialect, isOwn: (message: AssistantMessage) => boolean) {
+  constructor(target: Target, dialect: Dialect, isOwn: (message: AssistantMessage) => boolean, defaultLimit?: number) {
     this.dialect = dialect;
     this.#target = target;
+    this.#defaultLimit = defaultLimit;
     this.#history = new HistoryWriter(chatFormat(isOwn, dialect));
     this.#renderTools = toolRenderer(dialect.schemas, ({ name, description, inputSchema }) => ({
       type: "function",
@@ -91,7 +120,13 @@ export class ChatWriter {
       maxOutputTokens,
       dialect,
       messages: request.messages,
+      stopsThinking: this.#stopsThinking,
     };
+  }
+
+  get #stopsThinking(): boolean {
+    const { thinking } = this.#target;
+    return thinking !== undefined && !thinking && !!this.dialect.thinkingSwitch && !this.dialect.alwaysThinks;
   }
 
   #systemMessage(text: string): Buffer {
@@ -104,17 +139,18 @@ export class ChatWriter {
   #fields(request: ModelRequest, offersTools: boolean, outputCeiling: number | undefined): Fields {
     const { dialect } = this;
     const { model, temperature, maxOutputTokens, thinking, extraBody } = this.#target;
-    const budget = typeof thinking === "number" && thinking > 0 ? thinking : undefined;
+    const keepsOwnTemperature = dialect.fixedTemperature || (dialect.loopsWhenGreedy && !this.#stopsThinking);
     const fields: Fields = {
       model,
       stream: true,
       stream_options: { include_usage: true },
-      temperature: temperature ?? (dialect.fixedTemperature ? undefined : request.defaultTemperature),
-      [dialect.limitField]: outputLimit(maxOutputTokens, request.maxOutputTokens),
+      temperature: temperature ?? (keepsOwnTemperature ? undefined : request.defaultTemperature) ?? dialect.temperature,
+      presence_penalty: dialect.loopsWhenGreedy && dialect.isQuantised ? PRESENCE_PENALTY : undefined,
+      [dialect.limitField]: outputLimit(maxOutputTokens, request.maxOutputTokens) ?? this.#defaultLimit,
       stop: request.stop?.length ? request.stop.slice(0, MAX_STOP_SEQUENCES) : undefined,
       tool_choice: offersTools ? request.toolChoice : undefined,
       response_format: responseFormat(request, dialect),
-      ...(thinking !== undefined && dialect.thinkingSwitch && THINKING[dialect.thinkingSwitch](!!thinking, budget)),
+      ...thinkingFields(thinking, dialect),
       ...extraBody,
     };
     if (outputCeiling) fields[dialect.limitField] = outputCeiling;
@@ -123,8 +159,11 @@ export class ChatWriter {
   }
 }
 
-function effortFor(budget: number): string {
-  return budget <= 2_048 ? "low" : budget <= 16_384 ? "medium" : "high";
+function thinkingFields(thinking: Target["thinking"], { thinkingSwitch, alwaysThinks }: Dialect): Fields | undefined {
+  if (thinking === undefined || !thinkingSwitch) return undefined;
+  const { on, off, least } = THINKING[thinkingSwitch];
+  if (thinking) return on(thinking === true ? undefined : thinking);
+  return alwaysThinks ? least : off;
 }
 
 function responseFormat(
@@ -135,7 +174,7 @@ function responseFormat(
   if (outputSchema?.type !== "object" || stop?.length) return undefined;
   if (tools.length > 0 && toolChoice !== "none" && !dialect.formatWithTools) return undefined;
   if (dialect.responseFormat === "json_schema") {
-    const schema = wireSchema(outputSchema, dialect.schemas);
+    const schema = answerSchema(outputSchema, dialect.schemas);
     return { type: "json_schema", json_schema: { name: "answer", schema, strict: isClosed(schema) } };
   }
   // JSON mode is refused unless the prompt asks for JSON in so many words.

@@ -25,6 +25,11 @@ export class ArgumentText {
     return this.#ends.length > 0 && this.#depth === 0;
   }
 
+  /** Where the first whole object ends. */
+  get firstEnd(): number | undefined {
+    return this.#ends[0];
+  }
+
   add(fragment: string): void {
     this.#isCumulative &&= fragment.startsWith(this.#last);
     this.#last = fragment;
@@ -56,4 +61,23 @@ export class ArgumentText {
     draft.mended("arguments_resent", "The same arguments came more than once; they were used once.");
     return { arguments: first };
   }
+}
+
+const OBJECT_MEMBER = { arguments: /"arguments"\s*:\s*(?=\{)/, input: /"input"\s*:\s*(?=\{)/ };
+const SCAN_CHARS = 256;
+
+/** JSON in which each object under `key` has become a string of its own text, since parsing it would round big integers. */
+export function objectsAsText(json: string, key: keyof typeof OBJECT_MEMBER): string {
+  let done = "";
+  let rest = json;
+  for (let found = OBJECT_MEMBER[key].exec(rest); found; found = OBJECT_MEMBER[key].exec(rest)) {
+    const start = found.index + found[0].length;
+    const object = new ArgumentText();
+    for (let at = start; at < rest.length && !object.firstEnd; at += SCAN_CHARS)
+      object.add(rest.slice(at, at + SCAN_CHARS));
+    if (!object.firstEnd) break;
+    done += rest.slice(0, start) + JSON.stringify(rest.slice(start, start + object.firstEnd));
+    rest = rest.slice(start + object.firstEnd);
+  }
+  return done + rest;
 }

@@ -1,10 +1,13 @@
-import { ModelError, type ModelReply, type RawCall } from "../../core/index.ts";
+import { ModelError, type ModelReply, type RawCall, type Usage } from "../../core/index.ts";
 import { CUT_OFF, type Draft } from "./draft.ts";
 
 const NORMAL = /^(|stop|tool_calls?|function_call|end_turn|stop_sequence|tool_use|pause_turn|eos|eos_token)$/;
 const LENGTH = /^(length|max_tokens|max_output_tokens|model_length)$/;
 const FILTERED = /content_filter|sensitive|refusal|safety|prohibited_content|blocklist|recitation/;
 const BROKEN = /error|failed|malformed|unexpected_tool_call|insufficient_system_resource|^abort/;
+
+/** Far more than any signature needs, and far less than a store or a JSON writer can take. */
+const MAX_DATA_DEPTH = 100;
 
 export interface Ending {
   /** The provider's own word, or "" when it gave none. */
@@ -40,4 +43,28 @@ export function concludeReply(draft: Draft, calls: readonly RawCall[], ending: E
     finishDetail: isKnown ? undefined : ending.reason,
     repairs: draft.repairs.length > 0 ? draft.repairs : undefined,
   };
+}
+
+export function declined(words: string): ModelError {
+  return new ModelError("content_filtered", `The model refused: ${words.slice(0, 600)}`);
+}
+
+export function tooDeep(): ModelError {
+  return new ModelError("reply_too_large", "The reply is nested too deeply.");
+}
+
+/** What a provider attaches to a reply is stored and sent back as it is. */
+export function requireShallow(reply: ModelReply): ModelReply {
+  if ([reply, ...reply.calls].some(({ providerData }) => isDeeperThan(providerData, MAX_DATA_DEPTH))) throw tooDeep();
+  return reply;
+}
+
+function isDeeperThan(value: unknown, depth: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return depth === 0 || Object.values(value).some((member) => isDeeperThan(member, depth - 1));
+}
+
+/** Notes on a model's error what the discarded reply cost. */
+export function withUsage(error: unknown, usage: Usage | undefined): unknown {
+  return usage && error instanceof ModelError ? Object.assign(error, { usage }) : error;
 }

@@ -3,6 +3,8 @@ import type { CallIdStyle } from "../dialect.ts";
 
 const SAFE_NAME = /^[a-zA-Z_][a-zA-Z0-9_-]{0,63}$/;
 
+const SAFE_KEY = /^[a-zA-Z0-9_.-]{1,64}$/;
+
 const VALID_ID: Record<CallIdStyle, RegExp> = {
   any: /^[!-~]{1,40}$/,
   plain: /^[a-zA-Z0-9_-]{1,64}$/,
@@ -12,9 +14,17 @@ const VALID_ID: Record<CallIdStyle, RegExp> = {
 
 /** A name that every provider accepts. It depends on nothing else, so history stays the same as tools come and go. */
 export function wireName(name: string): string {
-  if (SAFE_NAME.test(name)) return name;
+  return SAFE_NAME.test(name) ? name : standIn(name, "tool");
+}
+
+/** A name for one of a tool's arguments that Anthropic accepts. */
+export function wireKey(key: string): string {
+  return SAFE_KEY.test(key) ? key : standIn(key, "key");
+}
+
+function standIn(name: string, otherwise: string): string {
   const readable = name.replace(/[^a-zA-Z0-9_-]+/g, "_").replace(/^[^a-zA-Z]+|_$/g, "");
-  return `${readable.slice(0, 54) || "tool"}_${digest(name)}`;
+  return `${readable.slice(0, 54) || otherwise}_${digest(name)}`;
 }
 
 /** The provider's own id where it is valid and not yet `taken`, else one made from the call's key. Adds to `taken`. */

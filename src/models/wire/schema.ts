@@ -1,6 +1,7 @@
 import { isJsonObject, type JsonSchema } from "../../core/index.ts";
 import type { SchemaStyle } from "../dialect.ts";
 import { listIn, objectIn } from "./loose.ts";
+import { wireKey } from "./names.ts";
 
 type Node = Record<string, unknown>;
 
@@ -11,6 +12,9 @@ const GEMINI_KEYWORDS = new Set(
   "type format title description nullable enum items minItems maxItems properties required minLength maxLength pattern anyOf default minimum maximum".split(
     " ",
   ),
+);
+const GRAMMAR_KEYWORDS = new Set(
+  "type description enum const anyOf items properties required additionalProperties $ref $defs definitions".split(" "),
 );
 /** How far references are followed for a provider that has none. A recursive schema is left open below that. */
 const MAX_INLINED_NODES = 2_000;
@@ -37,6 +41,39 @@ export function isClosed(schema: JsonSchema): boolean {
     return node;
   });
   return closed;
+}
+
+/** Renames the properties that Anthropic would refuse, and adds each to `renamed` under its new name. */
+export function withPlainKeys(schema: JsonSchema, renamed: Map<string, string>): JsonSchema {
+  const inPointer = (_: string, key: string): string => `/properties/${wireKey(key)}`;
+  return rewrite(schema, (original) => {
+    const node = { ...original };
+    if (typeof node.$ref === "string") node.$ref = node.$ref.replace(/\/properties\/([^/]+)/g, inPointer);
+    if (node.required) node.required = listIn(node.required).map((key) => wireKey(String(key)));
+    if (!node.properties) return node;
+    const members = Object.entries(objectIn(node.properties)).map(([key, member]) => {
+      const plain = wireKey(key);
+      if (plain === key) return [key, member];
+      renamed.set(plain, key);
+      const { description } = objectIn(member);
+      return [plain, { ...objectIn(member), description: description ? `${key}: ${description}` : key }];
+    });
+    return { ...node, properties: Object.fromEntries(members) };
+  });
+}
+
+/** As `wireSchema`, for the final answer. Anthropic's decoder refuses bounds and the like, so those are only described. */
+export function answerSchema(original: JsonSchema, style: SchemaStyle): JsonSchema {
+  const schema = wireSchema(original, style);
+  if (style !== "anthropic") return schema;
+  return rewrite(schema, ({ oneOf, ...node }) => {
+    if (oneOf) node.anyOf ??= oneOf;
+    const entries = Object.entries(node);
+    const kept = Object.fromEntries(entries.filter(([key]) => GRAMMAR_KEYWORDS.has(key)));
+    const rest = entries.filter(([key]) => !GRAMMAR_KEYWORDS.has(key));
+    if (rest.length === 0) return kept;
+    return { ...kept, description: `${kept.description ?? ""} ${JSON.stringify(Object.fromEntries(rest))}`.trim() };
+  });
 }
 
 /** Maps the direct children. Only schema positions are visited, so a property named like a keyword is safe. */

@@ -1,0 +1,101 @@
+import { type Message, ModelError, type ModelRequest, type Usage } from "../../core/index.ts";
+import { fewestInMessages, fewestInRequest, fewestTokens } from "./fewest-tokens.ts";
+import { padded, type Recount } from "./recount.ts";
+
+/** No server has a window smaller than this. A lower count is a wrong one, unless whole messages were dropped. */
+const SMALLEST_WINDOW = 1_000;
+/** A cut prompt is counted as the window, give or take the few tokens that the server keeps aside. */
+const EDGE_TOKENS = 8;
+/** How far under the fewest tokens a true count may still be. */
+const MARGIN = 0.9;
+/** And how far over, for text alone. */
+const MOST_RATIO = 3;
+const OLLAMA_SMALLEST_DEFAULT = 4_096;
+
+export interface Server {
+  readonly modelId: string;
+  /** Ollama drops whole messages, so what is left may be of any size. */
+  readonly isOllama: boolean;
+  /** The model is served only by providers that refuse what is too long, so nothing but plain proof is heeded. */
+  readonly isHosted: boolean;
+}
+
+interface Whole {
+  readonly first: Message | undefined;
+  readonly counted: number;
+  readonly fewest: number;
+}
+
+/**
+ * Finds out when a server answered from part of the prompt. A low count only raises the question, since tokenizers
+ * differ and some servers leave cached tokens out. The proof is that a longer prompt gets the same count.
+ */
+export class CutPromptCheck {
+  readonly #server: Server;
+  /** Requests that were read whole, by their last message. */
+  readonly #whole = new WeakMap<Message, Whole>();
+  #largestWhole = 0;
+  /** A count that came for a prompt far too short to fill it. If it comes again, it is not the size of a window. */
+  #fixedCount?: number;
+  /** Lowered by each false alarm, so that a thrifty server is not asked twice. */
+  #margin = MARGIN;
+
+  constructor(server: Server) {
+    this.#server = server;
+  }
+
+  async review(request: ModelRequest, usage: Usage, recount: Recount): Promise<void> {
+    const counted = usage.inputTokens;
+    const last = request.messages.at(-1);
+    const { isOllama, isHosted } = this.#server;
+    if (!last || (counted < SMALLEST_WINDOW && !(isOllama && counted >= fewestInMessages([last])))) return;
+    const isAtEdge = edgeNear(counted) !== undefined;
+    if ((isHosted && !isAtEdge) || counted === this.#fixedCount) return;
+
+    const fewest = fewestInRequest(request);
+    if (counted > fewest * MOST_RATIO) {
+      this.#fixedCount = counted;
+      return;
+    }
+    if (isAtEdge && counted < fewest * MARGIN) throw this.#cut(counted);
+    const expected = Math.max(fewest * this.#margin, this.#grownFromEarlier(request, fewest));
+    const isLow = counted < expected && expected >= SMALLEST_WINDOW;
+    if (!isHosted && (isLow || (isAtEdge && counted > this.#largestWhole))) {
+      const why = `counted ${counted} tokens, which may be only part of the prompt`;
+      if ((await recount(padded(request), why)) === counted) throw this.#cut(counted);
+      if (isLow) this.#margin = Math.min(this.#margin, counted / fewest) * MARGIN;
+    }
+    this.#whole.set(last, { first: request.messages[0], counted, fewest });
+    this.#largestWhole = Math.max(this.#largestWhole, counted);
+  }
+
+  /** An earlier count of the start of this prompt is exact, which leaves only what is new to be estimated. */
+  #grownFromEarlier({ messages }: ModelRequest, fewest: number): number {
+    const at = messages.findLastIndex((message) => this.#whole.has(message));
+    const earlier = at < 0 ? undefined : this.#whole.get(messages[at] as Message);
+    if (!earlier || earlier.first !== messages[0] || this.#margin < MARGIN) return 0;
+    // Chat templates drop old reasoning once the user has spoken again.
+    const hasNewTurn = messages.slice(at + 1).some(({ role }) => role === "user");
+    const thoughts = hasNewTurn ? messages.map((each) => (each.role === "assistant" && each.reasoning) || "") : [];
+    return earlier.counted + (fewest - earlier.fewest) * MARGIN - 2 * fewestTokens(thoughts.join(" "));
+  }
+
+  #cut(counted: number): ModelError {
+    const { modelId, isOllama } = this.#server;
+    const held = Math.max(counted, this.#largestWhole);
+    const edge = edgeNear(held);
+    // Ollama's own windows are powers of two, and of a prompt that overflows it keeps half or drops whole messages.
+    const roundedUp = Math.max(OLLAMA_SMALLEST_DEFAULT, 2 ** Math.ceil(Math.log2(held)));
+    const contextWindow = isOllama && !(edge && held <= edge) ? roundedUp : (edge ?? held);
+    const message =
+      `${modelId} read only ${counted} tokens of a longer prompt, so its reply was discarded. Its server's window is ` +
+      `about ${contextWindow} tokens: raise it (OLLAMA_CONTEXT_LENGTH for Ollama), and set the model's contextWindow.`;
+    return new ModelError("context_overflow", message, { contextWindow });
+  }
+}
+
+/** The usual size of window that a count is right beside, if any. */
+function edgeNear(counted: number): number | undefined {
+  const edge = 2 ** Math.round(Math.log2(counted));
+  return edge >= SMALLEST_WINDOW && Math.abs(counted - edge) <= EDGE_TOKENS ? edge : undefined;
+}
