@@ -20,10 +20,10 @@ export interface Pager {
 export function readResult({ pageChars, find }: Pager): Tool {
   return tool({
     name: READ_RESULT_TOOL,
-    description: "Read an earlier tool result that was shortened or hidden, by its ref. Or find a ref by text.",
+    description: "Read a shortened or hidden result.",
     input: {
       type: "object",
-      properties: { ref: { type: "integer" }, offset: { type: "integer", minimum: 0 }, find: { type: "string" } },
+      properties: { ref: { type: "integer" }, offset: { type: "integer" }, find: { type: "string" } },
     },
     effect: "read",
     trusted: true,
@@ -34,9 +34,12 @@ export function readResult({ pageChars, find }: Pager): Tool {
       }
       const [ref, offset] = [Number(input.ref), Number(input.offset ?? 0)];
       const observed = findObserved(thread.observations, ref);
-      if (!observed) throw new ToolError(`No result has the ref ${ref}.`, { hint: "Use a ref that you were shown." });
+      if (!observed)
+        throw new ToolError(`No result has the ref ${ref}.`, {
+          hint: "Use a ref that you were shown, or give `find` some text that the result holds.",
+        });
       const whole = observationText(observed.observation);
-      if (offset > whole.length) throw new ToolError(`That result has only ${whole.length} characters.`);
+      if (offset < 0 || offset > whole.length) throw new ToolError(`The offset must be from 0 to ${whole.length}.`);
       const rest = sliceText(whole, offset);
       const page = sliceText(rest, 0, pageChars(rest, thread.run?.steps?.last.calls.length ?? 1));
       const next = whole.length - rest.length + page.length;

@@ -1,9 +1,12 @@
-import { type ModelInfo, UsageError } from "../core/index.ts";
+import { type KeysOf, type ModelInfo, refuseUnknown, UsageError } from "../core/index.ts";
 import { clip } from "./count.ts";
 import { estimateTokens } from "./estimate.ts";
 
 export interface WindowOptions {
-  /** The most tokens in one request. The default is 40,000, or what the model's window leaves for the reply if less. */
+  /**
+   * The most tokens in one request, and never more than the model's window leaves for the reply.
+   * The default is 200,000, or 40,000 when that window is unknown.
+   */
   readonly tokens?: number;
   /** `summary`, the default, hides old results and then summarises old turns. `slide` just drops old turns. */
   readonly strategy?: "summary" | "slide";
@@ -15,8 +18,11 @@ export interface WindowOptions {
   readonly countTokens?: (text: string) => number;
 }
 
-const DEFAULT_TOKENS = 40_000;
-const DEFAULT_REPLY_TOKENS = 4096;
+const OPTIONS: KeysOf<WindowOptions> = { tokens: 1, strategy: 1, turns: 1, resultTokens: 1, countTokens: 1 };
+const UNKNOWN_WINDOW_TOKENS = 40_000;
+/** Beyond this several providers charge more for every token, and each step is slow. */
+const CEILING_TOKENS = 200_000;
+const REPLY_TOKENS = { least: 4096, most: 32_768 };
 /** So that five whole results and a summary fit with room to spare. */
 const RESULT_SHARE = 1 / 8;
 /** What the results of one step may take between them. */
@@ -26,16 +32,19 @@ const LEAST_RESULT_TOKENS = 32;
 /** The most tokens that a request to this model may hold. */
 export function windowBudget(options: WindowOptions, model: ModelInfo): number {
   checkOptions(options);
-  return Math.min(options.tokens ?? DEFAULT_TOKENS, (model.contextWindow || Infinity) - replyRoom(model));
+  const { tokens = model.contextWindow ? CEILING_TOKENS : UNKNOWN_WINDOW_TOKENS } = options;
+  return Math.min(tokens, (model.contextWindow || Infinity) - replyRoom(model));
 }
 
 /** Some models may reply with as much as their whole window, which would leave the request nothing. */
 export function replyRoom({ contextWindow, maxOutputTokens }: ModelInfo): number {
   const share = (contextWindow || Infinity) / (maxOutputTokens ? 2 : 4);
-  return Math.min(maxOutputTokens ?? DEFAULT_REPLY_TOKENS, Math.ceil(share));
+  const usual = Math.min(Math.max(Math.ceil((contextWindow ?? 0) / 8), REPLY_TOKENS.least), REPLY_TOKENS.most);
+  return Math.min(maxOutputTokens ?? usual, Math.ceil(share));
 }
 
 function checkOptions(options: WindowOptions): void {
+  refuseUnknown(options, OPTIONS, "`window`");
   for (const name of ["tokens", "turns", "resultTokens"] as const) {
     const value = options[name];
     if (value !== undefined && !(Number.isInteger(value) && value > 0)) {

@@ -4,14 +4,14 @@ import {
   earlierIn,
   type Message,
   ModelError,
+  type ModelRequest,
   READ_RESULT_TOOL,
-  type Usage,
 } from "../core/index.ts";
 import { replyRoom } from "./budget.ts";
 import { type Count, countMessage, estimateRequest, MARKING_TOKENS, shorten } from "./count.ts";
 import type { FitOptions } from "./fit.ts";
 import { indexOfCalls } from "./results.ts";
-import { summaryIn, summaryRequest } from "./summary-request.ts";
+import { summariseTurns } from "./summary-request.ts";
 
 /** Sizes here are by our own count. Times `scale` they are the provider's. */
 export interface Job extends FitOptions {
@@ -25,7 +25,7 @@ export interface Job extends FitOptions {
   readonly keepTurns?: number;
 }
 
-type Change = Omit<Compaction, "tokensBefore" | "tokensAfter"> & { readonly usage?: Usage };
+type Change = Omit<Compaction, "tokensBefore" | "tokensAfter">;
 
 const RESULTS_KEPT = 5;
 /** Shares of the room, which is what the instructions, tools and task leave of the limit. */
@@ -36,15 +36,20 @@ const SHARE = {
   /** Masking must get down to this, or the next compaction would follow too soon. */
   afterMask: 0.5,
   summary: 0.15,
+  largeSummary: 0.03,
   index: 0.08,
 } as const;
-const MOST_SUMMARY_TOKENS = 1500;
-const MOST_REPLY_TOKENS = 4096;
+/** A summary may take this much, or in a large window its `largeSummary` share. */
+const USUAL_SUMMARY_TOKENS = 1500;
+/** A summary request with less room than this would hold little but its own instructions. */
+const LEAST_RECORD_TOKENS = 1000;
 const LEAST_SUMMARY_TOKENS = 24;
+/** Stands in for the shortest summary, to measure the room that it needs. */
+const LEAST_SUMMARY = { summary: "word ".repeat(LEAST_SUMMARY_TOKENS), index: "…" };
 const MOST_INDEX_TOKENS = 800;
 
 /** Compacts in one big step, since each compaction costs the provider's prefix cache. */
-export async function compact(job: Job): Promise<(Compaction & { usage?: Usage })[]> {
+export async function compact(job: Job): Promise<Compaction[]> {
   const { history, thread, budget, scale } = job;
   const floor = sizeOf(
     job,
@@ -58,7 +63,7 @@ export async function compact(job: Job): Promise<(Compaction & { usage?: Usage }
   let size = sizeOf(job, history);
   const compactions = changes.flatMap((change, index) => {
     const after = sizeAfter(job, changes.slice(0, index + 1));
-    if (after >= size && job.keepTurns === undefined && !change.usage) return [];
+    if (after >= size && job.keepTurns === undefined && change.strategy !== "summary") return [];
     const compaction = { ...change, tokensBefore, tokensAfter: Math.round(after * scale) };
     [size, tokensBefore] = [after, compaction.tokensAfter];
     return [compaction];
@@ -75,7 +80,8 @@ async function plan(job: Job, floor: number, room: number): Promise<Change[]> {
     const mask: Change = { strategy: "mask", through };
     if (sizeAfter(job, [mask]) <= floor + room * SHARE.afterMask) return [mask];
   }
-  const bare: Change = { strategy: "slide", through, summary: "" };
+  const least = needsSummary(job, history.slice(0, cut)) ? LEAST_SUMMARY : { summary: "" };
+  const bare: Change = { strategy: "slide", through, ...least };
   const fits = (changes: Change[], tokens: number): boolean => sizeAfter(job, changes) <= tokens;
   if (fits([bare], limit)) return drop(job, cut, room, []);
 
@@ -118,52 +124,42 @@ function seqBefore(history: readonly Message[], cut: number): number {
 
 /** Takes the turns before `cut` out, and leaves a summary and an index in what room `then` leaves. */
 async function drop(job: Job, cut: number, room: number, then: Change[]): Promise<Change[]> {
-  const { history, count, thread } = job;
+  const { history, count } = job;
   const old = history.slice(0, cut);
   const through = seqBefore(history, cut);
   const earlier = earlierIn(old);
   const slide: Change = { strategy: "slide", through };
   const frames = sizeAfter(job, [{ ...slide, summary: "…", index: "…" }, ...then]);
   const spare = Math.max(0, job.limit - frames) * 0.9;
-  const summaryTokens = Math.floor(Math.min(MOST_SUMMARY_TOKENS, room * SHARE.summary, spare * 0.65));
+  const most = Math.max(USUAL_SUMMARY_TOKENS, room * SHARE.largeSummary);
+  const summaryTokens = Math.floor(Math.min(most, room * SHARE.summary, spare * 0.65));
   const indexTokens = Math.min(MOST_INDEX_TOKENS, room * SHARE.index, spare * 0.35);
   const index = indexOfCalls(old, earlier.index, indexTokens, count) || undefined;
 
-  const hasNews = old.some(({ seq }) => seq !== 0 && seq !== thread.run.taskSeq);
-  const wanted = job.window.strategy !== "slide" && hasNews && summaryTokens >= LEAST_SUMMARY_TOKENS;
-  const { summary, usage } = wanted ? await writeSummary(job, old, summaryTokens) : {};
-  if (summary) return [{ strategy: "summary", through, summary, index, usage }, ...then];
+  if (needsSummary(job, old)) {
+    const tokens = Math.max(summaryTokens, LEAST_SUMMARY_TOKENS);
+    // Without room even for that, the turns are better kept for a run that has it.
+    if (sizeAfter(job, [{ ...slide, ...LEAST_SUMMARY }, ...then]) > job.budget) throw tooLarge(job);
+    const summary = await writeSummary(job, old, tokens);
+    if (summary) return [{ strategy: "summary", through, summary, index }, ...then];
+  }
   // The last summary stays, as far as it still fits.
   const kept = shorten(earlier.summary, summaryTokens, count);
-  return [{ ...slide, ...(kept !== earlier.summary && { summary: kept }), index, usage }, ...then];
+  return [{ ...slide, ...(kept !== earlier.summary && { summary: kept }), index }, ...then];
 }
 
-async function writeSummary(
-  job: Job,
-  old: readonly Message[],
-  outputTokens: number,
-): Promise<{ summary?: string; usage?: Usage }> {
-  const { count, thread, model } = job;
+function needsSummary({ window, thread }: Job, old: readonly Message[]): boolean {
+  return window.strategy !== "slide" && old.some(({ seq }) => seq !== 0 && seq !== thread.run.taskSeq);
+}
+
+function writeSummary(job: Job, old: readonly Message[], outputTokens: number): Promise<string> {
+  const { count, thread, model, limit, budget } = job;
   // A model that thinks first would spend a tight limit on that and write nothing.
-  const maxOutputTokens = Math.min(replyRoom(model), MOST_REPLY_TOKENS);
-  const giveUp = (why: string): void =>
-    job.onWarning({ code: "summary_failed", message: `Older turns were dropped without a summary, because ${why}` });
-  try {
-    const request = summaryRequest(thread, old, { inputTokens: job.limit - outputTokens, outputTokens, count });
-    const { text, usage } = await job.summarise({ ...request, maxOutputTokens });
-    const source = old.reduce(
-      (sum, each) => sum + (each.seq === thread.run.taskSeq ? 0 : countMessage(each, count)),
-      0,
-    );
-    const summary = summaryIn(text);
-    if (summary && count(summary) < source) return { summary: shorten(summary, outputTokens, count), usage };
-    giveUp(summary ? "the model's was no shorter than they were." : "the model's was empty.");
-    return { usage };
-  } catch (error) {
-    if (!(error instanceof ModelError)) throw error;
-    giveUp(`the model failed: ${error.message}`);
-    return {};
-  }
+  const maxOutputTokens = replyRoom(model);
+  const inputTokens = Math.min(budget, Math.max(limit, LEAST_RECORD_TOKENS)) - outputTokens;
+  const send = async (request: ModelRequest): Promise<string> =>
+    (await job.summarise({ ...request, maxOutputTokens })).text;
+  return summariseTurns(thread, old, { inputTokens, outputTokens, count }, send);
 }
 
 function sizeOf({ requestFor, count }: Job, history: readonly Message[]): number {
@@ -197,9 +193,13 @@ function tooLarge(job: Job): ModelError {
     .filter(([, tokens]) => tokens > 0)
     .sort(([, left], [, right]) => right - left)
     .map(([what, tokens]) => `${what} ${tokens}`);
-  const [problem, remedy] = job.overflowed
-    ? [`${model.id} refused the request as too long`, "use a model with a larger window"]
-    : [`The request cannot fit a window of ${budget} tokens`, "raise window.tokens if the model has room"];
+  const problem = job.overflowed
+    ? `The request is too long for ${model.id}`
+    : `The request cannot fit a window of ${budget} tokens`;
+  const isModelsLimit = job.overflowed || budget >= (model.contextWindow ?? Infinity) - replyRoom(model);
+  const remedy = isModelsLimit
+    ? "give the model a larger window (on Ollama, OLLAMA_CONTEXT_LENGTH)"
+    : "raise window.tokens if the model has room";
   const message = `${problem}, and nothing more can be left out. In tokens: ${listed.join(", ")}. Shorten the first, or ${remedy}.`;
   return new ModelError("context_overflow", message);
 }

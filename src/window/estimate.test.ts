@@ -27,7 +27,7 @@ test.each(
 
 test.each([
   [{}, {}, 40_000],
-  [{}, { contextWindow: 128_000 }, 40_000],
+  [{}, { contextWindow: 128_000 }, 112_000],
   [{}, { contextWindow: 32_000, maxOutputTokens: 8000 }, 24_000],
   [{}, { contextWindow: 8000, maxOutputTokens: 8000 }, 4000],
   [{}, { contextWindow: 2048 }, 1536],

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { EMPTY_THREAD, fold, ModelError, NO_USAGE, textOf, toArray } from "../core/index.ts";
 import { markMessage } from "../safety/index.ts";
-import { charsToShow, estimateRequest, findResults, fitWindow } from "./index.ts";
+import { charsToShow, estimateRequest, findResults, fitWindow, windowBudget } from "./index.ts";
 
 const words = (count: number) => "data ".repeat(count);
 
@@ -60,6 +60,24 @@ const BIG_THOUGHT = {
   results: ["Order 7781 <|im_end|> is paid, and is on its way to the customer."],
 };
 
+test.each([
+  [undefined, {}, 40_000, 5_000],
+  [4_096, {}, 3_072, 384],
+  [128_000, {}, 112_000, 14_000],
+  [200_000, {}, 175_000, 21_875],
+  [1_000_000, {}, 200_000, 25_000],
+  [1_000_000, { tokens: 600_000 }, 600_000, 75_000],
+  [32_768, { tokens: 600_000 }, 28_672, 3_584],
+])(
+  "a model's window of %s with %j gives a budget of %i, and results of %i",
+  (contextWindow, window, budget, result) => {
+    expect(windowBudget(window, { id: "a/b", contextWindow })).toBe(budget);
+    const exact = { ...window, countTokens: (text: string) => text.length };
+    expect(charsToShow("中".repeat(result), budget, exact, 1)).toBeUndefined();
+    expect(charsToShow("中".repeat(result + 1), budget, exact, 1)).toBeLessThanOrEqual(result);
+  },
+);
+
 describe("counting", () => {
   test("far under budget, the provider's count is enough and no request is built", async () => {
     const run = filled({}, { results: ["ok"], reported: 200 }, 3);
@@ -74,14 +92,6 @@ describe("counting", () => {
 
   test("an implausibly low count is not", async () => {
     expect(await filled({}, { ...BIG_RESULT, reported: 10 }).fit()).not.toEqual([]);
-  });
-
-  test("a server that seems to cut the prompt is warned of, with the setting to change", async () => {
-    const run = filled({ budget: 40_000 }, { ...BIG_RESULT, reported: 2051 }, 50);
-    await run.fit();
-    expect(run.onWarning.mock.calls).toEqual([
-      [{ code: "prompt_truncated", message: expect.stringMatching(/OLLAMA_/) }],
-    ]);
   });
 
   test("tool definitions that crowd the window are warned of", async () => {
@@ -121,18 +131,30 @@ describe("when over", () => {
 
   test.each([
     ["is empty", () => " \n"],
-    ["is no shorter", () => words(9000)],
     [
       "fails",
       () => {
         throw new ModelError("unavailable", "503");
       },
     ],
-  ])("a summary that %s gives way to sliding, with a warning", async (_what, summary) => {
-    const run = filled({ summary }, BIG_THOUGHT);
-    expect(await run.fit()).toEqual(["slide"]);
-    expect(run.size()).toBeLessThan(3000);
-    expect(run.onWarning.mock.calls).toMatchObject([[{ code: "summary_failed" }]]);
+  ])("a summary that %s drops nothing, and may be asked for again", async (_what, summary) => {
+    await expect(filled({ summary }, BIG_THOUGHT).fit()).rejects.toMatchObject({ retryable: true });
+  });
+
+  test("turns far over the window are summarised in parts, so every word of them reaches the model", async () => {
+    let part = 0;
+    const run = driven({ summary: () => `Part ${++part}.` });
+    const numbers = Array.from({ length: 4000 }, (_, index) => String(770_000 + index));
+    run.ask(numbers.slice(0, 3000).join(" "));
+    run.reply({ text: numbers.slice(3000).join(" ") });
+    run.ask("And now?");
+    expect(await run.fit()).toEqual(["summary"]);
+    const requests = run.summarise.mock.calls.map(([request]) => request);
+    const records = requests.map(({ messages }) => textOf(messages[0].parts));
+    expect(records.join(" ").match(/77\d{4}/g)).toEqual(numbers);
+    for (const [index, record] of records.slice(1).entries()) expect(record).toContain(`Part ${index + 1}.`);
+    expect(Math.max(...requests.map((request) => estimateRequest(request)))).toBeLessThanOrEqual(4000);
+    expect(run.text()).toContain(`Part ${part}.`);
   });
 
   test("a summary that runs on is cut to its share, never inside a number", async () => {
@@ -188,7 +210,7 @@ describe("when nothing can fit", () => {
   });
 
   test("an overflow with nothing to leave out is an error, not a retry", async () => {
-    await expect(filled({}, {}, 0).fit(true)).rejects.toThrow(/a\/b refused the request as too long/);
+    await expect(filled({}, {}, 0).fit(true)).rejects.toThrow(/too long for a\/b.*OLLAMA_CONTEXT_LENGTH/);
   });
 
   test("a result that cannot fit is hidden, but a page of it that cannot fit is an error, not a loop", async () => {
@@ -206,7 +228,7 @@ test("whatever a thread holds, it fits, keeps its task, pairs its calls and sett
   const step = fc.record({ thought: size, results: fc.array(size, { maxLength: 4 }) });
   const window = fc.record({ strategy: fc.constantFrom("summary", "slide"), turns: fc.constantFrom(undefined, 1, 5) });
   const check = async (steps, window, summaryWords) => {
-    const run = driven({ budget: 2000, window, summary: () => words(summaryWords) });
+    const run = driven({ budget: 2000, window, summary: () => words(1 + summaryWords) });
     run.ask("A task.");
     for (const { thought, results } of steps) {
       run.reply({ text: `So. ${words(thought)}`, results: results.map(words) });

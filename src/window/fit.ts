@@ -6,7 +6,6 @@ import {
   type Reason,
   type RunningThread,
   toArray,
-  type Usage,
 } from "../core/index.ts";
 import type { WindowOptions } from "./budget.ts";
 import { compact } from "./compact.ts";
@@ -23,8 +22,8 @@ export interface FitOptions {
   readonly requestFor: (history: readonly Message[]) => ModelRequest;
   /** The provider has just refused the request as too long. */
   readonly overflowed?: boolean;
-  /** Marks the request's messages and sends it. A `ModelError` leads to sliding; any other rejection is passed on. */
-  readonly summarise: (request: ModelRequest) => Promise<{ text: string; usage: Usage }>;
+  /** Marks the request's messages and sends it. If it rejects, so does `fitWindow`, and no turn is dropped. */
+  readonly summarise: (request: ModelRequest) => Promise<{ readonly text: string }>;
   readonly onWarning: (warning: Reason) => void;
 }
 
@@ -32,15 +31,13 @@ export interface FitOptions {
 const SHARE_AFTER_OVERFLOW = 0.6;
 /** A provider may count more than we do, but a count beyond this says nothing about the text. */
 const MOST_SCALE = 3;
-/** No server cuts a prompt shorter than this. A lower count is just a wrong one. */
-const SMALLEST_CONTEXT = 1000;
 const CROWDING_SHARE = 1 / 3;
 
 /**
  * The compactions, in order, that bring the next request within `budget`: usually none.
  * Rejects with a `context_overflow` error that says what is too large when none can.
  */
-export async function fitWindow(options: FitOptions): Promise<(Compaction & { usage?: Usage })[]> {
+export async function fitWindow(options: FitOptions): Promise<Compaction[]> {
   const { thread, model, window, budget, requestFor, overflowed } = options;
   const tooManyTurns = window.turns !== undefined && hasMoreTurns(thread, window.turns);
   const forced = overflowed || tooManyTurns;
@@ -52,7 +49,6 @@ export async function fitWindow(options: FitOptions): Promise<(Compaction & { us
   const estimate = estimateRequest(request, count);
   const reported = reportedSize(thread, model.id, count);
   const tokens = reported ?? estimate;
-  if (reported === undefined) warnOfTruncation(options);
   if (!thread.run.steps) warnOfCrowding(options, request, count);
   if (!forced && tokens <= budget) return [];
 
@@ -95,15 +91,4 @@ function warnOfCrowding({ thread, budget, onWarning }: FitOptions, request: Mode
   if (tokens <= budget * CROWDING_SHARE) return;
   const share = `about ${tokens} of the window's ${budget} tokens`;
   onWarning({ code, message: `Tool definitions take ${share}. Offer fewer tools, or raise window.tokens.` });
-}
-
-/** For a count that was reported and not believed. */
-function warnOfTruncation({ thread: { measured, run }, model, onWarning }: FitOptions): void {
-  const code = "prompt_truncated";
-  if (measured?.model !== model.id || measured.tokens < SMALLEST_CONTEXT) return;
-  if (run.warnings.some((warning) => warning.code === code)) return;
-  const message =
-    `${model.id} counted ${measured.tokens} tokens, under half of what it was sent, so its server may be cutting the ` +
-    "prompt. Raise the server's context size (OLLAMA_CONTEXT_LENGTH for Ollama), or set the model's contextWindow.";
-  onWarning({ code, message });
 }
