@@ -133,9 +133,9 @@ describe("an overflow", () => {
     }
   });
 
-  test("that compacting cannot cure ends the run, after one more try", async () => {
+  test("that compacting cannot cure ends the run", async () => {
     const { result, later } = await longThread(() => TOO_LONG);
     expect(result.reason.code).toBe("context_overflow");
-    expect(later.filter(({ messages }) => messages[0].content.startsWith("Help."))).toHaveLength(2);
+    expect(later.filter(({ messages }) => messages[0].content.startsWith("Help."))).toHaveLength(1);
   });
 });

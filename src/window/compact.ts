@@ -152,14 +152,21 @@ function needsSummary({ window, thread }: Job, old: readonly Message[]): boolean
   return window.strategy !== "slide" && old.some(({ seq }) => seq !== 0 && seq !== thread.run.taskSeq);
 }
 
-function writeSummary(job: Job, old: readonly Message[], outputTokens: number): Promise<string> {
+async function writeSummary(job: Job, old: readonly Message[], outputTokens: number): Promise<string> {
   const { count, thread, model, limit, budget } = job;
   // A model that thinks first would spend a tight limit on that and write nothing.
-  const maxOutputTokens = replyRoom(model);
-  const inputTokens = Math.min(budget, Math.max(limit, LEAST_RECORD_TOKENS)) - outputTokens;
   const send = async (request: ModelRequest): Promise<string> =>
-    (await job.summarise({ ...request, maxOutputTokens })).text;
-  return summariseTurns(thread, old, { inputTokens, outputTokens, count }, send);
+    (await job.summarise({ ...request, maxOutputTokens: replyRoom(model) })).text;
+  const inputTokens = Math.min(budget, Math.max(limit, LEAST_RECORD_TOKENS)) - outputTokens;
+  try {
+    return await summariseTurns(thread, old, { inputTokens, outputTokens, count }, send);
+  } catch (error) {
+    if (!(error instanceof ModelError && error.code === "context_overflow") || limit <= LEAST_RECORD_TOKENS)
+      throw error;
+    // The real window is smaller than was thought, so the turns go in smaller parts.
+    const smaller = Math.min(limit, error.contextWindow ?? limit) / 2;
+    return writeSummary({ ...job, limit: smaller }, old, Math.min(outputTokens, Math.ceil(smaller * SHARE.summary)));
+  }
 }
 
 function sizeOf({ requestFor, count }: Job, history: readonly Message[]): number {

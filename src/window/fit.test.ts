@@ -157,6 +157,15 @@ describe("when over", () => {
     expect(run.text()).toContain(`Part ${part}.`);
   });
 
+  test("a summary request that is refused as too long is sent again in smaller parts", async () => {
+    const run = filled({ budget: 8000 }, BIG_THOUGHT, 30);
+    run.summarise.mockImplementation(async (request) => {
+      if (estimateRequest(request) > 2500) throw new ModelError("context_overflow", "too long");
+      return { text: "Paid." };
+    });
+    expect(await run.fit()).toEqual(["summary"]);
+  });
+
   test("a summary that runs on is cut to its share, never inside a number", async () => {
     const run = filled({ summary: () => "paid 778123456 ".repeat(150) }, BIG_THOUGHT);
     expect(await run.fit()).toEqual(["summary"]);
