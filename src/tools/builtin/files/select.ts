@@ -1,5 +1,6 @@
 import { posix } from "node:path";
-import { withinTime } from "../within-time.ts";
+import { ToolError } from "../../../core/index.ts";
+import { TIMED_OUT, withinTime } from "../../time-limit.ts";
 import { globMatcher } from "./glob.ts";
 import { type Entry, entryAt, type Place, type Workspace } from "./workspace.ts";
 
@@ -49,8 +50,9 @@ function filterFor(glob: string, folder: Place): (place: Place) => boolean {
 
 function filterOn(glob: string, spellingsOf: (name: string) => string[]): (place: Place) => boolean {
   const matches = globMatcher([glob], true);
-  return ({ name }) =>
-    withinTime(1000, "The glob is too slow. Use fewer wildcards.", () =>
-      spellingsOf(name).some((each) => matches(each)),
-    );
+  return ({ name }) => {
+    const verdict = withinTime(500, () => spellingsOf(name).some((each) => matches(each)));
+    if (verdict === TIMED_OUT) throw new ToolError("The glob is too slow. Use fewer wildcards.");
+    return verdict;
+  };
 }

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import Database from "libsql";
+import { DatabaseSync } from "@photostructure/sqlite";
 import { expect, onTestFinished, test } from "vitest";
 import { resultsText } from "../../../inspect/evals/results.ts";
 import { exportAll } from "../../../inspect/transfer/export.ts";
@@ -79,7 +79,7 @@ test("a glassloop database is known by its header under any name, with its side 
     ["ours.txt", 0x676c6f70],
     ["theirs.db", 1],
   ]) {
-    const database = new Database(join(root, name));
+    const database = new DatabaseSync(join(root, name));
     database.exec(`PRAGMA application_id = ${id}; CREATE TABLE t (x)`);
     database.close();
   }
@@ -91,7 +91,7 @@ test("a glassloop database is known by its header under any name, with its side 
 
 test("a database in use is hidden without being opened, whoever's it is", async () => {
   const root = folderOf({});
-  const database = new Database(join(root, "live.db"));
+  const database = new DatabaseSync(join(root, "live.db"));
   onTestFinished(() => void database.close());
   database.exec("PRAGMA journal_mode = WAL; CREATE TABLE t (x)");
   expect(await filesIn(root)("list_files", {})).toBe("No files.");

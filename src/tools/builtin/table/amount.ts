@@ -1,3 +1,4 @@
+import { CURRENCY } from "../currency.ts";
 import { decimalText } from "../fraction.ts";
 
 export type DecimalMark = "." | ",";
@@ -20,9 +21,8 @@ export const ZERO: Amount = { units: 0n, places: 0 };
 const MAX_LENGTH = 80;
 const PLAIN = /^-?\d+(?:\.(?:\d{1,2}|\d{4,}))?$/;
 /** A date, a word, or a superscript that normalising would turn into one more digit. */
-const NEVER_A_NUMBER = /^\d+[-/:]\d|[a-zA-Z]{4}|[²³¹⁰-⁹]/;
-const UNIT =
-  /(?:US|HK|NT|CN|JP|AU|CA|NZ|[ACRS])?\p{Sc}|\b(?:USD|EUR|GBP|CNY|RMB|JPY|HKD|CHF|CAD|AUD|INR|kr|zł)(?![a-z])|(?<=\d)(?:USD|EUR|GBP|CNY|RMB)|[元円%]/u;
+const NEVER_A_NUMBER = /^\d+[-/:]\d|(?!USDT)[a-zA-Z]{4}|[²³¹⁰-⁹]/;
+const UNIT = new RegExp(`${CURRENCY.source}|%`, "u");
 const SIGNED = /^(?:\((?<owed>[^()]+)\)|(?<sign>[+-]?)\s*(?<digits>[^()]+?)(?<trailing>-?))$/;
 const SPELLINGS: Readonly<Record<DecimalMark, RegExp>> = {
   ".": /^(\d*|[1-9]\d{0,2}(?:[, '’]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.(\d*))?(?:e([+-]?\d{1,3}))?$/i,
@@ -84,4 +84,8 @@ export function compare(a: Amount, b: Amount): number {
 
 export function amountText({ units, places }: Amount): string {
   return decimalText(units, places);
+}
+
+export function approximate({ units, places }: Amount): number {
+  return Number(units) / 10 ** places;
 }

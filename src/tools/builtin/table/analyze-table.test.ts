@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { filesIn, folderOf } from "../call.test-kit.ts";
+import { call, filesIn, fileTool, folderOf } from "../call.test-kit.ts";
 
 const analyze = (text, query = {}) =>
   filesIn(folderOf({ "my 表.csv": text }))("analyze_table", { path: "my 表.csv", ...query });
@@ -45,12 +45,6 @@ test.each([
   expect(result).toContain(note);
 });
 
-test("an item that is called Total is data", async () => {
-  expect(await analyze("brand,paid\nShell,10\nTotal,25\nTotal Wine,1\nBP,5")).toMatch(
-    /sum 41,.*may be a total \(row 3/s,
-  );
-});
-
 test("a cell with no number is reported, never read as zero", async () => {
   const result = await analyze("item,amount\na,10\nb,n/a\nc,\nd,20\ne,1.2.3\nf,30");
   expect(result).toContain("sum 60, mean 20, min 10, max 30, count 3");
@@ -73,7 +67,9 @@ test.each([
   ["name,n\nBo Li,\nAl,3\nCy,4", /rows: 3.*1 empty cell/s],
   ["项目,金额\n甲,1.2万\n乙,3亿元", /^金额: sum 300012000,/],
   ["item,price\na,$1\nb,€2", /mixes \$ and €/],
-  ['item,n\na,"1,200"\nb,3', /sum 1203,.*took "." as the decimal mark/s],
+  ['item,n\na,"$1,200"\nb,3', /^n: sum 1203,/],
+  ["name,score\nBo,absent\nAl,5\nCy,7", /^score: sum 12,.*rows: 3/s],
+  ["item,n\na,1\nb,3 or 4\nc,5", /^n \(without 1 unreadable cell\): sum 6,/],
 ])("an unusual layout is read and explained (%#)", async (text, expected) => {
   expect(await analyze(text)).toMatch(expected);
 });
@@ -89,6 +85,7 @@ test.each([
   ["item,amount\nrent,1,200\ntea,3", /Row 2.*1,200 may be one number or two/],
   ['item,amount\na,1\n"b,2\nc,3', /Row 3 has a stray or unclosed quote/],
   [`item,amount\n"${"x".repeat(1_400_000)}`, /Row 2 is longer/],
+  ["item,amount\nnails, big,5\ntea,3", /Row 2.*"amount" is out of place/],
   ["\n", /empty/],
 ])("a broken table is refused with its row (%#)", async (text, cause) => {
   await expect(analyze(text)).rejects.toThrow(cause);
@@ -105,7 +102,7 @@ test("filters and groups select the rows", async () => {
     /Rent: 1 row\n {2}n: sum 20,.*\nfood: 3 rows\n {2}n: sum 13,/,
   );
   await expect(analyze(text, { columns: ["m"] })).rejects.toThrow("The columns are: n,");
-  await expect(analyze("day,n\n01/02/2024,1", where("day", ">", "2024-01-15"))).rejects.toThrow(/day or the month/);
+  await expect(analyze(text, { filter: "n > 1" })).rejects.toThrow(/no argument "filter"/);
 });
 
 test("sums are exact, wherever the pieces of a large file are cut", async () => {
@@ -122,7 +119,29 @@ test("sums are exact, wherever the pieces of a large file are cut", async () => 
   await fc.assert(exact, { seed: 2, numRuns: 3 });
 });
 
-test("columns of numbers that only name things come after the amounts", async () => {
-  const lines = (await analyze("order_id,年份,paid\n1,2024,5\n2,2025,7\n")).split("\n");
-  expect(lines.slice(0, 3).map((line) => line.split(":")[0])).toEqual(["paid", "order_id", "年份"]);
+test.each([
+  "账单明细\n尊敬的用户，您好，以下是您的账单，请查收\n仅供参考，不作为凭证，如有疑问，请联系客服\n起始时间，终止时间，类型，全部\n如有遗漏，敬请谅解，谢谢，再见\n------\n",
+  "尊敬的用户,您好,以下是您的账单\n本账单仅供参考,不作为凭证,请联系客服\n如有遗漏,敬请谅解,谢谢\n",
+  "Dear customer, here is your bill, as agreed.\nIf in doubt, call us, or write, any time\nThanks, again, and, goodbye\nOne, two, three, four\n",
+  "1. Fees; taxes; tips\n2. Refunds; credits; gifts\n3. Cards; cash; cheques\n4. Post; phone; web\n",
+])("a table is found under a notice that is longer than it (%#)", async (notice) => {
+  expect(await analyze(`${notice}时间,对方,金额\n2024-03-01 10:00,超市,35.5\n2024-03-02 11:00,地铁,4\n`)).toMatch(
+    /^金额: sum 39.5, .*\nrows: 2\nother columns: 时间, 对方\n/,
+  );
+});
+
+test("groups say how they are ranked, and every one can be reached in any order", async () => {
+  const rows = Array.from({ length: 150 }, (_, n) => `g${n},${1000 + n}\n`).join("");
+  const tool = fileTool("analyze_table", { root: folderOf({ t: `k,n\n${rows}${"often,1\n".repeat(3)}` }) });
+  const groups = (more) => call(tool, { path: "t", group_by: "k", ...more });
+  const first = await groups();
+  expect(first.data).toContain("(151 groups, ranked by sum of n, highest first; 1 to 100 shown):\ng149: ");
+  expect(first.hint).toMatch(/"offset": 100.*"sort_by": "count"/);
+  const second = await groups({ offset: 100 });
+  expect(new Set(`${first.data}\n${second.data}`.match(/^\w+(?=: \d+ row)/gm)).size).toBe(151);
+  expect(second.hint).toBeUndefined();
+  expect((await groups({ sort_by: "count" })).data).toMatch(/by count of rows.*:\noften: 3 rows/);
+  expect((await groups({ sort_by: "mean n asc" })).data).toMatch(/lowest first.*:\noften: .*\n.*\ng0: /);
+  expect((await groups({ sort_by: "name" })).data).toMatch(/:\ng0: .*\n.*\ng1: .*\n.*\ng2: /);
+  await expect(groups({ sort_by: "size" })).rejects.toThrow(/cannot be ranked by "size"/);
 });

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type Tool, ToolError } from "../../../core/index.ts";
-import { tool } from "../../tool.ts";
+import { tool, toolResult } from "../../tool.ts";
 import { countInput, encodingInput, pathInput, readText } from "../files/text.ts";
 import type { Workspace } from "../files/workspace.ts";
 import { leanInput, TEXT } from "../lean-input.ts";
@@ -11,24 +11,30 @@ const condition = z.object({
   value: z.union([z.string(), z.number()]),
 });
 
+const input = z.looseObject({
+  path: pathInput,
+  where: z.union([z.string().max(2000), z.array(condition).max(200)]).optional(),
+  group_by: z.string().optional(),
+  sort_by: z.string().max(500).optional(),
+  offset: countInput.optional(),
+  columns: z.array(z.string()).optional(),
+  decimal: z.enum([".", ","]).optional(),
+  header_row: countInput.optional(),
+  encoding: encodingInput,
+});
+
+/** Asking for one column or statistic changes nothing, as all are given. Anything else may be a filter by another name. */
+const HARMLESS = /^(col(umn)?(_name)?|field|op(eration)?|agg\w*|stat\w*|metrics?|func\w*)$/;
+
 export function analyzeTable(open: () => Promise<Workspace>): Tool {
   return tool({
     name: "analyze_table",
     description: "Sum, mean, min, max and count of CSV columns.",
-    input: leanInput(
-      z.object({
-        path: pathInput,
-        where: z.union([z.string().max(2000), z.array(condition)]).optional(),
-        group_by: z.string().optional(),
-        sort_by: z.string().optional(),
-        offset: countInput.optional(),
-        columns: z.array(z.string()).optional(),
-        decimal: z.enum([".", ","]).optional(),
-        header_row: countInput.optional(),
-        encoding: encodingInput,
-      }),
-      { path: TEXT, where: { type: "string", description: "Like: a = x and b > 5" }, group_by: TEXT },
-    ),
+    input: leanInput(input, {
+      path: TEXT,
+      where: { type: "string", description: "Like: a = x and b > 5" },
+      group_by: TEXT,
+    }),
     effect: "read",
     timeoutMs: 600_000,
     run: async ({ path, ...query }, { signal }) => {
@@ -38,8 +44,15 @@ export function analyzeTable(open: () => Promise<Workspace>): Tool {
           hint: "Ask the user to save the sheet as CSV.",
         });
       }
+      const unknown = Object.keys(query).find((name) => !Object.hasOwn(input.shape, name) && !HARMLESS.test(name));
+      if (unknown) {
+        throw new ToolError(`There is no argument "${unknown}".`, {
+          hint: `The arguments are: ${Object.keys(input.shape).join(", ")}.`,
+        });
+      }
       const { analyze } = await import("./analyze.ts");
-      return analyze(() => readText(file, { encoding: query.encoding, signal }), query);
+      const { text, hint } = await analyze(() => readText(file, { encoding: query.encoding, signal }), query);
+      return toolResult(text, { hint });
     },
   });
 }

@@ -1,20 +1,71 @@
-import { ToolError } from "../../../core/index.ts";
 import type { DecimalMark } from "./amount.ts";
+import { Column } from "./column.ts";
+import { markDoubts } from "./decimal-marks.ts";
+import { type Doubt, type Reading, readingOf, weigh } from "./doubt.ts";
+import { type Entry, entryOf, type Layout } from "./entries.ts";
+import { Filter } from "./filter.ts";
 import { columnIndex, findHeader } from "./header.ts";
-import { cited, report } from "./report.ts";
+import { type Paging, report, type Section, sectionOf } from "./report.ts";
 import { findDelimiter, type Row, readRows } from "./rows.ts";
-import { type Column, type Query, Tally } from "./tally.ts";
-import { parseWhere } from "./where.ts";
+import { OddRows } from "./sighting.ts";
+import { type Plan, Tally } from "./tally.ts";
+import { Totals } from "./totals.ts";
+import { type Condition, parseWhere } from "./where.ts";
 
-const SAMPLE_ROWS = 200;
-const MARKS: readonly DecimalMark[] = [".", ","];
-
-export interface Request extends Omit<Query, "where"> {
-  readonly where?: string | Query["where"];
+export interface Query extends Paging {
+  readonly columns?: readonly string[];
+  readonly where?: string | readonly Condition[];
+  readonly group_by?: string;
+  readonly decimal?: DecimalMark;
+  readonly header_row?: number;
 }
 
-/** `read` gives the file's text from the start each time that it is called. */
-export async function analyze(read: () => AsyncIterable<string>, request: Request): Promise<string> {
+interface Table extends Layout {
+  /** Its first rows. */
+  readonly sample: readonly Row[];
+  scan(marks: readonly DecimalMark[], onEntry: (entry: Entry) => void, odd?: OddRows): Promise<void>;
+}
+
+interface Survey {
+  readonly plan: Plan;
+  readonly marks: readonly Doubt[];
+  readonly others: readonly Doubt[];
+  readonly notes: readonly string[];
+}
+
+const SAMPLE_ROWS = 200;
+
+/**
+ * Reads the file once to learn what its columns and rows are, and once more for each way to take it.
+ * `read` gives its text from the start each time that it is called.
+ */
+export async function analyze(
+  read: () => AsyncIterable<string>,
+  query: Query,
+): Promise<{ text: string; hint?: string }> {
+  const table = await openTable(read, query.header_row);
+  const given = table.header.names.map(() => query.decimal ?? ".");
+  let found = await survey(table, query, given);
+  const { marks: markQuestions } = found;
+  const marksOf = ({ marks }: Reading): DecimalMark[] => given.map((mark, at) => marks[at] ?? mark);
+  const likeliest = marksOf(readingOf(markQuestions.flatMap((doubt) => doubt.slice(0, 1))));
+  // What 1.234 means may be proved only by the file's last row, and totals must then be looked for again.
+  if (likeliest.some((mark, at) => mark !== given[at])) found = await survey(table, query, likeliest);
+  const { plan, others, notes } = found;
+  const work = async (reading: Reading): Promise<Section> => {
+    const tally = new Tally(plan, reading);
+    await table.scan(marksOf(reading), (entry) => tally.add(entry));
+    tally.end();
+    return sectionOf(tally, plan, query);
+  };
+  const keyOf = ({ tally, figures, groups }: Section): string => [tally.all.rows, ...figures, ...groups].join("\n");
+  const readings = await weigh([...markQuestions, ...others], work, keyOf);
+  const unsummed = plan.summed.length === 0 && plan.columns.some(({ numbers }) => numbers > 0);
+  const hint = unsummed ? 'If one of them does hold amounts, pass "columns": [its name].' : undefined;
+  return { text: report(plan, readings, notes), hint: readings[0]?.result.hint ?? hint };
+}
+
+async function openTable(read: () => AsyncIterable<string>, headerRow: number | undefined): Promise<Table> {
   let delimiter = ",";
   for await (const start of read()) {
     delimiter = findDelimiter(start);
@@ -24,49 +75,60 @@ export async function analyze(read: () => AsyncIterable<string>, request: Reques
   for await (const rows of readRows(read(), delimiter)) {
     if (sample.push(...rows.slice(0, SAMPLE_ROWS - sample.length)) === SAMPLE_ROWS) break;
   }
-  const header = findHeader(sample, request.header_row);
-  const { where } = request;
-  const query = { ...request, where: typeof where === "string" ? parseWhere(where, header.names) : where };
-  const asked = query.columns?.length ? query.columns.map((name) => columnIndex(header, name)) : undefined;
-  const pass = async (marks: readonly DecimalMark[]): Promise<Tally> => {
-    const tally = new Tally(header, delimiter, query, marks);
-    for await (const rows of readRows(read(), delimiter)) for (const row of rows) tally.add(row);
-    tally.end();
-    return tally;
+  const layout = { header: findHeader(sample, headerRow), delimiter };
+  return {
+    ...layout,
+    sample,
+    scan: async (marks, onEntry, odd) => {
+      for await (const rows of readRows(read(), delimiter)) {
+        for (const row of rows) {
+          const entry = entryOf(row, layout, marks, odd);
+          if (entry) onEntry(entry);
+        }
+      }
+    },
   };
-  const shownIn = ({ columns, groupColumn }: Tally): Column[] =>
-    asked?.map((index) => columns[index] as Column) ??
-    columns.filter(({ index, numbers, words }) => numbers > 0 && numbers >= words && index !== groupColumn);
-
-  const marks = header.names.map(() => query.decimal ?? ".");
-  let tally = await pass(marks);
-  const notes = [...header.notes];
-  if (!query.decimal) {
-    const filtered = (query.where ?? []).map(({ column }) => tally.columns[columnIndex(header, column)] as Column);
-    for (const column of new Set([...shownIn(tally), ...filtered])) {
-      marks[column.index] = settleMark(column, tally.columns, delimiter, notes);
-    }
-    // What 1.234 means may be proved only by the file's last row, so such a file is read twice.
-    if (marks.includes(",")) tally = await pass(marks);
-  }
-  return report(tally, shownIn(tally), notes);
 }
 
-/** How to read a column's cells like 1,234: as its other cells prove, else as the file suggests, else not at all. */
-function settleMark(column: Column, columns: readonly Column[], delimiter: string, notes: string[]): DecimalMark {
-  const { either } = column.marks;
-  if (!either) return ".";
-  const provenBy = (witnesses: readonly Column[]): DecimalMark[] =>
-    MARKS.filter((mark) => witnesses.some(({ marks }) => marks[mark]));
-  const own = provenBy([column]);
-  if (own.length === 1) return own[0] as DecimalMark;
-  const inFile = provenBy(columns.filter(({ numbers, words }) => numbers >= words));
-  const suggested = inFile.length === 0 && delimiter === "," ? "." : inFile.length === 1 ? inFile[0] : undefined;
-  if (!suggested || own.length > 1) {
-    throw new ToolError(`In column "${column.name}" (${cited(either)}), the mark could be for decimals or thousands.`, {
-      hint: 'Pass "decimal": "." or ",", whichever marks decimals in this file. Ask the user if you cannot tell.',
-    });
+async function survey(table: Table, query: Query, marks: readonly DecimalMark[]): Promise<Survey> {
+  const { header, delimiter, sample } = table;
+  const newColumns = (): Column[] => header.names.map((name, index) => new Column(name, index));
+  const addTo = (columns: readonly Column[], { number, cells, numbers }: Entry): void => {
+    for (const column of columns) column.add(number, cells[column.index] ?? "", numbers[column.index]);
+  };
+  const [columns, sampled] = [newColumns(), newColumns()];
+  const named = (name: string): Column => columns[columnIndex(header, name)] as Column;
+  const asked = query.columns?.length ? query.columns.map(named) : undefined;
+  const groupBy = query.group_by ? named(query.group_by) : undefined;
+  const { where = [] } = query;
+  const conditions = typeof where === "string" ? parseWhere(where, header.names) : [where.map((each) => [each])];
+  const filters = conditions.map((clauses) =>
+    clauses.map((clause) => clause.map((condition) => new Filter(condition, named(condition.column)))),
+  );
+  const allFilters = filters.flat(2);
+
+  for (const row of sample) {
+    const entry = entryOf(row, table, marks);
+    if (entry) addTo(sampled, entry);
   }
-  notes.push(`${column.name}: took "${suggested}" as the decimal mark (${cited(either)}). If not, pass "decimal".`);
-  return suggested;
+  const mayAddUp = sampled.filter(({ kind, words }) => kind.startsWith("amounts") || (kind === "text" && words === 0));
+  const odd = new OddRows();
+  const totals = new Totals([...new Set([...mayAddUp, ...(asked ?? [])].map(({ index }) => index))], odd);
+  const onEntry = (entry: Entry): void => {
+    addTo(columns, entry);
+    totals.add(entry);
+    for (const filter of allFilters) filter.see(entry);
+  };
+  await table.scan(marks, onEntry, odd);
+
+  const ofKind = (kind: Column["kind"]): Column[] => columns.filter((each) => each.kind === kind && each !== groupBy);
+  const summed = asked ?? [...ofKind("amounts"), ...ofKind("amounts or dates")];
+  const compared = allFilters.map(({ column }) => column).filter(({ kind }) => kind === "amounts");
+  const others = [totals.doubt(), ...allFilters.flatMap((filter) => filter.doubts())];
+  return {
+    plan: { columns, summed, groupBy, filters },
+    marks: query.decimal ? [] : markDoubts([...new Set([...summed, ...compared])], columns, delimiter),
+    others,
+    notes: [...header.notes, ...odd.notes()],
+  };
 }

@@ -2,7 +2,7 @@ import { distance } from "fastest-levenshtein";
 import { ToolError } from "../../../core/index.ts";
 import { counted } from "../files/text.ts";
 import { readNumber } from "./amount.ts";
-import { commonest, type Row } from "./rows.ts";
+import { commonest, isProse, type Row } from "./rows.ts";
 
 export interface Header {
   /** Distinct and never empty. */
@@ -30,7 +30,7 @@ function isWords({ cells }: Row): boolean {
 
 /** Words, or words and then periods: "region, 2023, 2024". */
 function couldBeHeader(row: Row, below: Row | undefined): boolean {
-  if (/^#\s|[:：]$/.test(row.cells[0] ?? "")) return false;
+  if (/^#\s|[:：]$/.test(row.cells[0] ?? "") || (isProse(row.cells) && below && isWords(below))) return false;
   const isPeriod = (cell = ""): boolean => YEAR.test(cell) || DATE.test(cell);
   const periods = row.cells.filter((cell, at) => isPeriod(cell) && !isPeriod(below?.cells[at]));
   const others = row.cells.filter((cell) => !periods.includes(cell));
@@ -40,22 +40,44 @@ function couldBeHeader(row: Row, below: Row | undefined): boolean {
   });
 }
 
+/**
+ * The last of several rows of words that fit the table, if those above it are a notice. Otherwise the first is the
+ * header, and the others are entries with words, such as "absent", in place of their numbers.
+ */
+function belowNotice(fitting: readonly Row[], above: readonly Row[], data: Row | undefined): Row | undefined {
+  const [first, last] = [fitting[0], fitting.at(-1)];
+  if (!first || !last || !data || last !== above.at(-1) || new Set(last.cells).size < last.cells.length)
+    return undefined;
+  const lines = above.filter(({ number }) => number >= first.number && number < last.number);
+  const numberAt = data.cells.findIndex((cell) => readNumber(cell));
+  const neverRepeats =
+    fitting.length > 2 && new Set(fitting.map(({ cells }) => cells[numberAt])).size === fitting.length;
+  const isRagged = lines.some(({ cells }) => cells.length > last.cells.length || isProse(cells));
+  const headsDates = data.cells.some((cell, at) => DATE.test(cell) && !UNIT.test(last.cells[at] ?? ""));
+  return neverRepeats || isRagged || headsDates ? last : undefined;
+}
+
 /** Titles are narrower than the table, or stand apart from it. */
 function guessHeader(rows: readonly Row[]): { row: number; found: boolean } {
   const wide = rows.filter((row) => filled(row) > 1);
   const body = wide.length > 1 || wide[0] === rows.at(-1) ? wide : rows;
-  const width = commonest(body.map(filled)).value;
-  const firstData = body.findIndex((row, at) => filled(row) >= width && !couldBeHeader(row, body[at + 1]));
+  // A notice may have more lines than the table has rows.
+  const start = body.findIndex((row) => !isWords(row));
+  const shaped = start > 0 && start < body.length - 1 ? body.slice(start - 1) : body;
+  const width = commonest(shaped.map(filled)).value;
+  const isData = (row: Row, at: number): boolean =>
+    filled(row) >= width && !couldBeHeader(row, body[at + 1]) && !(isWords(row) && isProse(row.cells));
+  const firstData = body.findIndex(isData);
   const above = firstData < 0 ? body : body.slice(0, firstData);
   const candidates = above.filter((row, at) => couldBeHeader(row, body[at + 1]) && row.cells.length * 2 > width);
-  const span = commonest(body.map((row) => row.cells.length)).value;
+  const span = commonest(shaped.map((row) => row.cells.length)).value;
   const widest = Math.min(Math.max(...candidates.map(filled)), span);
   // A title with commas in it can be wider than the table, so a row that fits exactly is preferred.
   const fitting = candidates.filter((row) => filled(row) === span && !row.cells.some((cell) => MISSING.test(cell)));
   const full = firstData >= 0 && fitting.length > 0 ? fitting : candidates.filter((row) => filled(row) >= widest);
   const joined = full.find((row) => rows.some(({ number }) => number === row.number + 1));
   // With no numbers below, or in a file with a blank line after every row, the first is the best guess.
-  const header = (firstData < 0 ? undefined : joined) ?? full[0];
+  const header = (firstData < 0 ? undefined : (belowNotice(fitting, above, body[firstData]) ?? joined)) ?? full[0];
   if (header) return { row: header.number, found: true };
   // Facts such as "Exported,2024-01-31" may stand above a header, as wide as it is.
   const later = body.slice(0, 10).find((row, at) => {

@@ -1,72 +1,120 @@
 import { counted } from "../files/text.ts";
 import { roundedText } from "../fraction.ts";
-import { amountText, compare, ZERO } from "./amount.ts";
-import type { Column, Figures, Sighting, Tally } from "./tally.ts";
+import { amountText } from "./amount.ts";
+import type { Column } from "./column.ts";
+import { RANKINGS, ranked } from "./ranking.ts";
+import { cited } from "./sighting.ts";
+import type { Figures, Group, Plan, Summed, Tally } from "./tally.ts";
 
-const MAX_GROUPS_SHOWN = 100;
-const MEAN_PLACES = 6;
-/** Numbers that name things. Their sum is seldom what was asked for, so they come last. */
-const LABEL = /(?:^|[\s_-])(?:id|no\.?|#|year|zip|code)$|(?:序号|编号|单号|年份|邮编)$/i;
-
-export function cited({ times, row, text }: Sighting): string {
-  return `row ${row}, ${JSON.stringify(text)}${times > 1 ? `, and ${times - 1} more` : ""}`;
+export interface Paging {
+  readonly sort_by?: string;
+  readonly offset?: number;
 }
 
-function figuresLine(name: string, figures: Figures | undefined): string {
-  if (!figures) return `${name}: no numbers`;
-  const { count, sum, min, max } = figures;
+/** One reading's part of the result. */
+export interface Section {
+  readonly tally: Tally;
+  readonly figures: readonly string[];
+  readonly groups: readonly string[];
+  readonly hint?: string;
+}
+
+const PAGE_GROUPS = 100;
+const MEAN_PLACES = 6;
+const VALUES_SHOWN = 10;
+
+function figuresText({ count, sum, min, max }: Figures): string {
   const mean = roundedText({ top: sum.units, bottom: BigInt(count) * 10n ** BigInt(sum.places) }, MEAN_PLACES);
   const meanText = `${mean.text}${mean.exact ? "" : " (rounded)"}`;
-  return `${name}: sum ${amountText(sum)}, mean ${meanText}, min ${amountText(min)}, max ${amountText(max)}, count ${count}`;
+  return `sum ${amountText(sum)}, mean ${meanText}, min ${amountText(min)}, max ${amountText(max)}, count ${count}`;
 }
 
-function columnNotes({ index, name, notNumbers, units, marks }: Column, { all }: Tally): string[] {
-  const empty = all.rows - (all.figures[index]?.count ?? 0) - (notNumbers?.times ?? 0);
+/** Whatever a figure depends on stands before it, in the same line. */
+function figureLines({ column, series, unreadable }: Summed, { figures }: Group): string[] {
+  const doubted = { codes: "codes", dates: "dates", "amounts or dates": "dates", amounts: "", text: "" }[column.kind];
+  const provisos = [
+    doubted && `if amounts and not ${doubted}`,
+    unreadable && `without ${counted(unreadable.times, "unreadable cell")}`,
+  ].filter(Boolean);
+  const proviso = provisos.length > 0 ? ` (${provisos.join("; ")})` : "";
+  const lines = [...series].flatMap(([unit, at]) =>
+    figures[at] ? [`${column.name}${unit && ` in ${unit}`}${proviso}: ${figuresText(figures[at])}`] : [],
+  );
+  return lines.length > 0 ? lines : [`${column.name}: no numbers`];
+}
+
+export function sectionOf(tally: Tally, { groupBy }: Plan, { sort_by, offset = 0 }: Paging): Section {
+  const figures = tally.summed.flatMap((summed) => figureLines(summed, tally.all));
+  if (!groupBy) return { tally, figures, groups: [] };
+  const { groups, rule } = ranked(tally, groupBy, sort_by);
+  const page = groups.slice(offset, offset + PAGE_GROUPS);
+  const end = offset + page.length;
+  const part = page.length === groups.length ? "" : page.length > 0 ? `; ${offset + 1} to ${end} shown` : "; no more";
+  return {
+    tally,
+    figures,
+    groups: [
+      `by ${groupBy.name} (${counted(groups.length, "group")}, ranked by ${rule}${part}):`,
+      ...page.flatMap(([key, group]) => [
+        `${key.replace(/\s+/g, " ") || "(empty)"}: ${counted(group.rows, "row")}`,
+        ...tally.summed.flatMap((summed) => figureLines(summed, group)).map((line) => `  ${line}`),
+      ]),
+    ],
+    hint:
+      end < groups.length ? `More groups start at "offset": ${end}. For another order, pass ${RANKINGS}.` : undefined,
+  };
+}
+
+function columnNotes({ column: { name, units, marks }, series, empty, words, unreadable }: Summed): string[] {
+  const notNumbers = [words, unreadable].filter((each) => each !== undefined).sort((a, b) => a.row - b.row);
+  const times = (words?.times ?? 0) + (unreadable?.times ?? 0);
   return [
-    notNumbers && `${name}: left out ${counted(notNumbers.times, "cell")} with no number (${cited(notNumbers)}).`,
+    notNumbers[0] &&
+      `${name}: left out ${counted(times, "cell")} with no number (${cited({ ...notNumbers[0], times })}).`,
     empty > 0 && `${name}: left out ${counted(empty, "empty cell")}.`,
-    units.size > 1 && `${name} mixes ${[...units].join(" and ")}; they were added without conversion.`,
-    units.size === 1 && units.has("%") && `${name} is in percent.`,
+    series.size > 1 && `${name} mixes ${[...series.keys()].join(" and ")}, which cannot be added together.`,
+    series.has("") && units.has("%") && `${name} is in percent.`,
     marks["."] && marks[","] && `${name} mixes decimal points and commas (${cited(marks[","])}).`,
   ].filter((note) => typeof note === "string");
 }
 
-function groupLines(tally: Tally, shown: readonly Column[]): string[] {
-  if (tally.groupColumn === undefined) return [];
-  const lead = shown[0]?.index ?? -1;
-  const groups = [...tally.groups].sort(
-    ([, a], [, b]) => compare(b.figures[lead]?.sum ?? ZERO, a.figures[lead]?.sum ?? ZERO) || b.rows - a.rows,
-  );
-  const cut = groups.length > MAX_GROUPS_SHOWN ? `, the largest ${MAX_GROUPS_SHOWN} shown` : "";
-  return [
-    `by ${tally.columns[tally.groupColumn]?.name} (${counted(groups.length, "group")}${cut}):`,
-    ...groups
-      .slice(0, MAX_GROUPS_SHOWN)
-      .flatMap(([key, { rows, figures }]) => [
-        `${key.replace(/\s+/g, " ") || "(empty)"}: ${counted(rows, "row")}`,
-        ...shown.map(({ name, index }) => `  ${figuresLine(name, figures[index])}`),
-      ]),
-  ];
+function described({ name, kind, numbers }: Column): string {
+  if (kind === "codes" || kind === "dates") return `${name} (${kind}, not summed)`;
+  return kind === "text" && numbers > 0 ? `${name} (${counted(numbers, "number")} among text)` : name;
+}
+
+/** When no row matches, the value was most often spelt another way. */
+function valueNotes({ filters }: Plan): string[] {
+  return [...new Set(filters.flat(2).map(({ column }) => column))]
+    .filter(({ labels }) => labels.size > 0)
+    .map(({ name, labels }) => {
+      const some = [...labels].slice(0, VALUES_SHOWN).map((label) => JSON.stringify(label.slice(0, 40).toWellFormed()));
+      return `${name} holds ${some.join(", ")}${labels.size > VALUES_SHOWN ? " and more" : ""}.`;
+    });
 }
 
 /** Figures first and in plain lines, so that the smallest model can copy one out. */
-export function report(tally: Tally, columns: readonly Column[], notes: readonly string[]): string {
-  const shown = columns.toSorted((a, b) => Number(LABEL.test(a.name)) - Number(LABEL.test(b.name)));
-  const { all, rowsBeforeFilter } = tally;
-  const others = tally.columns
-    .filter((column) => !shown.includes(column))
-    .map(({ name, numbers, words }) =>
-      numbers && words ? `${name} (${counted(numbers, "number")} among text)` : name,
-    );
-  return [
-    ...shown.map(({ name, index }) => figuresLine(name, all.figures[index])),
-    `rows: ${all.rows}${all.rows === rowsBeforeFilter ? "" : ` of ${rowsBeforeFilter}`}`,
-    ...(others.length > 0 ? [`other columns: ${others.join(", ")}`] : []),
-    ...groupLines(tally, shown),
-    ...[
+export function report(
+  plan: Plan,
+  readings: readonly { conditions: readonly string[]; result: Section }[],
+  notes: readonly string[],
+): string {
+  const others = plan.columns.filter((column) => !plan.summed.includes(column)).map(described);
+  const othersLine = others.length > 0 ? [`other columns: ${others.join(", ")}`] : [];
+  const bodies = readings.flatMap(({ conditions, result: { tally, figures, groups } }) => {
+    const { all, rowsBeforeFilter } = tally;
+    const rows = `rows: ${all.rows}${all.rows === rowsBeforeFilter ? "" : ` of ${rowsBeforeFilter}`}`;
+    return readings.length === 1
+      ? [...figures, rows, ...othersLine, ...groups]
+      : [`If ${conditions.join(", and ")}:`, ...[...figures, rows, ...groups].map((line) => `  ${line}`)];
+  });
+  const allNotes = readings
+    .slice(0, 1)
+    .flatMap(({ result: { tally } }) => [
       ...notes,
-      ...[...tally.oddRows].map(([kind, sighting]) => `${kind} (${cited(sighting)}).`),
-      ...shown.flatMap((column) => columnNotes(column, tally)),
-    ].map((note) => `note: ${note}`),
-  ].join("\n");
+      ...tally.odd.notes(),
+      ...tally.summed.flatMap(columnNotes),
+      ...(tally.all.rows === 0 ? valueNotes(plan) : []),
+    ]);
+  return [...bodies, ...(readings.length > 1 ? othersLine : []), ...allNotes.map((note) => `note: ${note}`)].join("\n");
 }

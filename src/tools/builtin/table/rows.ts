@@ -7,8 +7,8 @@ export interface Row {
   readonly number: number;
   /** Trimmed, and without the empty ones at the end. */
   readonly cells: readonly string[];
-  /** It has no delimiter at all. */
-  readonly bare: boolean;
+  /** How many cells it was written with, empty ones included. */
+  readonly width: number;
 }
 
 const MAX_ROW_CHARS = 1_000_000;
@@ -33,7 +33,7 @@ export function commonest(values: readonly number[]): { value: number; times: nu
   return { value, times };
 }
 
-/** The delimiter that the file declares, or else the one that cuts most of its first rows to one width. */
+/** The delimiter that the file declares, or else the one that makes the best table of its first rows. */
 export function findDelimiter(start: string): string {
   const declared = SEPARATOR_LINE.exec(start)?.[1];
   if (declared) return declared;
@@ -41,14 +41,33 @@ export function findDelimiter(start: string): string {
   const [first = "", ...others] = lines;
   // One column of numbers such as 1,5 is not two columns.
   if (!/[,;\t|]/.test(first) && others.every((line) => readNumber(line.trim()))) return NO_DELIMITER;
-  let best = { delimiter: ",", times: 0 };
-  for (const delimiter of DELIMITERS) {
-    const widths = parse(lines.join("\n"), delimiter, false).data.map((cells) => cells.length);
-    const split = widths.filter((width) => width > 1);
-    const times = split.length + commonest(split).times;
-    if (times > best.times) best = { delimiter, times };
-  }
-  return best.delimiter;
+  const scores = DELIMITERS.map((delimiter) => {
+    const rows = parse(lines.join("\n"), delimiter, false).data;
+    const split = rows.filter((cells) => cells.length > 1 && !isProse(cells)).map((cells) => cells.length);
+    // A full-width comma is far more often punctuation.
+    const regularity = (split.length + commonest(split).times) / (delimiter === "，" ? 2 : 1);
+    return { delimiter, rows: rowsUnderHeadings(rows), regularity };
+  });
+  const [best] = scores.sort((a, b) => b.rows - a.rows || b.regularity - a.regularity);
+  return best && best.rows + best.regularity > 0 ? best.delimiter : ",";
+}
+
+/** How many rows hold a number and stand below a row of words that is as wide. A notice above a table has none. */
+function rowsUnderHeadings(rows: readonly (readonly string[])[]): number {
+  const headed = new Set<number>();
+  return rows.filter((cells) => {
+    const hasNumber = cells.some((cell) => readNumber(cell.trim()));
+    if (!hasNumber && cells.length > 1) headed.add(cells.length);
+    return hasNumber && headed.has(cells.length);
+  }).length;
+}
+
+/** A sentence or a numbered point that happens to hold the delimiter. */
+export function isProse(cells: readonly string[]): boolean {
+  return (
+    /^\d{1,2}[.、)] ?[^\d\s]/.test(cells[0] ?? "") ||
+    /[。！；]$|(\s\S+)[a-z]{3}[.!]$/.test(cells.at(-1)?.slice(-40) ?? "")
+  );
 }
 
 /** The rows that hold anything, in batches. */
@@ -66,7 +85,7 @@ export async function* readRows(pieces: AsyncIterable<string>, delimiter: string
     }
     pending = rest;
     return data
-      .map((cells) => ({ number: ++count, cells: tidy(cells), bare: cells.length === 1 }))
+      .map((cells) => ({ number: ++count, cells: tidy(cells), width: cells.length }))
       .filter(({ cells }) => cells.length > 0);
   };
   for await (const piece of pieces) {

@@ -1,0 +1,55 @@
+import { ToolError } from "../../../core/index.ts";
+import { type DecimalMark, type NumberCell, readNumber } from "./amount.ts";
+import type { Header } from "./header.ts";
+import type { Row } from "./rows.ts";
+import type { OddRows } from "./sighting.ts";
+
+/** A row of the table's body, with the number in each cell that has one. */
+export interface Entry extends Row {
+  readonly numbers: readonly (NumberCell | undefined)[];
+}
+
+export interface Layout {
+  readonly header: Header;
+  readonly delimiter: string;
+}
+
+/** Reads as a footnote, not as the name of an item whose other cells are empty. */
+const REMARK = /^[#*]|[:：。]|(\s\S+){4}/;
+const CAPTIONED = /^\D+[:：]/;
+
+/** Undefined for a row that is not part of the body. */
+export function entryOf(row: Row, layout: Layout, marks: readonly DecimalMark[], odd?: OddRows): Entry | undefined {
+  const { header, delimiter } = layout;
+  const { cells } = row;
+  const [first = ""] = cells;
+  const width = header.names.length;
+  if (row.number <= header.row) return undefined;
+  if (cells.length === header.cells.length && cells.every((cell, at) => cell === header.cells[at])) {
+    odd?.add("Skipped a repeat of the header", row);
+    return undefined;
+  }
+  const numbers = header.names.map((_, at) => readNumber(cells[at] ?? "", marks[at]));
+  const isText =
+    cells.length === 1 ? row.width === 1 || REMARK.test(first) : row.width * 2 <= width && CAPTIONED.test(first);
+  if (isText && width > 1 && !numbers[0]) {
+    odd?.add("Skipped a line of text with no other cells", row);
+    return undefined;
+  }
+  if (cells.length > width) {
+    if (delimiter === ",") refuseSplitNumber(row);
+    odd?.add("Ignored cells past the last heading", row);
+  }
+  return { number: row.number, cells, width: row.width, numbers };
+}
+
+function refuseSplitNumber({ number, cells }: Row): void {
+  const cut = cells.findIndex(
+    (cell, at) => /^\D{0,3}[\d.]+$/.test(cell) && /^\d+(\.\d+)?\D{0,2}$/.test(cells[at + 1] ?? ""),
+  );
+  if (cut < 0) return;
+  const pair = cells.slice(cut, cut + 2).join(",");
+  throw new ToolError(`Row ${number} has more cells than the header, so ${pair} may be one number or two.`, {
+    hint: "In the file, a cell that holds a comma needs quotes around it, and every column needs a heading.",
+  });
+}
