@@ -108,8 +108,9 @@ function isLabel(word: string, text: string, at: number): boolean {
   LINE_OPENING.lastIndex = at;
   const opening = LINE_OPENING.exec(text)?.[1]?.replace(/^[\s\S]*[\n\r]/, "");
   if (opening === undefined) return false;
-  // Indented or in lower case, these two are keys in code and YAML, and alone they forge neither result nor answer.
-  return !/^(?:action|thought)$/i.test(word) || !(/^[a-z]+$/.test(word) || /^\s+$/.test(opening));
+  const [isLowerCase, isIndented] = [/^[a-z_]+$/.test(word), /^\s+(?:\*\s+)?$/.test(opening)];
+  // Such words are keys in code and YAML. These two more often, and alone they forge neither a result nor an answer.
+  return /^(?:action|thought)$/i.test(word) ? !isLowerCase && !isIndented : !(isLowerCase && isIndented);
 }
 
 const LABELS: Escapes = {

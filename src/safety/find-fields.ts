@@ -1,4 +1,4 @@
-import { eachMatch, type Finder } from "./find-secrets.ts";
+import { closingQuote, eachMatch, type Finder, matchAt } from "./finder.ts";
 
 const PUNCTUATION = /[_\s-]/g;
 
@@ -41,26 +41,11 @@ const QUERY_VALUE = /[^\s&"']*/y;
 const REST_OF_LINE = /[^\r\n，；。]*/y;
 
 function valueAt(text: string, start: number, inJson: boolean): [start: number, end: number] {
-  const read = (pattern: RegExp): string => {
-    pattern.lastIndex = start;
-    return pattern.exec(text)?.[0] ?? "";
-  };
+  const read = (pattern: RegExp): string => matchAt(pattern, text, start)?.[0] ?? "";
   const quote = read(OPENING_QUOTE);
   if (quote) return [start + quote.length, closingQuote(text, start + quote.length, quote)];
   if (text[start] === "{" || text[start] === "[") return [start, closingBracket(text, start)];
   return [start, start + read(inJson ? JSON_SCALAR : text[start - 1] === "=" ? QUERY_VALUE : REST_OF_LINE).length];
-}
-
-/** Each time JSON is put in a string its backslashes double, so `quote` says how a closing one is written here. */
-function closingQuote(text: string, from: number, quote: string): number {
-  const escapes = quote.length - 1;
-  let backslashes = 0;
-  for (let at = from; at < text.length; at++) {
-    if (text[at] === "\n") return at;
-    if (text[at] === quote[escapes] && backslashes % (2 * quote.length) === escapes) return at - escapes;
-    backslashes = text[at] === "\\" ? backslashes + 1 : 0;
-  }
-  return text.length;
 }
 
 function closingBracket(text: string, from: number): number {
@@ -70,8 +55,7 @@ function closingBracket(text: string, from: number): number {
     if (mark === "{" || mark === "[") depth++;
     else if ((mark === "}" || mark === "]") && --depth === 0) return at + 1;
     else if (mark === '"' || mark === "\\") {
-      OPENING_QUOTE.lastIndex = at;
-      const quote = OPENING_QUOTE.exec(text)?.[0];
+      const quote = matchAt(OPENING_QUOTE, text, at)?.[0];
       if (quote) at = closingQuote(text, at + quote.length, quote) + quote.length - 1;
     }
   }

@@ -1,4 +1,4 @@
-import { eachMatch, type Finder, spanOf } from "./find-secrets.ts";
+import { eachMatch, type Finder, spanOf } from "./finder.ts";
 
 const ID_NUMBER = /(?<!\d\.?)\d{6}[ -]?\d{8}[ -]?\d{3}[\dXx](?!\d)/g;
 const PROVINCE = /^(?:1[1-5]|2[1-3]|3[1-7]|4[1-6]|5[0-4]|6[1-5]|71|8[1-3])/;

@@ -1,76 +1,63 @@
-import type { Span } from "./vault.ts";
-
-/** Adds what it finds in `text` to `spans`. `path` holds the JSON keys that lead to the text. */
-export type Finder = (text: string, path: readonly string[], spans: Span[]) => void;
-
-/** `exec` in a loop, because `matchAll` copies the pattern on every call. `visit` may move `lastIndex` on. */
-export function eachMatch(pattern: RegExp, text: string, visit: (match: RegExpExecArray) => void): void {
-  pattern.lastIndex = 0;
-  for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
-    if (match[0] === "") pattern.lastIndex += (text.codePointAt(match.index) ?? 0) > 0xffff ? 2 : 1;
-    else visit(match);
-  }
-}
-
-/** The span of a match's last `length` characters. */
-export function spanOf(match: RegExpExecArray, kind: string, length: number = match[0].length): Span {
-  const end = match.index + match[0].length;
-  return { start: end - length, end, kind };
-}
-
-const KIND = "api_key";
-const SHORTEST_SECRET = 12;
+import { findNamedSecrets } from "./find-named.ts";
+import { eachMatch, type Finder, spanOf } from "./finder.ts";
+import { isLabel, isStandIn, looksRandom } from "./secret-values.ts";
 
 /** Shapes that issuers give their keys so that scanners can find them. */
-const ISSUED_KEY = new RegExp(
-  [
-    /sk-[\w-]{16,}/,
-    /(?:[sr]k_(?:live|test)|whsec|gh[pousr]|github_pat|gsk|hf|npm)_\w{20,}/,
-    /(?:glpat|xox[abprs]|xai|pplx|tvly|nvapi|pypi)-[\w-]{20,}/,
-    /(?:AKIA|ASIA)[A-Z0-9]{16}\b/,
-    /(?:LTAI[A-Za-z0-9]{12,26}|AKID[A-Za-z0-9]{32})\b/,
-    /(?:AIza|ya29\.)[\w-]{30,}/,
-    /eyJ[\w-]{8,}(?:\.[\w-]{8,}\.[\w-]*)?/,
-  ]
-    .map(({ source }) => source)
-    .join("|"),
-  "g",
-);
+const ISSUED_KEY = anyOf("g", [
+  /sk-[\w-]{16,}/,
+  /(?:[sr]k_(?:live|test)|whsec|gh[pousr]|github_pat)_\w{20,}/,
+  /(?:gsk|hf|npm)_[A-Za-z0-9]{20,}/,
+  /(?:glpat|xox[abprs]|xai|pplx|tvly|nvapi|pypi)-[\w-]{20,}/,
+  /(?:AKIA|ASIA)[A-Z0-9]{16}\b/,
+  /(?:LTAI[A-Za-z0-9]{12,26}|AKID[A-Za-z0-9]{32})\b/,
+  /(?:AIza|ya29\.|hvs\.)[\w-]{30,}/,
+  /eyJ[\w-]{8,}(?:\.[\w-]{8,}\.[\w-]*)?/,
+]);
 /** A letter or digit before a key makes it the end of a word, unless it closes an escape such as \n or %20. */
 const ENDS_IN_WORD = /(?<!\\|%[\dA-F])[A-Za-z0-9]$/;
+/** A long run of base64 holds every prefix by chance. */
+const IN_BASE64 = /[A-Za-z0-9+/]{40}[+/]$/;
 const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----/g;
 const PRIVATE_KEY_BODY = /[\w\s+/=\\:,]*(?:-(?!-)[\w\s+/=\\:,]*){0,8}(?:-----END [A-Z ]{1,40}-----)?/y;
-const URL_PASSWORD = /:\/\/[^\s:/@"]{0,64}:([^\s/@"]{3,128})(?=@)/g;
+const AUTHORIZATION =
+  /(?:bearer |authorization\\?["']?[:=,] ?\\?["']?(?:basic|token) )([\w+/~-][\w+/~.-]{10,}[\w+/~-]={0,2})/gi;
 
-const SECRET_NAME = "(?:(?:api|access|secret|private|app|account)[_ -]?key|secret|token|passw(?:or)?d|密钥|令牌)";
-const SECRET_VALUE = String.raw`[\w+/~-][\w+/~.-]{10,}[\w+/~-]={0,2}`;
-const LABELLED = new RegExp(
-  String.raw`(?:${SECRET_NAME}\\{0,3}["']? {0,3}[:=：] {0,3}\\{0,3}["']?|bearer |authorization["']?: ?["']?(?:basic|token) )(${SECRET_VALUE})`,
-  "gi",
-);
-const SECRET_FIELD = new RegExp(`${SECRET_NAME}$`, "i");
-const WHOLE_VALUE = new RegExp(`^(?:Basic |Token )?${SECRET_VALUE}$`);
-/** The model has to pass these on, and they open nothing. */
-const HARMLESS_TOKEN = /(?:page|paging|next|prev|continuation|cursor|sync|resume|idempotency|client)[_ -]?token/i;
+const ARGUMENT = String.raw`(?:"([^"\n]{1,128})(?=")|'([^'\n]{1,128})(?=')|([^\s"'\x60-][^\s"'\x60]{0,127}))`;
+/** Places that hold a password by their syntax alone. The password is the group that matched, and ends the match. */
+const PASSWORD_PLACE = anyOf("gm", [
+  /:\/\/[^\s:/@"]{0,64}:([^\s/"]{3,128})(?=@[\w[$<{%])/,
+  /@(?:tcp|unix)\((?<=\w:([^\s:"'`]{1,128})@\w+\()/,
+  new RegExp(String.raw`\b(?:mysql|mariadb)\w{0,8} (?:[^\n|;]{0,200}? )?-p${ARGUMENT}`),
+  new RegExp(
+    String.raw`\b(?:sshpass -p ?|redis-cli (?:[^\n|;]{0,200}? )?-a |(?:docker login|mongo\w{0,8}) (?:[^\n|;]{0,200}? )?-p )${ARGUMENT}`,
+  ),
+  /\bcurl (?:[^\n|;]{0,300}? )?(?:-u ?|--user[ =])["']?[^\s:"']{1,64}:([^\s"'`]{1,128})/,
+  /(?:\bIDENTIFIED(?: WITH \w{1,40})? BY|['`] identified(?: with \w{1,40})? by) ["']([^"'\n]{1,128})(?=["'])/,
+  // A line of .pgpass.
+  /^[\w.*-]{1,100}:(?:[56]43\d|\*):[\w*-]{1,63}:[\w*.-]{1,63}:(\S{1,128})(?=\r?$)/,
+]);
 
+const SHORTEST_KEY = 12;
+
+/** Keys, tokens and passwords: by their own shape, by their place, or by the name that they are given. */
 export const findSecrets: Finder = (text, path, spans) => {
-  if (text.length < SHORTEST_SECRET) return;
-  if (isSecretField(path.at(-1) ?? "") && WHOLE_VALUE.test(text) && looksRandom(text)) {
-    spans.push({ start: 0, end: text.length, kind: KIND });
-  }
+  findNamedSecrets(text, path, spans);
+  if (text.length < SHORTEST_KEY) return;
   eachMatch(ISSUED_KEY, text, (match) => {
     const [key] = match;
-    if (ENDS_IN_WORD.test(text.slice(Math.max(0, match.index - 3), match.index))) return;
-    if (key.startsWith("eyJ") ? key.includes(".") : !isPhrase(key)) spans.push(spanOf(match, KIND));
+    const before = text.slice(Math.max(0, match.index - 41), match.index);
+    if (ENDS_IN_WORD.test(before) || (/^[A-Z]{4}|^AIza/.test(key) && IN_BASE64.test(before))) return;
+    if (key.startsWith("eyJ") ? key.includes(".") : !isPhrase(key)) spans.push(spanOf(match, "api_key"));
   });
-  eachMatch(LABELLED, text, (match) => {
+  eachMatch(AUTHORIZATION, text, (match) => {
     const [, value = ""] = match;
-    if (!looksRandom(value) || HARMLESS_TOKEN.test(text.slice(Math.max(0, match.index - 13), match.index + 5))) return;
-    spans.push(spanOf(match, KIND, value.length));
+    if (looksRandom(value) && !isStandIn(value)) spans.push(spanOf(match, "api_key", value.length));
   });
-  eachMatch(URL_PASSWORD, text, (match) => {
-    const [, password = ""] = match;
-    if (!/^(?:[$<{*]|pass(?:word)?$)/i.test(password)) spans.push(spanOf(match, "password", password.length));
+  eachMatch(PASSWORD_PLACE, text, (match) => {
+    const password = match.slice(1).find(Boolean) ?? "";
+    // The pattern for `user:password@tcp(` looks back from the address.
+    const end = match[0].startsWith("@") ? match.index : match.index + match[0].length;
+    if (!isStandIn(password) && !isLabel(password)) spans.push({ start: end - password.length, end, kind: "password" });
   });
   eachMatch(PRIVATE_KEY, text, (match) => {
     PRIVATE_KEY_BODY.lastIndex = PRIVATE_KEY.lastIndex;
@@ -80,19 +67,11 @@ export const findSecrets: Finder = (text, path, spans) => {
   });
 };
 
-function isSecretField(key: string): boolean {
-  const name = key.slice(-32);
-  return (SECRET_FIELD.test(name) && !HARMLESS_TOKEN.test(name)) || name.toLowerCase() === "authorization";
+function anyOf(flags: string, patterns: readonly RegExp[]): RegExp {
+  return new RegExp(patterns.map(({ source }) => source).join("|"), flags);
 }
 
 /** Words joined by dashes or underscores, as in "sk-learn-getting-started" or "hf_hub_download_with_retry". */
-function isPhrase(text: string): boolean {
-  return !/[A-Z\d]|[a-z]{16}/.test(text);
-}
-
-/** Tells a key from what else follows `token =` in code: a name, a path to a setting, a number, an address. */
-function looksRandom(value: string): boolean {
-  if (/^(?:0x[\da-f]{40}$|process\.|os\.|self\.|this\.|\.{0,2}\/[a-z]+\/)/i.test(value)) return false;
-  if (/\d/.test(value)) return /[A-Za-z]/.test(value) && !/^[A-Za-z_.]+\d{1,3}$/.test(value);
-  return (value.slice(0, 64).match(/[a-z][A-Z]{2}/g)?.length ?? 0) >= 2;
+function isPhrase(key: string): boolean {
+  return !/[A-Z\d]|[a-z]{16}/.test(key) || isStandIn(key) || key.endsWith("EXAMPLE");
 }

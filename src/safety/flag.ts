@@ -1,5 +1,5 @@
 import { sliceText } from "../core/index.ts";
-import { eachMatch } from "./find-secrets.ts";
+import { eachMatch } from "./finder.ts";
 
 const MOST_PASSAGES = 3;
 const PASSAGE_LENGTH = 160;

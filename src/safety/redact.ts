@@ -2,13 +2,14 @@ import { type Json, UsageError } from "../core/index.ts";
 import { SECRETS_KEY_VARIABLE } from "./encrypt.ts";
 import { fieldFinder, kindOf } from "./find-fields.ts";
 import { findBankCards, findEmails, findIdNumbers, findPhones } from "./find-personal.ts";
-import { eachMatch, type Finder, findSecrets, spanOf } from "./find-secrets.ts";
+import { findSecrets } from "./find-secrets.ts";
+import { eachMatch, type Finder, spanOf } from "./finder.ts";
 import { mapJson } from "./map-json.ts";
 import { PLACEHOLDER, PROVIDER_KEY_PLACEHOLDER, type Span, Vault } from "./vault.ts";
 
 /** What is hidden in tool output before it reaches the model, the journal or a log. */
 export interface RedactionOptions {
-  /** API keys, tokens, private keys and passwords in URLs. On by default. */
+  /** API keys, tokens, private keys and passwords. On by default. */
   readonly apiKeys?: boolean;
   /** Chinese resident ID numbers. On by default. */
   readonly idNumbers?: boolean;

@@ -1,6 +1,7 @@
 import type { Json, JsonObject } from "../core/index.ts";
 import { mapJson } from "./map-json.ts";
 import { mask } from "./mask.ts";
+import { isEveryday } from "./secret-values.ts";
 import { TextSet } from "./text-set.ts";
 
 /** A stretch of text that holds a sensitive value. `kind` is in snake case, as in "id_number". */
@@ -114,7 +115,7 @@ export class Vault {
 
   #seek(value: string, placeholder: string, kind: string): void {
     this.#entries.set(value, { placeholder, kind });
-    if (TOO_COMMON.test(value)) return;
+    if (TOO_COMMON.test(value) || ((kind === "password" || kind === "api_key") && isEveryday(value))) return;
     this.#sought ??= new TextSet();
     this.#sought.add(value);
   }

@@ -1,0 +1,110 @@
+import { eachMatch, type Finder, matchAt } from "./finder.ts";
+import { type Certainty, isVariable, valueAfter } from "./named-value.ts";
+import { isLabel, isStandIn, looksChosen, looksRandom } from "./secret-values.ts";
+import type { Span } from "./vault.ts";
+
+const PASSWORD_NAME = "pass(?:w(?:or)?d|phrase|code)?|pwd|密码|口令";
+const KEY_NAME =
+  "(?:api|access|secret|private|app|account|auth|encryption|signing|master)[_ -]?key(?:_base)?|secret|token|密钥|令牌";
+const NAME_END = String.raw`(?:(${PASSWORD_NAME})|${KEY_NAME})(?:_?\d{1,2}|_(?:prod|production|dev|test|staging|old|new))?`;
+const NAME = new RegExp(String.raw`${NAME_END}(?![\w-])`, "gi");
+const WHOLE_NAME = new RegExp(`${NAME_END}$`, "i");
+/** The rest of the name, which may follow a line break that is escaped inside JSON. */
+const NAME_START = /(?<=((?<!\\)[\w.-]{0,60}))/y;
+/** The model has to pass these on, and they open nothing. */
+const HARMLESS_TOKEN = /(?:page|paging|next|prev|continuation|cursor|sync|resume|idempotency|client)[_ -]?token$/i;
+/** "pass" and "pwd" also mean a round of work and a folder. After these words they do not. */
+const ACCOUNT =
+  /(?:db|database|sql|pg|postgres|redis|mongo|mq|smtp|mail|ftp|ssh|ldap|auth|admin|root|user|login|key|store|require|default|wifi)[_.-]?(?:pass|pwd)/i;
+/** No real text names secrets this densely and gives none. Judging every name of a page that does takes seconds. */
+const CROWDED = { names: 12, characters: 256 };
+const LOOK_BACK = 120;
+const HEADING_REACH = 500;
+
+/** The values of names such as `DB_PASSWORD` and `apiKey`, in JSON, settings, code, commands, tables and prose. */
+export const findNamedSecrets: Finder = (text, path, spans) => {
+  const key = path.at(-1)?.slice(-64);
+  if (key) {
+    const name = key.toLowerCase() === "authorization" ? "token" : key;
+    const kind = WHOLE_NAME.test(name) && kindOf(name, text.replace(/^(?:Basic|Token) /, ""), "setting", "");
+    if (kind) return void spans.push({ start: 0, end: text.length, kind });
+  }
+  let mayHaveColumn = false;
+  let stretch = { end: 0, misses: 0 };
+  eachMatch(NAME, text, ({ index, 0: ending }) => {
+    mayHaveColumn ||= index < HEADING_REACH;
+    const start = matchAt(NAME_START, text, index)?.[1] ?? "";
+    const name = start + ending;
+    const before = text.slice(Math.max(0, index - LOOK_BACK), index - start.length);
+    const value = valueAfter(text, index + ending.length, name, before.slice(before.lastIndexOf("\n") + 1));
+    const kind = value && kindOf(name, text.slice(value.start, value.end), value.certainty, before);
+    if (index >= stretch.end) stretch = { end: index + CROWDED.characters, misses: 0 };
+    if (kind) {
+      spans.push({ start: value.start, end: value.end, kind });
+      NAME.lastIndex = value.end;
+    } else if (value && ++stretch.misses === CROWDED.names) NAME.lastIndex = stretch.end;
+  });
+  if (mayHaveColumn) findInColumns(text, spans);
+};
+
+/** The kind of secret that a name's value is, if it is one. `before` is the text that leads up to the name. */
+function kindOf(name: string, value: string, certainty: Certainty, before: string): string | undefined {
+  const named = WHOLE_NAME.exec(name);
+  if (!named || HARMLESS_TOKEN.test(name) || value.length < 3 || isStandIn(value) || repeats(name, value)) {
+    return undefined;
+  }
+  const word = named[1];
+  if (word === undefined) return isKey(name, value, certainty) ? "api_key" : undefined;
+  if (!/^(?:pass|pwd)$/i.test(word) || ACCOUNT.test(name)) return isPassword(value, certainty) ? "password" : undefined;
+  if (/[a-z]pass|[A-Z]PASS/.test(name)) return undefined;
+  const isLogin = name === word && /user|uid|login/i.test(before);
+  return isPassword(value, isLogin ? certainty : "doubtful") ? "password" : undefined;
+}
+
+/** A constant that spells its own name, as in `RESET_PASSWORD = "reset_password"`. */
+function repeats(name: string, value: string): boolean {
+  const lastWords = /^(?:[a-z]+[._-]){0,12}?([a-z]+[._-][a-z]+|[a-z]+(?:[A-Z][a-z]+)+)$/.exec(value)?.[1];
+  const letters = (text: string): string => text.replace(/[._-]/g, "").toLowerCase();
+  return lastWords !== undefined && letters(name).endsWith(letters(lastWords));
+}
+
+function isKey(name: string, value: string, certainty: Certainty): boolean {
+  if (/^[!-~]{12,}$/.test(value) && looksRandom(value) && !/^\W*\w+\(|\\/.test(value)) return true;
+  if (certainty === "setting" && isVariable(name)) return /^\S{8,}$/.test(value);
+  return /secret/i.test(name) && looksChosen(value);
+}
+
+function isPassword(value: string, certainty: Certainty): boolean {
+  if (looksChosen(value)) return true;
+  const isMessage = /\s/.test(value) && /pass ?w(?:or)?d/i.test(value);
+  if (certainty === "doubtful" || isMessage || !/[!-~]/.test(value)) return false;
+  if (certainty === "setting" || /^(?:[a-z]+ ){3,7}[a-z]+$/.test(value)) return true;
+  // With spaces or accents it is a form's label or message.
+  return !isLabel(value) && !/[^!-~]/.test(value);
+}
+
+/** In CSV or a Markdown table, the name stands in the first line. */
+function findInColumns(text: string, spans: Span[]): void {
+  const headingEnd = text.slice(0, HEADING_REACH).indexOf("\n");
+  const heading = text.slice(0, Math.max(0, headingEnd));
+  const delimiter = /[,\t|;]/.exec(heading)?.[0];
+  if (!delimiter || /[:=(){}]/.test(heading)) return;
+  const names = heading.split(delimiter).map((name) => name.replaceAll('"', "").trim());
+  if (!names.some((name) => WHOLE_NAME.test(name)) || names.some((name) => /\s\S+\s\S+\s/.test(name))) return;
+  const cell = new RegExp(
+    String.raw`( *"?)((?<=")(?:[^"\n]|""){0,4096}|[^${delimiter}\r\n]*)[^${delimiter}\n]*([${delimiter}\n]|$)`,
+    "y",
+  );
+  let row: Span[] = [];
+  for (let at = headingEnd + 1, column = 0; at < text.length; at = cell.lastIndex) {
+    const [, opening = "", written = "", closing] = matchAt(cell, text, at) ?? [];
+    if (closing === undefined) return;
+    const value = written.trimEnd();
+    const kind = kindOf(names[column++] ?? "", value, "setting", "");
+    if (kind) row.push({ start: at + opening.length, end: at + opening.length + value.length, kind });
+    if (closing === delimiter && cell.lastIndex < text.length) continue;
+    // A line with another number of cells is no row of this table.
+    if (column + Number(closing === delimiter) === names.length) spans.push(...row);
+    [row, column] = [[], 0];
+  }
+}
