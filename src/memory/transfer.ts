@@ -7,8 +7,12 @@ export interface ExportedMemory extends StoredMemory {
   readonly userId: string;
 }
 
-/** Every user's memories, each user's oldest first. */
-export async function* exportMemories(memory: Memory): AsyncGenerator<ExportedMemory> {
+/** Every user's memories, each user's oldest first. With `onUnreadable`, a damaged file gives what it can. */
+export async function* exportMemories(
+  memory: Memory,
+  onUnreadable?: (what: string) => void,
+): AsyncGenerator<ExportedMemory> {
+  if (onUnreadable && memory.salvage) return yield* memory.salvage(onUnreadable);
   for (const userId of await memory.users()) {
     const all: StoredMemory[] = [];
     for (let more = true; more; ) {

@@ -12,11 +12,12 @@ import {
   UsageError,
 } from "../../core/index.ts";
 import { readHistory } from "../history.ts";
+import { Eraser } from "./erasing.ts";
 
-/** A completed run as a worked example for an agent's `examples`. Its failed calls are left out. */
+/** A completed run as a worked example for an agent's `examples`. Its failed calls are left out, and secrets erased. */
 export async function exampleOf(store: Store, runId: string): Promise<Example> {
   const { summary, earlier, own } = await readHistory(store, runId);
-  const { run } = foldAll([...earlier, ...own]);
+  const { run } = foldAll(new Eraser().events([...earlier, ...own]));
   if (run?.ending?.status !== "completed" || run.ending.fallback) {
     const how = run?.ending?.fallback ? "ended with the fallback output" : `is ${summary.status}`;
     throw new UsageError(`Only a run that the model completed can be an example, and ${runId} ${how}.`);

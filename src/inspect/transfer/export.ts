@@ -1,13 +1,30 @@
-import { JOURNAL_FORMAT, type Memory, type RunSummary, type Store } from "../../core/index.ts";
+import {
+  isStoreError,
+  JOURNAL_FORMAT,
+  type Memory,
+  type RunSummary,
+  type Store,
+  StoreError,
+} from "../../core/index.ts";
 import { exportMemories } from "../../memory/transfer.ts";
+import { decryptSecrets, type Redactor } from "../../safety/index.ts";
 import { ofType, readHistory, secretsOf } from "../history.ts";
+import { Eraser } from "./erasing.ts";
 import { FORMAT, type ThreadRecord } from "./format.ts";
 
 const PAGE = 1000;
 
 export interface ExportOptions {
-  /** Adds the redacted values, in plain text. A waiting run may need them to carry on elsewhere. */
+  /** Erases nothing, and adds the redacted values in plain text. A waiting run may need them to carry on elsewhere. */
   readonly withSecrets?: boolean;
+  /** An agent's own rules, which erase beside the built-in ones. */
+  readonly redactor?: Redactor;
+}
+
+export interface ExportAllOptions extends ExportOptions {
+  readonly memory?: Memory;
+  /** Told of each part that a damaged file has lost. Without it, the export rejects after its last line. */
+  readonly onUnreadable?: (what: string) => void;
 }
 
 /** The lines of a file that holds one run, the runs before it in its thread, and their sub-agents'. */
@@ -16,37 +33,52 @@ export function exportRun(store: Store, runId: string, options: ExportOptions = 
 }
 
 /** The lines of a file that holds every thread, and every memory if `memory` is given. One thread is held at a time. */
-export function exportAll(
-  store: Store,
-  options: ExportOptions & { readonly memory?: Memory } = {},
-): AsyncGenerator<string> {
-  return linesOf(store, everyThread(store), options, options.memory);
+export async function* exportAll(store: Store, options: ExportAllOptions = {}): AsyncGenerator<string> {
+  const lost: string[] = [];
+  const { onUnreadable = (what: string): void => void lost.push(what) } = options;
+  yield* linesOf(store, everyThread(store, onUnreadable), { ...options, onUnreadable });
+  if (lost.length > 0) throw new StoreError("format", `The database is damaged. The export lacks ${lost.join("; ")}.`);
 }
 
 async function* linesOf(
   store: Store,
   threads: AsyncIterable<ThreadRecord>,
-  { withSecrets }: ExportOptions,
-  memory?: Memory,
+  { withSecrets, redactor, memory, onUnreadable }: ExportAllOptions,
 ): AsyncGenerator<string> {
+  const eraser = withSecrets ? undefined : new Eraser(redactor);
   const line = (value: unknown): string => `${JSON.stringify(value)}\n`;
   const end = { threads: 0, memories: 0 };
   let header = line({ format: FORMAT.name, version: FORMAT.version, journal: JOURNAL_FORMAT });
   for await (const { threadId, events } of threads) {
-    const secrets = withSecrets ? await secretsOf(store, threadId, events) : {};
+    const secrets = withSecrets ? await readableSecrets(store, { threadId, events }, onUnreadable) : {};
     // The header waits for the first thread, so that a run that does not exist gives an error and no output.
     if (header) yield header;
     header = "";
     yield line({ thread: threadId, events: events.length, ...(Object.keys(secrets).length > 0 && { secrets }) });
-    for (const event of events) yield line(event);
+    for (const event of eraser?.events(events) ?? events) yield line(event);
     end.threads++;
   }
   if (header) yield header;
-  for await (const each of memory ? exportMemories(memory) : []) {
-    yield line({ memory: each });
+  for await (const each of memory ? exportMemories(memory, onUnreadable) : []) {
+    yield line({ memory: eraser?.memory(each) ?? each });
     end.memories++;
   }
   yield line({ end });
+}
+
+async function readableSecrets(
+  store: Store,
+  { threadId, events }: ThreadRecord,
+  onUnreadable?: (what: string) => void,
+): Promise<Record<string, string>> {
+  try {
+    return decryptSecrets(await secretsOf(store, threadId, events));
+  } catch (error) {
+    if (!onUnreadable || !(error instanceof SyntaxError || (isStoreError(error) && error.code === "format")))
+      throw error;
+    onUnreadable(`the redacted values of the thread ${threadId}`);
+    return {};
+  }
 }
 
 export async function* threadsOfRun(store: Store, runId: string): AsyncGenerator<ThreadRecord> {
@@ -61,7 +93,11 @@ export async function* threadsOfRun(store: Store, runId: string): AsyncGenerator
 }
 
 /** Oldest first, so that the new store lists them as this one does. */
-async function* everyThread(store: Store): AsyncGenerator<ThreadRecord> {
+async function* everyThread(store: Store, onUnreadable: (what: string) => void): AsyncGenerator<ThreadRecord> {
+  if (store.salvage) {
+    for (const events of store.salvage(onUnreadable)) yield { threadId: events[0]?.threadId ?? "", events };
+    return;
+  }
   const threadIds = new Set<string>();
   let page: RunSummary[] = [];
   do {

@@ -16,6 +16,8 @@ export interface Imported {
   readonly withoutSecrets: readonly string[];
 }
 
+const ERASED = /\[REDACTED_(?:\w{1,40}_0|PROVIDER_KEY)\]/u;
+
 type Thread = ThreadRecord & { readonly line: number };
 
 /**
@@ -71,10 +73,20 @@ async function checkFits(store: Store, thread: Thread): Promise<void> {
 
 /** Either may be the longer, as long as the shorter is its beginning. */
 function checkAgrees(thread: Thread, stored: readonly JournalEvent[]): void {
-  const other = thread.events.find((event, index) => index < stored.length && !sameJson(event, stored[index]));
+  const other = thread.events.find(
+    (event, index) => index < stored.length && !isSameEvent(event, stored[index] as JournalEvent),
+  );
   if (!other) return;
   const problem = `the store has a thread ${thread.threadId} already, which differs from event ${other.seq} on.`;
   throw badLine(thread.line, problem, "conflict");
+}
+
+/** An export without secrets has erased parts of some events, which are then known by their stamps. */
+function isSameEvent(left: JournalEvent, right: JournalEvent): boolean {
+  const [one, other] = [JSON.stringify(left), JSON.stringify(right)];
+  if (one === other) return true;
+  if (!ERASED.test(one) && !ERASED.test(other)) return sameJson(left, right);
+  return left.type === right.type && left.runId === right.runId && left.at === right.at;
 }
 
 async function addThread(store: Store, thread: Thread): Promise<{ grew: boolean; reserved: string[] }> {

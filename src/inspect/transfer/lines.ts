@@ -1,13 +1,10 @@
 import { createReadStream } from "node:fs";
 import { getSystemErrorMap } from "node:util";
 import { messageOf, UsageError } from "../../core/index.ts";
-import { isDeeperThan } from "../depth.ts";
 import { badLine, type ExportSource } from "./format.ts";
 
-/** Room for the largest task or result that a journal takes. */
-const LONGEST_LINE_MB = 200;
-/** Whatever reads a journal recurses into its values. */
-const DEEPEST = 1000;
+/** A stored event is one string, and no string is longer. */
+const LONGEST_LINE_MB = 512;
 const NEWLINE = 0x0a;
 
 export interface JsonLine {
@@ -58,6 +55,11 @@ function parsed(bytes: Uint8Array, line: number): JsonLine[] {
     if (!(error instanceof SyntaxError)) throw badLine(line, "it is not UTF-8 text. Save the file as UTF-8.");
     throw badLine(line, `it is not one whole JSON value (${error.message}).`);
   }
-  if (isDeeperThan(value, DEEPEST)) throw badLine(line, `it is nested more than ${DEEPEST} deep.`);
+  try {
+    // The stores have this limit and no other, so whatever was stored can be imported.
+    JSON.stringify(value);
+  } catch {
+    throw badLine(line, "it is nested too deep to be stored.");
+  }
   return [{ line, value }];
 }

@@ -1,4 +1,5 @@
 import type { Claim, RunSummary, Store } from "../../core/index.ts";
+import { encryptSecrets } from "../../safety/index.ts";
 
 /**
  * Stores a thread's redacted values, and gives the placeholders that have none. Each of those is stored as standing
@@ -13,7 +14,7 @@ export async function addSecrets(
   const known = await claim.readSecrets();
   const offered = Object.entries({ ...Object.fromEntries(placeholders.map((name) => [name, name])), ...secrets });
   const added = offered.filter(([name]) => (known[name] ?? name) === name);
-  await claim.addSecrets(Object.fromEntries(added));
+  await claim.addSecrets(encryptSecrets(Object.fromEntries(added)));
   return added.flatMap(([name, value]) => (name === value ? name : []));
 }
 

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import fc from "fast-check";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Agent } from "../../index.ts";
 import { postgresMemory, postgresStore } from "../../postgres.ts";
 import { call, scripted, spy } from "../../runtime/agent.test-kit.ts";
@@ -91,6 +91,73 @@ describe("without the redacted values", () => {
   });
 });
 
+describe("an export without secrets", () => {
+  const [TOKEN, PASSWORD, ID] = ["opaque-session-value", "k7#Vq!2x$Lm9", "11010519491231002X"];
+  async function recorded() {
+    const path = temporary("from.db");
+    const [store, memory] = [closedLater(sqliteStore(path)), closedLater(sqliteMemory(path))];
+    await memory.add("ann", [{ text: `Deploys with ${KEY}, then ${PASSWORD}`, topic: ID }]);
+    const echo = spy("look", "read", { run: (input, { context }) => ({ ...input, [KEY]: `as ${context.auth.id}` }) });
+    const replies = [{ reasoning: PASSWORD, calls: [call("look", `${KEY} ${ID}`)] }, call("send", KEY)];
+    const instructions = ({ context }) => `You serve ${context.name}.`;
+    const { agent } = scripted(replies, { tools: [echo, spy("send", "write")], store, instructions });
+    const context = {
+      auth: { id: TOKEN },
+      name: "Ann Lee-Smith",
+      plan: "gold",
+      note: "kept from the model",
+      password: "waiting",
+    };
+    await agent.run(`Use ${KEY} for ${ID}. DB_PASSWORD="${PASSWORD}"`, { runId: "r", userId: "ann", context });
+    return { store, memory, file: await text(exportAll(store, { memory })) };
+  }
+
+  test("holds no token from context and no pasted key, in any event or memory", async () => {
+    const { store, memory, file } = await recorded();
+    const whole = await text(exportAll(store, { memory, withSecrets: true }));
+    const secrets = [KEY, TOKEN, PASSWORD, ID, "kept from the model"];
+    expect(secrets.filter((each) => whole.includes(each))).toEqual(secrets);
+    for (const each of [file, await text(exportRun(store, "r"))]) {
+      expect(secrets.filter((secret) => each.includes(secret))).toEqual([]);
+      expect(each).toContain('"name":"Ann Lee-Smith","plan":"gold"');
+    }
+  });
+
+  test("imports, names the run that lacks them, and changes nothing where it came from", async () => {
+    const { store, memory, file } = await recorded();
+    const imported = await importJournal(memoryStore(), streamOf(file), { memory: newMemory() });
+    expect(imported).toMatchObject({ threads: 1, memories: 1, withoutSecrets: ["r"] });
+    expect(await importJournal(store, streamOf(file), { memory })).toMatchObject({ unchanged: 1, memories: 0 });
+  });
+});
+
+test("redacted values move between databases that have different keys, and are stored encrypted", async () => {
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const [from, to] = [memoryStore(), memoryStore()];
+  vi.stubEnv("GLASSLOOP_SECRETS_KEY", "the first key, which is long enough");
+  await fillSample(from);
+  const file = await text(exportRun(from, "waits", { withSecrets: true }));
+  vi.stubEnv("GLASSLOOP_SECRETS_KEY", "the second key, which is long enough");
+  await importJournal(to, streamOf(file));
+  expect(JSON.stringify(await to.readSecrets("talk"))).not.toContain(KEY);
+  const send = spy("send", "write", { restoreRedacted: true });
+  await sampleAgent(to, send).resume("waits", APPROVE);
+  expect(send.inputs).toEqual([KEY]);
+});
+
+test.for([1100, 3500])("a stored result nested %i deep is exported and imported, twice", async (depth) => {
+  const { agent } = scripted([call("look"), "ok"], { tools: [spy("look", "read", { run: () => "DEEP" })] });
+  await agent.run("go", { runId: "r", limits: { seconds: Infinity } });
+  const deep = `${'{"a":'.repeat(depth)}"${KEY}"${"}".repeat(depth)}`;
+  const whole = (await text(exportRun(agent.store, "r", { withSecrets: true }))).replace('"DEEP"', deep);
+  const [store, other] = [closedLater(sqliteStore(":memory:")), memoryStore()];
+  await importJournal(store, streamOf(whole));
+  expect(await text(exportAll(store, { withSecrets: true }))).toBe(whole);
+  expect(await importJournal(store, streamOf(whole))).toMatchObject({ unchanged: 1 });
+  await importJournal(other, exportAll(store));
+  expect(JSON.stringify(await other.readRun("r"))).toContain('{"a":"[REDACTED_API_KEY_0]"}');
+});
+
 test("a run's export stops at that run, a thread that has grown is extended, and another history is refused", async () => {
   const [from, to] = [memoryStore(), memoryStore()];
   await fillSample(from);
@@ -142,7 +209,7 @@ describe("the fixture of format 1", () => {
       changed(2, (line) => line.replace("run.started", "run.begun")),
       'Line 3: this release knows no event of the type "run.begun"',
     ],
-    [changed(2, () => "[".repeat(5000) + "]".repeat(5000)), "Line 3: it is nested more than"],
+    [changed(2, () => "[".repeat(20_000) + "]".repeat(20_000)), "Line 3: it is nested too deep"],
     [
       changed(started, (line) => line.replace("waits-2.1", "waits")),
       `Line ${started + 1}: in this tool.started event, childRunId`,

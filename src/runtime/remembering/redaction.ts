@@ -1,5 +1,5 @@
 import type { ThreadState } from "../../core/index.ts";
-import { placeholdersIn, type Redactor, Vault } from "../../safety/index.ts";
+import { placeholdersIn, type Redactor } from "../../safety/index.ts";
 import { usersWordsIn } from "./own-words.ts";
 
 export const REDACTED = "[redacted]";
@@ -9,7 +9,7 @@ export const REDACTED = "[redacted]";
  * there may stand bare here.
  */
 export function redactedForGood(redactor: Redactor, thread: ThreadState, texts: readonly string[]): string[] {
-  const all = redactor.redact([...texts, ...usersWordsIn(thread)], new Vault()).value as string[];
+  const all = redactor.erase([...texts, ...usersWordsIn(thread)]);
   return all.slice(0, texts.length).map(withoutPlaceholders);
 }
 

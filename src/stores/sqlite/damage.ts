@@ -5,8 +5,8 @@ import type { Database } from "./database.ts";
 import { unlessDamaged } from "./errors.ts";
 
 const PROBLEMS_SHOWN = 20;
-/** A damaged page of the file's tree hides at most this many rows at its lowest two levels. */
-const LONGEST_GAP = 200_000;
+/** About as many rows as a page holds. */
+const SINGLE_STEPS = 256;
 
 type Row = { readonly events: string };
 
@@ -29,15 +29,33 @@ export function* readableRows<Found>(
   onGap: () => void = () => {},
 ): Generator<Found & { readonly row: number }> {
   const next = `SELECT rowid AS row, ${columns} FROM ${table} WHERE rowid >= ? ORDER BY rowid LIMIT 1`;
-  for (let from = 0, failures = 0; failures < LONGEST_GAP; ) {
-    const found = unlessDamaged(() => db.all<Found & { row: number }>(next, [from]));
-    if (found?.length === 0) return;
+  const readFrom = (id: number): (Found & { row: number })[] | undefined => unlessDamaged(() => db.all(next, [id]));
+  for (let from = 0; ; ) {
+    let found = readFrom(from);
+    if (!found) {
+      onGap();
+      found = pastDamage(from, readFrom);
+    }
     const [row] = found ?? [];
-    if (row) yield row;
-    else if (failures === 0) onGap();
-    failures = row ? 0 : failures + 1;
-    from = Math.max(from, row?.row ?? 0) + 1;
+    if (!row || row.row < from) return;
+    yield row;
+    from = row.row + 1;
   }
+}
+
+/** What `read` gives for the first id after `bad` that it can read. A long gap is crossed by doubling, then halving. */
+function pastDamage<Found>(bad: number, read: (id: number) => Found | undefined): Found | undefined {
+  let [low, high] = [bad, bad + 1];
+  while (!read(high)) {
+    if (high > Number.MAX_SAFE_INTEGER / 2) return undefined;
+    [low, high] = [high, high - bad < SINGLE_STEPS ? high + 1 : high * 2];
+  }
+  while (high - low > 1) {
+    const middle = Math.floor((low + high) / 2);
+    if (read(middle)) high = middle;
+    else low = middle;
+  }
+  return read(high);
 }
 
 /**

@@ -3,6 +3,15 @@ import { messageOf, StoreError } from "../../core/index.ts";
 /** How long a write waits for another process's. */
 export const BUSY_MS = 10_000;
 
+/** The driver's `all` throws SQLite's message without its code. */
+const CODES_BY_MESSAGE: Readonly<Record<string, string>> = {
+  "database is locked": "SQLITE_BUSY",
+  "database disk image is malformed": "SQLITE_CORRUPT",
+  "database or disk is full": "SQLITE_FULL",
+  "disk I/O error": "SQLITE_IOERR",
+  "attempt to write a readonly database": "SQLITE_READONLY",
+};
+
 export function isBusy(error: unknown): boolean {
   return codeOf(error).startsWith("SQLITE_BUSY");
 }
@@ -30,7 +39,7 @@ export function notADatabase(path: string, cause?: unknown): StoreError {
 export function codeOf(error: unknown): string {
   const cause = error instanceof StoreError ? error.cause : error;
   const { sqliteCodeName, code } = (cause ?? {}) as { sqliteCodeName?: string; code?: unknown };
-  return sqliteCodeName ?? String(code);
+  return sqliteCodeName ?? CODES_BY_MESSAGE[messageOf(cause)] ?? String(code);
 }
 
 export function explain(cause: unknown, path: string): StoreError {

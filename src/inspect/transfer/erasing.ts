@@ -1,0 +1,106 @@
+import { cloneJson, type JournalEvent, type Json } from "../../core/index.ts";
+import type { ExportedMemory } from "../../memory/transfer.ts";
+import { createRedactor, joinRedactors, type Redactor, Vault } from "../../safety/index.ts";
+import { ofType } from "../history.ts";
+
+/** Members whose values the journal's own order and shape depend on. */
+const STRUCTURE =
+  /^(?:id|\w+Id|type|kind|status|code|cause|tool|name|agent|model|effect|approval|approver|protocol|strategy|changed|remember|writtenBy|from|edited|ofRun|copyOf|limits)$/u;
+/** Members that hold any JSON, in which no name is the journal's. So does `input`, unless it is a task's list of parts. */
+const FREE = /^(?:context|data|display|validated|providerData|output|value|result)$/u;
+/** Only a number this long can be a card's or an ID's. */
+const LONG_NUMBER = 1e13;
+
+const SECRET_NAME = /token|secret|key|auth|pass|pwd|session|cookie|credential|jwt|signature|\b(?:pin|otp|sid)\b/iu;
+const TOKEN = /^(?:[!-~]{16,}|(?=.*\d)(?=.*[a-z])[!-~]{8,})$/iu;
+/** A setting such as "zh-CN", "gold" or 42. */
+const PLAIN = /^(?:\D{0,7}|[\d.]{1,5})$/u;
+
+type Holder = Record<string, unknown>;
+
+/** A string, a number or a member's name, and the name that labels it. */
+interface Place {
+  readonly holder: Holder;
+  readonly key: string;
+  readonly label: string;
+  readonly isName?: boolean;
+}
+
+/** Removes secrets for good from what is exported. A value that is found once is removed from all that follows too. */
+export class Eraser {
+  readonly #redactor: Redactor;
+  readonly #found = new Vault();
+
+  /** The built-in rules apply even for an agent that has switched them off. */
+  constructor(redactor?: Redactor) {
+    const builtIn = createRedactor(undefined, []);
+    this.#redactor = redactor ? joinRedactors(builtIn, redactor) : builtIn;
+    this.#found.seal();
+  }
+
+  events(given: readonly JournalEvent[]): JournalEvent[] {
+    const events = given.map((event) => cloneJson(event as unknown as Json) as unknown as JournalEvent);
+    const instructions = ofType(events, "agent.configured").map(({ config }) => config.instructions);
+    for (const started of ofType(events, "run.started")) this.#eraseContext(started, instructions);
+    this.#erase(events);
+    return events;
+  }
+
+  memory(given: ExportedMemory): ExportedMemory {
+    const { text, topic, source } = given;
+    const content = { text, topic, source };
+    this.#erase(content);
+    return { ...given, ...content };
+  }
+
+  /** No rule knows what a program's own token looks like, so all goes but plain settings and what the model was told. */
+  #eraseContext(started: JournalEvent<"run.started">, instructions: readonly string[]): void {
+    for (const { holder, key, label, isName } of placesIn(started, "context")) {
+      if (isName) continue;
+      const text = String(holder[key]);
+      const secrets = SECRET_NAME.test(label) ? [text] : [];
+      secrets.push(...text.split(/[\s;,]+/u).filter((word) => TOKEN.test(word)));
+      for (const secret of secrets) this.#found.placeholderFor(secret, "context");
+      if (secrets.length === 0 && (PLAIN.test(text) || instructions.some((each) => each.includes(text)))) continue;
+      holder[key] = "[REDACTED_CONTEXT_0]";
+    }
+  }
+
+  #erase(value: object): void {
+    const places = [...placesIn(value)].filter(({ holder, key, isName }) => isName || mayBeSecret(holder[key]));
+    const labelled = places.map(({ holder, key, label, isName }) => (isName ? key : { [label]: holder[key] }));
+    const erased = this.#redactor.redact(labelled as Json, this.#found).value as Json[];
+    // Backwards, so that a member's value is changed before its name.
+    for (const [index, { holder, key, isName }] of [...places.entries()].reverse()) {
+      const now = erased[index];
+      if (now === labelled[index]) continue;
+      if (!isName) holder[key] = Object.values(now as Holder)[0];
+      else {
+        holder[String(now)] = holder[key];
+        delete holder[key];
+      }
+    }
+  }
+}
+
+function mayBeSecret(value: unknown): boolean {
+  return typeof value === "number" ? value >= LONG_NUMBER : !String(value).startsWith("data:image/");
+}
+
+/** With a list of its own in place of recursion, since a stored value may be nested thousands deep. */
+function* placesIn(value: object, only?: string): Generator<Place> {
+  const pending = [{ holder: value as Holder, label: "", isFree: false }];
+  for (const { holder, label: outer, isFree } of pending) {
+    const isList = Array.isArray(holder);
+    for (const [key, item] of Object.entries(holder)) {
+      if (holder === value && only !== undefined && key !== only) continue;
+      if (!isFree && STRUCTURE.test(key)) continue;
+      const label = isList || (only !== undefined && SECRET_NAME.test(outer)) ? outer : key;
+      if (isFree && !isList) yield { holder, key, label, isName: true };
+      if (typeof item === "string" || typeof item === "number") yield { holder, key, label };
+      if (typeof item !== "object" || item === null) continue;
+      const opens = FREE.test(key) || (key === "input" && !Array.isArray(item));
+      pending.push({ holder: item as Holder, label, isFree: isFree || opens });
+    }
+  }
+}
