@@ -75,8 +75,7 @@ function asPgPool(pool: Pool): BullMQ.PgPool {
 }
 
 async function connect(pool: Pool): Promise<BullMQ.PgPoolClient> {
-  const client = (await pool.newClient()).on("error", ignore);
-  await client.connect();
+  const client = await pool.connect();
   // BullMQ removes every listener before it lets go.
   const release = (): void => void client.on("error", ignore).end().catch(ignore);
   return Object.assign(client, { release }) as unknown as BullMQ.PgPoolClient;

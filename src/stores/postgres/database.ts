@@ -2,6 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type pg from "pg";
 import { messageOf, StoreError, UsageError } from "../../core/index.ts";
 import { newerFormat, storeClosed } from "../errors.ts";
+import { BACKEND_PID, isPooled, keepSessions, SHARED_SESSIONS } from "./pooler.ts";
+import { placeOf } from "./url.ts";
 import { watched } from "./watchdog.ts";
 
 /** How long a server that has answered before is waited for. One that never has is more likely a wrong URL. */
@@ -16,6 +18,13 @@ const PASSING_FAULT = /^(08...|57P0[1235]|53300|40001|40P01)$/;
 
 export type Query = <Row>(sql: string, values?: readonly unknown[]) => Promise<Row[]>;
 
+export interface PoolOptions {
+  /** How long a statement may go unanswered before the server is asked about it. */
+  readonly silenceMs?: number;
+  /** Where statements find their tables. */
+  readonly schema?: string;
+}
+
 /** Connections that open on first use, ride out a restart, throw only `StoreError` and let an idle process exit. */
 export class Pool {
   /** Host and database, without the password. */
@@ -23,19 +32,18 @@ export class Pool {
   readonly #url: string;
   readonly #config: pg.ClientConfig;
   readonly #silenceMs: number;
+  readonly #schema: string | undefined;
+  /** The server's process behind each connection that is ready for use. */
+  readonly #backends = new WeakMap<pg.ClientBase, number>();
   #pool: Promise<pg.Pool> | undefined;
   readonly #inFlight = new Set<Promise<unknown>>();
   readonly #persisting = new Set<object>();
   #hasAnswered = false;
   #closed = false;
 
-  constructor(url: string, silenceMs: number = SILENCE_MS) {
-    // The URL stays out of the message, since it may hold a password.
-    if (!/^postgres(ql)?:\/\//.test(url) || !URL.canParse(url)) {
-      throw new UsageError("A Postgres URL looks like postgres://USER:PASSWORD@HOST:5432/DATABASE, percent-encoded.");
-    }
-    const { host, pathname } = new URL(url);
-    this.name = `Postgres at ${host}${pathname}`;
+  constructor(url: string, { silenceMs = SILENCE_MS, schema }: PoolOptions = {}) {
+    this.name = `Postgres at ${placeOf(url)}`;
+    this.#schema = schema;
     this.#url = url;
     this.#silenceMs = silenceMs;
     this.#config = {
@@ -75,22 +83,43 @@ export class Pool {
     );
   }
 
-  /** A connection of its own, not yet open. */
-  async newClient(): Promise<pg.Client> {
-    return new (await loadPg()).Client(this.#config);
+  /** A connection of its own, which the caller ends. */
+  async connect(): Promise<pg.Client> {
+    const client = await this.#newClient();
+    try {
+      await client.connect();
+      await this.#prepare(client);
+      return client;
+    } catch (error) {
+      client.end().catch(ignore);
+      throw error;
+    }
   }
 
   /** A statement on a connection that the caller holds. It rejects if the connection falls silent. */
   queryOn<Row>(client: pg.ClientBase, sql: string, values?: readonly unknown[]): Promise<Row[]> {
-    return watched({ silenceMs: this.#silenceMs, newClient: () => this.newClient() }, client, sql, values);
+    const watchdog = {
+      silenceMs: this.#silenceMs,
+      backendPid: this.#backends.get(client),
+      newClient: () => this.#newClient(),
+    };
+    return watched(watchdog, client, sql, values);
   }
 
   /** Another pool on the same database, whose statements find their tables in `schema`. The caller closes it. */
   inSchema(schema: string): Pool {
-    const url = new URL(this.#url);
-    const earlier = url.searchParams.get("options") ?? process.env.PGOPTIONS ?? "";
-    url.searchParams.set("options", `${earlier} -c search_path=${schema}`.trim());
-    return new Pool(url.href, this.#silenceMs);
+    return new Pool(this.#url, { silenceMs: this.#silenceMs, schema });
+  }
+
+  /** Rejects behind a pooler that lends its sessions out by the transaction. A direct connection costs nothing more. */
+  async requireSessions(): Promise<void> {
+    const keptApart = await this.retry(() =>
+      this.#withConnection(async (_, first) => {
+        if (!isPooled(first, this.#backends.get(first) ?? 0)) return true;
+        return this.#withConnection((_, second) => keepSessions((turn) => this.#backendPid(turn ? second : first)));
+      }),
+    );
+    if (!keptApart) throw new StoreError("unavailable", `Cannot use ${this.name}: ${SHARED_SESSIONS}`);
   }
 
   /** Statements wait for the server however long it is away, until the returned function is called. */
@@ -122,14 +151,14 @@ export class Pool {
     await (await this.#pool?.catch(() => undefined))?.end();
   }
 
-  async #withConnection<Result>(work: (query: Query) => Promise<Result>): Promise<Result> {
+  async #withConnection<Result>(work: (query: Query, client: pg.ClientBase) => Promise<Result>): Promise<Result> {
     if (this.#closed) throw storeClosed();
     const result = this.#borrow(work);
     this.#inFlight.add(result);
     return result.finally(() => this.#inFlight.delete(result));
   }
 
-  async #borrow<Result>(work: (query: Query) => Promise<Result>): Promise<Result> {
+  async #borrow<Result>(work: (query: Query, client: pg.ClientBase) => Promise<Result>): Promise<Result> {
     this.#pool ??= loadPg().then(({ Pool: PgPool }) =>
       // A broken connection is reported to the query that uses it; unheard, the event would end the process.
       new PgPool({ ...this.#config, allowExitOnIdle: true })
@@ -137,9 +166,10 @@ export class Pool {
         .on("connect", (client) => client.on("error", ignore)),
     );
     const client = await (await this.#pool).connect();
-    this.#hasAnswered = true;
     try {
-      const result = await work((sql, values) => this.queryOn(client, sql, values));
+      if (!this.#backends.has(client)) await this.#prepare(client);
+      this.#hasAnswered = true;
+      const result = await work((sql, values) => this.queryOn(client, sql, values), client);
       client.release();
       return result;
     } catch (error) {
@@ -149,10 +179,26 @@ export class Pool {
     }
   }
 
+  async #newClient(): Promise<pg.Client> {
+    return new (await loadPg()).Client(this.#config).on("error", ignore);
+  }
+
+  /** By statements, because poolers refuse settings in the start-up message. */
+  async #prepare(client: pg.ClientBase): Promise<void> {
+    if (this.#schema) await this.queryOn(client, "SELECT set_config('search_path', $1, false)", [this.#schema]);
+    this.#backends.set(client, await this.#backendPid(client));
+  }
+
+  async #backendPid(client: pg.ClientBase): Promise<number> {
+    const [row] = await this.queryOn<{ pid: number }>(client, BACKEND_PID);
+    return row?.pid ?? 0;
+  }
+
   #explain(cause: unknown): Error {
     if (cause instanceof StoreError || cause instanceof UsageError) return cause;
     const problem = messageOf(cause instanceof AggregateError ? cause.errors[0] : cause);
-    return new StoreError("unavailable", `Cannot use ${this.name}: ${problem}`, { cause });
+    const advice = /certificate/iu.test(problem) ? ". Name its CA's file with sslrootcert=FILE in the URL." : "";
+    return new StoreError("unavailable", `Cannot use ${this.name}: ${problem}${advice}`, { cause });
   }
 }
 

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
+import pg from "pg";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { startPostgres } from "../../../scripts/postgres.ts";
 import { storeContract } from "../contract.test-kit.ts";
@@ -41,6 +42,23 @@ test("a URL that is not Postgres's is refused without being repeated", () => {
   for (const url of ["mysql://u:hunter2@127.0.0.1/db", "postgres://u:hunter2#@127.0.0.1/db"]) {
     expect(() => postgresStore(url)).toThrow(/^A Postgres URL looks like (?!.*hunter2)/);
   }
+});
+
+test.each([
+  "postgres://u:hunter2@/db?host=/var/run/postgresql",
+  "postgresql:///db?host=/var/run/postgresql&password=hunter2",
+  "postgres://u:hunter2@%2Fvar%2Frun%2Fpostgresql/db",
+  "POSTGRES://u:hunter2 50%@127.0.0.1:5432/my db",
+  "postgres://u:hunter2@[::1]:5432/db",
+  "postgres://u:123/hunter2@127.0.0.1/db",
+  "pg://u:hunter2@127.0.0.1/db",
+  "socket://u:hunter2@/var/run/postgresql?db=db",
+  "socket:/var/run/postgresql?db=db",
+  "/var/run/postgresql db",
+  "postgres://",
+])("%s is taken, as pg takes it, and is named without its password", (url) => {
+  expect(() => new pg.Client(url)).not.toThrow();
+  expect(new Pool(url).inSchema("other").name).toMatch(/^Postgres at (?!.*hunter2)/);
 });
 
 test("a pool that is told to persist outlasts any outage, and only for as long as it is told to", async () => {
@@ -94,13 +112,13 @@ describe.skipIf(skipPostgres)("Postgres", () => {
 
   test("a connection that falls silent in mid-query is replaced, and a statement that is only slow is not", async () => {
     const route = await lossyRoute(await freshDatabase());
-    const pool = new Pool(route.url, 100);
+    const pool = new Pool(route.url, { silenceMs: 100 });
     onTestFinished(() => pool.close());
     route.loseAnswerTo = "'answer'";
     route.meanwhile = () => new Promise(() => {});
     expect(await pool.query("SELECT 'answer' AS text")).toEqual([{ text: "answer" }]);
     expect(route.lost).toBe(1);
-    const patient = new Pool(route.url, 400);
+    const patient = new Pool(route.url, { silenceMs: 400 });
     onTestFinished(() => patient.close());
     expect(await patient.queryOnce("SELECT FROM pg_sleep(1.2)")).toHaveLength(1);
   });

@@ -51,7 +51,7 @@ export function postgresStore(url: string): Store {
   const appends = appendsTo(pool);
   const mail = new Watchers();
 
-  const migrated = lazily(() => migrate(pool, "journal", MIGRATIONS));
+  const migrated = lazily(() => pool.requireSessions().then(() => migrate(pool, "journal", MIGRATIONS)));
   const readyToClaim = lazily(async () => {
     await migrated();
     await holders.answerAs(session.holder);

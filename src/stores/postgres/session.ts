@@ -68,11 +68,9 @@ export class Session {
 
   async #connect(): Promise<Client> {
     if (!this.#pool.isOpen) throw storeClosed();
-    const client = (await this.#pool.newClient()) as Client;
-    client.on("error", ignore);
+    const client = (await this.#pool.connect()) as Client;
     client.on("notification", ({ channel, payload }) => this.#channels.tell(channel, payload ?? ""));
     try {
-      await client.connect();
       // Shared, because the server may not have noticed yet that the last connection is dead.
       const lock = `SELECT pg_advisory_lock_shared(${this.holder})`;
       const listens = this.#channels.keys().map((channel) => `LISTEN "${channel}"`);

@@ -5,11 +5,13 @@ import type pg from "pg";
 const AT_WORK = `SELECT FROM pg_stat_activity
   WHERE pid = $1 AND state <> ALL ('{idle, idle in transaction}') AND wait_event_type IS DISTINCT FROM 'Client'`;
 
-/** `pg` has these two, though its types do not. */
-type Client = pg.ClientBase & { readonly processID: number; readonly connection: { readonly stream: Socket } };
+/** `pg` has this, though its types do not. */
+type Client = pg.ClientBase & { readonly connection: { readonly stream: Socket } };
 
 export interface Watchdog {
   readonly silenceMs: number;
+  /** As the server gave it: behind a pooler, `processID` is made up. Unknown during a connection's first statements. */
+  readonly backendPid: number | undefined;
   newClient(): Promise<pg.Client>;
 }
 
@@ -18,19 +20,19 @@ export interface Watchdog {
  * would also cut a statement that is only slow, so a second connection asks whether the server is still at work on it.
  */
 export async function watched<Row>(
-  { silenceMs, newClient }: Watchdog,
+  { silenceMs, backendPid = 0, newClient }: Watchdog,
   client: pg.ClientBase,
   sql: string,
   values?: readonly unknown[],
 ): Promise<Row[]> {
-  const { processID, connection } = client as Client;
+  const { connection } = client as Client;
   const progress = (): number => connection.stream.bytesRead - connection.stream.writableLength;
   const answer = client.query(sql, values as unknown[]);
   let done = false;
   let doubted = false;
   let seen = progress();
   const timer = setTimeout(async () => {
-    const quiet = progress() === seen && !(await isAtWork(await newClient(), processID, silenceMs));
+    const quiet = progress() === seen && !(await isAtWork(await newClient(), backendPid, silenceMs));
     if (done) return;
     // Twice in a row, because the first look may come just as the answer sets out.
     if (quiet && doubted) connection.stream.destroy(new Error("The connection fell silent."));
@@ -46,14 +48,16 @@ export async function watched<Row>(
 }
 
 async function isAtWork(probe: pg.Client, processId: number, patienceMs: number): Promise<boolean> {
-  const { stream } = probe.on("error", () => {}).connection;
-  const timer = setTimeout(() => stream.destroy(), patienceMs);
+  const timer = setTimeout(() => probe.connection.stream.destroy(), patienceMs);
+  let connected = false;
   try {
     await probe.connect();
+    connected = true;
     return (await probe.query(AT_WORK, [processId])).rows.length > 0;
   } catch (error) {
-    // A server that refuses one more connection is there, and may well be at work.
-    return (error as pg.DatabaseError).code === "53300";
+    // A server that refuses one more connection is there, and may well be at work. A full pooler takes it and waits.
+    const { code, message } = error as pg.DatabaseError;
+    return connected || code === "53300" || message.includes("max_client_conn");
   } finally {
     clearTimeout(timer);
     probe.end().catch(() => {});
