@@ -1,6 +1,7 @@
 import type { JobsOptions, PgPool, PostgresQueueBackend, Queue } from "bullmq";
 import type { RunSummary } from "../../core/index.ts";
 import { ignore } from "../../stores/postgres/database.ts";
+import { UNHELD } from "../../stores/postgres/reads.ts";
 import { keyOf } from "../../stores/queries.ts";
 import type { AnyAgent, DispatcherStats, RunRef } from "../dispatcher.ts";
 import { type Backend, openBackend, QUEUE_SCHEMA, requireConnections } from "./backend.ts";
@@ -8,15 +9,11 @@ import { type Backend, openBackend, QUEUE_SCHEMA, requireConnections } from "./b
 const PREFIX = "glassloop-";
 
 /** Running, with no job in any agent's queue and no live process on its thread. */
-const ORPHANS = `SELECT r.summary FROM glassloop_runs r JOIN glassloop_threads t ON t.id = r.thread
-  WHERE r.status = 'running'
+const ORPHANS = `SELECT summary FROM glassloop_runs r WHERE status = 'running' AND ${UNHELD}
   AND NOT EXISTS (
     SELECT FROM ${QUEUE_SCHEMA}.job j
     WHERE j.dedup_id = r.run_id AND starts_with(j.queue, '${PREFIX}') AND j.state NOT IN ('completed', 'failed'))
-  AND NOT EXISTS (
-    SELECT FROM pg_locks
-    WHERE locktype = 'advisory' AND objsubid = 1 AND (classid::bigint << 32 | objid::bigint) = t.holder)
-  ORDER BY r.started_at, r.id`;
+  ORDER BY started_at, id`;
 
 type Jobs = Queue<RunRef, void, string, RunRef, void, string, PostgresQueueBackend, PgPool>;
 
@@ -54,17 +51,19 @@ export class RunQueue {
   }
 
   /**
-   * Queues the runs whose job was never added, or is gone. A sub-agent's run is driven by its parent's.
+   * Queues the runs that this agent's servers accepted, and whose job was never added or is gone.
    * `graceMs` leaves a run that has only just been journalled to the server that is about to queue it.
    */
   async adoptOrphans(graceMs = 0): Promise<number> {
     const isSettled = ({ updatedAt }: RunSummary): boolean => Math.abs(Date.now() - updatedAt) >= graceMs;
     const rows = await requireConnections(this.#agent.store).pool.query<{ summary: string }>(ORPHANS);
-    const orphans = rows
-      .map(({ summary }): RunSummary => JSON.parse(summary))
-      .filter((run) => run.agent === this.#agent.name && !run.parentRunId && isSettled(run));
-    for (const run of orphans) await this.add(run);
-    return orphans.length;
+    let adopted = 0;
+    for (const run of rows.map(({ summary }): RunSummary => JSON.parse(summary))) {
+      if (!isSettled(run) || !(await this.#agent.serves(run))) continue;
+      await this.add(run);
+      adopted++;
+    }
+    return adopted;
   }
 
   /** Removes a cancelled run's job, unless a worker has it. */

@@ -1,11 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Claim, type EventType, foldAll, type JournalEvent, type Store } from "../../core/index.ts";
+import { type Claim, foldAll, type Store } from "../../core/index.ts";
 import { isBusy } from "../../runtime/inbox.ts";
-import { withJournal } from "../../runtime/journal.ts";
 import type { AnyAgent, RunRef } from "../dispatcher.ts";
-import { attempt } from "../local/attempt.ts";
+import { attempt, fruitlessTurns, setAside } from "../local/attempt.ts";
 import type { Log } from "../local/log.ts";
-import type { Broadcast, Broadcasts } from "../relay/broadcasts.ts";
+import type { Broadcasts } from "../relay/broadcasts.ts";
 import { requireConnections } from "./backend.ts";
 
 const FIRST_RETRY_MS = 20;
@@ -13,7 +12,6 @@ const LONGEST_RETRY_MS = 500;
 /** A server holds a thread for moments. Whoever holds it longer is driving it, and the sweep takes it from there. */
 const VISIT_MS = 2000;
 const MOST_FRUITLESS_TURNS = 5;
-const PROGRESS: readonly EventType[] = ["model.replied", "tool.finished", "run.finished"];
 
 export interface Turn extends RunRef {
   /** How often a worker has lost its lock on this job. */
@@ -57,7 +55,7 @@ export class Turns {
       if (run?.runId !== turn.runId || run.ending || run.delegatedTask) return;
       this.#claims.set(turn.threadId, claim);
       if (Math.min(turn.stalls, fruitlessTurns(claim.events)) >= MOST_FRUITLESS_TURNS)
-        await this.#giveUp(turn, broadcast);
+        await setAside(this.#agent, turn, { onEvent: broadcast.publish });
       else await attempt(this.#agent, turn, { pause: turn.pause, onEvent: broadcast.publish });
     } finally {
       if (this.#claims.get(turn.threadId) === claim) this.#claims.delete(turn.threadId);
@@ -100,18 +98,4 @@ export class Turns {
     if (evicted) this.#log.warn({ runId, threadId }, "run taken from a silent driver");
     return evicted;
   }
-
-  #giveUp({ threadId }: Turn, broadcast: Broadcast): Promise<void> {
-    const { store, options } = this.#agent;
-    const message = `${MOST_FRUITLESS_TURNS} workers in a row died or hung at this point of the run. Resume it to try again.`;
-    return withJournal(store, threadId, { listeners: [broadcast.publish, options.onEvent] }, (journal) => {
-      journal.record({ type: "run.finished", status: "failed", reason: { code: "crash_loop", message } });
-      return journal.flush();
-    });
-  }
-}
-
-function fruitlessTurns(events: readonly JournalEvent[]): number {
-  const lastProgress = events.findLastIndex(({ type }) => PROGRESS.includes(type));
-  return events.slice(lastProgress + 1).filter(({ type }) => type === "run.resumed").length;
 }

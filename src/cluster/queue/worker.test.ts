@@ -1,4 +1,6 @@
-import { describe, expect, test } from "vitest";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { Agent } from "../../index.ts";
 import { fork } from "../../inspect/index.ts";
 import { eventually, inAnotherProcess, record } from "../../stores/journal.test-kit.ts";
@@ -11,6 +13,7 @@ test("a cluster refuses a store that is not Postgres, and settings that make no 
   const agent = new Agent({ model: scriptedModel([]) });
   expect(() => queueDispatcher(agent, {})).toThrow("needs its journal in Postgres");
   await expect(startWorker(agent, { log: false })).rejects.toThrow("needs its journal in Postgres");
+  await expect(startWorker(agent, { lockSecond: 5 })).rejects.toThrow("lockSecond");
   await expect(startWorker(agent, { concurrency: 0 })).rejects.toThrow("concurrency must be a whole number");
   await expect(startWorker(agent, { clusterConcurrency: 1.5 })).rejects.toThrow("clusterConcurrency must be");
 });
@@ -25,6 +28,63 @@ describe.skipIf(skipPostgres)("the queue", () => {
     const other = await cluster.agent.with({ name: "other" }).enqueue("hi");
     await cluster.reaches(await cluster.agent.enqueue("hi", { runId: 'a "run": 北京' }), "completed");
     expect(await cluster.types(other)).not.toContain("run.resumed");
+  });
+
+  test("of two unnamed agents on one database, each drives its own runs alone", async () => {
+    const [hr, shop] = ["hr", "shop"].map((who) => {
+      const model = { ...scriptedModel(() => who), id: who };
+      return clusterOn(url(), { name: undefined, instructions: `You are ${who}.`, model });
+    });
+    await shop.worker({ lockSeconds: 1 });
+    const [queued, orphan] = [await hr.agent.enqueue("hi"), await hr.agent.enqueue("hi")];
+    await (await shop.server()).drive(queued);
+    await eventually(() => expect(shop.logs.join()).toContain("another unnamed agent"));
+    await hr.worker({ lockSeconds: 1 });
+    for (const run of [queued, orphan]) {
+      await hr.reaches(run, "completed");
+      expect((await hr.agent.result(run.runId)).output).toBe("hr");
+    }
+  });
+
+  test("a webhook that one worker could not deliver is delivered by the next", async () => {
+    const heard = [];
+    const receiver = createServer((request, response) => {
+      heard.push(request.headers["webhook-id"]);
+      response.writeHead(isUp ? 204 : 503).end();
+    }).listen(0, "127.0.0.1");
+    let isUp = false;
+    onTestFinished(() => void receiver.close());
+    await once(receiver, "listening");
+    const webhook = { url: `http://127.0.0.1:${receiver.address().port}` };
+    const cluster = clusterOn(url(), { model: scriptedModel(() => "hello") });
+    const run = await cluster.agent.enqueue("hi");
+    await cluster.server();
+    const first = await cluster.worker({ webhook });
+    await eventually(() => expect(heard).not.toEqual([]));
+    await first.close();
+    const { notices } = cluster.agent.store;
+    expect(await notices.list(cluster.agent.name, 9)).toMatchObject([{ runId: run.runId }]);
+    isUp = true;
+    await cluster.worker({ webhook });
+    await eventually(async () => expect(await notices.list(cluster.agent.name, 9)).toEqual([]));
+    expect([heard.length > 1, new Set(heard).size]).toEqual([true, 1]);
+  });
+
+  test("a worker outlives a tool's unawaited rejection, and logs it against the call without its text", async () => {
+    const cluster = clusterOn(url(), gatedWrite().options);
+    const run = await cluster.agent.enqueue("pay");
+    const worker =
+      inAnotherProcess(`import { Agent, tool } from "../index.ts"; import { scriptedModel } from "../testing/index.ts";
+      import { startWorker } from "../cluster/index.ts";
+      const run = () => { Promise.reject(new Error("private")); return "paid"; };
+      const pay = tool({ name: "pay", description: "Pay", input: { type: "object" }, effect: "read", run });
+      const model = scriptedModel([{ tool: "pay" }, "done"]);
+      const log = { info() {}, warn() {}, error: (fields) => console.log(JSON.stringify(fields)) };
+      await startWorker(new Agent({ name: "${cluster.agent.name}", model, tools: [pay], store: postgresStore("${url()}") }), { log });`);
+    const line = await worker.nextLine();
+    expect(JSON.parse(line)).toMatchObject({ runId: run.runId, callId: "1.1", tool: "pay" });
+    expect(line).not.toContain("private");
+    await cluster.reaches(run, "completed");
   });
 
   test("a waiting run holds no worker, and a decision made while its job finishes is not overlooked", async () => {

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Job } from "bullmq";
-import { messageOf, UsageError } from "../../core/index.ts";
+import { type KeysOf, refuseUnknown, UsageError } from "../../core/index.ts";
 import { isBusy } from "../../runtime/inbox.ts";
 import type { AnyAgent, RunRef } from "../dispatcher.ts";
-import { type Log, logOf } from "../local/log.ts";
+import { type Log, loggable, logOf } from "../local/log.ts";
 import { reporting } from "../local/reporting.ts";
 import type { WebhookOptions } from "../local/webhook.ts";
 import { Broadcasts } from "../relay/broadcasts.ts";
@@ -12,6 +12,8 @@ import { RunQueue } from "./run-queue.ts";
 import { Turns } from "./turn.ts";
 
 const RETRY_MS = 1000;
+const FIRST_PASS_MS = 20;
+const LONGEST_PASS_MS = 30_000;
 const LONGEST_LOCK_SECONDS = 3600;
 
 export interface WorkerOptions {
@@ -26,6 +28,8 @@ export interface WorkerOptions {
   readonly log?: Log | false;
 }
 
+const OPTIONS: KeysOf<WorkerOptions> = { concurrency: 1, clusterConcurrency: 1, lockSeconds: 1, webhook: 1, log: 1 };
+
 export interface Worker {
   /** Lets the model calls and tools under way finish, and puts unfinished runs back. The store stays open. */
   close(): Promise<void>;
@@ -33,26 +37,28 @@ export interface Worker {
 
 /** Drives the runs that servers with the same agent and Postgres put on the queue. */
 export async function startWorker(base: AnyAgent, options: WorkerOptions = {}): Promise<Worker> {
+  refuseUnknown(options, OPTIONS, "startWorker()");
   const { concurrency = 50, clusterConcurrency, lockSeconds = 20, webhook } = options;
   checkWhole("concurrency", concurrency);
   checkWhole("lockSeconds", lockSeconds, LONGEST_LOCK_SECONDS);
   if (clusterConcurrency !== Number.POSITIVE_INFINITY) checkWhole("clusterConcurrency", clusterConcurrency ?? 1);
   const lockMs = lockSeconds * 1000;
   const log = logOf(options.log);
-  const { agent, flush } = reporting(base, { log, webhook });
+  const reports = reporting(base, { log, webhook, carryOn: (run) => queue.add(run) });
+  const { agent } = reports;
   // Throws now, rather than in every run, when a model has no key.
   void agent.models;
   const { pool, notifications } = requireConnections(agent.store);
   const broadcasts = new Broadcasts(notifications);
   const turns = new Turns(agent, broadcasts, lockMs, log);
-  const queue = await RunQueue.open(agent);
+  const queue: RunQueue = await RunQueue.open(agent);
   const cap = await queue.cap(clusterConcurrency);
   await broadcasts.start();
 
   const { bullmq, connection } = queue.backend;
   const closing = new AbortController();
   const complain = (error: unknown, run?: RunRef): void =>
-    log.error({ ...run, error: messageOf(error) }, "worker error");
+    log.error({ ...run, error: loggable(error) }, "worker error");
 
   /** Each is aborted when the worker closes, or finds that its lock on the job has lapsed. */
   const pauses = new Map<Job<RunRef>, AbortController>();
@@ -62,9 +68,12 @@ export async function startWorker(base: AnyAgent, options: WorkerOptions = {}): 
     pauses.set(job, pause);
     if (closing.signal.aborted) pause.abort();
     try {
-      await turns.take({ ...job.data, stalls: job.stalledCounter, pause: pause.signal });
-      if (!pause.signal.aborted) return;
-      await putBack(job, job.moveToWait(token));
+      if (await isAnotherAgents(agent, job.data)) await passOn(job, token);
+      else {
+        await turns.take({ ...job.data, stalls: job.stalledCounter, pause: pause.signal });
+        if (!pause.signal.aborted) return;
+        await putBack(job, job.moveToWait(token));
+      }
     } catch (error) {
       if (isBusy(error)) log.warn(job.data, "run lost to another driver");
       else complain(error, job.data);
@@ -73,6 +82,13 @@ export async function startWorker(base: AnyAgent, options: WorkerOptions = {}): 
       pauses.delete(job);
     }
     throw new bullmq.WaitingError();
+  };
+
+  /** Soon at first, for its own agent's worker to take, and then seldom, in case there is none. */
+  const passOn = (job: Job<RunRef>, token?: string): Promise<void> => {
+    log.warn(job.data, "run of another unnamed agent put back");
+    const delayMs = Math.min(FIRST_PASS_MS * job.attemptsStarted ** 2, LONGEST_PASS_MS);
+    return putBack(job, job.moveToDelayed(Date.now() + delayMs, token));
   };
 
   /** The move is refused when the lock has lapsed, and then the job comes back by itself. */
@@ -95,7 +111,7 @@ export async function startWorker(base: AnyAgent, options: WorkerOptions = {}): 
   const jobs = new bullmq.Worker(queue.name, work, settings, bullmq.createPostgresBackend);
   jobs.on("error", (error) => {
     // A numbered error is a refusal to finish a job that has gone to another worker.
-    if (typeof (error as { code?: unknown }).code === "number") log.warn({ error: error.message }, "lock lapsed");
+    if (typeof (error as { code?: unknown }).code === "number") log.warn({ error: loggable(error) }, "lock lapsed");
     // BullMQ also says this of a job that ended while its lock was being renewed.
     else if (!error.message.startsWith("could not renew lock")) complain(error);
   });
@@ -112,6 +128,7 @@ export async function startWorker(base: AnyAgent, options: WorkerOptions = {}): 
   });
 
   await jobs.waitUntilReady();
+  await reports.start();
   // Giving up on an outage would throw away the results of writes, and a worker has nothing better to do than wait.
   const stopPersisting = pool.persist();
   jobs.run().catch((error) => complain(error));
@@ -133,10 +150,16 @@ export async function startWorker(base: AnyAgent, options: WorkerOptions = {}): 
     for (const pause of pauses.values()) pause.abort();
     await Promise.all([jobs.close(), sweeping]);
     broadcasts.close();
-    await Promise.all([flush(), queue.close()]);
+    await Promise.all([reports.flush(), queue.close()]);
     log.info({}, "worker stopped");
   };
   return { close: () => (closed ??= close()) };
+}
+
+/** Agents without a name share one queue. A named agent's queue is its own, so nothing need be read. */
+async function isAnotherAgents(agent: AnyAgent, { runId }: RunRef): Promise<boolean> {
+  const run = agent.id === agent.name ? undefined : await agent.store.getRun(runId);
+  return run?.status === "running" && !(await agent.owns(run));
 }
 
 function checkWhole(name: string, value: number, most: number = 1_000_000): void {
