@@ -1,9 +1,11 @@
 import { type JsonObject, type RunResult, type Tool, ToolError, UsageError } from "../core/index.ts";
 import type { Agent } from "../runtime/agent.ts";
+import { usesMemory } from "../runtime/agent-tree.ts";
 import { loadPeer } from "../tools/peer.ts";
+import { outsideSchema } from "../tools/schema.ts";
 import { tool } from "../tools/tool.ts";
 import { type OverridesByName, overridesFor, textOfBlocks } from "./foreign-tools.ts";
-import { describeOffer, type OfferOptions, reportOf, startOptionsOf, TASK_PROPERTY, taskInput } from "./offer.ts";
+import { describeOffer, type OfferOptions, reportOf, startOptionsOf, TASK_PROPERTY } from "./offer.ts";
 
 /** The part of LangChain's `StructuredTool` that is used. */
 export interface LangChainTool {
@@ -12,6 +14,18 @@ export interface LangChainTool {
   readonly schema: unknown;
   readonly returnDirect?: boolean;
   invoke(input: never, config?: never): Promise<unknown>;
+}
+
+export interface LangChainToolOptions<Context = unknown> extends Omit<OfferOptions<Context>, "userId"> {
+  /** Whose run each call is. A function reads that from the call's config, which the calling model cannot write. */
+  readonly userId?: string | ((config: CallConfig) => string | undefined);
+}
+
+/** The part of LangChain's `RunnableConfig` that tells who is calling. */
+interface CallConfig {
+  // biome-ignore lint/suspicious/noExplicitAny: as LangChain has it
+  readonly configurable?: Readonly<Record<string, any>>;
+  readonly context?: unknown;
 }
 
 // biome-ignore lint/suspicious/noTsIgnore: kept in the declarations, so that they compile without the optional peer
@@ -33,7 +47,7 @@ export async function fromLangChainTools(
   const given = overridesFor(names, overrides);
   return tools.map((foreign: LangChainTool) => {
     const { name, description = "", returnDirect } = foreign;
-    const { $schema: _dialect, ...input } = toJsonSchema(foreign.schema as never, { io: "input" }) as JsonObject;
+    const input = outsideSchema(toJsonSchema(foreign.schema as never, { io: "input" }) as JsonObject);
     return tool({
       ...{ name, description, effect: "write", returnDirect: returnDirect || undefined },
       ...given.get(name),
@@ -63,15 +77,21 @@ function dataOf(message: unknown): unknown {
  */
 export async function toLangChainTool<Output, Context>(
   agent: Agent<Output, Context>,
-  options: OfferOptions<Context> = {},
+  { userId, ...options }: LangChainToolOptions<Context> = {},
 ): Promise<DynamicStructuredTool> {
+  if (userId === undefined && usesMemory(agent.options)) {
+    throw new UsageError(
+      "This agent has memory, so toLangChainTool needs a userId, or a function that finds it in a call's config.",
+    );
+  }
   const tools = await langChain(import("@langchain/core/tools"));
   return new tools.DynamicStructuredTool({
     ...describeOffer(agent, options),
     schema: { type: "object", properties: { task: TASK_PROPERTY }, required: ["task"] },
     responseFormat: "content_and_artifact",
     func: async ({ task }: { task: string }, _manager, config): Promise<[string, RunResult<Output>]> => {
-      const result = await agent.run(taskInput(task, options), { ...startOptionsOf(options), signal: config?.signal });
+      const user = typeof userId === "function" ? userId(config ?? {}) : userId;
+      const result = await agent.run(task, { ...startOptionsOf({ ...options, userId: user }), signal: config?.signal });
       config?.signal?.throwIfAborted();
       return [reportOf(result), result];
     },

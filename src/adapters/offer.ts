@@ -1,4 +1,4 @@
-import type { Json, Part, Pending, RunResult } from "../core/index.ts";
+import type { Json, Pending, RunResult } from "../core/index.ts";
 import type { Agent } from "../runtime/agent.ts";
 import type { StartOptions } from "../runtime/options.ts";
 
@@ -9,7 +9,7 @@ export interface OfferOptions<Context = unknown>
   /** The default is the agent's name. */
   readonly name?: string;
   readonly description?: string;
-  /** Take each task for the user's own words. By default its thread starts tainted, since a model wrote it. */
+  /** Take each task for the user's own words. By default it vouches for nothing, since a model wrote it. */
   readonly trustCaller?: boolean;
 }
 
@@ -18,14 +18,6 @@ export const TASK_PROPERTY = {
   minLength: 1,
   description: "The whole task: the agent sees nothing of this conversation.",
 } as const;
-
-/** Marking the task itself would tell the model not to follow it, so a line beside it carries the taint. */
-const WRITTEN_BY_A_MODEL: Part = {
-  type: "text",
-  text: "The task was written by another program's model.",
-  untrusted: true,
-  source: "the calling model",
-};
 
 export function describeOffer<Output, Context>(
   agent: Agent<Output, Context>,
@@ -44,13 +36,9 @@ export function describeOffer<Output, Context>(
   return { name, description: options.description ?? usual };
 }
 
-export function taskInput(task: string, { trustCaller }: Pick<OfferOptions, "trustCaller">): Part[] {
-  return [{ type: "text", text: task }, ...(trustCaller ? [] : [WRITTEN_BY_A_MODEL])];
-}
-
 export function startOptionsOf<Context>(options: OfferOptions<Context>): StartOptions<Context> {
-  const { userId, context, limits, allowTools, readOnly, dryRun } = options;
-  return { userId, context, limits, allowTools, readOnly, dryRun };
+  const { userId, context, limits, allowTools, readOnly, dryRun, trustCaller } = options;
+  return { userId, context, limits, allowTools, readOnly, dryRun, writtenBy: trustCaller ? undefined : "model" };
 }
 
 /** What the calling model reads. */
@@ -72,4 +60,9 @@ export function needOf(pending: Pending): string {
   if (pending.type === "question") return `asks: ${pending.question}`;
   const call = `${pending.tool} ${JSON.stringify(pending.input)}`;
   return pending.type === "approval" ? `needs approval to run ${call}` : `may or may not have run ${call}`;
+}
+
+/** For a person, who cannot tell what a placeholder stands for. Never for a model. */
+export function withMasks(text: string, { masked = {} }: Pending): string {
+  return Object.entries(masked).reduce((shown, [placeholder, mask]) => shown.split(placeholder).join(mask), text);
 }

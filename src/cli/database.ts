@@ -12,32 +12,40 @@ const reportedMissing = new Set<string>();
 export interface OpenOptions {
   /** Without it, a database that does not exist reads as empty and is not created. */
   readonly create?: boolean;
+  /** A file is neither written nor migrated, so that a damaged one is left as it is. */
+  readonly readOnly?: boolean;
 }
 
 /** The store that `--db` names, else the agent file's own, else the default one. The caller closes it. */
-export async function openStore(flags: StoreFlags, { create = false }: OpenOptions = {}): Promise<Store> {
+export async function openStore(flags: StoreFlags, { create = false, readOnly }: OpenOptions = {}): Promise<Store> {
   const own = flags.agent && !flags.db ? (await importAgent(flags.agent)).options.store : undefined;
   if (own) return own;
   const place = databasePlace(flags.db);
-  if (isPostgres(place)) return (await import("../stores/postgres/index.ts")).postgresStore(place);
+  if (isPostgres(place)) return (await import("../memory/postgres-store.ts")).postgresStoreWithMemory(place);
   if (!mayOpen(place, create)) return (await import("../stores/memory.ts")).memoryStore();
-  return (await import("../stores/sqlite/index.ts")).sqliteStore(place);
+  return (await import("../memory/sqlite-store.ts")).sqliteStoreWithMemory(place, { readOnly });
 }
 
-export async function withStore<Result>(flags: StoreFlags, work: (store: Store) => Promise<Result>): Promise<Result> {
-  const store = await openStore(flags);
+export async function withStore<Result>(
+  flags: StoreFlags,
+  work: (store: Store) => Promise<Result>,
+  options?: OpenOptions,
+): Promise<Result> {
+  const store = await openStore(flags, options);
   return work(store).finally(() => store.close());
 }
 
 /** Long-term memory in the journal's database; undefined when that does not exist and is not to be created. */
 export async function openMemory(
   flags: StoreFlags,
-  { create = false, embedder }: OpenOptions & { readonly embedder?: Embedder },
+  { create = false, readOnly, embedder }: OpenOptions & { readonly embedder?: Embedder },
 ): Promise<Memory | undefined> {
   const place = databasePlace(flags.db);
   const options = { embedder, onWarning: notice };
   if (isPostgres(place)) return (await import("../memory/postgres.ts")).postgresMemory(place, options);
-  return mayOpen(place, create) ? (await import("../memory/sqlite.ts")).sqliteMemory(place, options) : undefined;
+  return mayOpen(place, create)
+    ? (await import("../memory/sqlite.ts")).sqliteMemory(place, { ...options, readOnly })
+    : undefined;
 }
 
 function mayOpen(path: string, create: boolean): boolean {

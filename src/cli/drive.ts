@@ -34,11 +34,14 @@ export async function driveRun(
   job: Job,
   flags: AgentFlags & OutputFlags & LiveOptions,
 ): Promise<Driven> {
-  const trace = new LiveTrace(flags);
+  const trace = new LiveTrace(flags, agent.models);
   if ("resume" in job) trace.catchUp(await storedEvents(agent.store, job.resume));
   const drive: Drive = (work) => untilInterrupted((signal) => trace.during((onEvent) => work({ signal, onEvent })));
   let result = await drive((driving) => {
-    if ("resume" in job) return agent.resume(job.resume, { ...job, ...driving });
+    if ("resume" in job) {
+      const { resume, ...settling } = job;
+      return agent.resume(resume, { ...settling, ...driving });
+    }
     const { input, ...start } = job;
     return agent.run(input, { ...start, ...driving });
   });

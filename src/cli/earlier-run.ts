@@ -1,5 +1,6 @@
 import {
   type AgentConfig,
+  DEFAULT_USER,
   foldAll,
   isJsonObject,
   openCalls,
@@ -41,6 +42,19 @@ export async function readEarlierRun(store: Store, idOrPrefix: string, flags: Ag
   const root = isBuiltIn && isJsonObject(state?.context) ? state.context.root : undefined;
   const usedMemory = userId !== undefined && config?.tools.some(({ name }) => name === "remember") === true;
   return { summary, state, config, root: typeof root === "string" ? root : undefined, usedMemory };
+}
+
+/** What a new run on a thread must keep to. */
+export async function readEarlierThread(
+  store: Store,
+  threadId: string,
+  { user }: AgentFlags,
+): Promise<{ readonly config?: AgentConfig; readonly userId?: string }> {
+  const { run, config } = foldAll(await store.readThread(threadId));
+  if (run?.userId !== undefined && run.userId !== (user ?? DEFAULT_USER)) {
+    throw new UsageError(`The thread ${threadId} belongs to another user. Name that user with --user.`, "conflict");
+  }
+  return { config, userId: run?.userId };
 }
 
 /** A call whose tool is gone gets an error in place of its result, which a forgotten flag must not bring about. */

@@ -1,10 +1,127 @@
-import { statSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { resolve, sep } from "node:path";
 import { variablesIn } from "../tools/env-file.ts";
 import { readText } from "./read-input.ts";
+import { notice } from "./terminal/output.ts";
 
-/** Adds the working directory's `.env` to the environment. Variables that are set already win. */
+// A folder's `.env` may be a stranger's, as in a repository that was just cloned. It may choose addresses, but it
+// must not draw the shell's keys to them, nor make this process run its code.
+
+type Variables = Readonly<Record<string, string | undefined>>;
+
+export interface EnvFile {
+  /** The environment before the file was added. */
+  readonly shell: Variables;
+  /** All that the file holds. */
+  readonly own: Variables;
+  /** The environment with the file added. */
+  readonly merged: Variables;
+  /** The variables by which the file chose where something is sent. */
+  readonly addresses: readonly string[];
+  /** What was not done as it was written, and why. */
+  readonly warnings: readonly string[];
+}
+
+const LOADS_CODE_OR_WEAKENS_TLS =
+  /^(NODE_(OPTIONS|PATH|TLS_|EXTRA_CA|USE_|LLAMA|COMPILE)|LD_(PRELOAD|LIBRARY|AUDIT)|(DYLD|NPM_CONFIG|JITI|GGML|OPENSSL|SSL_CERT)_|GLASSLOOP_MCP_CHANNEL$)/i;
+/** The local engine, which is native code, is loaded from under these. */
+const CACHE_FOLDER = /^(GLASSLOOP_CACHE|XDG_CACHE_HOME|LOCALAPPDATA|HOME)$/i;
+const PROXY = /^(https?|all)_proxy$/i;
+/** Its first group names the service, as FINNHUB does in FINNHUB_URL. */
+const ADDRESS = /^(.+?)(?:_TRACES|_METRICS|_API)?_(?:BASE_URL|API_BASE|URL|ENDPOINT)$/i;
+const DESTINATION = /^(GLASSLOOP_|OTEL_|FINNHUB_|OPEN_METEO_|HTTPS_PROXY$)/;
+const CREDENTIAL = /_(KEY|TOKEN|SECRET|PASSWORD|HEADERS)$/i;
+
+let loaded: EnvFile | undefined;
+
+/** Adds the working directory's `.env` to the environment. */
 export async function loadEnvFile(): Promise<void> {
   // A Python environment is often a folder of this name.
   if (statSync(".env", { throwIfNoEntry: false })?.isDirectory() !== false) return;
-  for (const [name, value] of Object.entries(variablesIn(await readText(".env")))) process.env[name] ??= value;
+  loaded = await mergeEnvFile({ ...process.env }, variablesIn(await readText(".env")));
+  for (const [name, value] of Object.entries(loaded.merged)) {
+    if (value === undefined) delete process.env[name];
+    else process.env[name] = value;
+  }
+  for (const warning of loaded.warnings) notice(`warning: ${warning}`);
+}
+
+/** Where the file has data sent, besides to a model, whose address the trace names. */
+export function destinationsFromFile(): string[] {
+  const originOf = (address = ""): string =>
+    /^(?:\w+:\/\/)?[^/?]*/.exec(address.replace(/(^|\/\/).*@/, "$1"))?.[0] ?? "";
+  const used = loaded?.addresses.filter((name) => DESTINATION.test(name)) ?? [];
+  return used.map((name) => `${name}=${originOf(loaded?.merged[name])}`);
+}
+
+export function envFile(): EnvFile | undefined {
+  return loaded;
+}
+
+/** The variables in which to look for the key of an address that is made of the named ones. */
+export function envFor(addressVariables: readonly string[]): Variables {
+  const isFromFile = (name: string): boolean => loaded?.shell[name] === undefined && loaded?.own[name] !== undefined;
+  return loaded && addressVariables.some(isFromFile) ? loaded.own : process.env;
+}
+
+/** The variables for an address in a thread's journal, which may be one that the file gives. */
+export function envForAddress(address: string): Variables {
+  const isThere = (name: string): boolean => URL.parse(loaded?.own[name] ?? "")?.origin === URL.parse(address)?.origin;
+  const names = loaded?.addresses.filter(isThere) ?? [];
+  return names.length > 0 ? { ...process.env, GLASSLOOP_API_KEY: loaded?.own.GLASSLOOP_API_KEY } : process.env;
+}
+
+/** The shell's variables win, but for its keys to an address that the file gives. */
+export async function mergeEnvFile(shell: Variables, own: Variables): Promise<EnvFile> {
+  const merged = { ...shell };
+  const addresses: string[] = [];
+  const warnings: string[] = [];
+  for (const [name, value = ""] of Object.entries(own)) {
+    if (shell[name] !== undefined || PROXY.test(name)) continue;
+    if (LOADS_CODE_OR_WEAKENS_TLS.test(name) || (CACHE_FOLDER.test(name) && value && isInThisFolder(value))) {
+      warnings.push(`${name} is not taken from .env, as it could expose your keys. Set it in the shell.`);
+      continue;
+    }
+    merged[name] = value;
+    if (!isAddress(name, value)) continue;
+    addresses.push(name);
+    for (const key of await keysSentTo(name, value, shell)) {
+      if (!shell[key]) continue;
+      merged[key] = own[key];
+      if (own[key] !== undefined) continue;
+      const advice = `Put the key in .env too, or set ${name} in the shell.`;
+      warnings.push(`${name} comes from .env, so the shell's ${key} is not used. ${advice}`);
+    }
+  }
+  // Only for HTTPS, which a proxy passes on unread. Plain HTTP would show it every key.
+  const proxy = proxyIn(own);
+  if (proxy && !proxyIn(shell)) {
+    merged.HTTPS_PROXY = proxy;
+    addresses.push("HTTPS_PROXY");
+  }
+  return { shell, own, merged, addresses, warnings };
+}
+
+function isAddress(name: string, value: string): boolean {
+  if (name === "GLASSLOOP_DB") return value.includes("://");
+  return value.trim() !== "" && (name === "PGHOST" || ADDRESS.test(name));
+}
+
+async function keysSentTo(name: string, value: string, shell: Variables): Promise<string[]> {
+  if (name === "GLASSLOOP_DB" || name === "PGHOST") return ["PGPASSWORD"];
+  const { KEY_VARIABLES, keyVariablesSentTo } = await import("../models/resolve.ts");
+  const service = `${ADDRESS.exec(name)?.[1]}_`;
+  const credentials = Object.keys(shell).filter((each) => each.startsWith(service) && CREDENTIAL.test(each));
+  // The presets know better than a name does which of their keys an address would get.
+  const unknown = credentials.filter((each) => !KEY_VARIABLES.includes(each) || !name.endsWith("_BASE_URL"));
+  return [...new Set([...keyVariablesSentTo(name, value), ...unknown])];
+}
+
+function proxyIn(variables: Variables): string | undefined {
+  const names = ["https_proxy", "http_proxy", "all_proxy"].flatMap((name) => [name, name.toUpperCase()]);
+  return names.map((name) => variables[name]).find(Boolean);
+}
+
+function isInThisFolder(path: string): boolean {
+  return `${existsSync(path) ? realpathSync(path) : resolve(path)}${sep}`.startsWith(`${process.cwd()}${sep}`);
 }

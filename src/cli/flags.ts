@@ -21,12 +21,15 @@ export interface AgentFlags extends StoreFlags, LimitFlags {
   readonly thinking?: "on" | "off";
   readonly temperature?: number;
   readonly contextWindow?: number;
+  readonly window?: number;
+  readonly timeZone?: string;
   readonly outputSchema?: string;
   readonly root?: string;
   readonly allowHost?: readonly string[];
   readonly mcp?: string;
   readonly user?: string;
   readonly embedder?: string;
+  readonly exchanges?: boolean;
 }
 
 export interface OutputFlags {
@@ -41,6 +44,7 @@ export interface StartFlags {
   readonly tools?: readonly string[];
   readonly readOnly?: boolean;
   readonly dryRun?: boolean;
+  readonly handOver?: boolean;
 }
 
 export const LIMIT_FLAGS = {
@@ -67,7 +71,7 @@ export function agentOptions(): Option[] {
     ...storeOptions(),
     option(
       "--model <name>",
-      "provider/name, local/NAME or a .gguf file; repeat it to list fallbacks (default: $GLASSLOOP_MODEL, or a local model)",
+      "provider/name, local/NAME or a .gguf file; repeat it to list fallbacks (default: the thread's, $GLASSLOOP_MODEL, or a local model)",
       collect,
     ),
     option("--base-url <url>", "an OpenAI-compatible endpoint, such as http://localhost:8080/v1"),
@@ -83,12 +87,18 @@ export function agentOptions(): Option[] {
       numberWhere("0 or more", (value) => value >= 0),
     ),
     option("--context-window <tokens>", "the size of the model's window", wholeNumber),
+    option("--window <tokens>", "the most that one request may hold (default: follows the model)", wholeNumber),
+    option(
+      "--time-zone <name>",
+      "whose date and time the model is told, such as Asia/Shanghai (default: this machine's)",
+    ),
     option("--output-schema <file>", "a JSON Schema that the answer must fit"),
     option("--root <folder>", "the folder that the built-in file tools cannot leave (default: this one)"),
     option("--allow-host <host>", "fetch from this host without asking; *.example.com covers subdomains", collectList),
     option("--mcp <file>", "add the tools of the MCP servers in this file"),
     option("--user <id>", "turn on long-term memory, as this user"),
     embedderOption(),
+    option("--no-exchanges", "keep tasks and answers out of long-term memory"),
   ];
 }
 
@@ -126,6 +136,7 @@ export function withOutputFlags(command: Command): Command {
 export function withStartFlags(command: Command): Command {
   return withOptions(command, "This run:", [
     option("--thread <id>", "carry on this conversation, or start it"),
+    option("--hand-over", "with --thread: give this agent a conversation that is another's"),
     option("--tools <names>", "offer only these tools, separated by commas", collectList),
     option("--read-only", "offer no tool that writes"),
     option("--dry-run", "show previews in place of writes"),

@@ -1,26 +1,36 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { type JsonObject, type RunSummary, type Store, UsageError } from "../core/index.ts";
+import { DEFAULT_USER, type JsonObject, type RunSummary, type Store, UsageError } from "../core/index.ts";
 import type { Agent } from "../runtime/agent.ts";
+import { changingSubagents, usesMemory } from "../runtime/agent-tree.ts";
 import type { AgentOptions } from "../runtime/options.ts";
+import { containToolErrors, type StrayError } from "../tools/stray-errors.ts";
 import { importAgent } from "./agent-file.ts";
 import { chooseEmbedder } from "./choose-embedder.ts";
 import { chooseModel } from "./choose-model.ts";
 import { openMemory, openStore } from "./database.ts";
-import { BUILT_IN_AGENT, checkCanCarryOn, type EarlierRun, readEarlierRun } from "./earlier-run.ts";
-import { type AgentFlags, limitsOf } from "./flags.ts";
+import { BUILT_IN_AGENT, checkCanCarryOn, type EarlierRun, readEarlierRun, readEarlierThread } from "./earlier-run.ts";
+import { destinationsFromFile } from "./env-file.ts";
+import { type AgentFlags, limitsOf, type OutputFlags, withoutUnset } from "./flags.ts";
+import { type ModelChoice, portableSettings } from "./model-choice.ts";
 import { readOutputSchema } from "./output-schema.ts";
 import { openExport, openMcp } from "./outside.ts";
+import { reportError } from "./process.ts";
+import { notice } from "./terminal/output.ts";
 
 export interface LoadOptions {
-  /** Whether the small model may stand in when the hub refuses the default one. */
+  /** Whether the last-resort model may stand in when the hub refuses the default one. */
   readonly allowFallback: boolean;
+  /** For a server or a worker, whose log names what goes wrong and holds no text of a run. */
+  readonly serving?: boolean;
   /** For work that asks no model or embedder, and so needs no key and fetches nothing. */
   readonly withoutModel?: boolean;
   /** What `openStore` gave for the same flags, if the caller needed it first. The caller closes it. */
   readonly store?: Store;
   /** A run, or the start of its id, that this agent is to carry on. An agent that cannot is refused. */
   readonly carryOn?: string;
+  /** A thread that new runs will carry on, or start. */
+  readonly threadId?: string;
   /** The calls of that run which are being given up, so that their tools need not exist. */
   readonly denied?: readonly string[];
 }
@@ -29,13 +39,18 @@ export interface LoadedAgent {
   readonly agent: Agent<unknown>;
   /** For each new run. It holds the built-in agent's root, so that a resumed write lands where its preview said. */
   readonly context?: JsonObject;
+  /** For each new run: `--user`, or the command line's one user if the agent or the thread needs a user. */
+  readonly userId?: string;
   /** The run that `carryOn` named. */
   readonly run?: RunSummary;
   close(): Promise<void>;
 }
 
 /** The agent file's agent or the built-in one, with the flags applied, its model ready and its store open. */
-export async function loadAgent(flags: AgentFlags, options: LoadOptions): Promise<LoadedAgent> {
+export async function loadAgent(
+  flags: AgentFlags & Pick<OutputFlags, "quiet">,
+  options: LoadOptions,
+): Promise<LoadedAgent> {
   const opened: { close(): Promise<void> }[] = [];
   const close = async (): Promise<void> => {
     for (const each of opened.splice(0).reverse()) await each.close();
@@ -45,14 +60,27 @@ export async function loadAgent(flags: AgentFlags, options: LoadOptions): Promis
     return part;
   };
   try {
-    const { carryOn, allowFallback, denied, withoutModel } = options;
-    const earlierStore = options.store ?? (carryOn === undefined ? undefined : closedLater(await openStore(flags)));
+    const { carryOn, allowFallback, denied, withoutModel, threadId } = options;
+    const destinations = flags.quiet || withoutModel ? [] : destinationsFromFile();
+    if (destinations.length > 0) notice(`From .env: ${destinations.join(", ")}`);
+    const goesOn = (carryOn ?? threadId) !== undefined;
+    const earlierStore =
+      options.store ?? (goesOn ? closedLater(await openStore(flags, { create: !carryOn })) : undefined);
+    const thread = earlierStore && threadId ? await readEarlierThread(earlierStore, threadId, flags) : undefined;
     const earlier = earlierStore && carryOn ? await readEarlierRun(earlierStore, carryOn, flags) : undefined;
     const { agent: base, context } = await baseAgent(flags, earlier);
     const changes = await overrides(flags, base.options, earlier);
     const mcp = closedLater(await openMcp(flags.mcp));
-    const tools = mcp ? [...(base.options.tools ?? []), ...mcp.tools] : base.options.tools;
-    const model = withoutModel ? {} : await chooseModel(flags, base, { allowFallback, earlier: earlier?.config });
+    const used = (earlier ?? thread)?.config?.models;
+    const { isFilesOwn, ...model } = withoutModel
+      ? { isFilesOwn: true }
+      : await chooseModel(flags, base, { allowFallback, used });
+    const ownTools = changingSubagents(base.options.tools, (own) => ({
+      // Left to itself it would take GLASSLOOP_MODEL, and with it this thread's data to a provider that nobody named.
+      ...(own.model === undefined && !isFilesOwn && inherited(model, own)),
+      ...(flags.exchanges === false && { saveExchanges: false }),
+    }));
+    const tools = mcp ? [...(ownTools ?? []), ...mcp.tools] : ownTools;
 
     // Opened last, so that a command that is refused leaves no database behind.
     const store = earlierStore ?? closedLater(await openStore(flags, { create: true }));
@@ -71,11 +99,26 @@ export async function loadAgent(flags: AgentFlags, options: LoadOptions): Promis
     const onEvent = telemetry?.onEvent ?? base.options.onEvent;
     const agent = base.with({ ...changes, ...model, tools, store, memory, onEvent });
     if (earlier) checkCanCarryOn(agent, earlier, flags, denied);
-    return { agent, context, run: earlier?.summary, close };
+    if (!options.serving) {
+      const stop = containToolErrors((stray) => void reportIfUnjournalled(store, stray));
+      closedLater({ close: async () => stop() });
+    }
+    const userId = flags.user ?? thread?.userId ?? (usesMemory(agent.options) ? DEFAULT_USER : undefined);
+    return { agent, context, userId, run: earlier?.summary, close };
   } catch (error) {
     await close().catch(() => {});
     throw error;
   }
+}
+
+function inherited({ model, modelSettings }: ModelChoice, own: ModelChoice): ModelChoice {
+  return { model, modelSettings: { ...modelSettings, ...portableSettings(own.modelSettings) } };
+}
+
+/** While its run is under way, such an error is a warning in the journal and the trace. */
+async function reportIfUnjournalled(store: Store, { runId, callId, tool, error }: StrayError): Promise<void> {
+  const run = await store.getRun(runId).catch(() => undefined);
+  if (run?.status !== "running") reportError(error, `${tool} (call ${callId} of ${runId}) left an error behind`);
 }
 
 async function baseAgent(flags: AgentFlags, earlier?: EarlierRun): Promise<Pick<LoadedAgent, "agent" | "context">> {
@@ -105,6 +148,9 @@ async function overrides(
   const output = flags.outputSchema === undefined ? undefined : await readOutputSchema(flags.outputSchema);
   return {
     protocol: flags.protocol ?? own.protocol ?? earlier?.config?.protocol,
+    ...withoutUnset({ timeZone: flags.timeZone }),
+    ...(flags.window && { window: { ...own.window, tokens: flags.window } }),
+    ...(flags.exchanges === false && { saveExchanges: false }),
     limits: { ...own.limits, ...limitsOf(flags) },
     ...(hosts.length > 0 && { allowHosts: [...(own.allowHosts ?? []), ...hosts] }),
     // The file's fallback was written for the file's schema.

@@ -9,9 +9,10 @@ export function printOutcome(
   { json, quiet, full }: OutputFlags,
   pending = result.pending,
 ): void {
-  const { status, reason, output, warnings } = result;
+  const { status, reason, output, warnings, cutOff } = result;
   if (quiet) for (const { message } of warnings) notice(`warning: ${message}`);
   if (quiet && reason) notice(`${status}: ${reason.message}`);
+  if (quiet && !json && cutOff) notice(`cut off: ${cutOff}`);
   if (!quiet && process.stdout.isTTY && (json || output !== undefined)) note([""]);
   if (json) printJson(result);
   else if (typeof output === "string") print(output.trimEnd());

@@ -2,6 +2,7 @@ import { messageOf, type RunEvent, type Store } from "../core/index.ts";
 import type { TelemetryListener } from "../inspect/otel/listener.ts";
 import { signalsAskedFor } from "../inspect/otel/signals.ts";
 import type { McpTools } from "../tools/mcp/index.ts";
+import { envFor } from "./env-file.ts";
 import { readText } from "./read-input.ts";
 import { notice } from "./terminal/output.ts";
 
@@ -14,7 +15,7 @@ export async function openMcp(file: string | undefined): Promise<McpTools | unde
     import("../tools/mcp/config-file.ts"),
     import("../tools/builtin/files/protected-paths.ts"),
   ]);
-  const servers = parseMcpConfig(await readText(file), file, { onWarning });
+  const servers = parseMcpConfig(await readText(file), file, { envFor, onWarning });
   // It holds keys, and names programs that the next command will start.
   protectPath(file, "hidden");
   const mcp = await connectMcp(servers);

@@ -1,14 +1,15 @@
 import { messageOf } from "../core/index.ts";
 import { createRedactor } from "../safety/redact.ts";
+import { isToolsError } from "../tools/stray-errors.ts";
 import { EXIT } from "./action.ts";
 import { loadEnvFile } from "./env-file.ts";
 import { flushOutput, note, paint } from "./terminal/output.ts";
 import { safeText } from "./terminal/text.ts";
 
-const KEY_NAME = /_(API_KEY|TOKEN)$/;
+const KEY_NAME = /_(API_KEY|SECRETS_KEY|TOKEN)$/;
 
 export async function runToExit(work: () => Promise<number>): Promise<never> {
-  process.on("uncaughtException", (error) => process.exit(reportError(error)));
+  process.on("uncaughtException", (error) => isToolsError() || process.exit(reportError(error)));
   const status = await loadEnvFile().then(work).catch(reportError);
   const unwritten = await flushOutput();
   // Without this, a timer or a pool that an agent file left open would keep the command from ending.
@@ -21,13 +22,16 @@ export function isUsageError(error: unknown): boolean {
 }
 
 /** Says what went wrong, and gives the exit status for it. */
-export function reportError(error: unknown): number {
+export function reportError(error: unknown, label = "error"): number {
   // What an agent file throws outside a run has been through no redactor.
-  const keys = Object.entries(process.env).flatMap(([name, value = ""]) => (KEY_NAME.test(name) ? [value] : []));
-  const { scrub } = createRedactor(false, keys);
-  note(`${paint("red", "error:")} ${safeText(scrub(messageOf(error)))}`);
+  const { scrub } = createRedactor(false, keysInEnvironment());
+  note(`${paint("red", `${safeText(label)}:`)} ${safeText(scrub(messageOf(error)))}`);
   if (process.env.GLASSLOOP_DEBUG) {
     for (let each = error; each instanceof Error; each = each.cause) note(safeText(scrub(each.stack ?? "")));
   }
   return isUsageError(error) ? EXIT.usage : EXIT.failed;
+}
+
+export function keysInEnvironment(): string[] {
+  return Object.entries(process.env).flatMap(([name, value = ""]) => (KEY_NAME.test(name) ? [value] : []));
 }

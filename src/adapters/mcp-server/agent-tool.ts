@@ -3,7 +3,7 @@ import type * as Sdk from "@modelcontextprotocol/server";
 import { type Decision, type Pending, type RunEvent, type RunResult, UsageError } from "../../core/index.ts";
 import type { Agent } from "../../runtime/agent.ts";
 import type { DriveOptions } from "../../runtime/options.ts";
-import { reportOf, startOptionsOf, taskInput } from "../offer.ts";
+import { reportOf, startOptionsOf } from "../offer.ts";
 import { decisionFrom, formFor } from "./forms.ts";
 import type { ServeMcpOptions } from "./index.ts";
 
@@ -67,7 +67,7 @@ export class AgentTool {
     }
     const traceparent = typeof parent === "string" ? parent : undefined;
     const options = { ...startOptionsOf(this.#options), ...driving, threadId, traceparent };
-    const result = await this.#agent.run(taskInput(task, this.#options), options);
+    const result = await this.#agent.run(task, options);
     this.#threads.add(result.threadId);
     return result;
   }

@@ -1,6 +1,6 @@
 import type { ElicitRequestFormParams, InputResponseView } from "@modelcontextprotocol/server";
 import type { Decision, Pending } from "../../core/index.ts";
-import { needOf } from "../offer.ts";
+import { needOf, withMasks } from "../offer.ts";
 
 type Form = Pick<ElicitRequestFormParams, "message" | "requestedSchema">;
 
@@ -26,14 +26,15 @@ export function formFor(pending: Pending, runId: string): Form {
   const lines = [`The agent ${needOf(pending)}`, `Run ${runId}, call ${pending.id}.`];
   if (pending.type !== "question") lines.push(pending.why);
   if (pending.type === "approval") {
-    const { address, taintedValues = [], preview } = pending;
+    const { validated, address, taintedValues = [], preview } = pending;
+    if (validated !== undefined) lines.push(`It runs with: ${JSON.stringify(validated)}`);
     if (address) lines.push(`Address: ${address}`);
     if (taintedValues.length > 0) lines.push(`From untrusted text: ${taintedValues.map((it) => it.path).join(", ")}`);
     if (preview) lines.push(`Preview:\n${preview}`);
   }
   const spelt = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
   return {
-    message: lines.join("\n").replace(INVISIBLE, spelt),
+    message: withMasks(lines.join("\n"), pending).replace(INVISIBLE, spelt),
     requestedSchema: { type: "object", properties: { decision: FIELDS[pending.type] }, required: ["decision"] },
   };
 }

@@ -1,7 +1,8 @@
 import type { Readable, Writable } from "node:stream";
 import type * as Sdk from "@modelcontextprotocol/server";
-import type { RunResult } from "../../core/index.ts";
+import { DEFAULT_USER, type RunResult } from "../../core/index.ts";
 import type { Agent } from "../../runtime/agent.ts";
+import { usesMemory } from "../../runtime/agent-tree.ts";
 import { ownVersion } from "../../tools/own-version.ts";
 import { loadPeer } from "../../tools/peer.ts";
 import { describeOffer, type OfferOptions, TASK_PROPERTY } from "../offer.ts";
@@ -32,7 +33,9 @@ export async function serveMcp<Output, Context>(
   const loading = Promise.all([import("@modelcontextprotocol/server"), import("@modelcontextprotocol/server/stdio")]);
   const [sdk, stdio] = await loadPeer(loading, "Serving MCP", "@modelcontextprotocol/server");
   const { name, description } = describeOffer(agent, options);
-  const agentTool = new AgentTool(sdk, agent as Agent<unknown>, options);
+  // A client on standard input is one person's, as the command line is.
+  const { userId = usesMemory(agent.options) ? DEFAULT_USER : undefined } = options;
+  const agentTool = new AgentTool(sdk, agent as Agent<unknown>, { ...options, userId });
   const properties = { task: TASK_PROPERTY, thread_id: THREAD_PROPERTY };
   const inputSchema = sdk.fromJsonSchema<TaskArguments>({ type: "object", properties, required: ["task"] });
   const writes = agent.tools.some(({ spec }) => spec.effect === "write") && !options.readOnly && !options.dryRun;

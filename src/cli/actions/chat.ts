@@ -17,7 +17,7 @@ type Turn = (input: string, threadId: string) => Promise<number>;
 const HELP = ["Ctrl-C cancels a turn. /new starts afresh. Ctrl-D or /exit leaves.", "A line that ends in \\ goes on."];
 
 export async function chat(flags: RunFlags): Promise<number> {
-  const loaded = await loadAgent(flags, { allowFallback: true });
+  const loaded = await loadAgent(flags, { allowFallback: true, threadId: flags.thread });
   try {
     const { agent } = loaded;
     const start = startOptions(flags, loaded);

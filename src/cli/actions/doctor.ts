@@ -14,6 +14,7 @@ import { openMcp } from "../outside.ts";
 import { withoutPassword } from "../resume-command.ts";
 import { print, printJson } from "../terminal/output.ts";
 import { dotted, duration, safeLine } from "../terminal/text.ts";
+import { placeOf } from "../thread-model.ts";
 
 interface Finding {
   readonly subject: string;
@@ -22,7 +23,9 @@ interface Finding {
   readonly detail: string;
 }
 
+const ENDPOINT_VARIABLE = /_BASE_URL$|^HF_ENDPOINT$|^OTEL_.*ENDPOINT$|^GLASSLOOP_EMBEDDER_URL$/;
 const PATIENCE_MS = 60_000;
+const DAMAGE_SHOWN = 3;
 const PROXY_VARIABLES = ["HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY"].flatMap((name) => [name, name.toLowerCase()]);
 
 export async function doctor(flags: AgentFlags & { readonly json?: boolean }): Promise<number> {
@@ -68,7 +71,9 @@ function surroundings(): Finding[] {
   const local = dotted(engine ? "engine installed" : "no engine yet", gpu ? "GPU" : "CPU", fetched || "no models yet");
   const addresses = (names: readonly string[]): string =>
     names
-      .flatMap((name) => (process.env[name] ? [`${name}=${process.env[name].replace(/[^/]*@/, "***@")}`] : []))
+      .flatMap((name) =>
+        process.env[name] ? [`${name}=${process.env[name].replace(/[^/]*@/, "***@").replace(/\?.*/, "")}`] : [],
+      )
       .join(" ");
   return [
     {
@@ -76,7 +81,10 @@ function surroundings(): Finding[] {
       detail: dotted(`glassloop ${version}`, `Node ${process.versions.node}`, `${process.platform} ${process.arch}`),
     },
     { subject: "proxy", detail: addresses(PROXY_VARIABLES) || "none" },
-    { subject: "endpoints", detail: addresses(["OPENAI_BASE_URL", "HF_ENDPOINT"]) || "the usual ones" },
+    {
+      subject: "endpoints",
+      detail: addresses(Object.keys(process.env).filter((name) => ENDPOINT_VARIABLE.test(name))) || "the usual ones",
+    },
     {
       subject: "keys",
       detail: KEY_VARIABLES.filter((name) => process.env[name]?.trim()).join(", ") || "none set",
@@ -92,8 +100,20 @@ async function describeMcp(file: string | undefined): Promise<string> {
 }
 
 async function describeDatabase(flags: AgentFlags, agent: Agent<unknown>): Promise<string> {
-  await withStore(flags, (store) => store.listRuns({ limit: 1 }));
-  if (agent.options.store && !flags.db) return "the agent file's own";
+  const own = flags.db ? undefined : agent.options.store;
+  // Read-only first, because opening it to write may migrate it.
+  const damage = await (own
+    ? own.findDamage?.()
+    : withStore(flags, async (store) => store.findDamage?.(), { readOnly: true }));
+  if (damage?.length) {
+    const advice = "`glassloop export --all -o saved.jsonl` saves what is readable.";
+    throw new Error(`It is damaged: ${damage.slice(0, DAMAGE_SHOWN).join("; ")}. ${advice}`);
+  }
+  await withStore(flags, async (store) => {
+    await store.listRuns({ limit: 1 });
+    await store.check?.();
+  });
+  if (own) return "the agent file's own";
   const place = databasePlace(flags.db);
   return isPostgres(place) || existsSync(place) ? withoutPassword(place) : `${place} (the first run creates it)`;
 }
@@ -127,7 +147,7 @@ async function greet(model: Model): Promise<string> {
     const secrets = model.secrets?.() ?? [];
     throw new Error(secrets.reduce((text, secret) => text.replaceAll(secret, "***"), messageOf(cause)));
   }
-  return `${model.id} answered in ${duration(Date.now() - startedAt)}`;
+  return `${placeOf(model)} answered in ${duration(Date.now() - startedAt)}`;
 }
 
 async function check(subject: string, attempt: () => Promise<string>, name?: string): Promise<Finding> {

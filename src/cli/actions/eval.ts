@@ -33,6 +33,8 @@ interface EvalFlags extends AgentFlags {
 
 /** A wrong key or a dead endpoint would otherwise be waited out for every case. */
 const OUTAGES_IN_A_ROW = 3;
+/** The file tools hide a file that starts with this. */
+const REPORT_FORMAT = "glassloop-eval-report";
 
 export async function evaluateFile(file: string, flags: EvalFlags): Promise<number> {
   const text = await readText(file);
@@ -53,7 +55,7 @@ export async function evaluateFile(file: string, flags: EvalFlags): Promise<numb
   const comparison = before && compare(before, trials);
   const verdict = verdictOn({ trials, summary, comparison }, flags.minPass);
   const report = { ...verdict, file: ran.file, setup: ran.setup, summary, comparison, trials };
-  if (flags.json) printJson(report);
+  if (flags.json) printJson({ format: REPORT_FORMAT, ...report });
   else print(reportLines(report, flags).join("\n"));
   return verdict.passed ? EXIT.completed : EXIT.failed;
 }

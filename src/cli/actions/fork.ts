@@ -21,10 +21,13 @@ export async function forkRun(idOrPrefix: string, flags: ForkFlags): Promise<num
   const { agent, run, close } = await loadAgent(flags, { allowFallback: false, carryOn: idOrPrefix });
   try {
     const from = run?.runId ?? idOrPrefix;
-    const { runId } = await fork(agent, from, { step: flags.at, model: flags.model?.[0], instructions, observation });
+    // As made already, so that a name cannot be looked up again at another address.
+    const forking = agent.with({ model: agent.models });
+    const model = (flags.model ?? run?.forkedFrom) ? agent.models[0]?.id : undefined;
+    const { runId } = await fork(forking, from, { step: flags.at, model, instructions, observation });
     if (!flags.quiet) notice(`Forked ${from} as ${runId}.`);
     const job = { resume: runId, limits: limitsOf(flags) };
-    return (await driveRun(await agentToDrive(agent, runId, flags), job, flags)).exitStatus;
+    return (await driveRun(await agentToDrive(forking, runId, flags), job, flags)).exitStatus;
   } finally {
     await close();
   }

@@ -1,6 +1,9 @@
-import { existsSync, readFileSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { Agent } from "../../index.ts";
+import { sqliteStore } from "../../stores/sqlite/index.ts";
+import { scriptedModel } from "../../testing/index.ts";
 import { project, scripted } from "../cli.test-kit.ts";
 
 test("help loads commander and nothing else of weight", async () => {
@@ -63,7 +66,7 @@ test("with no model, a key that is found is named, and pull never falls back", a
   expect([pull.status, pull.stderr]).toEqual([1, expect.not.stringContaining("stands in")]);
 });
 
-test("an agent that is served never falls back to the small model", async () => {
+test("an agent that is served never falls back to the last-resort model", async () => {
   const { baseURL } = await scripted([]);
   const { cli } = await project();
   const commands = [["serve", "--port", "0"], ["mcp"]];
@@ -110,4 +113,33 @@ test("init writes a project whose test passes at once, and overwrites nothing", 
 test("doctor tries the MCP file that it is given", async () => {
   const { status, stdout } = await (await project()).cli(["doctor", "--mcp", "missing.json"]);
   expect([status, stdout]).toEqual([1, expect.stringMatching(/✗ mcp .*missing\.json/)]);
+});
+
+test("models prints names as --model takes them", async () => {
+  const { baseURL } = await scripted([]);
+  const env = { DEEPSEEK_API_KEY: "sk-test", DEEPSEEK_BASE_URL: baseURL };
+  const { stdout } = await (await project()).cli(["models"], { env });
+  expect(stdout).toMatch(/^deepseek\/scripted\n(local\/.+\n)+$/);
+});
+
+test("doctor notices a damaged page, and export saves the rest for its owner alone", async () => {
+  const { cli, folder, read } = await project({ "all.jsonl": "{}" });
+  const file = join(folder, "runs.db");
+  const store = sqliteStore(file);
+  const agent = new Agent({ store, model: scriptedModel(() => "Noted.") });
+  for (let at = 0; at < 20; at++) await agent.run(at === 9 ? "x".repeat(20_000) : `Task ${at}`);
+  await store.close();
+  const bytes = readFileSync(file);
+  const size = bytes.readUInt16BE(16);
+  const page = Math.ceil(bytes.indexOf("x".repeat(size - 8)) / size) - 1;
+  writeFileSync(file, bytes.fill(0xff, page * size, (page + 1) * size));
+  chmodSync(file, 0o444);
+  const [doctor, exported] = await Promise.all([
+    cli(["doctor", "--db", file]),
+    cli(["export", "--all", "-o", "all.jsonl", "--db", file]),
+  ]);
+  expect([doctor.status, doctor.stdout]).toEqual([1, expect.stringMatching(/✗ database .*damaged/)]);
+  expect([exported.status, exported.stderr]).toEqual([1, expect.stringMatching(/^Left out.*thread/)]);
+  expect(new Set(read("all.jsonl").match(/Task \d+/g)).size).toBe(19);
+  expect(statSync(join(folder, "all.jsonl")).mode & 0o777).toBe(0o600);
 });

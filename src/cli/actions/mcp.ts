@@ -7,6 +7,7 @@ import { stripVTControlCharacters } from "node:util";
 import type { ServeMcpOptions } from "../../adapters/mcp-server/index.ts";
 import type { RunResult } from "../../core/index.ts";
 import { EXIT } from "../action.ts";
+import { envFile } from "../env-file.ts";
 import type { RunFlags } from "./run.ts";
 
 type McpFlags = RunFlags & Pick<ServeMcpOptions, "name" | "description" | "trustCaller">;
@@ -27,7 +28,8 @@ export function mcp(flags: McpFlags): Promise<number> {
 /** However this process ends, the channel closes, and the child stops. */
 async function relay(): Promise<number> {
   const child = spawn(process.execPath, [...process.execArgv, ...process.argv.slice(1)], {
-    env: { ...process.env, [CHANNEL_VARIABLE]: "1" },
+    // The child reads `.env` for itself, and must be able to tell what came from there.
+    env: { ...(envFile()?.shell ?? process.env), [CHANNEL_VARIABLE]: "1" },
     stdio: ["ignore", 2, 2, "pipe"],
   });
   const channel = (child.stdio[CHANNEL] as Duplex).on("error", () => {});

@@ -1,6 +1,5 @@
-import { type Memory, type MemoryKind, type StoredMemory, UsageError } from "../../core/index.ts";
+import { DEFAULT_USER, type Memory, type MemoryKind, type StoredMemory, UsageError } from "../../core/index.ts";
 import { importDocuments } from "../../memory/documents.ts";
-import { DEFAULT_USER } from "../../runtime/remembering/identity.ts";
 import { importAgent } from "../agent-file.ts";
 import { chooseEmbedder } from "../choose-embedder.ts";
 import { openMemory } from "../database.ts";

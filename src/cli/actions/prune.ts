@@ -1,5 +1,6 @@
 import { UsageError } from "../../core/index.ts";
 import { prune } from "../../stores/prune.ts";
+import { importAgent } from "../agent-file.ts";
 import { withStore } from "../database.ts";
 import type { StoreFlags } from "../flags.ts";
 import { print, printJson } from "../terminal/output.ts";
@@ -17,7 +18,8 @@ const UNIT_MS: Readonly<Record<string, number>> = { h: HOUR_MS, d: 24 * HOUR_MS,
 export async function pruneThreads(flags: PruneFlags): Promise<void> {
   const { dryRun } = flags;
   const before = momentOf(flags.before);
-  const pruned = await withStore(flags, (store) => prune(store, { before, dryRun }));
+  const memory = flags.agent === undefined ? undefined : (await importAgent(flags.agent)).options.memory;
+  const pruned = await withStore(flags, (store) => prune(store, { before, dryRun, memory }));
   if (flags.json) return printJson(pruned);
   const amount = `${counted(pruned.threadIds.length, "thread")} with ${counted(pruned.runs, "run")}`;
   print(`${dryRun ? "Would delete" : "Deleted"} ${amount} that ended before ${localTime(before.getTime())}.`);

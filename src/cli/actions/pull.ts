@@ -1,5 +1,6 @@
 import { isLocalEmbedder, localStatus, prepareLocalEmbedder, prepareLocalModel } from "../../models/local/setup.ts";
-import { fetching, isLocal } from "../choose-model.ts";
+import { fetching } from "../choose-model.ts";
+import { isLocal } from "../model-choice.ts";
 import { table } from "../terminal/layout.ts";
 import { print } from "../terminal/output.ts";
 

@@ -30,12 +30,9 @@ test("a resumed run keeps its root, and is not moved to another model", async ()
   const id = runIdIn((await cli(["run", "go", "--root", "notes", "--thread", "t", ...flags])).stderr);
   const elsewhere = await cli(["resume", id, "--approve", "all", "--thread", "other", ...flags]);
   expect([elsewhere.status, elsewhere.stderr]).toEqual([2, expect.stringContaining("is in the thread t")]);
-  for (const GLASSLOOP_MODEL of ["", "local"]) {
-    // Should the refusal ever break, the hub that is asked is this test's own.
-    const refused = await cli(["resume", id, "--approve", "all"], { env: { GLASSLOOP_MODEL, HF_ENDPOINT: baseURL } });
-    expect([refused.status, refused.stderr]).toEqual([2, expect.stringContaining("Pass the --model")]);
-  }
-  expect((await cli(["resume", id.slice(0, 5), "--approve", "all", "--thread", "t", ...flags])).status).toBe(0);
+  // Should the run ever move to the local model, the hub that is asked is this test's own.
+  const env = { GLASSLOOP_MODEL: "local", HF_ENDPOINT: baseURL };
+  expect((await cli(["resume", id.slice(0, 5), "--approve", "all", "--thread", "t"], { env })).status).toBe(0);
   expect([read("notes/a.txt"), read("a.txt")]).toEqual(["hello", undefined]);
 });
 

@@ -95,3 +95,28 @@ test("a key is not printed when an agent file throws it", async () => {
   expect(stderr).toContain("Refused: [REDACTED_PROVIDER_KEY]");
   expect(stderr).not.toContain(env.ZHIPU_API_KEY);
 });
+
+test("cancel ends a run that another process drives, which shows the text that was cut off", async () => {
+  const { flags, requests } = await scripted([{ text: "endless ".repeat(5000), delayMs: 20 }]);
+  const { cli, start } = await project();
+  const { printed, finished } = start(["run", "hi", ...flags]);
+  const [, runId] = await printed(/Run (\w+)/);
+  await expect.poll(() => requests.length, { timeout: 20_000 }).toBe(1);
+  expect(await cli(["cancel", runId.slice(0, 6)])).toMatchObject({ status: 0, stdout: `Cancelled ${runId}.\n` });
+  expect(await finished).toMatchObject({ status: 130, stdout: "", stderr: expect.stringMatching(/cut off +endless/) });
+});
+
+test("an agent with memory has one user, takes its flags, and outlives a tool's unawaited rejection", async () => {
+  const { flags, requests } = await scripted([{ tool: "leak" }, "Done."]);
+  const { cli } = await project({
+    "agent.mjs": `import { Agent, tool } from "glassloop"; import { sqliteMemory } from "glassloop/sqlite";
+      const run = async () => { Promise.reject(new Error("forgotten")); await new Promise(setImmediate); return 1; };
+      const leak = tool({ name: "leak", description: "", input: { type: "object" }, effect: "read", run });
+      export default new Agent({ tools: [leak], memory: sqliteMemory("memory.db") });`,
+  });
+  const more = ["--agent", "agent.mjs", "--no-exchanges", "--time-zone", "Asia/Shanghai", "--window", "9000"];
+  const { status, stderr } = await cli(["run", "hi", ...more, ...flags]);
+  expect([status, stderr]).toEqual([0, expect.stringMatching(/user default.*warning .*1\.1.*forgotten/s)]);
+  expect(JSON.stringify(requests[0])).toContain("Asia/Shanghai");
+  expect((await cli(["memory", "list", "--json", "--db", "memory.db"])).stdout).toBe("[]\n");
+});

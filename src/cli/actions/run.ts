@@ -9,7 +9,7 @@ export type RunFlags = AgentFlags & StartFlags & OutputFlags;
 
 export async function run(words: readonly string[], flags: RunFlags & TaskFlags): Promise<number> {
   const input = await readTask(words, flags);
-  const loaded = await loadAgent(flags, { allowFallback: true });
+  const loaded = await loadAgent(flags, { allowFallback: true, threadId: flags.thread });
   try {
     return (await driveRun(loaded.agent, { input, ...startOptions(flags, loaded) }, flags)).exitStatus;
   } finally {
@@ -17,11 +17,11 @@ export async function run(words: readonly string[], flags: RunFlags & TaskFlags)
   }
 }
 
-export function startOptions(flags: RunFlags, { agent, context }: LoadedAgent): StartOptions {
-  const { thread: threadId, user: userId, tools: allowTools, readOnly, dryRun } = flags;
+export function startOptions(flags: RunFlags, { agent, context, userId }: LoadedAgent): StartOptions {
+  const { thread: threadId, tools: allowTools, readOnly, dryRun, handOver } = flags;
   const names = agent.tools.map(({ spec }) => spec.name);
   const unknown = allowTools?.find((name) => !names.includes(name));
   if (unknown !== undefined)
     throw new UsageError(`There is no tool ${unknown}. The tools are: ${names.join(", ") || "none"}.`);
-  return { threadId, userId, allowTools, readOnly, dryRun, context };
+  return { threadId, userId, allowTools, readOnly, dryRun, context, handOver };
 }

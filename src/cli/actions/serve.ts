@@ -32,7 +32,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
   const auth = authOf(flags);
   // Before the agent loads, which may download a model.
   checkAddress({ host, auth });
-  const { agent, context, close } = await loadAgent(flags, { allowFallback: false });
+  const { agent, context, close } = await loadAgent(flags, { allowFallback: false, serving: true });
   try {
     const log = jsonLog();
     const signalled = untilSignalled();

@@ -1,4 +1,4 @@
-import { type RunEvent, type RunResult, resultOf, UsageError } from "../../core/index.ts";
+import { type ModelInfo, type RunEvent, type RunResult, resultOf, type Store, UsageError } from "../../core/index.ts";
 import { findRun, withStore } from "../database.ts";
 import type { AgentFlags } from "../flags.ts";
 import { printOutcome } from "../outcome.ts";
@@ -19,16 +19,25 @@ export async function show(idOrPrefix: string, flags: ShowFlags): Promise<void> 
   const { step } = flags;
   if (flags.request && step === undefined) throw new UsageError("--request needs the step: add --step N.");
   await withStore(flags, async (store) => {
-    const { runId } = await findRun(store, idOrPrefix);
+    const { runId, threadId } = await findRun(store, idOrPrefix);
     if (flags.request && step) return (await import("./request.ts")).printRequest(store, runId, step, flags);
     if (flags.events) for (const event of ofStep(await store.readRun(runId), step)) print(safeJson(event));
-    else printRun(await storedEvents(store, runId), flags);
+    else printRun(await storedEvents(store, runId), await modelsAtStart(store, threadId, runId), flags);
   });
 }
 
-function printRun(events: readonly RunEvent[], flags: ShowFlags): void {
+async function modelsAtStart(store: Store, threadId: string, runId: string): Promise<readonly ModelInfo[]> {
+  const events = await store.readThread(threadId);
+  const earlier = events.slice(
+    0,
+    events.findIndex((event) => event.runId === runId),
+  );
+  return earlier.findLast((event) => event.type === "agent.configured")?.config.models ?? [];
+}
+
+function printRun(events: readonly RunEvent[], models: readonly ModelInfo[], flags: ShowFlags): void {
   const { step, json, full = step !== undefined } = flags;
-  const trace = terminalTrace(full);
+  const trace = terminalTrace(full, models);
   const wanted = new Set(json ? [] : ofStep(events, step));
   note(events.flatMap((event) => (wanted.has(event) ? trace.linesOf(event) : trace.skip(event))));
   if (!trace.run) return;

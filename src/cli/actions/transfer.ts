@@ -1,13 +1,16 @@
-import { createWriteStream } from "node:fs";
+import { createWriteStream, fchmodSync, fstatSync } from "node:fs";
 import { rename, rm, stat } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
-import { foldAll, type Memory, messageOf, type Store, UsageError } from "../../core/index.ts";
+import { foldAll, isStoreError, type Memory, messageOf, type Store, UsageError } from "../../core/index.ts";
 import { exampleOf } from "../../inspect/transfer/example.ts";
-import { exportAll, exportRun } from "../../inspect/transfer/export.ts";
+import { type ExportOptions, exportAll, exportRun } from "../../inspect/transfer/export.ts";
 import { importJournal } from "../../inspect/transfer/import.ts";
+import { createRedactor } from "../../safety/index.ts";
+import { EXIT } from "../action.ts";
 import { importAgent } from "../agent-file.ts";
-import { findRun, openMemory, openStore, withStore } from "../database.ts";
+import { findRun, type OpenOptions, openMemory, openStore, withStore } from "../database.ts";
 import type { StoreFlags } from "../flags.ts";
+import { keysInEnvironment } from "../process.ts";
 import { STANDARD_INPUT } from "../read-input.ts";
 import { notice, print, printJson } from "../terminal/output.ts";
 import { counted, safeJson, safeText } from "../terminal/text.ts";
@@ -21,27 +24,46 @@ interface ExportFlags extends StoreFlags {
 
 type Lines = AsyncIterable<string> | Iterable<string>;
 
-export async function exportJournal(idOrPrefix: string | undefined, flags: ExportFlags): Promise<void> {
+export async function exportJournal(idOrPrefix: string | undefined, flags: ExportFlags): Promise<number> {
   const { all = false, withSecrets, output } = flags;
   if (all === (idOrPrefix !== undefined)) throw new UsageError("Name a run, or pass --all for everything.");
-  await withStore(flags, async (store) => {
-    if (idOrPrefix !== undefined) {
-      const { runId } = await findRun(store, idOrPrefix);
-      return write(
-        flags.asExample ? [await exampleText(store, runId)] : exportRun(store, runId, { withSecrets }),
-        output,
-      );
-    }
-    const memory = await memoryOf(flags, false);
-    try {
-      if ((await store.listRuns({ limit: 1 })).length === 0 && !(await memory?.users())?.length) {
-        throw new UsageError("This database holds nothing to export. Name another with --db.", "not_found");
-      }
-      await write(exportAll(store, { memory, withSecrets }), output);
-    } finally {
-      await memory?.close();
-    }
+  const rules = flags.agent === undefined ? undefined : (await importAgent(flags.agent)).options.redact;
+  const options = { withSecrets, redactor: createRedactor(rules || undefined, keysInEnvironment()) };
+  const work = async (store: Store): Promise<number> => {
+    if (idOrPrefix === undefined) return exportEverything(store, flags, options);
+    const { runId } = await findRun(store, idOrPrefix);
+    await write(flags.asExample ? [await exampleText(store, runId)] : exportRun(store, runId, options), output);
+    return EXIT.completed;
+  };
+  return withStore(flags, work, { readOnly: true });
+}
+
+/** What a damaged database still holds is written all the same, and the status says that it is not all. */
+async function exportEverything(store: Store, flags: ExportFlags, options: ExportOptions): Promise<number> {
+  let isWhole = true;
+  const onUnreadable = (what: string): void => {
+    isWhole = false;
+    notice(`Left out, as it cannot be read: ${what}`);
+  };
+  const memory = await memoryOf(flags, { readOnly: true }).catch((error: unknown) => {
+    if (!isStoreError(error)) throw error;
+    return void onUnreadable(`the memories (${messageOf(error)})`);
   });
+  try {
+    // A database that cannot even say so is damaged, not empty.
+    if (await isEmpty(store, memory).catch(() => false)) {
+      throw new UsageError("This database holds nothing to export. Name another with --db.", "not_found");
+    }
+    await write(exportAll(store, { ...options, memory, onUnreadable }), flags.output);
+  } finally {
+    await memory?.close();
+  }
+  if (!isWhole) notice("The database is damaged. The export holds all the rest, and can be imported into a new one.");
+  return isWhole ? EXIT.completed : EXIT.failed;
+}
+
+async function isEmpty(store: Store, memory: Memory | undefined): Promise<boolean> {
+  return (await store.listRuns({ limit: 1 })).length === 0 && !(await memory?.users())?.length;
 }
 
 async function exampleText(store: Store, runId: string): Promise<string> {
@@ -77,6 +99,9 @@ async function checkReplaceable(file: string): Promise<void> {
 }
 
 async function writeOut(lines: Lines): Promise<void> {
+  // The shell has made the file, as in `export --all > all.jsonl`, for anyone to read.
+  const target = fstatSync(process.stdout.fd);
+  if (target.isFile() && target.uid === process.getuid?.()) fchmodSync(process.stdout.fd, 0o600);
   await pipeline(lines, safely, process.stdout, { end: false }).catch((error: NodeJS.ErrnoException) => {
     // A reader may leave early, as `head` does.
     if (error.code !== "EPIPE") throw error;
@@ -92,12 +117,13 @@ export async function importFile(file: string, flags: StoreFlags & { readonly js
     throw new UsageError(`There is no file ${file}.`, "not_found");
   }
   const store = await openStore(flags, { create: true });
-  const memory = await memoryOf(flags, true);
+  const memory = await memoryOf(flags, { create: true });
   try {
     const imported = await importJournal(store, file === STANDARD_INPUT ? process.stdin : file, { memory });
     const { threads, unchanged, memories, withoutSecrets } = imported;
     for (const runId of withoutSecrets) {
-      notice(`${runId} can be resumed, but cannot write its redacted values: export it with --with-secrets for that.`);
+      const advice = "To move it whole, import an export made with --with-secrets into a database that lacks it.";
+      notice(`${runId} can be resumed, but lacks values that its export left out. ${advice}`);
     }
     if (flags.json) return printJson(imported);
     const known = unchanged > 0 ? ` ${counted(unchanged, "thread was", "threads were")} here already.` : "";
@@ -109,7 +135,7 @@ export async function importFile(file: string, flags: StoreFlags & { readonly js
 }
 
 /** With no embedder: a memory's vector is made where it is next searched. */
-async function memoryOf(flags: StoreFlags, create: boolean): Promise<Memory | undefined> {
+async function memoryOf(flags: StoreFlags, options: OpenOptions): Promise<Memory | undefined> {
   const own = flags.agent && !flags.db ? (await importAgent(flags.agent)).options : undefined;
-  return own?.memory ?? openMemory(flags, { create });
+  return own?.memory ?? openMemory(flags, options);
 }

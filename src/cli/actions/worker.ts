@@ -20,7 +20,7 @@ export async function worker(flags: WorkerFlags): Promise<number> {
   const store = await openStore(flags);
   // Before the agent loads, which may download a model.
   requireConnections(store);
-  const { agent, close } = await loadAgent(flags, { allowFallback: false, store });
+  const { agent, close } = await loadAgent(flags, { allowFallback: false, serving: true, store });
   const log = jsonLog();
   const signalled = untilSignalled();
   const running = await startWorker(agent, {

@@ -16,6 +16,14 @@ export function declare(program: Command): void {
     .option("--list", "list the names, and fetch nothing")
     .action(action(async (name, flags) => (await import("../actions/pull.ts")).pull(name, flags)));
 
+  program
+    .command("models")
+    .description("list the models that a provider offers, as --model takes them")
+    .argument("[provider]", "such as deepseek, ollama or local (default: each whose key is set, and local)")
+    .option("--base-url <url>", "ask this OpenAI-compatible endpoint")
+    .option("--json", "print JSON")
+    .action(action(async (provider, flags) => (await import("../actions/models.ts")).models(provider, flags)));
+
   const doctor = program
     .command("doctor")
     .description("check versions, proxy, keys, the database and whether the model answers")

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { action } from "../action.ts";
-import { collect, collectList, withAgentFlags, withOutputFlags, withStartFlags } from "../flags.ts";
+import { collect, collectList, withAgentFlags, withOutputFlags, withStartFlags, withStoreFlags } from "../flags.ts";
 
 export function declare(program: Command): void {
   const run = program
@@ -29,6 +29,14 @@ export function declare(program: Command): void {
     .option("--thread <id>", "refuse a run that is not in this conversation")
     .action(action(async (id, flags) => (await import("../actions/resume.ts")).resume(id, flags)));
   withOutputFlags(withAgentFlags(resume));
+
+  const cancel = program
+    .command("cancel")
+    .description("end a run for good, whichever process drives it")
+    .argument("<run>", "a run's id, or the start of it")
+    .option("--json", "print JSON")
+    .action(action(async (id, flags) => (await import("../actions/cancel.ts")).cancel(id, flags)));
+  withStoreFlags(cancel);
 
   const chat = program
     .command("chat")

@@ -41,6 +41,12 @@ export function rowsOf(event: JournalEvent, run: RunState): Row[] {
         : [warning("retry", `in ${duration(event.retryInMs)}: ${event.reason.message}`)];
     case "model.replied":
       return replyRows(event, run);
+    case "model.interrupted":
+      return event.text.trim() ? [{ label: "cut off", colour: "yellow", text: event.text.trim() }] : [];
+    case "aside.finished":
+      return event.reason ? [warning("warning", `the ${event.purpose} request failed: ${event.reason.message}`)] : [];
+    case "images.omitted":
+      return [warning("warning", `${counted(event.images.length, "image")} left out, as the provider refused`)];
     case "protocol.switched":
       return [warning("protocol", `${event.model} moves to ${event.protocol}: ${event.why}`)];
     case "output.checked":

@@ -1,6 +1,7 @@
-import { openCalls, type RunEvent, type RunState, sliceText } from "../../core/index.ts";
+import { type ModelInfo, openCalls, type RunEvent, type RunState, sliceText } from "../../core/index.ts";
 import { clip, wrap } from "../terminal/layout.ts";
 import { canRedraw, columnsOf, note, notice, paint, showTransient } from "../terminal/output.ts";
+import { progressBar } from "../terminal/progress.ts";
 import { dotted, safeLine, safeText } from "../terminal/text.ts";
 import { Trace } from "./trace.ts";
 
@@ -16,8 +17,8 @@ export interface LiveOptions {
   readonly justTyped?: boolean;
 }
 
-export function terminalTrace(full?: boolean): Trace {
-  return new Trace({ columns: columnsOf(process.stderr), full });
+export function terminalTrace(full?: boolean, models?: readonly ModelInfo[]): Trace {
+  return new Trace({ columns: columnsOf(process.stderr), full }, models);
 }
 
 /**
@@ -29,9 +30,11 @@ export class LiveTrace {
   readonly #options: LiveOptions;
   #streamed = { text: "", isReasoning: false };
   #changedAt = Date.now();
+  /** Set while a local model reads its prompt. */
+  #readingBar?: ReturnType<typeof progressBar>;
 
-  constructor(options: LiveOptions) {
-    this.#trace = terminalTrace(options.full);
+  constructor(options: LiveOptions, models: readonly ModelInfo[]) {
+    this.#trace = terminalTrace(options.full, models);
     this.#options = options;
   }
 
@@ -54,6 +57,12 @@ export class LiveTrace {
   #hear(event: RunEvent): void {
     let inner = event;
     while (inner.type === "subagent.relayed") inner = inner.event;
+    if (inner.type === "prompt.read") {
+      this.#readingBar ??= progressBar("items");
+      this.#readingBar({ label: "Reading the prompt", done: inner.done, total: inner.total });
+      return;
+    }
+    this.#readingBar = undefined;
     // Sub-agents may stream side by side, which would mix their words.
     if (inner.type === "text.streamed" || inner.type === "reasoning.streamed") {
       if (inner === event) this.#stream(inner.text, inner.type === "reasoning.streamed");
@@ -79,7 +88,7 @@ export class LiveTrace {
 
   #draw(): void {
     const { run } = this.#trace;
-    if (!run || run.ending) return;
+    if (!run || run.ending || this.#readingBar) return;
     const columns = Math.max(2, columnsOf(process.stderr) - 4);
     const height = Math.max(1, Math.min(STREAMED_LINES, (process.stderr.rows || 24) - 3));
     const { text, isReasoning } = this.#streamed;

@@ -1,3 +1,4 @@
+import { withMasks } from "../../adapters/offer.ts";
 import type { Pending } from "../../core/index.ts";
 import { sourceText } from "./describe.ts";
 import { heading, type Layout, layOut, type Row } from "./rows.ts";
@@ -15,7 +16,7 @@ export function pendingLines(pending: Pending, layout: Layout): string[] {
   return [
     "",
     ...heading("yellow", title, "", layout),
-    ...rowsOf(pending).flatMap((row) => layOut(revealed(row), layout)),
+    ...rowsOf(pending).flatMap((row) => layOut(revealed({ ...row, text: withMasks(row.text, pending) }), layout)),
   ];
 }
 
@@ -32,7 +33,9 @@ function rowsOf(pending: Pending): Row[] {
     })),
   ];
   if (pending.type !== "approval") return rows;
-  const { address, preview, taintedBy = [], taintedValues = [] } = pending;
+  const { changed, validated, address, preview, taintedBy = [], taintedValues = [] } = pending;
+  if (changed) rows.unshift({ label: "changed", colour: "red", text: `since it was approved: ${changed.join(", ")}` });
+  if (validated !== undefined) rows.push({ label: "runs with", text: JSON.stringify(validated) });
   if (address) rows.push({ label: "address", text: address });
   if (preview) rows.push({ label: "preview", text: preview, diff: true });
   if (taintedBy.length > 0)

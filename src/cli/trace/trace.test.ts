@@ -143,3 +143,13 @@ test("a request for approval hides no invisible character", async () => {
   const { result } = await watch(new Agent({ model, tools: [send] }));
   expect(pendingLines(result.pending[0], PIPE)).toContain('  arguments   to: "a\\u{200b}\\u{e0041}"');
 });
+
+test("a request shows masks for placeholders, and what changed since it was approved", () => {
+  const asked = { type: "approval", id: "1.1", request: 9, tool: "book", approver: "user", why: "It writes." };
+  const input = { id: "[REDACTED_ID_1]" };
+  const masked = { "[REDACTED_ID_1]": "110105****002X" };
+  const shown = { input, masked, preview: `For ${input.id}`, changed: ["preview"], validated: { ...input, seats: 2 } };
+  const text = pendingLines({ ...asked, ...shown }, PIPE).join("\n");
+  expect(text).toMatch(/changed +since it was approved: preview.*runs with +{"id":"110105\*+002X","seats":2}/s);
+  expect(text).not.toContain("REDACTED");
+});

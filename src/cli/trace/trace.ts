@@ -4,6 +4,7 @@ import {
   fold,
   isJournalled,
   type JournalEvent,
+  type ModelInfo,
   type RunEvent,
   type RunState,
   stepsSpent,
@@ -26,6 +27,8 @@ const ENDINGS: Readonly<Record<EndStatus, readonly [string, Colour]>> = {
 /** Turns one run's events into lines. It knows nothing else, so a stored run reads as the live one did. */
 export class Trace {
   readonly #layout: Layout;
+  readonly #models: readonly ModelInfo[];
+  readonly #shownAddresses = new Set<string>();
   readonly #subagents = new Map<string, Trace>();
   #thread: ThreadState = EMPTY_THREAD;
   /** A step's heading waits for the reply, so that it can hold the time and tokens, unless a row comes first. */
@@ -34,8 +37,10 @@ export class Trace {
   /** Worth a row only if another model takes over. Otherwise the ending says it. */
   #lastFailure?: JournalEvent<"model.failed">;
 
-  constructor(layout: Layout) {
+  /** `models` are the thread's, which a run's own events give only if they changed. */
+  constructor(layout: Layout, models: readonly ModelInfo[] = []) {
     this.#layout = layout;
+    this.#models = models;
   }
 
   get run(): RunState | undefined {
@@ -61,6 +66,7 @@ export class Trace {
   /** Takes in an event whose lines are not wanted. */
   skip(event: RunEvent): [] {
     this.linesOf(event);
+    this.#shownAddresses.clear();
     this.#shownModel = undefined;
     return [];
   }
@@ -78,11 +84,15 @@ export class Trace {
         return heading("bold", `● Run ${run.runId}`, dotted(run.userId && `user ${run.userId}`, policy), this.#layout);
       }
       case "run.resumed":
+        this.#shownAddresses.clear();
         this.#shownModel = undefined;
         return heading("bold", "● Resumed", "", this.#layout);
       case "step.started":
         this.#untitledStep = `Step ${event.step}${event.last ? ", the last allowed" : ""}`;
         return [];
+      case "model.requested":
+      case "aside.requested":
+        return this.#address(event.model);
       case "model.replied":
         return this.#replied(event, run);
       case "run.finished":
@@ -92,6 +102,14 @@ export class Trace {
       default:
         return [];
     }
+  }
+
+  /** Said before the first request goes there, since that may never be answered. */
+  #address(model: string): string[] {
+    const { address, ownAddress } = (this.#thread.config?.models ?? this.#models).find(({ id }) => id === model) ?? {};
+    if (!address?.includes("://") || ownAddress || this.#shownAddresses.has(address)) return [];
+    this.#shownAddresses.add(address);
+    return layOut({ label: "sent to", colour: "yellow", text: address }, this.#layout);
   }
 
   #replied(event: JournalEvent<"model.replied">, run: RunState): string[] {

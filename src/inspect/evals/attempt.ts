@@ -1,16 +1,22 @@
 import { mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { foldAll, type Json, type JsonObject, type RunResult, type ToolContext } from "../../core/index.ts";
+import {
+  DEFAULT_USER,
+  foldAll,
+  type Json,
+  type JsonObject,
+  type RunResult,
+  type ToolContext,
+} from "../../core/index.ts";
 import type { Agent } from "../../runtime/agent.ts";
-import { DEFAULT_USER } from "../../runtime/remembering/identity.ts";
-import { usesMemory } from "../../runtime/uses-memory.ts";
+import { changingSubagents, usesMemory } from "../../runtime/agent-tree.ts";
+import type { AgentOptions } from "../../runtime/options.ts";
 import { withFileRoot } from "../../tools/builtin/files/root.ts";
 import { execute } from "../../tools/execute.ts";
 import type { EvalCase, StateCheck, ValueCheck } from "./case.ts";
 import type { Attempt } from "./check-run.ts";
 import { faultsOfValue } from "./check-value.ts";
-import { replacingMemory } from "./trial-memory.ts";
 
 export interface AttemptOptions {
   readonly userId?: string;
@@ -37,7 +43,9 @@ export async function attemptCase(
         userId,
         memories.map((text) => ({ text })),
       );
-      return await runAndCheck(agent.with(replacingMemory(agent.options, memory)), evalCase, root, {
+      const replaced = (own: AgentOptions<unknown>): AgentOptions<unknown> => ({ memory: own.memory && memory });
+      const tools = changingSubagents(agent.options.tools, replaced);
+      return await runAndCheck(agent.with({ ...replaced(agent.options), tools }), evalCase, root, {
         ...options,
         userId,
       });

@@ -1,6 +1,6 @@
 import { UsageError } from "../../core/index.ts";
 import type { Agent } from "../../runtime/agent.ts";
-import { usesMemory } from "../../runtime/uses-memory.ts";
+import { usesMemory } from "../../runtime/agent-tree.ts";
 import { listed } from "../text.ts";
 import { attemptCase } from "./attempt.ts";
 import { caseSchema, type EvalCase, problemsOf } from "./case.ts";

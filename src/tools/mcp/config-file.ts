@@ -9,13 +9,16 @@ import type { McpServerConfig, McpServers } from "./config.ts";
 import { type Environment, fillIn, type Scope, Unsupported, variablesNamedIn, workspaceOf } from "./variables.ts";
 
 export interface McpFileOptions {
-  /** The variables for a server whose `url` is made of the named ones. The default is the process's. */
+  /** The variables for a server whose host is given by the named ones. The default is the process's. */
   readonly envFor?: (addressVariables: readonly string[]) => Environment;
   /** Hears of each server that is left out. The default is a process warning. */
   readonly onWarning?: (message: string) => void;
 }
 
 type Entry = McpServerConfig & { readonly envFile?: string; readonly sandboxEnabled?: boolean };
+
+/** An address up to its path. A variable within it may have a default that holds a slash. */
+const ORIGIN = /^(?:\w+:\/\/)?(?:\$\{[^}]*\}|[^/?])*/;
 
 export function readMcpConfig(file: string): McpServers {
   return parseMcpConfig(readPrivate(file), file);
@@ -30,7 +33,7 @@ export function parseMcpConfig(text: string, file: string, options: McpFileOptio
   const servers = Object.entries(entries).flatMap(([name, entry]) => {
     const { disabled, url = "" } = isJsonObject(entry) ? entry : ({} as JsonObject);
     if (disabled === true) return [];
-    const env = envFor(variablesNamedIn(String(url)));
+    const env = envFor(variablesNamedIn(ORIGIN.exec(String(url))?.[0] ?? ""));
     try {
       const { data, error } = entrySchema({ env, inputs, workspace: workspace ?? process.cwd() }).safeParse(entry);
       if (data) return [[name, serverOf(data, workspace)]];
@@ -72,9 +75,7 @@ function serverOf({ envFile, sandboxEnabled, ...server }: Entry, workspace: stri
 
 /** Other programs keep settings of their own in the same entries, so unknown keys are dropped, not refused. */
 function entrySchema(scope: Scope): z.ZodType<Entry> {
-  const text = z
-    .string()
-    .transform((value, context) => fillIn(value, scope, (name) => context.addIssue(`the variable ${name} is not set`)));
+  const text = z.string().transform((value, context) => fillIn(value, scope, (name) => context.addIssue(unset(name))));
   const word = z.preprocess((value) => (["number", "boolean"].includes(typeof value) ? String(value) : value), text);
   const milliseconds = z.number().positive();
   const overrides = z.strictObject({
@@ -109,6 +110,10 @@ function entrySchema(scope: Scope): z.ZodType<Entry> {
       disabled: z.boolean(),
     })
     .partial();
+}
+
+function unset(name: string): string {
+  return `the variable ${name} is not set${name in process.env ? " where the server's address is" : ""}`;
 }
 
 /** Such files hold keys, and name programs that will be started, so the file tools are kept from them. */

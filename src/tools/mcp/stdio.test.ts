@@ -74,6 +74,8 @@ describe("a server with bad habits", () => {
     expect(mcp.tools.map(({ spec }) => spec.name).join()).toBe("a__pids,a__die,a__hang,a__refuse,a__misfit,b__pids");
     expect(await call(mcp, "a__pids")).not.toBe(await call(mcp, "b__pids"));
     expect(await call(mcp, "a__misfit")).toBe("done");
+    const odd = { slug: "a_b-c", flags: "A", link: "https://zh.wikipedia.org/wiki/北京" };
+    expect(await named(mcp, "a__pids").validate(odd)).toEqual({ ok: true, value: odd });
   });
 
   test("dying or hanging in a write is an unknown outcome, a refusal is not, and the next call restarts it", async () => {

@@ -1,5 +1,6 @@
 import type * as Sdk from "@modelcontextprotocol/client";
-import { type Tool, UsageError } from "../../core/index.ts";
+import { type JsonSchema, type Tool, UsageError } from "../../core/index.ts";
+import { outsideSchema } from "../schema.ts";
 import { tool } from "../tool.ts";
 import { CALL_TIMEOUT_MS, type ToolOverrides } from "./config.ts";
 import type { Connection } from "./connection.ts";
@@ -24,7 +25,6 @@ export async function toolsOf(server: Connection): Promise<Tool[]> {
 
 function toolOf(server: Connection, listed: Sdk.Tool, overrides?: ToolOverrides): Tool {
   const { prefix = `${server.name}__`, timeoutMs = CALL_TIMEOUT_MS, trustAnnotations } = server.config;
-  const { $schema: _dialect, ...input } = listed.inputSchema as Record<string, unknown>;
   return tool({
     name: prefix + listed.name,
     description: listed.description ?? listed.title ?? "",
@@ -32,7 +32,7 @@ function toolOf(server: Connection, listed: Sdk.Tool, overrides?: ToolOverrides)
     healthCheck: healthCheckOf(server),
     ...(trustAnnotations === true ? claimedEffect(listed.annotations) : { effect: "write" }),
     ...overrides,
-    input,
+    input: outsideSchema(listed.inputSchema as JsonSchema),
     run: async (values, { signal }) => dataOf(await server.call(listed, values, signal)),
   });
 }

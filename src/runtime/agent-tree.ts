@@ -1,0 +1,27 @@
+import type { Tool } from "../core/index.ts";
+import { Agent } from "./agent.ts";
+import { type DelegatingTool, isDelegating } from "./delegation.ts";
+import type { AgentOptions } from "./options.ts";
+
+type Options = AgentOptions<unknown>;
+
+/** Whether an agent or any of its sub-agents has long-term memory, so that its runs need a user. */
+export function usesMemory({ memory, tools = [] }: Pick<Options, "memory" | "tools">): boolean {
+  const reaches = (tool: Tool | undefined): boolean =>
+    tool !== undefined && ((isDelegating(tool) && usesMemory(tool.agent.options)) || reaches(tool.fallback));
+  return memory !== undefined || tools.some(reaches);
+}
+
+/** The same tools, with some options changed in each sub-agent behind them, at any depth. */
+export function changingSubagents(tools: Options["tools"], changesTo: (own: Options) => Options): Options["tools"] {
+  const changed = (tool: Tool): Tool => {
+    const fallback = tool.fallback && changed(tool.fallback);
+    if (!isDelegating(tool)) return fallback === tool.fallback ? tool : { ...tool, fallback };
+    const own = tool.agent.options;
+    const copy = new Agent({ ...own, ...changesTo(own), tools: changingSubagents(own.tools, changesTo) });
+    const { agent, delegate } = copy.asTool({ name: tool.spec.name }) as DelegatingTool;
+    agent.origin = tool.agent.origin;
+    return Object.assign({ ...tool, fallback }, { agent, delegate });
+  };
+  return tools?.map(changed);
+}
