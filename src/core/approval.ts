@@ -1,4 +1,4 @@
-import type { ApprovalRequest, RunPolicy } from "./events.ts";
+import type { ApprovalRequest, Premise, RunPolicy } from "./events.ts";
 import type { RunningThread } from "./fold.ts";
 import { type Failure, failure, READ_RESULT_TOOL } from "./observation.ts";
 import { type CallState, specOf, type ThreadState } from "./state.ts";
@@ -45,15 +45,29 @@ export function mayStartEarly(thread: RunningThread, call: CallState): boolean {
 export function approvalNeeded(
   thread: RunningThread,
   spec: ToolSpec,
-  call: Pick<CallState, "input" | "approved" | "verdict">,
+  call: Pick<CallState, "input" | "approved" | "verdict" | "changed">,
   taint: readonly TaintSource[],
 ): ApprovalRequest | undefined {
   if (call.approved || !call.verdict?.ok) return undefined;
   const { address, needsApproval } = call.verdict;
-  const why = reasonToAsk(thread, spec, { address, needsApproval, tainted: taint.length > 0 });
+  const { changed } = call;
+  const why = changed
+    ? reasonToAskAgain(changed)
+    : reasonToAsk(thread, spec, { address, needsApproval, tainted: taint.length > 0 });
   if (!why) return undefined;
-  if (taint.length === 0) return { why, address };
-  return { why, address, taintedBy: taint, taintedValues: taintedValues(thread.evidence, call.input) };
+  if (taint.length === 0) return { why, address, changed };
+  return { why, address, changed, taintedBy: taint, taintedValues: taintedValues(thread.evidence, call.input) };
+}
+
+const PREMISES: Readonly<Record<Premise, string>> = {
+  input: "what the tool would be given",
+  preview: "its preview",
+  approver: "who may approve it",
+};
+
+function reasonToAskAgain(changed: readonly Premise[]): string {
+  const what = changed.map((premise) => PREMISES[premise]).join(" and ");
+  return `This call was approved, but ${what} changed after it was shown. Look at it again.`;
 }
 
 function reasonToAsk(

@@ -19,18 +19,21 @@ export interface Pinned {
   readonly taskSeq: number;
   /** A summary of a tainted thread is untrusted text itself. */
   readonly tainted: boolean;
+  /** It was made by the first release, whose requests must be rebuilt in its words. */
+  readonly firstRelease?: boolean;
 }
 
 const LEADS = {
   summary: "A summary of the earlier turns and steps, which are no longer shown. It is background, not a new task:",
-  index: `The latest calls that are no longer shown. ${READ_RESULT_TOOL} gives any earlier result again:`,
+  index: `The latest calls that are no longer shown. ${READ_RESULT_TOOL} gives any earlier result by its ref, or finds refs with {"find":"text"}:`,
+  firstIndex: `The latest calls that are no longer shown. ${READ_RESULT_TOOL} gives any earlier result again:`,
   nothing: "Earlier turns are no longer shown.",
 } as const;
 
 export function applyCompaction(
   history: readonly Message[],
   { strategy, through, summary, index }: Pick<Compaction, "strategy" | "through" | "summary" | "index">,
-  { taskSeq, tainted }: Pinned,
+  { taskSeq, tainted, firstRelease }: Pinned,
 ): Message[] {
   // Cutting at a message that is not a result is what keeps every call with its results.
   const firstKept = history.findIndex((message) => message.role !== "tool" && message.seq > through);
@@ -38,10 +41,12 @@ export function applyCompaction(
   const recent = history.slice(old.length);
   if (strategy === "mask") return [...old.map((each) => (each.role === "tool" ? mask(each) : each)), ...recent];
   const task = old.filter((message) => message.role === "user" && message.seq === taskSeq);
-  const kept = [...task, ...recent];
+  // The task holds the time at which it was given, so a later one must stay with it.
+  const clock = history.findLast(({ parts: [first] }) => first?.type === "text" && first.note === "date");
+  const kept = [...task, ...(clock && clock.seq > taskSeq && old.includes(clock) ? [clock] : []), ...recent];
   const parts = [
     ...section("summary", summary ?? earlierIn(old).summary, tainted),
-    ...section("index", index, tainted),
+    ...section("index", index, tainted, firstRelease ? LEADS.firstIndex : undefined),
   ];
   // Some providers refuse a history that opens with the model's turn.
   if (parts.length === 0 && kept[0]?.role === "assistant") parts.push(note(LEADS.nothing));
@@ -60,8 +65,13 @@ export function earlierIn([first]: readonly Message[]): { readonly summary: stri
   return { summary: from("summary"), index: from("index") };
 }
 
-function section(source: "summary" | "index", text: string | undefined, tainted: boolean): TextPart[] {
-  return text ? [note(LEADS[source]), { ...note(text), source, ...(tainted && { untrusted: true }) }] : [];
+function section(
+  source: "summary" | "index",
+  text: string | undefined,
+  tainted: boolean,
+  lead: string = LEADS[source],
+): TextPart[] {
+  return text ? [note(lead), { ...note(text), source, ...(tainted && { untrusted: true }) }] : [];
 }
 
 function note(text: string): TextPart {

@@ -2,7 +2,7 @@ import { approvalNeeded, refusalOf } from "./approval.ts";
 import { type Effect, record } from "./effects.ts";
 import type { RunningThread } from "./fold.ts";
 import { failure, type Observation } from "./observation.ts";
-import { type CallState, openCalls, type StepState, specOf } from "./state.ts";
+import { approverOf, type CallState, openCalls, type StepState, specOf } from "./state.ts";
 
 /** Moves each call of a step along. All go in parallel but the writes, which go one at a time, in order. */
 export function advanceCalls(thread: RunningThread, step: StepState): Effect[] {
@@ -16,7 +16,9 @@ export function advanceCalls(thread: RunningThread, step: StepState): Effect[] {
     const doomed = spoiler && !mayHaveWritten(thread, call);
     const effect = doomed ? abandon(thread, call, `${spoiler.tool} failed`) : advance(thread, step, call);
     const writes = specOf(thread, call.tool)?.effect === "write";
-    if (effect && !(effect.type === "runCall" && writes && writeAhead)) effects.push(effect);
+    // An approved write is checked in its turn, since a write before it may change what it would do.
+    const takesTurn = effect?.type === "runCall" || (effect?.type === "checkCall" && call.approved);
+    if (effect && !(takesTurn && writes && writeAhead)) effects.push(effect);
     writeAhead ||= writes;
   }
   return effects;
@@ -28,7 +30,8 @@ function advance(thread: RunningThread, step: StepState, call: CallState): Effec
   if (status === "running" || status === "waiting") return undefined;
   if (call.settledBy) return observe(call, settlement(call, call.settledBy));
   if (status === "interrupted") {
-    return record({ type: "outcome.lost", callId, why: "The process stopped while this write was running." });
+    const shown = { approver: approverOf(thread, tool), input: call.input, masked: call.shown?.masked };
+    return record({ type: "outcome.lost", callId, why: "The process stopped while this write was running.", ...shown });
   }
   const refusal = refusalOf(thread, call);
   if (refusal) return observe(call, refusal);

@@ -1,3 +1,4 @@
+import { mayHaveArrived } from "./lost-requests.ts";
 import type { Usage } from "./usage.ts";
 
 /** The caller asked for something that cannot be done. The message says what to do instead. */
@@ -79,7 +80,7 @@ export class ToolError extends Error {
   readonly hint?: string;
   /** False when trying again cannot help, which also keeps the failure from tripping the circuit breaker. */
   readonly retryable: boolean;
-  /** The write may have taken effect, as when a connection broke after the request was sent. A person is asked. */
+  /** The write may have taken effect, so a person is asked. The default is what its `cause` shows. */
   readonly outcomeUnknown: boolean;
 
   constructor(
@@ -89,7 +90,7 @@ export class ToolError extends Error {
     super(message, details);
     this.hint = details.hint;
     this.retryable = details.retryable ?? false;
-    this.outcomeUnknown = details.outcomeUnknown ?? false;
+    this.outcomeUnknown = details.outcomeUnknown ?? mayHaveArrived(details.cause);
   }
 }
 

@@ -139,6 +139,8 @@ export interface Ending {
   readonly output?: Json;
   /** The output is the caller's fallback, not the model's. */
   readonly fallback?: boolean;
+  /** For each redaction placeholder in the output, a form that a person can recognise. */
+  readonly masked?: Shown["masked"];
 }
 
 /** Each event type, and what it holds. */
@@ -158,6 +160,8 @@ export interface EventData {
     /** The time that it is told, as in "07:00 Asia/Shanghai (UTC+08:00)". */
     readonly time?: string;
     readonly timeZone?: string;
+    /** On a thread's first run: the marker of the fences around untrusted text. */
+    readonly fence?: string;
     readonly userId?: string;
     readonly context?: Json;
     readonly policy?: RunPolicy;
@@ -169,7 +173,7 @@ export interface EventData {
     readonly copyOf?: string;
   };
   /** A driver took the run up again. Whatever was running before is no longer. */
-  "run.resumed": { readonly limits?: Partial<Limits>; readonly queued?: boolean };
+  "run.resumed": { readonly limits?: Partial<Limits>; readonly queued?: boolean; readonly fence?: string };
   /** The events before this one are a copy of another run's. `step` is the first that is the fork's own. */
   "run.forked": {
     readonly from: string;

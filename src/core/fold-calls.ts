@@ -17,21 +17,25 @@ export function foldCallEvent(thread: RunningThread, event: CallEvent): RunningT
   const [callId = ""] = event.callId.split("/", 1);
   const call = findCall(thread.run, callId);
   if (event.type === "tool.reported") {
-    const awaited = event.ofRun === thread.run.runId && call?.pending[0]?.type === "unknown_outcome";
-    return awaited ? finishCall(thread, call, event) : thread;
+    const lost = call?.pending.find(({ id, type }) => id === event.callId && type === "unknown_outcome");
+    if (!call || !lost || event.ofRun !== thread.run.runId) return thread;
+    if (event.callId === callId) return finishCall(thread, call, event);
+    // The sub-agent has the result in its own thread, and goes on from there.
+    return withCall(thread, { ...call, status: "requested", pending: call.pending.filter((each) => each !== lost) });
   }
   if (!call || call.status === "done") return thread;
   const change = (changes: Partial<CallState>): RunningThread => withCall(thread, { ...call, ...changes });
-  const ask = (what: Ask, shown: Shown): RunningThread => {
+  const ask = (what: Ask, shown: Shown, more?: Partial<CallState>): RunningThread => {
     const { approver = approverOf(thread, call.tool), input = call.input, masked } = shown;
     const asked = { id: callId, request: event.seq, tool: call.tool, input, approver, ...(masked && { masked }) };
     const pending: Pending = { ...asked, ...what };
-    return change({ status: "waiting", pending: [pending] });
+    return change({ status: "waiting", pending: [pending], ...more });
   };
   switch (event.type) {
     case "tool.checked": {
       const input = (event.verdict.ok && !call.approved && event.verdict.input) || call.input;
-      return change({ status: "checked", verdict: event.verdict, input });
+      const changed = event.verdict.ok && event.verdict.changed;
+      return change({ status: "checked", verdict: event.verdict, input, ...(changed && { changed, approved: false }) });
     }
     case "tool.started": {
       const { repeatable, childRunId } = event;
@@ -58,7 +62,15 @@ export function foldCallEvent(thread: RunningThread, event: CallEvent): RunningT
       return finishCall(thread, call, event);
     case "approval.requested": {
       const { why, address, preview, taintedBy, taintedValues, changed, validated } = event;
-      return ask({ type: "approval", why, address, preview, taintedBy, taintedValues, changed, validated }, event);
+      const request = { why, address, preview, taintedBy, taintedValues, changed, validated };
+      const shown = {
+        ...request,
+        approver: event.approver ?? approverOf(thread, call.tool),
+        input: call.input,
+        masked: event.masked,
+        hasValidated: event.input !== undefined,
+      };
+      return ask({ type: "approval", ...request }, event, { shown, changed: undefined });
     }
     case "question.asked":
       return ask({ type: "question", question: event.question }, { approver: "user" });
@@ -104,6 +116,8 @@ function takeDecision(thread: RunningThread, call: CallState, event: JournalEven
   if (decision.type !== "approve") return withCall(thread, { ...reopened, settledBy: decision });
   const edit = decision.input && { input: decision.input, edited: true };
   const approved = withCall(thread, { ...reopened, approved: true, ...edit });
+  // Whoever may no longer approve this call may not allow the next ones either.
+  if (asked.approver !== approverOf(thread, call.tool)) return approved;
   if (decision.remember === "tool") return { ...approved, allowedTools: [...thread.allowedTools, call.tool] };
   const host = decision.remember === "host" && asked.type === "approval" && hostOf(asked.address);
   return host ? { ...approved, allowedHosts: [...thread.allowedHosts, host] } : approved;

@@ -2,7 +2,6 @@ import { append, chainOf, toArray } from "./chain.ts";
 import { applyCompaction } from "./compaction.ts";
 import type { JournalEvent } from "./events.ts";
 import { foldCallEvent, reopenCalls } from "./fold-calls.ts";
-import { sameJson } from "./json.ts";
 import { stepsSpent } from "./limits.ts";
 import { type Message, type Part, runtimeNote, type ToolCall } from "./messages.ts";
 import type { ReadCall } from "./model.ts";
@@ -37,8 +36,8 @@ export function fold(before: ThreadState, event: JournalEvent): ThreadState {
       // A cancellation outranks the clock.
       return withRun(thread, { interrupt: run.interrupt && run.interrupt !== "seconds" ? run.interrupt : event.cause });
     case "run.finished": {
-      const { status, reason, output, fallback } = event;
-      return withRun(thread, { ending: { status, reason, output, fallback }, asking: undefined });
+      const { status, reason, output, fallback, masked } = event;
+      return withRun(thread, { ending: { status, reason, output, fallback, masked }, asking: undefined });
     }
     case "agent.configured":
       return configure(thread, event);
@@ -47,7 +46,7 @@ export function fold(before: ThreadState, event: JournalEvent): ThreadState {
     case "examples.chosen":
       return withRun(thread, { examples: event.examples });
     case "context.compacted": {
-      const pinned = { taskSeq: run.taskSeq, tainted: thread.taint.length > 0 };
+      const pinned = { taskSeq: run.taskSeq, tainted: thread.taint.length > 0, firstRelease: !thread.fence };
       const history = chainOf(applyCompaction(toArray(thread.history), event, pinned));
       return { ...spend(thread, event.usage), history, measured: undefined, compacted: true };
     }
@@ -99,8 +98,16 @@ function tell(thread: RunningThread, text: string): RunningThread {
 
 /** What was learnt of other models, or allowed by another approver, no longer holds. */
 function configure(thread: RunningThread, { config }: JournalEvent<"agent.configured">): ThreadState {
-  const sameModels = sameJson(thread.config?.models, config.models);
-  const next = { ...thread, config, measured: undefined, ...(!sameModels && { windows: {}, omittedImages: [] }) };
+  const kept = config.models.filter((model) =>
+    thread.config?.models.some((old) => old.id === model.id && old.address === model.address),
+  );
+  const holds = ([id, learnt]: [string, number]): boolean => {
+    const [was, is] = [thread.config?.models, kept].map((models) => models?.find((model) => model.id === id));
+    return !!is && (is.contextWindow === was?.contextWindow || (is.contextWindow ?? 0) <= learnt);
+  };
+  const windows = Object.fromEntries(Object.entries(thread.windows).filter(holds));
+  const omittedImages = kept.length > 0 ? thread.omittedImages : [];
+  const next = { ...withRun(thread, { agent: config.name }), config, measured: undefined, windows, omittedImages };
   const allowedTools = thread.allowedTools.filter((tool) => approverOf(thread, tool) === approverOf(next, tool));
   return { ...next, allowedTools };
 }
@@ -128,6 +135,7 @@ function startRun(before: ThreadState, event: JournalEvent<"run.started">): Thre
     history: append(before.history, { role: "user", parts: [...input, date], seq }),
     taint: inherited.reduce(addTaint, before.taint),
     windows: windowsAfter(before),
+    fence: before.fence ?? event.fence,
     run: {
       ...{ runId, threadId, userId, context, input, limits, policy, taskSeq: seq },
       ...{ startedAt: at, updatedAt: at, activeMs: 0 },
@@ -181,7 +189,7 @@ function resumeRun(before: RunningThread, event: JournalEvent<"run.resumed">, id
   // The best answer so far stands until there is another step to take.
   const afresh = run.steps?.last.last ? stepsSpent(run) < limits.steps : gaveUp;
   return withRun(
-    { ...before, windows: windowsAfter(before) },
+    { ...before, windows: windowsAfter(before), fence: before.fence ?? event.fence },
     {
       limits,
       queued: event.queued ?? run.queued,

@@ -12,6 +12,7 @@ export * from "./json.ts";
 export * from "./known-keys.ts";
 export * from "./limits.ts";
 export * from "./loops.ts";
+export * from "./lost-requests.ts";
 export * from "./memory.ts";
 export * from "./messages.ts";
 export * from "./model.ts";

@@ -16,6 +16,8 @@ export interface ModelInfo {
   readonly protocol?: ProtocolName;
   /** Its chat template opens the thinking block, so the reply holds only the closing tag. */
   readonly startsInReasoning?: boolean;
+  /** Whether a control token written in a message is read as that token. The default follows from the model's name. */
+  readonly readsControlTokens?: boolean;
 }
 
 export interface Model extends ModelInfo {

@@ -12,3 +12,8 @@ export const notes = {
     `That answer does not fit the required format: ${problem}\nReply again with only the corrected JSON.`,
   edited: (input: string): string => `A person changed the arguments to ${input} before approving.`,
 } as const;
+
+/** What `notes.today` gives for the same date alone. */
+export function withoutTime(today: string): string {
+  return today.replace(/ It is .*\)$/, ")");
+}

@@ -17,6 +17,8 @@ export interface RunResult<Output = string> {
   readonly output?: Output;
   /** The model never fitted the output schema, so `output` is the caller's fallback. */
   readonly fallback?: boolean;
+  /** For each redaction placeholder in the output, a form that a person can recognise, such as `110105****002X`. */
+  readonly masked?: Readonly<Record<string, string>>;
   /** What the model had written of a reply when the run was stopped. It is no answer. */
   readonly cutOff?: string;
   readonly steps: readonly Step[];
@@ -51,7 +53,7 @@ export interface StepCall {
 const UNFINISHED: Reason = { code: "paused", message: "The run was put down before its end. Resume it to carry on." };
 
 export function resultOf(run: RunState): RunResult<unknown> {
-  const { status, reason, output, fallback } = run.ending ?? { status: "stopped", reason: UNFINISHED };
+  const { status, reason, output, fallback, masked } = run.ending ?? { status: "stopped", reason: UNFINISHED };
   return {
     runId: run.runId,
     threadId: run.threadId,
@@ -59,6 +61,7 @@ export function resultOf(run: RunState): RunResult<unknown> {
     ...(reason && { reason }),
     ...(output !== undefined && { output }),
     ...(fallback && { fallback }),
+    ...(masked && { masked }),
     ...(run.cutOff && { cutOff: run.cutOff }),
     steps: toArray(run.steps).map(stepOf),
     usage: usageOf(run),

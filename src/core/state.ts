@@ -1,19 +1,22 @@
 import type { Chain } from "./chain.ts";
 import type {
   AgentConfig,
+  ApprovalRequest,
   Approver,
   Decision,
   Ending,
   EventData,
   Pending,
+  Premise,
   RunPolicy,
+  Shown,
   Spent,
   Verdict,
 } from "./events.ts";
 import type { Json, JsonObject } from "./json.ts";
 import type { Limits } from "./limits.ts";
 import type { ImageRef, Message, Part, ToolCall } from "./messages.ts";
-import type { ProtocolName, Reason, Repair, ReplyFault } from "./model.ts";
+import type { ModelInfo, ProtocolName, Reason, Repair, ReplyFault } from "./model.ts";
 import type { Failure, Observed } from "./observation.ts";
 import type { Evidence, TaintSource } from "./taint.ts";
 import type { Example, ToolSpec } from "./tool.ts";
@@ -23,6 +26,8 @@ import type { Usage } from "./usage.ts";
 export interface ThreadState {
   readonly seq: number;
   readonly config?: AgentConfig;
+  /** The marker of the fences around untrusted text. Unset for as long as only the first release has driven it. */
+  readonly fence?: string;
   /** What the model sees. Compaction shortens it. */
   readonly history: Chain<Message>;
   /** Every observation, whole. Compaction leaves it alone. */
@@ -142,6 +147,9 @@ export interface CallState {
   /** A person agreed to this tool with this input. */
   readonly approved?: boolean;
   readonly edited?: boolean;
+  readonly shown?: ShownRequest;
+  /** What changed after the approval, which is therefore void. */
+  readonly changed?: readonly Premise[];
   readonly pending: readonly Pending[];
   /** A decision that is the call's result, so that no tool runs. */
   readonly settledBy?: Exclude<Decision, { type: "approve" | "retry" }>;
@@ -152,6 +160,15 @@ export interface CallState {
   readonly startedAt?: number;
   readonly finishedAt?: number;
   readonly result?: Observed & { readonly returnDirect?: boolean; readonly rehearsed?: boolean };
+}
+
+/** A call's latest request for approval, as it was shown. */
+export interface ShownRequest extends ApprovalRequest {
+  readonly approver: Approver;
+  readonly input: JsonObject;
+  readonly masked?: Shown["masked"];
+  /** False for a request of the first release, which did not record what the tool would be given. */
+  readonly hasValidated: boolean;
 }
 
 export type Phase = "idle" | "reasoning" | "acting" | "observing" | "waiting" | "final";
@@ -194,6 +211,14 @@ export function pendingOf(run: RunState): Pending[] {
 
 export function specOf(thread: ThreadState, tool: string): ToolSpec | undefined {
   return thread.config?.tools.find((spec) => spec.name === tool);
+}
+
+/** What a window's size is worked out from, with what this thread has learnt of the model. */
+export function withLearntWindow({ windows }: ThreadState, model: ModelInfo): ModelInfo {
+  const learnt = Object.hasOwn(windows, model.id) ? windows[model.id] : undefined;
+  if (!learnt) return model;
+  const { id, contextWindow = learnt, maxOutputTokens } = model;
+  return { id, contextWindow: Math.min(contextWindow, learnt), maxOutputTokens };
 }
 
 export function approverOf(thread: ThreadState, tool: string): Approver {

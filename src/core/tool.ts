@@ -44,6 +44,8 @@ export interface ToolContext<Context = unknown> {
   readonly context: Context;
   /** The thread as it stood when the call started. */
   readonly thread: ThreadState;
+  /** The text as redaction would leave it, for a tool that shows a piece of a text out of its context. */
+  readonly redact?: (text: string) => string;
 }
 
 export interface Taint {
@@ -75,8 +77,8 @@ export interface Tool<Input = unknown, Context = unknown> {
   readonly breaker?: CircuitBreaker;
   /** Takes the call over when this tool fails, and is checked and approved in its own right. */
   readonly fallback?: Tool;
-  /** Redaction placeholders in its arguments are turned back into the real values. */
-  readonly restoreRedacted?: boolean;
+  /** Redaction placeholders in its arguments are turned back into the real values. A function is asked for each. */
+  readonly restoreRedacted?: boolean | ((value: string, input: JsonObject) => boolean | Promise<boolean>);
   validate(input: JsonObject): Promise<Validation<Input>>;
   validateOutput?(output: unknown): Promise<Validation<unknown>>;
   run(input: Input, context: ToolContext<Context>): unknown;

@@ -1,5 +1,4 @@
 import { type JournalEvent, type Json, type RunSummary, type Store, UsageError } from "../core/index.ts";
-import { isBusy } from "../runtime/inbox.ts";
 import { placeholdersIn } from "../safety/index.ts";
 
 /** A run, with all that its thread held before it. */
@@ -38,7 +37,7 @@ export function placeholdersOf(events: readonly JournalEvent[]): string[] {
   return placeholdersIn(events as unknown as Json);
 }
 
-/** Only a thread's holder can read its redacted values, so it is claimed only when these events need them. */
+/** The thread's redacted values, if these events need them. */
 export async function secretsOf(
   store: Store,
   threadId: string,
@@ -49,14 +48,5 @@ export async function secretsOf(
   const isChild = first?.type === "run.started" && first.parent !== undefined;
   const delegates = ofType(events, "tool.started").some(({ childRunId }) => childRunId !== undefined);
   if (isChild || (!delegates && placeholdersOf(events).length === 0)) return {};
-  const claim = await store.claim(threadId).catch((error: unknown) => {
-    if (!isBusy(error)) throw error;
-    const problem = `The redacted values of the thread ${threadId} cannot be read while it is running.`;
-    throw new UsageError(`${problem} Try again once it stops.`, "conflict");
-  });
-  try {
-    return await claim.readSecrets();
-  } finally {
-    await claim.release();
-  }
+  return store.readSecrets(threadId);
 }

@@ -32,7 +32,9 @@ describe("the body is the one that the endpoint received", () => {
       hooks: { beforeModel: ({ step }) => ({ note: `This is step ${step}.` }) },
     });
     const first = await agent.run("天气？", { userId: "li" });
-    const second = await agent.with({ instructions: "Be brief." }).run("明天呢？", { threadId: first.threadId });
+    const second = await agent
+      .with({ instructions: "Be brief." })
+      .run("明天呢？", { threadId: first.threadId, userId: "li" });
     expect(JSON.stringify(received[0])).toMatch(/Oslo.*住在北京.*This is step 1/);
     expect(received).toHaveLength(4);
     expect([...(await bodiesOf(agent, first)), ...(await bodiesOf(agent, second))]).toEqual(received);

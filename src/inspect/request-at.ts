@@ -6,11 +6,14 @@ import {
   type ModelRequest,
   type ProtocolName,
   type RunningThread,
+  refuseUnknown,
   type Store,
   toArray,
   UsageError,
 } from "../core/index.ts";
 import { requestBuilder } from "../runtime/request.ts";
+import { Marking } from "../safety/index.ts";
+import { FIRST_MARKING } from "./first-marking.ts";
 import { type History, ofType, readHistory } from "./history.ts";
 
 export interface SentRequest {
@@ -33,6 +36,7 @@ export async function requestAt(
   step: number,
   options: { readonly models?: readonly Model[] } = {},
 ): Promise<SentRequest> {
+  refuseUnknown(options, { models: 1 }, "requestAt()");
   const { earlier, own } = await whereSent(store, await readHistory(store, runId), step);
   const requests = requestsByStep(own);
   const attempts = requests.get(step) ?? [];
@@ -42,7 +46,7 @@ export async function requestAt(
     throw new UsageError(`The run ${runId} sent no request at step ${step}. ${made}`, "not_found");
   }
   const thread = foldAll([...earlier, ...own.filter(({ seq }) => seq <= asked.seq)]) as RunningThread;
-  const request = requestOf(thread, asked.protocol);
+  const request = requestOf(thread, asked);
   const body = await options.models?.find(({ id }) => id === asked.model)?.render?.(request);
   const { model, protocol } = asked;
   return { runId, step, model, protocol, attempts: attempts.length, request, ...(body !== undefined && { body }) };
@@ -57,8 +61,10 @@ async function whereSent(store: Store, history: History, step: number, seen = ne
 }
 
 /** The request that this state gives, without the parts of a tool that no model sees. */
-function requestOf(thread: RunningThread, protocol: ProtocolName): ModelRequest {
-  const { sent } = requestBuilder(thread, protocol)(toArray(thread.history));
+function requestOf(thread: RunningThread, { model: id, protocol }: JournalEvent<"model.requested">): ModelRequest {
+  const model = thread.config?.models.find((each) => each.id === id) ?? { id };
+  const marking = thread.fence ? new Marking(thread.fence, model, protocol) : FIRST_MARKING;
+  const { sent } = requestBuilder(thread, protocol, marking)(toArray(thread.history));
   return {
     ...sent,
     tools: sent.tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),

@@ -3,6 +3,7 @@ import {
   type Model,
   type RunResult,
   type RunSummary,
+  refuseUnknown,
   resultOf,
   type Store,
   type Tool,
@@ -11,6 +12,7 @@ import { memoryStore } from "../stores/memory.ts";
 import { originOf } from "./agent-id.ts";
 import { Blueprint } from "./blueprint.ts";
 import { cancelRun } from "./cancel.ts";
+import { RESUME, RUN, SETTLE, START } from "./known-options.ts";
 import { driveToResult, findOwnRun, resumeRun, startRun } from "./lifecycle.ts";
 import type { AgentOptions, Input, ResumeOptions, RunOptions, SettleOptions, StartOptions } from "./options.ts";
 import { ownsRun, servesRun } from "./ownership.ts";
@@ -30,6 +32,7 @@ export class Agent<Output = string, Context = unknown> {
     this.options = options;
     this.#store = options.store ?? memoryStore();
     this.#choseStore = options.store !== undefined;
+    this.#linkMemory();
   }
 
   get store(): Store {
@@ -57,6 +60,7 @@ export class Agent<Output = string, Context = unknown> {
 
   /** Runs a task until it ends or needs a person. An unfinished run on the same thread is cancelled first. */
   async run(input: Input, options: RunOptions<Context> = {}): Promise<RunResult<Output>> {
+    refuseUnknown(options, RUN, "run()");
     const starting = { ...options, queued: false };
     return this.#typed(
       await startRun(this.#blueprint, this.store, input, starting, (run) => driveToResult(run, options)),
@@ -69,6 +73,7 @@ export class Agent<Output = string, Context = unknown> {
 
   /** Carries on a run that waits, stopped, failed or lost its process. A run that is over just gives its result. */
   async resume(runId: string, options: ResumeOptions = {}): Promise<RunResult<Output>> {
+    refuseUnknown(options, RESUME, "resume()");
     return this.#typed(await resumeRun(this.#blueprint, this.store, runId, options));
   }
 
@@ -77,7 +82,8 @@ export class Agent<Output = string, Context = unknown> {
   }
 
   /** Journals a run without driving it, for a queue: any process may `resume` it. Refused while the thread has a running run. */
-  enqueue(input: Input, options: StartOptions<Context> = {}): Promise<{ runId: string; threadId: string }> {
+  async enqueue(input: Input, options: StartOptions<Context> = {}): Promise<{ runId: string; threadId: string }> {
+    refuseUnknown(options, START, "enqueue()");
     return startRun(this.#blueprint, this.store, input, { ...options, queued: true }, async ({ journal }) => {
       await journal.flush();
       return { runId: journal.thread.run.runId, threadId: journal.threadId };
@@ -85,7 +91,8 @@ export class Agent<Output = string, Context = unknown> {
   }
 
   /** The first half of `resume`, for a queue: journals decisions and limits, and leaves the run ready to be driven. */
-  settle(runId: string, options: SettleOptions = {}): Promise<void> {
+  async settle(runId: string, options: SettleOptions = {}): Promise<void> {
+    refuseUnknown(options, SETTLE, "settle()");
     return settleRun(this.#blueprint, this.store, runId, options);
   }
 
@@ -107,6 +114,7 @@ export class Agent<Output = string, Context = unknown> {
     const copy = new Agent<Output, Context>({ ...this.options, ...changes });
     copy.#store = changes.store ?? this.#store;
     copy.#choseStore ||= this.#choseStore;
+    copy.#linkMemory();
     copy.#blueprint.origin = this.#blueprint.origin;
     return copy;
   }
@@ -131,6 +139,12 @@ export class Agent<Output = string, Context = unknown> {
     if (this.#choseStore) return;
     this.#store = await open();
     this.#choseStore = true;
+    this.#linkMemory();
+  }
+
+  /** So that deleting a thread also deletes what was remembered from it. */
+  #linkMemory(): void {
+    if (this.options.memory) this.#store.linkMemory?.(this.options.memory);
   }
 
   async #typed(result: RunResult<unknown>): Promise<RunResult<Output>> {

@@ -1,18 +1,19 @@
 import {
   type AgentConfig,
   DEFAULT_LIMITS,
+  EMPTY_THREAD,
   type Json,
-  type KeysOf,
   type Limits,
   type Model,
   type ModelInfo,
   type OutputConfig,
-  refuseUnknown,
+  type ThreadState,
   type ToolSpec,
   UsageError,
   type Validation,
+  withLearntWindow,
 } from "../core/index.ts";
-import { resolveModel } from "../models/resolve.ts";
+import { checkSharedSettings, resolveModel } from "../models/resolve.ts";
 import { createRedactor, type Redactor } from "../safety/index.ts";
 import { readResult } from "../tools/read-result.ts";
 import { toJsonSchema, validatorOf } from "../tools/schema.ts";
@@ -20,17 +21,14 @@ import { charsToShow, findResults, windowBudget } from "../window/index.ts";
 import { idOf, type Origin, UNNAMED } from "./agent-id.ts";
 import { localTime } from "./clock.ts";
 import { completeInstructions, DEFAULT_INSTRUCTIONS, type InstructionsContext } from "./instructions.ts";
+import { checkAgentKeys } from "./known-options.ts";
 import type { AgentOptions } from "./options.ts";
 import { memoryTools } from "./remembering/index.ts";
+import { threadModels } from "./thread-models.ts";
 import { type Toolbox, toolboxOf } from "./toolbox.ts";
 
 const OUTPUT_RETRIES = 2;
-// biome-ignore format: a list of names
-const OPTIONS: KeysOf<AgentOptions> = {
-  name: 1, model: 1, modelSettings: 1, repairModel: 1, modelRetries: 1, instructions: 1, tools: 1, output: 1, outputRetries: 1, fallback: 1,
-  protocol: 1, store: 1, memory: 1, memoryTokens: 1, window: 1, limits: 1, examples: 1, embedder: 1, redact: 1, allowHosts: 1, hooks: 1, onEvent: 1,
-  saveExchanges: 1, timeZone: 1,
-};
+const VARIANTS_KEPT = 32;
 const LIMIT_NAMES: readonly string[] = ["steps", "callsPerStep", "tokens", "costUsd", "seconds"];
 
 /**
@@ -46,13 +44,14 @@ export class Blueprint {
   readonly validateOutput?: (value: unknown) => Promise<Validation<unknown>>;
   readonly #specs: readonly ToolSpec[];
   readonly #output?: OutputConfig;
+  readonly #variants = new Map<string | readonly Model[], Blueprint>();
   #models?: readonly Model[];
   #repairModel?: Model;
   #redactor?: Redactor;
   #config?: { readonly from: string; readonly config: AgentConfig };
 
   constructor(options: AgentOptions<unknown>, origin: Origin = {}) {
-    refuseUnknown(options, OPTIONS, "An agent");
+    checkAgentKeys(options);
     const { name = UNNAMED, tools = [], memory, output, protocol = "auto", model } = options;
     if (!["auto", "native", "react"].includes(protocol)) {
       throw new UsageError(`There is no protocol ${JSON.stringify(protocol)}. Use "auto", "native" or "react".`);
@@ -62,11 +61,13 @@ export class Blueprint {
     if (options.window) windowBudget(options.window, { id: name });
     if (options.redact) createRedactor(options.redact, []);
     localTime(options.timeZone);
+    const specs = [model ?? [], options.repairModel ?? []].flat().filter((each) => typeof each === "string");
+    checkSharedSettings(specs, options.modelSettings);
     this.options = options;
     this.origin = origin;
     this.name = name;
     this.limits = { ...DEFAULT_LIMITS, ...checkedLimits(options.limits) };
-    const own = [...tools, ...(memory ? memoryTools(memory) : [])];
+    const own = [...tools, ...(memory ? memoryTools(memory, () => this.redactor) : [])];
     // Offered from the first request, because adding a tool later would throw the provider's cache away.
     const pager =
       own.length > 0 && options.window !== false
@@ -81,7 +82,7 @@ export class Blueprint {
   }
 
   get id(): string {
-    return this.name === UNNAMED ? idOf(this.origin) : this.name;
+    return this.options.id ?? (this.name === UNNAMED ? idOf(this.origin) : this.name);
   }
 
   get models(): readonly Model[] {
@@ -104,11 +105,30 @@ export class Blueprint {
     return this.#redactor;
   }
 
+  /** This agent as it works on a thread, which keeps its models until someone names others. */
+  on({ config }: ThreadState): Blueprint {
+    const kept = config && threadModels(this, config.models);
+    return kept ? this.#variant(JSON.stringify(config.models), kept) : this;
+  }
+
+  /** This agent as a sub-agent. If it names no model, its task goes no further than its parent's models. */
+  under(parent: Blueprint): Blueprint {
+    const { model, modelSettings } = this.options;
+    return model === undefined && !modelSettings?.baseURL ? this.#variant(parent.models, () => parent.models) : this;
+  }
+
+  #variant(key: string | readonly Model[], models: () => readonly Model[]): Blueprint {
+    const variant = this.#variants.get(key) ?? new Blueprint({ ...this.options, model: models() }, this.origin);
+    if (this.#variants.size >= VARIANTS_KEPT) this.#variants.clear();
+    this.#variants.set(key, variant);
+    return variant;
+  }
+
   /** How much of a result the model is shown; undefined for all of it. */
-  charsToShow(text: string, callsInStep: number): number | undefined {
+  charsToShow(text: string, callsInStep: number, thread: ThreadState = EMPTY_THREAD): number | undefined {
     const { window = {} } = this.options;
     if (!window) return undefined;
-    const budget = Math.min(...this.models.map((model) => windowBudget(window, model)));
+    const budget = Math.min(...this.models.map((model) => windowBudget(window, withLearntWindow(thread, model))));
     return charsToShow(text, budget, window, callsInStep);
   }
 
@@ -149,16 +169,10 @@ export class Blueprint {
   }
 }
 
-function infoOf({
-  id,
-  address,
-  ownAddress,
-  contextWindow,
-  maxOutputTokens,
-  protocol,
-  startsInReasoning,
-}: Model): ModelInfo {
-  return { id, address, ownAddress, contextWindow, maxOutputTokens, protocol, startsInReasoning };
+function infoOf(model: Model): ModelInfo {
+  const { id, address, ownAddress, contextWindow, maxOutputTokens } = model;
+  const { protocol, startsInReasoning, readsControlTokens } = model;
+  return { id, address, ownAddress, contextWindow, maxOutputTokens, protocol, startsInReasoning, readsControlTokens };
 }
 
 /** Without its unset members, so that it can be spread over other limits. */

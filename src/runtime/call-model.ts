@@ -1,25 +1,26 @@
 import {
-  addUsage,
+  type Json,
   type Model,
-  type ModelDelta,
-  type ModelError,
-  type ModelReply,
+  ModelError,
   type ModelRequest,
   messageOf,
   type NewEvent,
-  NO_USAGE,
   type ProtocolName,
   type Reading,
   toArray,
-  type Usage,
 } from "../core/index.ts";
 import { tryInOrder } from "../models/fallback.ts";
-import { protocolFor, restate } from "../protocols/index.ts";
+import { restate } from "../protocols/index.ts";
+import { Marking } from "../safety/index.ts";
+import { askAside, estimateUsage, failedAside, reasonOf } from "./aside.ts";
 import { localTime } from "./clock.ts";
-import { dropHeadStarts, headStarter } from "./head-start.ts";
-import { askAside, chooseExamples, estimateUsage, makeRoom, type Overflow, recallMemories } from "./prepare-step.ts";
-import { protocolOf, type Request, requestBuilder } from "./request.ts";
-import { hookContext, type Session, warn } from "./session.ts";
+import { dropHeadStarts } from "./head-start.ts";
+import { checkedChange } from "./known-options.ts";
+import { chooseExamples, makeRoom, recallMemories } from "./prepare-step.ts";
+import { withoutRefusedImages } from "./refused-images.ts";
+import { protocolOf, requestBuilder } from "./request.ts";
+import { hookContext, type Session } from "./session.ts";
+import { streamReply } from "./stream-reply.ts";
 
 type Replied = NewEvent<"model.replied">;
 
@@ -35,19 +36,21 @@ export async function callModel(
   const { journal, agent } = session;
   const { hooks, modelRetries } = agent.options;
   await recallMemories(session);
-  const added = await hooks?.beforeModel?.({ step }, hookContext(session));
+  const added = checkedChange("beforeModel", await hooks?.beforeModel?.({ step }, hookContext(session)));
   signal.throwIfAborted();
-  if (added) journal.record({ type: "note.added", text: added.note });
+  if (added?.note) journal.record({ type: "note.added", text: added.note });
   const { waited, timeZone } = journal.thread.run;
   const clock = waited && localTime(timeZone);
   const now = clock && { now: `${clock.today}, ${clock.time}` };
   journal.record({ type: "step.started", step, ...(last && { last }), ...now });
 
-  const replied = await tryInOrder(agent.models, (model) => askAdapting(session, model, signal), {
-    signal,
-    retries: modelRetries,
-    onFailure: ({ model, error, retryInMs }) => recordFailure(session, model, error, retryInMs),
-  });
+  const replied = await withoutRefusedImages(session, () =>
+    tryInOrder(agent.models, (model) => askAdapting(session, model, signal), {
+      signal,
+      retries: modelRetries,
+      onFailure: ({ model, error, retryInMs }) => recordFailure(session, model, error, retryInMs),
+    }),
+  );
   dropHeadStarts(session, replied.calls);
   try {
     await hooks?.afterModel?.({ ...structuredClone(replied), step }, hookContext(session));
@@ -55,141 +58,96 @@ export async function callModel(
   } catch (error) {
     const reason = { code: "error", message: session.redactor.scrub(messageOf(error)) };
     return [replied, { type: "run.finished", status: "failed", reason }];
+  } finally {
+    session.unfinished.delete("reply");
   }
 }
 
-/** Two refusals are answered by asking differently, once each: no tool calling, and too long a request. */
+/** Two refusals are answered by asking differently: no tool calling, and too long a request. */
 async function askAdapting(session: Session, model: Model, signal: AbortSignal): Promise<Replied> {
   const { journal, agent } = session;
   const maySwitch = (): boolean =>
     journal.thread.config?.protocol === "auto" && protocolOf(journal.thread, model) === "native";
   await chooseExamples(session, signal);
-  let overflow: Overflow | undefined;
+  let overflow: ModelError | undefined;
+  // After the first, only a refusal that names a smaller window has anything new to go by.
+  const mayShrink = ({ contextWindow = Infinity }: ModelError): boolean =>
+    agent.options.window !== false && (!overflow || contextWindow < (overflow.contextWindow ?? Infinity));
   for (;;) {
     const why = toolless.get(model);
     if (why && maySwitch()) journal.record({ type: "protocol.switched", model: model.id, protocol: "react", why });
     const protocol = protocolOf(journal.thread, model);
-    await makeRoom(session, model, protocol, signal, overflow);
+    let asked = false;
     try {
+      await makeRoom(session, model, protocol, signal, overflow !== undefined);
+      asked = true;
       return await ask(session, model, protocol, signal);
     } catch (caught) {
+      signal.throwIfAborted();
       const error = caught as ModelError;
-      if (error?.code === "tools_unsupported" && maySwitch())
+      if (error?.code === "tools_unsupported" && maySwitch()) {
         toolless.set(model, session.redactor.scrub(error.message));
-      else if (error?.code === "context_overflow" && !overflow && agent.options.window !== false) overflow = error;
+      } else if (error?.code !== "context_overflow") throw error;
+      else if (!asked && !failedAside(error)) throw overflow ? explained(error, overflow) : error;
+      else if (mayShrink(error)) overflow = error;
       else throw error;
       recordFailure(session, model, error, 0);
     }
   }
 }
 
-function recordFailure({ journal, redactor }: Session, model: Model, error: ModelError, retryInMs?: number): void {
-  const reason = { code: error.code, message: redactor.scrub(error.message) };
-  journal.record({ type: "model.failed", model: model.id, reason, retryInMs });
+/** Ours says what is too large, and the provider's says what to set. */
+function explained(tooLarge: ModelError, refusal: ModelError): ModelError {
+  return new ModelError("context_overflow", `${refusal.message} ${tooLarge.message}`, { cause: refusal });
+}
+
+function recordFailure(session: Session, model: Model, error: ModelError, retryInMs?: number): void {
+  // What a failed summary cost is in its own event.
+  const usage = failedAside(error) ? undefined : error.usage;
+  const failure = { reason: reasonOf(session, error), retryInMs, usage, contextWindow: error.contextWindow };
+  session.journal.record({ type: "model.failed", model: model.id, ...failure });
 }
 
 async function ask(session: Session, model: Model, protocol: ProtocolName, signal: AbortSignal): Promise<Replied> {
-  const { journal } = session;
-  const request = requestBuilder(journal.thread, protocol)(toArray(journal.thread.history));
+  const { journal, redactor } = session;
+  const marking = new Marking(journal.thread.fence, model, protocol);
+  const request = requestBuilder(journal.thread, protocol, marking)(toArray(journal.thread.history));
   signal.throwIfAborted();
   journal.record({ type: "model.requested", model: model.id, protocol });
   await journal.flush();
-  const { reply, reading, firstTokenMs } = await streamReply(session, model, protocol, request, signal);
+  const { reply, reading, firstTokenMs } = await streamReply(session, { model, protocol, marking, request }, signal);
   const restated =
     reading.fault?.code === "unparsed"
       ? await tryRestating(session, model, reply.text, request.neutral, signal)
       : undefined;
-  const repairs = [...(reading.repairs ?? []), ...(restated?.reading?.repairs ?? [])];
-  const read = restated?.reading ?? reading;
+  const repairs = [...(reading.repairs ?? []), ...(restated?.repairs ?? [])];
+  const read = marking.restore(restated ?? reading);
   return {
     type: "model.replied",
     ...read,
     // A gateway may give its own error, with the key in it, as the model's words.
-    text: session.redactor.scrub(read.text),
-    reasoning: read.reasoning && session.redactor.scrub(read.reasoning),
+    text: redactor.scrub(read.text),
+    reasoning: read.reasoning && redactor.scrub(read.reasoning),
+    calls: redactor.scrubJson(read.calls as unknown as Json) as unknown as Reading["calls"],
     repairs: repairs.length > 0 ? repairs : undefined,
     usage: reply.usage ?? estimateUsage(request.sent, reply),
-    repairUsage: restated?.usage,
     firstTokenMs,
-    providerData: reply.providerData,
+    providerData: reply.providerData && redactor.scrubJson(reply.providerData),
   };
-}
-
-async function streamReply(
-  session: Session,
-  model: Model,
-  protocol: ProtocolName,
-  { neutral, sent }: Request,
-  signal: AbortSignal,
-): Promise<{ reply: ModelReply; reading: Reading; firstTokenMs?: number }> {
-  const live = liveView(session, neutral);
-  const reader = protocolFor(protocol).reader(neutral, model, live.show);
-  // Only a protocol with stop sequences ever cuts a reply short.
-  const cutter = sent.stop ? new AbortController() : undefined;
-  const startedAt = performance.now();
-  let firstTokenMs: number | undefined;
-  let heard = { text: "", reasoning: "" };
-  const onDelta = (delta: ModelDelta): void => {
-    if (["text", "reasoning", "call"].includes(delta.type)) firstTokenMs ??= Math.round(performance.now() - startedAt);
-    if (cutter && (delta.type === "text" || delta.type === "reasoning")) heard[delta.type] += delta.text;
-    if (delta.type === "reset") heard = { text: "", reasoning: "" };
-    reader.push(delta);
-    if (reader.hasEnough) cutter?.abort();
-  };
-  let reply: ModelReply;
-  try {
-    reply = await model.stream(sent, { signal: cutter ? AbortSignal.any([signal, cutter.signal]) : signal, onDelta });
-  } catch (error) {
-    if (signal.aborted || !cutter?.signal.aborted) {
-      live.show({ type: "reset" });
-      throw error;
-    }
-    reply = { ...heard, calls: [], finish: "stop" };
-  }
-  return { reply, reading: reader.finish(reply), firstTokenMs };
-}
-
-/** Passes a reply's deltas on to whoever is watching. */
-function liveView(session: Session, request: ModelRequest): { show: (delta: ModelDelta) => void } {
-  const { journal } = session;
-  const { threadId, runId, asking } = journal.thread.run;
-  const step = asking?.number ?? 0;
-  let startEarly = headStarter(session, request.tools);
-  let shown = false;
-  const show = (delta: ModelDelta): void => {
-    if (journal.thread.run.ending) return;
-    if (delta.type === "warning") warn(session, delta);
-    else if (delta.type === "request") warn(session, delta);
-    else if (delta.type === "progress") journal.broadcast({ ...delta, type: "prompt.read", threadId, runId, step });
-    else if (delta.type === "call") startEarly(delta.call);
-    else if (delta.type === "reset") {
-      dropHeadStarts(session);
-      startEarly = headStarter(session, request.tools);
-      if (shown) journal.broadcast({ type: "stream.reset", threadId, runId, step });
-      shown = false;
-    } else {
-      const type = delta.type === "text" ? "text.streamed" : "reasoning.streamed";
-      journal.broadcast({ type, threadId, runId, step, text: session.redactor.scrub(delta.text) });
-      shown = true;
-    }
-  };
-  return { show };
 }
 
 /** When this fails too, the fault stands and the model is asked to correct itself. */
 async function tryRestating(
-  { agent }: Session,
+  session: Session,
   model: Model,
   text: string,
   request: ModelRequest,
   signal: AbortSignal,
-): Promise<{ reading?: Reading; usage: Usage }> {
-  let usage = NO_USAGE;
-  const reading = await restate(text, request, async (restating) => {
-    const reply = await askAside(agent.repairModel ?? model, restating, signal);
-    usage = addUsage(usage, reply.usage);
-    return reply;
-  }).catch(() => undefined);
+): Promise<Reading | undefined> {
+  const repairer = session.agent.repairModel ?? model;
+  const reading = await restate(text, request, (restating) =>
+    askAside(session, repairer, "repair", restating, signal),
+  ).catch(() => undefined);
   signal.throwIfAborted();
-  return { reading, usage };
+  return reading;
 }

@@ -1,72 +1,15 @@
-import {
-  type ApprovalRequest,
-  type CallState,
-  cloneJson,
-  type JsonObject,
-  messageOf,
-  type NewEvent,
-  observationText,
-  type Tool,
-  type ToolContext,
-  type Validation,
-  type Verdict,
-} from "../core/index.ts";
-import { placeholdersIn } from "../safety/index.ts";
-import { type Execution, execute, type OnRetry, rehearsalOf } from "../tools/execute.ts";
-import { asCall } from "../tools/stray-errors.ts";
-import { screenResult } from "./screen-result.ts";
-import { hookContext, redactText, type Session, warn } from "./session.ts";
+import { type CallState, cloneJson, messageOf, type NewEvent, type Verdict } from "../core/index.ts";
+import { changedPremises } from "./approve.ts";
+import { prepareInput, toolOf, traced } from "./execute-call.ts";
+import { checkedChange } from "./known-options.ts";
+import { hookContext, redactText, type Session } from "./session.ts";
 
-export function toolOf({ agent }: Session, { tool: name }: CallState): Tool {
-  const tool = agent.toolbox.get(name);
-  if (!tool) throw new Error(`The journal's configuration lists ${name}, and the agent does not.`);
-  return tool;
-}
-
-/** Runs a tool's own code, and nothing of ours that could outlive it, so that its stray errors are known for its. */
-export function traced<Result>(session: Session, { call, tool }: CallState, run: () => Result): Result {
-  const { runId, threadId } = session.journal.thread.run;
-  const onStray = (error: unknown): void => {
-    const message = `Call ${call.id} to ${tool} left an error that nothing handled: ${messageOf(error)}`;
-    redactText(session, message).then(
-      (redacted) => warn(session, { code: "stray_error", message: redacted }),
-      () => {},
-    );
-  };
-  return asCall({ runId, threadId, callId: call.id, tool, warn: onStray }, run);
-}
-
-export function executeCall(
-  session: Session,
-  call: CallState,
-  tool: Tool,
-  input: unknown,
-  signal: AbortSignal,
-  onRetry?: OnRetry,
-): Promise<Execution> {
-  const run: Tool["run"] = (value, context) => traced(session, call, () => tool.run(value, context));
-  return execute({ ...tool, run }, input, toolContext(session, call, signal), onRetry);
-}
-
-function toolContext(session: Session, { call }: CallState, signal: AbortSignal): ToolContext {
-  return { ...hookContext(session), signal, callId: call.id, idempotencyKey: call.key };
-}
-
-/** The value that the tool's functions are given. It is a copy, so no tool can change the history. */
-export async function prepareInput({ secrets }: Session, tool: Tool, input: JsonObject): Promise<Validation<unknown>> {
-  const real = tool.restoreRedacted ? await secrets.restore(input) : input;
-  const [placeholder] = tool.spec.effect === "write" && tool.spec.kind !== "agent" ? placeholdersIn(real) : [];
-  if (!placeholder) return tool.validate(cloneJson(real));
-  return {
-    ok: false,
-    problem: `${placeholder} stands for a hidden value, and this tool would write it in that value's place`,
-  };
-}
-
-export async function checkCall(session: Session, call: CallState): Promise<NewEvent[]> {
+export async function checkCall(session: Session, call: CallState, controller: AbortController): Promise<NewEvent[]> {
   const callId = call.call.id;
   const early = call.verdict || call.tool !== call.call.tool ? undefined : session.headStarts.get(callId);
   const verdict = await (early?.verdict ?? verdictOn(session, call));
+  const changed = verdict.ok && call.approved && (await changedPremises(session, call, verdict, controller.signal));
+  if (changed) return [{ type: "tool.checked", callId, verdict: { ...verdict, changed } }];
   const { fallback } = toolOf(session, call);
   if (verdict.ok || verdict.code !== "unavailable" || !fallback) return [{ type: "tool.checked", callId, verdict }];
   return [{ type: "tool.replaced", callId, tool: fallback.spec.name, error: verdict.problem }];
@@ -83,9 +26,9 @@ export async function verdictOn(session: Session, call: CallState): Promise<Verd
   });
   try {
     const { beforeTool } = session.agent.options.hooks ?? {};
-    const hooked = await beforeTool?.(
-      { id: call.call.id, tool: name, input: cloneJson(call.input) },
-      hookContext(session),
+    const hooked = checkedChange(
+      "beforeTool",
+      await beforeTool?.({ id: call.call.id, tool: name, input: cloneJson(call.input) }, hookContext(session)),
     );
     if (hooked && "deny" in hooked) return await refuse("denied", `${name} was not allowed to run: ${hooked.deny}`);
     // Once a call has been checked, a person may have seen its arguments.
@@ -106,26 +49,4 @@ export async function verdictOn(session: Session, call: CallState): Promise<Verd
   } catch (error) {
     return refuse("invalid_input", `${name} did not run, because checking the call failed: ${messageOf(error)}`);
   }
-}
-
-export async function askApproval(
-  session: Session,
-  { call, request }: { readonly call: CallState; readonly request: ApprovalRequest },
-  signal: AbortSignal,
-): Promise<NewEvent[]> {
-  const tool = toolOf(session, call);
-  const callId = call.call.id;
-  if (!tool.preview) return [{ type: "approval.requested", callId, ...request }];
-  const prepared = await prepareInput(session, tool, call.input);
-  const execution = prepared.ok && (await executeCall(session, call, rehearsalOf(tool), prepared.value, signal));
-  const returned = execution && execution.end === "returned" ? execution : undefined;
-  const observation = returned?.outcome.observation;
-  // The tool has said that it would refuse these arguments, so nobody need be troubled.
-  if (returned && observation?.ok === false && observation.code === "failed" && !returned.transient) {
-    return [{ type: "tool.finished", ...(await screenResult(session, call, returned.outcome)) }];
-  }
-  const preview = observation?.ok
-    ? observationText(observation)
-    : `No preview: ${observation?.error ?? "it took too long."}`;
-  return [{ type: "approval.requested", callId, ...request, preview: await redactText(session, preview) }];
 }

@@ -1,6 +1,7 @@
 import {
   decide,
   type Effect,
+  type Ending,
   findCall,
   isStoreError,
   LONGEST_TIMER_MS,
@@ -8,13 +9,16 @@ import {
   type NewEvent,
   type Reason,
 } from "../core/index.ts";
+import { placeholdersIn, type Vault } from "../safety/index.ts";
+import { askApproval } from "./approve.ts";
 import { callModel } from "./call-model.ts";
-import { askApproval, checkCall } from "./check-call.ts";
+import { checkCall } from "./check-call.ts";
 import { checkOutput } from "./check-output.ts";
 import { dropHeadStarts } from "./head-start.ts";
 import { receive } from "./inbox.ts";
 import { runCall } from "./run-call.ts";
 import type { Session } from "./session.ts";
+import { countUnstored } from "./unstored.ts";
 
 type SlowEffect = Exclude<Effect, { type: "record" | "finish" | "abortCall" }>;
 
@@ -29,7 +33,7 @@ export async function drive(session: Session, signal: AbortSignal | undefined): 
 
   const perform = (effect: Effect): void => {
     if (effect.type === "record") journal.record(effect.event);
-    else if (effect.type === "finish") journal.record({ type: "run.finished", ...effect.ending });
+    else if (effect.type === "finish") finish(session, effect.ending, vault);
     else if (effect.type === "abortCall") inFlight.get(effect.call.call.id)?.abort(new Error(effect.why));
     else if (!pause?.aborted) begin(effect);
   };
@@ -45,6 +49,7 @@ export async function drive(session: Session, signal: AbortSignal | undefined): 
     wake();
   };
 
+  const vault = await session.secrets.open();
   journal.onChange = (): void => wake();
   const stopListening = listenForInterruptions(session, signal);
   try {
@@ -66,11 +71,27 @@ export async function drive(session: Session, signal: AbortSignal | undefined): 
     for (const controller of inFlight.values()) controller.abort(new Error("the run ended"));
     dropHeadStarts(session);
   }
-  await journal.flush();
-  if (journal.failure) throw journal.failure;
+  await journal.flush().catch((error) => {
+    journal.failure ??= error;
+  });
+  if (!journal.failure) return;
+  await countUnstored(session);
+  throw journal.failure;
 }
 
-/** Performs an effect, and gives the events that end it. A controller makes its signal only when asked for it. */
+function finish({ journal, unfinished }: Session, ending: Ending, vault: Vault): void {
+  for (const close of [...unfinished.values()].reverse()) journal.record(close());
+  unfinished.clear();
+  const masks = placeholdersIn(ending.output ?? null)
+    .map((each) => [each, vault.maskOf(each)])
+    .filter(([, mask]) => mask);
+  journal.record({ type: "run.finished", ...ending, ...(masks.length > 0 && { masked: Object.fromEntries(masks) }) });
+}
+
+/**
+ * Performs an effect, and gives the events that end it.
+ * Takes the controller, not its signal, because creating a signal is slow and most effects need none.
+ */
 function outcomeOf(session: Session, effect: SlowEffect, controller: AbortController): Promise<readonly NewEvent[]> {
   switch (effect.type) {
     case "callModel":
@@ -78,7 +99,7 @@ function outcomeOf(session: Session, effect: SlowEffect, controller: AbortContro
     case "checkOutput":
       return checkOutput(session, effect.text);
     case "checkCall":
-      return checkCall(session, effect.call);
+      return checkCall(session, effect.call, controller);
     case "askApproval":
       return askApproval(session, effect, controller.signal);
     case "runCall":

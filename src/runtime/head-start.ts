@@ -10,7 +10,8 @@ import {
 } from "../core/index.ts";
 import { readCall } from "../protocols/index.ts";
 import type { Execution } from "../tools/execute.ts";
-import { executeCall, prepareInput, toolOf, verdictOn } from "./check-call.ts";
+import { verdictOn } from "./check-call.ts";
+import { executeCall, prepareInput, toolOf } from "./execute-call.ts";
 import type { Session } from "./session.ts";
 
 /** A read that began while the model was still writing. It counts only if the finished reply holds the same call. */
@@ -30,7 +31,8 @@ export function headStarter(session: Session, tools: readonly ToolDefinition[]):
     const { runId, asking, limits, interrupt } = thread.run;
     if (!asking || interrupt || ++position > limits.callsPerStep || session.pause?.aborted) return;
     const call = requestedCall(runId, `${asking.number}.${position}`, readCall(raw, tools).call);
-    if (!mayStartEarly(thread, call)) return;
+    // The finished reply will have no provider's key in it, and no tool may be given one meanwhile.
+    if (!mayStartEarly(thread, call) || session.redactor.scrubJson(call.input) !== call.input) return;
     const controller = new AbortController();
     const verdict = verdictOn(session, call);
     const execution = verdict.then((checked) => runEarly(session, { ...call, verdict: checked }, controller.signal));

@@ -1,5 +1,5 @@
-import { type InboxMessage, isOver, isStoreError, type LateResult, pendingOf, type Store } from "../core/index.ts";
-import { type Journal, withJournal } from "./journal.ts";
+import { type InboxMessage, isOver, isStoreError, pendingOf } from "../core/index.ts";
+import type { Journal } from "./journal.ts";
 
 /** Turns a message from outside into an event. A message about something that is past is dropped. */
 export async function receive(journal: Journal, message: InboxMessage): Promise<void> {
@@ -15,18 +15,6 @@ export async function receive(journal: Journal, message: InboxMessage): Promise<
     if (asked) journal.record({ type: "decision.made", callId, decision, by });
   }
   await journal.flush();
-}
-
-/** Journals the result of a write that the run had stopped waiting for, whoever holds the thread by now. */
-export async function reportLate(store: Store, journal: Journal, result: LateResult): Promise<void> {
-  const report = async (into: Journal): Promise<void> => {
-    if (into.state.run) into.record({ type: "tool.reported", ...result });
-    await into.flush();
-  };
-  if (!journal.closed) return report(journal);
-  await withJournal(store, journal.threadId, {}, report).catch(() =>
-    store.send(journal.threadId, { type: "late_result", runId: result.ofRun, result }),
-  );
 }
 
 export function isBusy(error: unknown): boolean {

@@ -1,10 +1,11 @@
-import { messageOf, type Part, type RunPolicy, UsageError } from "../core/index.ts";
+import { isJsonObject, messageOf, type Part, type RunPolicy, refuseUnknown, UsageError } from "../core/index.ts";
 import type { Blueprint } from "./blueprint.ts";
 import type { Input } from "./options.ts";
 import { redactText, type Session } from "./session.ts";
 
 /** The most characters that one task may hold, images included. */
 export const INPUT_LIMIT = 32_000_000;
+const PART_KEYS = { type: 1, text: 1, url: 1, untrusted: 1, source: 1 };
 const ID = /^[^\p{Cc}\p{Cs}]{1,200}$/u;
 
 export function partsOf(input: Input): Part[] {
@@ -18,8 +19,9 @@ export function partsOf(input: Input): Part[] {
   return parts;
 }
 
-/** Rebuilt from its known members, so that a caller cannot pass text off as the runtime's own. */
+/** A misspelt `untrusted` would pass a stranger's text off as the user's, and a `note` as the runtime's. */
 function checkedPart(part: Part): Part {
+  if (isJsonObject(part)) refuseUnknown(part, PART_KEYS, "A part", "key");
   const mark = part?.untrusted ? { untrusted: true, source: String(part.source ?? "input") } : {};
   if (part?.type === "text" && typeof part.text === "string") return { type: "text", text: part.text, ...mark };
   if (part?.type === "image" && /^(https?:|data:image\/)/.test(part.url))

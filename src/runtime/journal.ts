@@ -23,18 +23,27 @@ export class Journal {
   /** Why nothing more can be stored, once that is so. */
   failure?: unknown;
   closed = false;
+  /** Resolves when the thread has been let go. */
+  released?: Promise<unknown>;
   /** Called after each event, and when the store fails. */
   onChange?: () => void;
   readonly #listeners: readonly (Listener | undefined)[];
+  #stored: ThreadState;
   #unwritten: JournalEvent[] = [];
   #mustSync = false;
   #written: Promise<void> = Promise.resolve();
   #flushSoon?: NodeJS.Immediate;
 
-  constructor(claim: Claim, threadId: string, listeners: readonly (Listener | undefined)[]) {
+  constructor(
+    claim: Claim,
+    threadId: string,
+    listeners: readonly (Listener | undefined)[],
+    state: ThreadState = foldAll(claim.events),
+  ) {
     this.claim = claim;
     this.threadId = threadId;
-    this.state = foldAll(claim.events);
+    this.state = state;
+    this.#stored = state;
     this.#listeners = listeners;
   }
 
@@ -72,18 +81,25 @@ export class Journal {
     }
   }
 
+  /** After a failure: the events that were not stored, and a journal that goes on from the last one that was. */
+  fromStored(): { lost: readonly JournalEvent[]; journal: Journal } {
+    return { lost: this.#unwritten, journal: new Journal(this.claim, this.threadId, this.#listeners, this.#stored) };
+  }
+
   async #write(): Promise<void> {
-    const [events, sync] = [this.#unwritten, this.#mustSync];
+    const [events, sync, state] = [this.#unwritten, this.#mustSync, this.state];
     if (events.length === 0) return;
     this.#unwritten = [];
     this.#mustSync = false;
     try {
       await this.claim.append(events, { sync });
     } catch (error) {
+      this.#unwritten = [...events, ...this.#unwritten];
       this.failure = error;
       this.onChange?.();
       throw error;
     }
+    this.#stored = state;
     for (const event of events) this.broadcast(event);
   }
 }
@@ -102,13 +118,18 @@ export async function withJournal<Result>(
 ): Promise<Result> {
   const claim = await store.claim(threadId, { takeOver });
   let journal: Journal | undefined;
+  let release = (): void => {};
   try {
     journal = new Journal(claim, threadId, listeners);
+    journal.released = new Promise<void>((resolve) => {
+      release = resolve;
+    });
     return await work(journal);
   } finally {
     if (journal) journal.closed = true;
     // `work` has flushed what it must know to be stored; a claim that cannot be released dies with the process.
     await journal?.flush().catch(() => {});
     await claim.release().catch(() => {});
+    release();
   }
 }

@@ -11,49 +11,54 @@ import {
   sameJson,
   UsageError,
 } from "../core/index.ts";
+import { newMarker } from "../safety/index.ts";
 import { type Blueprint, checkedLimits } from "./blueprint.ts";
 import { cancelChildren, closeRun } from "./cancel.ts";
 import { localTime } from "./clock.ts";
 import { checkedDecisions } from "./decisions.ts";
 import { drive } from "./driver.ts";
+import { isBusy } from "./inbox.ts";
 import { checkIds, newId, partsOf, policyOf, screenParts, storable } from "./input.ts";
 import { type Journal, withJournal } from "./journal.ts";
 import type { DriveOptions, Input, ResumeOptions, RunOptions } from "./options.ts";
+import { requireOwnAgent, requireOwnThread, requireUser } from "./ownership.ts";
 import { rememberExchange } from "./remembering/index.ts";
 import { Secrets } from "./secrets.ts";
 import type { Session } from "./session.ts";
+import { unstoredEnding } from "./unstored.ts";
 
 /** Journals a new run, and gives it to `then` while the thread is still held. */
 export async function startRun<Result>(
-  agent: Blueprint,
+  given: Blueprint,
   store: Store,
   input: Input,
   options: RunOptions & { readonly queued: boolean },
   then: (session: Session) => Promise<Result>,
 ): Promise<Result> {
-  const { runId = newId(), threadId = options.runId ?? newId(), traceparent, queued, writtenBy } = options;
-  const { timeZone = agent.options.timeZone } = options;
+  const { runId = newId(), threadId = options.runId ?? newId(), userId, traceparent, queued, writtenBy } = options;
+  const { timeZone = given.options.timeZone } = options;
+  checkIds({ runId, threadId, userId });
+  requireUser(given, userId);
   localTime(timeZone);
-  checkIds({ runId, threadId, userId: options.userId });
+  if (writtenBy !== undefined && writtenBy !== "model") throw new UsageError('writtenBy takes only "model".');
   const parts = partsOf(input);
-  const context = storable(agent, options.context, "`context`") as Json | undefined;
-  const limits = { ...agent.limits, ...checkedLimits(options.limits) };
-  const policy = policyOf(agent, options);
-  await agent.requirePrices(limits);
+  const limits = { ...given.limits, ...checkedLimits(options.limits) };
+  const policy = policyOf(given, options);
+  await unattended.get(store)?.get(threadId);
 
-  return withJournal(store, threadId, { listeners: [options.onEvent, agent.options.onEvent] }, async (journal) => {
+  return withJournal(store, threadId, { listeners: [options.onEvent, given.options.onEvent] }, async (journal) => {
     if (options.runId && (await store.getRun(runId)))
       throw new UsageError(`The run ${runId} exists already.`, "conflict");
     const previous = journal.state.run;
-    const userId = options.userId ?? previous?.userId;
-    if (previous?.parentRunId) throw new UsageError(`The thread ${threadId} is a sub-agent's.`, "conflict");
-    if (previous?.userId !== undefined && previous.userId !== userId) {
-      throw new UsageError(`The thread ${threadId} belongs to another user.`, "conflict");
-    }
+    if (previous) requireOwnThread(given, previous, options);
     if (previous && !previous.ending && queued) {
       throw new UsageError(`The run ${previous.runId} on this thread has not ended yet.`, "conflict");
     }
+    const agent = given.on(journal.state);
+    const context = storable(agent, options.context, "`context`") as Json | undefined;
+    await agent.requirePrices(limits);
     const session = openSession(agent, store, journal, options.pause);
+    await session.secrets.open();
     const config = await agent.configFor({ userId, context });
     const screened = await screenParts(session, parts);
     await closeRun(store, journal, "superseded");
@@ -66,7 +71,6 @@ export async function startRun<Result>(
   });
 }
 
-/** Resuming is folding, then carrying on. */
 export async function resumeRun(
   agent: Blueprint,
   store: Store,
@@ -74,20 +78,59 @@ export async function resumeRun(
   options: ResumeOptions,
 ): Promise<RunResult<unknown>> {
   const { threadId } = await findOwnRun(store, runId);
+  await unattended.get(store)?.get(threadId);
+  return driveAgain(agent, store, { runId, threadId }, options);
+}
+
+/** Resuming is folding, then carrying on. */
+function driveAgain(
+  given: Blueprint,
+  store: Store,
+  { runId, threadId }: Pick<RunSummary, "runId" | "threadId">,
+  options: ResumeOptions,
+): Promise<RunResult<unknown>> {
   const limits = checkedLimits(options.limits);
-  const claiming = { takeOver: options.takeOver, listeners: [options.onEvent, agent.options.onEvent] };
+  const claiming = { takeOver: options.takeOver, listeners: [options.onEvent, given.options.onEvent] };
   return withJournal(store, threadId, claiming, async (journal) => {
     const { run } = journal.thread;
     requireLatest(journal.thread.run?.runId, runId);
+    const agent = isOver(run) ? given : given.on(journal.state);
     const decisions = await checkedDecisions(agent, run, options);
     if (isOver(run)) return resultOf(run);
+    requireOwnAgent(agent, run, options);
     await agent.requirePrices({ ...run.limits, ...limits });
+    const session = openSession(agent, store, journal, options.pause);
+    await session.secrets.open();
+    const resumed = { type: "run.resumed", limits: options.limits && limits, fence: newFence(journal) } as const;
+    // Stored before any of the agent's code runs, because servers count these to find a run that kills its process.
+    if (!run.ending) {
+      journal.record(resumed);
+      await journal.flush().catch(() => {});
+    }
     const config = await agent.configFor({ userId: run.userId, context: run.context });
-    journal.record({ type: "run.resumed", limits: options.limits && limits });
+    if (run.ending) journal.record(resumed);
     configure(journal, config);
     for (const { callId, decision, by } of decisions) journal.record({ type: "decision.made", callId, decision, by });
-    return driveToResult(openSession(agent, store, journal, options.pause), options);
+    return driveToResult(session, options);
   });
+}
+
+/** Runs that went on by themselves, by thread. A caller who cannot know that waits for them, and is not refused. */
+const unattended = new WeakMap<Store, Map<string, Promise<unknown>>>();
+
+function carryOn({ agent, store, journal, pause }: Session): Promise<unknown> {
+  const threads = unattended.get(store) ?? new Map<string, Promise<unknown>>();
+  const driving = driveAgain(agent, store, journal.thread.run, { pause })
+    .catch((error) => (isBusy(error) ? undefined : Promise.reject(error)))
+    .finally(() => threads.delete(journal.threadId));
+  unattended.set(
+    store,
+    threads.set(
+      journal.threadId,
+      driving.catch(() => {}),
+    ),
+  );
+  return driving;
 }
 
 export async function driveToResult(session: Session, { signal }: DriveOptions): Promise<RunResult<unknown>> {
@@ -96,10 +139,8 @@ export async function driveToResult(session: Session, { signal }: DriveOptions):
     await drive(session, signal);
   } catch (error) {
     if (!journal.failure) throw error;
-    // This ending cannot be stored. The store still has the run as running, so it can be resumed.
-    const code = (error as { code?: string }).code === "claim_lost" ? "claim_lost" : "journal";
-    const reason = { code, message: `The run stopped, because its journal could not be written: ${messageOf(error)}` };
-    return resultOf({ ...journal.thread.run, ending: { status: "failed", reason } });
+    // The store may still have the run as running. Either way it can be resumed.
+    return resultOf({ ...journal.thread.run, ending: unstoredEnding(session) });
   }
   const { run } = journal.thread;
   const result = resultOf(run);
@@ -107,7 +148,7 @@ export async function driveToResult(session: Session, { signal }: DriveOptions):
   const { memory, saveExchanges } = agent.options;
   // A fork is an experiment, and may rest on an edited observation.
   if (!memory || saveExchanges === false || result.status !== "completed" || journal.thread.forked) return result;
-  return rememberExchange(memory, journal.thread).then(
+  return rememberExchange(memory, journal.thread, { store, redactor: session.redactor }).then(
     () => result,
     (error) => {
       const message = agent.redactor.scrub(`This exchange was not remembered: ${messageOf(error)}`);
@@ -117,7 +158,7 @@ export async function driveToResult(session: Session, { signal }: DriveOptions):
 }
 
 export function openSession(agent: Blueprint, store: Store, journal: Journal, pause: AbortSignal | undefined): Session {
-  return {
+  const session: Session = {
     agent,
     store,
     journal,
@@ -125,13 +166,22 @@ export function openSession(agent: Blueprint, store: Store, journal: Journal, pa
     redactor: agent.redactor,
     secrets: new Secrets(journal),
     headStarts: new Map(),
+    unfinished: new Map(),
+    carryOn: () => carryOn(session),
   };
+  return session;
 }
 
 type Start = Omit<EventData["run.started"], "agent" | "agentId" | "today" | "time">;
 
 export function recordStart({ name, id }: Blueprint, journal: Journal, runId: string, start: Start): void {
-  journal.record({ type: "run.started", agent: name, agentId: id, ...start, ...localTime(start.timeZone) }, { runId });
+  const known = { agent: name, agentId: id, fence: newFence(journal), ...localTime(start.timeZone) };
+  journal.record({ type: "run.started", ...known, ...start }, { runId });
+}
+
+/** A marker for a thread that has none yet. */
+export function newFence({ state }: Journal): string | undefined {
+  return state.fence ? undefined : newMarker();
 }
 
 export function configure(journal: Journal, config: AgentConfig): void {

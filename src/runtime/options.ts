@@ -27,6 +27,8 @@ export type Input = string | readonly Part[];
 
 export interface AgentOptions<Output = string, Context = unknown> {
   readonly name?: string;
+  /** Tells apart agents of one name on one store, so that a server takes up only its own runs. */
+  readonly id?: string;
   /** "provider/name", a model, or a list tried in order. The default is `GLASSLOOP_MODEL`, then the local model. */
   readonly model?: string | Model | readonly (string | Model)[];
   /** For the models that are named by a string. */
@@ -75,7 +77,14 @@ export interface DriveOptions {
   readonly onEvent?: (event: RunEvent) => void;
 }
 
-export interface StartOptions<Context = unknown> extends Pick<RunPolicy, "allowTools" | "readOnly" | "dryRun"> {
+export interface HandOverOptions {
+  /** Takes over a thread that belongs to an agent of another name, with all that it holds. */
+  readonly handOver?: boolean;
+}
+
+export interface StartOptions<Context = unknown>
+  extends HandOverOptions,
+    Pick<RunPolicy, "allowTools" | "readOnly" | "dryRun"> {
   readonly threadId?: string;
   /** An id of your own. Starting a second run with it is refused, which makes a retried request safe. */
   readonly runId?: string;
@@ -88,8 +97,6 @@ export interface StartOptions<Context = unknown> extends Pick<RunPolicy, "allowT
   readonly timeZone?: string;
   /** Another model wrote the task. It then vouches for no address and no preference, and taints the thread. */
   readonly writtenBy?: "model";
-  /** Takes over a thread that belongs to an agent of another name, with all that it holds. */
-  readonly handOver?: boolean;
 }
 
 export type RunOptions<Context = unknown> = StartOptions<Context> & DriveOptions;
@@ -104,7 +111,7 @@ export interface SettleOptions {
   readonly limits?: Partial<Limits>;
 }
 
-export interface ResumeOptions extends SettleOptions, DriveOptions {
+export interface ResumeOptions extends SettleOptions, DriveOptions, HandOverOptions {
   /** Takes the thread from a driver that may still be alive. Only for a worker that holds its queue's lock. */
   readonly takeOver?: boolean;
 }

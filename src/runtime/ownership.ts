@@ -3,15 +3,46 @@ import {
   foldAll,
   type JournalEvent,
   READ_RESULT_TOOL,
+  type RunState,
   type RunSummary,
   type Store,
   sameJson,
+  UsageError,
 } from "../core/index.ts";
 import { UNNAMED } from "./agent-id.ts";
 import type { Blueprint } from "./blueprint.ts";
+import { isDelegating } from "./delegation.ts";
+import type { HandOverOptions, StartOptions } from "./options.ts";
 
 /** Tools that the runtime adds, and which therefore say nothing about whose agent it is. */
 const COMMON_TOOLS: readonly string[] = [READ_RESULT_TOOL, "remember", "recall", "forget"];
+
+/** Runs that name no user would all share one memory. */
+export function requireUser(agent: Blueprint, userId: string | undefined): void {
+  if (userId !== undefined) return;
+  if (agent.options.memory) {
+    const advice = 'Pass the id of the person whose run it is, or userId: "default" if there is only one.';
+    throw new UsageError(`An agent with a memory needs a userId for each run. ${advice}`);
+  }
+  for (const tool of agent.toolbox.values()) if (isDelegating(tool)) requireUser(tool.agent, userId);
+}
+
+/** A thread belongs to one user and one agent. `previous` is its latest run. */
+export function requireOwnThread(agent: Blueprint, previous: RunState, options: StartOptions): void {
+  const refuse = (why: string): UsageError => new UsageError(`The thread ${previous.threadId} ${why}`, "conflict");
+  if (previous.parentRunId) throw refuse("is a sub-agent's.");
+  if (previous.userId !== undefined && previous.userId !== options.userId) {
+    throw refuse(options.userId === undefined ? "belongs to a user. Pass their userId." : "belongs to another user.");
+  }
+  requireOwnAgent(agent, previous, options);
+}
+
+/** An unnamed agent's threads stay open to it when it is given a name. */
+export function requireOwnAgent(agent: Blueprint, run: RunState, { handOver }: HandOverOptions): void {
+  if (run.agent === agent.name || run.agent === UNNAMED || handOver === true) return;
+  const advice = `To give ${agent.name} all that it holds, pass handOver: true.`;
+  throw new UsageError(`The thread ${run.threadId} belongs to the agent ${run.agent}. ${advice}`, "conflict");
+}
 
 /**
  * Whether a run is this agent's. A name settles it. An unnamed agent is the same if nothing about it has changed,
@@ -42,6 +73,7 @@ function ownTools({ tools }: AgentConfig): string[] {
 /** Whether a server or a worker of this agent should take the run up unasked. A sub-agent's goes with its parent's. */
 export async function servesRun(agent: Blueprint, store: Store, summary: RunSummary): Promise<boolean> {
   if (summary.parentRunId || summary.agent !== agent.name) return false;
+  if (agent.name !== UNNAMED && (summary.agentId ?? agent.id) !== agent.id) return false;
   const queued = summary.queued ?? (summary.agentId === undefined && wasQueued(await store.readRun(summary.runId)));
   return queued && ownsRun(agent, store, summary);
 }

@@ -1,4 +1,3 @@
-import type { ModelReply } from "../core/index.ts";
 import {
   type Example,
   type Message,
@@ -8,16 +7,17 @@ import {
   type ProtocolName,
   plainTextOf,
   type Reason,
-  type Usage,
+  type RecalledMemory,
+  withLearntWindow,
 } from "../core/index.ts";
-import { tryInOrder } from "../models/fallback.ts";
 import { protocolFor } from "../protocols/index.ts";
-import { markMessage } from "../safety/index.ts";
-import { estimateRequest, estimateTokens, fitWindow, windowBudget } from "../window/index.ts";
+import { Marking } from "../safety/index.ts";
+import { fitWindow, windowBudget } from "../window/index.ts";
+import { askAside } from "./aside.ts";
 import { nearestExamples } from "./examples.ts";
 import { recallFor } from "./remembering/index.ts";
 import { offeredTools, requestBuilder } from "./request.ts";
-import { type Session, warn } from "./session.ts";
+import { redactText, type Session, warn } from "./session.ts";
 
 const EXAMPLES_CHOSEN = 3;
 
@@ -27,7 +27,11 @@ export async function recallMemories(session: Session): Promise<void> {
   const { memory, memoryTokens } = agent.options;
   if (!memory || journal.thread.run.recalled || journal.thread.run.steps) return;
   try {
-    const memories = await recallFor(memory, journal.thread, { tokens: memoryTokens });
+    const memories: RecalledMemory[] = [];
+    // An imported note, or an exchange that the first release saved, may hold a secret.
+    for (const found of await recallFor(memory, journal.thread, { tokens: memoryTokens })) {
+      memories.push({ ...found, text: await redactText(session, found.text) });
+    }
     journal.record({ type: "memory.recalled", memories });
   } catch (error) {
     warn(session, { code: "memory_unavailable", message: `Nothing could be recalled: ${messageOf(error)}` });
@@ -54,57 +58,41 @@ export async function chooseExamples(session: Session, signal: AbortSignal): Pro
   session.journal.record({ type: "examples.chosen", examples });
 }
 
-export interface Overflow {
-  /** The real window, if the provider named it. */
-  readonly contextWindow?: number;
-}
-
 /** Compacts when the next request would not fit. It is done here, not in `decide`, as each model has its own window. */
 export async function makeRoom(
   session: Session,
   model: Model,
   protocol: ProtocolName,
   signal: AbortSignal,
-  overflow?: Overflow,
+  overflowed = false,
 ): Promise<void> {
   const { journal, agent } = session;
   const { window = {} } = agent.options;
   if (!window) return;
-  const build = requestBuilder(journal.thread, protocol);
-  const named = overflow?.contextWindow && windowBudget({}, { id: model.id, contextWindow: overflow.contextWindow });
+  const build = requestBuilder(journal.thread, protocol, new Marking(journal.thread.fence, model, protocol));
   const compactions = await fitWindow({
     thread: journal.thread,
     model,
     window,
-    budget: Math.min(windowBudget(window, model), named || Number.POSITIVE_INFINITY),
-    overflowed: overflow !== undefined,
+    budget: windowBudget(window, withLearntWindow(journal.thread, model)),
+    overflowed,
     requestFor: (history: readonly Message[]) => build(history).sent,
     summarise: async (request: ModelRequest) => {
-      const reply = await askAside(model, { ...request, messages: request.messages.map(markMessage) }, signal);
+      const marking = new Marking(journal.thread.fence, model, "native");
+      const reply = await askAside(
+        session,
+        model,
+        "summary",
+        { ...request, messages: marking.apply(request.messages) },
+        signal,
+      );
       const { text } = protocolFor("native")
         .reader(request, model, () => {})
         .finish(reply);
-      return { text, usage: reply.usage };
+      return { text: session.redactor.scrub(marking.restoreText(text)) };
     },
     onWarning: (warning: Reason) => warn(session, warning),
   });
   signal.throwIfAborted();
   for (const compaction of compactions) journal.record({ type: "context.compacted", ...compaction });
-}
-
-/** A request that is no step of the run: a summary, or a reply restated. */
-export async function askAside(
-  model: Model,
-  request: ModelRequest,
-  signal: AbortSignal,
-): Promise<ModelReply & { usage: Usage }> {
-  const attempt = (): Promise<ModelReply> => model.stream(request, { signal, onDelta: () => {} });
-  const reply = await tryInOrder([model], attempt, { signal, onFailure: () => {} });
-  return { ...reply, usage: reply.usage ?? estimateUsage(request, reply) };
-}
-
-/** Some endpoints report no usage, and the token limit must hold on them too. */
-export function estimateUsage(request: ModelRequest, { text, reasoning = "", calls }: ModelReply): Usage {
-  const written = text + reasoning + (calls.length > 0 ? JSON.stringify(calls) : "");
-  return { inputTokens: estimateRequest(request), outputTokens: estimateTokens(written), estimated: true };
 }

@@ -9,9 +9,11 @@ import {
   type RunningThread,
   type RunPolicy,
   type ToolSpec,
+  withoutTime,
 } from "../core/index.ts";
 import { exampleMessages, protocolFor } from "../protocols/index.ts";
-import { markMessage } from "../safety/index.ts";
+import type { Marking } from "../safety/index.ts";
+import { omitImages } from "./refused-images.ts";
 
 export interface Request {
   /** What the run asks, before examples and protocol. The reply is read against this. */
@@ -29,13 +31,14 @@ export function protocolOf(thread: RunningThread, model: ModelInfo): ProtocolNam
 export function requestBuilder(
   thread: RunningThread,
   protocol: ProtocolName,
+  marking: Pick<Marking, "apply">,
 ): (history: readonly Message[]) => Request {
   const { config, run } = thread;
   const { examples = [] } = run;
   return (history) => {
     const neutral: ModelRequest = {
       instructions: config?.instructions ?? "",
-      messages: history.map(markMessage),
+      messages: marking.apply(omitImages(history, thread.omittedImages)),
       tools: offeredTools(config?.tools ?? [], run.policy),
       ...(run.asking?.last && { toolChoice: "none" }),
       ...(config?.output && { outputSchema: config.output.schema }),
@@ -56,8 +59,10 @@ function datedExamples(examples: readonly Example[], history: readonly Message[]
   const date = history.find(({ parts }) => parts.some(isDate))?.parts.find(isDate);
   const known = dated.get(examples);
   if (known && known.date === date) return known.messages;
+  // With the hour, no two threads would begin alike, and the provider's cache would never hold the examples.
+  const day = date?.type === "text" && { ...date, text: withoutTime(date.text) };
   const messages = exampleMessages(examples).map((each) =>
-    date && each.role === "user" ? { ...each, parts: [...each.parts, date] } : each,
+    day && each.role === "user" ? { ...each, parts: [...each.parts, day] } : each,
   );
   dated.set(examples, { date, messages });
   return messages;

@@ -8,11 +8,12 @@ import {
   type ToolOutcome,
   unknownOutcome,
 } from "../core/index.ts";
-import { type Attempt, type Execution, rehearsalOf } from "../tools/execute.ts";
-import { executeCall, prepareInput, toolOf } from "./check-call.ts";
+import { type Execution, rehearsalOf } from "../tools/execute.ts";
+import { shownOf } from "./approve.ts";
 import { childRunId, delegate, isDelegating } from "./delegation.ts";
+import { executeCall, prepareInput, toolOf } from "./execute-call.ts";
 import { takeHeadStart } from "./head-start.ts";
-import { reportLate } from "./inbox.ts";
+import { takeLateResult } from "./late-result.ts";
 import { screenResult } from "./screen-result.ts";
 import { redactText, type Session } from "./session.ts";
 
@@ -64,9 +65,14 @@ async function endWrite(
   execution: Execution,
   signal: AbortSignal,
 ): Promise<NewEvent> {
-  const lost = (why: string): NewEvent => ({ type: "outcome.lost", callId: call.call.id, why });
+  const lost = async (why: string): Promise<NewEvent> => ({
+    type: "outcome.lost",
+    callId: call.call.id,
+    why,
+    ...(await shownOf(session, call, { why })),
+  });
   if (execution.end !== "returned") {
-    void journalLateResult(session, call, execution.late);
+    void takeLateResult(session, call, execution.late);
     if (execution.end === "timeout") return lost(`${timeoutOf(tool)} It may still have taken effect.`);
     return finished(session, call, { observation: unknownOutcome(tool.spec.name, messageOf(signal.reason)) });
   }
@@ -112,18 +118,4 @@ function outcomeOf(tool: Tool, execution: Execution, signal: AbortSignal): ToolO
 
 function timeoutOf({ spec, timeoutMs }: Tool): string {
   return `${spec.name} timed out after ${timeoutMs / 1000} s.`;
-}
-
-/** Only a result settles the matter. A late throw may be no more than the tool noticing our own abort. */
-async function journalLateResult(session: Session, call: CallState, late: Promise<Attempt>): Promise<void> {
-  const ofRun = session.journal.thread.run.runId;
-  const { outcome } = await late;
-  if (!outcome.observation.ok && outcome.observation.code === "failed") return;
-  try {
-    // A tool that returns on abort gets here before the call is marked as given up.
-    await new Promise(setImmediate);
-    await reportLate(session.store, session.journal, { ...(await screenResult(session, call, outcome)), ofRun });
-  } catch (error) {
-    process.emitWarning(`The late result of ${call.tool} in run ${ofRun} could not be journalled: ${messageOf(error)}`);
-  }
 }

@@ -11,14 +11,18 @@ import {
   type ToolResult,
 } from "../core/index.ts";
 import { flagInstructions } from "../safety/index.ts";
-import { toJson } from "../tools/execute.ts";
+import { toJson } from "../tools/to-json.ts";
+import { checkedChange } from "./known-options.ts";
 import { hookContext, redactText, type Session, warn } from "./session.ts";
 
 /** The one gate between a tool's output and the journal: the hook, redaction, flagging and the size shown. */
 export async function screenResult(session: Session, call: CallState, outcome: ToolOutcome): Promise<ToolResult> {
   const { agent, redactor, secrets, journal } = session;
   const raw = await afterHook(session, call, outcome.observation);
-  const { value, counts } = await secrets.redact(redactor, [raw.ok ? raw.data : raw.error, raw.hint ?? ""] as const);
+  const said = [raw.ok ? raw.data : raw.error, raw.hint ?? ""] as const;
+  // A stored result has been redacted whole. A page of it that starts in mid-line could match what the whole did not.
+  const isStored = call.tool === READ_RESULT_TOOL && raw === outcome.observation;
+  const { value, counts } = isStored ? { value: said, counts: undefined } : await secrets.redact(redactor, said);
   const [content, hint] = value;
   const redacted = raw.ok ? { ...raw, data: content } : { ...raw, error: String(content) };
   const observation: Observation = hint ? { ...redacted, hint } : redacted;
@@ -30,7 +34,7 @@ export async function screenResult(session: Session, call: CallState, outcome: T
     observation,
     untrusted: outcome.untrusted || undefined,
     returnDirect: outcome.returnDirect,
-    shownChars: call.tool === READ_RESULT_TOOL ? undefined : agent.charsToShow(text, callsInStep),
+    shownChars: call.tool === READ_RESULT_TOOL ? undefined : agent.charsToShow(text, callsInStep, journal.thread),
     display: raw.ok ? await displayOf(session, call.tool, raw.data) : undefined,
     flagged: flagged.length > 0 ? flagged : undefined,
     redacted: counts,
@@ -62,10 +66,9 @@ async function afterHook(
   const { afterTool } = session.agent.options.hooks ?? {};
   if (!afterTool) return observation;
   try {
-    const changed = await afterTool(structuredClone({ id: call.id, tool, input, observation }), hookContext(session));
-    return changed && observation.ok
-      ? { ...observation, data: JSON.parse(JSON.stringify(changed.data ?? null)) }
-      : observation;
+    const subject = structuredClone({ id: call.id, tool, input, observation });
+    const changed = checkedChange("afterTool", await afterTool(subject, hookContext(session)));
+    return changed && observation.ok ? { ...observation, data: toJson(changed.data) } : observation;
   } catch (error) {
     // The hook may be there to hold something back, so its failure must not let the result through.
     return failure(tool, "invalid_output", `${tool} ran, but its result was withheld: ${messageOf(error)}`);

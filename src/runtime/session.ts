@@ -1,4 +1,4 @@
-import type { Reason, Store } from "../core/index.ts";
+import type { NewEvent, Reason, Store } from "../core/index.ts";
 import type { Redactor } from "../safety/index.ts";
 import type { Blueprint } from "./blueprint.ts";
 import type { HeadStart } from "./head-start.ts";
@@ -17,6 +17,12 @@ export interface Session {
   readonly pause?: AbortSignal;
   /** Reads that began while the latest reply was still streaming, by call id. */
   readonly headStarts: Map<string, HeadStart>;
+  /** For each request that is under way, the event that closes it if the run is stopped first. */
+  readonly unfinished: Map<"reply" | "aside" | "images", () => NewEvent>;
+  /** Drives the run again in this process, after its caller has had the result. */
+  readonly carryOn: () => Promise<unknown>;
+  /** Set for a sub-agent's run. */
+  readonly parent?: { readonly session: Session; readonly callId: string };
 }
 
 export function hookContext({ journal: { thread } }: Session): HookContext {

@@ -1,10 +1,12 @@
 import {
   type Decision,
   isOver,
+  type KeysOf,
   type Limits,
   pendingOf,
   type RunEvent,
   type RunningThread,
+  refuseUnknown,
   type Tool,
   type ToolSpec,
 } from "../core/index.ts";
@@ -14,7 +16,7 @@ import type { Blueprint } from "./blueprint.ts";
 import type { DelegatingTool, Delegation } from "./delegation.ts";
 import { drive } from "./driver.ts";
 import { type Journal, withJournal } from "./journal.ts";
-import { configure, openSession, recordStart } from "./lifecycle.ts";
+import { configure, newFence, openSession, recordStart } from "./lifecycle.ts";
 
 export interface AsToolOptions extends Pick<ToolSpec, "requires" | "returnDirect" | "approver"> {
   /** The default is the agent's name. */
@@ -26,7 +28,13 @@ export interface AsToolOptions extends Pick<ToolSpec, "requires" | "returnDirect
   readonly show?: Tool["show"];
 }
 
+// biome-ignore format: a list of names
+const AS_TOOL_OPTIONS: KeysOf<AsToolOptions> = {
+  name: 1, description: 1, approval: 1, approver: 1, requires: 1, returnDirect: 1, show: 1,
+};
+
 export function subagentTool(agent: Blueprint, options: AsToolOptions): Tool {
+  refuseUnknown(options, AS_TOOL_OPTIONS, "asTool()");
   const { name = agent.name, description = `Hand a task to the agent ${name} and get its answer.`, ...rest } = options;
   const writes = [...agent.toolbox.values()].some(({ spec }) => spec.effect === "write");
   const task = { type: "string", description: "The whole task: the agent sees nothing of this conversation." };
@@ -48,8 +56,9 @@ export function subagentTool(agent: Blueprint, options: AsToolOptions): Tool {
 }
 
 /** The child has a thread of its own in the parent's store, named like its run. */
-function runChild(agent: Blueprint, delegation: Delegation): Promise<RunningThread> {
+function runChild(own: Blueprint, delegation: Delegation): Promise<RunningThread> {
   const { parent, call, runId, signal } = delegation;
+  const agent = own.under(parent.agent);
   const { threadId, runId: parentRunId } = parent.journal.thread.run;
   const relay = (event: RunEvent): void =>
     parent.journal.broadcast({ type: "subagent.relayed", threadId, runId: parentRunId, callId: call.call.id, event });
@@ -57,7 +66,12 @@ function runChild(agent: Blueprint, delegation: Delegation): Promise<RunningThre
   const claiming = { takeOver: true, listeners: [relay, agent.options.onEvent] };
   return withJournal(parent.store, runId, claiming, async (journal) => {
     const redactor = joinRedactors(parent.redactor, agent.redactor);
-    const session = { ...openSession(agent, parent.store, journal, parent.pause), redactor, secrets: parent.secrets };
+    const session = {
+      ...openSession(agent, parent.store, journal, parent.pause),
+      redactor,
+      secrets: parent.secrets,
+      parent: { session: parent, callId: call.call.id },
+    };
     const { run } = journal.state;
     if (run && (isOver(run) || (run.ending && run.ending.status !== "waiting"))) return journal.thread;
     const limits = tighter(agent.limits, delegation.limits, run?.activeMs ?? 0);
@@ -88,7 +102,7 @@ function carryOn(
   limits: Limits,
   relayed: Readonly<Record<string, { request: number; decision: Decision }>>,
 ): void {
-  journal.record({ type: "run.resumed", limits });
+  journal.record({ type: "run.resumed", limits, fence: newFence(journal) });
   for (const { id, request } of pendingOf(journal.thread.run)) {
     const given = relayed[id];
     if (given?.request === request) journal.record({ type: "decision.made", callId: id, decision: given.decision });

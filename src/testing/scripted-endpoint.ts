@@ -30,14 +30,18 @@ export async function scriptedEndpoint(
 ): Promise<ScriptedEndpoint> {
   const requests: ChatRequest[] = [];
   let count = 0;
+  let last: ScriptedTurn | undefined;
   const answer = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
     if (request.url?.endsWith("/models")) return sendJson(response, 200, { data: [{ id: "scripted" }] });
     if (!request.url?.endsWith("/chat/completions"))
       return sendJson(response, 404, { error: { message: "Not found" } });
     const body: ChatRequest = JSON.parse(await readText(request));
     if (keepRequests) requests.push(body);
-    const index = count++;
-    const turn = await turnFor(script, body, index);
+    // A request for one token only has its prompt counted, and is no turn of the script.
+    const isRecount = last !== undefined && (body.max_tokens ?? body.max_completion_tokens) === 1;
+    const index = isRecount ? count : count++;
+    const turn = isRecount ? { text: "", calls: [], usage: last?.usage } : await turnFor(script, body, index);
+    last = turn;
     if (!body.stream) return sendJson(response, 200, completionOf(turn, index));
     response.writeHead(200, { "content-type": "text/event-stream" });
     for (const chunk of chunksOf(turn, index)) {

@@ -1,16 +1,18 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { isNativeError } from "node:util/types";
 import {
   failure,
   isRepeatable,
-  type Json,
   LONGEST_TIMER_MS,
+  mayHaveArrived,
   messageOf,
   type Tool,
   type ToolContext,
   type ToolError,
   type ToolOutcome,
 } from "../core/index.ts";
-import { unwrapResult } from "./tool.ts";
+import { toJson } from "./to-json.ts";
+import { checkResultOptions, unwrapResult } from "./tool.ts";
 
 export interface Attempt {
   readonly outcome: ToolOutcome;
@@ -26,8 +28,6 @@ export type Execution =
 
 export type OnRetry = (error: string, retryInMs: number) => Promise<void>;
 
-/** The most characters that one result may hold. */
-const RESULT_LIMIT = 16_000_000;
 const FIRST_RETRY_MS = 200;
 
 /** Runs one call with its time-out, retries and breaker. It resolves at once on abort, even if the tool does not. */
@@ -86,16 +86,19 @@ async function attempt(tool: Tool, input: unknown, context: ToolContext): Promis
   let returned: unknown;
   try {
     returned = await tool.run(input, context);
+    const { data } = unwrapResult(returned);
+    // As `.catch((error) => error)` gives.
+    if (data instanceof Error || isNativeError(data)) throw data;
   } catch (error) {
     const advised = isToolError(error) ? error : undefined;
     const observation = failure(name, "failed", describeError(error), advised?.hint);
-    // A time-out of the tool's own says no more about what happened than one of ours.
-    const inDoubt = advised?.outcomeUnknown ?? (error instanceof Error && error.name === "TimeoutError");
+    const inDoubt = advised?.outcomeUnknown ?? mayHaveArrived(error);
     return { outcome: { observation, untrusted: !trusted }, transient: advised?.retryable ?? true, inDoubt };
   }
   const { data, hint, returnDirect = tool.spec.returnDirect, trusted: isTrusted = trusted } = unwrapResult(returned);
   const untrusted = !isTrusted;
   try {
+    checkResultOptions(unwrapResult(returned));
     const checked = (await tool.validateOutput?.(data)) ?? { ok: true, value: data };
     if (!checked.ok) throw new Error(checked.problem);
     const observation = { tool: name, ok: true as const, data: toJson(checked.value), ...(hint && { hint }) };
@@ -117,18 +120,4 @@ function describeError(error: unknown): string {
   const message = messageOf(error) || "The tool failed without saying why.";
   const cause = error instanceof Error && !isToolError(error) && error.cause ? messageOf(error.cause) : "";
   return cause && !message.includes(cause) ? `${message}: ${cause}` : message;
-}
-
-/** The value as the journal will give it back, so that a run behaves the same before and after a restart. */
-export function toJson(value: unknown): Json {
-  const text = typeof value === "string" ? value : (JSON.stringify(value, keepData) ?? "null");
-  if (text.length > RESULT_LIMIT) throw new Error(`it has ${text.length} characters, and the limit is ${RESULT_LIMIT}`);
-  return typeof value === "string" ? value : JSON.parse(text);
-}
-
-/** Left to itself, JSON refuses a bigint and silently empties a map or a set. */
-function keepData(_key: string, value: unknown): unknown {
-  if (typeof value === "bigint") return value.toString();
-  if (value instanceof Map) return Object.fromEntries(value);
-  return value instanceof Set ? [...value] : value;
 }

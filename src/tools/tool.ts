@@ -1,7 +1,9 @@
 import {
   type ApprovalPolicy,
   type JsonObject,
+  type KeysOf,
   type RetryPolicy,
+  refuseUnknown,
   type Taint,
   type Tool,
   type ToolContext,
@@ -10,7 +12,7 @@ import {
   UsageError,
 } from "../core/index.ts";
 import { type BreakerOptions, circuitBreaker } from "./breaker.ts";
-import { type Infer, type Schema, toJsonSchema, validatorOf } from "./schema.ts";
+import { type Infer, resultValidatorOf, type Schema, toJsonSchema, validatorOf } from "./schema.ts";
 
 export interface ToolOptions<InputSchema extends Schema, Context = unknown, Input = Infer<InputSchema, JsonObject>>
   extends Pick<ToolSpec, "approver" | "trusted" | "idempotent" | "requires" | "returnDirect" | "cancelSiblings"> {
@@ -39,10 +41,17 @@ export interface ToolOptions<InputSchema extends Schema, Context = unknown, Inpu
   readonly breaker?: BreakerOptions;
   /** Takes over, with the same arguments, when this tool fails or its breaker is open. */
   readonly fallback?: Tool;
-  readonly restoreRedacted?: boolean;
+  readonly restoreRedacted?: Tool["restoreRedacted"];
   readonly healthCheck?: (signal: AbortSignal) => Promise<void>;
 }
 
+// biome-ignore format: a list of names
+const OPTIONS: KeysOf<ToolOptions<Schema>> = {
+  name: 1, description: 1, input: 1, effect: 1, run: 1, output: 1, timeoutMs: 1, approval: 1, approver: 1, address: 1,
+  preview: 1, show: 1, trusted: 1, restoreRedacted: 1, idempotent: 1, retry: 1, breaker: 1, fallback: 1, requires: 1,
+  returnDirect: 1, cancelSiblings: 1, healthCheck: 1,
+};
+const RESULT_OPTIONS: KeysOf<ResultOptions> = { hint: 1, returnDirect: 1, trusted: 1 };
 const DEFAULT_TIMEOUT_MS = 30_000;
 const POLICIES: readonly unknown[] = ["always", "unless-tainted", "never"];
 const DEFAULT_APPROVAL: Readonly<Record<ToolEffect, ApprovalPolicy>> = {
@@ -52,8 +61,12 @@ const DEFAULT_APPROVAL: Readonly<Record<ToolEffect, ApprovalPolicy>> = {
 };
 
 export function tool<InputSchema extends Schema, Context = unknown>(options: ToolOptions<InputSchema, Context>): Tool {
+  const owner = `The tool ${JSON.stringify(options?.name)}`;
+  refuseUnknown(options ?? null, OPTIONS, owner);
+  refuseUnknown(options.retry, { times: 1, delayMs: 1 }, owner, "retry option");
+  refuseUnknown(options.breaker, { failures: 1, restMs: 1 }, owner, "breaker option");
   const problem = problemWith(options);
-  if (problem) throw new UsageError(`The tool ${JSON.stringify(options.name)} ${problem}.`);
+  if (problem) throw new UsageError(`${owner} ${problem}.`);
   const { name, description, effect, approval = DEFAULT_APPROVAL[effect], output, breaker } = options;
   const { approver, trusted, idempotent, requires, returnDirect, cancelSiblings } = options;
   const inputSchema = toJsonSchema(options.input, `The input of ${name}`);
@@ -72,7 +85,7 @@ export function tool<InputSchema extends Schema, Context = unknown>(options: Too
     fallback: options.fallback,
     restoreRedacted: options.restoreRedacted,
     validate: validatorOf(options.input),
-    validateOutput: output && validatorOf(output),
+    validateOutput: output && resultValidatorOf(output),
     run: options.run,
     needsApproval: typeof approval === "function" ? approval : undefined,
     address: options.address,
@@ -95,6 +108,9 @@ function problemWith<InputSchema extends Schema, Context>(
   if (approval !== undefined && typeof approval !== "function" && !POLICIES.includes(approval)) {
     return 'has an unknown approval. Use "always", "unless-tainted", "never" or a function';
   }
+  if (![undefined, "user", "operator"].includes(options.approver))
+    return 'has an unknown approver. Use "user" or "operator"';
+  if (options.show !== undefined && typeof options.show !== "function") return "needs a function for show";
   if (timeoutMs !== undefined && !(timeoutMs > 0)) return "needs a timeoutMs above 0";
   if (retry && !(retry.times >= 0)) return "needs a retry such as { times: 2 }";
   if (retry && effect === "write" && !idempotent) return "is a write, so it may retry only if it is idempotent";
@@ -122,6 +138,11 @@ export interface WrappedResult extends ResultOptions {
 /** A result with something said about it. */
 export function toolResult(data: unknown, options: ResultOptions = {}): WrappedResult {
   return { ...options, data, [RESULT]: true };
+}
+
+/** Checked after the tool has returned, because a throw inside a write would read as "it did not happen". */
+export function checkResultOptions({ data: _data, ...options }: WrappedResult): void {
+  refuseUnknown(options, RESULT_OPTIONS, "toolResult()");
 }
 
 export function unwrapResult(returned: unknown): WrappedResult {

@@ -19,7 +19,7 @@ export function eventsBefore({ summary, earlier, own }: History, step: number): 
 /** The same events in a new thread. Each keeps its `seq`, by which the model refers to results. */
 export function restamped(
   events: readonly JournalEvent[],
-  { from, runId }: { readonly from: string; readonly runId: string },
+  { from, runId, queued }: { readonly from: string; readonly runId: string; readonly queued?: boolean },
 ): JournalEvent[] {
   const ids = new Map(
     ofType(events, "run.started").map(({ runId: old }, index) => [old, old === from ? runId : `${index + 1}~${runId}`]),
@@ -27,8 +27,9 @@ export function restamped(
   return events.map((event): JournalEvent => {
     const stamp = { threadId: runId, runId: ids.get(event.runId) ?? event.runId };
     if (event.type === "tool.reported") return { ...event, ...stamp, ofRun: ids.get(event.ofRun) ?? event.ofRun };
+    if (event.type === "run.resumed") return { ...event, ...stamp, queued: undefined };
     if (event.type !== "run.started") return { ...event, ...stamp };
     const copyOf = event.runId === from ? undefined : (event.copyOf ?? event.runId);
-    return { ...event, ...stamp, copyOf, traceparent: undefined };
+    return { ...event, ...stamp, copyOf, queued: (queued && !copyOf) || undefined, traceparent: undefined };
   });
 }

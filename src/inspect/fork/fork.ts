@@ -1,4 +1,4 @@
-import { type Claim, foldAll, type NewEvent, UsageError } from "../../core/index.ts";
+import { type Claim, foldAll, type KeysOf, type NewEvent, refuseUnknown, UsageError } from "../../core/index.ts";
 import type { Agent } from "../../runtime/agent.ts";
 import { Blueprint } from "../../runtime/blueprint.ts";
 import { isBusy } from "../../runtime/inbox.ts";
@@ -21,7 +21,11 @@ export interface ForkOptions {
   readonly observation?: ObservationEdit;
   /** An id of your own. A second fork with it is refused. */
   readonly runId?: string;
+  /** Leaves it for the agent's servers and workers to drive, as `enqueue` does. */
+  readonly queued?: boolean;
 }
+
+const OPTIONS: KeysOf<ForkOptions> = { step: 1, model: 1, instructions: 1, observation: 1, runId: 1, queued: 1 };
 
 /** Journals a copy of a run up to one step, in a thread of its own. Drive it with `agentFor` and `resume`. */
 export async function fork<Output, Context>(
@@ -30,18 +34,19 @@ export async function fork<Output, Context>(
   options: ForkOptions,
 ): Promise<{ runId: string; threadId: string }> {
   const { store } = agent;
-  const { runId = newId(), observation } = options;
+  refuseUnknown(options, OPTIONS, "fork()");
+  const { runId = newId(), observation, queued } = options;
   checkOptions(options);
   await findOwnRun(store, from);
   const history = await readHistory(store, from);
   const step = observation && stepOfCall(observation.callId) === options.step ? options.step + 1 : options.step;
-  let events = restamped([...history.earlier, ...eventsBefore(history, step)], { from, runId });
+  let events = restamped([...history.earlier, ...eventsBefore(history, step)], { from, runId, queued });
 
   const inherited = overridesIn(history.own);
   const { model = inherited.model, instructions = inherited.instructions } = options;
   // The edit replaces what the model saw, which the hooks had been through already.
   const settings = { ...overridden(agent, { model, instructions }).options, hooks: undefined };
-  const blueprint = new Blueprint(settings as AgentOptions<unknown>);
+  const blueprint = new Blueprint(settings as AgentOptions<unknown>).on(foldAll(events));
   // Resolves the model, so one that cannot be used is refused before anything is written.
   const { redactor } = blueprint;
   const secrets = await secretsOf(store, history.summary.threadId, events);
@@ -77,6 +82,7 @@ export async function fork<Output, Context>(
 
 function checkOptions({ step, model, instructions, observation, runId }: ForkOptions): void {
   checkIds({ runId });
+  refuseUnknown(observation, { callId: 1, data: 1 }, "An edited observation", "key");
   if (!Number.isInteger(step) || step < 1) throw new UsageError("The step to fork at is a whole number from 1.");
   if (model !== undefined && typeof model !== "string") {
     throw new UsageError("A fork's model is journalled, so give its name. An object goes in the agent's `model` list.");

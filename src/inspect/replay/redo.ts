@@ -110,6 +110,8 @@ const BEFORE_REQUEST: readonly string[] = [
   "examples.chosen",
   "protocol.switched",
   "warning.raised",
+  "aside.requested",
+  "aside.finished",
   "context.compacted",
 ];
 
@@ -127,7 +129,10 @@ async function redoCheck(event: JournalEvent<"tool.checked">, { today, agent }: 
     const [was, is] = [before.input ?? call.input, after.input ?? call.input];
     if (!sameJson(was, is)) return mismatch("call", `${subject} would run with other arguments.`, was, is);
     const isRedacted = placeholdersIn(before.address ?? "").length > 0;
-    return { ...event, verdict: isRedacted ? { ...after, address: before.address } : after };
+    return {
+      ...event,
+      verdict: { ...after, address: isRedacted ? before.address : after.address, changed: before.changed },
+    };
   }
   const accepted = `it is accepted with ${JSON.stringify(call.input)}`;
   const [was, is] = [before.ok ? accepted : before.problem, after.ok ? accepted : after.problem];

@@ -1,4 +1,4 @@
-import { type JournalEvent, type Limits, type Store, UsageError } from "../../core/index.ts";
+import { type JournalEvent, type Limits, refuseUnknown, type Store, UsageError } from "../../core/index.ts";
 import type { Agent } from "../../runtime/agent.ts";
 import type { AgentOptions } from "../../runtime/options.ts";
 import { ofType } from "../history.ts";
@@ -27,8 +27,10 @@ export interface ReplayResult extends Tally {
 export async function replay<Output, Context>(
   agent: Agent<Output, Context>,
   recording: Recording,
-  { ignore = [], limits }: ReplayOptions = {},
+  given: ReplayOptions = {},
 ): Promise<ReplayResult> {
+  refuseUnknown(given, { ignore: 1, limits: 1 }, "replay()");
+  const { ignore = [], limits } = given;
   const unknown = ignore.find((kind) => kind !== "instructions" && kind !== "tools");
   if (unknown !== undefined) throw new UsageError(`A replay can ignore instructions and tools, not ${unknown}.`);
   const threads = await threadsOf(recording);

@@ -55,6 +55,7 @@ const config = object({
     object({
       id: text,
       ownAddress: flag,
+      readsControlTokens: flag,
       ...optional({ address: text, contextWindow: amount, maxOutputTokens: amount, protocol }),
     }),
   ),
@@ -103,18 +104,18 @@ const example = object({
 const MEMBERS: Readonly<Record<EventType, Record<string, z.ZodType>>> = {
   "run.started": {
     ...{ agent: text, input: list(part), today: text, queued: flag },
-    ...optional({ agentId: text, writtenBy: z.literal("model"), time: text, timeZone: text }),
+    ...optional({ agentId: text, writtenBy: z.literal("model"), time: text, timeZone: text, fence: text }),
     limits: object({ ...someLimits, steps: amount, callsPerStep: amount }),
     ...optional({ userId: id, traceparent: text, copyOf: id }),
     policy: object({ allowTools: list(text).optional(), readOnly: flag, dryRun: flag, confirmWrites: flag }).optional(),
     parent: object({ runId: id, callId, taint: list(taintSource) }).optional(),
   },
-  "run.resumed": { limits: object(someLimits).optional(), queued: flag },
+  "run.resumed": { limits: object(someLimits).optional(), queued: flag, fence: text.optional() },
   "run.forked": { from: id, step: whole, ...optional({ model: text, instructions: text, edited: callId }) },
   "run.interrupted": { cause: z.enum(["cancelled", "superseded", "seconds"]) },
   "run.finished": {
     status: z.enum(["completed", "waiting", "stopped", "cancelled", "failed"]),
-    ...{ reason: reason.optional(), fallback: flag },
+    ...{ reason: reason.optional(), fallback: flag, masked },
   },
   "agent.configured": { config },
   "memory.recalled": { memories: list(object({ id: text, text, tainted: flag })) },
