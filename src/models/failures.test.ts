@@ -63,6 +63,24 @@ test.each([
   expect(error.message).toMatch(/answered 400: [^{]*没有座位/);
 });
 
+test.each([
+  ["messages.0.content.1.image.source.base64: image exceeds 5 MB maximum: 7000000 bytes > 5242880 bytes", true],
+  ["Could not process image", true],
+  ["You uploaded an unsupported image. Please make sure that it has one of these formats.", true],
+  ["Error while downloading https://example.com/a.png.", true],
+  ["Failed to deserialize the JSON body: messages[1]: unknown variant `image_url`, expected `text`", true],
+  ["Provided image is not valid.", true],
+  ["image input is not supported - hint: you may need to provide the mmproj", true],
+  ["No endpoints found that support image input", true],
+  ["图片输入格式/解析错误", true],
+  ["Invalid schema for function 'resize': image_url must have a type", false],
+  ["Unsupported parameter: 'logprobs'", false],
+])("whether %j is about an image is %s", async (said, isImage) => {
+  const messages = [{ role: "user", parts: [{ type: "image", url: "https://example.com/a.png" }] }];
+  const { model } = await serve([refuses(400, said)]);
+  await expect(ask(model, { messages })).rejects.toMatchObject({ code: isImage ? "image_refused" : "bad_request" });
+});
+
 describe("an overflow", () => {
   test.each([
     [

@@ -3,6 +3,7 @@ import { ask, events, refuses, run, serve, TRAIN } from "../provider.test-kit.ts
 import {
   ADAPTIVE_WITH_STOP,
   CLOSED_SCHEMA,
+  LEAST_THINKING,
   message,
   OVERLOADED,
   REQUEST_WITH_THE_REST,
@@ -122,4 +123,73 @@ test.each([
 test("a reply that comes as one document is read too", async () => {
   const { model } = await claude([JSON.stringify(message([{ type: "text", text: "八点", citations: null }]))]);
   expect(await ask(model)).toMatchObject({ text: "八点", usage: { inputTokens: 1_000 } });
+});
+
+const ADAPTIVE = { type: "adaptive", display: "summarized" };
+test.each([
+  ["claude-sonnet-5-5", undefined, ADAPTIVE, undefined],
+  ["claude-opus-4-7", undefined, undefined, undefined],
+  ["claude-opus-4-7", 30_000, ADAPTIVE, { effort: "high" }],
+  ["claude-haiku-4-5", true, { type: "enabled", budget_tokens: 4_096, display: "summarized" }, undefined],
+])("%s with thinking set to %s is asked to show what it thinks", async (name, thinking, sent, output_config) => {
+  const { model, bodies } = await serve([OK], `anthropic/${name}`, { thinking });
+  await ask(model);
+  expect([bodies[0].thinking, bodies[0].output_config]).toEqual([sent, output_config]);
+});
+
+test.each([
+  ['Use "thinking.type.between_tools" for the lowest thinking setting.', LEAST_THINKING[0]],
+  ['Use "thinking.type.adaptive" and "output_config.effort".', LEAST_THINKING[1]],
+])("a model that must think is asked to think little: %s", async (advice, least) => {
+  const refusal = refuses(400, `"thinking.type.disabled" is not supported for this model. ${advice}`);
+  const { model, bodies } = await claude([refusal, OK], { thinking: false });
+  for (const _ of [1, 2]) await ask(model);
+  expect(bodies.slice(1)).toMatchObject([least, least]);
+});
+
+test("an answer's bounds are described, since the decoder refuses them, and still checked", async () => {
+  const { model, bodies } = await claude(
+    ['{"minimum":0}', '{"minimum":3}'].map((json) => streamOf([text(json)], "end_turn")),
+  );
+  const minimum = { type: "integer", minimum: 1, maximum: 5 };
+  const output = { type: "object", properties: { minimum }, required: ["minimum"], additionalProperties: false };
+  expect((await run(model, { output })).output).toEqual({ minimum: 3 });
+  const properties = { minimum: { type: "integer", description: '{"minimum":1,"maximum":5}' } };
+  expect(bodies[0].output_config.format.schema).toEqual({ ...output, properties });
+});
+
+test("arguments with names that the API refuses are sent under others, and arrive under their own", async () => {
+  const nested = { type: "object", properties: { "ids[]": { type: "array" } } };
+  const properties = { 城市: { type: "string", description: "Where to." }, $filter: nested };
+  const tools = [{ ...TRAIN, inputSchema: { type: "object", properties, required: ["城市"] } }];
+  const { model, bodies } = await claude((body) => {
+    const sent = body.tools[0].input_schema.properties;
+    const [city, filter] = Object.keys(sent);
+    const input = `{"${city}":"${city}","${filter}":{"${Object.keys(sent[filter].properties)}":[7312345678901234567]}}`;
+    return streamOf([toolUse("t", input)], "tool_use");
+  });
+  const { calls } = await ask(model, { tools });
+  const { properties: sent, required } = bodies[0].tools[0].input_schema;
+  const [city, filter] = Object.keys(sent);
+  for (const key of [city, filter, ...Object.keys(sent[filter].properties)]) expect(key).toMatch(/^[\w.-]{1,64}$/);
+  expect([required, sent[city].description]).toEqual([[city], "城市: Where to."]);
+  expect(calls[0].arguments).toBe(`{"城市":"${city}","$filter":{"ids[]":[7312345678901234567]}}`);
+});
+
+test("arguments that come whole keep every digit", async () => {
+  const [block] = toolUse("t");
+  const whole = JSON.stringify(message([block])).replace('"input":{}', '"input":{"id":7312345678901234567}');
+  expect((await ask((await claude([whole])).model)).calls[0].arguments).toBe('{"id":7312345678901234567}');
+});
+
+test.each([
+  ["image/png", [0xff, 0xd8, 0xff, 0xe0], "image/jpeg"],
+  ["image/jpeg", [0x89, 0x50, 0x4e, 0x47, 0x0d, 0x0a, 0x1a, 0x0a, 0], "image/png"],
+  ["image/png", Buffer.from("GIF89a"), "image/gif"],
+  ["image/jpeg", Buffer.from("RIFF....WEBP"), "image/webp"],
+])("an image called %s is sent as what its bytes are (%#)", async (stated, bytes, media_type) => {
+  const { model, bodies } = await claude([OK]);
+  const url = `data:${stated};base64,${Buffer.from(bytes).toString("base64")}`;
+  await ask(model, { messages: [{ role: "user", parts: [{ type: "image", url }] }] });
+  expect(bodies[0].messages[0].content[0].source).toMatchObject({ media_type });
 });

@@ -178,3 +178,8 @@ export const ADAPTIVE_WITH_STOP: Partial<Request> = {
   thinking: { type: "adaptive", display: "summarized" },
   stop_sequences: ["Observation:"],
 };
+
+export const LEAST_THINKING: Partial<Request>[] = [
+  { thinking: { type: "between_tools" } },
+  { thinking: { type: "adaptive", display: "summarized" }, output_config: { effort: "low" } },
+];

@@ -85,6 +85,9 @@ export function windowNamedIn(text: string): number | undefined {
 /** A reply shorter than this is of no use, so the history is better compacted. */
 const SMALLEST_USEFUL_OUTPUT = 256;
 const EXACT_INPUT = [/\((\d+) in the messages/, /context limit: (\d+) \+/, /request has (\d+) input tokens/];
+/** For a refusal that does not say how much would do. */
+const SAFE_OUTPUT = 8_192;
+const LIMIT_TOO_HIGH = /max_\w*tokens\b.{0,60}(too (large|big|high)|exceed|range|less than|at most|范围)/i;
 const OUTPUT_CEILING = [
   /supports at most (\d+) completion tokens/,
   /max_tokens: \d+ > (\d+)/,
@@ -94,16 +97,18 @@ const OUTPUT_CEILING = [
 
 /** The most that the model can write, whatever the input. */
 export function outputCeilingIn({ text }: Complaint): number | undefined {
-  return firstNumber(text, OUTPUT_CEILING);
+  const isTooHigh = LIMIT_TOO_HIGH.test(text) && !OVERFLOW.test(text);
+  return firstNumber(text, OUTPUT_CEILING) ?? (isTooHigh ? SAFE_OUTPUT : undefined);
 }
 
 /** A lower output limit that would let the same input through, when the output asked for was what did not fit. */
-export function outputThatFits({ text }: Complaint, asked: number | undefined): number | undefined {
+export function outputThatFits(complaint: Complaint, asked: number | undefined): number | undefined {
+  const { text } = complaint;
   const window = windowNamedIn(text);
   const input = firstNumber(text, EXACT_INPUT) ?? routedInput(text);
   // "At least" is only the window less the output asked for, so the real room has to be found by halving.
   const unknownRoom = /prompt contains at least/.test(text) && asked ? Math.floor(asked / 2) : undefined;
-  const room = firstNumber(text, OUTPUT_CEILING) ?? (window && input ? window - input : unknownRoom);
+  const room = (window && input ? window - input : unknownRoom) ?? (asked && outputCeilingIn(complaint));
   return room !== undefined && room >= SMALLEST_USEFUL_OUTPUT && room < (asked ?? Infinity) ? room : undefined;
 }
 

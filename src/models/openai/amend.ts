@@ -24,7 +24,7 @@ const REFUSED =
 const BAD_SIGNATURE = /Invalid \W?signature|(corrupted|missing a) \W?thought.signature|thought signature is not valid/i;
 
 const MUST_THINK =
-  /(?:think|reasoning|思考).{0,100}(?:\bnone\b|disable|enabled|mandatory|\btrue\b|\boff\b|always|关闭)|(?:\bnone\b|disabl|always|turn off|关闭).{0,160}(?:think|reasoning|思考)|only works in thinking/is;
+  /(?:think|reasoning|思考).{0,100}(?:\bnone\b|disable|enabled|mandatory|one of|\btrue\b|\boff\b|always|关闭)|(?:\bnone\b|disabl|always|turn off|关闭).{0,160}(?:think|reasoning|思考)|only works in thinking/is;
 
 /** Fields that a request can do without. Anything else of the user's is theirs to correct. */
 const OPTIONAL_FIELDS = [
