@@ -2,9 +2,10 @@ import type { Attributes, Context } from "@opentelemetry/api";
 import { addUsage, type JournalEvent, NO_USAGE, type Usage } from "../../core/index.ts";
 import { contentOf, finishReasonOf, modelAttributes, outputMessages, usageAttributes } from "./conventions.ts";
 import type { RunFacts } from "./facts.ts";
-import { Operation, type Telemetry } from "./operation.ts";
+import { type Failure, Operation, type Telemetry } from "./operation.ts";
 
 const ABANDONED = { code: "abandoned" };
+const CANCELLED = { code: "cancelled" };
 
 /** The spans of one stretch of a run: from where a driver takes it up to where that driver lets go. */
 export class DriveSpans {
@@ -12,6 +13,8 @@ export class DriveSpans {
   readonly #telemetry: Telemetry;
   readonly #facts: RunFacts;
   readonly #tools = new Map<string, Operation>();
+  /** Requests that are no step of the run, by purpose. */
+  readonly #asides = new Map<string, Operation>();
   #chat?: Operation;
   #usage: Usage = NO_USAGE;
   #lastAt = 0;
@@ -34,8 +37,10 @@ export class DriveSpans {
     if (details) this.agent.note(event.type, at, details);
     if (event.type === "model.requested") this.#startChat(event);
     else if (event.type === "model.replied") this.#finishChat(event);
-    else if (event.type === "model.failed") this.#endChat(at, event.reason);
-    else if (event.type === "context.compacted") this.#usage = addUsage(this.#usage, event.usage);
+    else if (event.type === "model.failed") this.#endChat(at, event.reason, event.usage);
+    else if (event.type === "model.interrupted") this.#endChat(at, CANCELLED, event.usage);
+    else if (event.type === "aside.requested") this.#startAside(event);
+    else if (event.type === "aside.finished") this.#finishAside(event);
     else if (event.type === "tool.started") this.#toolSpan(event.callId, at);
     else if (event.type === "tool.finished") this.#finishTool(event);
     else if (event.type === "tool.suspended") this.#endTool(event.callId, at);
@@ -50,42 +55,57 @@ export class DriveSpans {
     this.#endAll(this.#lastAt, ABANDONED, ABANDONED);
   }
 
-  #startChat({ model, protocol, threadId, at }: JournalEvent<"model.requested">): void {
-    this.#endChat(at, ABANDONED);
-    const labels = modelAttributes(model);
+  #startChat(event: JournalEvent<"model.requested">): void {
+    this.#endChat(event.at, ABANDONED);
+    const labels = modelAttributes(event.model);
     this.agent.span.setAttributes(labels);
     Object.assign(this.agent.labels, labels);
-    this.#chat = new Operation(this.#telemetry, {
+    this.#chat = this.#chatSpan(event, { "glassloop.protocol": event.protocol });
+  }
+
+  #chatSpan({ model, threadId, at }: JournalEvent<"model.requested" | "aside.requested">, more: Attributes): Operation {
+    const labels = modelAttributes(model);
+    return new Operation(this.#telemetry, {
       ...{ operation: "chat", subject: labels["gen_ai.request.model"], at, parent: this.agent.context, labels },
-      attributes: {
-        "gen_ai.conversation.id": threadId,
-        "glassloop.step": this.#facts.step,
-        "glassloop.protocol": protocol,
-      },
+      attributes: { "gen_ai.conversation.id": threadId, "glassloop.step": this.#facts.step, ...more },
     });
   }
 
   #finishChat(reply: JournalEvent<"model.replied">): void {
-    const { usage, repairUsage, firstTokenMs, repairs, fault, at } = reply;
-    this.#usage = addUsage(addUsage(this.#usage, usage), repairUsage);
-    const chat = this.#chat;
-    if (!chat) return;
-    chat.span.setAttributes({
-      ...usageAttributes(usage),
+    const { usage, firstTokenMs, repairs, fault, at } = reply;
+    this.#chat?.span.setAttributes({
       "gen_ai.response.finish_reasons": [finishReasonOf(reply)],
       "gen_ai.response.time_to_first_chunk": firstTokenMs === undefined ? undefined : firstTokenMs / 1000,
       "glassloop.repairs": repairs?.length ? repairs.map(({ code }) => code) : undefined,
       "glassloop.fault": fault?.code,
     });
-    chat.setContent("gen_ai.output.messages", () => outputMessages(reply));
-    this.#telemetry.tokens.record(usage.inputTokens, { ...chat.labels, "gen_ai.token.type": "input" });
-    this.#telemetry.tokens.record(usage.outputTokens, { ...chat.labels, "gen_ai.token.type": "output" });
-    this.#endChat(at);
+    this.#chat?.setContent("gen_ai.output.messages", () => outputMessages(reply));
+    this.#endChat(at, undefined, usage);
   }
 
-  #endChat(...ending: Parameters<Operation["end"]>): void {
-    this.#chat?.end(...ending);
+  #endChat(at: number, error: Failure | undefined, usage?: Usage): void {
+    this.#endRequest(this.#chat, at, error, usage);
     this.#chat = undefined;
+  }
+
+  #startAside(event: JournalEvent<"aside.requested">): void {
+    this.#asides.set(event.purpose, this.#chatSpan(event, { "glassloop.purpose": event.purpose }));
+  }
+
+  #finishAside({ purpose, reason, usage, at }: JournalEvent<"aside.finished">): void {
+    // A model's own extra request gives its purpose as the reason, which is no failure.
+    this.#endRequest(this.#asides.get(purpose), at, reason?.code === purpose ? undefined : reason, usage);
+    this.#asides.delete(purpose);
+  }
+
+  #endRequest(request: Operation | undefined, at: number, error: Failure | undefined, usage?: Usage): void {
+    this.#usage = addUsage(this.#usage, usage);
+    if (request && usage) {
+      request.span.setAttributes(usageAttributes(usage));
+      this.#telemetry.tokens.record(usage.inputTokens, { ...request.labels, "gen_ai.token.type": "input" });
+      this.#telemetry.tokens.record(usage.outputTokens, { ...request.labels, "gen_ai.token.type": "output" });
+    }
+    request?.end(at, error);
   }
 
   #toolSpan(callId: string, at: number): Operation {
@@ -136,6 +156,7 @@ export class DriveSpans {
 
   #endAll(at: number, ofOpenParts: { code: string }, ofRun?: { code: string }): void {
     this.#endChat(at, ofOpenParts);
+    for (const aside of this.#asides.values()) aside.end(at, ofOpenParts);
     for (const callId of this.#tools.keys()) this.#endTool(callId, at, ofOpenParts);
     this.agent.span.setAttributes(usageAttributes(this.#usage));
     this.agent.end(at, ofRun);
@@ -159,6 +180,7 @@ function detailsOf(event: JournalEvent): Attributes | undefined {
       return { "glassloop.code": event.protocol };
     case "warning.raised":
       return { "glassloop.code": event.code };
+    case "images.omitted":
     case "loop.noticed":
       return {};
     default:

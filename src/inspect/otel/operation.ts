@@ -19,6 +19,11 @@ export interface Opening {
   readonly links?: Api.Link[];
 }
 
+export interface Failure {
+  readonly code: string;
+  readonly message?: string;
+}
+
 /** A span, and the duration that is measured with it. Times are the events' own, never the clock's. */
 export class Operation {
   readonly span: Api.Span;
@@ -53,7 +58,7 @@ export class Operation {
     this.span.addEvent(name, withoutUnset(attributes), new Date(at));
   }
 
-  end(at: number, error?: { readonly code: string; readonly message?: string }): void {
+  end(at: number, error?: Failure): void {
     const { api, duration, content } = this.#telemetry;
     const failure = error ? { "error.type": error.code } : {};
     this.span.setAttributes(failure);

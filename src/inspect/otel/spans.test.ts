@@ -84,6 +84,51 @@ test.each([undefined, true])("text is recorded only when asked for: content is %
   expect(new Set(sent.match(/SECRET-\w+/g)).size).toBe(content ? 6 : 0);
 });
 
+test("a run that waits, is denied, warns and fails records none of the words involved", async () => {
+  const { onEvent, spans, reader } = await watching();
+  const tools = [spy("send", "write", { preview: () => "SECRET-preview" })];
+  const script = [
+    { text: "SECRET-thought", calls: [call("SECRET-tool"), call("send", "SECRET-argument")] },
+    new ModelError("bad_request", "SECRET-echo"),
+  ];
+  const agent = new Agent({ model: model(script), instructions: "SECRET-instructions", tools, onEvent });
+  const { runId, pending } = await agent.run("SECRET-task", { userId: "SECRET-user", context: "SECRET-context" });
+  const decisions = { [pending[0].id]: { type: "deny", reason: "SECRET-reason" } };
+  expect((await agent.resume(runId, { decisions })).reason.message).toBe("SECRET-echo");
+  const all = (await spans()).map(({ name, attributes, events, status }) => [name, attributes, events, status]);
+  expect(JSON.stringify([all, (await reader.collect()).resourceMetrics.scopeMetrics])).not.toContain("SECRET");
+});
+
+test("every request has a span and is counted: discarded replies, extra requests and summaries too", async () => {
+  const { onEvent, spans, reader } = await watching();
+  const spent = (inputTokens) => ({ inputTokens, outputTokens: 0, cacheWriteTokens: 1 });
+  const discarded = new ModelError("unavailable", "Broke off", { retryAfterMs: 1, usage: spent(1) });
+  const turns = [
+    { calls: [call("look")], usage: spent(10) },
+    { calls: [call("look", "b")], usage: spent(100) },
+  ];
+  const inner = model([
+    discarded,
+    ...turns,
+    { text: "Summary.", usage: spent(1_000) },
+    { text: "Done.", usage: spent(10_000) },
+  ]);
+  const stream = (request, options) => {
+    if (inner.requests.length === 0)
+      options.onDelta({ type: "request", code: "prompt_recounted", message: "", usage: spent(100_000) });
+    return inner.stream(request, options);
+  };
+  const options = { model: { ...inner, stream }, tools: [spy("look", "read")], window: { turns: 1 }, onEvent };
+  expect((await new Agent(options).run("Go")).usage.inputTokens).toBe(111_111);
+  const all = await spans();
+  const chats = all.filter(({ name }) => name === "chat flash").map(({ attributes }) => attributes);
+  expect(chats.flatMap((each) => each["glassloop.purpose"] ?? [])).toEqual(["prompt_recounted", "summary"]);
+  expect(chats.map((each) => each["gen_ai.usage.input_tokens"])).toEqual([100_000, 1, 10, 100, 1_000, 10_000]);
+  const total = { "gen_ai.usage.input_tokens": 111_111, "gen_ai.usage.cache_write.input_tokens": 6 };
+  expect(all.at(-1).attributes).toMatchObject(total);
+  expect((await reader.collect()).resourceMetrics.scopeMetrics[0].metrics[0].dataPoints[0].value.sum).toBe(111_111);
+});
+
 test("sub-agents nest at any depth, and once, even when they share the listener", async () => {
   const { onEvent, spans } = await watching();
   const above = (name, below) =>
