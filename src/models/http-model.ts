@@ -146,7 +146,9 @@ export function httpModel<Sent extends Outgoing>(
         if (!room && !why) throw await explained(error, sent, options);
         outputCeiling = room ?? outputCeiling;
         mostOutput = (room && outputCeilingIn(error.complaint)) || mostOutput;
-        options.onDelta({ type: "request", ...(why ? amended(why) : loweredOutput(room)), usage: error.usage });
+        const change = why ? amended(why) : loweredOutput(room);
+        options.onDelta({ type: "request", ...change, usage: error.usage });
+        options.onDelta({ type: "warning", ...change });
       }
     }
   }

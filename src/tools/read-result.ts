@@ -12,7 +12,7 @@ import { tool, toolResult } from "./tool.ts";
 
 export interface Pager {
   /** How much of a text fits in one observation; undefined for all of it. */
-  pageChars(text: string, callsInStep: number): number | undefined;
+  pageChars(text: string, callsInStep: number, thread: ThreadState): number | undefined;
   /** The refs of the results that hold some text. */
   find(thread: ThreadState, text: string): readonly unknown[];
 }
@@ -41,7 +41,7 @@ export function readResult({ pageChars, find }: Pager): Tool {
       const whole = observationText(observed.observation);
       if (offset < 0 || offset > whole.length) throw new ToolError(`The offset must be from 0 to ${whole.length}.`);
       const rest = sliceText(whole, offset);
-      const page = sliceText(rest, 0, pageChars(rest, thread.run?.steps?.last.calls.length ?? 1));
+      const page = sliceText(rest, 0, pageChars(rest, thread.run?.steps?.last.calls.length ?? 1, thread));
       const next = whole.length - rest.length + page.length;
       const hint = next < whole.length ? `Read on from offset ${next} of ${whole.length}.` : undefined;
       return toolResult(page, { hint, trusted: !observed.untrusted });

@@ -42,18 +42,24 @@ test("a result that left the window long ago can be found and read", async () =>
     const ref = /"ref":(\d+)/.exec(newest(request))?.[1];
     return { calls: [{ tool: "read_result", input: ref ? { ref: Number(ref) } : { find: "Page 1:" } }] };
   });
-  expect(result.output).toContain(pageOf(1).replace("<", "‹"));
+  expect(result.output).toContain(pageOf(1));
 });
 
-test("an oversized result is shown shortened, and its pages add up to the whole", async () => {
-  const whole = Array.from({ length: 300 }, (_, line) => `第 ${line} 行 😀`).join("\n");
+test.each([
+  ["lines of emoji", Array.from({ length: 300 }, (_, line) => `第 ${line} 行 😀`).join("\n")],
+  ["one line of them", "😀𠮷".repeat(700)],
+  [
+    "code, with CRLF and blank ends",
+    `\uFEFF  ${'function use<S>(s: S) {\r\n\tAction: "a\\n";  \r\n\r\n}\0'.repeat(150)}\n\n `,
+  ],
+])("an oversized result of %s is shown shortened, and its pages add up to the whole", async (_, whole) => {
   let seen = "";
   let ref: number;
   const model = scriptedModel((request) => {
     const last = request.messages.at(-1);
     if (last.role !== "tool") return read(1);
     ref ??= last.seq;
-    seen += /^<untrusted[^>]*>\n(.*)\n<\/untrusted>$/s.exec(last.parts[0].text)[1];
+    seen += /^<untrusted[^>]*>\n(.*)\n<\/untrusted[^>]*>$/s.exec(last.parts[0].text)[1];
     return last.parts[1]
       ? { calls: [{ tool: "read_result", input: { ref, offset: seen.length } }] }
       : { text: "Done." };
@@ -73,4 +79,23 @@ test("a provider's refusal is answered with a much smaller request", async () =>
   const { result, requests } = await longRun(refuseOnce, { window: {} });
   expect(result.status).toBe("completed");
   expect(estimateRequest(requests.at(-1))).toBeLessThan(refused * 0.6);
+});
+
+test("a failed summary fails the run, and on resuming every turn is still there to be summarised", async () => {
+  let isDown = true;
+  const records = [];
+  const model = scriptedModel((request) => {
+    if (!request.maxOutputTokens) return { text: "Noted." };
+    if (isDown) throw new ModelError("unavailable", "503");
+    records.push(everything(request));
+    return { text: "The locker's code is 4417." };
+  });
+  const agent = new Agent({ model, window: { turns: 2 }, modelRetries: 0 });
+  for (const task of ["My locker's code is 4417.", "Two.", "Three."]) await agent.run(task, { threadId: "t" });
+  const failed = await agent.run("What is the code?", { threadId: "t" });
+  expect(failed).toMatchObject({ status: "failed", reason: { code: "unavailable" } });
+  isDown = false;
+  expect((await agent.resume(failed.runId)).status).toBe("completed");
+  expect(records.join()).toContain("My locker's code is 4417.");
+  expect(everything(model.requests.at(-1))).toContain("The locker's code is 4417.");
 });

@@ -25,7 +25,7 @@ function driven({ budget = 4000, window = {}, tools = [], summary = (): string =
     size: () => estimateRequest(requestFor(toArray(thread.history))),
     ask(text: string) {
       add({ type: "run.started", input: [{ type: "text", text }], limits: {}, today: "2026-01-01" });
-      add({ type: "agent.configured", config: { instructions: "Help.", tools } });
+      add({ type: "agent.configured", config: { instructions: "Help.", tools, models: [] } });
     },
     reply({ text = "", results = [] as string[], tool = "look", reported = undefined } = {}) {
       add({ type: "step.started", step: ++step });

@@ -47,7 +47,9 @@ describe("a server that keeps part of the prompt", () => {
   );
 
   test.each([
-    ["m", 3_000, 3_000],
+    ["m", 3_333, 3_333],
+    ["m", 5_000, 5_000],
+    ["m", 1_024, 1_024],
     ["ollama/m", 2_050, 4_096],
     ["ollama/m", 2_048, 2_048],
   ])("is found out on %s when it keeps %i tokens", async (spec, kept, contextWindow) => {
@@ -138,11 +140,15 @@ describe("a server that reads the whole prompt is believed", () => {
     expect((await asking(model, text)).usage.inputTokens).toBe(4_096);
   });
 
-  test.each([7, 500, 1_024, 1_200])("when it counts %i tokens whatever it is sent", async (prompt_tokens) => {
-    const { model, bodies } = await serve([says("好", { prompt_tokens })]);
-    for (const text of ["Hello.", textOfSize("prose", 5_800)]) await asking(model, text);
-    expect(bodies).toHaveLength(2);
-  });
+  test.each([7, 500, 1_000, 1_024, 1_200, 5_000])(
+    "when it counts %i tokens whatever it is sent",
+    async (prompt_tokens) => {
+      const { model, bodies } = await serve([says("好", { prompt_tokens })]);
+      const texts = [textOfSize("prose", 300), textOfSize("prose", 9_000), "So?"];
+      for (const end of [1, 2, 3]) await asking(model, ...texts.slice(0, end));
+      expect(bodies).toHaveLength(3);
+    },
+  );
 });
 
 const ACTION = 'Action: find_train\nAction Input: {"to":"西安"}';
@@ -184,6 +190,23 @@ test.each([
   const { model, bodies } = await serve(script);
   for (const _ of [1, 2]) expect((await run(model)).output).toBe("我猜九点");
   expect(bodies).toHaveLength(requests);
+});
+
+test("every request that a server gets is in the journal, and every token that it counts is in the usage", async () => {
+  let counted = 0;
+  const { model, bodies } = await serve(
+    (body) => {
+      if (body.temperature !== undefined) return refuses(400, "Unsupported parameter: temperature");
+      counted += sum(body.messages.map(sizeOf));
+      return counting()(body);
+    },
+    "m",
+    { temperature: 1 },
+  );
+  const { output, seen, usage } = await run(model);
+  const requested = seen.filter(({ type }) => type.endsWith(".requested"));
+  expect(requested.flatMap(({ purpose }) => purpose ?? [])).toEqual(["request_amended", "prompt_recounted"]);
+  expect([output, requested.length, usage.inputTokens]).toEqual(["八点", bodies.length, counted]);
 });
 
 test("a model that has made a call is never doubted", async () => {

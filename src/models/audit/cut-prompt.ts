@@ -2,14 +2,15 @@ import { type Message, ModelError, type ModelRequest, type Usage } from "../../c
 import { fewestInMessages, fewestInRequest, fewestTokens } from "./fewest-tokens.ts";
 import { padded, type Recount } from "./recount.ts";
 
-/** No server has a window smaller than this. A lower count is a wrong one, unless whole messages were dropped. */
-const SMALLEST_WINDOW = 1_000;
+/** Hardly a server has a smaller window, so a lower count is what whole dropped messages left, or a wrong one. */
+const SMALLEST_WINDOW = 2_000;
+const SMALLEST_EDGE = 1_024;
 /** A cut prompt is counted as the window, give or take the few tokens that the server keeps aside. */
 const EDGE_TOKENS = 8;
 /** How far under the fewest tokens a true count may still be. */
 const MARGIN = 0.9;
 /** And how far over, for text alone. */
-const MOST_RATIO = 3;
+const MOST_RATIO = 2.5;
 const OLLAMA_SMALLEST_DEFAULT = 4_096;
 
 export interface Server {
@@ -35,7 +36,7 @@ export class CutPromptCheck {
   /** Requests that were read whole, by their last message. */
   readonly #whole = new WeakMap<Message, Whole>();
   #largestWhole = 0;
-  /** A count that came for a prompt far too short to fill it. If it comes again, it is not the size of a window. */
+  /** The last count that was not the size of a window. If it comes again, the server is not counting. */
   #fixedCount?: number;
   /** Lowered by each false alarm, so that a thrifty server is not asked twice. */
   #margin = MARGIN;
@@ -44,29 +45,37 @@ export class CutPromptCheck {
     this.#server = server;
   }
 
-  async review(request: ModelRequest, usage: Usage, recount: Recount): Promise<void> {
-    const counted = usage.inputTokens;
+  async review(request: ModelRequest, { inputTokens: counted }: Usage, recount: Recount): Promise<void> {
     const last = request.messages.at(-1);
-    const { isOllama, isHosted } = this.#server;
-    if (!last || (counted < SMALLEST_WINDOW && !(isOllama && counted >= fewestInMessages([last])))) return;
+    const { isHosted } = this.#server;
     const isAtEdge = edgeNear(counted) !== undefined;
-    if ((isHosted && !isAtEdge) || counted === this.#fixedCount) return;
-
-    const fewest = fewestInRequest(request);
+    if (!last || (isHosted && !isAtEdge) || counted === this.#fixedCount) return;
+    const isSmall = counted < SMALLEST_WINDOW && !isAtEdge;
+    const fewest = isSmall && !this.#mayBeRemainder(counted, last) ? 0 : fewestInRequest(request);
     if (counted > fewest * MOST_RATIO) {
       this.#fixedCount = counted;
       return;
     }
+
     if (isAtEdge && counted < fewest * MARGIN) throw this.#cut(counted);
     const expected = Math.max(fewest * this.#margin, this.#grownFromEarlier(request, fewest));
     const isLow = counted < expected && expected >= SMALLEST_WINDOW;
-    if (!isHosted && (isLow || (isAtEdge && counted > this.#largestWhole))) {
+    const mayBeWindow =
+      (isAtEdge || (counted > SMALLEST_WINDOW && counted % 500 === 0)) && counted > this.#largestWhole;
+    if (!isHosted && (isLow || mayBeWindow)) {
       const why = `counted ${counted} tokens, which may be only part of the prompt`;
       if ((await recount(padded(request), why)) === counted) throw this.#cut(counted);
       if (isLow) this.#margin = Math.min(this.#margin, counted / fewest) * MARGIN;
     }
     this.#whole.set(last, { first: request.messages[0], counted, fewest });
     this.#largestWhole = Math.max(this.#largestWhole, counted);
+    if (isSmall) this.#fixedCount = counted;
+  }
+
+  /** Whether a small count could be what is left once older messages are dropped. The last one never is. */
+  #mayBeRemainder(counted: number, last: Message): boolean {
+    const isCredible = this.#server.isOllama || counted >= SMALLEST_WINDOW / 2 || this.#largestWhole >= SMALLEST_WINDOW;
+    return isCredible && counted >= fewestInMessages([last]);
   }
 
   /** An earlier count of the start of this prompt is exact, which leaves only what is new to be estimated. */
@@ -97,5 +106,5 @@ export class CutPromptCheck {
 /** The usual size of window that a count is right beside, if any. */
 function edgeNear(counted: number): number | undefined {
   const edge = 2 ** Math.round(Math.log2(counted));
-  return edge >= SMALLEST_WINDOW && Math.abs(counted - edge) <= EDGE_TOKENS ? edge : undefined;
+  return edge >= SMALLEST_EDGE && Math.abs(counted - edge) <= EDGE_TOKENS ? edge : undefined;
 }
