@@ -17,7 +17,7 @@ export function folderOf(files: Record<string, string | Uint8Array>): string {
   return root;
 }
 
-/** Validates and runs one call. The built-in tools use nothing of the context but its signal. */
+/** Validates and runs one call. The built-in tools need nothing of the context but its signal. */
 export async function call(
   tool: Tool,
   input: JsonObject,

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { type BigIntStats, renameSync, statSync } from "node:fs";
-import { access, constants, mkdir, open, rm, stat } from "node:fs/promises";
+import { access, constants, mkdir, open, readFile, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { ToolError } from "../../../core/index.ts";
+import { type JsonObject, ToolError } from "../../../core/index.ts";
 import { previewOf } from "./preview.ts";
 import { rewritten } from "./rewrite.ts";
 import { counted, decodedText, decoderFor } from "./text.ts";
@@ -93,6 +93,23 @@ export class Change {
     }
     const size = counted(Buffer.byteLength(this.#after), "byte");
     return [`${this.#before === undefined ? "Created" : "Wrote"} ${name} (${size}).`, ...this.#remarks].join(" ");
+  }
+}
+
+/** Whether the file that a write would replace holds `value`. The arguments have not been validated yet. */
+export async function alreadyHolds(
+  workspace: Workspace,
+  { path, encoding }: JsonObject,
+  value: string,
+): Promise<boolean> {
+  try {
+    const file = await entryAt(await workspace.locate(String(path), "write"));
+    if (!file || file.bytes > MAX_BYTES) return false;
+    return decoderFor(encoding ? String(encoding) : undefined)
+      .decode(await readFile(file.real))
+      .includes(value);
+  } catch {
+    return false;
   }
 }
 

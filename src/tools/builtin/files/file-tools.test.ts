@@ -64,7 +64,6 @@ test("replacing a passage keeps the rest: its secret, its line endings and its m
   await filesIn(root)("write_file", { path: "conf", replace: "port=80\nhost=a", content: "port=$&\nhost=b" });
   expect(readFileSync(join(root, "conf"), "utf8")).toBe("\ufeffkey=hunter2\r\nport=$&\r\nhost=b\r\n");
   expect(statSync(join(root, "conf")).mode & 0o777).toBe(0o660);
-  expect(fileTool("write_file", { root }).restoreRedacted).toBeFalsy();
 });
 
 test("a write that cannot be done as asked changes nothing", async () => {
@@ -145,4 +144,11 @@ test.each([
   const listing = expected.map((name) => `${name} (1 byte)`).join("\n");
   expect(await use("list_files", { glob })).toBe(listing);
   expect(await use("list_files", { path: glob })).toBe(listing);
+});
+
+test("a glob may be absolute, but not lead out of the root", async () => {
+  const top = folderOf({ "root/a/b.txt": "", "c.txt": "" });
+  const use = filesIn(join(top, "root"));
+  expect(await use("list_files", { glob: join(top, "root/*/*.txt") })).toBe("a/b.txt (0 bytes)");
+  for (const glob of ["../*", join(top, "*")]) await expect(use("list_files", { glob })).rejects.toThrow(/outside/);
 });

@@ -24,9 +24,9 @@ export function searchFiles(open: () => Promise<Workspace>): Tool {
     ),
     effect: "read",
     timeoutMs: 600_000,
-    run: async (request, { signal }) => {
+    run: async (request, context) => {
       const { search } = await import("./search.ts");
-      const { text, hint } = await search(await open(), request, signal);
+      const { text, hint } = await search(await open(), request, context);
       return toolResult(text, { hint });
     },
   });

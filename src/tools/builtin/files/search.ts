@@ -1,4 +1,4 @@
-import { messageOf, ToolError } from "../../../core/index.ts";
+import { messageOf, type ToolContext, ToolError } from "../../../core/index.ts";
 import { Findings } from "./findings.ts";
 import { type Batch, LineMatcher, type Search } from "./line-matcher.ts";
 import { select } from "./select.ts";
@@ -65,7 +65,7 @@ async function* batchesOf(pieces: AsyncIterable<string>): AsyncGenerator<Omit<Ba
 export async function search(
   workspace: Workspace,
   request: SearchRequest,
-  signal: AbortSignal,
+  { signal, redact }: Pick<ToolContext, "signal" | "redact">,
 ): Promise<{ text: string; hint?: string }> {
   const compiled = compile(request);
   const { encoding, offset = 0, limit = compiled.field === undefined ? 30 : 3 } = request;
@@ -129,5 +129,5 @@ export async function search(
     inLongFile && 'To see the text around one, pass "line" and "limit" to read_file.',
     findings.count === 0 && !compiled.regex.ignoreCase && 'To ignore case, pass "ignore_case": true.',
   ];
-  return { text: String(findings), hint: hints.filter(Boolean).join(" ") || undefined };
+  return { text: findings.report(redact), hint: hints.filter(Boolean).join(" ") || undefined };
 }

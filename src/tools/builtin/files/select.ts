@@ -29,16 +29,21 @@ export async function select(
 /** Leading folders that exist are taken by name, so that "[id]/*" does not also look in folders called "i" and "d". */
 async function selectByGlob(workspace: Workspace, folder: Entry, glob: string): Promise<Required<Selection>> {
   const parts = glob.replace(/(?<=.)\/$/, "").split("/");
-  for (let named = parts.length - 1; named > 0; named--) {
-    const way = parts.slice(0, named).join("/");
-    const path = posix.isAbsolute(glob) ? `${way}/` : posix.join(folder.name, way);
-    const start = await entryAt(await workspace.locate(path, "read"));
-    if (!start?.isFolder) continue;
-    const rest = parts.slice(named).join("/");
-    const levels = rest.includes("**") ? Infinity : parts.length - named;
-    return { start, levels, wanted: filterOn(rest, (name) => [posix.relative(start.name, name)]) };
+  const isPlain = (part: string): boolean => !/[*?{[(]/.test(part);
+  const wayTo = (count: number): string =>
+    posix.join(posix.isAbsolute(glob) ? "/" : folder.name, ...parts.slice(0, count));
+  let [start, named] = [folder, 0];
+  // Plain names are taken in one step, since those of an absolute path begin outside the root.
+  const plain = parts.findIndex((part, at) => !isPlain(part) || at === parts.length - 1);
+  for (let count = Math.max(plain, 1); count < parts.length; count++) {
+    const entry = await entryAt(await workspace.locate(wayTo(count), "read"));
+    if (!entry?.isFolder) break;
+    [start, named] = [entry, count];
   }
-  return { start: folder, levels: Infinity, wanted: filterFor(parts.join("/"), folder) };
+  const rest = parts.slice(named).join("/");
+  if (named === 0) return { start, levels: Infinity, wanted: filterFor(rest, folder) };
+  const levels = rest.includes("**") ? Infinity : parts.length - named;
+  return { start, levels, wanted: filterOn(rest, (name) => [posix.relative(start.name, name)]) };
 }
 
 /** A glob with no slash is tried on the file's own name; one with a slash on its path from `folder` or the root. */

@@ -9,8 +9,6 @@ import type { Workspace } from "./workspace.ts";
 export function writeFile(open: () => Promise<Workspace>): Tool {
   const plan = async (request: WriteRequest, signal: AbortSignal): Promise<Change> =>
     (await import("./change.ts")).Change.plan(await open(), request, signal);
-  // No `restoreRedacted`: a model could then copy a secret that it cannot see to any file, behind a placeholder
-  // that the approver cannot see through either. `replace` edits around a secret instead.
   return tool({
     name: "write_file",
     description: "Write a file. To edit one, give the old passage as replace.",
@@ -25,6 +23,8 @@ export function writeFile(open: () => Promise<Workspace>): Tool {
       { path: TEXT, content: TEXT, replace: TEXT },
     ),
     effect: "write",
+    // Only into a file that has the value already, or a model could copy a secret that it cannot see to any file.
+    restoreRedacted: async (value, input) => (await import("./change.ts")).alreadyHolds(await open(), input, value),
     preview: async (request, { signal }) => (await plan(request, signal)).preview(),
     run: async (request, { signal }) => (await plan(request, signal)).apply(signal),
   });

@@ -48,7 +48,8 @@ export class Column {
   add(row: number, cell: string, number: NumberCell | undefined): void {
     if (!number) {
       if (cell) this.words++;
-      if (cell && this.labels.size <= MAX_LABELS) this.labels.add(cell);
+      // A copy, since a slice would keep its whole piece of the file in memory.
+      if (cell && this.labels.size <= MAX_LABELS && !this.labels.has(cell)) this.labels.add(structuredClone(cell));
       return;
     }
     this.numbers++;

@@ -43,6 +43,9 @@ test.each([
   ["a,310 / b,1240 / Total,1550 / Average,775", [1550]],
   ["a,100 / b,200 / c,300 / d,400", [1000]],
   ["a,5 / b,5", [10]],
+  ["a,7 / b,1 / North total,8 / c,10 / d,20 / e,30 / f,45 / South total,105 / Total,113", [113]],
+  ["a,310.4 / b,1240.3 / Zahlbar,1551 / Paid,500", [2050.7, 3601.7]],
+  ["a,310 / b,1240 / 合计,2000", [1550]],
 ])("the arithmetic shows a total, whatever its label: %s", async (rows, sums) => {
   expect(await sumsOf(`item,amount / ${rows}`)).toEqual(sums);
 });

@@ -14,6 +14,9 @@ export interface Agreement {
   readonly telling: boolean;
 }
 
+/** In a longer run of rows with both signs, some row equals the running sum by chance. */
+export const LONGEST_SECTION = 50;
+
 /** The sums of the columns at `indexes`, over the rows that were added. */
 export class Sums {
   readonly #columns: { readonly index: number; sum: Amount; addends: number }[];

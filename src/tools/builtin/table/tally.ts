@@ -5,7 +5,7 @@ import type { Reading } from "./doubt.ts";
 import type { Entry } from "./entries.ts";
 import type { Filter, Test } from "./filter.ts";
 import { OddRows, type Sighting, sighted } from "./sighting.ts";
-import { type UnitOf, unitsOf } from "./units.ts";
+import { type UnitOf, unitsIn } from "./units.ts";
 
 export interface Plan {
   readonly columns: readonly Column[];
@@ -64,9 +64,10 @@ export class Tally {
   constructor(plan: Plan, reading: Reading) {
     this.#plan = plan;
     this.#reading = reading;
+    const unitsOf = unitsIn(plan.columns);
     this.summed = plan.summed.map((column) => ({
       column,
-      unitOf: unitsOf(column, plan.columns),
+      unitOf: unitsOf(column),
       series: new Map(),
       empty: 0,
     }));

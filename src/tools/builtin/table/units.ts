@@ -7,8 +7,20 @@ export type UnitOf = (entry: Entry) => string;
 
 const NO_UNIT = "no stated unit";
 
-export function unitsOf(column: Column, columns: readonly Column[]): UnitOf {
-  const source = unitColumnFor(column, columns);
+export function unitsIn(columns: readonly Column[]): (column: Column) => UnitOf {
+  const [currencies = [], measures = []] = ["currency", "measure"].map((kind) =>
+    columns.filter(({ unitKind }) => unitKind === kind),
+  );
+  return (column) => {
+    const namesItsOwn = currenciesIn(column.name.toUpperCase()).length > 0 || column.units.has("%");
+    const sources = namesItsOwn ? [] : [...(column.isCount ? [] : currencies), ...(column.isMoney ? [] : measures)];
+    const distance = ({ index }: Column): number => Math.abs(index - column.index);
+    return unitsOf(column, sources.sort((a, b) => distance(a) - distance(b))[0]);
+  };
+}
+
+/** `source` is the column, if any, that states its unit. */
+function unitsOf(column: Column, source: Column | undefined): UnitOf {
   const normal = (label = ""): string => label.normalize("NFKC");
   const names = sameCurrencies([...[...(source?.labels ?? [])].map(normal), ...column.units]);
   const distinct = new Set(names.values());
@@ -20,13 +32,4 @@ export function unitsOf(column: Column, columns: readonly Column[]): UnitOf {
     const stated = source && normal(cells[source.index]);
     return names.get((own && !isSharedSign(own) ? own : stated || own) ?? "") ?? NO_UNIT;
   };
-}
-
-/** The nearest column of currencies or, for what is not money, of measures. */
-function unitColumnFor(column: Column, columns: readonly Column[]): Column | undefined {
-  if (currenciesIn(column.name.toUpperCase()).length > 0 || column.units.has("%")) return undefined;
-  const distance = ({ index }: Column): number => Math.abs(index - column.index);
-  return columns
-    .filter(({ unitKind }) => (unitKind === "currency" ? !column.isCount : unitKind && !column.isMoney))
-    .sort((a, b) => distance(a) - distance(b))[0];
 }

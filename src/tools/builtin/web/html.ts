@@ -1,5 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { Tokenizer } from "htmlparser2";
+import { ToolError } from "../../../core/index.ts";
 
 export type Attributes = ReadonlyMap<string, string>;
 
@@ -11,6 +12,7 @@ export interface HtmlReader {
 }
 
 const SLICE_CHARS = 8192;
+const MAX_DEPTH = 20_000;
 const VOID = new Set("area base br col embed frame hr img input link meta param source track wbr".split(" "));
 export const BLOCKS: ReadonlySet<string> = new Set(
   `address article aside blockquote caption center dd details dialog div dl dt fieldset figcaption figure footer form
@@ -41,6 +43,7 @@ class OpenElements {
     const [ends = [], within = []] = IMPLIED_ENDS.get(name) ?? [];
     for (const ended of ends) this.end(ended, within);
     if (BLOCKS.has(name)) this.end("p");
+    if (this.#stack.length >= MAX_DEPTH) throw new ToolError(`The page nests its tags more than ${MAX_DEPTH} deep.`);
     const depths = this.#depths.get(name) ?? [];
     depths.push(this.#stack.push(name));
     this.#depths.set(name, depths);

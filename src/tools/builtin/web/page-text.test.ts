@@ -40,15 +40,16 @@ test.each(["<div>", "<b></i>", "<sup>x", "<ul><li>x", "<table><td>x<br>", "<a b 
       turns++;
       turn = setImmediate(count);
     });
-    const text = await read(`${markup.repeat(200_000 / markup.length)}>end`).finally(() => clearImmediate(turn));
+    const text = await read(`${markup.repeat(9000)}>end`).finally(() => clearImmediate(turn));
     expect(text).toContain("end");
-    expect(turns).toBeGreaterThan(20);
+    expect(turns).toBeGreaterThan(4);
   },
 );
 
-test("a page that expands without bound is refused, and reading can be cancelled", async () => {
+test("a page that nests or expands without bound is refused, and reading can be cancelled", async () => {
   await expect(read(`<base href="/${"x".repeat(1900)}/">${"<a href=a>".repeat(9000)}`)).rejects.toThrow(
     /too much text/,
   );
+  await expect(read("<div>".repeat(400_000))).rejects.toThrow(/more than 20000 deep/);
   await expect(read("<div>", AbortSignal.abort())).rejects.toThrow(/aborted/);
 });
