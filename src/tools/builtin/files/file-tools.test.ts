@@ -14,6 +14,7 @@ test("following read_file's hints gives the whole file byte for byte, however lo
     whole += data;
   }
   expect(whole).toBe(text);
+  expect((await call(read, { path: "a", line: 2, limit: 5000 })).data).toBe("a line 北京\r\n".repeat(5000));
 });
 
 test("read_file reads a range, and says where the file ends", async () => {
