@@ -96,7 +96,7 @@ function tell(thread: RunningThread, text: string): RunningThread {
   return { ...thread, history: append(thread.history, runtimeNote(text, thread.seq)) };
 }
 
-/** What was learnt of other models, or allowed by another approver, no longer holds. */
+/** What was learnt of other models, or allowed by another approver or for another agent, no longer holds. */
 function configure(thread: RunningThread, { config }: JournalEvent<"agent.configured">): ThreadState {
   const kept = config.models.filter((model) =>
     thread.config?.models.some((old) => old.id === model.id && old.address === model.address),
@@ -108,7 +108,10 @@ function configure(thread: RunningThread, { config }: JournalEvent<"agent.config
   const windows = Object.fromEntries(Object.entries(thread.windows).filter(holds));
   const omittedImages = kept.length > 0 ? thread.omittedImages : [];
   const next = { ...withRun(thread, { agent: config.name }), config, measured: undefined, windows, omittedImages };
-  const allowedTools = thread.allowedTools.filter((tool) => approverOf(thread, tool) === approverOf(next, tool));
+  const sameAgent = thread.config?.name === config.name;
+  const allowedTools = thread.allowedTools.filter(
+    (tool) => sameAgent && approverOf(thread, tool) === approverOf(next, tool),
+  );
   return { ...next, allowedTools };
 }
 

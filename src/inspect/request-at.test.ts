@@ -2,7 +2,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { Agent, openaiCompatible } from "../index.ts";
 import { call, eventsOf, scripted, spy } from "../runtime/agent.test-kit.ts";
 import { sqliteMemory } from "../sqlite.ts";
-import { scriptedEndpoint, scriptedModel } from "../testing/index.ts";
+import { scriptedEndpoint } from "../testing/index.ts";
 import { agentFor, fork, requestAt } from "./index.ts";
 
 async function served(script, options = {}) {

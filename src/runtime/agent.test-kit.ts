@@ -1,9 +1,12 @@
+import { Readable } from "node:stream";
+import { expect } from "vitest";
 import { z } from "zod";
 import {
   Agent,
   type AgentOptions,
   type JournalEvent,
   type ModelRequest,
+  memoryStore,
   type Tool,
   type ToolEffect,
   type ToolOptions,
@@ -63,6 +66,18 @@ export function isValidHistory({ messages }: ModelRequest): boolean {
     if (message.role === "assistant") owed.push(...message.calls.map(({ key }) => key));
   }
   return owed.length === 0;
+}
+
+/** Every reader of a journal must make sense of the run: import's check, replay, diagnosis and `requestAt`. */
+export async function expectInspectable(agent: Agent<unknown>, runId: string, model: ScriptedModel): Promise<void> {
+  const { diagnose, exportRun, importJournal, replay, requestAt } = await import("../inspect/index.ts");
+  const copy = memoryStore();
+  await importJournal(copy, Readable.from(exportRun(agent.store, runId)));
+  const result = await agent.result(runId);
+  expect((await diagnose(copy, runId)).tokens.total).toEqual(result?.usage);
+  expect((await replay(agent, { store: agent.store, runId })).report).toMatch(/no difference/);
+  const { request } = await requestAt(agent.store, runId, result?.steps.length ?? 0);
+  expect(model.requests.map(({ messages }) => messages)).toContainEqual(request.messages);
 }
 
 export function gate<Value = void>(): { opened: Promise<Value>; open: (value: Value) => void } {

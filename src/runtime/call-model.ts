@@ -58,8 +58,6 @@ export async function callModel(
   } catch (error) {
     const reason = { code: "error", message: session.redactor.scrub(messageOf(error)) };
     return [replied, { type: "run.finished", status: "failed", reason }];
-  } finally {
-    session.unfinished.delete("reply");
   }
 }
 
@@ -109,7 +107,7 @@ function recordFailure(session: Session, model: Model, error: ModelError, retryI
 }
 
 async function ask(session: Session, model: Model, protocol: ProtocolName, signal: AbortSignal): Promise<Replied> {
-  const { journal, redactor } = session;
+  const { journal } = session;
   const marking = new Marking(journal.thread.fence, model, protocol);
   const request = requestBuilder(journal.thread, protocol, marking)(toArray(journal.thread.history));
   signal.throwIfAborted();
@@ -121,19 +119,22 @@ async function ask(session: Session, model: Model, protocol: ProtocolName, signa
       ? await tryRestating(session, model, reply.text, request.neutral, signal)
       : undefined;
   const repairs = [...(reading.repairs ?? []), ...(restated?.repairs ?? [])];
-  const read = marking.restore(restated ?? reading);
-  return {
-    type: "model.replied",
-    ...read,
+  const usage = reply.usage ?? estimateUsage(request.sent, reply);
+  try {
     // A gateway may give its own error, with the key in it, as the model's words.
-    text: redactor.scrub(read.text),
-    reasoning: read.reasoning && redactor.scrub(read.reasoning),
-    calls: redactor.scrubJson(read.calls as unknown as Json) as unknown as Reading["calls"],
-    repairs: repairs.length > 0 ? repairs : undefined,
-    usage: reply.usage ?? estimateUsage(request.sent, reply),
-    firstTokenMs,
-    providerData: reply.providerData && redactor.scrubJson(reply.providerData),
-  };
+    const said = scrubbed(session, { ...marking.restore(restated ?? reading), providerData: reply.providerData });
+    return { type: "model.replied", ...said, repairs: repairs.length > 0 ? repairs : undefined, usage, firstTokenMs };
+  } catch (cause) {
+    session.unfinished.delete("reply");
+    throw new ModelError("reply_too_large", `The reply of ${model.id} is nested too deeply to be read.`, {
+      cause,
+      usage,
+    });
+  }
+}
+
+function scrubbed<Value extends object>({ redactor }: Session, value: Value): Value {
+  return redactor.scrubJson(value as Json) as Value;
 }
 
 /** When this fails too, the fault stands and the model is asked to correct itself. */

@@ -45,6 +45,7 @@ export async function drive(session: Session, signal: AbortSignal | undefined): 
     inFlight.set(key, controller);
     const events = await outcomeOf(session, effect, controller).catch((error) => failed(session, error));
     inFlight.delete(key);
+    if (effect.type === "callModel") session.unfinished.clear();
     if (isAwaited(session, effect)) for (const event of events) journal.record(event);
     wake();
   };
@@ -79,9 +80,14 @@ export async function drive(session: Session, signal: AbortSignal | undefined): 
   throw journal.failure;
 }
 
-function finish({ journal, unfinished }: Session, ending: Ending, vault: Vault): void {
+function closeRequests({ journal, unfinished }: Session): void {
   for (const close of [...unfinished.values()].reverse()) journal.record(close());
   unfinished.clear();
+}
+
+function finish(session: Session, ending: Ending, vault: Vault): void {
+  const { journal } = session;
+  closeRequests(session);
   const masks = placeholdersIn(ending.output ?? null)
     .map((each) => [each, vault.maskOf(each)])
     .filter(([, mask]) => mask);
@@ -114,7 +120,9 @@ function isAwaited({ journal }: Session, effect: SlowEffect): boolean {
   return effect.type === "runCall" || !("call" in effect) || findCall(run, effect.call.call.id) === effect.call;
 }
 
-function failed({ journal, redactor }: Session, error: unknown): NewEvent[] {
+function failed(session: Session, error: unknown): NewEvent[] {
+  const { journal, redactor } = session;
+  closeRequests(session);
   // The store's trouble is not the run's, which stays `running` for the next driver.
   if (isStoreError(error) && !journal.thread.run.ending) journal.failure ??= error;
   const isOurs = error instanceof Error && ["ModelError", "UsageError"].includes(error.name);

@@ -1,6 +1,7 @@
-import { type CallState, type LateResult, messageOf, pendingOf } from "../core/index.ts";
+import { type CallState, type JournalEvent, type LateResult, messageOf, pendingOf } from "../core/index.ts";
 import type { Attempt } from "../tools/execute.ts";
-import { type Journal, withJournal } from "./journal.ts";
+import type { Journal } from "./journal.ts";
+import { reach } from "./reach.ts";
 import { screenResult } from "./screen-result.ts";
 import type { Session } from "./session.ts";
 
@@ -28,8 +29,12 @@ async function report(session: Session, result: LateResult): Promise<void> {
     return journal.flush();
   }
   await journal.released;
-  const record = async (into: Journal): Promise<boolean> => {
-    if (!into.state.run) return false;
+  const { threadId } = journal;
+  const isReport = (each: JournalEvent): boolean =>
+    each.type === "tool.reported" && each.callId === result.callId && each.ofRun === result.ofRun;
+  let goesOn = false;
+  const inPerson = async (into: Journal): Promise<void> => {
+    if (!into.state.run) return;
     const awaited = pendingOf(into.thread.run).length;
     into.record(event);
     const { run } = into.thread;
@@ -38,10 +43,17 @@ async function report(session: Session, result: LateResult): Promise<void> {
     // A server hears this, and drives the run in its turn.
     if (free && run.queued) into.record({ type: "run.resumed", queued: true });
     await into.flush();
-    return parent ? settled : free && !run.queued;
+    goesOn = parent ? settled : free && !run.queued;
   };
-  const goesOn = await withJournal(store, journal.threadId, { listeners: [agent.options.onEvent] }, record).catch(() =>
-    store.send(journal.threadId, { type: "late_result", runId: result.ofRun, result }),
+  await reach(
+    store,
+    { threadId, runId: result.ofRun },
+    {
+      inPerson,
+      messages: [{ type: "late_result", runId: result.ofRun, result }],
+      isDone: async () => (await store.readThread(threadId, { after: journal.state.seq })).some(isReport),
+      listener: agent.options.onEvent,
+    },
   );
   if (!goesOn) return;
   if (parent) {

@@ -27,6 +27,8 @@ export async function recallMemories(session: Session): Promise<void> {
   const { memory, memoryTokens } = agent.options;
   if (!memory || journal.thread.run.recalled || journal.thread.run.steps) return;
   try {
+    const { userId } = journal.thread.run;
+    if (userId !== undefined) await session.store.catchUpMemories?.(userId);
     const memories: RecalledMemory[] = [];
     // An imported note, or an exchange that the first release saved, may hold a secret.
     for (const found of await recallFor(memory, journal.thread, { tokens: memoryTokens })) {

@@ -3,6 +3,7 @@ import { type Blueprint, checkedLimits } from "./blueprint.ts";
 import { type BoundDecision, checkedDecisions } from "./decisions.ts";
 import { findOwnRun, requireLatest } from "./lifecycle.ts";
 import type { SettleOptions } from "./options.ts";
+import { requireOwnAgent } from "./ownership.ts";
 import { reach } from "./reach.ts";
 
 /** Journals decisions and new limits without driving. A live driver takes the decisions through its inbox. */
@@ -13,6 +14,7 @@ export async function settleRun(agent: Blueprint, store: Store, runId: string, o
   const run = await load();
   requireLatest(run?.runId, runId);
   if (!run || isOver(run)) throw new UsageError(`The run ${runId} is over.`, "conflict");
+  requireOwnAgent(agent, run, {});
   const decisions = await checkedDecisions(agent, run, options);
   await agent.requirePrices(limits);
   const unanswered = (now: RunState | undefined): BoundDecision[] => {

@@ -49,7 +49,11 @@ function dataIn(value: object): unknown {
 function opaqueKind(value: unknown): string | undefined {
   if (typeof value !== "object" || value === null || isPlain(value) || "toJSON" in value) return undefined;
   const isOpaque = Object.keys(value).length === 0 || Symbol.asyncIterator in value || tagOf(value) === "Response";
-  return isOpaque && dataIn(value) === undefined ? value.constructor?.name || tagOf(value) : undefined;
+  return isOpaque && dataIn(value) === undefined ? nameOf(value) : undefined;
+}
+
+function nameOf(value: object): string {
+  return Symbol.toStringTag in value ? tagOf(value) : value.constructor?.name || "object";
 }
 
 function tagOf(value: object): string {

@@ -6,7 +6,13 @@ import type { Sighting } from "./types.ts";
 
 const LIMITS: readonly (keyof Limits)[] = ["steps", "callsPerStep", "tokens", "costUsd", "seconds"];
 /** The runtime's warnings that can change an answer. */
-const GRAVE_WARNINGS: readonly string[] = ["prompt_truncated", "summary_failed", "memory_unavailable"];
+const GRAVE_WARNINGS: readonly string[] = [
+  "prompt_truncated",
+  "summary_failed",
+  "memory_unavailable",
+  "image_omitted",
+  "stray_error",
+];
 
 const loop: Rule = ({ events, thread, steps, endedBy, stepAt }) => {
   const noticed = ofType(events, "loop.noticed").at(-1);

@@ -20,6 +20,7 @@ export function timeSpent({ events, calls }: Case): { time: TimeSpent; callMs: R
       for (const id of running) callMs.set(id, (callMs.get(id) ?? 0) + ms);
     } else if (
       doing === "modelMs" ||
+      event.type === "aside.finished" ||
       (event.type === "context.compacted" && doing === "otherMs" && isPaid(events, index))
     ) {
       spent.modelMs += ms;
@@ -66,7 +67,7 @@ function isForkAt(events: readonly JournalEvent[], index: number): boolean {
   return events[index]?.type === "run.forked";
 }
 
-/** A step's compactions are journalled together, after the request for a summary if there was one. */
+/** The first release journalled only a step's compactions, together, after the request for a summary if there was one. */
 function isPaid(events: readonly JournalEvent[], index: number): boolean {
   return events.slice(index, index + 3).some((event) => event.type === "context.compacted" && event.usage);
 }

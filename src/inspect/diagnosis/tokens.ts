@@ -25,10 +25,12 @@ export async function tokensSpent(run: Case): Promise<TokensSpent> {
   const { events, steps, thread } = run;
   const sum = (usages: readonly (Usage | undefined)[]): number =>
     usages.reduce((total, usage) => total + (usage ? totalTokens(usage) : 0), 0);
+  const asides = (purpose: string): (Usage | undefined)[] =>
+    ofType(events, "aside.finished").map((each) => (each.purpose === purpose ? each.usage : undefined));
   return {
     total: usageOf(thread.run),
-    summaries: sum(ofType(events, "context.compacted").map(({ usage }) => usage)),
-    repairs: sum(ofType(events, "model.replied").map(({ repairUsage }) => repairUsage)),
+    summaries: sum([...asides("summary"), ...ofType(events, "context.compacted").map(({ usage }) => usage)]),
+    repairs: sum([...asides("repair"), ...ofType(events, "model.replied").map(({ repairUsage }) => repairUsage)]),
     subAgents: sum(Object.values(thread.run.delegated).map(({ usage }) => usage)),
     byStep: steps.map(({ number, usage: { inputTokens, outputTokens } }) => ({
       step: number,

@@ -1,4 +1,12 @@
-import { type Claim, foldAll, type KeysOf, type NewEvent, refuseUnknown, UsageError } from "../../core/index.ts";
+import {
+  type Claim,
+  foldAll,
+  type KeysOf,
+  type NewEvent,
+  type RunningThread,
+  refuseUnknown,
+  UsageError,
+} from "../../core/index.ts";
 import type { Agent } from "../../runtime/agent.ts";
 import { Blueprint } from "../../runtime/blueprint.ts";
 import { isBusy } from "../../runtime/inbox.ts";
@@ -6,6 +14,7 @@ import { checkIds, newId } from "../../runtime/input.ts";
 import { Journal } from "../../runtime/journal.ts";
 import { findOwnRun, openSession } from "../../runtime/lifecycle.ts";
 import type { AgentOptions } from "../../runtime/options.ts";
+import { requireOwnAgent } from "../../runtime/ownership.ts";
 import { readHistory, secretsOf, stepOfCall } from "../history.ts";
 import { eventsBefore, restamped } from "./cut.ts";
 import { type ObservationEdit, withEdit } from "./edit.ts";
@@ -49,6 +58,7 @@ export async function fork<Output, Context>(
   const blueprint = new Blueprint(settings as AgentOptions<unknown>).on(foldAll(events));
   // Resolves the model, so one that cannot be used is refused before anything is written.
   const { redactor } = blueprint;
+  requireOwnAgent(blueprint, (foldAll(events) as RunningThread).run, {});
   const secrets = await secretsOf(store, history.summary.threadId, events);
 
   const exists = new UsageError(`The run ${runId} exists already.`, "conflict");
