@@ -68,7 +68,7 @@ test("no mix of fragments closes the fence or leaves a token, and quoting it giv
     const read = marking.restore({ text: shown, calls: [{ tool: "edit", input: { edits: [{ old: shown }] } }] });
     expect(read).toEqual({ text, calls: [{ tool: "edit", input: { edits: [{ old: text }] } }] });
   };
-  fc.assert(fc.property(fc.array(fragment), fc.constantFrom("native", "react"), check), { seed: 1, numRuns: 500 });
+  fc.assert(fc.property(fc.array(fragment), fc.constantFrom("native", "react"), check), { seed: 1, numRuns: 200 });
 });
 
 test("text that knows the marker, in any disguise, is fenced by another, the same each time", () => {

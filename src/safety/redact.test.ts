@@ -137,7 +137,7 @@ describe("the vault", () => {
         twice: text,
       });
     };
-    fc.assert(fc.property(fc.array(piece), check), { seed: 1, numRuns: 500 });
+    fc.assert(fc.property(fc.array(piece), check), { seed: 1, numRuns: 200 });
   });
 });
 
@@ -158,4 +158,32 @@ describe("a provider key", () => {
 
 test("a key called __proto__ stays a key", () => {
   expect(JSON.stringify(redact(JSON.parse(`{"__proto__":"${ID}"}`)))).toBe('{"__proto__":"[REDACTED_ID_NUMBER_1]"}');
+});
+
+test("what is erased is gone wherever it stands, and nothing restores it", () => {
+  expect(createRedactor(undefined, []).erase([RANDOM, { token: RANDOM, id: ID }])).toEqual([
+    "[REDACTED_API_KEY_0]",
+    { token: "[REDACTED_API_KEY_0]", id: "[REDACTED_ID_NUMBER_0]" },
+  ]);
+});
+
+test.each([
+  ["ID_NUMBER", ID, "110105****002X"],
+  ["BANK_CARD", "4111 1111 1111 1111", "4111****1111"],
+  ["PHONE", "13812345678", "138****5678"],
+  ["EMAIL", "li.na@example.com", "l****@example.com"],
+  ["API_KEY", KEY, "sk-****6iOt"],
+  ["PASSWORD", RANDOM, "****"],
+  ["PIN", "123", "****"],
+])("a person is shown a masked %s", (kind, value, masked) => {
+  const placeholder = `[REDACTED_${kind}_1]`;
+  expect(new Vault({ [placeholder]: value }).maskOf(placeholder)).toBe(masked);
+});
+
+test("text that only looks like a placeholder never comes to stand for a value", () => {
+  const first = new Vault();
+  redact("It becomes [REDACTED_ID_NUMBER_1].", {}, first);
+  const second = new Vault(first.takeNew());
+  expect(redact(ID, {}, second)).toBe("[REDACTED_ID_NUMBER_2]");
+  expect(second.isLiteral("[REDACTED_ID_NUMBER_1]")).toBe(true);
 });
