@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { readCall, readJsonAnswer } from "./index.ts";
+import { readCall } from "./index.ts";
+import { readJsonReply } from "./json/parse.ts";
 import { Scanner } from "./json/scanner.ts";
 import { MARKERS } from "./leaked/markers.ts";
 import { BARE, MARKED } from "./leaked/samples.test-kit.ts";
@@ -82,7 +83,7 @@ test("any arguments survive the trip through text, and no part of them runs", ()
     fc.property(objects, fc.nat(), (json, cut) => {
       const part = json.slice(0, 1 + (cut % (json.length - 1)));
       expect(readCall({ name: "get_time", arguments: part }, []).call.problem).toContain("cut off");
-      expect(readJsonAnswer(part).ok).toBe(false);
+      expect(readJsonReply(part).ok).toBe(false);
       for (const [protocol, lead] of [
         ["react", "Action: get_time\nAction Input: "],
         ["native", "[TOOL_CALLS]get_time[ARGS]"],

@@ -1,6 +1,5 @@
 export { exampleMessages } from "./examples.ts";
 export { readAnswer } from "./json/answer.ts";
-export { readJsonAnswer } from "./json/parse.ts";
 export type { ReplyReader } from "./live/reader.ts";
 export { type Protocol, protocolFor } from "./protocol.ts";
 export { reactHistory } from "./react/history.ts";

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { readCall, readJsonAnswer } from "./index.ts";
+import { readCall } from "./index.ts";
+import { readJsonReply } from "./json/parse.ts";
 import { MAX_ARGUMENT_CHARS, MAX_DEPTH } from "./limits.ts";
 import { codesOf, read, TOOLS } from "./reading.test-kit.ts";
 
@@ -151,9 +152,9 @@ test.each([
 
 test("a JSON answer may be fenced or slightly off, but not cut, doubled or buried", () => {
   for (const text of ['{"a":1}', "\ufeff{a:1,}", '```json\r\n{"a":1}\r\n```', 'Here:\n```json\n{"a":1}\n```\nDone.']) {
-    expect(readJsonAnswer(text)).toEqual({ ok: true, value: { a: 1 } });
+    expect(readJsonReply(text)).toEqual({ ok: true, value: { a: 1 } });
   }
   for (const text of ['{"a":1', "", "Sorry", 'Not {"a":1}', "```\n1\n```\nor\n```\n2\n```"]) {
-    expect(readJsonAnswer(text)).toEqual({ ok: false, problem: expect.stringContaining("not valid JSON") });
+    expect(readJsonReply(text)).toEqual({ ok: false, problem: expect.stringContaining("not valid JSON") });
   }
 });

@@ -12,7 +12,7 @@ import {
   type Validation,
 } from "../core/index.ts";
 import { departure, holds } from "./grounding.ts";
-import { readJsonAnswer } from "./json/parse.ts";
+import { readJsonReply } from "./json/parse.ts";
 import { nextMarker } from "./leaked/markers.ts";
 import { readReact } from "./react/read.ts";
 import { readCall } from "./read-call.ts";
@@ -39,7 +39,7 @@ export async function restate(
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
     const reply = await ask({ instructions, messages, tools: [], defaultTemperature: 0 });
     const { body } = splitThinking(reply.text, false);
-    const json = readJsonAnswer(body);
+    const json = readJsonReply(body);
     if (reply.finish !== "stop" || (json.ok && isJsonObject(json.value) && json.value.unclear)) return undefined;
     const reading = json.ok ? readRestated(json.value, source, request.tools) : json;
     if (reading.ok) return reading.value;

@@ -40,10 +40,6 @@ export class Secrets {
     return { value: redacted.value as Value, counts: redacted.counts };
   }
 
-  async restore(input: JsonObject): Promise<JsonObject> {
-    return (await this.reveal(input, true)).input;
-  }
-
   /** The arguments with the values that the tool may have, and the placeholders that still stand for a hidden one. */
   async reveal(input: JsonObject, may: MayRestore = false): Promise<{ input: JsonObject; hidden: string[] }> {
     const placeholders = placeholdersIn(input);

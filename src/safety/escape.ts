@@ -60,10 +60,8 @@ export interface Escapes {
 const NONE: Escapes = { escape: (text) => text, unescape: (text) => text };
 const made = new Map<string, Escapes>();
 
-export type EscapedFor = Pick<ModelInfo, "id"> & { readonly readsControlTokens?: boolean };
-
 /** For the tokens that this model's server would take for structure. The same tokens give the same object. */
-export function tokenEscapes({ id, readsControlTokens }: EscapedFor): Escapes {
+export function tokenEscapes({ id, readsControlTokens }: ModelInfo): Escapes {
   const name = id.slice(id.indexOf("/") + 1);
   const named = FAMILIES.filter(({ names }) => names.test(name));
   if (!(readsControlTokens ?? (named.length > 0 || !CLOSED_MODEL.test(name)))) return NONE;

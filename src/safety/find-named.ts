@@ -12,7 +12,8 @@ const WHOLE_NAME = new RegExp(`${NAME_END}$`, "i");
 /** The rest of the name, which may follow a line break that is escaped inside JSON. */
 const NAME_START = /(?<=((?<!\\)[\w.-]{0,60}))/y;
 /** The model has to pass these on, and they open nothing. */
-const HARMLESS_TOKEN = /(?:page|paging|next|prev|continuation|cursor|sync|resume|idempotency|client)[_ -]?token$/i;
+const HARMLESS_TOKEN =
+  /(?:page|paging|next|prev|continuation|cursor|sync|resume|idempotency|request|client)[_ -]?token$/i;
 /** "pass" and "pwd" also mean a round of work and a folder. After these words they do not. */
 const ACCOUNT =
   /(?:db|database|sql|pg|postgres|redis|mongo|mq|smtp|mail|ftp|ssh|ldap|auth|admin|root|user|login|key|store|require|default|wifi)[_.-]?(?:pass|pwd)/i;

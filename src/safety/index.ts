@@ -1,7 +1,6 @@
 export { decryptSecrets, encryptSecrets } from "./encrypt.ts";
 export { flagInstructions } from "./flag.ts";
 export { Marking, newMarker, UNTRUSTED_TEXT_RULE } from "./mark.ts";
-export { markMessage } from "./old-mark.ts";
 export { createRedactor, joinRedactors, type RedactionOptions, type Redactor } from "./redact.ts";
 export { StreamScrubber } from "./scrub-stream.ts";
 export { placeholdersIn, restore, Vault } from "./vault.ts";

@@ -2,13 +2,14 @@ import { createHash } from "node:crypto";
 import {
   type JsonObject,
   type Message,
+  type ModelInfo,
   type Part,
   type ProtocolName,
   type Reading,
   sliceText,
   type ToolCall,
 } from "../core/index.ts";
-import { ESCAPE, type EscapedFor, type Escapes, labelEscapes, tokenEscapes } from "./escape.ts";
+import { ESCAPE, type Escapes, labelEscapes, tokenEscapes } from "./escape.ts";
 import { mapJson } from "./map-json.ts";
 import { hasPlaceholder } from "./vault.ts";
 
@@ -56,7 +57,7 @@ export class Marking {
   readonly #tokens: Escapes;
   readonly #labels: Escapes;
 
-  constructor(marker: string | undefined, model: EscapedFor, protocol: ProtocolName) {
+  constructor(marker: string | undefined, model: ModelInfo, protocol: ProtocolName) {
     this.#marker = marker;
     this.#tokens = tokenEscapes(model);
     this.#labels = labelEscapes(protocol);

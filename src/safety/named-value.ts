@@ -91,7 +91,8 @@ function assigned(text: string, assignment: RegExpExecArray, name: string, line:
   const isName = NAME_IN_CODE.test(written);
   const inCode = !isSetting && isCode(text, start);
   if (inCode && isName) return undefined;
-  if (inCode || !matchAt(LINE_END, text, value.end)) return token(text, start, IN_PROSE, "doubtful");
+  const isUnspaced = sign === ":" && !right;
+  if (inCode || isUnspaced || !matchAt(LINE_END, text, value.end)) return token(text, start, IN_PROSE, "doubtful");
   const isProperty = isTight && /^[\s+-]*$|\d[:\t] ?$/.test(line);
   if (isSetting || isProperty || !isName || SECTION.test(text.slice(Math.max(0, start - CONTEXT), start))) return value;
   if (/^[a-z]+(?:[A-Z_][a-z]*\d{0,2})+$|^[$@&*!]/.test(written) && !looksRandom(written)) return undefined;
@@ -133,7 +134,7 @@ const PATH_IN_CODE = String.raw`[!&*@$]{0,2}[A-Za-z_$][\w$]*(?:(?:\??\.|->|::)[A
 const NAME_IN_CODE = new RegExp(`^${PATH_IN_CODE}$`);
 /** A name that is called, indexed or joined to another, or anything that leaves a bracket or a list open. */
 const EXPRESSION = new RegExp(
-  String.raw`^${PATH_IN_CODE}(?:!?[,;)}]+$|[([<][\w$.,[({-]*(?:[)\]>]|$)|\|\||&&|\?\?|[,;)}]+[\w$.]+[=:,)(])|^[([{]|[,;({[]$|^!?\d*,\w+:`,
+  String.raw`^${PATH_IN_CODE}(?:!?[,;)}]+$|[([<][\w$.,:=*+[({-]*(?:[)\]>]|$)|\|\||&&|\?\?|[,;)}]+[\w$.]+[=:,)(])|^[([{]|[,;({[]$|^!?\d*,\w+:`,
 );
 
 function unquoted(text: string, start: number, certainty: Certainty, pattern: RegExp = WORD): NamedValue | undefined {
@@ -152,6 +153,7 @@ const SECTION = /^\[[\w .:"-]+\]\r?$/m;
 const CONTEXT = 300;
 const CODE_ENDING = /(?:\) ?[{:;]|[\w'"\]]\)|[({]|[\w'"];|\w,)\r?$/;
 const CODE_OPENING = /^[ \t+-]*(?:def|class|import|from|return|const|let|var|func|fn|function|if) [\w({]/;
+const DEFINITION = /^[ \t+-]*(?:class \w+[(:]|(?:async )?def \w+\(|(?:export )?interface \w+ )/;
 const MINIFIED = /[;,{]\w+\.\w+[=(]/;
 
 /** Whether the lines around a place are a program's. Comments say nothing, since settings have them too. */
@@ -160,5 +162,6 @@ function isCode(text: string, at: number): boolean {
   const isOfCode = (line: string): boolean =>
     (CODE_ENDING.test(line.slice(-4)) || CODE_OPENING.test(line) || (line.includes(".") && MINIFIED.test(line))) &&
     !/(?:^|\s)#/.test(line);
+  if (lines.some((line) => DEFINITION.test(line))) return true;
   return lines.filter(isOfCode).length >= Math.min(2, lines.length);
 }

@@ -23,7 +23,7 @@ export function looksChosen(value: string): boolean {
 
 const STAND_INS = [
   // A reference, or a blank to fill in.
-  /^(?:\$[A-Za-z_][A-Za-z_]*\d?|\$\d|\$[({].*|.*\$\{.*\}.*|.*\{\{.*|#?\{.*\}|<.*>|\[.*\]|%\w+%|%(?:\(\w+\))?[sv]|[:@][a-z_]+|ENC\(.*)$/s,
+  /^(?:\$[A-Za-z_][A-Za-z_]*\d?|\$\d|\$[({].*|.*\$\{.*\}.*|.*\{\{.*|#?\{.*\}|<.*>|\[.*\]|%\w+%|(?:%(?:\(\w+\))?[sv]\W?)+|[:@][a-z_]+|ENC\(.*)$/s,
   /^[\W_]*$|^(?:[\w-]{0,12}[-_])?(?:x{3,}|X{3,})[-_xX]*$|\*{3}|\.{3}|…|^(?:\\u[\da-f]{4})+$|\[REDACTED_/,
   /^(?:your|insert|enter|replace|put|example|sample|placeholder|redacted)[-_ a-z]*$|^[-_ a-z]*[-_ ]here$/i,
   /^(?:foo|bar|baz|abc|xyz|some-?password)$/,
@@ -32,7 +32,7 @@ const STAND_INS = [
   // A type, or no value.
   /^(?:true|false|yes|no|on|off|null|nil|none|undefined|void|empty|required|optional|hidden|str|string|text|number|int|bool|boolean|bytes|any|unknown|never|object|function|n\/a)$/i,
   // The name of a variable that holds it, or a place where it is.
-  /^[A-Z][A-Z\d_]*_(?:PASS(?:WORD)?|PWD|KEY|TOKEN|SECRET)$|^(?:~|\.{1,2})?(?:\/[A-Za-z.][a-z_.-]+\d?){2,}\/?$|^(?:~|\.{1,2})?\/[a-z.-]+$|^[a-z]+:\/\/|^0x[\da-fA-F]{40}$/,
+  /^[A-Z][A-Z\d_]*_(?:PASS(?:WORD)?|PWD|KEY|TOKEN|SECRET)$|^(?:~|\.{1,2})?(?:\/[A-Za-z.][a-z_.-]+\d?){2,}\/?$|^(?:~|\.{1,2})?\/[a-z.-]+$|^[a-z]+:\/\/|^arn:|^0x[\da-fA-F]{40}$/,
 ];
 
 /** Whether this stands where a secret would, and is none. */

@@ -67,8 +67,8 @@ export function unfence(text: string): string {
   return trimmed.slice(opening.length, -ticks.length).trim();
 }
 
-/** A final answer that should be JSON: all of the text, or the only fenced block in it. */
-export function readJsonAnswer(text: string): Validation<Json> {
+/** A reply that should be JSON: all of the text, or the only fenced block in it. */
+export function readJsonReply(text: string): Validation<Json> {
   const whole = parseJson(text);
   if (!(whole instanceof Unreadable)) return { ok: true, value: whole.value };
   const [, block, after, ...others] = text.split(/^```[\w-]{0,20}[ \t]{0,8}\r?$/m, 4);
