@@ -10,7 +10,7 @@ x-glassloop: &glassloop
   env_file: .env
   environment:
     GLASSLOOP_DB: postgres://glassloop:${POSTGRES_PASSWORD:?set it in .env, to letters and digits}@postgres/glassloop
-    GLASSLOOP_MODEL: ${GLASSLOOP_MODEL:?set it in .env, such as deepseek/deepseek-chat}
+    GLASSLOOP_MODEL: ${GLASSLOOP_MODEL:?set it in .env, such as deepseek/deepseek-flash}
     GLASSLOOP_SERVER_KEYS: ${GLASSLOOP_SERVER_KEYS:?set it in .env, as USER:operator:KEY}
   volumes:
     - ${AGENT_FOLDER:?set it in .env to the folder of your agent file}:/app/agent:ro

@@ -14,7 +14,7 @@ async function printedBy(load, script, env = {}) {
   const endpoint = await scriptedEndpoint(script);
   onTestFinished(() => endpoint.close());
   const model = {
-    GLASSLOOP_MODEL: "deepseek/deepseek-chat",
+    GLASSLOOP_MODEL: "deepseek/deepseek-flash",
     DEEPSEEK_BASE_URL: endpoint.baseURL,
     DEEPSEEK_API_KEY: "test-key",
   };

@@ -1,5 +1,5 @@
 // Two lookups, a comparison and advice, with every step printed. It needs a capable model and its key:
-//   GLASSLOOP_MODEL=deepseek/deepseek-chat npm run script -- examples/outdoor.ts
+//   GLASSLOOP_MODEL=deepseek/deepseek-flash npm run script -- examples/outdoor.ts
 import { Agent } from "glassloop";
 import { getWeather } from "glassloop/tools";
 

@@ -1,5 +1,5 @@
 // The smallest agent: one tool, one task. With DEEPSEEK_API_KEY set:
-//   GLASSLOOP_MODEL=deepseek/deepseek-chat npm run script -- examples/smallest.ts
+//   GLASSLOOP_MODEL=deepseek/deepseek-flash npm run script -- examples/smallest.ts
 import { Agent } from "glassloop";
 import { calculator } from "glassloop/tools";
 

@@ -1,11 +1,11 @@
-// Writes api-report.md: all that programs may depend on. With `--check` it fails when the file is out of date.
+// Writes api-report.md: all that the package exports, its flags and its routes. With `--check` it fails when the file is out of date.
 // It reads the built types, so build first.
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Command } from "commander";
 import ts from "typescript";
 import { createProgram } from "../src/cli/program.ts";
-import { Agent } from "../src/index.ts";
+import { Agent, memoryStore } from "../src/index.ts";
 import { createHandler } from "../src/server/index.ts";
 import { scriptedModel } from "../src/testing/index.ts";
 
@@ -77,7 +77,7 @@ function commandLines(command: Command, prefix = ""): string[] {
 
 /** Asked of a running app, whose router and OpenAPI document are made from one list. */
 async function routeLines(): Promise<string[]> {
-  const handler = await createHandler(new Agent({ model: scriptedModel([]) }), { log: false });
+  const handler = await createHandler(new Agent({ model: scriptedModel([]), store: memoryStore() }), { log: false, auth: false });
   const response = await handler.fetch(new Request("http://localhost/openapi.json"));
   const { paths } = (await response.json()) as { paths: Record<string, object> };
   await handler.close();
@@ -91,7 +91,8 @@ const implied: string[] = [];
 // Printing one declaration may bring in more.
 for (const declaration of referenced) implied.push(...print(declaration));
 const report = [
-  "# Public surface\n\nWritten by `npm run api`. A line that changes or goes is a change that programs can see.\n",
+  "# Public surface\n\nWritten by `npm run api`. What the user docs show keeps working, and is broken only where users gain,\n" +
+    "with the upgrade step in [the changelog](CHANGELOG.md). All else that is listed here may change.\n",
   ...sections,
   section("Types that those refer to", "ts", implied.sort()),
   section("Command line", "text", commandLines(createProgram())),

@@ -82,7 +82,7 @@ const providers = PROVIDERS.flatMap(({ name, keyVariables }) => [
   [`${name.toUpperCase()}_BASE_URL`, endpoint.baseURL],
   ...keyVariables.map((variable) => [variable, "sample-key"]),
 ]);
-const env = { ...process.env, ...Object.fromEntries(providers), GLASSLOOP_MODEL: "deepseek/deepseek-chat" };
+const env = { ...process.env, ...Object.fromEntries(providers), GLASSLOOP_MODEL: "deepseek/deepseek-flash" };
 for (const sample of samples) {
   const cwd = mkdtempSync(join(tmpdir(), "glassloop-sample-"));
   problems.push(...(await failureOf(sample, [sample], { cwd, env })));

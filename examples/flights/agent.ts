@@ -1,6 +1,6 @@
 // City search → flight search → booking. It needs a capable model and its key. Start the airline, then run the agent:
 //   npm run script -- examples/flights/service.ts
-//   glassloop run --agent examples/flights/agent.ts --model deepseek/deepseek-chat "帮我订从上海去朝阳最便宜的机票"
+//   glassloop run --agent examples/flights/agent.ts --model deepseek/deepseek-flash "帮我订从上海去朝阳最便宜的机票"
 import { Agent, askUser, ToolError, tool, toolResult } from "glassloop";
 import { z } from "zod";
 
