@@ -77,7 +77,10 @@ function commandLines(command: Command, prefix = ""): string[] {
 
 /** Asked of a running app, whose router and OpenAPI document are made from one list. */
 async function routeLines(): Promise<string[]> {
-  const handler = await createHandler(new Agent({ model: scriptedModel([]), store: memoryStore() }), { log: false, auth: false });
+  const handler = await createHandler(new Agent({ model: scriptedModel([]), store: memoryStore() }), {
+    log: false,
+    auth: false,
+  });
   const response = await handler.fetch(new Request("http://localhost/openapi.json"));
   const { paths } = (await response.json()) as { paths: Record<string, object> };
   await handler.close();

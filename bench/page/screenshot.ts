@@ -3,7 +3,7 @@
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { Agent } from "glassloop";
+import { Agent, memoryStore } from "glassloop";
 import { serve } from "glassloop/server";
 import { type ScriptedTurn, scriptedModel } from "glassloop/testing";
 import { calculator, fileTools } from "glassloop/tools";
@@ -49,7 +49,12 @@ const TASKS: Readonly<Record<string, readonly ScriptedTurn[]>> = {
 const root = await mkdtemp(join(tmpdir(), "glassloop-shot-"));
 for (const [name, text] of Object.entries(FILES)) await writeFile(join(root, name), text);
 const model = scriptedModel(Object.values(TASKS).flatMap((turns) => turns.map((turn) => ({ ...turn, delayMs: 20 }))));
-const agent = new Agent({ name: "expenses", model, tools: [...fileTools({ root }), calculator()] });
+const agent = new Agent({
+  store: memoryStore(),
+  name: "expenses",
+  model,
+  tools: [...fileTools({ root }), calculator()],
+});
 let runId = "";
 for (const task of Object.keys(TASKS)) ({ runId } = await agent.run(task));
 

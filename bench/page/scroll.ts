@@ -2,7 +2,7 @@
 // npm run script bench/page/scroll.ts
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { Agent, tool } from "glassloop";
+import { Agent, memoryStore, tool } from "glassloop";
 import { serve } from "glassloop/server";
 import { type ScriptedReply, scriptedModel } from "glassloop/testing";
 import type { Browser } from "playwright-core";
@@ -37,7 +37,13 @@ function agentFor(steps: number, streaming: boolean): Agent {
           calls: [{ tool: "look_up", input: { order: index + 1 } }],
         }
       : { text: "All **shipped**.\n\n".repeat(streaming ? 5000 : 1), delayMs: streaming ? 25 : 0 };
-  return new Agent({ model: scriptedModel(reply), tools: [lookUp], limits: { steps: steps + 1 }, window: false });
+  return new Agent({
+    store: memoryStore(),
+    model: scriptedModel(reply),
+    tools: [lookUp],
+    limits: { steps: steps + 1 },
+    window: false,
+  });
 }
 
 async function measure(

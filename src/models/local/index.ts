@@ -1,4 +1,5 @@
 import { type Embedder, type Model, type ProtocolName, type Reason, UsageError } from "../../core/index.ts";
+import { checkSettings } from "../settings.ts";
 import { chatEntry, DEFAULT_EMBEDDER, embedderEntry, FALLBACK_MODEL } from "./catalog.ts";
 import type { ChatSettings } from "./chat.ts";
 
@@ -23,6 +24,7 @@ const DEFAULT_THINKING_TOKENS = 1024;
  */
 export function localModel(spec = "local", settings: LocalModelSettings = {}): Model {
   checkSettings(settings);
+  checkCounts(settings);
   const entry = chatEntry(spec);
   const id = `local/${entry.name}`;
   const { thinking = true, contextWindow = entry.contextWindow } = settings;
@@ -72,7 +74,7 @@ function smallModelWarning(id: string): Reason {
   };
 }
 
-function checkSettings({ temperature, maxOutputTokens, contextWindow, threads, thinking }: LocalModelSettings): void {
+function checkCounts({ temperature, maxOutputTokens, contextWindow, threads, thinking }: LocalModelSettings): void {
   const counts = {
     maxOutputTokens,
     contextWindow,
