@@ -66,8 +66,8 @@ export interface Memory {
   list(userId: string, query?: MemoryListQuery): Promise<StoredMemory[]>;
   /** Also removes the exchanges that state it or drew on it. False when the user has no such memory. */
   forget(userId: string, id: string): Promise<boolean>;
-  /** Removes these threads' exchanges, and the answers that drew on them. Facts and preferences stay. */
-  forgetThreads(userId: string, threadIds: readonly string[]): Promise<void>;
+  /** Removes these threads' exchanges, and the answers that drew on them. False when they left none. */
+  forgetThreads(userId: string, threadIds: readonly string[]): Promise<boolean>;
   /** A person has read a tainted memory and vouches for it. */
   trust(userId: string, id: string): Promise<boolean>;
   /** Embeds at once what searches would catch up on bit by bit. Rejects when the embedder fails. */

@@ -31,6 +31,8 @@ export interface Store {
   deleteUser(userId: string): Promise<void>;
   /** Makes deletions reach this memory, until it is closed. An `Agent` links its own. */
   linkMemory?(memory: LinkedMemory): void;
+  /** Carries out, in the linked memories, the deletions of this user's threads that another process could not. */
+  catchUpMemories?(userId: string): Promise<void>;
   readonly notices?: Notices;
   /** Commits a write, as large as the last one that failed, and rejects if it cannot. */
   check?(): Promise<void>;

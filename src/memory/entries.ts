@@ -3,7 +3,7 @@ import { type MemoryKind, type NewMemory, type StoredMemory, UsageError } from "
 
 const KINDS: readonly MemoryKind[] = ["preference", "fact", "exchange", "document"];
 const ID = /^[\w:.-]{1,64}$/u;
-const LONGEST_TEXT = 20_000;
+export const LONGEST_TEXT = 20_000;
 /** Names are indexed, and Postgres limits the size of an index entry. */
 const LONGEST_NAME_BYTES = 1024;
 

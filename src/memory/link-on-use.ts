@@ -6,7 +6,7 @@ export function linkOnUse(store: Store, open: () => Promise<Memory | undefined>)
   store.linkMemory?.({
     async forgetThreads(userId, threadIds) {
       opened = opened.then((memory) => memory ?? open(), open);
-      await (await opened)?.forgetThreads(userId, threadIds);
+      return (await opened)?.forgetThreads(userId, threadIds) ?? false;
     },
   });
   return {

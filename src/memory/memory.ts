@@ -86,7 +86,7 @@ export function memoryOn(database: MemoryDatabase, { embedder, onWarning = emitW
     },
     async forgetThreads(userId, threadIds) {
       // The journal takes ids that no memory can have.
-      if (!isName(userId) || (await isEmpty(userId))) return;
+      if (!isName(userId) || (await isEmpty(userId))) return false;
       const forgotten = await inTurns(
         threadIds.filter(isName).map((text) => ({ text })),
         (turn) =>
@@ -98,7 +98,9 @@ export function memoryOn(database: MemoryDatabase, { embedder, onWarning = emitW
             ),
           ),
       );
-      if (forgotten.includes(true)) database.scrub?.();
+      if (!forgotten.includes(true)) return false;
+      database.scrub?.();
+      return true;
     },
     trust: (userId, id) => database.write(() => trustMemory(user(userId), storable(id))),
     async reindex(userId, onProgress) {

@@ -9,6 +9,7 @@ const MARK = /[\s_.,:;!'’"“”、。-](?!\d)|(?<!\d)[\s,:;、](?=\d)/gu;
 const LONE_CHARACTER = /^[^a-z\d]$/u;
 const SPEAKER = /^(?:User|Assistant): /u;
 const NOT_LATIN = /(?!\p{sc=Latin})\p{L}/u;
+const RARE = /\d|.{8}/u;
 const RESTATED_SHARE = 2 / 3;
 
 /** What was said in a memory, without the speaker's label that an exchange carries. */
@@ -56,6 +57,10 @@ export function drawsOn(memory: Pick<NewMemory, "kind" | "text">, task: string, 
   const said = wordsOf(memory);
   const [asked, answered] = [wordsIn(task), wordsIn(answer)];
   const words = [...wordsIn(said)];
-  if (memory.kind === "exchange") return words.some((word) => answered.has(word) && !asked.has(word));
-  return words.some((word) => answered.has(word) || asked.has(word)) || NOT_LATIN.test(said) !== NOT_LATIN.test(answer);
+  const shared = words.filter((word) => answered.has(word) || asked.has(word));
+  if (memory.kind !== "exchange") return shared.length > 0 || NOT_LATIN.test(said) !== NOT_LATIN.test(answer);
+  const supplied = shared.filter((word) => !asked.has(word));
+  // Two answers share one short word by chance, as with "Done."
+  const isChance = isAnswer(memory) && shared.length === 1 && !RARE.test(shared[0] ?? "");
+  return supplied.length > 0 && !isChance;
 }

@@ -1,8 +1,5 @@
 import type { Notice, Notices } from "../core/index.ts";
-import { idOf, keyOf, pageSizeOf } from "./queries.ts";
-
-/** Runs a statement whose parameters are `?`, and gives its rows. */
-export type Execute = <Row>(sql: string, values: readonly (string | number)[]) => Promise<Row[]>;
+import { idOf, keyOf, pageSizeOf, type Tables } from "./queries.ts";
 
 interface NoticeRow {
   readonly name: string;
@@ -12,8 +9,7 @@ interface NoticeRow {
   readonly due_at: number;
 }
 
-/** The notices of either database. `prefix` is that of its tables' names. */
-export function noticesIn(prefix: string, { read, write }: { read: Execute; write: Execute }): Notices {
+export function noticesIn({ prefix, read, write }: Tables): Notices {
   const notices = `${prefix}notices`;
   const one = `thread = (SELECT id FROM ${prefix}threads WHERE name = ?) AND seq = ?`;
   return {

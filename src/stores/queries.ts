@@ -2,6 +2,17 @@ import { type EventRange, type RunQuery, UsageError } from "../core/index.ts";
 
 const DEFAULT_PAGE = 50;
 
+/** Runs a statement whose parameters are `?`, and gives its rows. */
+export type Execute = <Row>(sql: string, values: readonly (string | number)[]) => Promise<Row[]>;
+
+/** Either database, for statements that are the same in both. */
+export interface Tables {
+  /** What the tables' names start with. */
+  readonly prefix: string;
+  readonly read: Execute;
+  readonly write: Execute;
+}
+
 export function pageSizeOf(query: RunQuery): number {
   return wholeNumber("limit", query.limit ?? DEFAULT_PAGE);
 }

@@ -1,4 +1,5 @@
-import { cloneJson, type JournalEvent, type Json } from "../../core/index.ts";
+import { cloneJson, type JournalEvent, type Json, sliceText } from "../../core/index.ts";
+import { LONGEST_TEXT } from "../../memory/entries.ts";
 import type { ExportedMemory } from "../../memory/transfer.ts";
 import { createRedactor, joinRedactors, type Redactor, Vault } from "../../safety/index.ts";
 import { ofType } from "../history.ts";
@@ -42,15 +43,18 @@ export class Eraser {
     const events = given.map((event) => cloneJson(event as unknown as Json) as unknown as JournalEvent);
     const instructions = ofType(events, "agent.configured").map(({ config }) => config.instructions);
     for (const started of ofType(events, "run.started")) this.#eraseContext(started, instructions);
+    // A masked form shows a person part of the value.
+    const askers = [...events, ...ofType(events, "tool.suspended").flatMap(({ pending }) => pending)];
+    for (const each of askers) Reflect.deleteProperty(each, "masked");
     this.#erase(events);
     return events;
   }
 
   memory(given: ExportedMemory): ExportedMemory {
-    const { text, topic, source } = given;
-    const content = { text, topic, source };
+    const content = { text: given.text, topic: given.topic };
     this.#erase(content);
-    return { ...given, ...content };
+    // A placeholder can be longer than what it hides.
+    return { ...given, ...content, text: sliceText(content.text, 0, LONGEST_TEXT) };
   }
 
   /** No rule knows what a program's own token looks like, so all goes but plain settings and what the model was told. */

@@ -1,5 +1,6 @@
 import { stat } from "node:fs/promises";
 import { type JournalEvent, type Memory, type Store, sameJson } from "../../core/index.ts";
+import { placeholdersIn } from "../../safety/index.ts";
 import { ofType, placeholdersOf } from "../history.ts";
 import { badLine, type ExportSource, type FileRecord, type ThreadRecord } from "./format.ts";
 import { MemoryAdder } from "./memories.ts";
@@ -15,8 +16,6 @@ export interface Imported {
   /** Runs that can still be resumed, and whose threads came without their redacted values. */
   readonly withoutSecrets: readonly string[];
 }
-
-const ERASED = /\[REDACTED_(?:\w{1,40}_0|PROVIDER_KEY)\]/u;
 
 type Thread = ThreadRecord & { readonly line: number };
 
@@ -85,7 +84,7 @@ function checkAgrees(thread: Thread, stored: readonly JournalEvent[]): void {
 function isSameEvent(left: JournalEvent, right: JournalEvent): boolean {
   const [one, other] = [JSON.stringify(left), JSON.stringify(right)];
   if (one === other) return true;
-  if (!ERASED.test(one) && !ERASED.test(other)) return sameJson(left, right);
+  if (placeholdersIn([one, other]).length === 0) return sameJson(left, right);
   return left.type === right.type && left.runId === right.runId && left.at === right.at;
 }
 

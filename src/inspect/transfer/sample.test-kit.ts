@@ -31,7 +31,7 @@ export function sampleAgent(
 export async function fillSample(store: Store, memory?: Memory): Promise<void> {
   const agent = sampleAgent(store);
   await agent.run("你好", { runId: "hello", threadId: "talk", userId: "li" });
-  await agent.run("send the key", { runId: "waits", threadId: "talk" });
+  await agent.run("send the key", { runId: "waits", threadId: "talk", userId: "li" });
   await fork(agent, "waits", { step: 2, runId: "forked", instructions: "Help more." });
   await memory?.add("li", [
     { id: "city", text: "住在北京", kind: "preference", topic: "city", at: 1_700_000_000_000 },

@@ -71,13 +71,13 @@ describe("without the redacted values", () => {
 
   test("the file holds none, the import says so, and their placeholders are given to no other value", async () => {
     const { to, file, imported } = await moved();
-    expect(file).not.toContain(KEY);
+    expect(file).not.toContain(KEY.slice(-4));
     expect(imported).toMatchObject({ threads: 2, withoutSecrets: ["waits"] });
     const [placeholder] = /\[REDACTED_\w+_1\]/.exec(file);
     const send = spy("send", "write", { restoreRedacted: true });
     const tools = [spy("look", "read", { run: () => `${placeholder} ghp_${"z9Y8".repeat(9)}` }), send];
     const { agent } = scripted([call("look"), call("send", placeholder), "no"], { tools, store: to });
-    const { steps } = await agent.run("again", { threadId: "talk" });
+    const { steps } = await agent.run("again", { threadId: "talk", userId: "li" });
     expect(steps[0].observations[0].data).toBe(`${placeholder} ${placeholder.replace("_1]", "_2]")}`);
     expect(steps[1].observations[0].error).toContain("stands for a hidden value");
   });

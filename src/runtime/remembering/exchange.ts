@@ -15,7 +15,7 @@ import {
 } from "../../core/index.ts";
 import { chunksOf } from "../../memory/chunks.ts";
 import { drawsOn } from "../../memory/quoting.ts";
-import { createRedactor, type Redactor } from "../../safety/index.ts";
+import type { Redactor } from "../../safety/index.ts";
 import { memoryId, ownerOf } from "./identity.ts";
 import { usersTaskOf } from "./own-words.ts";
 import { redactedForGood } from "./redaction.ts";
@@ -31,7 +31,7 @@ const CHARACTERS_KEPT = 8000;
 export async function rememberExchange(
   memory: Memory,
   thread: RunningThread,
-  { store, redactor = createRedactor(undefined, []) }: { readonly store?: Store; readonly redactor?: Redactor } = {},
+  { store, redactor }: { readonly store: Store; readonly redactor: Redactor },
 ): Promise<void> {
   const { run, taint } = thread;
   if (run.delegatedTask || run.policy.dryRun || run.policy.readOnly || changedMemory(run)) return;
@@ -40,7 +40,7 @@ export async function rememberExchange(
   const [task = "", answer = ""] = redactedForGood(redactor, thread, [usersTaskOf(run).join("\n"), answerOf(run)]).map(
     (text) => sliceText(text, 0, CHARACTERS_KEPT),
   );
-  const shown = memoriesShownIn((await store?.readThread(run.threadId)) ?? []);
+  const shown = memoriesShownIn(await store.readThread(run.threadId));
   const origins = [...shown].flatMap(([id, text]) => (drawsOn(fromShown(text), task, answer) ? id : []));
 
   const turn = (speaker: string, text: string, more: Partial<NewMemory>): NewMemory[] =>
@@ -55,7 +55,7 @@ export async function rememberExchange(
   await memory.add(userId, [...turn("User", task, { at: run.startedAt, derivedFrom: [] }), ...answers]);
 
   // Looked at afterwards, so that a deletion at any moment is either seen here or sees what was added.
-  if (store && !(await store.getRun(run.runId))) return memory.forgetThreads(userId, [run.threadId]);
+  if (!(await store.getRun(run.runId))) await memory.forgetThreads(userId, [run.threadId]);
   const left = await Promise.all(origins.map((id) => memory.list(userId, { id })));
   if (left.some((found) => found.length === 0)) for (const { id = "" } of answers) await memory.forget(userId, id);
 }

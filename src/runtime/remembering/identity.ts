@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
-import { DEFAULT_USER } from "../../core/index.ts";
+import { UsageError } from "../../core/index.ts";
 
-export { DEFAULT_USER };
-
+/** The runtime refuses a new run without a user, but the first release stored some, and they can be resumed. */
 export function ownerOf({ userId }: { readonly userId?: string }): string {
-  return userId ?? DEFAULT_USER;
+  if (userId === undefined) throw new UsageError("This run has no userId, so it has no memory.");
+  return userId;
 }
 
 /** The same parts give the same id, so a write that is repeated after a crash leaves one memory. */

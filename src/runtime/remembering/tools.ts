@@ -1,5 +1,5 @@
 import { type Json, type Memory, type Tool, ToolError } from "../../core/index.ts";
-import { createRedactor, type Redactor } from "../../safety/index.ts";
+import type { Redactor } from "../../safety/index.ts";
 import { tool, toolResult, type WrappedResult } from "../../tools/tool.ts";
 import { ownerOf } from "./identity.ts";
 import { rememberTool } from "./remember.ts";
@@ -10,7 +10,7 @@ const RECALLED = 8;
 const SURE_RANKS = 3;
 
 /** `remember` and `forget` are writes, so a dry run only previews them and read-only mode leaves them out. */
-export function memoryTools(memory: Memory, redactor: () => Redactor = () => createRedactor(undefined, [])): Tool[] {
+export function memoryTools(memory: Memory, redactor: () => Redactor): Tool[] {
   return [rememberTool(memory, redactor), recallTool(memory), forgetTool(memory)];
 }
 

@@ -2,8 +2,9 @@ import { randomUUID } from "node:crypto";
 import type { Store } from "../../core/index.ts";
 import { Watchers } from "../inbox.ts";
 import { withLinkedMemories } from "../linked-memories.ts";
-import { type Execute, noticesIn } from "../notices.ts";
-import { keyOf } from "../queries.ts";
+import { noticesIn } from "../notices.ts";
+import { type Execute, keyOf, type Tables } from "../queries.ts";
+import { tombstonesIn } from "../tombstones.ts";
 import { WriteCheck } from "../write-check.ts";
 import { appendsTo } from "./appends.ts";
 import { claim } from "./claims.ts";
@@ -65,10 +66,11 @@ export function postgresStore(url: string): Store {
   };
 
   const execute: Execute = (sql, values) => query(numbered(sql), values);
+  const tables: Tables = { prefix: "glassloop_", read: execute, write: execute };
   // Not retried, so that an outage is told at once.
   const writeCheck = new WriteCheck((bytes) => readyToClaim().then(() => pool.queryOnce(WRITE_CHECK, [bytes])));
 
-  const store = withLinkedMemories({
+  const store: Store = {
     async claim(threadId, options) {
       await readyToClaim();
       return claim({ pool, session, appends, mail, writeCheck }, threadId, options?.takeOver ?? false);
@@ -78,7 +80,7 @@ export function postgresStore(url: string): Store {
     getRun: (runId) => getRun(query, runId),
     listRuns: (wanted) => listRuns(query, wanted),
     readSecrets: (threadId) => readSecrets(query, threadId),
-    notices: noticesIn("glassloop_", { read: execute, write: execute }),
+    notices: noticesIn(tables),
     check: () => writeCheck.run(),
     async send(threadId, message) {
       await query(SEND, [keyOf(threadId), randomUUID(), JSON.stringify(message)]);
@@ -94,7 +96,9 @@ export function postgresStore(url: string): Store {
       await pool.close();
       await session.close();
     },
-  });
+  };
   // Enumerable, so that a store that is wrapped by spreading keeps it.
-  return Object.assign(store, { [CONNECTIONS]: { pool, notifications, holders } satisfies Connections });
+  return Object.assign(withLinkedMemories(store, tombstonesIn(tables)), {
+    [CONNECTIONS]: { pool, notifications, holders } satisfies Connections,
+  });
 }

@@ -167,6 +167,8 @@ export const MIGRATIONS: readonly string[] = [
   );
   CREATE INDEX ON glassloop_notices (agent, due_at);
 
+  CREATE TABLE glassloop_tombstones (user_id text COLLATE "C", name text COLLATE "C", PRIMARY KEY (user_id, name));
+
   -- One row, which is written to find out whether the database can be. Uncompressed, so that its size is real.
   CREATE TABLE glassloop_write_check (id integer PRIMARY KEY, filler text);
   ALTER TABLE glassloop_write_check ALTER filler SET STORAGE EXTERNAL;`,

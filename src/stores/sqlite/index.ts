@@ -1,7 +1,8 @@
 import type { Store } from "../../core/index.ts";
 import { withLinkedMemories } from "../linked-memories.ts";
 import { noticesIn } from "../notices.ts";
-import { keyOf } from "../queries.ts";
+import { keyOf, type Tables } from "../queries.ts";
+import { tombstonesIn } from "../tombstones.ts";
 import { WriteCheck } from "../write-check.ts";
 import { claim, type Parts } from "./claims.ts";
 import { findDamage, salvageThreads } from "./damage.ts";
@@ -26,18 +27,20 @@ export function sqliteStore(path: string, options: OpenOptions = {}): Store {
     commits.submit(() => db.run("INSERT OR REPLACE INTO write_check VALUES (1, randomblob(8 + ?))", [bytes])),
   );
   const parts: Parts = { db, commits, holders, mail, writeCheck, unreleased: new Map() };
+  const tables: Tables = {
+    prefix: "",
+    read: async (sql, values) => db.all(sql, values),
+    write: (sql, values) => commits.submit(() => db.all(sql, values)),
+  };
 
-  return withLinkedMemories({
+  const store: Store = {
     claim: (threadId, options) => claim(parts, threadId, options?.takeOver ?? false),
     readThread: async (threadId, range) => readThread(db, threadId, range),
     readRun: async (runId, range) => readRun(db, runId, range),
     getRun: async (runId) => getRun(db, runId),
     listRuns: async (query) => listRuns(db, holders, query),
     readSecrets: async (threadId) => readSecrets(db, findThread(db, threadId) ?? 0),
-    notices: noticesIn("", {
-      read: async (sql, values) => db.all(sql, values),
-      write: (sql, values) => commits.submit(() => db.all(sql, values)),
-    }),
+    notices: noticesIn(tables),
     check: () => writeCheck.run(),
     findDamage: async () => findDamage(db),
     salvage: (onUnreadable) => salvageThreads(db, onUnreadable),
@@ -64,7 +67,8 @@ export function sqliteStore(path: string, options: OpenOptions = {}): Store {
       db.close();
       holders.leave();
     },
-  });
+  };
+  return withLinkedMemories(store, tombstonesIn(tables));
 }
 
 function threadsOfUser(db: Database, userId: string): string[] {

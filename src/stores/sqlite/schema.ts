@@ -51,6 +51,8 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX notices_by_time ON notices (agent, due_at);
   CREATE INDEX running_runs ON runs (started_at) WHERE status = 'running';
 
+  CREATE TABLE tombstones (user_id TEXT, name TEXT, PRIMARY KEY (user_id, name)) WITHOUT ROWID;
+
   -- One row, which is written to find out whether the file can be.
   CREATE TABLE write_check (id INTEGER PRIMARY KEY, filler BLOB);`,
 ];
