@@ -163,7 +163,7 @@ test("a run's export stops at that run, a thread that has grown is extended, and
   await fillSample(from);
   await importJournal(to, exportRun(from, "hello"));
   expect(await to.listRuns()).toMatchObject([{ runId: "hello" }]);
-  await importJournal(to, exportRun(from, "waits"));
+  await importJournal(to, exportRun(from, "waits", { withSecrets: true }));
   expect(await to.readThread("talk")).toEqual(await from.readThread("talk"));
 
   for (const [ids, problem] of [
