@@ -43,6 +43,13 @@ export class Sums {
     return copy;
   }
 
+  isExceededBy({ numbers }: Entry, among: ReadonlySet<number>): boolean {
+    return this.#columns.some(({ index, sum, addends }) => {
+      const number = numbers[index];
+      return number && addends > 1 && among.has(index) && sum.units > 0n && approximate(number) > approximate(sum);
+    });
+  }
+
   hasMeansIn({ numbers }: Entry): boolean {
     return this.#columns.some(({ index, sum, addends }) => {
       const mean = numbers[index];

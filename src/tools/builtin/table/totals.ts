@@ -44,6 +44,8 @@ export class Totals {
   #allSinceTotal: Sums;
   #plain: Sums;
   #plainSinceTotal: Sums;
+  /** Columns with a cell that holds no number, where a total need not add up. */
+  readonly #incomplete = new Set<number>();
   #places = 0;
   #usualCells = 0;
 
@@ -60,6 +62,7 @@ export class Totals {
 
   add(entry: Entry): void {
     const label = labelOf(entry);
+    for (const index of this.#indexes) if (!entry.numbers[index]) this.#incomplete.add(index);
     if (!this.#indexes.some((index) => entry.numbers[index])) {
       if (isNamed(label) && filledCells(entry) === 1) this.#leaveOut(entry, "");
       return;
@@ -73,7 +76,7 @@ export class Totals {
     }
     const isSuspect = agreement !== undefined && this.#isPlausible(entry, agreement);
     if (isSuspect) this.#closing.push(this.#suspect(entry, place, agreement));
-    else if (isLabelled) this.#labelled.push(this.#suspect(entry, place));
+    else if (isLabelled || this.#mayCoverMissing(entry)) this.#labelled.push(this.#suspect(entry, place));
     // A figure that only repeats or nearly fits is too common a chance to end a section.
     const endsSection = isSuspect && agreement.addends > 1 && (agreement.exact || agreement.telling);
     this.#opening.add(entry, endsSection);
@@ -173,6 +176,10 @@ export class Totals {
     if (isNamed(label)) return isBare || agreement.addends > 1;
     if (TOTAL_IN_PHRASE.test(label)) return isBare;
     return !label && !entry.cells[0] && hasGaps && agreement.exact && agreement.addends > 1;
+  }
+
+  #mayCoverMissing(entry: Entry): boolean {
+    return this.#all.isExceededBy(entry, this.#incomplete) && this.#standsOut(entry);
   }
 
   /** One column in several agrees by chance too often, unless its figure is long. */
