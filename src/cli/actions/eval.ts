@@ -96,10 +96,13 @@ async function runCases(
       show();
       if (seen.slice(-OUTAGES_IN_A_ROW).filter(isOutage).length === OUTAGES_IN_A_ROW) stop.abort(EXIT.failed);
     };
+    const embedder = cases.some(({ memories }) => memories)
+      ? await (await import("../choose-embedder.ts")).chooseEmbedder(flags, agent)
+      : undefined;
     show();
     const trials = await untilInterrupted((interrupt) => {
       interrupt.addEventListener("abort", () => stop.abort(EXIT.cancelled));
-      return evaluate(agent, cases, { repeats, concurrency, userId, earlier, onTrial, signal: stop.signal });
+      return evaluate(agent, cases, { repeats, concurrency, userId, embedder, earlier, onTrial, signal: stop.signal });
     });
     if (trials.length === total) {
       // Without the trials of cases that have since been edited or removed, unless only some cases were chosen.

@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import {
   DEFAULT_USER,
+  type Embedder,
   foldAll,
   type Json,
   type JsonObject,
@@ -20,6 +21,7 @@ import { faultsOfValue } from "./check-value.ts";
 
 export interface AttemptOptions {
   readonly userId?: string;
+  readonly embedder?: Embedder;
   readonly signal?: AbortSignal;
 }
 
@@ -34,9 +36,9 @@ export async function attemptCase(
   return inFolder(files ?? (needsFolder ? {} : undefined), async (root) => {
     const agent = agentIn(root);
     if (!usesMemory(agent.options)) return runAndCheck(agent, evalCase, root, options);
-    const { userId = DEFAULT_USER } = options;
+    const { userId = DEFAULT_USER, embedder = agent.options.embedder } = options;
     const memory = (await import("../../memory/sqlite.ts")).sqliteMemory(":memory:", {
-      embedder: agent.options.embedder,
+      embedder,
     });
     try {
       await memory.add(

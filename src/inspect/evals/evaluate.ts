@@ -1,4 +1,4 @@
-import { UsageError } from "../../core/index.ts";
+import { type Embedder, UsageError } from "../../core/index.ts";
 import type { Agent } from "../../runtime/agent.ts";
 import { usesMemory } from "../../runtime/agent-tree.ts";
 import { listed } from "../text.ts";
@@ -9,6 +9,8 @@ import { runTrials, type TrialOptions } from "./trials.ts";
 
 export interface EvaluateOptions extends TrialOptions {
   readonly userId?: string;
+  /** For each trial's own memory. The default is the agent's, and without one a search goes by keywords. */
+  readonly embedder?: Embedder;
   /** The agent for a trial that has a folder, when tools of your own must be made for that folder. */
   readonly agentIn?: (folder: string) => Agent<unknown>;
 }
