@@ -63,6 +63,6 @@ export function needOf(pending: Pending): string {
 }
 
 /** For a person, who cannot tell what a placeholder stands for. Never for a model. */
-export function withMasks(text: string, { masked = {} }: Pending): string {
+export function withMasks(text: string, { masked = {} }: Pick<Pending, "masked">): string {
   return Object.entries(masked).reduce((shown, [placeholder, mask]) => shown.split(placeholder).join(mask), text);
 }

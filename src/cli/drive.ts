@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Decision, foldAll, type Pending, type RunResult } from "../core/index.ts";
 import type { Agent } from "../runtime/agent.ts";
-import type { DriveOptions, Input, SettleOptions, StartOptions } from "../runtime/options.ts";
+import type { DriveOptions, HandOverOptions, Input, SettleOptions, StartOptions } from "../runtime/options.ts";
 import { EXIT } from "./action.ts";
 import { askPerson } from "./ask.ts";
 import type { AgentFlags, OutputFlags } from "./flags.ts";
@@ -16,7 +16,8 @@ import { type LiveOptions, LiveTrace } from "./trace/live.ts";
 import { storedEvents } from "./trace/stored-events.ts";
 
 /** A new run, or one to carry on. */
-export type Job = ({ readonly input: Input } & StartOptions) | ({ readonly resume: string } & SettleOptions);
+export type Job =
+  ({ readonly input: Input } & StartOptions) | ({ readonly resume: string } & SettleOptions & HandOverOptions);
 
 export interface Driven {
   readonly result: RunResult<unknown>;

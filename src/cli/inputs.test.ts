@@ -1,13 +1,14 @@
 import { mkdtempSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, onTestFinished, test } from "vitest";
 import { Agent, openaiCompatible } from "../index.ts";
 import { memoryStore } from "../stores/memory.ts";
 import { scriptedModel } from "../testing/index.ts";
 import { variablesIn } from "../tools/env-file.ts";
 import { configuredModel } from "./choose-model.ts";
 import { findRun } from "./database.ts";
+import { loadAgent } from "./load-agent.ts";
 import { readOutputSchema } from "./output-schema.ts";
 import { readTask } from "./task.ts";
 
@@ -78,4 +79,17 @@ test("a run is named by a prefix that only it and its sub-agents have", async ()
   expect((await findRun(agent.store, "abc")).runId).toBe("abc1");
   await expect(findRun(agent.store, "ab")).rejects.toThrow("2 runs start with ab");
   await expect(findRun(agent.store, "")).rejects.toThrow("empty");
+});
+
+test("a server of the built-in agent takes up only runs that were queued for its own folder", async () => {
+  const db = join(folder, "runs.db");
+  const served = async (root) => {
+    const flags = { root, db, model: ["m"], baseUrl: "http://127.0.0.1:9/v1" };
+    const { agent, close } = await loadAgent(flags, { allowFallback: false, serving: true });
+    onTestFinished(close);
+    return agent;
+  };
+  const [hr, again, shop] = [await served("src"), await served("src"), await served("docs")];
+  const run = await hr.store.getRun((await hr.enqueue("Sum the payroll.")).runId);
+  expect([await again.serves(run), await shop.serves(run)]).toEqual([true, false]);
 });

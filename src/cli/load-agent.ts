@@ -135,7 +135,9 @@ async function baseAgent(flags: AgentFlags, earlier?: EarlierRun): Promise<Pick<
     import("../tools/builtin/default-set.ts"),
     import("../tools/ask-user.ts"),
   ]);
-  const agent = new Agent<unknown>({ name: BUILT_IN_AGENT, tools: [...builtinTools({ root }), askUser()] });
+  // Built-in agents share a name, so a server tells its own runs from another's by the folder that they work in.
+  const id = `${BUILT_IN_AGENT}@${root}`;
+  const agent = new Agent<unknown>({ name: BUILT_IN_AGENT, id, tools: [...builtinTools({ root }), askUser()] });
   return { agent, context: { root } };
 }
 

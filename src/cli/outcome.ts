@@ -1,3 +1,4 @@
+import { withMasks } from "../adapters/offer.ts";
 import type { RunResult } from "../core/index.ts";
 import type { OutputFlags } from "./flags.ts";
 import { columnsOf, note, notice, print, printJson } from "./terminal/output.ts";
@@ -15,7 +16,7 @@ export function printOutcome(
   if (quiet && !json && cutOff) notice(`cut off: ${cutOff}`);
   if (!quiet && process.stdout.isTTY && (json || output !== undefined)) note([""]);
   if (json) printJson(result);
-  else if (typeof output === "string") print(output.trimEnd());
+  else if (typeof output === "string") print(withMasks(output, result).trimEnd());
   else if (output !== undefined) printJson(output);
   if (status !== "waiting") return;
   for (const each of pending) note(pendingLines(each, { columns: columnsOf(process.stderr), full }));

@@ -26,7 +26,8 @@ export async function forkRun(idOrPrefix: string, flags: ForkFlags): Promise<num
     const model = (flags.model ?? run?.forkedFrom) ? agent.models[0]?.id : undefined;
     const { runId } = await fork(forking, from, { step: flags.at, model, instructions, observation });
     if (!flags.quiet) notice(`Forked ${from} as ${runId}.`);
-    const job = { resume: runId, limits: limitsOf(flags) };
+    // Trying another agent on a copy is what a fork is for.
+    const job = { resume: runId, limits: limitsOf(flags), handOver: true };
     return (await driveRun(await agentToDrive(forking, runId, flags), job, flags)).exitStatus;
   } finally {
     await close();

@@ -9,7 +9,7 @@ import { loadAgent } from "../load-agent.ts";
 import { printOutcome } from "../outcome.ts";
 import { notice } from "../terminal/output.ts";
 
-type ResumeFlags = AgentFlags & OutputFlags & DecisionFlags & Pick<StartFlags, "thread">;
+type ResumeFlags = AgentFlags & OutputFlags & DecisionFlags & Pick<StartFlags, "thread" | "handOver">;
 
 export async function resume(idOrPrefix: string, flags: ResumeFlags): Promise<number> {
   const store = await openStore(flags);
@@ -31,7 +31,13 @@ export async function resume(idOrPrefix: string, flags: ResumeFlags): Promise<nu
     const { agent, close } = await loadAgent(flags, { allowFallback: true, store, carryOn: runId, denied });
     try {
       const driver = await agentToDrive(agent, runId, flags);
-      const job = { resume: runId, decisions, requests: requestsOf(pending), limits: limitsOf(flags) };
+      const job = {
+        resume: runId,
+        decisions,
+        requests: requestsOf(pending),
+        limits: limitsOf(flags),
+        handOver: flags.handOver,
+      };
       return (await driveRun(driver, job, flags)).exitStatus;
     } finally {
       await close();

@@ -26,6 +26,7 @@ export function declare(program: Command): void {
     .option("--answer <text>", "answer a question; ID=TEXT when there are several", collect)
     .option("--happened <id>", "a write whose outcome is unknown did take effect", collectList)
     .option("--retry <id>", "a write whose outcome is unknown is to run again", collectList)
+    .option("--hand-over", "give this agent a run that is another's")
     .option("--thread <id>", "refuse a run that is not in this conversation")
     .action(action(async (id, flags) => (await import("../actions/resume.ts")).resume(id, flags)));
   withOutputFlags(withAgentFlags(resume));

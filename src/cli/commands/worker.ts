@@ -3,7 +3,7 @@ import { action } from "../action.ts";
 import { wholeNumber, withAgentFlags } from "../flags.ts";
 
 const EPILOGUE = `
-Give it the same agent, model and --db postgres://… as \`glassloop serve\`.
+Give it the same agent (or --root), model and --db postgres://… as \`glassloop serve\`.
 
 Environment:
   GLASSLOOP_WEBHOOK_SECRET  signs the webhook's deliveries`;
