@@ -40,7 +40,7 @@ export function requireOwnThread(agent: Blueprint, previous: RunState, options: 
 /** An unnamed agent's threads stay open to it when it is given a name. */
 export function requireOwnAgent(agent: Blueprint, run: RunState, { handOver }: HandOverOptions): void {
   if (run.agent === agent.name || run.agent === UNNAMED || handOver === true) return;
-  const advice = `To give ${agent.name} all that it holds, run or resume it with handOver: true.`;
+  const advice = `To give ${agent.name} all that it holds, run or resume it with handOver: true (--hand-over on the command line).`;
   throw new UsageError(`The thread ${run.threadId} belongs to the agent ${run.agent}. ${advice}`, "conflict");
 }
 
