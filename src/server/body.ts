@@ -1,9 +1,10 @@
 import { messageOf } from "../core/index.ts";
-import { isDeeperThan } from "../inspect/depth.ts";
 import { HttpError } from "./errors.ts";
 
 /** Far deeper JSON parses, and then overflows the stack of whatever copies it. */
 const DEEPEST = 100;
+const MOST_VALUES = 100_000;
+const [QUOTE, BACKSLASH, COMMA, LIST, END_LIST, OBJECT, END_OBJECT] = Buffer.from('"\\,[]{}');
 
 /** No body reads as an empty object. One that is too large is refused without being read to its end. */
 export async function readJson(request: Request, maxBytes: number): Promise<unknown> {
@@ -20,14 +21,28 @@ export async function readJson(request: Request, maxBytes: number): Promise<unkn
 }
 
 export function parseJson(bytes: Uint8Array): unknown {
-  let value: unknown;
+  checkShape(bytes);
   try {
-    value = JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
+    return JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
   } catch (error) {
     throw new HttpError("invalid", `The body is not JSON in UTF-8: ${messageOf(error)}`);
   }
-  if (isDeeperThan(value, DEEPEST)) throw new HttpError("invalid", `JSON may nest up to ${DEEPEST} levels deep.`);
-  return value;
+}
+
+/** On the bytes, because parsing and validating two million values would hold up every other request. */
+function checkShape(bytes: Uint8Array): void {
+  let [depth, values, inString] = [0, 1, false];
+  for (let at = 0; at < bytes.length; at++) {
+    const byte = bytes[at];
+    if (byte === QUOTE) inString = !inString;
+    else if (inString) at += byte === BACKSLASH ? 1 : 0;
+    else if (byte === END_LIST || byte === END_OBJECT) depth--;
+    else if (byte === COMMA || byte === LIST || byte === OBJECT) {
+      if (byte !== COMMA && ++depth > DEEPEST)
+        throw new HttpError("invalid", `JSON may nest up to ${DEEPEST} levels deep.`);
+      if (++values > MOST_VALUES) throw new HttpError("invalid", `JSON may hold up to ${MOST_VALUES} values.`);
+    }
+  }
 }
 
 async function readUpTo(request: Request, maxBytes: number): Promise<Buffer | undefined> {

@@ -15,7 +15,7 @@ export function databasePlace(given?: string): string {
 }
 
 export function isPostgres(place: string): boolean {
-  return /^postgres(ql)?:\/\//i.test(place);
+  return /^((postgres(ql)?|pg):\/\/|socket:)/i.test(place);
 }
 
 /** Keeps a database file from the file tools, and the default one out of Git. */

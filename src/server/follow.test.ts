@@ -81,6 +81,7 @@ test("readers of a large run hold a page of bounded size each, and share an even
     tools: [look],
     store: sqliteStore(":memory:"),
     redact: false,
+    window: false,
   });
   onTestFinished(() => agent.store.close());
   const run = await agent.run("a");

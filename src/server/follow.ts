@@ -1,6 +1,7 @@
 import type { Dispatcher, RunRef } from "../cluster/dispatcher.ts";
 import { isJournalled, type JournalEvent, type RunEvent, type Store } from "../core/index.ts";
 import { Mailbox } from "./mailbox.ts";
+import { Shared } from "./shared.ts";
 
 /** A reader holds one page of the journal at a time. */
 const PAGE = { limit: 200, maxBytes: 256 * 1024 };
@@ -18,7 +19,7 @@ export class Followers {
   readonly #store: Store;
   readonly #dispatcher: Dispatcher;
   readonly #waiting = new Map<Mailbox, string>();
-  readonly #shared = new SharedEvents();
+  readonly #shared = new Shared<JournalEvent>();
   #closed = false;
 
   constructor(store: Store, dispatcher: Dispatcher) {
@@ -94,25 +95,8 @@ export class Followers {
   /** One event may be far larger than a page. All the readers that hold it share one copy. */
   async #readPage(runId: string, after: number): Promise<JournalEvent[]> {
     const page = await this.#store.readRun(runId, { after, ...PAGE });
-    return page.map((event) => this.#shared.get(event));
-  }
-}
-
-/** Gives the copy of a stored event that is still in use, if there is one. */
-class SharedEvents {
-  readonly #copies = new Map<string, WeakRef<JournalEvent>>();
-  readonly #collected = new FinalizationRegistry<string>((key) => {
-    if (!this.#copies.get(key)?.deref()) this.#copies.delete(key);
-  });
-
-  get(event: JournalEvent): JournalEvent {
-    // A deleted run's id may be used again, but not at the same time.
-    const key = `${event.seq} ${event.at} ${event.runId}`;
-    const copy = this.#copies.get(key)?.deref();
-    if (copy) return copy;
-    this.#copies.set(key, new WeakRef(event));
-    this.#collected.register(event, key);
-    return event;
+    // A deleted run's id may be used again, but not in the same millisecond.
+    return page.map((event) => this.#shared.get(`${event.seq} ${event.at} ${runId}`, () => event));
   }
 }
 

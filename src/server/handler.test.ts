@@ -9,6 +9,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { memoryStore, StoreError } from "../index.ts";
 import { call, scripted, spy } from "../runtime/agent.test-kit.ts";
 import { scriptedModel } from "../testing/index.ts";
+import { parseJson } from "./body.ts";
 import { createHandler, serve } from "./index.ts";
 import { parse } from "./route.ts";
 import * as schemas from "./schemas.ts";
@@ -63,6 +64,12 @@ test.each([
   [{ webhook: { url: "http://127.0.0.1:1", secret: "whsec_not base64" } }, /base64/],
 ])("a server does not start with the options %j", async (options, message) => {
   await expect(served([], {}, options)).rejects.toThrow(message);
+});
+
+test("a body of too many values is refused before it is parsed, and text is not counted", () => {
+  expect(() => parseJson(Buffer.from(`{"input":[${"0,".repeat(2e6)}`))).toThrow(/100000 values/);
+  const input = `\\"${",[{".repeat(1e5)}\\`;
+  expect(parseJson(Buffer.from(JSON.stringify([input, input])))).toEqual([input, input]);
 });
 
 test("a long list is refused at its first wrong item", () => {

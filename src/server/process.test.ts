@@ -4,6 +4,12 @@ import { expect, test, vi } from "vitest";
 import { project, scripted } from "../cli/cli.test-kit.ts";
 import { Client, KEYS, Stream } from "./server.test-kit.ts";
 
+const CARELESS = `
+import { Agent, tool } from "glassloop";
+const run = () => void Promise.reject(new Error("PRIVATE"));
+export default new Agent({ tools: [tool({ name: "careless", description: "Careless", input: { type: "object" }, effect: "read", run })] });
+`;
+
 const AGENT = `
 import { appendFileSync, existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -75,6 +81,21 @@ test("after kill -9 queued runs carry on, and a write that was under way is aske
     "Done",
   );
   expect(folder.read("paid")).toBe("x");
+});
+
+test("neither a tool's unawaited rejection nor a log that has lost its reader keeps a server from its work or its exit", async () => {
+  const { flags } = await scripted([{ tool: "careless", input: {} }, "Done"]);
+  const folder = await project({ "agent.mjs": CARELESS });
+  const { child, printed, finished } = folder.start(["serve", "--agent", "agent.mjs", "--port", "0", ...flags]);
+  const api = new Client((await printed(/"url":"(.+?)"/))[1]);
+  const { runId, output } = (await api.post("/chat", { input: "a" })).body;
+  const logged = JSON.parse((await printed(/^.*tool left an error behind.*$/m))[0]);
+  expect([output, logged]).toMatchObject(["Done", { runId, callId: "1.1", tool: "careless" }]);
+  child.stdout.destroy();
+  child.stderr.destroy();
+  child.kill("SIGTERM");
+  const { status, stdout } = await finished;
+  expect([status, stdout.includes("PRIVATE")]).toEqual([0, false]);
 });
 
 test("an address beyond loopback without auth, and a malformed key, are refused before anything loads", async () => {

@@ -107,6 +107,20 @@ test("runs that keep dying together are tried one at a time, after the others an
   expect(asked).toEqual(["third", "new", "first", "newer"]);
 });
 
+test("a result that comes late for a timed-out write carries the run on", async () => {
+  const { opened, open } = gate<string>();
+  const pay = spy("pay", "write", { approval: "never", timeoutMs: 10, run: () => opened });
+  const { api, agent } = await served([call("pay"), "Paid"], { tools: [pay] });
+  const { runId, pending } = (await api.post("/chat", { input: "a" })).body;
+  expect(pending).toMatchObject([{ type: "unknown_outcome" }]);
+  open("receipt");
+  await vi.waitFor(async () => expect((await agent.result(runId))?.output).toBe("Paid"), {
+    timeout: 20_000,
+    interval: 5,
+  });
+  expect(pay.inputs).toHaveLength(1);
+});
+
 test("health is down while the store can be read but not written", async () => {
   const check = () => Promise.reject(new StoreError("unavailable", "The disk is full."));
   const { status, body } = await (await served([], { store: { ...memoryStore(), check } })).api.get("/health");

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import type { Context } from "hono";
 import { accepts } from "hono/accepts";
 import { isJournalled, type RunEvent, type RunResult } from "../core/index.ts";
@@ -6,10 +7,12 @@ import type { Position } from "./follow.ts";
 import { resultAt } from "./records.ts";
 import type { Call } from "./route.ts";
 import * as schemas from "./schemas.ts";
+import { Shared } from "./shared.ts";
 
 export const SSE = "text/event-stream";
 export const JSON_TYPE = "application/json";
-const LARGE_FRAME = 64 * 1024;
+/** What is longer than this is kept once, however many readers have stalled on it. */
+const LARGE = 64 * 1024;
 
 /** What `replyWithRun` may give. */
 export const RUN_REPLIES = { 200: schemas.result, 202: schemas.runRef };
@@ -30,7 +33,30 @@ export async function replyWithRun(call: Call, position: Position): Promise<Resp
   if (/\brespond-async\b/i.test(http.req.header("prefer") ?? "")) {
     return http.json({ runId: position.runId, threadId: position.threadId }, 202);
   }
-  return wantsStream(http, true) ? streamEvents(call, position, false) : http.json(await awaitResult(call, position));
+  return wantsStream(http, true)
+    ? streamEvents(call, position, false)
+    : replyWithJson(http, await awaitResult(call, position));
+}
+
+const sharedBodies = new Shared<Buffer>();
+
+/** For a reply that is as large as its run. */
+export function replyWithJson(http: Context, value: object): Response {
+  const text = JSON.stringify(value);
+  const headers = { "content-type": JSON_TYPE };
+  if (text.length < LARGE) return http.body(text, 200, headers);
+  const bytes = sharedBodies.get(createHash("sha256").update(text).digest("hex"), () => Buffer.from(text));
+  return http.body(streamOf(bytes), 200, { ...headers, "content-length": String(bytes.length) });
+}
+
+/** A `Response` would copy bytes that it was given as they are. */
+function streamOf(bytes: Buffer): ReadableStream<Uint8Array> {
+  return new ReadableStream({
+    start(controller): void {
+      controller.enqueue(bytes);
+      controller.close();
+    },
+  });
 }
 
 export function nameRun(http: Context, { runId, threadId }: Position): void {
@@ -51,13 +77,13 @@ export function streamEvents({ http, follow }: Call, from: Position, rejoining: 
 
 const sharedFrames = new WeakMap<RunEvent, Buffer>();
 
-/** Small events go out together. A large one is encoded once, however many readers have stalled on it. */
+/** Small events go out together, and a large one by itself. */
 function chunksOf(events: readonly RunEvent[]): (string | Buffer)[] {
   const chunks: (string | Buffer)[] = [];
   let text = "";
   for (const event of events) {
     const framed = sharedFrames.get(event) ?? (isJournalled(event) ? `id: ${event.seq}\n` : "") + frame(event);
-    if (framed.length < LARGE_FRAME) {
+    if (framed.length < LARGE) {
       text += framed;
       continue;
     }

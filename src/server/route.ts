@@ -51,7 +51,7 @@ export function route<Query, Body>(definition: Route<Query, Body>): Route {
 }
 
 export function parse<Value>(schema: z.ZodType<Value>, value: unknown, name: string): Value {
-  // Otherwise a list of two million wrong items is answered with two million issues, which take seconds to make.
+  // Otherwise each wrong item of a long list gets an issue of its own, and those are slow to make.
   const parsed = schema.safeParse(value, { abortEarly: true } as object);
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues.slice(0, 3).map(({ path, message }) => `${path.join(".") || name}: ${message}`);

@@ -60,9 +60,9 @@ export class Runs {
     return this.#once(caller, runId, async () => {
       for (let waitedMs = 0; ; waitedMs += BUSY_POLL_MS) {
         const previous = await this.#previousRun(caller, task.threadId);
-        const userId = named ?? (previous ? previous.userId : caller.userId);
+        const userId = named ?? previous?.userId ?? caller.userId;
         const context =
-          given ?? (await this.#context?.({ role: caller.role, userId: callerIdOf(userId ?? caller.userId) }));
+          given ?? (await this.#context?.({ role: caller.role, userId: callerIdOf(userId) }));
         try {
           return await this.#agent.enqueue(input, { ...options, runId, userId, context, traceparent });
         } catch (error) {
@@ -77,7 +77,7 @@ export class Runs {
   async fork(asker: Asker, from: string, options: z.infer<typeof schemas.fork>): Promise<Position> {
     await this.#ownRun(asker.caller, from);
     const runId = await this.#idOfKey(asker, { from, ...options });
-    return this.#once(asker.caller, runId, () => fork(this.#agent, from, { ...options, runId }));
+    return this.#once(asker.caller, runId, () => fork(this.#agent, from, { ...options, runId, queued: true }));
   }
 
   async decide({ caller, idempotencyKey }: Asker, runId: string, given: GivenDecisions): Promise<Position> {

@@ -120,7 +120,7 @@ const EVENTS: Table = {
   "run.resumed": { limits: true },
   "run.forked": { from: true, step: true },
   "run.interrupted": { cause: true },
-  "run.finished": { status: true, reason: codeOnly, output: true, fallback: true },
+  "run.finished": { status: true, reason: codeOnly, output: true, fallback: true, masked: true },
   "agent.configured": { config },
   "memory.recalled": { memories: each({ id: true, text: true, tainted: true }) },
   "context.compacted": { strategy: true, through: true, tokensBefore: true, tokensAfter: true, usage: true },
@@ -161,7 +161,7 @@ const IN_SUBAGENT: Table = {
   "model.replied": { text: noText },
   "model.interrupted": { text: noText },
   "output.checked": { value: () => null },
-  "run.finished": { output: nothing },
+  "run.finished": { output: nothing, masked: nothing },
 };
 
 /** What more the event shows because of who reads it. */

@@ -65,12 +65,14 @@ export function chatTests(): void {
     await page.getByText("Connection lost").waitFor({ state: "detached" });
     await button("Cancel run").click();
     await status("Cancelled");
+    await page.reload();
+    await shows(answer, /Cut off.*Working/s);
     expect(await agent.store.listRuns()).toMatchObject([{ status: "cancelled" }]);
   });
 
   test("on a Chinese phone, Enter sends only once the input method is done, and nothing overflows", async () => {
-    const browser = { locale: "zh-CN", viewport: { width: 360, height: 700 } };
-    const { page, open, answer, agent, button } = await stage([WEATHER_CALL, `晴 ${"x".repeat(300)}`], {
+    const browser = { locale: "zh-CN", timezoneId: "Asia/Shanghai", viewport: { width: 360, height: 700 } };
+    const { page, open, answer, agent, button, model } = await stage([WEATHER_CALL, `晴 ${"x".repeat(300)}`], {
       agent: { tools: [weather] },
       browser,
     });
@@ -88,6 +90,7 @@ export function chatTests(): void {
     await page.keyboard.press("Enter");
     await shows(answer, "晴");
     expect(await agent.store.listRuns()).toMatchObject([{ task: "北京天气\n如何" }]);
+    expect(JSON.stringify(model.requests[0])).toContain("Asia/Shanghai");
     const overflow = await page
       .locator("html, main .scroll")
       .evaluateAll((all) => all.map((each) => each.scrollWidth - each.clientWidth));

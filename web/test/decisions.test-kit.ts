@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { Agent, askUser } from "../../src/index.ts";
+import { call, spy } from "../../src/runtime/agent.test-kit.ts";
 import { scriptedModel } from "../../src/testing/index.ts";
 import { say, shows, stage } from "./stage.test-kit.ts";
 import { REFUND_CALL, refunds, WEATHER_CALL, weather } from "./tools.test-kit.ts";
@@ -35,6 +36,30 @@ export function decisionTests(): void {
     await button("Approve").click();
     await status("Completed");
     expect(paid).toEqual([80, 250]);
+  });
+
+  test("an approver sees a redacted value masked, and is told why they are asked again", async () => {
+    let price = 860;
+    const look = spy("look", "read", { run: () => "身份证号 11010519491231002X" });
+    const book = spy("book", "write", { restoreRedacted: true, preview: ({ text }) => `${text} at ¥${price}` });
+    const script = (request, index) =>
+      [
+        call("look"),
+        call("book", /\[REDACTED_ID\w+_1\]/.exec(JSON.stringify(request.messages))?.[0]),
+        "Booked for [REDACTED_ID_NUMBER_1].",
+      ][index];
+    const { page, open, button, status, agent } = await stage(script, { agent: { tools: [look, book] } });
+    await open(`#/runs/${(await agent.run("Book")).runId}`);
+    const card = page.getByRole("region", { name: "Approval needed" });
+    await shows(card, /110105\*+002X at ¥860/);
+    expect(await card.textContent()).not.toContain("REDACTED");
+    price = 990;
+    await button("Approve").click();
+    await shows(card, /changed after it was approved: the preview.*¥990/s);
+    await button("Approve").click();
+    await status("Completed");
+    await shows(page.getByRole("article"), /for 110105∗+002X/);
+    expect(book.inputs).toEqual(["11010519491231002X"]);
   });
 
   test("a question, an unknown outcome and a limit are each settled on a card", async () => {

@@ -64,8 +64,11 @@ export function inspectionTests(): void {
   });
 
   test("a link to a step of a long run lands on that step, and compactions show between steps", async () => {
-    const script = (_request, index) =>
-      index < 99 ? { calls: [{ tool: "get_weather", input: { city: `${index} `.repeat(60) } }] } : "Done.";
+    let count = 0;
+    const script = ({ tools }) => {
+      if (tools.length === 0) return "A summary.";
+      return ++count < 100 ? { calls: [{ tool: "get_weather", input: { city: `${count} `.repeat(60) } }] } : "Done.";
+    };
     const { page, open, step, agent } = await stage(script, {
       agent: { tools: [weather], limits: { steps: 200 }, window: { tokens: 16_000 } },
     });

@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 import { tool } from "../../src/index.ts";
+import { call, spy } from "../../src/runtime/agent.test-kit.ts";
 import { listening } from "../../src/server/server.test-kit.ts";
 import { say, shows, stage } from "./stage.test-kit.ts";
-import { REFUND_CALL, refunds } from "./tools.test-kit.ts";
+import { REFUND_CALL, refunds, WEATHER_CALL, weather } from "./tools.test-kit.ts";
 
 export function safetyTests(): void {
   test("hostile text stays text everywhere, and no request leaves the origin", async () => {
@@ -62,8 +63,11 @@ export function safetyTests(): void {
       { key: ops, userId: "ops", role: "operator" },
     ] as const;
     const { refund, paid } = refunds();
-    const { page, open, button, status } = await stage([REFUND_CALL, "Done."], {
-      agent: { tools: [refund] },
+    const look = spy("look", "read", { run: () => "PRIVATE", show: () => "Shipped" });
+    const broken = spy("broken", "read", { run: () => Promise.reject(new Error("PRIVATE")) });
+    const calls = [call("look", "PRIVATE"), call("broken"), ...WEATHER_CALL.calls];
+    const { page, open, button, status, step } = await stage([{ calls }, REFUND_CALL, "Done."], {
+      agent: { tools: [refund, look, broken, weather] },
       server: { auth: { keys } },
     });
     const addresses: string[] = [];
@@ -81,6 +85,10 @@ export function safetyTests(): void {
     await page.reload();
     await page.getByText("An operator has to decide this.").waitFor();
     expect(await page.getByRole("button", { name: /Approve|Fork|Exact request/ }).count()).toBe(0);
+    expect(await step(1).locator(".observation").allTextContents()).toEqual(
+      [/^Shipped/, /^Failed/, /^\s*Done/].map((pattern) => expect.stringMatching(pattern)),
+    );
+    expect(await page.locator("main").textContent()).not.toMatch(/PRIVATE|Pay back|null|Diagnosis/);
 
     await button("Sign out").click();
     await page.reload();

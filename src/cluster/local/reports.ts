@@ -48,7 +48,10 @@ export function logFieldsOf(rest: Rest): object {
 }
 
 export function webhookPayloadOf(rest: Rest): object {
-  const { at, status, reason, output } = rest.finished;
+  const { at, status, output } = rest.finished;
+  let { reason } = rest.finished;
+  // A failure's message may be a provider's, and quote the request.
+  if (reason && status === "failed") reason = { code: reason.code, message: "The run failed. Its journal says why." };
   const type = status === "waiting" ? "run.waiting" : "run.ended";
   return { type, at, ...figuresOf(rest), reason, output, pending: pendingOf(rest.run) };
 }

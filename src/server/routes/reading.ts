@@ -4,7 +4,7 @@ import { diagnose, requestAt } from "../../inspect/index.ts";
 import { mayReach } from "../auth.ts";
 import { customerPrefix } from "../customers.ts";
 import { findRun, requireThread, resultAt } from "../records.ts";
-import { streamEvents, wantsStream } from "../replies.ts";
+import { replyWithJson, streamEvents, wantsStream } from "../replies.ts";
 import { type Call, pageOf, parse, type Route, route } from "../route.ts";
 import * as schemas from "../schemas.ts";
 
@@ -39,7 +39,7 @@ export const readingRoutes: readonly Route[] = [
     replies: { 200: schemas.run.extend({ result: schemas.result.optional() }) },
     async handle({ http, store, caller, id }) {
       const run = await findRun(store, caller, id);
-      return http.json({ ...run, result: run.status === "running" ? undefined : await resultAt(store, run) });
+      return replyWithJson(http, { ...run, result: run.status === "running" ? undefined : await resultAt(store, run) });
     },
   }),
   route({
@@ -134,5 +134,5 @@ async function eventPage(
   const events = await read({ ...query, maxBytes: EVENT_PAGE_BYTES });
   const last = events.at(-1)?.seq;
   const hasMore = last !== undefined && (await read({ after: last, limit: 1 })).length > 0;
-  return http.json<object>({ events, next: hasMore ? last : undefined });
+  return replyWithJson(http, { events, next: hasMore ? last : undefined });
 }

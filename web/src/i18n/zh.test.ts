@@ -14,7 +14,7 @@ test("every finding of a diagnosis has its Chinese words", () => {
 });
 
 test("every reason to ask for approval has its Chinese words", () => {
-  const reasons = between("core/approval.ts", "function reasonToAsk").match(/(?<=["`])[A-Z$][^"`]+\.(?=["`])/g) ?? [];
+  const reasons = between("core/approval.ts", "function reasonToAsk(").match(/(?<=["`])[A-Z$][^"`]+\.(?=["`])/g) ?? [];
   expect(reasons.length).toBeGreaterThan(0);
   for (const reason of reasons) expect(zh.cards.asksBecause(reason)).toMatch(/。$/);
 });

@@ -70,7 +70,8 @@ function measure({ number, entries, step }: Chapter): Span[] {
         });
         break;
       case "aside.finished":
-        close("aside", clock, { failed: event.reason !== undefined });
+        // A reason whose code is the purpose only says why the request was made.
+        close("aside", clock, { failed: (event.reason?.code ?? event.purpose) !== event.purpose });
         break;
       case "context.compacted":
         // A summary's own request has been drawn already.

@@ -12,6 +12,7 @@ import {
   summarise,
   toArray,
 } from "../core.ts";
+import { withMasks } from "../text/values.ts";
 
 export interface Entry {
   readonly event: JournalEvent;
@@ -91,8 +92,14 @@ export function eventsOf({ entries }: Chapter): JournalEvent[] {
 
 /** The answer, or as much of a reply as has come. Structured output is shown as a block of JSON. */
 export function answerOf({ thread, draft }: Trace): string {
-  const output = thread.run.ending?.output;
-  if (output === undefined) return thread.run.cutOff ?? draft.text;
+  const { ending, cutOff } = thread.run;
+  if (ending?.output === undefined) return cutOff ?? draft.text;
+  // Markdown would read a mask's own asterisks as emphasis.
+  const masks = Object.entries(ending.masked ?? {}).map(([placeholder, mask]) => [
+    placeholder,
+    mask.replaceAll("*", "∗"),
+  ]);
+  const output = withMasks(ending.output, Object.fromEntries(masks));
   return typeof output === "string" ? output : `~~~json\n${JSON.stringify(output, null, 2)}\n~~~`;
 }
 
