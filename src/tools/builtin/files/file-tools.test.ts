@@ -4,12 +4,12 @@ import { expect, test } from "vitest";
 import { call, filesIn, fileTool, folderOf } from "../call.test-kit.ts";
 
 test("following read_file's hints gives the whole file byte for byte, however long its lines", async () => {
-  const text = `\ufeff${"a line 北京\r\n".repeat(20_000)}${"😀x".repeat(20_000)}\n\rold\r \t\r\n\n`;
+  const text = `\ufeff${"a line 北京\r\n".repeat(20_000)}${"😀x".repeat(80_000)}\n\rold\r \t\r\n\n`;
   const read = fileTool("read_file", { root: folderOf({ a: text }) });
   let whole = "";
   for (let from = {}; from; ) {
     const { data, hint } = await call(read, { path: "a", ...from });
-    expect(data.length <= 16_000 && data.isWellFormed()).toBe(true);
+    expect(data.length <= 100_000 && data.isWellFormed()).toBe(true);
     from = hint && JSON.parse(`{${/"line".*\d/.exec(hint)[0]}}`);
     whole += data;
   }

@@ -5,8 +5,8 @@ import { leanInput, TEXT } from "../lean-input.ts";
 import { counted, countInput, decodedText, decoderFor, encodingInput, pathInput } from "./text.ts";
 import type { Workspace } from "./workspace.ts";
 
-/** A page fits the smallest window. A model that names a number of lines may have a longer one. */
-const PAGE_CHARS = { usual: 16_000, asked: 200_000 };
+/** About what the largest windows give one result. For a smaller one the runtime shortens it, and keeps the rest. */
+const PAGE_CHARS = 100_000;
 const LINE_END = /\r\n?|\n/g;
 
 export function readFile(open: () => Promise<Workspace>): Tool {
@@ -27,22 +27,21 @@ export function readFile(open: () => Promise<Workspace>): Tool {
     timeoutMs: 120_000,
     run: async ({ path, line = 1, limit = Infinity, column = 1, encoding }, { signal }) => {
       const file = await (await open()).findFile(path, signal);
-      const pageChars = limit === Infinity ? PAGE_CHARS.usual : PAGE_CHARS.asked;
       const pieces = decodedText(file, decoderFor(encoding, { fatal: true, ignoreBOM: true }), signal);
       // Reading a little past the page tells whether there is more.
-      const text = await textFrom(pieces, line, column, pageChars + 1);
+      const text = await textFrom(pieces, line, column, PAGE_CHARS + 1);
       const ends = Array.from(text.matchAll(LINE_END), (end) => end.index + end[0].length);
-      if (text.length <= pageChars && (ends[limit - 1] ?? text.length) === text.length) {
+      if (text.length <= PAGE_CHARS && (ends[limit - 1] ?? text.length) === text.length) {
         return text === "" ? toolResult("", { hint: "There is no text here." }) : text;
       }
-      const whole = ends.filter((end) => end <= pageChars).slice(0, limit);
+      const whole = ends.filter((end) => end <= PAGE_CHARS).slice(0, limit);
       if (whole.length > 0) {
         const next = line + whole.length;
-        const hint = `Lines ${line} to ${next - 1} of a file of ${file.bytes} bytes. More start at "line": ${next}; "limit" sets how many.`;
+        const hint = `In full, this result is lines ${line} to ${next - 1} of a ${file.bytes}-byte file. More start at "line": ${next}; "limit" sets how many.`;
         return toolResult(text.slice(0, whole.at(-1)), { hint });
       }
       // The cut falls between words, because half of a key would get past redaction.
-      const part = text.slice(0, pageChars).replace(/[\r\ud800-\udbff]$|(?<![\w-])[\w-]{1,500}$/, "");
+      const part = text.slice(0, PAGE_CHARS).replace(/[\r\ud800-\udbff]$|(?<![\w-])[\w-]{1,500}$/, "");
       return toolResult(part, { hint: `The line goes on at "line": ${line}, "column": ${column + part.length}.` });
     },
   });
