@@ -39,7 +39,7 @@ export async function recallFor(
   let spent = 0;
   const take = (memories: readonly StoredMemory[], budget: number): void => {
     for (const each of memories) {
-      const text = shownText(each);
+      const text = shownText(each, thread.run.timeZone);
       const cost = estimateTokens(`[${each.id}] ${text}`);
       if (spent + cost > budget || !isNew(each)) continue;
       chosen.set(wordsOf(each), { id: each.id, text, ...(each.tainted && { tainted: true }) });
@@ -72,5 +72,6 @@ function shownIn(thread: RunningThread): (memory: StoredMemory) => boolean {
   const texts = toArray(thread.history).map(({ parts }) => textOf(parts));
   const holds = (wanted: string): boolean => texts.some((text) => text.includes(wanted));
   return (memory) =>
-    holds(`[${memory.id}] ${shownText(memory)}`) || (memory.source === thread.run.threadId && holds(wordsOf(memory)));
+    holds(`[${memory.id}] ${shownText(memory, thread.run.timeZone)}`) ||
+    (memory.source === thread.run.threadId && holds(wordsOf(memory)));
 }

@@ -15,7 +15,8 @@ import { memoryId, ownerOf } from "./identity.ts";
 import { isStatedIn, usersTaskOf, usersWordsIn, wishBehind } from "./own-words.ts";
 import { REDACTED, redactedForGood } from "./redaction.ts";
 
-const LONGEST_TEXT = 2000;
+const LONGEST_WISH = 2000;
+const TWINS_SEARCHED = 50;
 
 // The inputs are plain JSON Schema, so that memory does not make every program load a schema library.
 type Input = { readonly text: string; readonly kind?: "preference" | "fact"; readonly replaces?: string };
@@ -78,6 +79,7 @@ async function remember(
   const replaced = rival && !tainted && mayReplace(thread, said, rival) && (await memory.forget(userId, rival.id));
   const hints = [
     saved?.tainted && "If the user said this, save their exact sentence, which is trusted.",
+    input.replaces && !outdated && "No memory has the id in `replaces`. Find it with recall, then call forget.",
     rival && !replaced && `Not replaced: ${rival.id}. If the user wants that gone, call forget.`,
     text.includes(REDACTED) && "Keys, ID and card numbers are never saved. Tell the user.",
   ];
@@ -99,7 +101,7 @@ async function remember(
 function vouchedFor(thread: RunningThread, text: string, isWish: boolean): { said: string; tainted: boolean } {
   if (!isSteerable(thread) || isStatedIn(usersWordsIn(thread), text)) return { said: text, tainted: false };
   const wish = isWish ? wishBehind(usersTaskOf(thread.run), text) : undefined;
-  return wish && wish.length <= LONGEST_TEXT ? { said: wish, tainted: false } : { said: text, tainted: true };
+  return wish && wish.length <= LONGEST_WISH ? { said: wish, tainted: false } : { said: text, tainted: true };
 }
 
 /** A result that came in beside this call, in the same step, cannot have shaped it. */
@@ -132,8 +134,8 @@ function isNamedByStranger({ evidence }: RunningThread, { id }: StoredMemory): b
 /** What was saved before in other letters, spacing or punctuation. */
 async function findTwin(memory: Memory, userId: string, text: string): Promise<StoredMemory | undefined> {
   const spelling = spellingOf(text);
-  const found = await Promise.all(
-    (["fact", "preference"] as const).map((kind) => memory.search(userId, text, { kind })),
+  const found = await memory.search(userId, text, { limit: TWINS_SEARCHED });
+  return found.find(
+    (each) => (each.kind === "fact" || each.kind === "preference") && spellingOf(each.text) === spelling,
   );
-  return found.flat().find((each) => spellingOf(each.text) === spelling);
 }

@@ -5,10 +5,10 @@ import { termsOf } from "../../memory/terms.ts";
 import { withoutPlaceholders } from "./redaction.ts";
 
 /** A memory as the model reads it. What was said may be out of date, so it comes with its day. */
-export function shownText({ kind, text: stored, at, source }: StoredMemory): string {
+export function shownText({ kind, text: stored, at, source }: StoredMemory, timeZone: string | undefined): string {
   const text = withoutPlaceholders(stored);
   if (kind === "document") return source ? `(${basename(source)}) ${text}` : text;
-  return `(${new Date(at).toLocaleDateString("sv")}) ${text}`;
+  return `(${new Date(at).toLocaleDateString("sv", { timeZone })}) ${text}`;
 }
 
 /** The reverse of `shownText`, as far as comparing words needs it. */

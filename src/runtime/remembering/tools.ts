@@ -27,7 +27,7 @@ function recallTool(memory: Memory): Tool {
         .filter((each, rank) => (each.kind === "document" && rank < SURE_RANKS) || isWorthItsTaint(each, query))
         .slice(0, RECALLED);
       return toolResult(
-        shown.map((each) => ({ id: each.id, text: shownText(each) })),
+        shown.map((each) => ({ id: each.id, text: shownText(each, context.thread.run?.timeZone) })),
         {
           trusted: !shown.some((each) => each.tainted),
           hint: shown.length === 0 ? "Nothing was found. Try other words, or say that you do not remember." : undefined,

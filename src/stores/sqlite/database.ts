@@ -92,7 +92,7 @@ export class Database {
   close(): void {
     if (!this.isOpen) return;
     try {
-      // SQLite does this only for the last connection. A copy of the file should hold this one's commits all the same.
+      // The driver really closes only when its statements are collected. Until then a copy of the file would lack the log.
       if (this.#isOurs) this.exec("PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)");
     } catch {
       // On a full disk the log stays, and the next process reads it.
