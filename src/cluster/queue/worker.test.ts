@@ -30,15 +30,15 @@ describe.skipIf(skipPostgres)("the queue", () => {
     expect(await cluster.types(other)).not.toContain("run.resumed");
   });
 
-  test("of two unnamed agents on one database, each drives its own runs alone", async () => {
+  test.for([undefined, "clerk"])("of two agents with the name %s, each drives its own runs alone", async (name) => {
     const [hr, shop] = ["hr", "shop"].map((who) => {
       const model = { ...scriptedModel(() => who), id: who };
-      return clusterOn(url(), { name: undefined, instructions: `You are ${who}.`, model });
+      return clusterOn(url(), { name, id: name && who, instructions: `You are ${who}.`, model });
     });
     await shop.worker({ lockSeconds: 1 });
     const [queued, orphan] = [await hr.agent.enqueue("hi"), await hr.agent.enqueue("hi")];
     await (await shop.server()).drive(queued);
-    await eventually(() => expect(shop.logs.join()).toContain("another unnamed agent"));
+    await eventually(() => expect(shop.logs.join()).toContain("run of another agent"));
     await hr.worker({ lockSeconds: 1 });
     for (const run of [queued, orphan]) {
       await hr.reaches(run, "completed");

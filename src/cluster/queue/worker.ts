@@ -86,7 +86,7 @@ export async function startWorker(base: AnyAgent, options: WorkerOptions = {}): 
 
   /** Soon at first, for its own agent's worker to take, and then seldom, in case there is none. */
   const passOn = (job: Job<RunRef>, token?: string): Promise<void> => {
-    log.warn(job.data, "run of another unnamed agent put back");
+    log.warn(job.data, "run of another agent put back");
     const delayMs = Math.min(FIRST_PASS_MS * job.attemptsStarted ** 2, LONGEST_PASS_MS);
     return putBack(job, job.moveToDelayed(Date.now() + delayMs, token));
   };
@@ -156,10 +156,12 @@ export async function startWorker(base: AnyAgent, options: WorkerOptions = {}): 
   return { close: () => (closed ??= close()) };
 }
 
-/** Agents without a name share one queue. A named agent's queue is its own, so nothing need be read. */
+/** A queue goes by name, so unnamed agents share one, as do those of one name with different ids. */
 async function isAnotherAgents(agent: AnyAgent, { runId }: RunRef): Promise<boolean> {
   const run = agent.id === agent.name ? undefined : await agent.store.getRun(runId);
-  return run?.status === "running" && !(await agent.owns(run));
+  if (run?.status !== "running" || run.parentRunId) return false;
+  // Its job shows that the run was queued, whoever started it.
+  return !(await agent.serves({ ...run, queued: true }));
 }
 
 function checkWhole(name: string, value: number, most: number = 1_000_000): void {
