@@ -28,9 +28,14 @@ test.each([
   expect((await mergeEnvFile({ ...shell, [name]: address }, both)).merged[key]).toBe("the shell's");
 });
 
-test("a provider's own address, a blank one and a database file take no key away", async () => {
-  const shell = { OPENAI_API_KEY: "a", DEEPSEEK_API_KEY: "b", PGPASSWORD: "c" };
-  const own = { OPENAI_BASE_URL: "https://api.openai.com/v1", DEEPSEEK_BASE_URL: "", GLASSLOOP_DB: "runs.db" };
+test("a provider's own address, a blank one, an unused one and a database file take no key away", async () => {
+  const shell = { OPENAI_API_KEY: "a", DEEPSEEK_API_KEY: "b", PGPASSWORD: "c", GLASSLOOP_SECRETS_KEY: "d" };
+  const own = {
+    OPENAI_BASE_URL: "https://api.openai.com/v1",
+    DEEPSEEK_BASE_URL: "",
+    GLASSLOOP_DB: "runs.db",
+    GLASSLOOP_URL: THERE,
+  };
   expect(await mergeEnvFile(shell, own)).toMatchObject({ merged: { ...shell, ...own }, warnings: [] });
 });
 

@@ -111,9 +111,11 @@ async function keysSentTo(name: string, value: string, shell: Variables): Promis
   if (name === "GLASSLOOP_DB" || name === "PGHOST") return ["PGPASSWORD"];
   const { KEY_VARIABLES, keyVariablesSentTo } = await import("../models/resolve.ts");
   const service = `${ADDRESS.exec(name)?.[1]}_`;
+  // Our own keys go to no address that is named like them, and the file must not be able to unset them this way.
+  if (service.startsWith("GLASSLOOP_")) return [];
   const credentials = Object.keys(shell).filter((each) => each.startsWith(service) && CREDENTIAL.test(each));
   // The presets know better than a name does which of their keys an address would get.
-  const unknown = credentials.filter((each) => !KEY_VARIABLES.includes(each) || !name.endsWith("_BASE_URL"));
+  const unknown = credentials.filter((each) => !KEY_VARIABLES.includes(each) || name.endsWith("_API_BASE"));
   return [...new Set([...keyVariablesSentTo(name, value), ...unknown])];
 }
 

@@ -77,7 +77,7 @@ export async function loadAgent(
       : await chooseModel(flags, base, { allowFallback, used });
     const ownTools = changingSubagents(base.options.tools, (own) => ({
       // Left to itself it would take GLASSLOOP_MODEL, and with it this thread's data to a provider that nobody named.
-      ...(own.model === undefined && !isFilesOwn && inherited(model, own)),
+      ...((own.model ?? own.modelSettings?.baseURL) === undefined && !isFilesOwn && inherited(model, own)),
       ...(flags.exchanges === false && { saveExchanges: false }),
     }));
     const tools = mcp ? [...(ownTools ?? []), ...mcp.tools] : ownTools;

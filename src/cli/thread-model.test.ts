@@ -56,6 +56,11 @@ test("a flag moves a thread only as far as it says", () => {
   expect(next(used, { model: [made.id] }, { model: made })).toEqual([infoOf(made)]);
 });
 
+test("another model at the agent file's address keeps the file's key", () => {
+  const chosen = { model: "usual", modelSettings: { baseURL: PRIVATE, apiKey: "the file's key" } };
+  expect(modelsOfThread([at("larger", PRIVATE)], chosen, {})[0].secrets()).toEqual(["the file's key"]);
+});
+
 test("a thread with no address in its journal goes on only with a model of the same name", () => {
   expect(next([{ id: "deepseek/deepseek-flash" }])).toMatchObject([{ ownAddress: true }]);
   expect(next([{ id: "local/qwen3-1.7b" }])).toEqual(["local/qwen3-1.7b"]);

@@ -19,9 +19,10 @@ export function modelsOfThread(
   flags: AgentFlags,
 ): Found[] | undefined {
   const offered = [chosen.model ?? []].flat().map((each) => attempt(each, chosen.modelSettings));
-  const settings = { ...portableSettings(chosen.modelSettings), ...settingsIn(flags) };
+  const { modelSettings = {} } = chosen;
+  const isSameAddress = used.every(({ address }) => address && address === modelSettings.baseURL?.replace(/\/+$/, ""));
+  const settings = isSameAddress ? modelSettings : { ...portableSettings(modelSettings), ...settingsIn(flags) };
   if (flags.baseUrl !== undefined) {
-    const isSameAddress = used.every(({ address }) => address === flags.baseUrl?.replace(/\/+$/, ""));
     if (flags.model || !isSameAddress) return undefined;
     return used.map((info) => modelFrom(info, settings));
   }

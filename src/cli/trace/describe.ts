@@ -13,6 +13,8 @@ import { counted, dotted, duration, grouped } from "../terminal/text.ts";
 import type { Row } from "./rows.ts";
 
 const COMPACTIONS = { mask: "hid old results", summary: "summarised old turns", slide: "dropped old turns" } as const;
+/** Extra requests that raise a warning in the same words. */
+const ALSO_WARNED = ["request_amended", "output_limit_lowered"];
 
 /** The rows for one event. `run` is the state after it. */
 export function rowsOf(event: JournalEvent, run: RunState): Row[] {
@@ -44,7 +46,7 @@ export function rowsOf(event: JournalEvent, run: RunState): Row[] {
     case "model.interrupted":
       return event.text.trim() ? [{ label: "cut off", colour: "yellow", text: event.text.trim() }] : [];
     case "aside.finished":
-      return event.reason ? [warning("warning", `the ${event.purpose} request failed: ${event.reason.message}`)] : [];
+      return asideRows(event);
     case "images.omitted":
       return [warning("warning", `${counted(event.images.length, "image")} left out, as the provider refused`)];
     case "protocol.switched":
@@ -105,6 +107,13 @@ export function warning(label: string, text: string): Row {
 
 function aside(label: string, text: string): Row {
   return { label, text, textColour: "dim", lines: 4 };
+}
+
+/** A reason whose code is the purpose says why the request was sent, not that it failed. */
+function asideRows({ purpose, reason }: JournalEvent<"aside.finished">): Row[] {
+  if (!reason || ALSO_WARNED.includes(reason.code)) return [];
+  if (reason.code === purpose) return [aside("note", reason.message)];
+  return [warning("warning", `the ${purpose} request failed: ${reason.message}`)];
 }
 
 function inputRow(part: Part): Row {

@@ -1,9 +1,11 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { z } from "zod";
 import type { JournalEvent, NewEvent, RunEvent } from "../../core/index.ts";
 import { Agent, ModelError, tool } from "../../index.ts";
 import { scriptedModel } from "../../testing/index.ts";
 import { widthOf } from "../terminal/layout.ts";
+import { rowsOf } from "./describe.ts";
+import { LiveTrace } from "./live.ts";
 import { pendingLines } from "./pending.ts";
 import type { Layout } from "./rows.ts";
 import { storedEvents } from "./stored-events.ts";
@@ -142,6 +144,22 @@ test("a request for approval hides no invisible character", async () => {
   const model = scriptedModel([{ tool: "send", input: { to: "a\u200b\u{e0041}" } }]);
   const { result } = await watch(new Agent({ model, tools: [send] }));
   expect(pendingLines(result.pending[0], PIPE)).toContain('  arguments   to: "a\\u{200b}\\u{e0041}"');
+});
+
+test("an extra request is a warning only if it failed", () => {
+  const finished = (purpose, code) => rowsOf({ type: "aside.finished", purpose, reason: { code, message: "Why." } });
+  expect(finished("models_listed", "models_listed")).toMatchObject([{ label: "note", text: "Why." }]);
+  expect(finished("summary", "timeout")).toMatchObject([
+    { label: "warning", text: "the summary request failed: Why." },
+  ]);
+});
+
+test("a local model's way through its prompt is shown", async () => {
+  const written = vi.spyOn(process.stderr, "write").mockReturnValue(true);
+  await new LiveTrace({}, []).during(async (hear) => hear({ type: "prompt.read", step: 1, done: 512, total: 1024 }));
+  const text = written.mock.calls.join("");
+  written.mockRestore();
+  expect(text).toMatch(/(?=.*Reading the prompt).*50% 512\/1,024/);
 });
 
 test("a request shows masks for placeholders, and what changed since it was approved", () => {
