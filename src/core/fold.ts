@@ -232,7 +232,8 @@ function takeFailure(before: RunningThread, event: JournalEvent<"model.failed">)
 /** The model sees what the user saw, so that "go on" means something. */
 function takeCutOff(before: RunningThread, { text, usage, seq }: JournalEvent<"model.interrupted">): ThreadState {
   const thread = spend(before, usage);
-  if (!text) return thread;
+  // Some providers refuse a blank turn, and would then refuse every later request too.
+  if (!text.trim()) return thread;
   const said: Message = { role: "assistant", parts: [{ type: "text", text }], calls: [], seq };
   const history = append(thread.history, said);
   const evidence = append<Evidence>(thread.evidence, { author: "model", content: text });

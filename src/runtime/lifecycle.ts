@@ -123,13 +123,8 @@ function carryOn({ agent, store, journal, pause }: Session): Promise<unknown> {
   const driving = driveAgain(agent, store, journal.thread.run, { pause })
     .catch((error) => (isBusy(error) ? undefined : Promise.reject(error)))
     .finally(() => threads.delete(journal.threadId));
-  unattended.set(
-    store,
-    threads.set(
-      journal.threadId,
-      driving.catch(() => {}),
-    ),
-  );
+  const ended = driving.catch(() => {});
+  unattended.set(store, threads.set(journal.threadId, ended));
   return driving;
 }
 

@@ -136,10 +136,24 @@ describe("text streamed before a stop", () => {
     await expectInspectable(agent, next.runId, model);
   });
 
+  test("that is blank leaves no blank turn", async () => {
+    const model = talker("\n\n");
+    const agent = new Agent({ model });
+    const stop = new AbortController();
+    const onEvent = ({ type }) => type === "model.requested" && setImmediate(() => stop.abort());
+    const { runId, threadId } = await agent.run("A story", { signal: stop.signal, onEvent });
+    await agent.run("Go on", { threadId });
+    expect(await eventsOf(agent, runId, "model.interrupted")).toHaveLength(1);
+    expect(model.requests.at(-1).messages.map(({ role }) => role)).toEqual(["user", "user"]);
+  });
+
   test("by the time limit is no longer the result once the run has gone on", async () => {
     const model = talker("Once");
     const agent = new Agent({ model });
-    const { runId, cutOff } = await agent.run("A story", { limits: { seconds: 0.2 } });
+    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+    const onEvent = ({ type }) => type === "text.streamed" && vi.advanceTimersByTime(30_000);
+    const { runId, cutOff } = await agent.run("A story", { limits: { seconds: 30 }, onEvent });
+    vi.useRealTimers();
     const result = await agent.resume(runId, { limits: { seconds: 60 } });
     expect([cutOff, result.cutOff, result.output]).toEqual(["Once", undefined, "The end."]);
     await expectInspectable(agent, runId, model);

@@ -58,6 +58,17 @@ describe("what a tool shows of its result", () => {
     expect(seen).toContain("db.internal");
   });
 
+  test("is nothing in a dry run, whose result is the approver's preview", async () => {
+    const pay = spy("pay", "write", { preview: () => "For operators", show: (result) => result });
+    const { agent } = scripted([call("pay"), "Done."], { tools: [pay] });
+    const [{ observation, display }] = await eventsOf(
+      agent,
+      (await agent.run("go", { dryRun: true })).runId,
+      "tool.finished",
+    );
+    expect([observation.data, display]).toEqual(["For operators", undefined]);
+  });
+
   test("is nothing when the call or `show` fails", async () => {
     const fail = () => Promise.reject(new Error("db.internal"));
     expect((await finished({ run: fail, show: () => "shown" })).display).toBeUndefined();

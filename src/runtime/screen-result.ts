@@ -43,8 +43,10 @@ export async function screenResult(session: Session, call: CallState, outcome: T
 
 /** A `show` that throws shows nothing, and costs the model nothing. */
 async function displayOf(session: Session, tool: string, data: Json): Promise<Json | undefined> {
-  const show = session.agent.toolbox.get(tool)?.show;
-  if (!show) return undefined;
+  const { show, spec } = session.agent.toolbox.get(tool) ?? {};
+  // A dry run's result is the preview, which is only for those who may approve.
+  const isPreview = session.journal.thread.run.policy.dryRun && spec?.effect === "write" && spec.kind !== "agent";
+  if (!show || isPreview) return undefined;
   let display: Json;
   try {
     const shown = await show(cloneJson(data));

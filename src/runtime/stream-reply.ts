@@ -46,7 +46,7 @@ export async function streamReply(
   session.unfinished.set("reply", () => {
     const { text, reasoning } = live.written();
     const usage = reply?.usage ?? estimateUsage(sent, { ...heard, calls: [] });
-    return { type: "model.interrupted", text, reasoning: reasoning || undefined, usage };
+    return { type: "model.interrupted", text: text.toWellFormed(), reasoning: reasoning || undefined, usage };
   });
   try {
     reply = await model.stream(sent, { signal: cutter ? AbortSignal.any([signal, cutter.signal]) : signal, onDelta });
