@@ -1,7 +1,7 @@
 import { eachMatch, type Finder, matchAt } from "./finder.ts";
 import { type Certainty, isVariable, valueAfter } from "./named-value.ts";
 import { isLabel, isStandIn, looksChosen, looksRandom } from "./secret-values.ts";
-import type { Span } from "./vault.ts";
+import { tableUnder } from "./table-cells.ts";
 
 const PASSWORD_NAME = "pass(?:w(?:or)?d|phrase|code)?|pwd|密码|口令";
 const KEY_NAME =
@@ -20,7 +20,6 @@ const ACCOUNT =
 /** No real text names secrets this densely and gives none. Judging every name of a page that does takes seconds. */
 const CROWDED = { names: 12, characters: 256 };
 const LOOK_BACK = 120;
-const HEADING_REACH = 500;
 
 /** The values of names such as `DB_PASSWORD` and `apiKey`, in JSON, settings, code, commands, tables and prose. */
 export const findNamedSecrets: Finder = (text, path, spans) => {
@@ -30,10 +29,15 @@ export const findNamedSecrets: Finder = (text, path, spans) => {
     const kind = WHOLE_NAME.test(name) && kindOf(name, text.replace(/^(?:Basic|Token) /, ""), "setting", "");
     if (kind) return void spans.push({ start: 0, end: text.length, kind });
   }
-  let mayHaveColumn = false;
+  let tableEnd = 0;
   let stretch = { end: 0, misses: 0 };
   eachMatch(NAME, text, ({ index, 0: ending }) => {
-    mayHaveColumn ||= index < HEADING_REACH;
+    const cells = index < tableEnd ? [] : tableUnder(text, index + ending.length);
+    for (const { heading, start, end } of cells) {
+      const kind = kindOf(heading, text.slice(start, end), "setting", "");
+      if (kind) spans.push({ start, end, kind });
+      tableEnd = end;
+    }
     const start = matchAt(NAME_START, text, index)?.[1] ?? "";
     const name = start + ending;
     const before = text.slice(Math.max(0, index - LOOK_BACK), index - start.length);
@@ -45,7 +49,6 @@ export const findNamedSecrets: Finder = (text, path, spans) => {
       NAME.lastIndex = value.end;
     } else if (value && ++stretch.misses === CROWDED.names) NAME.lastIndex = stretch.end;
   });
-  if (mayHaveColumn) findInColumns(text, spans);
 };
 
 /** The kind of secret that a name's value is, if it is one. `before` is the text that leads up to the name. */
@@ -82,30 +85,4 @@ function isPassword(value: string, certainty: Certainty): boolean {
   if (certainty === "setting" || /^(?:[a-z]+ ){3,7}[a-z]+$/.test(value)) return true;
   // With spaces or accents it is a form's label or message.
   return !isLabel(value) && !/[^!-~]/.test(value);
-}
-
-/** In CSV or a Markdown table, the name stands in the first line. */
-function findInColumns(text: string, spans: Span[]): void {
-  const headingEnd = text.slice(0, HEADING_REACH).indexOf("\n");
-  const heading = text.slice(0, Math.max(0, headingEnd));
-  const delimiter = /[,\t|;]/.exec(heading)?.[0];
-  if (!delimiter || /[:=(){}]/.test(heading)) return;
-  const names = heading.split(delimiter).map((name) => name.replaceAll('"', "").trim());
-  if (!names.some((name) => WHOLE_NAME.test(name)) || names.some((name) => /\s\S+\s\S+\s/.test(name))) return;
-  const cell = new RegExp(
-    String.raw`( *"?)((?<=")(?:[^"\n]|""){0,4096}|[^${delimiter}\r\n]*)[^${delimiter}\n]*([${delimiter}\n]|$)`,
-    "y",
-  );
-  let row: Span[] = [];
-  for (let at = headingEnd + 1, column = 0; at < text.length; at = cell.lastIndex) {
-    const [, opening = "", written = "", closing] = matchAt(cell, text, at) ?? [];
-    if (closing === undefined) return;
-    const value = written.trimEnd();
-    const kind = kindOf(names[column++] ?? "", value, "setting", "");
-    if (kind) row.push({ start: at + opening.length, end: at + opening.length + value.length, kind });
-    if (closing === delimiter && cell.lastIndex < text.length) continue;
-    // A line with another number of cells is no row of this table.
-    if (column + Number(closing === delimiter) === names.length) spans.push(...row);
-    [row, column] = [[], 0];
-  }
 }

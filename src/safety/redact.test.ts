@@ -118,6 +118,7 @@ describe("the vault", () => {
       PEM,
       "card ",
       "pin=",
+      ...["password", "PASSWORD=", "token: ", "hunter22", "|", ",", "\t", "\r"],
       '"pin":"',
       '"',
       "\\",
