@@ -2,13 +2,14 @@ import { request } from "node:http";
 import { exportJWK, generateKeyPair, SignJWT, UnsecuredJWT } from "jose";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { foldAll } from "../core/index.ts";
-import { askUser } from "../index.ts";
+import { askUser, memoryStore } from "../index.ts";
 import { call, scripted, spy } from "../runtime/agent.test-kit.ts";
 import { sqliteMemory } from "../sqlite.ts";
 import { sourceGuard } from "./hosts.ts";
 import { createHandler } from "./index.ts";
 import { checkAddress } from "./serve.ts";
 import { auth, Client, listening, Stream, served } from "./server.test-kit.ts";
+import { visibleEvent } from "./visible.ts";
 
 const approve = { decisions: { "1.1": { type: "approve" } } };
 
@@ -203,7 +204,7 @@ describe("with keys", () => {
     const script = ({ messages }) =>
       messages.some(({ role }) => role === "tool")
         ? "Done"
-        : { calls: [{ tool: "helper", input: { task: "t" } }], delayMs: 5 };
+        : { calls: [{ tool: "helper", input: { task: "HIDDEN errand" } }], delayMs: 5 };
     const options = {
       instructions: "HIDDEN rules",
       tools: [helper],
@@ -228,8 +229,38 @@ describe("with keys", () => {
     const read = async (client) =>
       JSON.stringify(await Promise.all(paths.map(async (path) => (await client.get(path)).body)));
     expect(JSON.stringify(events) + (await read(ann))).not.toContain("HIDDEN");
-    expect(new Set((await read(ops)).match(/HIDDEN \w+/g)).size).toBe(8);
+    expect(new Set((await read(ops)).match(/HIDDEN \w+/g)).size).toBe(9);
+    expect((await ann.get("/runs?search=HIDDEN")).body.runs).toEqual([]);
     expect(foldAll(events.filter(({ seq }) => seq)).run.ending.output).toBe("Done");
+  });
+
+  test("an event or a member that the allow-list does not know is hidden, and keeps its place", () => {
+    const stamp = { threadId: "t", runId: "r", seq: 7, at: 1 };
+    const seen = [
+      { ...stamp, type: "tool.invented", text: "HIDDEN" },
+      { ...stamp, type: "tool.finished", callId: "1.1", later: "HIDDEN", observation: { ok: true, later: "HIDDEN" } },
+      { threadId: "t", runId: "r", type: "tool.progressed", text: "HIDDEN" },
+    ].map((event) => visibleEvent("ann", event));
+    expect(seen).toEqual([
+      { ...stamp, type: "event.hidden" },
+      { ...stamp, type: "tool.finished", callId: "1.1", observation: { ok: true } },
+      undefined,
+    ]);
+  });
+
+  test("a user is shown their approval, and not an operator's, when the event does not say whose it is", async () => {
+    const store = memoryStore();
+    const bare = (events) =>
+      events.map(({ approver, masked, ...event }) => (approver ? { ...event, input: undefined } : event));
+    const claim = async (...given) => {
+      const held = await store.claim(...given);
+      return { ...held, append: (events) => held.append(bare(events)) };
+    };
+    const tools = [spy("book", "write", { approver: "user" }), spy("refund", "write")];
+    const script = [{ calls: [call("book", "G7"), call("refund", "HIDDEN")] }];
+    const { ann } = await served(script, { tools, store: { ...store, claim } }, { auth });
+    const { pending } = (await ann.post("/chat", { input: "a" })).body;
+    expect(pending.map(({ input }) => input)).toEqual([{ text: "G7" }, {}]);
   });
 
   test("one call deletes all of a user's data, a running run included, and nobody else's", async () => {

@@ -6,6 +6,7 @@ import { memoryStore, StoreError } from "../index.ts";
 import { call, forever, gate, scripted, spy } from "../runtime/agent.test-kit.ts";
 import { withJournal } from "../runtime/journal.ts";
 import { sqliteStore } from "../sqlite.ts";
+import { scriptedModel } from "../testing/index.ts";
 import { serve } from "./index.ts";
 import { Client, served } from "./server.test-kit.ts";
 
@@ -66,6 +67,25 @@ test("a server neither takes up nor carries on what the command line or another 
   ];
   expect((await Promise.all(tries)).map(({ status }) => status)).toEqual([409, 409, 409]);
   expect([model.requests.length, (await store.getRun(killed.runId)).status]).toEqual([1, "running"]);
+});
+
+test("a thread that began outside a server is not moved to the server's provider", async () => {
+  const store = memoryStore();
+  const at = (address: string, script) => ({ ...scriptedModel(script), address });
+  const shop = { store, name: "shop", tools: [spy("send", "write")] };
+  const elsewhere = scripted([], { ...shop, model: at("http://private.test", [call("send")]) }).agent;
+  const alike = scripted([], { ...shop, model: at("https://hosted.test", ["Hi"]) }).agent;
+  const [kept, free] = [await elsewhere.run("a"), await alike.run("b")];
+  const model = at("https://hosted.test", () => "Done");
+  const { api } = await served([], { ...shop, model });
+  const tries = [
+    api.post("/chat", { input: "more", threadId: kept.threadId }),
+    api.post(`/runs/${kept.runId}/decisions`, { decisions: { "1.1": { type: "approve" } } }),
+    api.post(`/runs/${kept.runId}/fork`, { step: 1 }),
+  ];
+  expect([(await Promise.all(tries)).map(({ status }) => status), model.requests]).toEqual([[409, 409, 409], []]);
+  expect((await api.post("/chat", { input: "more", threadId: free.threadId })).body.output).toBe("Done");
+  expect((await api.post(`/runs/${kept.runId}/fork`, { step: 1, model: model.id })).body.output).toBe("Done");
 });
 
 test("the runs of a server that dies are taken up by another on the same file", async () => {

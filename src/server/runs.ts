@@ -12,6 +12,7 @@ import { digest } from "./digest.ts";
 import { HttpError } from "./errors.ts";
 import { Followers, type Position } from "./follow.ts";
 import type { HandlerOptions } from "./options.ts";
+import { requireOwnAgent, requireOwnProvider } from "./ownership.ts";
 import { findRun, latestRun } from "./records.ts";
 import type * as schemas from "./schemas.ts";
 
@@ -61,8 +62,7 @@ export class Runs {
       for (let waitedMs = 0; ; waitedMs += BUSY_POLL_MS) {
         const previous = await this.#previousRun(caller, task.threadId);
         const userId = named ?? previous?.userId ?? caller.userId;
-        const context =
-          given ?? (await this.#context?.({ role: caller.role, userId: callerIdOf(userId) }));
+        const context = given ?? (await this.#context?.({ role: caller.role, userId: callerIdOf(userId) }));
         try {
           return await this.#agent.enqueue(input, { ...options, runId, userId, context, traceparent });
         } catch (error) {
@@ -75,7 +75,7 @@ export class Runs {
   }
 
   async fork(asker: Asker, from: string, options: z.infer<typeof schemas.fork>): Promise<Position> {
-    await this.#ownRun(asker.caller, from);
+    await this.#ownRun(asker.caller, from, options.model !== undefined);
     const runId = await this.#idOfKey(asker, { from, ...options });
     return this.#once(asker.caller, runId, () => fork(this.#agent, from, { ...options, runId, queued: true }));
   }
@@ -120,24 +120,28 @@ export class Runs {
   }
 
   /** A run that this server's agent can carry on. */
-  async #ownRun(caller: Caller, runId: string): Promise<RunSummary> {
+  async #ownRun(caller: Caller, runId: string, namesModel = false): Promise<RunSummary> {
     const run = await findRun(this.#agent.store, caller, runId);
     if (run.parentRunId) throw new HttpError("invalid", `${runId} is a sub-agent's run. Act on ${run.parentRunId}.`);
-    return this.#unlessForeign(run);
-  }
-
-  /** Carrying on another agent's thread would show it to this one's provider. */
-  async #unlessForeign(run: RunSummary): Promise<RunSummary> {
-    if (await this.#agent.owns(run)) return run;
-    throw new HttpError("conflict", `${run.runId} is a run of another agent than this server's.`);
+    await requireOwnAgent(this.#agent, run);
+    if (!namesModel) await requireOwnProvider(this.#agent, run);
+    return run;
   }
 
   async #previousRun(caller: Caller, threadId: string | undefined): Promise<RunSummary | undefined> {
     if (threadId === undefined) return undefined;
     if (isSubagentId(threadId)) throw new HttpError("invalid", "Ids that end like -1.1 are for sub-agents.");
     const previous = await latestRun(this.#agent.store, caller, threadId);
-    if (previous?.status !== "running") return previous && this.#unlessForeign(previous);
-    throw new HttpError("conflict", `The run ${previous.runId} on this thread is running. Wait for it, or cancel it.`);
+    if (!previous) return undefined;
+    if (previous.status === "running") {
+      throw new HttpError(
+        "conflict",
+        `The run ${previous.runId} on this thread is running. Wait for it, or cancel it.`,
+      );
+    }
+    await requireOwnAgent(this.#agent, previous);
+    await requireOwnProvider(this.#agent, previous);
+    return previous;
   }
 
   #checkLimits(caller: Caller, wanted: Partial<Limits> = {}): void {

@@ -8,7 +8,6 @@ import { LiveRuns } from "./live-runs.ts";
 
 const FIRST_RETRY_MS = 25;
 const LONGEST_RETRY_MS = 5000;
-
 /** How often the store is asked for runs that no process drives. */
 const SWEEP_MS = 2000;
 /** A run that has been taken up this often without getting further is a suspect, and then is set aside. */
@@ -93,14 +92,10 @@ export function localDispatcher(agent: AnyAgent, { maxRuns, maxQueued, onError }
       if (isKnown(run) || Math.abs(Date.now() - run.updatedAt) < graceMs) continue;
       const { runId, threadId, updatedAt } = run;
       try {
-        if (passedOver.get(runId) === updatedAt || !(await agent.serves(run))) foreign.set(runId, updatedAt);
-        else
-          jobs.push({
-            runId,
-            threadId,
-            retryMs: FIRST_RETRY_MS,
-            fruitless: fruitlessTurns(await agent.store.readRun(runId)),
-          });
+        if (passedOver.get(runId) !== updatedAt && (await agent.serves(run))) {
+          const fruitless = fruitlessTurns(await agent.store.readRun(runId));
+          jobs.push({ runId, threadId, retryMs: FIRST_RETRY_MS, fruitless });
+        } else foreign.set(runId, updatedAt);
       } catch (error) {
         // One run that cannot be read must not keep the others from their drivers.
         onError(error, run);
