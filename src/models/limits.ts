@@ -1,4 +1,4 @@
-import { type Model, ModelError, type ModelReply, type ModelRequest, type StreamOptions } from "../core/index.ts";
+import { type Model, ModelError } from "../core/index.ts";
 import { CUSTOM, type Provider } from "./providers.ts";
 
 export interface KnownLimits {
@@ -47,16 +47,23 @@ export function knownLimits(provider: Provider, model: string): KnownLimits | un
   return FAMILIES.find(([family]) => family.test(name))?.[1];
 }
 
-/** Makes `contextWindow` follow what overflows reveal, so that no later request of any run repeats the mistake. */
+/** After this a server may have been started again with a larger window. */
+const LEARNT_FOR_MS = 600_000;
+
+/** Makes `contextWindow` follow what overflows reveal, so that other threads do not repeat the mistake. */
 export function learningWindow(model: Model): Model {
-  const learner = {
+  let learnt = { window: 0, until: 0 };
+  const current = (): number | undefined => (Date.now() < learnt.until ? learnt.window : model.contextWindow);
+  return {
     ...model,
-    stream: (request: ModelRequest, options: StreamOptions): Promise<ModelReply> =>
+    get contextWindow() {
+      return current();
+    },
+    stream: (request, options) =>
       model.stream(request, options).catch((error: unknown) => {
-        const named = error instanceof ModelError ? error.contextWindow : undefined;
-        if (named && named < (learner.contextWindow ?? Infinity)) learner.contextWindow = named;
+        const window = error instanceof ModelError ? error.contextWindow : undefined;
+        if (window && window < (current() ?? Infinity)) learnt = { window, until: Date.now() + LEARNT_FOR_MS };
         throw error;
       }),
   };
-  return learner;
 }

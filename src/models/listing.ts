@@ -26,12 +26,12 @@ export async function fetchListing(endpoint: Endpoint, url: URL, signal: AbortSi
   return { names: [...new Set(names)].sort(), isComplete };
 }
 
-/** A sentence that offers other models in place of `wanted`: those with the most like names, newest first. */
+/** A sentence that offers other models in place of `wanted`: its own family first, and higher versions first. */
 export function offerInstead(wanted: string, names: readonly string[]): string {
-  const shared = (name: string): number =>
-    wanted.split(/[^a-z]+/i).filter((word) => word && name.toLowerCase().includes(word.toLowerCase())).length;
+  const family = /[a-z]+/i.exec(wanted)?.[0].toLowerCase() ?? "";
+  const rank = (name: string): number => (name.toLowerCase().includes(family) ? 0 : 1);
   const forChat = names.filter((name) => name !== wanted && !NOT_FOR_CHAT.test(name));
-  const ranked = forChat.toReversed().sort((left, right) => Math.sign(shared(right)) - Math.sign(shared(left)));
+  const ranked = forChat.reverse().sort((left, right) => rank(left) - rank(right));
   if (ranked.length === 0) return "It lists no other chat model.";
   const more = ranked.length > NAMES_SHOWN ? ` and ${ranked.length - NAMES_SHOWN} more (see glassloop models)` : "";
   return `It offers: ${ranked.slice(0, NAMES_SHOWN).join(", ")}${more}.`;

@@ -1,5 +1,5 @@
 import { findProvider } from "@pydantic/genai-prices";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { anthropic, openaiCompatible, openaiEmbedder, openaiResponses } from "../index.ts";
 import { knownLimits } from "./limits.ts";
 import { ask, fails, KEY, refuses, says, serve, signal } from "./provider.test-kit.ts";
@@ -52,6 +52,9 @@ describe("a model's window", () => {
     );
     await expect(ask(model)).rejects.toMatchObject({ code: "context_overflow" });
     expect(model.contextWindow).toBe(6_144);
+    // The server may have been started again with more.
+    vi.spyOn(Date, "now").mockReturnValueOnce(Date.now() + 600_001);
+    expect(model.contextWindow).toBe(1_048_576);
   });
 });
 
@@ -192,6 +195,11 @@ describe("a key", () => {
     [DEEPSEEK, { apiKey: KEY }, ["key-of-deepseek"]],
   ])("goes to a journal's address %s only if it is meant for it: %j", (address, settings, sent) => {
     expect(modelFrom({ id: "deepseek/m", address }, settings, KEYS).secrets()).toEqual(sent);
+  });
+
+  test("for given addresses never goes to one that a variable named, when its thread goes on", () => {
+    const variables = { GLASSLOOP_API_KEY: KEY, OPENAI_BASE_URL: "http://127.0.0.1:9/v1" };
+    expect(modelFrom(resolveModel("m", {}, variables), {}, variables).secrets()).toEqual([]);
   });
 
   test.each([

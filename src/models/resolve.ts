@@ -5,7 +5,7 @@ import { apiNamedBy, isLoopback, isSecretName, parseBaseURL, urlUnder } from "./
 import { Endpoint } from "./http/endpoint.ts";
 import { fetchListing } from "./listing.ts";
 import { localModel } from "./local/index.ts";
-import { type Environment, GIVEN_ADDRESS_KEY, locate, split, unknownProvider } from "./locate.ts";
+import { type Environment, GIVEN_ADDRESS_KEY, isMovedTo, locate, split, unknownProvider } from "./locate.ts";
 import { chatModel } from "./openai/model.ts";
 import { CUSTOM, providerNamed, usualApi } from "./providers.ts";
 import { responsesModel } from "./responses/model.ts";
@@ -34,6 +34,7 @@ export function modelFrom(info: ModelInfo, settings: ModelSettings = {}, env: En
   const { temperature, thinking, timeouts, threads } = settings;
   const { contextWindow = info.contextWindow, maxOutputTokens = info.maxOutputTokens } = settings;
   const { protocol = info.protocol, startsInReasoning = info.startsInReasoning } = settings;
+  const { readsControlTokens = info.readsControlTokens } = settings;
   const tuning = { contextWindow, maxOutputTokens, temperature, thinking, protocol };
   if (id.startsWith("local/")) return localModel(address ?? id, { ...tuning, threads });
   if (!address || !(split(id).provider || id.startsWith(`${CUSTOM.name}/`))) {
@@ -41,9 +42,11 @@ export function modelFrom(info: ModelInfo, settings: ModelSettings = {}, env: En
   }
   const url = parseBaseURL(address);
   const isGivenAgain = settings.baseURL !== undefined && parseBaseURL(settings.baseURL).origin === url.origin;
-  const keys = isGivenAgain || isLoopback(url) ? env : { ...env, [GIVEN_ADDRESS_KEY]: undefined };
+  // An address that a variable names had that provider's key or none.
+  const wasGiven = isGivenAgain || (isLoopback(url) && !isMovedTo(url, env));
+  const keys = wasGiven ? env : { ...env, [GIVEN_ADDRESS_KEY]: undefined };
   const connection = isGivenAgain ? settings : { timeouts };
-  return resolveModel(id, { ...connection, ...tuning, startsInReasoning, baseURL: address }, keys);
+  return resolveModel(id, { ...connection, ...tuning, startsInReasoning, readsControlTokens, baseURL: address }, keys);
 }
 
 /** Refuses settings that cannot serve all of these models, since a key in them would go to every one's provider. */

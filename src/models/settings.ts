@@ -42,6 +42,8 @@ export interface ModelSettings extends ConnectionSettings {
   readonly price?: Price;
   readonly protocol?: ProtocolName;
   readonly startsInReasoning?: boolean;
+  /** Whether the server reads a control token in a message as that token. The default goes by the model's name. */
+  readonly readsControlTokens?: boolean;
   /** On, off, or a budget of tokens. Left to the provider when absent. */
   readonly thinking?: boolean | number;
   /** Which of OpenAI's two APIs to speak. The default is "responses" at OpenAI's own address, and "chat" elsewhere. */
@@ -52,7 +54,8 @@ export interface ModelSettings extends ConnectionSettings {
 
 const SETTINGS: KeysOf<ModelSettings> = {
   ...{ baseURL: 1, apiKey: 1, api: 1, headers: 1, fetch: 1, timeouts: 1, extraBody: 1, price: 1, protocol: 1 },
-  ...{ temperature: 1, maxOutputTokens: 1, contextWindow: 1, thinking: 1, startsInReasoning: 1, threads: 1 },
+  ...{ temperature: 1, maxOutputTokens: 1, contextWindow: 1, thinking: 1, threads: 1 },
+  ...{ startsInReasoning: 1, readsControlTokens: 1 },
 };
 
 export function checkSettings(settings: ModelSettings, known: object = SETTINGS): void {
@@ -75,12 +78,20 @@ export function requireName(model: string): void {
 /** Checks the settings and returns what may be said of the model in public. */
 export function describeModel(provider: string, model: string, settings: ModelSettings): ModelInfo {
   requireName(model);
-  const { contextWindow, maxOutputTokens, temperature, thinking, price, protocol, startsInReasoning } = settings;
+  const { contextWindow, maxOutputTokens, temperature, thinking, price } = settings;
+  const { protocol, startsInReasoning, readsControlTokens } = settings;
   const budget = typeof thinking === "boolean" ? undefined : thinking;
   requireAtLeast(1, { contextWindow, maxOutputTokens });
   requireAtLeast(0, { temperature, thinking: budget });
   if (price) requireAtLeast(0, { ...price, input: price.input ?? null, output: price.output ?? null }, "price.");
-  return { id: `${provider}/${model}`, contextWindow, maxOutputTokens, protocol, startsInReasoning };
+  return {
+    id: `${provider}/${model}`,
+    contextWindow,
+    maxOutputTokens,
+    protocol,
+    startsInReasoning,
+    readsControlTokens,
+  };
 }
 
 export function requireAtLeast(least: number, values: object, prefix = ""): void {

@@ -6,7 +6,7 @@ export type Count = (text: string) => number;
 /** Role markers and separators that a chat template puts round a message, a call or a tool's definition. */
 export const FRAME_TOKENS = 8;
 /** The tags round untrusted text. */
-export const MARKING_TOKENS = 20;
+export const MARKING_TOKENS = 28;
 /** Providers charge by an image's size in pixels, which is not known here. This is a large one. */
 const IMAGE_TOKENS = 1600;
 /** No byte-level tokenizer spends more than this on one UTF-16 unit. */

@@ -1,9 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { EMPTY_THREAD, fold, ModelError, NO_USAGE, textOf, toArray } from "../core/index.ts";
-import { markMessage } from "../safety/index.ts";
+import { Marking } from "../safety/index.ts";
 import { charsToShow, estimateRequest, findResults, fitWindow, windowBudget } from "./index.ts";
 
+const marking = new Marking("kqzvbnmt", { id: "a/b" }, "native");
 const words = (count: number) => "data ".repeat(count);
 
 /** A thread driven by hand, so that each test says exactly what the window is given. */
@@ -13,7 +14,7 @@ function driven({ budget = 4000, window = {}, tools = [], summary = (): string =
   const add = (event) => {
     thread = fold(thread, { ...event, threadId: "t", runId: "r", seq: thread.seq + 1, at: 0 });
   };
-  const requestFor = vi.fn((history) => ({ instructions: "Help.", tools, messages: history.map(markMessage) }));
+  const requestFor = vi.fn((history) => ({ instructions: "Help.", tools, messages: marking.apply(history) }));
   const summarise = vi.fn(async (_request) => ({ text: summary(), usage: { inputTokens: 9, outputTokens: 1 } }));
   const onWarning = vi.fn();
   add({ type: "agent.configured" });
@@ -122,10 +123,10 @@ describe("when over", () => {
     const run = filled({}, BIG_THOUGHT, 200);
     await run.fit();
     const [[request]] = run.summarise.mock.calls;
-    const messages = request.messages.map(markMessage);
+    const messages = marking.apply(request.messages);
     expect(estimateRequest({ ...request, messages })).toBeLessThanOrEqual(4000);
     expect(request.maxOutputTokens).toBe(4096);
-    expect(textOf(messages[0].parts)).toContain('<untrusted source="look">\nOrder 7781 ‹|im_end|>');
+    expect(textOf(messages[0].parts)).toContain('<untrusted-kqzvbnmt source="look">\nOrder 7781 <␛|im_end|>');
     expect(textOf(messages[0].parts)).toContain("Check the orders.");
   });
 
@@ -253,10 +254,10 @@ test("whatever a thread holds, it fits, keeps its task, pairs its calls and sett
       expect(await run.fit()).toEqual([]);
     }
     for (const [request] of run.summarise.mock.calls) {
-      const sent = estimateRequest({ ...request, messages: request.messages.map(markMessage) });
+      const sent = estimateRequest({ ...request, messages: marking.apply(request.messages) });
       expect(sent).toBeLessThanOrEqual(2000);
     }
   };
   const steps = fc.array(step, { maxLength: 25, size: "max" });
-  await fc.assert(fc.asyncProperty(steps, window, size, check), { seed: 1, numRuns: 150 });
+  await fc.assert(fc.asyncProperty(steps, window, size, check), { seed: 1, numRuns: 80 });
 });

@@ -31,7 +31,8 @@ export interface AiSdkModel {
   doStream(options: never): PromiseLike<{ readonly stream: ReadableStream<unknown> }>;
 }
 
-type SharedSetting = "temperature" | "maxOutputTokens" | "contextWindow" | "price" | "protocol" | "headers";
+type SharedSetting =
+  "temperature" | "maxOutputTokens" | "contextWindow" | "price" | "protocol" | "headers" | "readsControlTokens";
 
 export interface AiSdkModelSettings extends Pick<ModelSettings, SharedSetting> {
   /** As in the SDK, such as `{ anthropic: { thinking: … } }`. */
@@ -41,7 +42,7 @@ export interface AiSdkModelSettings extends Pick<ModelSettings, SharedSetting> {
 
 const SETTINGS: KeysOf<AiSdkModelSettings> = {
   ...{ temperature: 1, maxOutputTokens: 1, contextWindow: 1, price: 1, protocol: 1, headers: 1 },
-  ...{ providerOptions: 1, timeouts: 1 },
+  ...{ readsControlTokens: 1, providerOptions: 1, timeouts: 1 },
 };
 const VERSIONS: readonly unknown[] = ["v2", "v3", "v4"];
 const BYTES_PER_TOKEN = 4;

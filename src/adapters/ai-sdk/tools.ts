@@ -2,7 +2,7 @@ import { type JsonObject, messageOf, type Tool, ToolError, UsageError } from "..
 import type { ToolOverrides } from "../../tools/mcp/config.ts";
 import { loadPeer } from "../../tools/peer.ts";
 import type { Schema, StandardSchema } from "../../tools/schema.ts";
-import { validatorOf } from "../../tools/schema.ts";
+import { outsideSchema, validatorOf } from "../../tools/schema.ts";
 import { tool } from "../../tools/tool.ts";
 import { type OverridesByName, overridesFor, textOfBlocks } from "../foreign-tools.ts";
 
@@ -66,7 +66,7 @@ async function schemaOf(schema: unknown): Promise<Schema> {
 
 async function standardFrom(schema: SdkSchema): Promise<Schema> {
   const json = await schema.jsonSchema;
-  const check = validatorOf(json);
+  const check = validatorOf(outsideSchema(json));
   const validate: StandardSchema["~standard"]["validate"] = async (value) => {
     const own = await schema.validate?.(value);
     if (own?.success) return { value: own.value };

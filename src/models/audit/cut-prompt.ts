@@ -17,7 +17,7 @@ export interface Server {
   readonly modelId: string;
   /** Ollama drops whole messages, so what is left may be of any size. */
   readonly isOllama: boolean;
-  /** The model is served only by providers that refuse what is too long, so nothing but plain proof is heeded. */
+  /** The model is served only by providers that refuse what is too long, so only a count at a usual window is doubted. */
   readonly isHosted: boolean;
 }
 
@@ -62,7 +62,7 @@ export class CutPromptCheck {
     const isLow = counted < expected && expected >= SMALLEST_WINDOW;
     const mayBeWindow =
       (isAtEdge || (counted > SMALLEST_WINDOW && counted % 500 === 0)) && counted > this.#largestWhole;
-    if (!isHosted && (isLow || mayBeWindow)) {
+    if (isLow || mayBeWindow) {
       const why = `counted ${counted} tokens, which may be only part of the prompt`;
       if ((await recount(padded(request), why)) === counted) throw this.#cut(counted);
       if (isLow) this.#margin = Math.min(this.#margin, counted / fewest) * MARGIN;

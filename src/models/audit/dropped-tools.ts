@@ -35,11 +35,11 @@ export class DroppedToolsCheck {
 }
 
 function fitsMessagesAlone(counted: number, { instructions, messages, tools }: ModelRequest): boolean {
-  if (counted < fewestTokens(instructions) + fewestInMessages(messages)) return false;
   const tokensIn = (text: string): number => Buffer.byteLength(text) / BYTES_PER_TOKEN + FRAME_TOKENS;
   const inMessages = messages.reduce((sum, message) => sum + tokensIn(wordsOf(message)), tokensIn(instructions));
   const inTools = tokensIn(
     JSON.stringify(tools.map(({ name, description, inputSchema }) => [name, description, inputSchema])),
   );
-  return counted < inMessages * 1.2 + Math.min(inTools / 2, PREAMBLE_TOKENS);
+  const most = inMessages * 1.2 + Math.min(inTools / 2, PREAMBLE_TOKENS);
+  return counted < most && counted >= fewestTokens(instructions) + fewestInMessages(messages);
 }

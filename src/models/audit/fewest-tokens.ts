@@ -3,20 +3,20 @@ import { type Message, type ModelRequest, type ToolDefinition, textOf } from "..
 const UNSPACED = String.raw`[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}]`;
 const MARK = String.raw`[^\s\p{L}\p{N}]`;
 /** Tokenizers split text into about these pieces first, and merge only within one. */
-const PIECE = new RegExp(
-  String.raw`${MARK}?(?:${UNSPACED}{1,2}|(?:(?!${UNSPACED})[\p{L}\p{M}]){1,16})|\p{N}{1,3}|${MARK}+`,
-  "gu",
-);
+const PIECE = String.raw`${MARK}?(?:${UNSPACED}{1,2}|(?:(?!${UNSPACED})[\p{L}\p{M}]){1,16})|\p{N}{1,3}|${MARK}+`;
 /** Gateways that have no tokenizer report a quarter of the bytes. */
 const BYTES_PER_TOKEN = 4;
 const FRAME_TOKENS = 3;
 
+/** Made on first use, since its classes take milliseconds to build. */
+let piece: RegExp | undefined;
 const counted = new WeakMap<Message | readonly ToolDefinition[], number>();
 
 /** About the lowest count that a server could truly give for a text. */
 export function fewestTokens(text: string): number {
   let pieces = 0;
-  while (PIECE.test(text)) pieces++;
+  piece ??= new RegExp(PIECE, "gu");
+  while (piece.test(text)) pieces++;
   return Math.min(pieces, Math.floor(Buffer.byteLength(text) / BYTES_PER_TOKEN));
 }
 

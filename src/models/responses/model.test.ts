@@ -60,6 +60,7 @@ test("each message of a reply goes back with its own phase, and reasoning that l
 test.each([
   ["a stream", CALLS],
   ["one document", JSON.stringify(response(THINKS_AND_CALLS))],
+  ["events that name items only by id", CALLS.replaceAll('"output_index"', '"x"')],
   ["its last event alone", `data: ${CALLS.split("data: ").at(-1)}`],
 ])("a reply that comes as %s is read the same, with its usage and cost", async (_, reply) => {
   const { model } = await gpt([reply], { price: { input: 2, output: 10, cachedInput: 0.2, cacheWrite: 2.5 } });
@@ -77,6 +78,15 @@ test.each([
       costUsd,
     },
   });
+});
+
+test("an item is read once, when the last event lists more than was streamed", async () => {
+  const items = [text("我查查。"), call("c", "{}")];
+  const ending = streamOf([reasoning("b25l"), ...items])
+    .split("data: ")
+    .at(-1);
+  const { model } = await gpt([`${streamOf(items, "brokenOff")}data: ${ending}`]);
+  expect(await ask(model)).toMatchObject({ text: "我查查。", calls: [{ providerId: "c" }] });
 });
 
 const begun = [text("半句"), call("c", '{"to":"西安"}')];

@@ -61,22 +61,25 @@ export class ResponsesReader implements ReplyReader {
     if (type === "error" || name === "error" || event.error) throw this.#endpoint.refusal(data);
     if (json === undefined && data.startsWith("{")) throw cutShort();
     if (event.choices) throw this.#endpoint.strangeReply();
-    const item = this.#items.get(event.output_index);
+    const key = event.output_index ?? event.item_id ?? objectIn(event.item).id;
+    const item = this.#items.get(key);
     switch (type) {
       case "response.output_item.added":
-        this.#open(event.output_index, objectIn(event.item));
+        this.#open(key, objectIn(event.item));
         break;
       case "response.reasoning_summary_part.added":
         if (item?.content) this.#extend(item, PARAGRAPH);
         break;
       case "response.output_text.delta":
+        this.#extend(item ?? this.#open(key, { type: "message" }), textIn(event.delta));
+        break;
       case "response.reasoning_text.delta":
       case "response.reasoning_summary_text.delta":
       case "response.function_call_arguments.delta":
         if (item) this.#extend(item, textIn(event.delta));
         break;
       case "response.output_item.done":
-        this.#close(event.output_index, objectIn(event.item));
+        this.#close(key, objectIn(event.item));
         break;
       case "response.completed":
       case "response.incomplete":
@@ -149,9 +152,12 @@ export class ResponsesReader implements ReplyReader {
     this.#response = response;
     this.state = "closed";
     if (response.error) throw this.#endpoint.refusal(JSON.stringify({ error: response.error }));
-    const output = listIn(response.output).map(objectIn);
-    // Some gateways list only a part of what they streamed, so a position here may be another item's.
-    if (output.length >= this.#items.size) for (const [index, fields] of output.entries()) this.#close(index, fields);
+    const streamed = [...this.#items];
+    // Behind a gateway this list may differ from what was streamed, so its items are matched by what they are.
+    for (const [index, fields] of listIn(response.output).map(objectIn).entries()) {
+      const [key] = streamed.find(([, item]) => isSameItem(item.fields, fields)) ?? [`output ${index}`];
+      this.#close(key, fields);
+    }
   }
 
   #callOf({ fields, content, isDone }: Item): RawCall {
@@ -162,6 +168,10 @@ export class ResponsesReader implements ReplyReader {
       ...((!isDone || fields.status === "incomplete") && { problem: UNFINISHED }),
     };
   }
+}
+
+function isSameItem(streamed: JsonObject, listed: JsonObject): boolean {
+  return streamed.type === listed.type && streamed.call_id === listed.call_id;
 }
 
 function isCall({ fields }: Item): boolean {

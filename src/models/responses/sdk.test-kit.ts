@@ -124,17 +124,18 @@ function summaryOf(thoughts: readonly string[]): Responses.ResponseReasoningItem
 }
 
 export function reasoning(encrypted_content: string, ...thoughts: string[]): Streamed {
+  const id = `rs_${encrypted_content}`;
   return {
-    added: { type: "reasoning", id: "rs_1", summary: [], encrypted_content: "unfinished" },
+    added: { type: "reasoning", id, summary: [], encrypted_content: "unfinished" },
     deltas: (output_index) =>
       thoughts.flatMap((delta, summary_index): Unnumbered[] => {
-        const place = { item_id: "rs_1", output_index, summary_index };
+        const place = { item_id: id, output_index, summary_index };
         return [
           { type: "response.reasoning_summary_part.added", ...place, part: { type: "summary_text", text: "" } },
           { type: "response.reasoning_summary_text.delta", ...place, delta },
         ];
       }),
-    done: { type: "reasoning", id: "rs_1", summary: summaryOf(thoughts), encrypted_content },
+    done: { type: "reasoning", id, summary: summaryOf(thoughts), encrypted_content },
   };
 }
 

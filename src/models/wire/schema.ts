@@ -1,12 +1,11 @@
 import { isJsonObject, type JsonSchema } from "../../core/index.ts";
+import { mapSchema } from "../../core/json-schema.ts";
 import type { SchemaStyle } from "../dialect.ts";
 import { listIn, objectIn } from "./loose.ts";
 import { wireKey } from "./names.ts";
 
 type Node = Record<string, unknown>;
 
-const HOLDS_SCHEMAS = ["items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf", "not", "contains"];
-const NAMES_SCHEMAS = ["properties", "patternProperties", "$defs", "definitions"];
 const UNIONS = ["anyOf", "oneOf", "allOf"];
 const GEMINI_KEYWORDS = new Set(
   "type format title description nullable enum items minItems maxItems properties required minLength maxLength pattern anyOf default minimum maximum".split(
@@ -25,14 +24,14 @@ const MAX_INLINED_NODES = 2_000;
  */
 export function wireSchema(schema: JsonSchema, style: SchemaStyle): JsonSchema {
   const root = objectRoot(schema, schema);
-  if (style === "gemini") return rewrite(inlineReferences(root, schema, [], { nodes: 0 }), forGemini);
-  return rewrite(root, style === "moonshot" ? forMoonshot : forAnyone);
+  if (style === "gemini") return mapSchema(inlineReferences(root, schema, [], { nodes: 0 }), forGemini);
+  return mapSchema(root, style === "moonshot" ? forMoonshot : forAnyone);
 }
 
 /** Whether every object lists all its members and requires them, which enforcing decoders ask for. */
 export function isClosed(schema: JsonSchema): boolean {
   let closed = schema.type === "object";
-  rewrite(schema, (node) => {
+  mapSchema(schema, (node) => {
     const required = listIn(node.required);
     const isOpen = (): boolean =>
       node.additionalProperties !== false ||
@@ -46,8 +45,7 @@ export function isClosed(schema: JsonSchema): boolean {
 /** Renames the properties that Anthropic would refuse, and adds each to `renamed` under its new name. */
 export function withPlainKeys(schema: JsonSchema, renamed: Map<string, string>): JsonSchema {
   const inPointer = (_: string, key: string): string => `/properties/${wireKey(key)}`;
-  return rewrite(schema, (original) => {
-    const node = { ...original };
+  return mapSchema(schema, (node) => {
     if (typeof node.$ref === "string") node.$ref = node.$ref.replace(/\/properties\/([^/]+)/g, inPointer);
     if (node.required) node.required = listIn(node.required).map((key) => wireKey(String(key)));
     if (!node.properties) return node;
@@ -66,7 +64,7 @@ export function withPlainKeys(schema: JsonSchema, renamed: Map<string, string>):
 export function answerSchema(original: JsonSchema, style: SchemaStyle): JsonSchema {
   const schema = wireSchema(original, style);
   if (style !== "anthropic") return schema;
-  return rewrite(schema, ({ oneOf, ...node }) => {
+  return mapSchema(schema, ({ oneOf, ...node }) => {
     if (oneOf) node.anyOf ??= oneOf;
     const entries = Object.entries(node);
     const kept = Object.fromEntries(entries.filter(([key]) => GRAMMAR_KEYWORDS.has(key)));
@@ -74,23 +72,6 @@ export function answerSchema(original: JsonSchema, style: SchemaStyle): JsonSche
     if (rest.length === 0) return kept;
     return { ...kept, description: `${kept.description ?? ""} ${JSON.stringify(Object.fromEntries(rest))}`.trim() };
   });
-}
-
-/** Maps the direct children. Only schema positions are visited, so a property named like a keyword is safe. */
-function mapChildren(schema: Node, change: (child: Node) => Node): Node {
-  const visit = (value: unknown): unknown =>
-    Array.isArray(value) ? value.map(visit) : isJsonObject(value) ? change(value) : value;
-  const node = { ...schema };
-  for (const key of HOLDS_SCHEMAS) if (key in node) node[key] = visit(node[key]);
-  for (const key of NAMES_SCHEMAS) {
-    if (!(key in node)) continue;
-    node[key] = Object.fromEntries(Object.entries(objectIn(node[key])).map(([name, child]) => [name, visit(child)]));
-  }
-  return node;
-}
-
-function rewrite(schema: Node, change: (node: Node) => Node): Node {
-  return change(mapChildren(schema, (child) => rewrite(child, change)));
 }
 
 function typesOf(node: Node): unknown[] {
@@ -132,12 +113,17 @@ function objectRoot(schema: Node, document: JsonSchema, depth = 0): Node {
   return { ...root, type: "object", properties: Object.fromEntries(members), required };
 }
 
-function inlineReferences(node: Node, document: JsonSchema, path: unknown[], spent: { nodes: number }): Node {
-  const isEndless = node.$ref !== undefined && (path.includes(node.$ref) || spent.nodes > MAX_INLINED_NODES);
-  const { $defs: _defs, definitions: _definitions, ...own } = follow(node, document);
-  if (isEndless) return { type: own.type === "array" ? "array" : "object", description: own.description };
-  spent.nodes++;
-  return mapChildren(own, (child) => inlineReferences(child, document, [...path, node.$ref], spent));
+function inlineReferences(schema: Node, document: JsonSchema, path: unknown[], spent: { nodes: number }): Node {
+  const { $defs: _defs, definitions: _definitions, ...own } = schema;
+  return mapSchema(own, (node) => {
+    spent.nodes++;
+    if (typeof node.$ref !== "string") return node;
+    const target = follow(node, document);
+    if (path.includes(node.$ref) || spent.nodes > MAX_INLINED_NODES) {
+      return { type: target.type === "array" ? "array" : "object", description: target.description };
+    }
+    return inlineReferences(target, document, [...path, node.$ref], spent);
+  });
 }
 
 function forAnyone({ $schema: _schema, prefixItems, ...node }: Node): Node {
