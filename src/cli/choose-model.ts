@@ -8,6 +8,13 @@ import { notice } from "./terminal/output.ts";
 import { progressBar } from "./terminal/progress.ts";
 import { modelsOfThread, placeOf } from "./thread-model.ts";
 
+interface ChooseOptions {
+  readonly allowFallback: boolean;
+  /** The models of the thread that is carried on. */
+  readonly used?: readonly ModelInfo[];
+  readonly serving?: boolean;
+}
+
 const NAMES_SHOWN = 8;
 
 export function fetching(allowFallback: boolean): PrepareOptions {
@@ -20,14 +27,11 @@ export async function configuredModel(flags: AgentFlags, own: ModelChoice): Prom
   return { model: model ?? (modelSettings?.baseURL ? await servedModel(modelSettings) : undefined), modelSettings };
 }
 
-/**
- * Fetches what a local model needs, and refuses a model that cannot be used, as when its key is missing.
- * `used` are the models of the thread that is carried on.
- */
+/** Fetches what a local model needs, and refuses a model that cannot be used, as when its key is missing. */
 export async function chooseModel(
   flags: AgentFlags,
   base: Agent<unknown>,
-  { allowFallback, used }: { readonly allowFallback: boolean; readonly used?: readonly ModelInfo[] },
+  { allowFallback, used, serving }: ChooseOptions,
 ): Promise<ModelChoice & { readonly isFilesOwn: boolean }> {
   const chosen = modelChoiceOf(flags, base.options);
   const { modelSettings } = chosen;
@@ -52,7 +56,9 @@ export async function chooseModel(
     );
   }
   const isFilesOwn = base.options.model !== undefined && !(kept ?? flags.model ?? flags.baseUrl);
-  return { model, modelSettings, isFilesOwn };
+  // A server meets many threads, and the runtime keeps each with its model as long as the agent names none.
+  const isLeftOpen = serving && (flags.model ?? base.options.model ?? modelSettings?.baseURL) === undefined;
+  return { model: isLeftOpen ? undefined : model, modelSettings, isFilesOwn };
 }
 
 /** A server that holds one model, as llama-server does, needs no `--model`. */

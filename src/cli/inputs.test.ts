@@ -1,12 +1,13 @@
 import { mkdtempSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, expect, onTestFinished, test } from "vitest";
+import { afterAll, expect, onTestFinished, test, vi } from "vitest";
 import { Agent, openaiCompatible } from "../index.ts";
 import { memoryStore } from "../stores/memory.ts";
 import { scriptedModel } from "../testing/index.ts";
 import { variablesIn } from "../tools/env-file.ts";
 import { configuredModel } from "./choose-model.ts";
+import { scripted } from "./cli.test-kit.ts";
 import { findRun } from "./database.ts";
 import { loadAgent } from "./load-agent.ts";
 import { readOutputSchema } from "./output-schema.ts";
@@ -92,4 +93,16 @@ test("a server of the built-in agent takes up only runs that were queued for its
   const [hr, again, shop] = [await served("src"), await served("src"), await served("docs")];
   const run = await hr.store.getRun((await hr.enqueue("Sum the payroll.")).runId);
   expect([await again.serves(run), await shop.serves(run)]).toEqual([true, false]);
+});
+
+test("a server that names no model leaves each thread with its own", async () => {
+  const [hosted, own] = [await scripted([]), await scripted(["one", "two"])];
+  vi.stubEnv("GLASSLOOP_MODEL", "openai/hosted").stubEnv("OPENAI_BASE_URL", hosted.baseURL);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  for (const flags of [{ model: ["private"], baseUrl: own.baseURL }, {}]) {
+    const db = join(folder, "served.db");
+    const { agent, close } = await loadAgent({ db, ...flags }, { allowFallback: false, serving: true });
+    await agent.run("Sum the payroll.", { threadId: "t" }).finally(close);
+  }
+  expect([own.requests.length, hosted.requests.length]).toEqual([2, 0]);
 });

@@ -21,7 +21,7 @@ import { notice } from "./terminal/output.ts";
 export interface LoadOptions {
   /** Whether the last-resort model may stand in when the hub refuses the default one. */
   readonly allowFallback: boolean;
-  /** For a server or a worker, whose log names what goes wrong and holds no text of a run. */
+  /** For a server or a worker, which drives many threads, and whose log holds no text of a run. */
   readonly serving?: boolean;
   /** For work that asks no model or embedder, and so needs no key and fetches nothing. */
   readonly withoutModel?: boolean;
@@ -60,7 +60,7 @@ export async function loadAgent(
     return part;
   };
   try {
-    const { carryOn, allowFallback, denied, withoutModel, threadId } = options;
+    const { carryOn, allowFallback, denied, withoutModel, threadId, serving } = options;
     const destinations = flags.quiet || withoutModel ? [] : destinationsFromFile();
     if (destinations.length > 0) notice(`From .env: ${destinations.join(", ")}`);
     const goesOn = (carryOn ?? threadId) !== undefined;
@@ -74,7 +74,7 @@ export async function loadAgent(
     const used = (earlier ?? thread)?.config?.models;
     const { isFilesOwn, ...model } = withoutModel
       ? { isFilesOwn: true }
-      : await chooseModel(flags, base, { allowFallback, used });
+      : await chooseModel(flags, base, { allowFallback, used, serving });
     const ownTools = changingSubagents(base.options.tools, (own) => ({
       // Left to itself it would take GLASSLOOP_MODEL, and with it this thread's data to a provider that nobody named.
       ...((own.model ?? own.modelSettings?.baseURL) === undefined && !isFilesOwn && inherited(model, own)),
@@ -99,7 +99,7 @@ export async function loadAgent(
     const onEvent = telemetry?.onEvent ?? base.options.onEvent;
     const agent = base.with({ ...changes, ...model, tools, store, memory, onEvent });
     if (earlier) checkCanCarryOn(agent, earlier, flags, denied);
-    if (!options.serving) {
+    if (!serving) {
       const stop = containToolErrors((stray) => void reportIfUnjournalled(store, stray));
       closedLater({ close: async () => stop() });
     }

@@ -33,8 +33,7 @@ function rowsOf(pending: Pending): Row[] {
     })),
   ];
   if (pending.type !== "approval") return rows;
-  const { changed, validated, address, preview, taintedBy = [], taintedValues = [] } = pending;
-  if (changed) rows.unshift({ label: "changed", colour: "red", text: `since it was approved: ${changed.join(", ")}` });
+  const { validated, address, preview, taintedBy = [], taintedValues = [] } = pending;
   if (validated !== undefined) rows.push({ label: "runs with", text: JSON.stringify(validated) });
   if (address) rows.push({ label: "address", text: address });
   if (preview) rows.push({ label: "preview", text: preview, diff: true });

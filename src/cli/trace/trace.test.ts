@@ -162,12 +162,12 @@ test("a local model's way through its prompt is shown", async () => {
   expect(text).toMatch(/(?=.*Reading the prompt).*50% 512\/1,024/);
 });
 
-test("a request shows masks for placeholders, and what changed since it was approved", () => {
+test("a request shows masks for placeholders, and what the tool will be given", () => {
   const asked = { type: "approval", id: "1.1", request: 9, tool: "book", approver: "user", why: "It writes." };
   const input = { id: "[REDACTED_ID_1]" };
   const masked = { "[REDACTED_ID_1]": "110105****002X" };
-  const shown = { input, masked, preview: `For ${input.id}`, changed: ["preview"], validated: { ...input, seats: 2 } };
+  const shown = { input, masked, preview: `For ${input.id}`, validated: { ...input, seats: 2 } };
   const text = pendingLines({ ...asked, ...shown }, PIPE).join("\n");
-  expect(text).toMatch(/changed +since it was approved: preview.*runs with +{"id":"110105\*+002X","seats":2}/s);
+  expect(text).toMatch(/runs with +{"id":"110105\*+002X","seats":2}/s);
   expect(text).not.toContain("REDACTED");
 });
