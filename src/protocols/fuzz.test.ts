@@ -44,6 +44,11 @@ const protocols = fc.constantFrom("native", "react");
 const objects = fc
   .dictionary(fc.string(), fc.jsonValue({ maxDepth: 3, stringUnit: "binary" }), { maxKeys: 4 })
   .map((it) => JSON.stringify(it));
+/** As `JSON.parse`, but a whole number beyond 2^53 stays the digits that were written. */
+const exactly = (json) =>
+  JSON.parse(json, (_key, value) =>
+    typeof value === "number" && /^-?\d+$/.test(String(value)) && !Number.isSafeInteger(value) ? String(value) : value,
+  );
 
 test("any reply is calls, an answer or a fault, the same however it is split, and an answer ends up on the screen", () => {
   fc.assert(
@@ -71,7 +76,7 @@ test("the scanner agrees with JSON.parse on valid JSON, and finds nothing to rep
   fc.assert(
     fc.property(objects, (json) => {
       const scanner = new Scanner(json);
-      expect(scanner.value()).toEqual(JSON.parse(json));
+      expect(scanner.value()).toEqual(exactly(json));
       expect([...scanner.slips]).toEqual([]);
     }),
     RUNS,
@@ -88,7 +93,7 @@ test("any arguments survive the trip through text, and no part of them runs", ()
         ["react", "Action: get_time\nAction Input: "],
         ["native", "[TOOL_CALLS]get_time[ARGS]"],
       ]) {
-        expect(read(protocol, lead + json).calls).toEqual([{ tool: "get_time", input: JSON.parse(json) }]);
+        expect(read(protocol, lead + json).calls).toEqual([{ tool: "get_time", input: exactly(json) }]);
         expect(read(protocol, lead + part).fault.code).toBe("cut_off");
       }
     }),
