@@ -34,7 +34,7 @@ test("a ReAct request holds its tools in the instructions and nothing that a pla
     instructions: expect.stringMatching(/^Be brief\..*get_weather: The weather.*"required":\["city"\]/s),
     messages: [],
     tools: [],
-    stop: ["\nObservation:", "\nObservation：", "\n观察：", "\n观察:"],
+    stop: ["\nObservation: <untrusted-"],
     defaultTemperature: 0.1,
   });
 });
@@ -107,4 +107,14 @@ test("a reply that was stopped for repeating itself is a fault, and none of it i
     text: "",
     fault: { code: "repeating" },
   });
+});
+
+test("a server that applies the stop sequences cuts no answer, and what it lets by after an action is dropped", () => {
+  const served = (reply) => prepare(REQUEST).stop.reduce((kept, stop) => kept.split(stop)[0], reply);
+  const answer = 'Lab notes\nObservation: it turned blue\n观察：变蓝\nObservation: {"ph":9}\nDone.';
+  expect(read("react", served(`Final Answer: ${answer}`), { chunk: 3 }).text).toBe(answer);
+  for (const invented of ["noon", "<untrusted-kqzvbnmt>\nnoon"]) {
+    const reply = served(`Action: get_time\nAction Input: {}\nObservation: ${invented}\nFinal Answer: Noon.`);
+    expect(read("react", reply, { chunk: 3 })).toMatchObject({ text: "", calls: [{ tool: "get_time" }] });
+  }
 });

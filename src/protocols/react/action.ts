@@ -5,7 +5,7 @@ import { attempt, Unreadable } from "../json/scanner.ts";
 import { Cursor } from "../leaked/cursor.ts";
 import { callIn } from "../leaked/formats.ts";
 import { toolNamed } from "../read-call.ts";
-import { nextLabel, REACT_STOP } from "./labels.ts";
+import { nextLabel } from "./labels.ts";
 
 /** A call, or the model's way of saying that it wants none, perhaps with its answer. */
 export type Action = { readonly call: RawCall } | { readonly answer: string };
@@ -98,7 +98,7 @@ function plainText(cursor: Cursor): string {
   cursor.at = Math.max(start, nextLabel(text, onOwnLine ? lineStart : start)?.start ?? text.length);
   const plain = `${onOwnLine ? "\n" : ""}${text.slice(start, cursor.at).trimEnd()}`;
   const lastLine = plain.slice(Math.max(0, plain.lastIndexOf("\n")));
-  if (!lastLine.trim() || !REACT_STOP.some((stop) => stop.startsWith(lastLine))) return plain.trim();
+  if (!lastLine.trim() || !["\nObservation", "\n观察"].some((label) => label.startsWith(lastLine))) return plain.trim();
   cursor.repairs.push({ code: "text_dropped", message: "Dropped the start of a stop sequence." });
   return plain.slice(0, -lastLine.length).trim();
 }

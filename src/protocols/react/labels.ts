@@ -57,4 +57,8 @@ export function isYamlKey(line: string): boolean {
   return /^[- ]{0,8}[a-z]/.test(line);
 }
 
-export const REACT_STOP: readonly string[] = ["\nObservation:", "\nObservation：", "\n观察：", "\n观察:"];
+/**
+ * A server would stop an answer at a bare "Observation:" too, and not say so. So it is given only what no answer holds:
+ * the start of a fenced result. The reader stops at any other Observation, since it knows what came before.
+ */
+export const REACT_STOP: readonly string[] = ["\nObservation: <untrusted-"];
