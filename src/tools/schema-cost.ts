@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isJsonObject, type JsonSchema } from "../core/index.ts";
 import { mapSchema } from "../core/json-schema.ts";
+import { RUNS_CODE } from "./schema-types.ts";
 import { TIMED_OUT, withinTime } from "./time-limit.ts";
 
 export interface Size {
@@ -12,6 +13,8 @@ export interface Size {
 /** From this many values on, listing every problem would take far longer than finding one. */
 export const LARGE = 2_000;
 const LIMIT_MS = 200;
+/** A refinement may do real work, such as hashing a password. */
+const CODE_LIMIT_MS = 800;
 const VALUES_PER_MS = 200;
 const CHARACTERS_PER_MS = 20_000;
 /** A pattern with at most this many repeats and choices is quick on this much text, whatever the text. */
@@ -44,13 +47,15 @@ export type Limited = <Result>(size: Size, check: () => Result | Promise<Result>
  */
 export function timeLimitFor(schema: JsonSchema | undefined): Limited {
   const patterns = schema ? patternsIn(schema) : [];
-  const mayBeSlow = !schema || patterns.some(mayBacktrack);
+  const runsCode = !schema || JSON.stringify(schema).includes(RUNS_CODE);
+  const mayBeSlow = runsCode || patterns.some(mayBacktrack);
   let resting: Promise<void> | undefined;
   return async (size, check) => {
     const isLong = patterns.length > 0 && size.characters > PLAIN_PATTERN.characters;
     if (!mayBeSlow && !isLong && size.values < LARGE) return check();
     while (resting) await resting;
-    const ms = LIMIT_MS + size.values / VALUES_PER_MS + size.characters / CHARACTERS_PER_MS;
+    const ms =
+      (runsCode ? CODE_LIMIT_MS : LIMIT_MS) + size.values / VALUES_PER_MS + size.characters / CHARACTERS_PER_MS;
     const result = withinTime(ms, check);
     if (result !== TIMED_OUT) return result;
     // Many such calls in one reply would otherwise hold the process for the sum of their limits.

@@ -1,6 +1,6 @@
 import { isJsonObject, type JsonSchema } from "../core/index.ts";
 import { mapSchema } from "../core/json-schema.ts";
-import { REVIVE_AS } from "./schema-types.ts";
+import { REVIVE_AS, RUNS_CODE } from "./schema-types.ts";
 import { TIMED_OUT, withinTime } from "./time-limit.ts";
 
 /** Bounds that generators write for a machine's number types: safe integers, 64 bits, and the two floats. */
@@ -27,7 +27,7 @@ const SAMPLES: Readonly<Record<string, readonly string[]>> = {
 /** The schema as a model reads it, without what tells a model nothing. Values are checked against the original. */
 export function withoutNoise(schema: JsonSchema): JsonSchema {
   return mapSchema(schema, (node, name) => {
-    for (const keyword of ["$schema", "$comment", REVIVE_AS]) delete node[keyword];
+    for (const keyword of ["$schema", "$comment", REVIVE_AS, RUNS_CODE]) delete node[keyword];
     for (const bound of ["minimum", "maximum"]) {
       if (MACHINE_LIMITS.has(Math.abs(Number(node[bound])))) delete node[bound];
     }

@@ -3,6 +3,8 @@ import { allowsType, alternatives, alternativesFor, memberSchemas, propertySchem
 
 /** Marks a schema whose value the tool gets as a type that JSON lacks. No model is shown it. */
 export const REVIVE_AS = "x-glassloop-type";
+/** Marks a schema whose check runs its author's own code, which may hold a pattern that we cannot see. */
+export const RUNS_CODE = "x-glassloop-code";
 
 interface Reviver {
   readonly schema?: JsonSchema;
@@ -64,6 +66,7 @@ interface ZodNode {
     readonly def: {
       readonly type: string;
       readonly format?: string;
+      readonly checks?: readonly { readonly _zod: { readonly def: { readonly check: string } } }[];
       readonly local?: boolean;
       readonly precision?: number | null;
       readonly values?: readonly unknown[];
@@ -100,7 +103,8 @@ export function zodOptions(convert: (schema: never) => JsonSchema): Record<strin
     const described = describe(zodSchema);
     if (described?.enum) delete jsonSchema.const;
     Object.assign(jsonSchema, described);
-    const { format, local, precision } = zodSchema._zod.def;
+    const { type, checks, format, local, precision } = zodSchema._zod.def;
+    if (type === "pipe" || checks?.some(({ _zod }) => _zod.def.check === "custom")) jsonSchema[RUNS_CODE] = true;
     // Zod gives a time without a zone no format, and a pattern of 300 characters.
     if (format !== "datetime" || !local || typeof precision === "number" || !jsonSchema.pattern) return;
     delete jsonSchema.pattern;

@@ -168,6 +168,7 @@ describe("checking ends", () => {
   test.each([
     ["Zod", z.object({ a: z.string().regex(/^(\w+\s?)*$/) })],
     ["JSON Schema", json({ type: "string", pattern: "^(\\w+\\s?)*$" })],
+    ["a refinement", z.object({ a: z.string().refine((text) => /^(\w+\s?)*$/.test(text)) })],
   ])("on a catastrophic pattern in %s", async (_name, schema) => {
     const validate = validatorOf(schema);
     expect(await validate({ a: "plain words" })).toEqual(fits({ a: "plain words" }));
