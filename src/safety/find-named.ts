@@ -1,5 +1,5 @@
 import { eachMatch, type Finder, matchAt } from "./finder.ts";
-import { type Certainty, isVariable, valueAfter } from "./named-value.ts";
+import { anyValueAfter, type Certainty, isVariable, SHORTEST_VALUE, valueAfter } from "./named-value.ts";
 import { isLabel, isStandIn, looksChosen, looksRandom } from "./secret-values.ts";
 import { tableUnder } from "./table-cells.ts";
 
@@ -17,9 +17,11 @@ const HARMLESS_TOKEN =
 /** "pass" and "pwd" also mean a round of work and a folder. After these words they do not. */
 const ACCOUNT =
   /(?:db|database|sql|pg|postgres|redis|mongo|mq|smtp|mail|ftp|ssh|ldap|auth|admin|root|user|login|key|store|require|default|wifi)[_.-]?(?:pass|pwd)/i;
-/** No real text names secrets this densely and gives none. Judging every name of a page that does takes seconds. */
-const CROWDED = { names: 12, characters: 256 };
 const LOOK_BACK = 120;
+/** Telling code from settings is slow. Where names stand this densely, all are taken for settings. */
+const CROWDED = { names: 16, characters: 256, gap: 32 };
+const ENDS_CELL = /"? {0,40}[,\t|;\r\n]/y;
+const REST_OF_LINE = /[^\r\n]*/y;
 
 /** The values of names such as `DB_PASSWORD` and `apiKey`, in JSON, settings, code, commands, tables and prose. */
 export const findNamedSecrets: Finder = (text, path, spans) => {
@@ -30,35 +32,42 @@ export const findNamedSecrets: Finder = (text, path, spans) => {
     if (kind) return void spans.push({ start: 0, end: text.length, kind });
   }
   let tableEnd = 0;
-  let stretch = { end: 0, misses: 0 };
+  let stretch = { end: 0, names: 0 };
   eachMatch(NAME, text, ({ index, 0: ending }) => {
-    const cells = index < tableEnd ? [] : tableUnder(text, index + ending.length);
-    for (const { heading, start, end } of cells) {
-      const kind = kindOf(heading, text.slice(start, end), "setting", "");
-      if (kind) spans.push({ start, end, kind });
-      tableEnd = end;
+    const nameEnd = index + ending.length;
+    if (index >= tableEnd && matchAt(ENDS_CELL, text, nameEnd)) {
+      tableEnd = nameEnd + (matchAt(REST_OF_LINE, text, nameEnd)?.[0].length ?? 0);
+      for (const { heading, start, end } of tableUnder(text, nameEnd)) {
+        const kind = kindOf(heading, text.slice(start, end), "setting", "");
+        if (kind) spans.push({ start, end, kind });
+        tableEnd = end;
+      }
     }
+    if (index >= stretch.end) stretch = { end: index + CROWDED.characters, names: 0 };
+    else if (stretch.names >= CROWDED.names) stretch.end = index + CROWDED.gap;
     const start = matchAt(NAME_START, text, index)?.[1] ?? "";
     const name = start + ending;
     const before = text.slice(Math.max(0, index - LOOK_BACK), index - start.length);
-    const value = valueAfter(text, index + ending.length, name, before.slice(before.lastIndexOf("\n") + 1));
+    const value =
+      stretch.names++ < CROWDED.names
+        ? valueAfter(text, nameEnd, name, before.slice(before.lastIndexOf("\n") + 1))
+        : anyValueAfter(text, nameEnd);
     const kind = value && kindOf(name, text.slice(value.start, value.end), value.certainty, before);
-    if (index >= stretch.end) stretch = { end: index + CROWDED.characters, misses: 0 };
     if (kind) {
       spans.push({ start: value.start, end: value.end, kind });
       NAME.lastIndex = value.end;
-    } else if (value && ++stretch.misses === CROWDED.names) NAME.lastIndex = stretch.end;
+    }
   });
 };
 
 /** The kind of secret that a name's value is, if it is one. `before` is the text that leads up to the name. */
 function kindOf(name: string, value: string, certainty: Certainty, before: string): string | undefined {
   const named = WHOLE_NAME.exec(name);
-  if (!named || HARMLESS_TOKEN.test(name) || value.length < 3 || isStandIn(value) || repeats(name, value)) {
-    return undefined;
-  }
+  if (!named || HARMLESS_TOKEN.test(name) || value.length < SHORTEST_VALUE) return undefined;
   const word = named[1];
-  if (word === undefined) return isKey(name, value, certainty) ? "api_key" : undefined;
+  if ((word === undefined && !isKey(name, value, certainty)) || isStandIn(value) || repeats(name, value))
+    return undefined;
+  if (word === undefined) return "api_key";
   if (!/^(?:pass|pwd)$/i.test(word) || ACCOUNT.test(name)) return isPassword(value, certainty) ? "password" : undefined;
   if (/[a-z]pass|[A-Z]PASS/.test(name)) return undefined;
   const isLogin = name === word && /user|uid|login/i.test(before);

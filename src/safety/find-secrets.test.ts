@@ -120,3 +120,10 @@ test("a password that is also a word is hidden only in its own place, and any ot
   const later = redact(`image: postgres:16 ${STRONG}`, new Vault(vault.takeNew()));
   expect(later).toBe("image: postgres:16 [REDACTED_PASSWORD_2]");
 });
+
+test("a password is found after any number of names that give none", () => {
+  for (const count of [12, 16, 17, 20, 500]) {
+    const crowd = "token: null\n".repeat(count);
+    expect(redact(`${crowd}password: ${STRONG}`)).toBe(`${crowd}password: ${HIDDEN}`);
+  }
+});

@@ -3,4 +3,4 @@ export { flagInstructions } from "./flag.ts";
 export { Marking, newMarker, UNTRUSTED_TEXT_RULE } from "./mark.ts";
 export { createRedactor, joinRedactors, type RedactionOptions, type Redactor } from "./redact.ts";
 export { StreamScrubber } from "./scrub-stream.ts";
-export { placeholdersIn, restore, Vault } from "./vault.ts";
+export { placeholdersIn, restore, type Span, Vault } from "./vault.ts";

@@ -13,6 +13,8 @@ export interface NamedValue {
   readonly certainty: Certainty;
 }
 
+export const SHORTEST_VALUE = 3;
+
 export function isVariable(name: string): boolean {
   return /(?:^|\.)[A-Z][A-Z\d_]*$/.test(name);
 }
@@ -61,6 +63,12 @@ export function valueAfter(text: string, at: number, name: string, line: string)
   return quoted(text, at + 1, "literal") ?? token(text, at + 1, WORD, isProse ? "doubtful" : "literal");
 }
 
+/** As `valueAfter`, but quick: whatever is assigned or said, with no look at the text around it. */
+export function anyValueAfter(text: string, at: number): NamedValue | undefined {
+  const sign = [ASSIGNMENT, SAID].find((pattern) => matchAt(pattern, text, at));
+  return sign && (quoted(text, sign.lastIndex, "literal") ?? token(text, sign.lastIndex, WORD, "literal"));
+}
+
 const CONNECTION_STRING =
   /\b(?:server|host|source|database|dbname|uid|user(?: ?id)?|AccountName|Endpoint)=[^;\s,(]*[; ] ?$/i;
 
@@ -85,7 +93,7 @@ function assigned(text: string, assignment: RegExpExecArray, name: string, line:
     if (isSetting || name.startsWith("-")) return unquoted(text, start, certainty);
   }
   const value = sign === ":" || sign === "=" ? unquoted(text, start, certainty) : undefined;
-  if (!value) return undefined;
+  if (!value || value.end - start < SHORTEST_VALUE) return undefined;
   // From here on it is a setting in YAML, a properties file or an INI file, or else a name in code.
   const written = text.slice(start, value.end);
   const isName = NAME_IN_CODE.test(written);

@@ -34,6 +34,8 @@ export interface Redactor {
   scrubJson<Value extends Json>(value: Value): Value;
   /** Hides all that `redact` would, for good. For what is kept outside the thread, such as a memory or an export. */
   erase<Value extends Json>(value: Value): Value;
+  /** Where the values that `erase` would hide stand in a text, in order. */
+  locate(text: string): Span[];
 }
 
 interface Rules {
@@ -120,6 +122,18 @@ function redactorOf(rules: Rules): Redactor {
       const vault = new Vault();
       vault.seal();
       return redact(value, vault).value as Value;
+    },
+    locate(text) {
+      const spans: Span[] = [];
+      for (const key of keys) {
+        for (let at = text.indexOf(key); at >= 0; at = text.indexOf(key, at + key.length))
+          spans.push({ start: at, end: at + key.length, kind: "provider_key" });
+      }
+      for (const find of finders ?? []) find(text, [], spans);
+      const vault = new Vault();
+      vault.seal();
+      for (const { start, end, kind } of spans) vault.placeholderFor(text.slice(start, end), kind);
+      return merged([...spans, ...vault.findIn(text)]);
     },
   };
 }

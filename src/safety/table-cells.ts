@@ -9,12 +9,11 @@ export interface Cell {
 const LINE_BEFORE = /(?<=(?:^|[\r\n])([^\r\n]{0,500}))/y;
 const REST_OF_LINE = /([^\r\n]{0,500})(?:\r\n?|\n)/y;
 const LINE_ABOVE = /(?<=([^\r\n]{0,500})(?:\r\n?|\n))/y;
-const ENDS_CELL = /"? {0,40}[,\t|;\r\n]/y;
 const MARKDOWN_RULE = /\|? ?:?-{2}/y;
 
 /** The cells of the CSV or Markdown table in whose heading a name ends at `at`, if that line is a table's heading. */
 export function tableUnder(text: string, at: number): Cell[] {
-  const before = matchAt(ENDS_CELL, text, at) && matchAt(LINE_BEFORE, text, at)?.[1];
+  const before = matchAt(LINE_BEFORE, text, at)?.[1];
   const after = typeof before === "string" ? matchAt(REST_OF_LINE, text, at)?.[1] : undefined;
   if (typeof before !== "string" || after === undefined) return [];
   const [line, firstRow] = [before + after, REST_OF_LINE.lastIndex];
