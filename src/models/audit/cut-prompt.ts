@@ -60,8 +60,7 @@ export class CutPromptCheck {
     if (isAtEdge && counted < fewest * MARGIN) throw this.#cut(counted);
     const expected = Math.max(fewest * this.#margin, this.#grownFromEarlier(request, fewest));
     const isLow = counted < expected && expected >= SMALLEST_WINDOW;
-    const mayBeWindow =
-      (isAtEdge || (counted > SMALLEST_WINDOW && counted % 500 === 0)) && counted > this.#largestWhole;
+    const mayBeWindow = (isAtEdge || isRound(counted)) && counted > this.#largestWhole;
     if (isLow || mayBeWindow) {
       const why = `counted ${counted} tokens, which may be only part of the prompt`;
       if ((await recount(padded(request), why)) === counted) throw this.#cut(counted);
@@ -107,4 +106,10 @@ export class CutPromptCheck {
 function edgeNear(counted: number): number | undefined {
   const edge = 2 ** Math.round(Math.log2(counted));
   return edge >= SMALLEST_EDGE && Math.abs(counted - edge) <= EDGE_TOKENS ? edge : undefined;
+}
+
+/** Whether a count is a size that a person might give a window, or just under one. */
+function isRound(counted: number): boolean {
+  const isJustUnder = (step: number): boolean => Math.ceil(counted / step) * step - counted <= EDGE_TOKENS;
+  return counted > SMALLEST_WINDOW && (counted % 100 === 0 || counted % 256 === 0 || [1_000, 1_024].some(isJustUnder));
 }
