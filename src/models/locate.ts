@@ -68,11 +68,6 @@ export function keyVariablesSentTo(name: string, value: string): string[] {
   return isOwnAddress(owner, url) ? [] : [...owner.keyVariables];
 }
 
-/** Whether some provider's address variable leads here. */
-export function isMovedTo(url: URL, env: Environment): boolean {
-  return PROVIDERS.some((provider) => movedAddressOf(provider, env) && originOf(provider, env) === url.origin);
-}
-
 export function split(spec: string): { provider?: Provider; model: string } {
   const slash = spec.indexOf("/");
   const provider = slash > 0 ? providerNamed(spec.slice(0, slash)) : undefined;

@@ -4,7 +4,7 @@ import { anthropic, openaiCompatible, openaiEmbedder, openaiResponses } from "..
 import { knownLimits } from "./limits.ts";
 import { ask, fails, KEY, refuses, says, serve, signal } from "./provider.test-kit.ts";
 import { PROVIDERS } from "./providers.ts";
-import { checkSharedSettings, keyVariablesSentTo, listModels, modelFrom, resolveModel } from "./resolve.ts";
+import { checkSharedSettings, keyProofOf, keyVariablesSentTo, listModels, modelFrom, resolveModel } from "./resolve.ts";
 
 // Nothing here is sent anywhere but to loopback: making a model sends nothing.
 
@@ -191,10 +191,17 @@ describe("a key", () => {
     ["https://llm.example", { apiKey: KEY }, []],
     ["https://llm.example", { apiKey: KEY, baseURL: "https://other.example" }, []],
     ["https://llm.example", { apiKey: KEY, baseURL: "https://llm.example" }, [KEY]],
-    ["http://127.0.0.1:9", {}, ["key-of-my-server"]],
+    ["http://127.0.0.1:9", {}, []],
     [DEEPSEEK, { apiKey: KEY }, ["key-of-deepseek"]],
   ])("goes to a journal's address %s only if it is meant for it: %j", (address, settings, sent) => {
     expect(modelFrom({ id: "deepseek/m", address }, settings, KEYS).secrets()).toEqual(sent);
+  });
+
+  test("for given addresses follows a thread only to the address that had it", () => {
+    const model = resolveModel("m", { baseURL: "https://llm.example/v1" }, KEYS);
+    const info = { id: model.id, address: model.address, keyProof: keyProofOf(model, KEYS) };
+    expect(modelFrom(info, {}, KEYS).secrets()).toEqual(["key-of-my-server"]);
+    expect(modelFrom({ ...info, address: "https://other.example/v1" }, {}, KEYS).secrets()).toEqual([]);
   });
 
   test("for given addresses never goes to one that a variable named, when its thread goes on", () => {

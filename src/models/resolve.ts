@@ -1,11 +1,12 @@
+import { createHmac } from "node:crypto";
 import { type Embedder, type Model, type ModelInfo, UsageError } from "../core/index.ts";
 import { messagesAccess, messagesModel } from "./anthropic/model.ts";
 import { openaiEmbedder } from "./embedder.ts";
-import { apiNamedBy, isLoopback, isSecretName, parseBaseURL, urlUnder } from "./http/address.ts";
+import { apiNamedBy, isSecretName, parseBaseURL, urlUnder } from "./http/address.ts";
 import { Endpoint } from "./http/endpoint.ts";
 import { fetchListing } from "./listing.ts";
 import { localModel } from "./local/index.ts";
-import { type Environment, GIVEN_ADDRESS_KEY, isMovedTo, locate, split, unknownProvider } from "./locate.ts";
+import { type Environment, GIVEN_ADDRESS_KEY, locate, split, unknownProvider } from "./locate.ts";
 import { chatModel } from "./openai/model.ts";
 import { CUSTOM, providerNamed, usualApi } from "./providers.ts";
 import { responsesModel } from "./responses/model.ts";
@@ -29,7 +30,11 @@ export function resolveModel(spec: string, settings: ModelSettings = {}, env: En
  * The model that a journal names, at the address that it had. The journal may be someone else's, so only keys that
  * are known to be meant for that address go there. Credentials in `settings` count only with that `baseURL`.
  */
-export function modelFrom(info: ModelInfo, settings: ModelSettings = {}, env: Environment = process.env): Model {
+export function modelFrom(
+  info: ModelInfo & { readonly keyProof?: string },
+  settings: ModelSettings = {},
+  env: Environment = process.env,
+): Model {
   const { id, address } = info;
   const { temperature, thinking, timeouts, threads } = settings;
   const { contextWindow = info.contextWindow, maxOutputTokens = info.maxOutputTokens } = settings;
@@ -42,11 +47,21 @@ export function modelFrom(info: ModelInfo, settings: ModelSettings = {}, env: En
   }
   const url = parseBaseURL(address);
   const isGivenAgain = settings.baseURL !== undefined && parseBaseURL(settings.baseURL).origin === url.origin;
-  // An address that a variable names had that provider's key or none.
-  const wasGiven = isGivenAgain || (isLoopback(url) && !isMovedTo(url, env));
+  const key = env[GIVEN_ADDRESS_KEY]?.trim();
+  const wasGiven = isGivenAgain || (key && info.keyProof === proofOf(key, address));
   const keys = wasGiven ? env : { ...env, [GIVEN_ADDRESS_KEY]: undefined };
   const connection = isGivenAgain ? settings : { timeouts };
   return resolveModel(id, { ...connection, ...tuning, startsInReasoning, readsControlTokens, baseURL: address }, keys);
+}
+
+/** Marks a model that is sent GLASSLOOP_API_KEY. Only the key's holder can make the mark, and it fits one address. */
+export function keyProofOf(model: Model, env: Environment = process.env): string | undefined {
+  const key = env[GIVEN_ADDRESS_KEY]?.trim();
+  return key && model.address && model.secrets?.().includes(key) ? proofOf(key, model.address) : undefined;
+}
+
+function proofOf(key: string, address: string): string {
+  return createHmac("sha256", key).update(address).digest("hex").slice(0, 8);
 }
 
 /** Refuses settings that cannot serve all of these models, since a key in them would go to every one's provider. */

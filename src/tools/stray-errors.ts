@@ -2,14 +2,16 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import type { ToolContext } from "../core/index.ts";
 
 /** An error that a tool's code left behind: a promise that nobody awaited, or a throw in its timer or listener. */
-export interface StrayError extends Pick<ToolContext, "runId" | "threadId" | "callId"> {
-  readonly tool: string;
+export interface StrayError extends Pick<ToolContext, "runId" | "threadId"> {
+  /** Unset, like `tool`, for a hook or a listener. */
+  readonly callId?: string;
+  readonly tool?: string;
   readonly error: unknown;
 }
 
 interface Call extends Omit<StrayError, "error"> {
   /** Puts the error in the run's journal, if that is still open. */
-  readonly warn: (error: unknown) => void;
+  readonly warn?: (error: unknown) => void;
 }
 
 interface Watch {
@@ -56,7 +58,7 @@ function startWatching(): Watch {
     const { warn, ...which } = call;
     // What the listeners start is not the tool's.
     calls.exit(() => {
-      warn(error);
+      warn?.(error);
       for (const report of reports) report({ ...which, error });
     });
     return true;
