@@ -5,6 +5,12 @@ import { BUSY_MS, explain, isBusy, lockedOut } from "./errors.ts";
 
 export type SqlValue = string | number | Uint8Array | null;
 
+/** Rebuilding holds up every writer, so a larger file is rebuilt only when a whole user is deleted. */
+const LARGEST_REBUILT_BYTES = 128 * 1024 * 1024;
+/** Rebuilds take a fiftieth of the time at most, once they have used up a head start. */
+const REBUILD_REST = 50;
+const REBUILD_HEAD_START_MS = 10_000;
+
 /** A connection that prepares each statement once and throws only `StoreError`. */
 export class Database {
   /** With links resolved, so that every process has the same name for the file. */
@@ -12,6 +18,8 @@ export class Database {
   readonly #connection: DatabaseSyncInstance;
   readonly #statements = new Map<string, StatementSyncInstance>();
   #isOurs = false;
+  #restedAt = 0;
+  #rebuild?: NodeJS.Timeout;
 
   /** `location` is the path with SQLite's own parameters, where it needs any. */
   constructor(path: string, location: string | URL = path) {
@@ -89,8 +97,32 @@ export class Database {
     this.scrub();
   }
 
+  /** For frequent deletions: empties the log now, and rebuilds the file now or, after many, within moments. */
+  rewriteSoon(): void {
+    this.scrub();
+    if (this.#deletions() === 0) return;
+    const waitMs = this.#restedAt - Date.now() - REBUILD_HEAD_START_MS;
+    if (waitMs <= 0) this.#rewriteIfSmall();
+    else this.#rebuild ??= setTimeout(() => this.#rewriteIfSmall(), waitMs).unref();
+  }
+
+  #rewriteIfSmall(): void {
+    clearTimeout(this.#rebuild);
+    this.#rebuild = undefined;
+    const startedAt = Date.now();
+    try {
+      const size =
+        "SELECT (page_count - freelist_count) * page_size AS bytes FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
+      if ((this.get<{ bytes: number }>(size)?.bytes ?? 0) <= LARGEST_REBUILT_BYTES) this.rewrite();
+    } catch {
+      // A full disk must not fail the deletion that frees it. The note stays, so the next one tries again.
+    }
+    this.#restedAt = Math.max(this.#restedAt, startedAt) + (Date.now() - startedAt) * REBUILD_REST;
+  }
+
   close(): void {
     if (!this.isOpen) return;
+    if (this.#rebuild) this.#rewriteIfSmall();
     try {
       // The driver really closes only when its statements are collected. Until then a copy of the file would lack the log.
       if (this.#isOurs) this.exec("PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)");

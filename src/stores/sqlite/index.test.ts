@@ -178,7 +178,7 @@ test("a write too large for the space left fails alone", async () => {
   db.close();
 });
 
-test("a deleted user's text is in neither the file nor its log, though rows have moved between pages", async () => {
+test("a deleted thread's or user's text is in neither the file nor its log, though rows have moved between pages", async () => {
   const path = newPath();
   const store = closing(sqliteStore(path));
   const users = Array.from({ length: 20 }, (_, n) => `<user ${n}>`);
@@ -196,7 +196,12 @@ test("a deleted user's text is in neither the file nor its log, though rows have
     }),
   );
   for (const [index, user] of users.entries()) {
-    await store.deleteUser(user);
+    if (index >= 15) await store.deleteUser(user);
+    else {
+      const other = sqliteStore(path);
+      await Promise.all((await other.listRuns({ userId: user })).map(({ threadId }) => other.deleteThread(threadId)));
+      await other.close();
+    }
     const bytes = readFileSync(path, "latin1") + readFileSync(`${path}-wal`, "latin1");
     expect(users.filter((each) => bytes.includes(each))).toEqual(users.slice(index + 1));
   }

@@ -51,7 +51,7 @@ export function sqliteStore(path: string, options: OpenOptions = {}): Store {
     },
     async deleteThread(threadId) {
       await commits.submit(() => deleteThread(db, keyOf(threadId)));
-      db.scrub();
+      db.rewriteSoon();
     },
     async deleteUser(userId) {
       await commits.submit(() => {
