@@ -1,7 +1,8 @@
-import { type Embedder, type Memory, sliceText, UsageError } from "../core/index.ts";
+import { type Embedder, type Memory, messageOf, sliceText, UsageError } from "../core/index.ts";
 import { Embedding } from "./embedding.ts";
 import { checkedKind, checkedLimit, checkedName, entryOf, isName, storable, topicKey } from "./entries.ts";
 import { forgetMemory, forgetThreads } from "./forgetting.ts";
+import { upgradeExchanges } from "./old-exchanges.ts";
 import { findOwner, listMemories, listSource, listUsers } from "./rows.ts";
 import { searchMemories } from "./search.ts";
 import type { MemoryDatabase } from "./sql.ts";
@@ -27,6 +28,7 @@ export function memoryOn(database: MemoryDatabase, { embedder, onWarning = emitW
   const isEmpty = async (userId: string): Promise<boolean> =>
     !(await database.read(() => findOwner(user(userId))))?.memories;
   let closed = false;
+  let upgraded: Promise<void> | undefined;
   return {
     async add(userId, memories, { replaceSource, keepEarlier = false, onProgress } = {}) {
       const now = Date.now();
@@ -111,6 +113,12 @@ export function memoryOn(database: MemoryDatabase, { embedder, onWarning = emitW
     async deleteUser(userId) {
       await database.write(() => deleteOwner(user(userId)));
       database.purge?.();
+    },
+    upgrade(redact) {
+      upgraded ??= upgradeExchanges(database, redact).catch((error) => {
+        onWarning(`Exchanges from an earlier release could not be brought up to date: ${messageOf(error)}`);
+      });
+      return upgraded;
     },
     salvage: database.salvage,
     get closed() {

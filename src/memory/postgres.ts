@@ -1,6 +1,7 @@
 import type { Memory } from "../core/index.ts";
 import { lazily, migrate, Pool, type Query } from "../stores/postgres/database.ts";
 import { type MemoryOptions, memoryOn } from "./memory.ts";
+import { NOTE_OLD_EXCHANGES } from "./old-exchanges.ts";
 import { postgresSketches } from "./sketches/postgres.ts";
 import { type Dialect, type Script, sql } from "./sql.ts";
 
@@ -36,7 +37,8 @@ const MIGRATIONS = [
   CREATE TABLE glassloop_memory_origins (
     seq bigint REFERENCES glassloop_memories ON DELETE CASCADE, origin text, owner bigint NOT NULL,
     PRIMARY KEY (seq, origin));
-  CREATE INDEX glassloop_memory_by_origin ON glassloop_memory_origins (owner, origin);`,
+  CREATE INDEX glassloop_memory_by_origin ON glassloop_memory_origins (owner, origin);
+  ${NOTE_OLD_EXCHANGES}`,
 ];
 
 /** `pg` gives these as text. None comes near 2 ** 53. */
@@ -47,6 +49,11 @@ const dialect: Dialect = {
   vector: (json) => sql`CAST(${json} AS halfvec)`,
   json: (vector) => sql`CAST(${vector} AS text)`,
   cosineDistance: (left, right) => sql`(${left} <=> ${right})`,
+  journal: {
+    threads: sql`glassloop_threads`,
+    exists: sql`SELECT WHERE to_regclass('glassloop_threads') IS NOT NULL`,
+    threadsEver: sql`pg_sequence_last_value(CAST(pg_get_serial_sequence('glassloop_threads', 'id') AS regclass))`,
+  },
   sketches: postgresSketches,
 };
 

@@ -51,6 +51,8 @@ export interface Dialect {
   /** The reverse of `vector`. */
   json(vector: Sql): Sql;
   cosineDistance(left: Sql, right: Sql): Sql;
+  /** A journal in the same database: its table of threads, a row if that exists, and how many it has ever had. */
+  readonly journal: { readonly threads: Sql; readonly exists: Sql; readonly threadsEver: Sql };
   readonly sketches: Sketches;
 }
 
@@ -59,9 +61,9 @@ export interface MemoryDatabase {
   read<Result>(script: () => Script<Result>): Promise<Result>;
   write<Result>(script: () => Script<Result>): Promise<Result>;
   readonly salvage?: Memory["salvage"];
-  /** Called after a deletion, to remove what the database's log still holds of it. */
+  /** Called after a deletion, to remove what the database's log and pages still hold of it. */
   scrub?(): void;
-  /** The same for a user's deletion, but sure to leave no stray copy, and slow. */
+  /** The same for a user's deletion, but at once, however long it takes. */
   purge?(): void;
   close(): Promise<void>;
 }

@@ -4,6 +4,7 @@ import type { Database } from "../stores/sqlite/database.ts";
 import { unlessDamaged } from "../stores/sqlite/errors.ts";
 import { type OpenOptions, openDatabase } from "../stores/sqlite/open.ts";
 import { type MemoryOptions, memoryOn } from "./memory.ts";
+import { NOTE_OLD_EXCHANGES } from "./old-exchanges.ts";
 import { cosineDistance, packVector, unpackVector } from "./packed-vectors.ts";
 import { type MemoryRow, memoryOf } from "./rows.ts";
 import { sqliteSketches } from "./sketches/sqlite.ts";
@@ -41,7 +42,8 @@ const MIGRATIONS = [
   CREATE TABLE glassloop_memory_origins (
     seq INTEGER REFERENCES glassloop_memories ON DELETE CASCADE, origin TEXT, owner INTEGER NOT NULL,
     PRIMARY KEY (seq, origin)) WITHOUT ROWID;
-  CREATE INDEX glassloop_memory_by_origin ON glassloop_memory_origins (owner, origin);`,
+  CREATE INDEX glassloop_memory_by_origin ON glassloop_memory_origins (owner, origin);
+  ${NOTE_OLD_EXCHANGES}`,
 ];
 
 const dialect: Dialect = {
@@ -49,6 +51,11 @@ const dialect: Dialect = {
   vector: (json) => sql`pack_vector(${json})`,
   json: (vector) => sql`unpack_vector(${vector})`,
   cosineDistance: (left, right) => sql`cosine_distance(${left}, ${right})`,
+  journal: {
+    threads: sql`threads`,
+    exists: sql`SELECT 1 FROM sqlite_schema WHERE name = 'threads'`,
+    threadsEver: sql`(SELECT seq FROM sqlite_sequence WHERE name = 'threads')`,
+  },
   sketches: sqliteSketches,
 };
 
@@ -70,7 +77,10 @@ export function sqliteMemory(path: string, options: MemoryOptions & OpenOptions 
       read: async (script) => run(script()),
       write: async (script) => db.transaction(() => run(script())),
       salvage: (onUnreadable) => salvageMemories(db, onUnreadable),
-      scrub: () => db.scrub(),
+      scrub(): void {
+        db.transaction(() => db.noteDeletion());
+        db.rewriteSoon();
+      },
       purge(): void {
         db.transaction(() => db.noteDeletion());
         db.rewrite();

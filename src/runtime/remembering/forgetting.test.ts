@@ -11,6 +11,7 @@ import { closing, tempFolder } from "../../stores/journal.test-kit.ts";
 import { memoryStore } from "../../stores/memory.ts";
 import { freshDatabase, runSql, skipPostgres } from "../../stores/postgres/server.test-kit.ts";
 import { prune } from "../../stores/prune.ts";
+import { Database } from "../../stores/sqlite/database.ts";
 import { scriptedModel } from "../../testing/index.ts";
 import { Agent } from "../agent.ts";
 
@@ -43,6 +44,12 @@ function setUp(store, memory = sqliteMemory(":memory:", { embedder: toyEmbedder(
 const DATABASES = {
   SQLite: {
     open: [sqliteStore, sqliteMemory],
+    threads: "threads",
+    exec(path, statement) {
+      const db = new Database(path);
+      db.exec(statement);
+      db.close();
+    },
     async place(isOld) {
       const path = join(tempFolder(), "journal.db");
       if (isOld) writeFileSync(path, fixture("threads-1.db.gz"));
@@ -51,6 +58,8 @@ const DATABASES = {
   },
   Postgres: {
     open: [postgresStore, postgresMemory],
+    threads: "glassloop_threads",
+    exec: runSql,
     async place(isOld) {
       const url = await freshDatabase();
       if (isOld) await runSql(url, fixture("threads-1.sql.gz").toString());
@@ -92,6 +101,25 @@ describe.for(skipPostgres ? ["SQLite"] : ["SQLite", "Postgres"])("in %s", (name)
       expect([await texts(memory), await texts(memory, "default")]).toEqual([["Likes tea"], []]);
     },
   );
+
+  test("the first run redacts what the first release saved, and removes what its deleted threads left", async () => {
+    const [openStore, openMemory] = DATABASES[name].open;
+    const place = await DATABASES[name].place(true);
+    await DATABASES[name].exec(place, `DELETE FROM ${DATABASES[name].threads} WHERE name = 'pet'`);
+    const { memory, run } = setUp(openStore(place), openMemory(place));
+    expect(await run("later", "Who is my puppy?")).not.toContain("Rexford");
+    expect((await texts(memory)).join()).toMatch(/^(?!.*Rexford).*Lisbon/s);
+    expect(await texts(memory, "default")).toContain("User: My ID number is [redacted]");
+    expect(await memory.search("default", ID_NUMBER)).toEqual([]);
+  });
+
+  test("old exchanges stay when their threads were in another journal", async () => {
+    const [openStore, openMemory] = DATABASES[name].open;
+    const place = await DATABASES[name].place(true);
+    await DATABASES[name].exec(place, "UPDATE glassloop_memories SET source = source || ' elsewhere'");
+    const { run } = setUp(openStore(place), openMemory(place));
+    expect(await run("later", "Who is my puppy?")).toContain("Rexford");
+  });
 
   test("a memory elsewhere, which the pruning process never saw, loses the thread before the user's next run", async () => {
     const [openStore] = DATABASES[name].open;
