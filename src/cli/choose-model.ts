@@ -2,8 +2,9 @@ import { type Model, type ModelError, type ModelInfo, UsageError } from "../core
 import { type PrepareOptions, prepareLocalModel } from "../models/local/setup.ts";
 import { listModels, type ModelSettings, providerKeysFound, resolveModel } from "../models/resolve.ts";
 import type { Agent } from "../runtime/agent.ts";
+import { portableSettings } from "../runtime/thread-models.ts";
 import type { AgentFlags } from "./flags.ts";
-import { isLocal, type ModelChoice, modelChoiceOf, portableSettings, settingsIn } from "./model-choice.ts";
+import { isLocal, type ModelChoice, modelChoiceOf, settingsIn } from "./model-choice.ts";
 import { notice } from "./terminal/output.ts";
 import { progressBar } from "./terminal/progress.ts";
 import { modelsOfThread, placeOf } from "./thread-model.ts";
@@ -32,7 +33,7 @@ export async function chooseModel(
   flags: AgentFlags,
   base: Agent<unknown>,
   { allowFallback, used, serving }: ChooseOptions,
-): Promise<ModelChoice & { readonly isFilesOwn: boolean }> {
+): Promise<ModelChoice> {
   const chosen = modelChoiceOf(flags, base.options);
   const { modelSettings } = chosen;
   const kept = used && modelsOfThread(used, chosen, flags);
@@ -55,10 +56,9 @@ export async function chooseModel(
       `This thread was using ${used.map(placeOf).join(", ")}, and goes on with ${models.map(placeOf).join(", ")}.`,
     );
   }
-  const isFilesOwn = base.options.model !== undefined && !(kept ?? flags.model ?? flags.baseUrl);
   // A server meets many threads, and the runtime keeps each with its model as long as the agent names none.
   const isLeftOpen = serving && (flags.model ?? base.options.model ?? modelSettings?.baseURL) === undefined;
-  return { model: isLeftOpen ? undefined : model, modelSettings, isFilesOwn };
+  return { model: isLeftOpen ? undefined : model, modelSettings };
 }
 
 /** A server that holds one model, as llama-server does, needs no `--model`. */

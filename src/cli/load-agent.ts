@@ -12,7 +12,6 @@ import { openMemory, openStore } from "./database.ts";
 import { BUILT_IN_AGENT, checkCanCarryOn, type EarlierRun, readEarlierRun, readEarlierThread } from "./earlier-run.ts";
 import { destinationsFromFile } from "./env-file.ts";
 import { type AgentFlags, limitsOf, type OutputFlags, withoutUnset } from "./flags.ts";
-import { type ModelChoice, portableSettings } from "./model-choice.ts";
 import { readOutputSchema } from "./output-schema.ts";
 import { openExport, openMcp } from "./outside.ts";
 import { reportError } from "./process.ts";
@@ -72,14 +71,11 @@ export async function loadAgent(
     const changes = await overrides(flags, base.options, earlier);
     const mcp = closedLater(await openMcp(flags.mcp));
     const used = (earlier ?? thread)?.config?.models;
-    const { isFilesOwn, ...model } = withoutModel
-      ? { isFilesOwn: true }
-      : await chooseModel(flags, base, { allowFallback, used, serving });
-    const ownTools = changingSubagents(base.options.tools, (own) => ({
-      // Left to itself it would take GLASSLOOP_MODEL, and with it this thread's data to a provider that nobody named.
-      ...((own.model ?? own.modelSettings?.baseURL) === undefined && !isFilesOwn && inherited(model, own)),
-      ...(flags.exchanges === false && { saveExchanges: false }),
-    }));
+    const model = withoutModel ? {} : await chooseModel(flags, base, { allowFallback, used, serving });
+    const ownTools =
+      flags.exchanges === false
+        ? changingSubagents(base.options.tools, () => ({ saveExchanges: false }))
+        : base.options.tools;
     const tools = mcp ? [...(ownTools ?? []), ...mcp.tools] : ownTools;
 
     // Opened last, so that a command that is refused leaves no database behind.
@@ -109,10 +105,6 @@ export async function loadAgent(
     await close().catch(() => {});
     throw error;
   }
-}
-
-function inherited({ model, modelSettings }: ModelChoice, own: ModelChoice): ModelChoice {
-  return { model, modelSettings: { ...modelSettings, ...portableSettings(own.modelSettings) } };
 }
 
 /** While its run is under way, such an error is a warning in the journal and the trace. */

@@ -2,6 +2,7 @@ import { type Model, UsageError } from "../core/index.ts";
 import { providerNamed } from "../models/providers.ts";
 import type { ModelSettings } from "../models/resolve.ts";
 import type { AgentOptions } from "../runtime/options.ts";
+import { portableSettings } from "../runtime/thread-models.ts";
 import { type AgentFlags, withoutUnset } from "./flags.ts";
 
 export type ModelChoice = Pick<AgentOptions, "model" | "modelSettings">;
@@ -25,12 +26,6 @@ export function modelChoiceOf(flags: AgentFlags, own: ModelChoice): ModelChoice 
 
 export function settingsIn({ baseUrl: baseURL, temperature, contextWindow, thinking }: AgentFlags): ModelSettings {
   return withoutUnset({ baseURL, temperature, contextWindow, thinking: thinking && thinking === "on" });
-}
-
-/** Without the address, key and price, which are one model's own and must not follow to another provider. */
-export function portableSettings(settings: ModelSettings = {}): ModelSettings {
-  const { temperature, maxOutputTokens, thinking, timeouts } = settings;
-  return withoutUnset({ temperature, maxOutputTokens, thinking, timeouts });
 }
 
 export function isLocal(spec: string | Model): boolean {

@@ -1,9 +1,10 @@
 import { type Model, type ModelInfo, UsageError } from "../core/index.ts";
 import { localStatus } from "../models/local/setup.ts";
 import { type ModelSettings, modelFrom, resolveModel } from "../models/resolve.ts";
+import { portableSettings } from "../runtime/thread-models.ts";
 import { envForAddress } from "./env-file.ts";
 import type { AgentFlags } from "./flags.ts";
-import { homeOf, isLocal, type ModelChoice, portableSettings, settingsIn, wireName } from "./model-choice.ts";
+import { homeOf, isLocal, type ModelChoice, settingsIn, wireName } from "./model-choice.ts";
 import { notice } from "./terminal/output.ts";
 
 /** A model, or the name of a local one that may have to be fetched first. */

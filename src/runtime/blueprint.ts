@@ -24,7 +24,7 @@ import { completeInstructions, DEFAULT_INSTRUCTIONS, type InstructionsContext } 
 import { checkAgentKeys } from "./known-options.ts";
 import type { AgentOptions } from "./options.ts";
 import { memoryTools } from "./remembering/index.ts";
-import { threadModels } from "./thread-models.ts";
+import { portableSettings, threadModels } from "./thread-models.ts";
 import { type Toolbox, toolboxOf } from "./toolbox.ts";
 
 const OUTPUT_RETRIES = 2;
@@ -86,7 +86,7 @@ export class Blueprint {
   }
 
   get models(): readonly Model[] {
-    const { model = process.env.GLASSLOOP_MODEL || "local" } = this.options;
+    const { model = environmentsModel() } = this.options;
     this.#models ??= [model].flat().map((each) => this.#resolve(each));
     return this.#models;
   }
@@ -108,17 +108,23 @@ export class Blueprint {
   /** This agent as it works on a thread, which keeps its models until someone names others. */
   on({ config }: ThreadState): Blueprint {
     const kept = config && threadModels(this, config.models);
-    return kept ? this.#variant(JSON.stringify(config.models), kept) : this;
+    return kept ? this.#variant(JSON.stringify(config.models), () => ({ model: kept() })) : this;
   }
 
   /** This agent as a sub-agent. If it names no model, its task goes no further than its parent's models. */
   under(parent: Blueprint): Blueprint {
     const { model, modelSettings } = this.options;
-    return model === undefined && !modelSettings?.baseURL ? this.#variant(parent.models, () => parent.models) : this;
+    if (model !== undefined || modelSettings?.baseURL) return this;
+    if (!modelSettings) return this.#variant(parent.models, () => ({ model: parent.models }));
+    // Names are resolved again, so that the sub-agent's own temperature and the like apply.
+    return this.#variant(parent.models, () => ({
+      model: parent.options.model ?? environmentsModel(),
+      modelSettings: { ...parent.options.modelSettings, ...portableSettings(modelSettings) },
+    }));
   }
 
-  #variant(key: string | readonly Model[], models: () => readonly Model[]): Blueprint {
-    const variant = this.#variants.get(key) ?? new Blueprint({ ...this.options, model: models() }, this.origin);
+  #variant(key: string | readonly Model[], changes: () => AgentOptions<unknown>): Blueprint {
+    const variant = this.#variants.get(key) ?? new Blueprint({ ...this.options, ...changes() }, this.origin);
     if (this.#variants.size >= VARIANTS_KEPT) this.#variants.clear();
     this.#variants.set(key, variant);
     return variant;
@@ -167,6 +173,10 @@ export class Blueprint {
     if (typeof model?.stream === "function") return model;
     throw new UsageError('A model is a "provider/name" string, or an object such as openaiCompatible() gives.');
   }
+}
+
+function environmentsModel(): string {
+  return process.env.GLASSLOOP_MODEL || "local";
 }
 
 function infoOf(model: Model): ModelInfo {

@@ -21,8 +21,8 @@ import { isBusy } from "./inbox.ts";
 import { checkIds, newId, partsOf, policyOf, screenParts, storable } from "./input.ts";
 import { type Journal, withJournal } from "./journal.ts";
 import type { DriveOptions, Input, ResumeOptions, RunOptions } from "./options.ts";
-import { requireOwnAgent, requireOwnThread, requireUser } from "./ownership.ts";
-import { rememberExchange } from "./remembering/index.ts";
+import { requireOwnAgent, requireOwnProvider, requireOwnThread, requireUser } from "./ownership.ts";
+import { rememberExchange, withoutPlaceholders } from "./remembering/index.ts";
 import { Secrets } from "./secrets.ts";
 import type { Session } from "./session.ts";
 import { unstoredEnding } from "./unstored.ts";
@@ -55,6 +55,7 @@ export async function startRun<Result>(
       throw new UsageError(`The run ${previous.runId} on this thread has not ended yet.`, "conflict");
     }
     const agent = given.on(journal.state);
+    if (previous) await requireOwnProvider(agent, journal.state, options);
     const context = storable(agent, options.context, "`context`") as Json | undefined;
     await agent.requirePrices(limits);
     const session = openSession(agent, store, journal, options.pause);
@@ -98,6 +99,11 @@ function driveAgain(
     const decisions = await checkedDecisions(agent, run, options);
     if (isOver(run)) return resultOf(run);
     requireOwnAgent(agent, run, options);
+    // Whoever made a fork with another model chose its provider.
+    const wasMoved = journal.claim.events.some(
+      (event) => event.type === "run.forked" && event.runId === runId && event.model,
+    );
+    if (!wasMoved) await requireOwnProvider(agent, journal.state, options);
     await agent.requirePrices({ ...run.limits, ...limits });
     const session = openSession(agent, store, journal, options.pause);
     await session.secrets.open();
@@ -129,7 +135,9 @@ function carryOn({ agent, store, journal, pause }: Session): Promise<unknown> {
 }
 
 export async function driveToResult(session: Session, { signal }: DriveOptions): Promise<RunResult<unknown>> {
-  const { agent, store, journal } = session;
+  const { agent, store, journal, redactor } = session;
+  const { memory, saveExchanges } = agent.options;
+  if (memory) await memory.upgrade?.((text) => withoutPlaceholders(redactor.erase([text]).join("")));
   try {
     await drive(session, signal);
   } catch (error) {
@@ -140,10 +148,9 @@ export async function driveToResult(session: Session, { signal }: DriveOptions):
   const { run } = journal.thread;
   const result = resultOf(run);
   if (result.status === "cancelled") await cancelChildren(store, run);
-  const { memory, saveExchanges } = agent.options;
   // A fork is an experiment, and may rest on an edited observation.
   if (!memory || saveExchanges === false || result.status !== "completed" || journal.thread.forked) return result;
-  return rememberExchange(memory, journal.thread, { store, redactor: session.redactor }).then(
+  return rememberExchange(memory, journal.thread, { store, redactor }).then(
     () => result,
     (error) => {
       const message = agent.redactor.scrub(`This exchange was not remembered: ${messageOf(error)}`);

@@ -78,7 +78,7 @@ export interface DriveOptions {
 }
 
 export interface HandOverOptions {
-  /** Takes over a thread that belongs to an agent of another name, with all that it holds. */
+  /** Takes over a thread that belongs to another agent, or to no user, with all that it holds. */
   readonly handOver?: boolean;
 }
 

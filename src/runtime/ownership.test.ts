@@ -32,6 +32,15 @@ describe("a thread belongs to one user", () => {
     await expect(agent.run("again", { threadId, userId })).rejects.toMatchObject({ code: "conflict" });
     expect(model.requests).toHaveLength(1);
   });
+
+  test("and one that has none is the default user's, or theirs to whom it is handed", async () => {
+    const { agent } = scripted(() => "Hello.");
+    for (const threadId of ["a", "b"]) await agent.run("hi", { threadId });
+    await expect(agent.run("again", { threadId: "a", userId: "bob" })).rejects.toThrow(/no userId.*handOver/);
+    await agent.run("again", { threadId: "a", userId: "bob", handOver: true });
+    await agent.run("again", { threadId: "b", userId: "default" });
+    await expect(agent.run("mine", { threadId: "a", userId: "eve", handOver: true })).rejects.toThrow(/another user/);
+  });
 });
 
 describe("a thread belongs to one agent", () => {
@@ -46,6 +55,26 @@ describe("a thread belongs to one agent", () => {
     expect(model.requests).toEqual([]);
     expect((await shop.run("hi", { threadId, handOver: true })).status).toBe("completed");
     await expect(hr.run("hi", { threadId })).rejects.toThrow(/belongs to the agent shop/);
+  });
+
+  test.for([undefined, "shop"])("an unnamed one's is kept from the provider of another, named %s", async (name) => {
+    const [own, other] = ["a/hr", "b/shop"].map((id) => scriptedModel(() => call("pay"), { id }));
+    const hr = new Agent({ model: own, instructions: "Do HR.", tools: [spy("pay", "write")] });
+    const shop = new Agent({
+      name,
+      model: other,
+      instructions: "Sell.",
+      store: hr.store,
+      tools: [spy("pay", "write")],
+    });
+    const { runId, threadId } = await hr.run("payroll");
+    await expect(shop.run("hi", { threadId })).rejects.toThrow(/another agent, on another provider/);
+    await expect(shop.resume(runId)).rejects.toThrow(/handOver/);
+    await expect(shop.resume((await fork(shop, runId, { step: 1 })).runId)).rejects.toThrow(/handOver/);
+    expect(other.requests).toEqual([]);
+    await shop.resume((await fork(shop, runId, { step: 1, model: "b/shop" })).runId);
+    await hr.with({ model: other }).run("the same agent, moved", { threadId });
+    expect(other.requests).toHaveLength(2);
   });
 
   test("a server takes up a run only if it was queued", async () => {
@@ -128,6 +157,21 @@ describe("a thread keeps its model and address", () => {
     const { threadId } = await scripted(["Read."], { store: plain.store }).agent.run("payroll");
     await expect(plain.run("more", { threadId })).rejects.toThrow(/This thread uses scripted\/model/);
     expect(hosted.requests).toEqual([]);
+  });
+
+  test("a sub-agent follows its parent's thread, not the environment, and keeps its own temperature", async () => {
+    const { hosted } = await endpoints();
+    const own = await scriptedEndpoint(({ messages, tools }) =>
+      tools && messages.at(-1).role === "user" ? { tool: "helper", input: { task: "payroll" } } : "Read.",
+    );
+    onTestFinished(own.close);
+    const tools = [new Agent({ name: "helper", modelSettings: { temperature: 0.25 } }).asTool()];
+    const first = new Agent({ model: "private", modelSettings: { baseURL: own.baseURL }, tools });
+    const { threadId } = await first.run("go");
+    expect(own.requests.map(({ temperature }) => temperature === 0.25)).toEqual([false, true, false]);
+    const plain = new Agent({ store: first.store, tools });
+    await plain.resume((await plain.enqueue("again", { threadId })).runId);
+    expect([own.requests.length, hosted.requests]).toEqual([6, []]);
   });
 
   test("a sub-agent that names no model uses its parent's", async () => {

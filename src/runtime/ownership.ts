@@ -1,5 +1,6 @@
 import {
   type AgentConfig,
+  DEFAULT_USER,
   foldAll,
   type JournalEvent,
   READ_RESULT_TOOL,
@@ -7,15 +8,19 @@ import {
   type RunSummary,
   type Store,
   sameJson,
+  type ThreadState,
   UsageError,
 } from "../core/index.ts";
-import { UNNAMED } from "./agent-id.ts";
+import { idOf, UNNAMED } from "./agent-id.ts";
 import type { Blueprint } from "./blueprint.ts";
 import { isDelegating } from "./delegation.ts";
 import type { HandOverOptions, StartOptions } from "./options.ts";
+import { hasNewProvider, isSameProvider } from "./thread-models.ts";
 
 /** Tools that the runtime adds, and which therefore say nothing about whose agent it is. */
 const COMMON_TOOLS: readonly string[] = [READ_RESULT_TOOL, "remember", "recall", "forget"];
+
+const HAND_OVER = "pass handOver: true (--hand-over on the command line)";
 
 /** Runs that name no user would all share one memory. */
 export function requireUser(agent: Blueprint, userId: string | undefined): void {
@@ -34,32 +39,52 @@ export function requireOwnThread(agent: Blueprint, previous: RunState, options: 
   if (previous.userId !== undefined && previous.userId !== options.userId) {
     throw refuse(options.userId === undefined ? "belongs to a user. Pass their userId." : "belongs to another user.");
   }
+  // What was stored with no user is the default user's.
+  if (previous.userId === undefined && (options.userId ?? DEFAULT_USER) !== DEFAULT_USER && options.handOver !== true) {
+    throw refuse(`was begun with no userId, and may be anyone's. To give it to this user, ${HAND_OVER}.`);
+  }
   requireOwnAgent(agent, previous, options);
 }
 
 /** An unnamed agent's threads stay open to it when it is given a name. */
 export function requireOwnAgent(agent: Blueprint, run: RunState, { handOver }: HandOverOptions): void {
   if (run.agent === agent.name || run.agent === UNNAMED || handOver === true) return;
-  const advice = `To give ${agent.name} all that it holds, run or resume it with handOver: true (--hand-over on the command line).`;
+  const advice = `To give ${agent.name} all that it holds, ${HAND_OVER}.`;
   throw new UsageError(`The thread ${run.threadId} belongs to the agent ${run.agent}. ${advice}`, "conflict");
 }
 
-/**
- * Whether a run is this agent's. A name settles it. An unnamed agent is the same if nothing about it has changed,
- * or if the same module makes it and it has changed no more than a deploy changes an agent.
- */
+/** No name guards an unnamed agent's thread, so another agent is refused at least when it would bring a new provider. */
+export async function requireOwnProvider(
+  agent: Blueprint,
+  thread: ThreadState,
+  { handOver }: HandOverOptions,
+): Promise<void> {
+  const { run, config } = thread;
+  if (run?.agent !== UNNAMED || handOver === true || !config || !hasNewProvider(config.models, agent.models)) return;
+  if (await isSameUnnamed(agent, thread)) return;
+  const problem = `The thread ${run.threadId} was begun by another agent, on another provider.`;
+  throw new UsageError(`${problem} To send it to ${agent.models[0]?.id}, ${HAND_OVER}.`, "conflict");
+}
+
+/** Whether a run is this agent's. A name settles it. */
 export async function ownsRun(agent: Blueprint, store: Store, summary: RunSummary): Promise<boolean> {
   if (summary.agent !== agent.name) return false;
-  if (agent.name !== UNNAMED) return true;
-  const { config: then, run } = foldAll(await store.readThread(summary.threadId));
+  return agent.name !== UNNAMED || isSameUnnamed(agent, foldAll(await store.readThread(summary.threadId)));
+}
+
+/**
+ * An unnamed agent is the same if nothing about it has changed, or if the same module makes it and it has changed
+ * no more than a deploy changes an agent.
+ */
+async function isSameUnnamed(agent: Blueprint, { config: then, run }: ThreadState): Promise<boolean> {
   if (!then || !run) return false;
-  const sameModule = (summary.agentId ?? agent.id) === agent.id;
+  const sameModule = run.agentId === undefined || run.agentId === (agent.options.id ?? idOf(agent.origin));
   const now = await agent.configFor({ userId: run.userId, context: run.context }).catch(() => undefined);
   if (!now) return sameModule;
   const [had, has] = [ownTools(then), ownTools(now)];
   const sameWords = then.instructions === now.instructions;
   const sameModels = then.models.some((old) =>
-    now.models.some(({ id, address }) => id === old.id && (old.address ?? address) === address),
+    now.models.some((model) => isSameProvider(old, model) && (!old.address || old.id === model.id)),
   );
   if (!sameModule) return sameWords && sameModels && sameJson(had, has);
   const sharesTools = had.length === 0 || has.length === 0 || had.some((name) => has.includes(name));

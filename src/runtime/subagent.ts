@@ -58,13 +58,13 @@ export function subagentTool(agent: Blueprint, options: AsToolOptions): Tool {
 /** The child has a thread of its own in the parent's store, named like its run. */
 function runChild(own: Blueprint, delegation: Delegation): Promise<RunningThread> {
   const { parent, call, runId, signal } = delegation;
-  const agent = own.under(parent.agent);
   const { threadId, runId: parentRunId } = parent.journal.thread.run;
   const relay = (event: RunEvent): void =>
     parent.journal.broadcast({ type: "subagent.relayed", threadId, runId: parentRunId, callId: call.call.id, event });
   // Whoever holds the parent's thread holds its children's.
-  const claiming = { takeOver: true, listeners: [relay, agent.options.onEvent] };
+  const claiming = { takeOver: true, listeners: [relay, own.options.onEvent] };
   return withJournal(parent.store, runId, claiming, async (journal) => {
+    const agent = own.under(parent.agent).on(journal.state);
     const redactor = joinRedactors(parent.redactor, agent.redactor);
     const session = {
       ...openSession(agent, parent.store, journal, parent.pause),

@@ -1,5 +1,5 @@
 import { type Model, type ModelInfo, messageOf, UsageError } from "../core/index.ts";
-import { modelFrom } from "../models/resolve.ts";
+import { type ModelSettings, modelFrom } from "../models/resolve.ts";
 import type { Blueprint } from "./blueprint.ts";
 
 /**
@@ -30,6 +30,28 @@ export function threadModels(agent: Blueprint, used: readonly ModelInfo[]): (() 
       : undefined,
   );
   return moved.some(Boolean) ? () => own.map((model, at) => (moved[at] ? again(moved[at]) : model)) : undefined;
+}
+
+/** Without the address, key and price, which are one model's own and must not follow to another provider. */
+export function portableSettings({
+  temperature,
+  maxOutputTokens,
+  thinking,
+  timeouts,
+}: ModelSettings = {}): ModelSettings {
+  const portable = Object.entries({ temperature, maxOutputTokens, thinking, timeouts });
+  return Object.fromEntries(portable.filter(([, value]) => value !== undefined));
+}
+
+/** Whether two models are in the same hands. The first release journalled no address, and some models have none. */
+export function isSameProvider(used: ModelInfo, now: ModelInfo): boolean {
+  if (used.address !== undefined) return used.address === now.address;
+  return used.id === now.id || (now.ownAddress === true && used.id.split("/")[0] === now.id.split("/")[0]);
+}
+
+/** Whether these models would show a thread to a provider that has not had it. A model in this process is nobody's. */
+export function hasNewProvider(used: readonly ModelInfo[], now: readonly ModelInfo[]): boolean {
+  return now.some((model) => !model.id.startsWith("local/") && !used.some((each) => isSameProvider(each, model)));
 }
 
 /** The environment's model may lack its key, which is nothing to a thread that does not use it. */

@@ -1,5 +1,6 @@
 import type { AnyAgent } from "../cluster/dispatcher.ts";
-import type { ModelInfo, RunSummary } from "../core/index.ts";
+import type { RunSummary } from "../core/index.ts";
+import { hasNewProvider } from "../runtime/thread-models.ts";
 import { HttpError } from "./errors.ts";
 
 /** Carrying on another agent's thread would show it to this one's provider. */
@@ -15,9 +16,7 @@ export async function requireOwnProvider(agent: AnyAgent, run: RunSummary): Prom
   if ((model ?? modelSettings?.baseURL) === undefined || (await agent.serves(run))) return;
   const events = await agent.store.readThread(run.threadId);
   const used = events.findLast((event) => event.type === "agent.configured")?.config.models ?? [];
-  const isUsed = ({ id, address }: ModelInfo): boolean =>
-    used.some((each) => (each.address === undefined ? each.id === id : each.address === address));
-  if (agent.models.every(isUsed)) return;
+  if (!hasNewProvider(used, agent.models)) return;
   const advice = "Carry it on where it began, or fork it with a `model`.";
   throw new HttpError("conflict", `The thread ${run.threadId} began elsewhere, with another provider. ${advice}`);
 }

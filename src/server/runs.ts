@@ -63,8 +63,10 @@ export class Runs {
         const previous = await this.#previousRun(caller, task.threadId);
         const userId = named ?? previous?.userId ?? caller.userId;
         const context = given ?? (await this.#context?.({ role: caller.role, userId: callerIdOf(userId) }));
+        // Only an operator reaches a thread that has no user, and may take it for their own.
+        const handOver = previous && previous.userId === undefined && named === undefined;
         try {
-          return await this.#agent.enqueue(input, { ...options, runId, userId, context, traceparent });
+          return await this.#agent.enqueue(input, { ...options, runId, userId, context, traceparent, handOver });
         } catch (error) {
           // A driver holds the thread for a moment after its run has ended.
           if (!isBusy(error) || waitedMs >= BUSY_PATIENCE_MS) throw error;

@@ -151,7 +151,7 @@ test.each([
 
 test("an agent's address and key stay with its own provider", () => {
   const modelSettings = { apiKey: "secret", baseURL: "http://127.0.0.1:1/v1", temperature: 0.5 };
-  const agent = new Agent({ model: "deepseek/deepseek-chat", modelSettings });
-  expect(overridden(agent, { model: "deepseek/deepseek-reasoner" }).options.modelSettings).toEqual(modelSettings);
+  const agent = new Agent({ model: "deepseek/deepseek-flash", modelSettings });
+  expect(overridden(agent, { model: "deepseek/another" }).options.modelSettings).toEqual(modelSettings);
   expect(overridden(agent, { model: "openai/gpt-4o" }).options.modelSettings).toEqual({ temperature: 0.5 });
 });

@@ -2,6 +2,7 @@ import type { EventData, JournalEvent, Model } from "../../core/index.ts";
 import { providerNamed } from "../../models/providers.ts";
 import type { Agent } from "../../runtime/agent.ts";
 import type { AgentOptions } from "../../runtime/options.ts";
+import { portableSettings } from "../../runtime/thread-models.ts";
 import { ofType } from "../history.ts";
 
 export type Overrides = Pick<EventData["run.forked"], "model" | "instructions">;
@@ -40,8 +41,7 @@ function modelNamed(name: string, { model = process.env.GLASSLOOP_MODEL, modelSe
   if (made) return { model: made };
   const home = homeOf(name);
   if (!home || own.some((each) => typeof each === "string" && homeOf(each) === home)) return { model: name };
-  const { temperature, maxOutputTokens, thinking, timeouts } = modelSettings ?? {};
-  return { model: name, modelSettings: { temperature, maxOutputTokens, thinking, timeouts } };
+  return { model: name, modelSettings: portableSettings(modelSettings) };
 }
 
 function homeOf(name: string): string | undefined {

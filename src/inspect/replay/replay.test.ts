@@ -33,7 +33,7 @@ describe("an unchanged agent passes", () => {
     const { model, tools, against } = await recorded();
     vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 40 * 86_400_000 });
     expect(await against({})).toMatchObject({ passed: true, report: "Replayed 3 steps of 1 run: no difference." });
-    expect((await against({ model: "deepseek/deepseek-chat" })).passed).toBe(true);
+    expect((await against({ model: "deepseek/deepseek-flash" })).passed).toBe(true);
     expect([model.requests.length, ...tools.map(({ inputs }) => inputs.length)]).toEqual([3, 1, 1]);
   });
 

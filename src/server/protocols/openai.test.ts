@@ -174,6 +174,20 @@ test("memory is kept apart by user within the caller, who alone can list and del
   expect(left.filter((userId) => !userId.startsWith("bob~user~"))).toEqual([]);
 });
 
+test("customers with no name and different system messages do not recall each other", async () => {
+  const memory = sqliteMemory(":memory:");
+  onTestFinished(() => memory.close());
+  const { client, model } = await chatting(() => "Noted", { memory });
+  const recalls = async (content, text) => {
+    const messages = [{ role: "system", content }, ...conversation(text).messages];
+    await client.chat.completions.create({ model: "agent", messages });
+    return lastSeen(model).join().includes("Elm Street");
+  };
+  await recalls("For Alice", "My address is 5 Elm Street");
+  await vi.waitFor(async () => expect(await memory.users()).toHaveLength(1));
+  expect([await recalls("For Bob", "My address?"), await recalls("For Alice", "My address?")]).toEqual([false, true]);
+});
+
 test("a client's system message never replaces the instructions, and a reply that it quotes taints", async () => {
   const { client, model } = await chatting([call("get", "https://a.test/")], {
     instructions: "Ours.",

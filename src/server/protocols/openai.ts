@@ -1,6 +1,8 @@
 import { z } from "zod";
-import { isJournalled, type Part, type RunResult, totalTokens } from "../../core/index.ts";
+import { isJournalled, type Part, type RunResult, textOf, totalTokens } from "../../core/index.ts";
+import { usesMemory } from "../../runtime/agent-tree.ts";
 import { customerId } from "../customers.ts";
+import { digest } from "../digest.ts";
 import { HttpError } from "../errors.ts";
 import type { Position } from "../follow.ts";
 import { awaitResult, eventStream, finalResult, frame, nameRun } from "../replies.ts";
@@ -55,9 +57,10 @@ export const openaiRoutes: readonly Route[] = [
     streams: true,
     async handle(call) {
       const { http, body, caller } = call;
-      const name = body.user || body.safety_identifier;
+      const turns = body.messages.flatMap(turnOf);
+      const name = body.user || body.safety_identifier || impliedName(call, turns);
       const userId = name ? customerId(caller.userId, name) : caller.userId;
-      const position = await converse(call, { userId, turns: body.messages.flatMap(turnOf), timeZone: body.timeZone });
+      const position = await converse(call, { userId, turns, timeZone: body.timeZone });
       nameRun(http, position);
       // OpenAI's clients repeat a request that fails, which from here on would repeat the run's writes.
       http.header("x-should-retry", "false");
@@ -74,6 +77,19 @@ export const openaiRoutes: readonly Route[] = [
     },
   }),
 ];
+
+/** With no name, the opening system messages are all that tells a key's customers apart, so memory goes by them. */
+function impliedName({ agent, hasAuth }: Call, turns: readonly Turn[]): string | undefined {
+  const opening = turns.slice(
+    0,
+    Math.max(
+      0,
+      turns.findIndex(({ role }) => role !== "system"),
+    ),
+  );
+  const said = opening.map(({ parts }) => textOf(parts).trim()).filter(Boolean);
+  return hasAuth && said.length > 0 && usesMemory(agent.options) ? `system:${digest(32, said)}` : undefined;
+}
 
 function turnOf({ role, content }: z.infer<typeof message>): Turn[] {
   if (role === "tool") return [];
