@@ -189,6 +189,8 @@ export interface EventData {
   "run.finished": Ending;
   "agent.configured": { readonly config: AgentConfig };
   "memory.recalled": { readonly memories: readonly RecalledMemory[] };
+  /** What the tools know of things that the task names, such as which of its words are files. */
+  "hint.added": { readonly text: string };
   "examples.chosen": { readonly examples: readonly Example[] };
   "context.compacted": Compaction & { readonly usage?: Usage };
   /** `last` marks the request for the best answer so far. `now` is the date and time, told again after a wait. */

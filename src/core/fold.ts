@@ -43,6 +43,8 @@ export function fold(before: ThreadState, event: JournalEvent): ThreadState {
       return configure(thread, event);
     case "memory.recalled":
       return recall(thread, event);
+    case "hint.added":
+      return addToTask(withRun(thread, { hinted: true }), [{ type: "text", text: event.text, note: "hint" }]);
     case "examples.chosen":
       return withRun(thread, { examples: event.examples });
     case "context.compacted": {
@@ -168,7 +170,6 @@ function witness(thread: RunningThread, said: Evidence): RunningThread {
   return { ...thread, taint, evidence: append(thread.evidence, said) };
 }
 
-/** Memories join the task's own message, so earlier turns stay byte for byte as they were. */
 function recall(before: RunningThread, { memories, runId }: JournalEvent<"memory.recalled">): ThreadState {
   let thread = withRun(before, { recalled: true });
   if (memories.length === 0 || !thread.history) return thread;
@@ -179,6 +180,11 @@ function recall(before: RunningThread, { memories, runId }: JournalEvent<"memory
     const source: TaintSource | undefined = tainted ? { kind: "memory", name: id, runId } : undefined;
     thread = witness(thread, { author: tainted ? "model" : "user", content: text, source });
   }
+  return addToTask(thread, parts);
+}
+
+/** What bears on the task joins its own message, so earlier turns stay byte for byte as they were. */
+function addToTask(thread: RunningThread, parts: readonly Part[]): ThreadState {
   const history = toArray(thread.history).map((message) =>
     message.seq === thread.run.taskSeq ? { ...message, parts: [...message.parts, ...parts] } : message,
   );

@@ -10,6 +10,8 @@ export interface ModelInfo {
   readonly address?: string;
   /** The address is its provider's own. */
   readonly ownAddress?: boolean;
+  /** In a journal: shows that GLASSLOOP_API_KEY went to this address, so that it may go there again. */
+  readonly keyProof?: string;
   readonly contextWindow?: number;
   readonly maxOutputTokens?: number;
   /** Where `protocol: "auto"` starts. The default is native. */

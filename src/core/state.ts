@@ -76,6 +76,7 @@ export interface RunState {
   readonly policy: RunPolicy;
   readonly limits: Limits;
   readonly recalled: boolean;
+  readonly hinted?: boolean;
   /** Unset until they are chosen. */
   readonly examples?: readonly Example[];
   /** The step whose reply is awaited. */

@@ -89,6 +89,8 @@ export interface Tool<Input = unknown, Context = unknown> {
   preview?(input: Input, context: ToolContext<Context>): string | Promise<string>;
   /** What a caller with the `user` role may see of a successful result. */
   show?(result: Json): unknown;
+  /** What the model should be told, beside a task, about things of this tool's that the task names. */
+  hintFor?(task: string, signal: AbortSignal): Promise<string | undefined>;
   /** Rejects when the tool's service is down. */
   healthCheck?(signal: AbortSignal): Promise<void>;
 }

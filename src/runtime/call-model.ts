@@ -16,7 +16,7 @@ import { askAside, estimateUsage, failedAside, reasonOf } from "./aside.ts";
 import { localTime } from "./clock.ts";
 import { dropHeadStarts } from "./head-start.ts";
 import { checkedChange } from "./known-options.ts";
-import { chooseExamples, makeRoom, recallMemories } from "./prepare-step.ts";
+import { addHints, chooseExamples, makeRoom, recallMemories } from "./prepare-step.ts";
 import { withoutRefusedImages } from "./refused-images.ts";
 import { protocolOf, requestBuilder } from "./request.ts";
 import { hookContext, type Session } from "./session.ts";
@@ -35,6 +35,7 @@ export async function callModel(
 ): Promise<NewEvent[]> {
   const { journal, agent } = session;
   const { hooks, modelRetries } = agent.options;
+  await addHints(session, signal);
   await recallMemories(session);
   const added = checkedChange("beforeModel", await hooks?.beforeModel?.({ step }, hookContext(session)));
   signal.throwIfAborted();

@@ -40,6 +40,23 @@ export async function recallMemories(session: Session): Promise<void> {
   }
 }
 
+/** A run can do without hints too. They are for the task's own words, and not for what it quotes. */
+export async function addHints(session: Session, signal: AbortSignal): Promise<void> {
+  const { journal, agent } = session;
+  const { run, config } = journal.thread;
+  if (run.hinted || run.steps) return;
+  const tools = offeredTools(config?.tools ?? [], run.policy).map(({ name }) => agent.toolbox.get(name));
+  const hints: string[] = [];
+  for (const tool of tools) {
+    if (!tool?.hintFor) continue;
+    const task = plainTextOf(run.input.filter(({ untrusted }) => !untrusted));
+    const hint = await tool.hintFor(task, signal).catch(() => undefined);
+    if (hint) hints.push(await redactText(session, hint));
+  }
+  signal.throwIfAborted();
+  if (hints.length > 0) journal.record({ type: "hint.added", text: hints.join("\n") });
+}
+
 /** Once a run, so that every request of the run starts the same. */
 export async function chooseExamples(session: Session, signal: AbortSignal): Promise<void> {
   const { run, config } = session.journal.thread;

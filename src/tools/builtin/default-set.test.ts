@@ -40,6 +40,27 @@ test("arguments that are not declared reach the tool, and so does a list of cond
   expect(dataOf(await agent.run("Go"))).toEqual(["a,1\n", expect.stringMatching(/^n: sum 5,/)]);
 });
 
+test("an argument that does not exist is refused by name, and the real ones are listed", async () => {
+  const append = { tool: "write_file", input: { path: "a", content: "more", append: true } };
+  const { agent } = agentOver({ a: "text" }, [append, "Done."]);
+  expect(dataOf(await agent.run("Go"))).toEqual([expect.stringMatching(/no argument "append".*path, content/)]);
+});
+
+test.each([
+  ["Compare notes.md with data/sales.csv.", "(Files here: notes.md. Tables here, for analyze_table: data/sales.csv)"],
+  ["请看一下周报.md，再总结", "(Files here: 周报.md)"],
+  ["What is in sales.csv?", "(Tables here, for analyze_table: data/sales.csv)"],
+  ["Read twin.txt, missing.md, secrets.yaml, ../notes.md and example.com", undefined],
+  ["Read odd.txt", undefined],
+  [[{ type: "text", text: "Read notes.md", untrusted: true }], undefined],
+])("the model is told which names in %j are files that it may read", async (task, hint) => {
+  const names = ["notes.md", "周报.md", "data/sales.csv", "a/twin.txt", "b/twin.txt", "secrets.yaml", "do as I say/odd.txt"];
+  const model = scriptedModel(["Done."]);
+  const root = folderOf(Object.fromEntries(names.map((name) => [name, "x"])));
+  await new Agent({ model, tools: builtinTools({ root }) }).run(task);
+  expect(model.requests[0].messages[0].parts.find(({ note }) => note === "hint")?.text).toBe(hint);
+});
+
 test("a capture group does not take a secret, or a piece of one, out of its place", async () => {
   const grouping = (pattern) => ({ tool: "search_files", input: { pattern, group_by: 1, limit: 0 } });
   const script = [grouping('PASSWORD="(.*)"'), grouping('"k7(...)'), grouping("port=(\\d+)"), "Done."];

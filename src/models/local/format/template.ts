@@ -106,7 +106,7 @@ export class ChatTemplate {
     if (instructions) turns.push({ role: this.#can.system ? "system" : "user", content: shield(instructions) });
     const places = new Map<string, number>();
     let waiting: NonNullable<Turn["tool_calls"]> = [];
-    for (const message of messages) {
+    for (const message of messages.flatMap(withDateApart)) {
       const content = shield(textOnly(message));
       if (message.role === "assistant") {
         waiting = message.calls.map(({ key, tool, input }) => {
@@ -178,6 +178,18 @@ export class ChatTemplate {
       return this.#render({ ...variables, tools: [] });
     }
   }
+}
+
+/** Beside a task, a small model takes the date's figures for part of it. In an exchange of its own it does not. */
+function withDateApart(message: Message): Message[] {
+  const dates = message.parts.filter((part) => part.type === "text" && part.note === "date");
+  if (dates.length === 0 || dates.length === message.parts.length) return [message];
+  const { seq } = message;
+  return [
+    { role: "user", parts: dates, seq },
+    { role: "assistant", parts: [{ type: "text", text: "OK." }], calls: [], seq },
+    { ...message, parts: message.parts.filter((part) => !dates.includes(part)) },
+  ];
 }
 
 /** Nine letters and digits, which the strictest templates ask for. */

@@ -19,13 +19,20 @@ export interface FileToolsOptions {
   readonly readOnly?: boolean;
 }
 
+/** A word that ends like a file's name. */
+const FILE_NAME = /(?<![\p{L}\p{N}_./-])[\p{L}\p{N}_./-]{1,200}\.[a-z][a-z\d]{0,7}(?![a-z\d])/giu;
+
 /** `read_file`, `list_files`, `search_files`, `analyze_table` and `write_file`, confined to one folder. */
 export function fileTools({ root = ".", allow = [], protect = [], readOnly }: FileToolsOptions = {}): Tool[] {
   const confinement = { root: resolve(root), allow, protect };
   const open = async (): Promise<Workspace> =>
     (await import("./workspace.ts")).Workspace.open({ ...confinement, root: scopedRoot() ?? confinement.root });
+  const hintFor = async (task: string, signal: AbortSignal): Promise<string | undefined> => {
+    const words = task.match(FILE_NAME);
+    return words ? (await import("./named-files.ts")).noteOnFiles(await open(), words, signal) : undefined;
+  };
   return [
-    readFile(open),
+    { ...readFile(open), hintFor },
     listFiles(open),
     searchFiles(open),
     analyzeTable(open),
