@@ -64,13 +64,6 @@ export function envFor(addressVariables: readonly string[]): Variables {
   return loaded && addressVariables.some(isFromFile) ? loaded.own : process.env;
 }
 
-/** The variables for an address in a thread's journal, which may be one that the file gives. */
-export function envForAddress(address: string): Variables {
-  const isThere = (name: string): boolean => URL.parse(loaded?.own[name] ?? "")?.origin === URL.parse(address)?.origin;
-  const names = loaded?.addresses.filter(isThere) ?? [];
-  return names.length > 0 ? { ...process.env, GLASSLOOP_API_KEY: loaded?.own.GLASSLOOP_API_KEY } : process.env;
-}
-
 /** The shell's variables win, but for its keys to an address that the file gives. */
 export async function mergeEnvFile(shell: Variables, own: Variables): Promise<EnvFile> {
   const merged = { ...shell };

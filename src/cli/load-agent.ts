@@ -107,8 +107,9 @@ export async function loadAgent(
   }
 }
 
-/** While its run is under way, such an error is a warning in the journal and the trace. */
+/** While its run is under way, a tool's error is a warning in the journal and the trace. */
 async function reportIfUnjournalled(store: Store, { runId, callId, tool, error }: StrayError): Promise<void> {
+  if (!tool) return void reportError(error, `A hook or listener of ${runId} left an error behind`);
   const run = await store.getRun(runId).catch(() => undefined);
   if (run?.status !== "running") reportError(error, `${tool} (call ${callId} of ${runId}) left an error behind`);
 }

@@ -2,7 +2,6 @@ import { type Model, type ModelInfo, UsageError } from "../core/index.ts";
 import { localStatus } from "../models/local/setup.ts";
 import { type ModelSettings, modelFrom, resolveModel } from "../models/resolve.ts";
 import { portableSettings } from "../runtime/thread-models.ts";
-import { envForAddress } from "./env-file.ts";
 import type { AgentFlags } from "./flags.ts";
 import { homeOf, isLocal, type ModelChoice, settingsIn, wireName } from "./model-choice.ts";
 import { notice } from "./terminal/output.ts";
@@ -63,7 +62,7 @@ function atThreadsAddress(
 
 function madeAgain(info: ModelInfo, settings: ModelSettings): Found {
   const { id, address } = info;
-  if (address) return isLocal(id) ? address : modelFrom(info, settings, envForAddress(address));
+  if (address) return isLocal(id) ? address : modelFrom(info, settings);
   if (localStatus().models.some(({ name }) => `local/${name}` === id)) return id;
   throw new UsageError(`This thread was using ${id}. Pass the --model (and any --base-url) to go on with.`);
 }

@@ -13,7 +13,7 @@ import {
   type Validation,
   withLearntWindow,
 } from "../core/index.ts";
-import { checkSharedSettings, resolveModel } from "../models/resolve.ts";
+import { checkSharedSettings, keyProofOf, resolveModel } from "../models/resolve.ts";
 import { createRedactor, type Redactor } from "../safety/index.ts";
 import { readResult } from "../tools/read-result.ts";
 import { toJsonSchema, validatorOf } from "../tools/schema.ts";
@@ -182,7 +182,8 @@ function environmentsModel(): string {
 function infoOf(model: Model): ModelInfo {
   const { id, address, ownAddress, contextWindow, maxOutputTokens } = model;
   const { protocol, startsInReasoning, readsControlTokens } = model;
-  return { id, address, ownAddress, contextWindow, maxOutputTokens, protocol, startsInReasoning, readsControlTokens };
+  const place = { address, ownAddress, keyProof: keyProofOf(model) };
+  return { id, ...place, contextWindow, maxOutputTokens, protocol, startsInReasoning, readsControlTokens };
 }
 
 /** Without its unset members, so that it can be spread over other limits. */

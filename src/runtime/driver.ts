@@ -10,6 +10,7 @@ import {
   type Reason,
 } from "../core/index.ts";
 import { placeholdersIn, type Vault } from "../safety/index.ts";
+import { asCall } from "../tools/stray-errors.ts";
 import { askApproval } from "./approve.ts";
 import { callModel } from "./call-model.ts";
 import { checkCall } from "./check-call.ts";
@@ -26,7 +27,13 @@ type SlowEffect = Exclude<Effect, { type: "record" | "finish" | "abortCall" }>;
  * The loop: decide, perform, append, until the run ends or is paused.
  * Rejects only when the journal cannot be written, and then nothing more is started.
  */
-export async function drive(session: Session, signal: AbortSignal | undefined): Promise<void> {
+export function drive(session: Session, signal: AbortSignal | undefined): Promise<void> {
+  const { runId, threadId } = session.journal.thread.run;
+  // An error that a hook or a model leaves behind is then known for this run's, and need not end a server.
+  return asCall({ runId, threadId }, () => loop(session, signal));
+}
+
+async function loop(session: Session, signal: AbortSignal | undefined): Promise<void> {
   const { journal, pause } = session;
   const inFlight = new Map<string, AbortController>();
   let wake = (): void => {};

@@ -44,7 +44,8 @@ export function executeCall(
 
 function toolContext(session: Session, { call }: CallState, signal: AbortSignal): ToolContext {
   const redact = (text: string): string => session.redactor.erase(text);
-  return { ...hookContext(session), signal, callId: call.id, idempotencyKey: call.key, redact };
+  const redaction = { redact, findHidden: session.redactor.locate };
+  return { ...hookContext(session), ...redaction, signal, callId: call.id, idempotencyKey: call.key };
 }
 
 /** The value that the tool's functions are given. It is a copy, so no tool can change the history. */

@@ -9,6 +9,7 @@ import {
   type Store,
   type ThreadState,
 } from "../core/index.ts";
+import { asCall } from "../tools/stray-errors.ts";
 
 export type Listener = (event: RunEvent) => void;
 
@@ -71,9 +72,10 @@ export class Journal {
   }
 
   broadcast(event: RunEvent): void {
+    const { runId, threadId } = event;
     for (const listener of this.#listeners) {
       try {
-        listener?.(event);
+        if (listener) asCall({ runId, threadId }, () => listener(event));
       } catch (error) {
         // Watching a run must never break it.
         process.emitWarning(error instanceof Error ? error : String(error));

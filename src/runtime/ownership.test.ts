@@ -3,7 +3,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { Agent, memoryStore } from "../index.ts";
-import { fork } from "../inspect/index.ts";
+import { exportRun, fork } from "../inspect/index.ts";
+import { listening } from "../server/server.test-kit.ts";
 import { sqliteMemory } from "../sqlite.ts";
 import { scriptedEndpoint, scriptedModel } from "../testing/index.ts";
 import { call, eventsOf, lastSeen, scripted, spy } from "./agent.test-kit.ts";
@@ -150,6 +151,24 @@ describe("a thread keeps its model and address", () => {
     await plain.run("a new thread");
     await plain.with({ model: "openai/hosted" }).run("move", { threadId });
     expect(hosted.requests).toHaveLength(2);
+  });
+
+  test("and its key, which never goes to an address that did not have it", async () => {
+    const keys = [];
+    const baseURL = await listening((request, response) => {
+      keys.push(request.headers.authorization);
+      response.writeHead(401).end();
+    });
+    vi.stubEnv("GLASSLOOP_API_KEY", "the-shells-own-key");
+    vi.stubEnv("OPENAI_API_KEY", "");
+    vi.stubEnv("OPENAI_BASE_URL", baseURL);
+    const plain = new Agent();
+    const byVariable = await plain.with({ model: "private" }).enqueue("go");
+    vi.stubEnv("OPENAI_BASE_URL", "");
+    const given = await plain.with({ model: "private", modelSettings: { baseURL } }).enqueue("go");
+    for (const { runId } of [byVariable, given]) await plain.resume(runId);
+    expect(keys).toEqual([undefined, "Bearer the-shells-own-key"]);
+    for await (const line of exportRun(plain.store, given.runId)) expect(line).not.toContain("keyProof");
   });
 
   test("and is refused when that model cannot be made again", async () => {

@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { Readable } from "node:stream";
 import { promisify } from "node:util";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { ToolError } from "../index.ts";
 import { containToolErrors } from "../tools/stray-errors.ts";
@@ -85,13 +85,29 @@ test("the one value in a reply that fits the output schema is the answer", async
 });
 
 describe("a tool's stray errors", () => {
-  test("are traced to its call once the host asks, and its run goes on", async () => {
-    // The test runner's own listeners would fail the test.
+  // The test runner's own listeners would fail the test.
+  beforeEach(() => {
     for (const event of ["unhandledRejection", "uncaughtException"]) {
       const listeners = process.listeners(event);
       process.removeAllListeners(event);
       onTestFinished(() => listeners.forEach((listener) => void process.on(event, listener)));
     }
+  });
+
+  test("and those of hooks and listeners, which have no call, are traced to the run", async () => {
+    const strays = new Set();
+    onTestFinished(containToolErrors(({ runId, error }) => strays.add(`${runId} ${error.message}`)));
+    const names = ["afterModel", "afterTool", "beforeModel", "beforeTool"];
+    const hooks = Object.fromEntries(names.map((name) => [name, () => void Promise.reject(new Error(name))]));
+    const onEvent = ({ type }) => type === "run.started" && Promise.reject(new Error("onEvent"));
+    const { agent } = scripted([call("look"), "Done."], { tools: [spy("look", "read")], hooks, onEvent });
+    await agent.enqueue("go", { runId: "r" });
+    expect((await agent.resume("r")).output).toBe("Done.");
+    await vi.waitUntil(() => strays.size === 5, { interval: 2 });
+    expect([...strays].sort()).toEqual([...names, "onEvent"].map((name) => `r ${name}`));
+  });
+
+  test("are traced to its call once the host asks, and its run goes on", async () => {
     const strays = [];
     const stop = containToolErrors(({ callId, tool, error }) => strays.push([callId, tool, error.message]));
     const run = async () => {

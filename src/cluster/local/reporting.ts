@@ -59,7 +59,7 @@ export function reporting(base: AnyAgent, { log, webhook, carryOn }: ReportingOp
     async start(): Promise<void> {
       await deliveries?.start();
       stopContaining = containToolErrors(({ error, ...call }) => {
-        log.error({ ...call, error: loggable(error) }, "tool left an error behind");
+        log.error({ ...call, error: loggable(error) }, `${call.tool ? "tool" : "run"} left an error behind`);
       });
     },
     async flush(): Promise<void> {

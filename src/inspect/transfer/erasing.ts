@@ -46,6 +46,10 @@ export class Eraser {
     // A masked form shows a person part of the value.
     const askers = [...events, ...ofType(events, "tool.suspended").flatMap(({ pending }) => pending)];
     for (const each of askers) Reflect.deleteProperty(each, "masked");
+    // A guess at a weak key could be checked against it.
+    for (const { config } of ofType(events, "agent.configured")) {
+      for (const model of config.models) Reflect.deleteProperty(model, "keyProof");
+    }
     this.#erase(events);
     return events;
   }

@@ -56,7 +56,7 @@ const config = object({
       id: text,
       ownAddress: flag,
       readsControlTokens: flag,
-      ...optional({ address: text, contextWindow: amount, maxOutputTokens: amount, protocol }),
+      ...optional({ address: text, keyProof: text, contextWindow: amount, maxOutputTokens: amount, protocol }),
     }),
   ),
   protocol: z.enum(["auto", "native", "react"]),
