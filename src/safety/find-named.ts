@@ -44,7 +44,6 @@ export const findNamedSecrets: Finder = (text, path, spans) => {
       }
     }
     if (index >= stretch.end) stretch = { end: index + CROWDED.characters, names: 0 };
-    else if (stretch.names >= CROWDED.names) stretch.end = index + CROWDED.gap;
     const start = matchAt(NAME_START, text, index)?.[1] ?? "";
     const name = start + ending;
     const before = text.slice(Math.max(0, index - LOOK_BACK), index - start.length);
@@ -57,6 +56,7 @@ export const findNamedSecrets: Finder = (text, path, spans) => {
       spans.push({ start: value.start, end: value.end, kind });
       NAME.lastIndex = value.end;
     }
+    if (stretch.names > CROWDED.names) stretch.end = NAME.lastIndex + CROWDED.gap;
   });
 };
 
