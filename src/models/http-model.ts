@@ -110,7 +110,9 @@ export function httpModel<Sent extends Outgoing>(
       else if (reader.state === "open") throw cutShort();
       reply = requireShallow(reader.finish());
     } catch (error) {
-      options.signal.throwIfAborted();
+      const { aborted, reason } = options.signal;
+      // A caller that has read enough aborts with a ModelError, and learns from it what the reply cost.
+      if (aborted) throw withUsage(reason, await priced(reader.usage ?? estimateUsage(sent, draft.size)));
       if (draft.shown) options.onDelta({ type: "reset" });
       const text = error instanceof Refusal ? error.complaint.failedGeneration : undefined;
       if (!(error instanceof Refusal) || text === undefined) {
