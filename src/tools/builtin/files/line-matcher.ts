@@ -14,18 +14,12 @@ export interface Batch {
   readonly quote: number;
 }
 
-/** How many lines have a captured value, and the text on both sides of it in the first of them. */
-export interface Group {
-  times: number;
-  readonly before: string;
-  readonly after: string;
-}
-
 export interface Matches {
   readonly lines: number;
   readonly count: number;
-  readonly quotes: readonly { readonly line: number; readonly text: string }[];
-  readonly groups: ReadonlyMap<string, Group>;
+  readonly quotes: readonly { readonly line: number; readonly text: string; readonly isWhole: boolean }[];
+  /** How many lines have each captured value. */
+  readonly groups: ReadonlyMap<string, number>;
 }
 
 export interface Search {
@@ -39,11 +33,9 @@ const BATCH_TIME_MS = 5000;
 /** Runs in the worker from its source text, so it may use nothing from outside itself and declare no function. */
 function matchLines({ regex, field }: Search, { text, continues, resumesAt, skip, quote }: Batch): Matches {
   const [quoted, around, longestKey] = [400, 150, 200];
-  const quotes: { line: number; text: string }[] = [];
-  const groups = new Map<string, Group>();
+  const quotes: { line: number; text: string; isWhole: boolean }[] = [];
+  const groups = new Map<string, number>();
   const lines = text.split("\n");
-  // Finding where a group matched is slower, so it is done only for a new value.
-  const placed = new RegExp(regex, `${regex.flags}d`);
   let count = 0;
   for (let at = 0; at < lines.length; at++) {
     const line = lines[at] as string;
@@ -53,19 +45,7 @@ function matchLines({ regex, field }: Search, { text, continues, resumesAt, skip
     if (!match || (resumesAt !== undefined && match.index > resumesAt)) continue;
     if (field !== undefined) {
       const key = (match.groups?.[field] ?? match[Number(field)] ?? "").slice(0, longestKey);
-      const known = groups.get(key);
-      if (known) known.times++;
-      else {
-        placed.lastIndex = match.index;
-        const indices = placed.exec(line)?.indices;
-        const [from = 0] = indices?.groups?.[field] ?? indices?.[Number(field)] ?? [];
-        const to = from + key.length;
-        groups.set(key, {
-          times: 1,
-          before: line.slice(Math.max(0, from - around), from),
-          after: line.slice(to, to + around),
-        });
-      }
+      groups.set(key, (groups.get(key) ?? 0) + 1);
     }
     if (++count <= skip || quotes.length >= quote) continue;
     const start = line.length > quoted ? Math.max(0, match.index - around) : 0;
@@ -73,7 +53,7 @@ function matchLines({ regex, field }: Search, { text, continues, resumesAt, skip
     let shown = line.slice(start, start + quoted);
     if (start > 0 || (continues && at === 0)) shown = `…${shown.replace(/^[\w-]{1,120}(?![\w-])/, "")}`;
     if (start + quoted < line.length) shown = `${shown.replace(/(?<![\w-])[\w-]{1,120}$/, "")}…`;
-    quotes.push({ line: at, text: shown.toWellFormed() });
+    quotes.push({ line: at, text: shown.toWellFormed(), isWhole: shown === line });
   }
   return { lines: lines.length, count, quotes, groups };
 }

@@ -1,4 +1,6 @@
 import { messageOf, type ToolContext, ToolError } from "../../../core/index.ts";
+import type { Span } from "../../../safety/index.ts";
+import { concealed, type FindHidden, LeadIn, safeAlone, within } from "./concealed.ts";
 import { Findings } from "./findings.ts";
 import { type Batch, LineMatcher, type Search } from "./line-matcher.ts";
 import { select } from "./select.ts";
@@ -20,6 +22,8 @@ const BATCH_CHARS = 200_000;
 const LONGEST_WHOLE_LINE = 1_000_000;
 const OVERLAP_CHARS = 10_000;
 const LINES_WORTH_SKIPPING = 200;
+const UNGUESSABLE_CHARS = 16;
+const HIDDEN_NOTE = "secrets and ID numbers are matched only as [REDACTED_KIND_0], whatever their value";
 
 function compile({ pattern, ignore_case, group_by }: SearchRequest): Search {
   // Models often write Python's spellings.
@@ -61,11 +65,18 @@ async function* batchesOf(pieces: AsyncIterable<string>): AsyncGenerator<Omit<Ba
   if (pending) yield { text: pending.replace(/\n$/, ""), continues };
 }
 
+function lineOf(text: string, number: number, hidden: readonly Span[], find: FindHidden): string {
+  let start = 0;
+  for (let passed = 0; passed < number; passed++) start = text.indexOf("\n", start) + 1;
+  const end = (text.indexOf("\n", start) + 1 || text.length + 1) - 1;
+  return safeAlone(text.slice(start, end), within(hidden, start, end), find);
+}
+
 /** Counts every matching line, and quotes one page of them. */
 export async function search(
   workspace: Workspace,
   request: SearchRequest,
-  { signal, redact }: Pick<ToolContext, "signal" | "redact">,
+  { signal, findHidden = () => [] }: Pick<ToolContext, "signal" | "findHidden">,
 ): Promise<{ text: string; hint?: string }> {
   const compiled = compile(request);
   const { encoding, offset = 0, limit = compiled.field === undefined ? 30 : 3 } = request;
@@ -74,9 +85,12 @@ export async function search(
   const matcher = new LineMatcher(compiled, signal);
 
   let inLongFile = false;
+  // Whoever spells out a whole key or ID number has it already, and may look for it.
+  const isSought = (value: string): boolean => value.length >= UNGUESSABLE_CHARS && request.pattern.includes(value);
 
   const searchFile = async (file: Entry): Promise<void> => {
     let [line, lineIsCounted] = [1, false];
+    const leadIn = new LeadIn();
     // One stray byte must not make a whole log unsearchable.
     for await (const batch of batchesOf(readText(file, { encoding, signal, tolerant: true }))) {
       const unfinished = batch.resumesAt !== undefined;
@@ -86,17 +100,28 @@ export async function search(
         findings.note(`not all valid ${encoding ?? "UTF-8"}, so matches may be missed (pass "encoding")`, file.name);
       }
       let { text, continues } = batch;
+      let hidden = leadIn.hiddenIn(text, findHidden);
+      leadIn.add(unfinished ? text.slice(0, batch.resumesAt) : `${text}\n`);
       if (lineIsCounted) {
         const end = text.indexOf("\n");
         lineIsCounted = unfinished;
         if (!unfinished) line++;
         if (end < 0) continue;
-        [text, continues] = [text.slice(end + 1), false];
+        [text, hidden, continues] = [text.slice(end + 1), within(hidden, end + 1, text.length), false];
       }
       const page = { skip: offset - findings.count, quote: limit - findings.quotes.length };
-      const { lines, count, quotes, groups } = await matcher.match({ ...batch, text, continues, ...page });
+      // Matched as it is, a secret could be guessed from the counts, a character at a time.
+      const unsought = hidden.filter(({ start, end }) => !isSought(text.slice(start, end)));
+      if (unsought.length > 0) findings.note(HIDDEN_NOTE, file.name);
+      const searched = concealed(text, unsought);
+      const resumesAt = unfinished ? Math.max(0, searched.length - OVERLAP_CHARS) : undefined;
+      const { lines, count, quotes, groups } = await matcher.match({ text: searched, continues, resumesAt, ...page });
       findings.add(file.name, count, groups);
-      for (const quote of quotes) findings.quotes.push(`${file.name}:${line + quote.line}: ${quote.text}`);
+      for (const quote of quotes) {
+        const shown =
+          unsought.length > 0 && quote.isWhole ? lineOf(text, quote.line, unsought, findHidden) : quote.text;
+        findings.quotes.push(`${file.name}:${line + quote.line}: ${shown}`);
+      }
       inLongFile ||= quotes.some((quote) => line + quote.line > LINES_WORTH_SKIPPING);
       if (unfinished) lineIsCounted = count > 0;
       else line += lines;
@@ -129,5 +154,5 @@ export async function search(
     inLongFile && 'To see the text around one, pass "line" and "limit" to read_file.',
     findings.count === 0 && !compiled.regex.ignoreCase && 'To ignore case, pass "ignore_case": true.',
   ];
-  return { text: findings.report(redact), hint: hints.filter(Boolean).join(" ") || undefined };
+  return { text: findings.report(), hint: hints.filter(Boolean).join(" ") || undefined };
 }
