@@ -2,7 +2,7 @@ import { DEFAULT_USER, type LinkedMemory, type RunSummary, type Store } from "..
 import type { Tombstones } from "./tombstones.ts";
 
 /** A run recalls its memories before its first step. */
-const OPENING_EVENTS = 8;
+const OPENING_EVENTS = 16;
 
 /**
  * The same store, but its deletions also remove what memories derived from the threads. A memory that is out of this

@@ -53,6 +53,7 @@ export function rowsOf(event: JournalEvent, run: RunState): Row[] {
       return [warning("protocol", `${event.model} moves to ${event.protocol}: ${event.why}`)];
     case "output.checked":
       return "problem" in event ? [warning("output", `does not fit the schema: ${event.problem}`)] : [];
+    case "hint.added":
     case "note.added":
       return [aside("note", event.text)];
     case "loop.noticed":

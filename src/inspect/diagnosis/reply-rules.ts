@@ -113,7 +113,7 @@ function* sourcesOf({ thread, earlier, events }: Case): Generator<Json> {
   for (const event of [...earlier, ...events]) {
     if (event.type === "run.started") yield event.input.map((part) => (part.type === "text" ? part.text : ""));
     if (event.type === "memory.recalled") yield event.memories.map(({ text }) => text);
-    if (event.type === "note.added") yield event.text;
+    if (event.type === "hint.added" || event.type === "note.added") yield event.text;
     if (event.type === "decision.made" && event.decision.type === "approve") yield event.decision.input ?? "";
   }
 }

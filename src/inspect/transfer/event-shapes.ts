@@ -138,6 +138,7 @@ const MEMBERS: Readonly<Record<EventType, Record<string, z.ZodType>>> = {
   },
   "protocol.switched": { model: text, protocol, why: text },
   "output.checked": { problem: text.optional() },
+  "hint.added": { text },
   "note.added": { text },
   "loop.noticed": { message: text },
   "warning.raised": { code: text, message: text },

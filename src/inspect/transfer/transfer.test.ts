@@ -112,6 +112,26 @@ describe("an export without secrets", () => {
     return { store, memory, file: await text(exportAll(store, { memory })) };
   }
 
+  test("holds no masked form either, of a request, a sub-agent's request or an answer", async () => {
+    const [placeholder, mask] = ["[REDACTED_ID_NUMBER_1]", "110105****002X"];
+    const send = spy("send", "write", { restoreRedacted: true });
+    const helper = scripted([call("send", placeholder)], { name: "helper", tools: [send] }).agent;
+    const tools = [spy("look", "read", { run: () => ID }), send, helper.asTool()];
+    const both = { calls: [call("send", placeholder), { tool: "helper", input: { task: "Send" } }] };
+    const { agent } = scripted([call("look"), `It is ${placeholder}.`, both], { tools });
+    await agent.run("Look", { threadId: "t" });
+    const { runId } = await agent.run("Send", { threadId: "t" });
+    await agent.resume(runId, { decisions: { 1.1: { type: "approve" } } });
+    const types = async (options) =>
+      (await text(exportAll(agent.store, options)))
+        .split("\n")
+        .flatMap((line) => (line.includes(mask) ? JSON.parse(line).type : []));
+    expect(new Set(await types({ withSecrets: true }))).toEqual(
+      new Set(["run.finished", "approval.requested", "tool.suspended"]),
+    );
+    expect(await types()).toEqual([]);
+  });
+
   test("holds no token from context and no pasted key, in any event or memory", async () => {
     const { store, memory, file } = await recorded();
     const whole = await text(exportAll(store, { memory, withSecrets: true }));

@@ -37,6 +37,7 @@ export function noteOf(event: JournalEvent): Note | undefined {
       return { icon: "swap", tone: "wait", title: words.switched(event.protocol), aside: event.why };
     case "loop.noticed":
       return { icon: "repeat", tone: "wait", title: words.loop, aside: event.message };
+    case "hint.added":
     case "note.added":
       return { icon: "info", tone: "plain", title: words.note, aside: event.text };
     case "warning.raised": {
