@@ -167,7 +167,12 @@ export function httpModel<Sent extends Outgoing>(
     return new ModelError(code, `${message}. Try ${provider.name}/${provider.exampleModel}.`, { status });
   }
 
-  const server = { modelId: info.id, isOllama: provider.name === "ollama", isHosted: known !== undefined };
+  const server = {
+    modelId: info.id,
+    isOllama: provider.name === "ollama",
+    isHosted: known !== undefined,
+    lacksWindow: target.contextWindow === undefined,
+  };
   const isLlamaCpp = (): boolean => headerIn(api.endpoint.headers, "server") === "llama.cpp";
   return learningWindow({
     ...info,

@@ -50,11 +50,24 @@ describe("a server that keeps part of the prompt", () => {
     ["m", 3_333, 3_333],
     ["m", 5_000, 5_000],
     ["m", 1_024, 1_024],
+    ["m", 5_118, 5_118],
+    ["m", 5_300, 5_300],
     ["ollama/m", 2_050, 4_096],
     ["ollama/m", 2_048, 2_048],
   ])("is found out on %s when it keeps %i tokens", async (spec, kept, contextWindow) => {
     const { model } = await serve(keeping(kept), spec);
     await expect(asking(model, textOfSize("prose", 5_800))).rejects.toMatchObject({ contextWindow });
+  });
+
+  test("is assumed of an Ollama that counts nothing, until its window is stated", async () => {
+    const text = textOfSize("prose", 4_400);
+    const [unknown, stated] = [
+      await serve([says("好")], "ollama/m"),
+      await serve([says("好")], "ollama/m", { contextWindow: 8_192 }),
+    ];
+    expect((await asking(unknown.model, "So?")).text).toBe("好");
+    await expect(asking(unknown.model, text)).rejects.toMatchObject({ code: "context_overflow", contextWindow: 4_096 });
+    expect((await asking(stated.model, text)).text).toBe("好");
   });
 
   /** As Ollama does: the oldest messages go, but never the instructions or the last one. */

@@ -11,6 +11,8 @@ const EDGE_TOKENS = 8;
 const MARGIN = 0.9;
 /** And how far over, for text alone. */
 const MOST_RATIO = 2.5;
+/** And how far over it usually is, at most. */
+const USUAL_RATIO = 1.35;
 const OLLAMA_SMALLEST_DEFAULT = 4_096;
 
 export interface Server {
@@ -19,6 +21,8 @@ export interface Server {
   readonly isOllama: boolean;
   /** The model is served only by providers that refuse what is too long, so only a count at a usual window is doubted. */
   readonly isHosted: boolean;
+  /** The user has not said how large the window is, so requests may pass it. */
+  readonly lacksWindow?: boolean;
 }
 
 interface Whole {
@@ -69,6 +73,17 @@ export class CutPromptCheck {
     this.#whole.set(last, { first: request.messages[0], counted, fewest });
     this.#largestWhole = Math.max(this.#largestWhole, counted);
     if (isSmall) this.#fixedCount = counted;
+  }
+
+  /** With no count a cut cannot be seen, so a server that is known to cut is taken to have its smallest window. */
+  reviewUncounted(request: ModelRequest): void {
+    const { modelId, isOllama, lacksWindow } = this.#server;
+    const contextWindow = Math.max(OLLAMA_SMALLEST_DEFAULT, this.#largestWhole);
+    if (!isOllama || !lacksWindow || fewestInRequest(request) * USUAL_RATIO <= contextWindow) return;
+    const message =
+      `${modelId} did not say how much of the prompt it read, and may keep only ${contextWindow} tokens, so its reply ` +
+      "was discarded. Set the model's contextWindow to the server's (OLLAMA_CONTEXT_LENGTH).";
+    throw new ModelError("context_overflow", message, { contextWindow });
   }
 
   /** Whether a small count could be what is left once older messages are dropped. The last one never is. */

@@ -13,9 +13,12 @@ export function audited(send: Send, server: Server, isLlamaCpp: () => boolean = 
   return async (request, options) => {
     const reply = await send(request, options);
     const { usage } = reply;
-    if (!usage || usage.estimated) return reply;
     const recount = recounter(send, server.modelId, options);
     try {
+      if (!usage || usage.estimated) {
+        cutPrompt.reviewUncounted(request);
+        return reply;
+      }
       await cutPrompt.review(request, usage, recount);
       if (!server.isHosted) await droppedTools.review(request, reply, isLlamaCpp(), recount);
       return reply;
