@@ -3,10 +3,10 @@ import { anyValueAfter, type Certainty, isVariable, SHORTEST_VALUE, valueAfter }
 import { isLabel, isStandIn, looksChosen, looksRandom } from "./secret-values.ts";
 import { tableUnder } from "./table-cells.ts";
 
-const PASSWORD_NAME = "pass(?:w(?:or)?d|phrase|code)?|pwd|密码|口令";
+const PASSWORD_NAME = "pass(?:w(?:or)?d|phrase|code)?|pwd|(?<![a-z\\d])(?:pw|psk)|密码|口令";
 const KEY_NAME =
   "(?:api|access|secret|private|app|account|auth|encryption|signing|master)[_ -]?key(?:_base)?|secret|token|密钥|令牌";
-const NAME_END = String.raw`(?:(${PASSWORD_NAME})|${KEY_NAME})(?:_?\d{1,2}|_(?:prod|production|dev|test|staging|old|new))?`;
+const NAME_END = String.raw`(?:(${PASSWORD_NAME})|${KEY_NAME})(?:_?\d{1,2}|_(?:prod|production|dev|test|staging|stage|qa|uat|live|local|old|new|r[ow]|readonly|db|admin|root))?`;
 const NAME = new RegExp(String.raw`${NAME_END}(?![\w-])`, "gi");
 const WHOLE_NAME = new RegExp(`${NAME_END}$`, "i");
 /** The rest of the name, which may follow a line break that is escaped inside JSON. */
@@ -16,7 +16,7 @@ const HARMLESS_TOKEN =
   /(?:page|paging|next|prev|continuation|cursor|sync|resume|idempotency|request|client)[_ -]?token$/i;
 /** "pass" and "pwd" also mean a round of work and a folder. After these words they do not. */
 const ACCOUNT =
-  /(?:db|database|sql|pg|postgres|redis|mongo|mq|smtp|mail|ftp|ssh|ldap|auth|admin|root|user|login|key|store|require|default|wifi)[_.-]?(?:pass|pwd)/i;
+  /(?:db|database|sql|pg|postgres|redis|mongo|mq|smtp|mail|ftp|ssh|ldap|auth|admin|root|user|login|key|store|require|default|wifi)[_.-]?(?:pass|pwd?)/i;
 const LOOK_BACK = 120;
 /** Telling code from settings is slow. Where names stand this densely, all are taken for settings. */
 const CROWDED = { names: 16, characters: 256, gap: 32 };
@@ -68,7 +68,8 @@ function kindOf(name: string, value: string, certainty: Certainty, before: strin
   if ((word === undefined && !isKey(name, value, certainty)) || isStandIn(value) || repeats(name, value))
     return undefined;
   if (word === undefined) return "api_key";
-  if (!/^(?:pass|pwd)$/i.test(word) || ACCOUNT.test(name)) return isPassword(value, certainty) ? "password" : undefined;
+  if (!/^(?:pass|pwd?|psk)$/i.test(word) || ACCOUNT.test(name))
+    return isPassword(value, certainty) ? "password" : undefined;
   if (/[a-z]pass|[A-Z]PASS/.test(name)) return undefined;
   const isLogin = name === word && /user|uid|login/i.test(before);
   return isPassword(value, isLogin ? certainty : "doubtful") ? "password" : undefined;

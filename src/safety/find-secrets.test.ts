@@ -38,6 +38,12 @@ const PLACES = [
   "redis://:§@cache:6379",
   "app:§@tcp(db:3306)/app",
   "mysql -u root -p§ app",
+  "DB_PW=§",
+  "DB_PASSWORD_RO=§",
+  "PASSWORD_DB=§",
+  'password = """§"""',
+  'smtp.login("ann@example.com", "§")',
+  "requests.get(url, auth=(user, '§'))",
   "tool --password § --verbose",
   "tool --db-password=§ run",
   "curl -s -u ann:§ https://example.com",
@@ -61,9 +67,15 @@ test.each(PLACES)("a password is hidden in %j, however weak", (place) => {
   }
 });
 
-test.each(["The password is §.", 'db.setPassword("§");', 'if (password === "§") {', "Password: § (expires soon)"])(
-  "what looks like a password is hidden in %j",
-  (place) => expect(redact(place.replace("§", () => STRONG))).toBe(place.replace("§", HIDDEN)),
+test.each([
+  "The password is §.",
+  'db.setPassword("§");',
+  'if (password === "§") {',
+  "Password: § (expires soon)",
+  "账号 ann 密码 §",
+  'psk="§"',
+])("what looks like a password is hidden in %j", (place) =>
+  expect(redact(place.replace("§", () => STRONG))).toBe(place.replace("§", HIDDEN)),
 );
 
 test("a generated password is hidden whole, though it reads like a call", () => {
@@ -82,6 +94,8 @@ test.each([
   "secret = sha256(b64decode(x1y2z3))",
   "password = getpass()",
   "password = hashed",
+  "const pw = width2 * 2;\nconst ph = height * 2;",
+  "smtp.login(user, password)",
   "| Option | Type |\n| --- | --- |\n| password | string |\n| timeout | number |",
   "action,field,count\nreset,password,3\nchange,email,4",
   "connect(\n  user,password,\n  host,port,\n)",

@@ -33,6 +33,8 @@ const PASSWORD_PLACE = anyOf("gm", [
   ),
   /\bcurl (?:[^\n|;]{0,300}? )?(?:-u ?|--user[ =])["']?[^\s:"']{1,64}:([^\s"'`]{1,128})/,
   /(?:\bIDENTIFIED(?: WITH \w{1,40})? BY|['`] identified(?: with \w{1,40})? by) ["']([^"'\n]{1,128})(?=["'])/,
+  // The second of a login's two arguments.
+  /(?:\.login|\bauth ?= ?|BasicAuth|NetworkCredential)\((?:"[^"\n]{1,99}"|'[^'\n]{1,99}'|[\w.]{1,60}), ?["']([^"'\s]{3,128})(?=["'])/,
   // A line of .pgpass.
   /^[\w.*-]{1,100}:(?:[56]43\d|\*):[\w*-]{1,63}:[\w*.-]{1,63}:(\S{1,128})(?=\r?$)/,
 ]);

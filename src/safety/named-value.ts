@@ -57,6 +57,7 @@ export function valueAfter(text: string, at: number, name: string, line: string)
   if (text[at] !== " ") return undefined;
   if (text[at + 1] === "'")
     return quoted(text, at + 1, /^-|sshpass/.test(name) || /\b(?:user|role) /i.test(line) ? "literal" : "doubtful");
+  if (/密码$|口令$/.test(name)) return token(text, at + 1, IN_PROSE, "doubtful");
   // A flag, and the lines of redis.conf, a Dockerfile and .netrc.
   if (!/^(?:--\w|requirepass$)/.test(name) && !/(?:^ENV|\blogin \S{1,64}) $/.test(line)) return undefined;
   const isProse = /^ [a-z]+ [a-z]/.test(text.slice(at, at + 30));
@@ -113,7 +114,8 @@ const LONGEST_VALUE = 4096;
 function quoted(text: string, at: number, certainty: Certainty): NamedValue | undefined {
   const quote = matchAt(QUOTE, text, at)?.[0];
   if (!quote) return undefined;
-  const start = at + quote.length;
+  // Python's three quotes.
+  const start = at + quote.length + (text.startsWith(quote.repeat(3), at) ? 2 * quote.length : 0);
   const rest = text.slice(start, start + LONGEST_VALUE);
   const closer = quote === "“" ? "”" : quote;
   const length = rest.includes(closer) ? closingQuote(rest, 0, closer) : rest.length;
