@@ -60,8 +60,8 @@ export interface AddMemoryOptions {
 export interface Memory {
   /** One bad memory refuses all. They are stored before they are embedded, so a failing embedder loses none. */
   add(userId: string, memories: readonly NewMemory[], options?: AddMemoryOptions): Promise<StoredMemory[]>;
-  /** Best first. */
-  search(userId: string, text: string, query?: MemoryQuery): Promise<FoundMemory[]>;
+  /** Best first. `timeZone` is that of any day that the text names. */
+  search(userId: string, text: string, query?: MemoryQuery & { readonly timeZone?: string }): Promise<FoundMemory[]>;
   /** Newest first. */
   list(userId: string, query?: MemoryListQuery): Promise<StoredMemory[]>;
   /** Also removes the exchanges that state it or drew on it. False when the user has no such memory. */

@@ -193,7 +193,7 @@ export function memoryContract(fresh: () => Promise<Opener>): void {
     expect(await best(memory, "puppy")).toBe("my puppy");
     expect(await best(memory, "dog")).toBeUndefined();
     await expect(memory.reindex("ann")).rejects.toThrow("connection refused");
-    expect(warnings).toEqual([expect.stringContaining("connection refused")]);
+    expect(warnings).toEqual([expect.stringMatching(/^The embedder (?!.*connection refused)/s)]);
     embedder.down = false;
     expect(await best(memory, "dog")).toBe("my puppy");
   });

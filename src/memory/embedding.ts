@@ -97,7 +97,7 @@ export class Embedding {
       if (batch.length > 1) for (const one of batch) await this.#embedBatch(userId, [one]);
       else {
         this.#refused.add(first.seq);
-        this.#warn(`${messageOf(error)} One memory is found by keywords only.`);
+        this.#warn(`${this.#brief(error)} One memory is found by keywords only.`);
       }
       return;
     }
@@ -129,6 +129,12 @@ export class Embedding {
     }
   }
 
+  /** Warnings end up in logs, and a provider's own message may quote the text that it was sent. */
+  #brief(failure: unknown): string {
+    const { code, name } = Object(Object(failure).cause);
+    return `The embedder ${this.#embedder.id} failed (${code ?? name}).`;
+  }
+
   /** Warns once for each outage. */
   async #ifUp<Result>(work: () => Promise<Result>): Promise<Result | undefined> {
     if (Date.now() < this.#restUntil) return undefined;
@@ -137,7 +143,7 @@ export class Embedding {
     } catch (error) {
       if (!(error instanceof EmbeddingFailure)) throw error;
       if (!this.#down)
-        this.#warn(`${error.message}\nMemories are still saved, and searched by keywords until it is back.`);
+        this.#warn(`${this.#brief(error)} Memories are searched by keywords until it is back. A reindex says why.`);
       this.#down = true;
       return undefined;
     }

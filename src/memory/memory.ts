@@ -59,11 +59,12 @@ export function memoryOn(database: MemoryDatabase, { embedder, onWarning = emitW
       );
       return added.flatMap(({ stored }) => stored);
     },
-    async search(userId, whole, { kind, limit = 10 } = {}) {
+    async search(userId, whole, { kind, limit = 10, timeZone } = {}) {
       const search = {
         text: endsOf(whole.trim()),
         kind: kind && checkedKind(kind),
         limit: checkedLimit(limit, MOST_FOUND),
+        timeZone,
       };
       // A new user's first run need not wait for an embedder to load.
       if ((await isEmpty(userId)) || search.text === "") return [];

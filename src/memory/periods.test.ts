@@ -26,3 +26,9 @@ test.each([
   const periods = periodsIn(text, WEDNESDAY).map(({ start, end }) => `${day(start)} ${day(end)}`);
   expect(periods.join()).toBe(expected);
 });
+
+test("yesterday is the user's, whatever the machine's zone", () => {
+  expect(periodsIn("昨天", new Date("2025-01-14T23:00:00.250Z"), "Asia/Shanghai")).toEqual([
+    { start: Date.parse("2025-01-14T00:00+08:00"), end: Date.parse("2025-01-15T00:00+08:00") },
+  ]);
+});

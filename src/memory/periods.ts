@@ -36,8 +36,16 @@ const RELATIVE: readonly (readonly [RegExp, Unit, number])[] = [
 
 const MOST_PERIODS = 4;
 
-/** The days, months and years that a text names, in English or Chinese, in this machine's time zone. */
-export function periodsIn(text: string, now: Date): Period[] {
+/** The days, months and years that a text names, in English or Chinese. The default zone is this machine's. */
+export function periodsIn(text: string, now: Date, timeZone?: string): Period[] {
+  if (timeZone === undefined) return localPeriodsIn(text, now);
+  // `Date` reckons in the machine's zone alone, so it is given the other zone's clock, and the results are moved back.
+  const clock = new Date(now.toLocaleString("sv", { timeZone }).replace(" ", "T"));
+  const ahead = clock.getTime() + now.getMilliseconds() - now.getTime();
+  return localPeriodsIn(text, clock).map(({ start, end }) => ({ start: start - ahead, end: end - ahead }));
+}
+
+function localPeriodsIn(text: string, now: Date): Period[] {
   const periods: Period[] = [];
   let rest = text.normalize("NFKC").toLowerCase();
   rest = rest.replace(/去年(?= ?\d)/gu, `${now.getFullYear() - 1}年`);

@@ -19,6 +19,7 @@ export interface Search {
   readonly probe?: Probe;
   readonly kind?: MemoryKind;
   readonly limit: number;
+  readonly timeZone?: string;
 }
 
 /** The indexes put forward candidates; those and their neighbours are then scored on every signal. */
@@ -36,7 +37,7 @@ export function* searchMemories(dialect: Dialect, userId: string, search: Search
     ? yield* bestByMeaning(dialect, owner, probe, { kind, limit: Math.max(BACKGROUND_RANK, wanted) })
     : [];
   seqs.push(...near.slice(0, wanted).map(({ seq }) => seq));
-  const periods = periodsIn(text, new Date());
+  const periods = periodsIn(text, new Date(), search.timeZone);
   for (const { start, end } of periods) {
     const rows = yield* query<{ seq: number }>(sql`
       SELECT seq FROM glassloop_memories m WHERE owner = ${owner} AND at >= ${start} AND at < ${end} ${sameKind}

@@ -103,9 +103,11 @@ async function prospectOf(session: Session, call: CallState, signal: AbortSignal
   const returned = execution && execution.end === "returned" ? execution : undefined;
   const observation = returned?.outcome.observation;
   const refuses = returned && observation?.ok === false && observation.code === "failed" && !returned.transient;
+  // A tool's error may name internal hosts, and a server's user is shown the preview of what is theirs to approve.
+  const isUsers = approverOf(session.journal.thread, call.tool) === "user";
   const preview = observation?.ok
     ? observationText(observation)
-    : `No preview: ${observation?.error ?? "it took too long."}`;
+    : `No preview: ${observation ? (isUsers ? "it failed." : observation.error) : "it took too long."}`;
   return { validated, preview: await redactText(session, preview), refusal: refuses ? returned.outcome : undefined };
 }
 

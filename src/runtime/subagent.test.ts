@@ -122,3 +122,16 @@ test("what a parent hides, its provider's key included, is hidden from its sub-a
   await agent.with({ model: { ...model, secrets: () => [key] } }).run("go");
   expect(lastSeen(child.model).at(-1)).toContain("[REDACTED_PROVIDER_KEY] [REDACTED_PHONE_1] [REDACTED_EMAIL_1]");
 });
+
+test("deleting a thread deletes its sub-agents' at any depth, and no other", async () => {
+  const asks =
+    (tool) =>
+    ({ messages }) =>
+      messages.length === 1 ? { tool, input: { task: "private" } } : "Done.";
+  const inner = scripted(() => "Done.", { name: "inner" }).agent;
+  const outer = scripted(asks("inner"), { name: "outer", tools: [inner.asTool()] }).agent;
+  const { agent } = scripted(asks("outer"), { tools: [outer.asTool()] });
+  for (const runId of ["a", "a-b"]) await agent.run("go", { runId });
+  await agent.store.deleteThread("a");
+  expect((await agent.store.listRuns()).map(({ runId }) => runId).sort()).toEqual(["a-b", "a-b-1.1", "a-b-1.1-1.1"]);
+});

@@ -331,3 +331,16 @@ describe("with JWTs", () => {
     );
   });
 });
+
+test("a preview that fails shows the user who must approve nothing of its error", async () => {
+  const cause = Object.assign(new Error("connect ECONNREFUSED"), { code: "ECONNREFUSED" });
+  const preview = () => Promise.reject(new TypeError("fetch failed: fares.internal", { cause }));
+  const { ann } = await served(
+    [call("book")],
+    { tools: [spy("book", "write", { approver: "user", preview })] },
+    { auth },
+  );
+  expect((await ann.post("/chat", { input: "Book" })).body.pending).toMatchObject([
+    { preview: "No preview: it failed." },
+  ]);
+});

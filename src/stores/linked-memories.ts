@@ -5,8 +5,8 @@ import type { Tombstones } from "./tombstones.ts";
 const OPENING_EVENTS = 16;
 
 /**
- * The same store, but its deletions also remove what memories derived from the threads. A memory that is out of this
- * process's reach hears of it through a tombstone, before that user's next run.
+ * The same store, but its deletions also remove sub-agents' threads, and what memories derived from them all.
+ * A memory that is out of this process's reach hears of it through a tombstone, before that user's next run.
  */
 export function withLinkedMemories(store: Store, tombstones?: Tombstones): Store {
   const linked = new Set<LinkedMemory>();
@@ -22,6 +22,18 @@ export function withLinkedMemories(store: Store, tombstones?: Tombstones): Store
     return found;
   };
 
+  // Memories go before the thread, so that a failure can be mended by deleting again, and once more after it, for
+  // a run that ended in between.
+  const deleteOne = async (threadId: string, runs: readonly RunSummary[]): Promise<void> => {
+    const users = new Set(runs.map(({ userId = DEFAULT_USER }) => userId));
+    for (const userId of users) {
+      const found = await forget(userId, [threadId]);
+      if (!found && tombstones && (await usedMemory(store, runs))) await tombstones.add(userId, threadId);
+    }
+    await store.deleteThread(threadId);
+    for (const userId of users) await forget(userId, [threadId]);
+  };
+
   return {
     ...store,
     linkMemory(memory) {
@@ -34,17 +46,9 @@ export function withLinkedMemories(store: Store, tombstones?: Tombstones): Store
       await forget(userId, threadIds);
       await Promise.all(threadIds.map((threadId) => tombstones?.remove(userId, threadId)));
     },
-    // Memories go before the threads, so that a failure can be mended by deleting again, and once more after them, for
-    // a run that ended in between.
     async deleteThread(threadId) {
-      const runs = await store.listRuns({ threadId, limit: Infinity });
-      const users = new Set(runs.map(({ userId = DEFAULT_USER }) => userId));
-      for (const userId of users) {
-        const found = await forget(userId, [threadId]);
-        if (!found && tombstones && (await usedMemory(store, runs))) await tombstones.add(userId, threadId);
-      }
-      await store.deleteThread(threadId);
-      for (const userId of users) await forget(userId, [threadId]);
+      // Sub-agents' first, so that a deletion that is cut short leaves none without its parent.
+      for (const [id, runs] of [...(await familyOf(store, threadId))].reverse()) await deleteOne(id, runs);
     },
     async deleteUser(userId) {
       const runs = linked.size > 0 ? await store.listRuns({ userId, limit: Infinity }) : [];
@@ -56,6 +60,22 @@ export function withLinkedMemories(store: Store, tombstones?: Tombstones): Store
       await forget(userId, threadIds);
     },
   };
+}
+
+/** The runs of a thread, and of its sub-agents' threads at any depth. */
+async function familyOf(store: Store, root: string): Promise<Map<string, RunSummary[]>> {
+  const family = new Map<string, RunSummary[]>([[root, []]]);
+  // A map's iterator also visits what is added on the way.
+  for (const threadId of family.keys()) {
+    const runs = await store.listRuns({ threadId, limit: Infinity });
+    family.set(threadId, runs);
+    for (const { runId } of runs) {
+      for (const child of await store.listRuns({ idPrefix: `${runId}-`, limit: Infinity })) {
+        if (child.parentRunId === runId && !family.has(child.threadId)) family.set(child.threadId, []);
+      }
+    }
+  }
+  return family;
 }
 
 async function usedMemory(store: Store, runs: readonly RunSummary[]): Promise<boolean> {

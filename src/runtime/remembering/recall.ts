@@ -30,7 +30,7 @@ export async function recallFor(
   const task = plainTextOf(thread.run.input.filter((part) => !part.untrusted));
   const [standing, found] = await Promise.all([
     memory.list(userId, { kind: "preference", tainted: false }),
-    memory.search(userId, task, { limit: SEARCHED }),
+    memory.search(userId, task, { limit: SEARCHED, timeZone: thread.run.timeZone }),
   ]);
   const isShown = shownIn(thread);
 

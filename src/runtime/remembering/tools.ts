@@ -22,12 +22,13 @@ function recallTool(memory: Memory): Tool {
     effect: "read",
     run: async (input, context): Promise<WrappedResult> => {
       const query = String(input.query);
-      const found = await memory.search(ownerOf(context), query, { limit: RECALLED * 2 });
+      const timeZone = context.thread.run?.timeZone;
+      const found = await memory.search(ownerOf(context), query, { limit: RECALLED * 2, timeZone });
       const shown = found
         .filter((each, rank) => (each.kind === "document" && rank < SURE_RANKS) || isWorthItsTaint(each, query))
         .slice(0, RECALLED);
       return toolResult(
-        shown.map((each) => ({ id: each.id, text: shownText(each, context.thread.run?.timeZone) })),
+        shown.map((each) => ({ id: each.id, text: shownText(each, timeZone) })),
         {
           trusted: !shown.some((each) => each.tainted),
           hint: shown.length === 0 ? "Nothing was found. Try other words, or say that you do not remember." : undefined,

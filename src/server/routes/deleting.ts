@@ -18,7 +18,7 @@ export const deletingRoutes: readonly Route[] = [
         throw new HttpError("invalid", `The thread ${id} is a sub-agent's. Delete its parent's.`);
       }
       await cancelRunning(call, { threadId: id });
-      await deleteFamily(call, id);
+      await call.agent.store.deleteThread(id);
       return http.body(null, 204);
     },
   }),
@@ -51,14 +51,4 @@ async function withCustomers({ store, agent }: Call, userId: string): Promise<Se
 async function cancelRunning({ store, runs }: Call, query: RunQuery): Promise<void> {
   const running = await store.listRuns({ ...query, status: "running", limit: ALL });
   await Promise.all(running.filter((run) => !run.parentRunId).map((run) => runs.cancel(run.runId)));
-}
-
-async function deleteFamily(call: Call, threadId: string): Promise<void> {
-  for (const { runId } of await call.store.listRuns({ threadId, limit: ALL })) {
-    // A sub-agent's id starts with its parent's.
-    for (const child of await call.store.listRuns({ idPrefix: runId, limit: ALL })) {
-      if (child.parentRunId === runId) await deleteFamily(call, child.threadId);
-    }
-  }
-  await call.agent.store.deleteThread(threadId);
 }

@@ -10,7 +10,8 @@ const CONDITIONS: Conditions = {
   userId: "user_id = ?",
   status: "status = ?",
   search: "instr(search, ?) > 0",
-  idPrefix: "instr(run_id, ?) = 1",
+  // As a range, which the index can find. No byte of UTF-8 is as high as F8.
+  idPrefix: "id IN (SELECT r.id FROM (SELECT ? AS p) CROSS JOIN runs r WHERE r.run_id >= p AND r.run_id < p || x'F8')",
   before: "(started_at, id) < (SELECT started_at, id FROM runs WHERE run_id = ?)",
 };
 
