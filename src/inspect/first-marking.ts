@@ -2,6 +2,9 @@ import { type Message, type Part, sliceText } from "../core/index.ts";
 
 // How the first release showed untrusted text to a model. Only for rebuilding the requests in its journals.
 
+/** Its stop sequences for ReAct. */
+export const FIRST_STOP: readonly string[] = ["\nObservation:", "\nObservation：", "\n观察：", "\n观察:"];
+
 const INVISIBLE = String.raw`\u00ad\u200b-\u200f\u2060-\u2064\ufeff`;
 const MARKING = String.raw`[\s\\/／${INVISIBLE}]{0,16}${[..."untrusted"].join(`[${INVISIBLE}]{0,8}`)}`;
 

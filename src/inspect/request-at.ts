@@ -13,7 +13,7 @@ import {
 } from "../core/index.ts";
 import { requestBuilder } from "../runtime/request.ts";
 import { Marking } from "../safety/index.ts";
-import { FIRST_MARKING } from "./first-marking.ts";
+import { FIRST_MARKING, FIRST_STOP } from "./first-marking.ts";
 import { type History, ofType, readHistory } from "./history.ts";
 
 export interface SentRequest {
@@ -67,6 +67,7 @@ function requestOf(thread: RunningThread, { model: id, protocol }: JournalEvent<
   const { sent } = requestBuilder(thread, protocol, marking)(toArray(thread.history));
   return {
     ...sent,
+    ...(!thread.fence && sent.stop && { stop: FIRST_STOP }),
     tools: sent.tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema })),
   };
 }

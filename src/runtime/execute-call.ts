@@ -43,9 +43,8 @@ export function executeCall(
 }
 
 function toolContext(session: Session, { call }: CallState, signal: AbortSignal): ToolContext {
-  const redact = (text: string): string => session.redactor.erase(text);
-  const redaction = { redact, findHidden: session.redactor.locate };
-  return { ...hookContext(session), ...redaction, signal, callId: call.id, idempotencyKey: call.key };
+  const findHidden = session.redactor.locate;
+  return { ...hookContext(session), signal, callId: call.id, idempotencyKey: call.key, findHidden };
 }
 
 /** The value that the tool's functions are given. It is a copy, so no tool can change the history. */

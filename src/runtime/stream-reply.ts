@@ -1,4 +1,13 @@
-import type { Model, ModelDelta, ModelReply, ModelRequest, ProtocolName, RawCall, Reading } from "../core/index.ts";
+import {
+  type Model,
+  type ModelDelta,
+  ModelError,
+  type ModelReply,
+  type ModelRequest,
+  type ProtocolName,
+  type RawCall,
+  type Reading,
+} from "../core/index.ts";
 import { protocolFor } from "../protocols/index.ts";
 import { type Marking, StreamScrubber } from "../safety/index.ts";
 import { estimateUsage, recordNotice } from "./aside.ts";
@@ -40,7 +49,8 @@ export async function streamReply(
       if (delta.type === "reset") heard = { text: "", reasoning: "" };
       else if (delta.type !== "call") heard[delta.type] += delta.text;
       reader.push(delta);
-      if (reader.hasEnough) cutter?.abort();
+      // A model that is cut off puts what it used on this error.
+      if (reader.hasEnough) cutter?.abort(new ModelError("unavailable", "The reply went past its action."));
     }
   };
   session.unfinished.set("reply", () => {
@@ -56,7 +66,7 @@ export async function streamReply(
       live.show({ type: "reset" });
       throw error;
     }
-    reply = { ...heard, calls: [], finish: "stop" };
+    reply = { ...heard, calls: [], finish: "stop", usage: cutter.signal.reason.usage };
   }
   const reading = reader.finish(reply);
   live.end();
