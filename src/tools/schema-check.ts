@@ -40,6 +40,8 @@ function checkable(node: Record<string, unknown>, outside: boolean): JsonSchema 
   if (node.format === "uri" && !outside) node.pattern ??= ADDRESS;
   if (outside || node.format === "uri" || node.format === "uri-reference") delete node.format;
   if (typeof node.pattern === "string") node.pattern = compilable(node.pattern) ?? (outside ? undefined : node.pattern);
+  // In Python and Rust these classes cover every script, so the server may take what JavaScript would not.
+  if (outside && /\\[wdb]/.test(String(node.pattern))) node.pattern = `[^\\x00-\\x7f]|${node.pattern}`;
   if (isJsonObject(node.patternProperties)) {
     const entries = Object.entries(node.patternProperties).map(([pattern, each]) => [compilable(pattern), each]);
     if (entries.every(([pattern]) => pattern !== undefined)) node.patternProperties = Object.fromEntries(entries);

@@ -158,6 +158,8 @@ describe("a schema from outside", () => {
       expect([(await outside({ pattern }, "a_b-c")).ok, (await outside({ pattern }, "a b")).ok]).toEqual([true, false]);
     }
     expect((await outside({ pattern: "(?P<id>\\d+)\\Z" }, "12")).ok).toBe(true);
+    expect((await outside({ pattern: "^\\w+$" }, "北京")).ok).toBe(true);
+    expect((await outside({ pattern: "^\\w+$" }, "a b")).ok).toBe(false);
     const keyed = { patternProperties: { "\\Ax": { type: "string" } }, additionalProperties: false };
     expect((await check(outsideSchema(keyed), { x: "1" })).ok).toBe(true);
   });

@@ -9,7 +9,7 @@ export function globMatcher(globs: readonly string[], nocase: boolean): (name: s
   const eitherWay = (part: string): string => {
     if (part.startsWith("\\")) return part;
     // As a set of characters, "[...slug]" would match any name that is one of its letters.
-    if (/^\(|^\[\[?\.\.\./.test(part)) return literal(part);
+    if (/^\(|^\[\[?\.\.\./.test(part) || hasBackwardRange(part)) return literal(part);
     return part.startsWith("[") ? `@(${literal(part)}|${part.replace("[!", "[^")})` : part;
   };
   const spellings = globs.flatMap((glob) => {
@@ -18,4 +18,12 @@ export function globMatcher(globs: readonly string[], nocase: boolean): (name: s
     return glob.startsWith("!") ? [spelt] : [spelt, spelt.replace(/(?<=[*?+!@])\(([^()|/]*)\)/g, "\\($1\\)")];
   });
   return picomatch([...new Set(spellings)], { dot: true, nocase });
+}
+
+/** As in "[user-id]". No set of characters has one, and it would make the whole pattern match nothing. */
+function hasBackwardRange(part: string): boolean {
+  return (
+    part.startsWith("[") &&
+    Array.from(part.slice(1, -1).matchAll(/(.)-(.)/g)).some(([, from = "", to = ""]) => from > to)
+  );
 }
