@@ -7,6 +7,7 @@ import {
   type Model,
   type ModelInfo,
   type OutputConfig,
+  type RunState,
   type ThreadState,
   type ToolSpec,
   UsageError,
@@ -17,10 +18,11 @@ import { checkSharedSettings, keyProofOf, resolveModel } from "../models/resolve
 import { createRedactor, type Redactor } from "../safety/index.ts";
 import { readResult } from "../tools/read-result.ts";
 import { toJsonSchema, validatorOf } from "../tools/schema.ts";
+import { asCall } from "../tools/stray-errors.ts";
 import { charsToShow, findResults, windowBudget } from "../window/index.ts";
 import { idOf, type Origin, UNNAMED } from "./agent-id.ts";
 import { localTime } from "./clock.ts";
-import { completeInstructions, DEFAULT_INSTRUCTIONS, type InstructionsContext } from "./instructions.ts";
+import { completeInstructions, DEFAULT_INSTRUCTIONS } from "./instructions.ts";
 import { checkAgentKeys } from "./known-options.ts";
 import type { AgentOptions } from "./options.ts";
 import { memoryTools } from "./remembering/index.ts";
@@ -139,9 +141,13 @@ export class Blueprint {
   }
 
   /** The same object for as long as the instructions are the same, so that its renderings stay cached. */
-  async configFor(run: InstructionsContext): Promise<AgentConfig> {
+  async configFor(run: Pick<RunState, "runId" | "threadId" | "userId" | "context">): Promise<AgentConfig> {
+    const { runId, threadId, userId, context } = run;
     const { instructions = DEFAULT_INSTRUCTIONS, protocol = "auto", allowHosts } = this.options;
-    const from = typeof instructions === "function" ? await instructions(run) : instructions;
+    const from =
+      typeof instructions === "function"
+        ? await asCall({ runId, threadId }, () => instructions({ userId, context }))
+        : instructions;
     if (typeof from !== "string") throw new UsageError("`instructions` must be text, or a function that gives text.");
     if (this.#config?.from === from) return this.#config.config;
     const config: AgentConfig = {

@@ -60,7 +60,7 @@ export async function startRun<Result>(
     await agent.requirePrices(limits);
     const session = openSession(agent, store, journal, options.pause);
     await session.secrets.open();
-    const config = await agent.configFor({ userId, context });
+    const config = await agent.configFor({ runId, threadId, userId, context });
     const screened = await screenParts(session, parts);
     await closeRun(store, journal, "superseded");
     recordStart(agent, journal, runId, {
@@ -113,7 +113,7 @@ function driveAgain(
       journal.record(resumed);
       await journal.flush().catch(() => {});
     }
-    const config = await agent.configFor({ userId: run.userId, context: run.context });
+    const config = await agent.configFor(run);
     if (run.ending) journal.record(resumed);
     configure(journal, config);
     for (const { callId, decision, by } of decisions) journal.record({ type: "decision.made", callId, decision, by });

@@ -79,7 +79,7 @@ export async function ownsRun(agent: Blueprint, store: Store, summary: RunSummar
 async function isSameUnnamed(agent: Blueprint, { config: then, run }: ThreadState): Promise<boolean> {
   if (!then || !run) return false;
   const sameModule = run.agentId === undefined || run.agentId === (agent.options.id ?? idOf(agent.origin));
-  const now = await agent.configFor({ userId: run.userId, context: run.context }).catch(() => undefined);
+  const now = await agent.configFor(run).catch(() => undefined);
   if (!now) return sameModule;
   const [had, has] = [ownTools(then), ownTools(now)];
   const sameWords = then.instructions === now.instructions;

@@ -100,11 +100,15 @@ describe("a tool's stray errors", () => {
     const names = ["afterModel", "afterTool", "beforeModel", "beforeTool"];
     const hooks = Object.fromEntries(names.map((name) => [name, () => void Promise.reject(new Error(name))]));
     const onEvent = ({ type }) => type === "run.started" && Promise.reject(new Error("onEvent"));
-    const { agent } = scripted([call("look"), "Done."], { tools: [spy("look", "read")], hooks, onEvent });
+    const instructions = () => {
+      Promise.reject(new Error("instructions"));
+      return "Help.";
+    };
+    const { agent } = scripted([call("look"), "Done."], { tools: [spy("look", "read")], hooks, onEvent, instructions });
     await agent.enqueue("go", { runId: "r" });
     expect((await agent.resume("r")).output).toBe("Done.");
-    await vi.waitUntil(() => strays.size === 5, { interval: 2 });
-    expect([...strays].sort()).toEqual([...names, "onEvent"].map((name) => `r ${name}`));
+    await vi.waitUntil(() => strays.size === 6, { interval: 2 });
+    expect([...strays].sort()).toEqual([...names, "instructions", "onEvent"].map((name) => `r ${name}`));
   });
 
   test("are traced to its call once the host asks, and its run goes on", async () => {

@@ -77,7 +77,7 @@ function runChild(own: Blueprint, delegation: Delegation): Promise<RunningThread
     const limits = tighter(agent.limits, delegation.limits, run?.activeMs ?? 0);
     await agent.requirePrices(limits);
     const above = parent.journal.thread;
-    const config = await agent.configFor({ userId: above.run.userId, context: above.run.context });
+    const config = await agent.configFor(above.run);
     if (run) carryOn(journal, limits, call.relayed ?? {});
     else {
       const { readOnly, dryRun, confirmWrites } = above.run.policy;

@@ -1,5 +1,4 @@
 import {
-  type AgentConfig,
   EMPTY_THREAD,
   findCall,
   fold,
@@ -92,15 +91,11 @@ async function replayRun(
     today = fold(today, "kind" in redone ? event : redone) as RunningThread;
     if (event.type === "run.started") today = { ...today, run: { ...today.run, limits: limitsFor(event, options) } };
     if (["run.started", "run.resumed", "agent.configured"].includes(event.type)) {
-      today = { ...today, config: await configOf(agent.blueprint, today) };
+      today = { ...today, config: await agent.blueprint.configFor(today.run) };
     }
     if (isOwn && !UNASKED.includes(peek(1)?.type ?? "")) note(compareDecisions(recorded, today));
     if (replaying.diverged) return;
   }
-}
-
-function configOf(blueprint: Blueprint, { run: { userId, context } }: RunningThread): Promise<AgentConfig> {
-  return blueprint.configFor({ userId, context });
 }
 
 /** The limits that the agent sets, and the recorded ones for the rest. A sub-agent still has only its parent's share. */
