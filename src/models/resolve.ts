@@ -30,11 +30,7 @@ export function resolveModel(spec: string, settings: ModelSettings = {}, env: En
  * The model that a journal names, at the address that it had. The journal may be someone else's, so only keys that
  * are known to be meant for that address go there. Credentials in `settings` count only with that `baseURL`.
  */
-export function modelFrom(
-  info: ModelInfo & { readonly keyProof?: string },
-  settings: ModelSettings = {},
-  env: Environment = process.env,
-): Model {
+export function modelFrom(info: ModelInfo, settings: ModelSettings = {}, env: Environment = process.env): Model {
   const { id, address } = info;
   const { temperature, thinking, timeouts, threads } = settings;
   const { contextWindow = info.contextWindow, maxOutputTokens = info.maxOutputTokens } = settings;

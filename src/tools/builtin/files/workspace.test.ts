@@ -13,7 +13,8 @@ import { hasSecretName } from "./secret-names.ts";
 
 async function expectRefused(use, path, cause) {
   for (const name of ["read_file", "list_files", "search_files", "analyze_table", "write_file"]) {
-    await expect(use(name, { path, pattern: ".", content: "x" }), `${name} ${path}`).rejects.toThrow(cause);
+    const required = { search_files: { pattern: "." }, write_file: { content: "x" } }[name];
+    await expect(use(name, { path, ...required }), `${name} ${path}`).rejects.toThrow(cause);
   }
 }
 
