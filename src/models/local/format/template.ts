@@ -4,6 +4,7 @@ import {
   ModelError,
   type ModelRequest,
   messageOf,
+  type Part,
   type ToolDefinition,
   textOf,
 } from "../../../core/index.ts";
@@ -32,6 +33,8 @@ interface Turn {
 /** What a template can show. It is found by trial, so no family of models is known by name. */
 interface Abilities {
   system: boolean;
+  /** The instructions are a turn of their own, and the prompt's first to end. */
+  closesSystem: boolean;
   tools: boolean;
   calls: boolean;
   severalCalls: boolean;
@@ -68,8 +71,11 @@ export class ChatTemplate {
     const afterTask = (turns: Turn[]): string => this.#try(turns).split(TASK.content).at(-1) ?? "";
     const beforeResults = (turns: Turn[]): string => afterTask(turns).split(RESULT)[0] ?? "";
     this.#tagsCalls = opening.includes("<tool_call>");
+    const instructed = this.#try([{ role: "system", content: "probe_system" }, TASK], []);
+    const firstTurn = instructed.slice(0, this.#firstEnd(instructed));
     this.#can = {
-      system: this.#try([{ role: "system", content: "probe_system" }, TASK], []).includes("probe_system"),
+      system: instructed.includes("probe_system"),
+      closesSystem: firstTurn.includes("probe_system") && !firstTurn.includes(TASK.content),
       tools: opening.includes(PROBE.tool.description),
       calls: beforeResults(exchange(PROBE.tool.name)).includes(PROBE.tool.name),
       severalCalls: beforeResults(exchange(PROBE.tool.name, "probe_second")).includes("probe_second"),
@@ -85,9 +91,14 @@ export class ChatTemplate {
       throw new ModelError("tools_unsupported", "The model's chat template has no place for tools.");
     }
     const tools = conversation.tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));
-    const turns = this.#turnsOf(conversation, shield);
+    // Beside a task, a small model takes the date's figures for part of it. After the tools, they stay in the cache.
+    const hasSystemTurn = this.#can.closesSystem && conversation.instructions !== "";
+    const { date, messages } = hasSystemTurn ? takeDate(conversation.messages) : { ...conversation, date: undefined };
+    const turns = this.#turnsOf({ ...conversation, messages }, shield);
     try {
-      return this.#fill(turns, shielded(tools, shield), thinking);
+      const prompt = this.#fill(turns, shielded(tools, shield), thinking);
+      const end = this.#firstEnd(prompt);
+      return date && end < prompt.length ? `${prompt.slice(0, end)}\n\n${shield(date)}${prompt.slice(end)}` : prompt;
     } catch (cause) {
       const message = `The model's chat template cannot show this request: ${messageOf(cause)}`;
       throw new ModelError(tools.length > 0 ? "tools_unsupported" : "bad_request", message, { cause });
@@ -106,7 +117,7 @@ export class ChatTemplate {
     if (instructions) turns.push({ role: this.#can.system ? "system" : "user", content: shield(instructions) });
     const places = new Map<string, number>();
     let waiting: NonNullable<Turn["tool_calls"]> = [];
-    for (const message of messages.flatMap(withDateApart)) {
+    for (const message of messages) {
       const content = shield(textOnly(message));
       if (message.role === "assistant") {
         waiting = message.calls.map(({ key, tool, input }) => {
@@ -150,6 +161,10 @@ export class ChatTemplate {
     return ends.length > 0 ? reply.slice(0, Math.min(...ends)).replace(/^[\s\S]*<\/think>/, "") : "";
   }
 
+  #firstEnd(prompt: string): number {
+    return Math.min(prompt.length, ...this.#tokens.ends.map((end) => prompt.indexOf(end)).filter((at) => at >= 0));
+  }
+
   #try(turns: readonly Turn[], tools: readonly ToolDefinition[] = [PROBE.tool]): string {
     try {
       return this.#fill(turns, tools, true);
@@ -180,16 +195,17 @@ export class ChatTemplate {
   }
 }
 
-/** Beside a task, a small model takes the date's figures for part of it. In an exchange of its own it does not. */
-function withDateApart(message: Message): Message[] {
-  const dates = message.parts.filter((part) => part.type === "text" && part.note === "date");
-  if (dates.length === 0 || dates.length === message.parts.length) return [message];
-  const { seq } = message;
-  return [
-    { role: "user", parts: dates, seq },
-    { role: "assistant", parts: [{ type: "text", text: "OK." }], calls: [], seq },
-    { ...message, parts: message.parts.filter((part) => !dates.includes(part)) },
-  ];
+/** The date that came with the thread's first task, and the messages without it. */
+function takeDate(messages: readonly Message[]): { date?: string; messages: readonly Message[] } {
+  const isDate = (part: Part): boolean => part.type === "text" && part.note === "date";
+  const at = messages.findIndex(({ seq, parts }) => seq > 0 && parts.length > 1 && parts.some(isDate));
+  if (at < 0) return { messages };
+  return {
+    date: textOf(messages[at]?.parts.filter(isDate) ?? []),
+    messages: messages.map((each, index) =>
+      index === at || each.seq === 0 ? { ...each, parts: each.parts.filter((part) => !isDate(part)) } : each,
+    ),
+  };
 }
 
 /** Nine letters and digits, which the strictest templates ask for. */
