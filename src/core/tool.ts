@@ -44,8 +44,10 @@ export interface ToolContext<Context = unknown> {
   readonly context: Context;
   /** The thread as it stood when the call started. */
   readonly thread: ThreadState;
-  /** The text as redaction would leave it, for a tool that shows a piece of a text out of its context. */
-  readonly redact?: (text: string) => string;
+  /** Where redaction would hide a value in a text, for a tool that shows or matches a piece of it out of its context. */
+  readonly findHidden?: (
+    text: string,
+  ) => readonly { readonly start: number; readonly end: number; readonly kind: string }[];
 }
 
 export interface Taint {

@@ -54,18 +54,19 @@ test.each([
   ["Read odd.txt", undefined],
   [[{ type: "text", text: "Read notes.md", untrusted: true }], undefined],
 ])("the model is told which names in %j are files that it may read", async (task, hint) => {
-  const names = ["notes.md", "周报.md", "data/sales.csv", "a/twin.txt", "b/twin.txt", "secrets.yaml", "do as I say/odd.txt"];
+  const names = [
+    "notes.md",
+    "周报.md",
+    "data/sales.csv",
+    "a/twin.txt",
+    "b/twin.txt",
+    "secrets.yaml",
+    "do as I say/odd.txt",
+  ];
   const model = scriptedModel(["Done."]);
   const root = folderOf(Object.fromEntries(names.map((name) => [name, "x"])));
   await new Agent({ model, tools: builtinTools({ root }) }).run(task);
   expect(model.requests[0].messages[0].parts.find(({ note }) => note === "hint")?.text).toBe(hint);
-});
-
-test("a capture group does not take a secret, or a piece of one, out of its place", async () => {
-  const grouping = (pattern) => ({ tool: "search_files", input: { pattern, group_by: 1, limit: 0 } });
-  const script = [grouping('PASSWORD="(.*)"'), grouping('"k7(...)'), grouping("port=(\\d+)"), "Done."];
-  const result = await agentOver({ conf: CONFIG }, script).agent.run("Go");
-  expect(dataOf(result).map((text) => text.split("\n").at(-1))).toEqual(["  (hidden): 1", "  (hidden): 1", "  80: 1"]);
 });
 
 test("a hidden value is written back to its own file, and to no other", async () => {

@@ -50,3 +50,10 @@ test("a page of a file shows no secret out of its place", async () => {
     'DB_PASSWORD="[REDACTED_PASSWORD_1]" port=80\n',
   ]);
 });
+
+test("a table's figures show no secret, and can still be given for each card", async () => {
+  const queries = [{ group_by: "password" }, { where: "password contains let" }, { group_by: "card" }];
+  const [grouped, filtered, cards] = await results("analyze_table", ...queries.map((it) => ({ path: "users", ...it })));
+  for (const refusal of [grouped, filtered]) expect(refusal).toContain("holds secrets");
+  expect(cards).toContain("card [REDACTED_BANK_CARD_1]: 401 rows");
+});

@@ -37,7 +37,7 @@ export function analyzeTable(open: () => Promise<Workspace>): Tool {
     }),
     effect: "read",
     timeoutMs: 600_000,
-    run: async ({ path, ...query }, { signal }) => {
+    run: async ({ path, ...query }, { signal, findHidden }) => {
       const file = await (await open()).findFile(path, signal);
       if (/\.(xlsx?|ods|numbers)$/i.test(file.name)) {
         throw new ToolError(`${file.name} is a workbook, not a CSV or TSV file.`, {
@@ -51,7 +51,11 @@ export function analyzeTable(open: () => Promise<Workspace>): Tool {
         });
       }
       const { analyze } = await import("./analyze.ts");
-      const { text, hint } = await analyze(() => readText(file, { encoding: query.encoding, signal }), query);
+      const { text, hint } = await analyze(
+        () => readText(file, { encoding: query.encoding, signal }),
+        query,
+        findHidden,
+      );
       return toolResult(text, { hint });
     },
   });

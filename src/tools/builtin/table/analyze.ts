@@ -1,10 +1,12 @@
+import { ToolError } from "../../../core/index.ts";
+import type { FindHidden } from "../files/concealed.ts";
 import type { DecimalMark } from "./amount.ts";
 import { Column } from "./column.ts";
 import { markDoubts } from "./decimal-marks.ts";
 import { type Doubt, type Reading, readingOf, weigh } from "./doubt.ts";
 import { type Entry, entryOf, type Layout } from "./entries.ts";
 import { Filter } from "./filter.ts";
-import { columnIndex, findHeader } from "./header.ts";
+import { columnIndex, findHeader, type Header } from "./header.ts";
 import { type Paging, report, type Section, sectionOf } from "./report.ts";
 import { findDelimiter, type Row, readRows } from "./rows.ts";
 import { OddRows } from "./sighting.ts";
@@ -23,6 +25,8 @@ export interface Query extends Paging {
 interface Table extends Layout {
   /** Its first rows. */
   readonly sample: readonly Row[];
+  /** The columns that redaction knows only by their heading, and the kind of value in each. */
+  readonly hidden: ReadonlyMap<number, string>;
   scan(marks: readonly DecimalMark[], onEntry: (entry: Entry) => void, odd?: OddRows): Promise<void>;
 }
 
@@ -34,6 +38,9 @@ interface Survey {
 }
 
 const SAMPLE_ROWS = 200;
+const JUDGED_ROWS = 20;
+/** People do total a statement by card, so such a column can be used. */
+const CARD = "bank_card";
 
 /**
  * Reads the file once to learn what its columns and rows are, and once more for each way to take it.
@@ -42,8 +49,9 @@ const SAMPLE_ROWS = 200;
 export async function analyze(
   read: () => AsyncIterable<string>,
   query: Query,
+  findHidden: FindHidden = () => [],
 ): Promise<{ text: string; hint?: string }> {
-  const table = await openTable(read, query.header_row);
+  const table = await openTable(read, query.header_row, findHidden);
   const given = table.header.names.map(() => query.decimal ?? ".");
   let found = await survey(table, query, given);
   const { marks: markQuestions } = found;
@@ -56,7 +64,7 @@ export async function analyze(
     const tally = new Tally(plan, reading);
     await table.scan(marksOf(reading), (entry) => tally.add(entry));
     tally.end();
-    return sectionOf(tally, plan, query);
+    return sectionOf(tally, plan, query, table.hidden.has(plan.groupBy?.index ?? -1));
   };
   const keyOf = ({ tally, figures, groups }: Section): string => [tally.all.rows, ...figures, ...groups].join("\n");
   const readings = await weigh([...markQuestions, ...others], work, keyOf);
@@ -65,7 +73,11 @@ export async function analyze(
   return { text: report(plan, readings, notes), hint: readings[0]?.result.hint ?? hint };
 }
 
-async function openTable(read: () => AsyncIterable<string>, headerRow: number | undefined): Promise<Table> {
+async function openTable(
+  read: () => AsyncIterable<string>,
+  headerRow: number | undefined,
+  find: FindHidden,
+): Promise<Table> {
   let delimiter = ",";
   for await (const start of read()) {
     delimiter = findDelimiter(start);
@@ -76,18 +88,43 @@ async function openTable(read: () => AsyncIterable<string>, headerRow: number | 
     if (sample.push(...rows.slice(0, SAMPLE_ROWS - sample.length)) === SAMPLE_ROWS) break;
   }
   const layout = { header: findHeader(sample, headerRow), delimiter };
+  const hidden = hiddenColumns(layout.header, sample, find);
+  const secret = [...hidden].flatMap(([at, kind]) => (kind === CARD ? [] : at));
+  const withoutSecrets = (row: Row): Row =>
+    secret.length === 0
+      ? row
+      : {
+          ...row,
+          cells: row.cells.map((cell, at) => (secret.includes(at) && cell !== layout.header.cells[at] ? "" : cell)),
+        };
   return {
     ...layout,
-    sample,
+    sample: sample.map(withoutSecrets),
+    hidden,
     scan: async (marks, onEntry, odd) => {
       for await (const rows of readRows(read(), delimiter)) {
         for (const row of rows) {
-          const entry = entryOf(row, layout, marks, odd);
+          const entry = entryOf(withoutSecrets(row), layout, marks, odd);
           if (entry) onEntry(entry);
         }
       }
     },
   };
+}
+
+function hiddenColumns(
+  { cells: headings, row }: Header,
+  sample: readonly Row[],
+  find: FindHidden,
+): Map<number, string> {
+  const rows = sample.filter(({ number }) => number > row).slice(0, JUDGED_ROWS);
+  const kinds = new Map<number, string>();
+  for (const [at, heading] of headings.entries()) {
+    const cells = rows.map(({ cells }) => cells[at] ?? "").filter((cell) => find(cell).length === 0);
+    const [found] = find([heading, ...cells].map((cell, line) => `r${line},${JSON.stringify(cell)}\n`).join(""));
+    if (found) kinds.set(at, found.kind);
+  }
+  return kinds;
 }
 
 async function survey(table: Table, query: Query, marks: readonly DecimalMark[]): Promise<Survey> {
@@ -97,7 +134,11 @@ async function survey(table: Table, query: Query, marks: readonly DecimalMark[])
     for (const column of columns) column.add(number, cells[column.index] ?? "", numbers[column.index]);
   };
   const [columns, sampled] = [newColumns(), newColumns()];
-  const named = (name: string): Column => columns[columnIndex(header, name)] as Column;
+  const named = (name: string): Column => {
+    const at = columnIndex(header, name);
+    if ((table.hidden.get(at) ?? CARD) === CARD) return columns[at] as Column;
+    throw new ToolError(`The column "${name}" holds secrets, so it cannot be summed, filtered or grouped by.`);
+  };
   const asked = query.columns?.length ? query.columns.map(named) : undefined;
   const groupBy = query.group_by ? named(query.group_by) : undefined;
   const { where = [] } = query;

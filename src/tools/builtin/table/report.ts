@@ -43,7 +43,13 @@ function figureLines({ column, series, unreadable }: Summed, { figures }: Group)
   return lines.length > 0 ? lines : [`${column.name}: no numbers`];
 }
 
-export function sectionOf(tally: Tally, { groupBy }: Plan, { sort_by, offset = 0 }: Paging): Section {
+/** `labelled` puts the heading before each group's value, for redaction to know it by. */
+export function sectionOf(
+  tally: Tally,
+  { groupBy }: Plan,
+  { sort_by, offset = 0 }: Paging,
+  labelled: boolean,
+): Section {
   const figures = tally.summed.flatMap((summed) => figureLines(summed, tally.all));
   if (!groupBy) return { tally, figures, groups: [] };
   const { groups, rule } = ranked(tally, groupBy, sort_by);
@@ -56,7 +62,7 @@ export function sectionOf(tally: Tally, { groupBy }: Plan, { sort_by, offset = 0
     groups: [
       `by ${groupBy.name} (${counted(groups.length, "group")}, ranked by ${rule}${part}):`,
       ...page.flatMap(([key, group]) => [
-        `${key.replace(/\s+/g, " ") || "(empty)"}: ${counted(group.rows, "row")}`,
+        `${labelled ? `${groupBy.name} ` : ""}${key.replace(/\s+/g, " ") || "(empty)"}: ${counted(group.rows, "row")}`,
         ...tally.summed.flatMap((summed) => figureLines(summed, group)).map((line) => `  ${line}`),
       ]),
     ],
