@@ -1,15 +1,19 @@
 /**
- * Runs one contestant on one set of everyday tasks, on the embedded model.
+ * Runs contestants on one set of everyday tasks, on the embedded model.
  *
- *   npm run script -- evals/tasks/run.ts glassloop|plain|ai-sdk|no-model tuning|held --out FILE [--model GGUF] [--first N]
+ *   npm run script -- evals/tasks/run.ts tuning|held glassloop plain ai-sdk no-model --out FOLDER [--model GGUF] [--first N]
  *
- * A file that exists is carried on. `glassloop eval --compare` reads two of them.
+ * Each writes FOLDER/NAME.jsonl, and a file that exists is carried on. `glassloop eval --compare` reads two of them.
  */
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
 import { parseArgs } from "node:util";
+import type { Model, ModelReply } from "glassloop";
 import { localModel } from "glassloop/local";
 import { SMALL_MODEL, smallModelFile } from "../../src/models/local/real-model.test-kit.ts";
 import { runSitting } from "../sitting.ts";
 import { CONTESTANTS, casesOf, toolsOf } from "./contest.ts";
+import type { Contestant } from "./rivals.ts";
 
 const SETTINGS = { temperature: 0, thinking: false, maxOutputTokens: 256 } as const;
 
@@ -22,16 +26,37 @@ const { values: flags, positionals } = parseArgs({
     seconds: { type: "string" },
   },
 });
-const [name = "", set = ""] = positionals;
+const [set = "", ...names] = positionals;
 const { out, seconds, first } = flags;
-const contestant = CONTESTANTS[name];
-if (!contestant || !["tuning", "held"].includes(set) || !out) {
-  throw new Error(`Usage: run.ts ${Object.keys(CONTESTANTS).join("|")} tuning|held --out FILE`);
+if (!["tuning", "held"].includes(set) || names.length === 0 || names.some((name) => !CONTESTANTS[name]) || !out) {
+  throw new Error(`Usage: run.ts tuning|held ${Object.keys(CONTESTANTS).join("|")}... --out FOLDER`);
+}
+
+/** At temperature 0 a prompt has one reply, and the two rivals often send the same prompt. */
+function remembering(model: Model): Model {
+  const replies = new Map<string, ModelReply>();
+  return {
+    ...model,
+    async stream(request, options) {
+      const prompt = JSON.stringify(await model.render?.(request));
+      const reply = replies.get(prompt) ?? (await model.stream(request, options));
+      replies.set(prompt, reply);
+      return reply;
+    },
+  };
 }
 
 if (flags.model === SMALL_MODEL) await smallModelFile();
-const model = localModel(flags.model, SETTINGS);
+const model = remembering(localModel(flags.model, SETTINGS));
 const tools = toolsOf(set);
-const setup = { contestant: name, model: model.id, ...SETTINGS };
 const cases = casesOf(set).slice(0, first ? Number(first) : undefined);
-await runSitting(cases, ({ task }) => contestant(task, model, tools), { setup, out, seconds });
+mkdirSync(out, { recursive: true });
+for (const name of names) {
+  const setup = { contestant: name, model: model.id, ...SETTINGS };
+  const contestant = CONTESTANTS[name] as Contestant;
+  await runSitting(cases, ({ task }) => contestant(task, model, tools), {
+    setup,
+    out: join(out, `${name}.jsonl`),
+    seconds,
+  });
+}

@@ -65,6 +65,8 @@ export interface ModelRequest {
 export interface StreamOptions {
   readonly signal: AbortSignal;
   readonly onDelta: (delta: ModelDelta) => void;
+  /** The instructions were made for this run and may hold a user's data, so no cache on disk may keep them. */
+  readonly personal?: boolean;
 }
 
 export type ModelDelta =

@@ -2,17 +2,9 @@ import { type JsonSchema, UsageError } from "../core/index.ts";
 import { UNTRUSTED_TEXT_RULE } from "../safety/index.ts";
 
 /** Nothing in it changes from day to day, so providers can cache it. The date travels with the task. */
-export const DEFAULT_INSTRUCTIONS = `You are a careful assistant who reaches the user's goal with the tools that you are given.
-
-Way of working: break the goal into steps. Before you act, write one short thought that says what you need next.
-
-Tools:
-- Ask for all that you need at once, and make calls that do not depend on each other together.
-- Repeat a call only if its result may have changed.
-- When a call fails, read the error, and correct the call or try another way.
-- When a tool cannot give what was asked, say so. Never invent a result.
-
-Output: answer in the user's language, directly, from what you observed.`;
+export const DEFAULT_INSTRUCTIONS =
+  "You are a helpful assistant. Answer general questions yourself, and use a tool only when the task needs one. " +
+  "When a call fails, correct it or try another way. Never invent a result. Answer in the user's language.";
 
 export interface InstructionsContext<Context = unknown> {
   readonly userId?: string;

@@ -59,7 +59,9 @@ export async function streamReply(
     return { type: "model.interrupted", text: text.toWellFormed(), reasoning: reasoning || undefined, usage };
   });
   try {
-    reply = await model.stream(sent, { signal: cutter ? AbortSignal.any([signal, cutter.signal]) : signal, onDelta });
+    const personal = typeof session.agent.options.instructions === "function";
+    const stopping = cutter ? AbortSignal.any([signal, cutter.signal]) : signal;
+    reply = await model.stream(sent, { signal: stopping, onDelta, personal });
   } catch (error) {
     if (signal.aborted || !cutter?.signal.aborted) {
       session.unfinished.delete("reply");

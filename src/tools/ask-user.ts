@@ -5,7 +5,7 @@ import { tool } from "./tool.ts";
 export function askUser(): Tool {
   const asking = tool({
     name: "ask_user",
-    description: "Last resort: ask for a detail that only the user knows.",
+    description: "Only after other tools have failed: get a missing detail from the user.",
     input: { type: "object", properties: { question: { type: "string", minLength: 1 } }, required: ["question"] },
     effect: "read",
     trusted: true,

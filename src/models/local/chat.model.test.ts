@@ -5,6 +5,7 @@ import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { chatTemplatePath } from "../../protocols/chat-templates.test-kit.ts";
+import { Agent } from "../../runtime/agent.ts";
 import { chatEntry } from "./catalog.ts";
 import { renderPrompt } from "./chat.ts";
 import { loadChatModel } from "./chat-model.ts";
@@ -226,6 +227,24 @@ test("a new process reuses the instructions from disk, survives a spoilt cache, 
 
   for (const name of readdirSync(join(cache, "prefixes"))) truncateSync(join(cache, "prefixes", name), 5000);
   expect(await run()).toEqual(cold);
+});
+
+test("neither a user's words nor instructions made for one user are kept on disk", async () => {
+  const engine = engineFolder();
+  const cache = emptyCache();
+  symlinkSync(engine, join(cache, basename(engine)));
+  const text = "Their account is overdrawn by a large amount. ".repeat(8);
+  const model = localModel(file, { maxOutputTokens: 1 });
+  const agentWith = (instructions) => new Agent({ model, instructions, limits: { steps: 1 } });
+  await agentWith(() => text).run("Hello");
+  const summary = { ...user(text), seq: 0 };
+  await model.stream(
+    { instructions: "", tools: [], messages: [summary, user("Hello")] },
+    { signal: new AbortController().signal, onDelta() {} },
+  );
+  expect(readdirSync(cache)).not.toContain("prefixes");
+  await agentWith(`Shared. ${text}`).run("Hello");
+  expect(readdirSync(join(cache, "prefixes"))).toHaveLength(1);
 });
 
 test("a file that is no model is refused by name", async () => {

@@ -1,4 +1,11 @@
-import { type Json, ModelError, type ModelReply, type ModelRequest, type StreamOptions } from "../../core/index.ts";
+import {
+  type Json,
+  type Message,
+  ModelError,
+  type ModelReply,
+  type ModelRequest,
+  type StreamOptions,
+} from "../../core/index.ts";
 import { type ChatEntry, type Sampling, weightsFile } from "./catalog.ts";
 import { type ChatModel, loadChatModel } from "./chat-model.ts";
 import { threadCount } from "./engine.ts";
@@ -27,6 +34,8 @@ interface Session {
 
 /** If the window filled, the engine would drop history without a word. */
 const MARGIN_TOKENS = 32;
+
+const NO_TASK: Message = { role: "user", parts: [], seq: 0 };
 
 const sessions = new Map<string, Promise<Session>>();
 
@@ -69,19 +78,10 @@ async function reply(
     throw new ModelError("context_overflow", message, { contextWindow });
   }
 
-  // Instructions and tools, then examples: what other runs will send too, and nothing that a user said.
-  const examples = request.messages.slice(
-    0,
-    Math.max(
-      0,
-      request.messages.findIndex(({ seq }) => seq > 0),
-    ),
-  );
+  // Only the instructions and tools go to disk: other runs will send them too, and they hold nothing of a user's.
   const held = promptTokens.slice(0, -1);
-  const prefixes = (examples.length > 0 ? [[], examples] : [[]]).map((shown) =>
-    commonStart(vocabulary.tokenize(render([...shown, { role: "user", parts: [], seq: 0 }])), held),
-  );
-  const cachedTokens = await readPrompt(sequence, file, held, prefixes, options);
+  const prefix = options.personal ? [] : commonStart(vocabulary.tokenize(render([NO_TASK])), held);
+  const cachedTokens = await readPrompt(sequence, file, held, prefix, options);
 
   const maxTokens = Math.min(room, request.maxOutputTokens ?? Infinity, settings.maxOutputTokens);
   const sampling = samplingFor(chatModel, settings, request);

@@ -1,8 +1,9 @@
 import { randomInt } from "node:crypto";
-import type { ModelReply, ModelRequest, StreamOptions } from "../../core/index.ts";
+import type { ModelReply, ModelRequest, Part, StreamOptions } from "../../core/index.ts";
 import type { Sampling } from "./catalog.ts";
 import type { ChatModel } from "./chat-model.ts";
 import type { GrammarState, Sequence, TokenBias } from "./engine-api.ts";
+import type { CallFormat } from "./format/call-format.ts";
 import { answerGrammar, callGrammar } from "./format/call-grammar.ts";
 import { callOpeners, readCalls } from "./format/read-calls.ts";
 import { ReplyText } from "./format/reply-text.ts";
@@ -20,6 +21,9 @@ export interface Generation {
 
 /** How far back the presence penalty looks. */
 const PENALISED_TOKENS = 64;
+/** A file that is being written may well have equal lines. */
+const ARGUMENT_PATIENCE = 8;
+const LONG_ARGUMENT_CHARS = 200;
 
 /** Generates one reply: free reasoning and text, then calls that a grammar holds to their tools' schemas. */
 export async function generate(
@@ -66,7 +70,7 @@ export async function generate(
       const before = said.phase;
       generated.push(next.value);
       said.write(decode(next.value));
-      const looping = isLooping(generated, promptTokens);
+      const looping = isLooping(generated, promptTokens, isInLongArgument(said, format) ? ARGUMENT_PATIENCE : 1);
       let forced: number[] | undefined;
       // Reasoning that has used its budget, or goes round in circles, is closed for the model, which then answers.
       if (said.phase === "reasoning" && (looping || generated.length >= thinkingTokens)) {
@@ -91,10 +95,22 @@ export async function generate(
     onDelta({ type: "reset" });
     return { text: "", calls: [], finish, outputTokens };
   }
-  const calls = format && said.calls && finish === "stop" ? readCalls(said.calls, format, tools) : undefined;
-  // What is not in the template's own form stays in the text, where the protocol looks for calls in any form.
+  const isPlain = format && said.calls && finish === "stop" && !mayBeQuoted(said, format, request);
+  const calls = isPlain ? readCalls(said.calls, format, tools) : undefined;
+  // What is in doubt stays in the text, where the protocol looks for calls in any form and knows a quotation.
   const text = (said.text + (calls ? "" : said.calls)).trimEnd();
   return { text, reasoning: said.reasoning.trimEnd() || undefined, calls: calls ?? [], finish, outputTokens };
+}
+
+function isInLongArgument({ calls }: ReplyText, format: CallFormat | undefined): boolean {
+  const start = format?.between ? calls.lastIndexOf(format.between) : 0;
+  return calls.length - start > LONG_ARGUMENT_CHARS;
+}
+
+/** Calls inside a code block, or in a thread where a stranger's text has shown some. */
+function mayBeQuoted({ text }: ReplyText, { start }: CallFormat, { messages }: ModelRequest): boolean {
+  const shows = (part: Part): boolean => part.type === "text" && part.untrusted === true && part.text.includes(start);
+  return (text.match(/^ *```/gm)?.length ?? 0) % 2 === 1 || messages.some(({ parts }) => parts.some(shows));
 }
 
 /** Rules out the token that opens a call, where the model has one for that alone. */

@@ -17,25 +17,23 @@ const MIN_REPORTED_TOKENS = 256;
 
 /**
  * Brings the sequence up to `prompt`, and resolves with how many tokens did not have to be evaluated.
- * Its `prefixes` (shortest first) come from disk where an earlier process left them, and are left there for the next.
+ * Its `prefix` comes from disk if an earlier process left it, and is left there for the next.
  */
 export async function readPrompt(
   sequence: Sequence,
   modelFile: string,
   prompt: number[],
-  prefixes: readonly number[][],
+  prefix: number[],
   { signal, onDelta }: StreamOptions,
 ): Promise<number> {
-  const isWorthIt = (tokens: number[]): boolean =>
-    tokens.length - sequence.compareContextTokens(tokens).firstDifferentIndex >= MIN_GAIN_TOKENS;
+  const isWorthIt = (): boolean =>
+    prefix.length - sequence.compareContextTokens(prefix).firstDifferentIndex >= MIN_GAIN_TOKENS;
   const { size, mtimeMs } = await stat(modelFile);
   const folder = join(cacheFolder(), "prefixes");
   // Loading another model's state can crash the process, so everything that shapes it is in the name.
-  const keyOf = (tokens: number[]): string => {
-    const parts = [ENGINE_VERSION, sequence.model.llama.gpu, modelFile, size, mtimeMs, tokens];
-    return createHash("sha256").update(JSON.stringify(parts)).digest("hex");
-  };
-  for (const tokens of prefixes.toReversed()) if (isWorthIt(tokens)) await load(sequence, folder, keyOf(tokens));
+  const parts = [ENGINE_VERSION, sequence.model.llama.gpu, modelFile, size, mtimeMs, prefix];
+  const key = createHash("sha256").update(JSON.stringify(parts)).digest("hex");
+  if (isWorthIt()) await load(sequence, folder, key);
   await sequence.adaptStateToTokens(prompt, false);
   const cached = sequence.nextTokenIndex;
   const total = prompt.length - cached;
@@ -50,11 +48,10 @@ export async function readPrompt(
     }
   };
   report();
-  for (const tokens of prefixes) {
-    if (!isWorthIt(tokens)) continue;
-    await evaluateUpTo(tokens.length);
+  if (isWorthIt()) {
+    await evaluateUpTo(prefix.length);
     // The cache only saves time: a full or read-only disk must not fail the run.
-    await save(sequence, folder, keyOf(tokens)).catch(() => {});
+    await save(sequence, folder, key).catch(() => {});
   }
   await evaluateUpTo(prompt.length);
   return cached;

@@ -12,13 +12,13 @@ test("only everyday arguments are declared, and a schema that has others says so
   });
   expect(declared).toEqual([
     "calculator(expression)",
-    "get_weather(city,english_name,…)",
     "read_file(path,…)",
+    "analyze_table(path,…)",
     "list_files(path,…)",
     "search_files(pattern,path,…)",
-    "analyze_table(path,where,group_by,…)",
     "write_file(path,content,replace,…)",
     "fetch_url(url)",
+    "get_weather(city,english_name,…)",
   ]);
 });
 
@@ -47,8 +47,11 @@ test("an argument that does not exist is refused by name, and the real ones are 
 });
 
 test.each([
-  ["Compare notes.md with data/sales.csv.", "(Files here: notes.md. Tables here, for analyze_table: data/sales.csv)"],
-  ["请看一下周报.md，再总结", "(Files here: 周报.md)"],
+  [
+    "Compare notes.md with data/sales.csv.",
+    "(Files here, for read_file: notes.md. Tables here, for analyze_table: data/sales.csv)",
+  ],
+  ["请看一下周报.md，再总结", "(Files here, for read_file: 周报.md)"],
   ["What is in sales.csv?", "(Tables here, for analyze_table: data/sales.csv)"],
   ["Read twin.txt, missing.md, secrets.yaml, ../notes.md and example.com", undefined],
   ["Read odd.txt", undefined],

@@ -15,9 +15,9 @@ export interface BuiltinToolsOptions extends FileToolsOptions {
 export function builtinTools({ weather, fetch, stock, ...files }: BuiltinToolsOptions = {}): Tool[] {
   return [
     calculator(),
-    getWeather(weather),
     ...fileTools(files),
     fetchUrl(fetch),
+    getWeather(weather),
     ...(stockKey(stock) ? [stockQuote(stock)] : []),
   ];
 }

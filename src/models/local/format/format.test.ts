@@ -55,6 +55,30 @@ describe("a template", () => {
     );
   });
 
+  test("gets the first date at the end of the instructions, and a later one beside its task", () => {
+    const dated = (seq) => ({
+      role: "user",
+      parts: [...parts("Hi"), { type: "text", text: `Day ${seq}`, note: "date" }],
+      seq,
+    });
+    const messages = [dated(1), { role: "assistant", parts: parts("Yes"), calls: [], seq: 2 }, dated(3)];
+    expect(new ChatTemplate(turns(), TOKENS).render({ ...conversation, tools: [], messages }, false)).toBe(
+      "<system>Be brief.\n\nDay 1<end><user>Hi<end><assistant>Yes<end><user>Hi\n\nDay 3<end><assistant>",
+    );
+  });
+
+  test("is given no key or value unshielded, even one that JSON would escape", () => {
+    const call = { ...calls[0], input: { '<"': ['<"'] } };
+    const messages = [conversation.messages[0], { role: "assistant", parts: [], calls: [call], seq: 2 }];
+    const shield = (text) => text.replaceAll('<"', "safe");
+    const prompt = new ChatTemplate(TOOLS + turns(JSON_CALLS), TOKENS).render(
+      { ...conversation, messages },
+      false,
+      shield,
+    );
+    expect(prompt).toContain('{"safe": ["safe"]}');
+  });
+
   test("writes an object as Python does", () => {
     const value = { a: [1, true, null], b: "it's", c: 'say "it\'s"\n' };
     expect(compileTemplate("{{ value | string }}")({ value })).toBe(

@@ -26,9 +26,13 @@ export function readCalls(text: string, format: CallFormat, tools: readonly Tool
 
 /** Whether a tagged argument is written bare, as text. */
 export function isText(schema: unknown): boolean {
+  return allows(schema, "string");
+}
+
+function allows(schema: unknown, type: string): boolean {
   if (!isJsonObject(schema)) return false;
   const branches = schema.anyOf ?? schema.oneOf;
-  return Array.isArray(branches) ? branches.some(isText) : [schema.type].flat().includes("string");
+  return Array.isArray(branches) ? branches.some((it) => allows(it, type)) : [schema.type].flat().includes(type);
 }
 
 /** As JSON text, so that a long number keeps its digits. */
@@ -38,8 +42,10 @@ function taggedArguments(cursor: Cursor, tags: ArgumentTags, { properties }: Jso
     const key = cursor.until(tags.beforeText, tags.beforeJson);
     const value = cursor.until(tags.close);
     if (key === undefined || value === undefined) return undefined;
-    const quoted = isText(isJsonObject(properties) && properties[key]) || !isJson(value);
-    members.push(`${JSON.stringify(key)}: ${quoted ? JSON.stringify(value) : value}`);
+    const schema = isJsonObject(properties) && properties[key];
+    const isNull = /^(?:null|None)$/.test(value) && allows(schema, "null");
+    const quoted = isText(schema) || !isJson(value);
+    members.push(`${JSON.stringify(key)}: ${isNull ? "null" : quoted ? JSON.stringify(value) : value}`);
   }
   return `{${members.join(", ")}}`;
 }

@@ -222,7 +222,11 @@ function resultTurn(name: string, content: string, place: number): Turn {
 }
 
 function shielded<Value>(value: Value, shield: (text: string) => string): Value {
-  return JSON.parse(shield(JSON.stringify(value)));
+  if (typeof value === "string") return shield(value) as Value;
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map((item) => shielded(item, shield)) as Value;
+  const members = Object.entries(value).filter(([, item]) => item !== undefined);
+  return Object.fromEntries(members.map(([key, item]) => [shield(key), shielded(item, shield)])) as Value;
 }
 
 function textOnly({ parts }: Message): string {

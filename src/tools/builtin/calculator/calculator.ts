@@ -10,7 +10,7 @@ const ROUNDED_PLACES = 12;
 export function calculator(): Tool {
   return tool({
     name: "calculator",
-    description: "Exact arithmetic.",
+    description: "Evaluate an arithmetic expression.",
     input: leanInput(z.object({ expression: z.string().max(2000) }), { expression: TEXT }),
     effect: "read",
     trusted: true,

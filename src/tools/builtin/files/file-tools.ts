@@ -33,9 +33,9 @@ export function fileTools({ root = ".", allow = [], protect = [], readOnly }: Fi
   };
   return [
     { ...readFile(open), hintFor },
+    analyzeTable(open),
     listFiles(open),
     searchFiles(open),
-    analyzeTable(open),
     ...(readOnly ? [] : [writeFile(open)]),
   ];
 }

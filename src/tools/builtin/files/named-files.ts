@@ -25,7 +25,7 @@ export async function noteOnFiles(
   const tables = [...found].filter((name) => /\.[ct]sv$/i.test(name));
   const others = [...found].filter((name) => !tables.includes(name));
   const lists = [
-    ...(others.length > 0 ? [`Files here: ${others.join(", ")}`] : []),
+    ...(others.length > 0 ? [`Files here, for read_file: ${others.join(", ")}`] : []),
     ...(tables.length > 0 ? [`Tables here, for analyze_table: ${tables.join(", ")}`] : []),
   ];
   return lists.length > 0 ? `(${lists.join(". ")})` : undefined;

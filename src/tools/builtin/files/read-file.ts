@@ -14,7 +14,7 @@ const LINE_END = /\r\n?|\n/g;
 export function readFile(open: () => Promise<Workspace>): Tool {
   return tool({
     name: "read_file",
-    description: "Read a text file.",
+    description: "Read a text file, to answer a question about it or to summarise it.",
     input: leanInput(
       z.object({
         path: pathInput,

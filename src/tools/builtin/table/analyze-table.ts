@@ -26,15 +26,15 @@ const input = z.looseObject({
 /** Asking for one column or statistic changes nothing, as all are given. Anything else may be a filter by another name. */
 const HARMLESS = /^(col(umn)?(_name)?|field|op(eration)?|agg\w*|stat\w*|metrics?|func\w*)$/;
 
+/** Said once the columns are known. Offered beforehand, a small model fills both with words of the task. */
+const NARROWING = 'These are for all rows. For some rows, add "where": "column = value", or "group_by": "column".';
+
 export function analyzeTable(open: () => Promise<Workspace>): Tool {
   return tool({
     name: "analyze_table",
-    description: "Sum, mean, min, max and count of CSV columns.",
-    input: leanInput(input, {
-      path: TEXT,
-      where: { type: "string", description: "Like: a = x and b > 5" },
-      group_by: TEXT,
-    }),
+    description:
+      "Get the total, average, count, minimum or maximum of a CSV file. Use it for any question on a CSV file.",
+    input: leanInput(input, { path: TEXT }),
     effect: "read",
     timeoutMs: 600_000,
     run: async ({ path, ...query }, { signal, findHidden }) => {
@@ -56,7 +56,8 @@ export function analyzeTable(open: () => Promise<Workspace>): Tool {
         query,
         findHidden,
       );
-      return toolResult(text, { hint });
+      const isWhole = !query.where && !query.group_by && text.includes("other columns");
+      return toolResult(text, { hint: hint ?? (isWhole ? NARROWING : undefined) });
     },
   });
 }
