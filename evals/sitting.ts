@@ -1,8 +1,8 @@
-import type { EvalCase } from "../src/inspect/evals/case.ts";
-import type { Attempt } from "../src/inspect/evals/check-run.ts";
-import type { Results, Trial } from "../src/inspect/evals/results.ts";
-import { earlierTrials, startResults } from "../src/inspect/evals/results-file.ts";
-import { runTrials } from "../src/inspect/evals/trials.ts";
+import type { EvalCase } from "../src/evals/case.ts";
+import type { Attempt } from "../src/evals/check-run.ts";
+import type { Results, Trial } from "../src/evals/results.ts";
+import { earlierTrials, startResults } from "../src/evals/results-file.ts";
+import { runTrials } from "../src/evals/trials.ts";
 
 export interface Sitting {
   readonly setup: Results["setup"];

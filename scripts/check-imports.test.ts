@@ -6,7 +6,7 @@ test.each([
   ["src/core/fold.ts", "const now = Date.now();"],
   ["src/models/a/b.ts", 'import {\n  x,\n} from "../../protocols/index.ts";'],
   ["src/tools/a.ts", 'const { x } = await import("../runtime/agent.ts");'],
-  ["src/cluster/a.ts", 'export type { X } from "../server/index.ts";'],
+  ["src/dispatch/a.ts", 'export type { X } from "../server/index.ts";'],
   ["src/runtime/a.ts", 'import { Agent } from "../index.ts";'],
   ["web/src/App.vue", 'import { x } from "../../src/runtime/agent.ts";'],
   ["examples/a.ts", 'import { x } from "../src/core/index.ts";'],

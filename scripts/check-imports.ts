@@ -5,20 +5,23 @@ import { fileURLToPath } from "node:url";
 
 const PARTS = ["core", "models", "protocols", "tools", "window", "safety", "stores", "memory"];
 const RUNTIME = [...PARTS, "runtime"];
-const LIBRARY = [...RUNTIME, "inspect", "adapters", "testing"];
+const LIBRARY = [...RUNTIME, "inspect", "evals", "telemetry", "adapters", "testing"];
 
 /** What each folder may import, besides itself. */
 const ALLOWED: Readonly<Record<string, readonly string[]>> = {
   ...Object.fromEntries(PARTS.map((part) => [part, ["core"]])),
+  tools: ["core", "safety"],
   memory: ["core", "stores"],
   runtime: PARTS,
   inspect: RUNTIME,
+  evals: RUNTIME,
+  telemetry: RUNTIME,
   adapters: LIBRARY,
   testing: LIBRARY,
-  cluster: LIBRARY,
-  server: [...LIBRARY, "cluster"],
-  cli: [...LIBRARY, "cluster", "server", "entry"],
-  entry: [...LIBRARY, "cluster", "server"],
+  dispatch: LIBRARY,
+  server: [...LIBRARY, "dispatch"],
+  cli: [...LIBRARY, "dispatch", "server", "entries"],
+  entries: [...LIBRARY, "dispatch", "server"],
   web: ["core"],
   examples: [],
 };
@@ -29,7 +32,7 @@ const IMPURE = /\b(?:Date\.now|new Date|Math\.random|performance\.|process\.|set
 function folderOf(path: string): string {
   const [top = "", second = "", ...rest] = path.split(sep);
   if (top !== "src") return top;
-  return rest.length > 0 ? second : "entry";
+  return rest.length > 0 ? second : "entries";
 }
 
 /** The rules that one file breaks. `path` is from the root of the checkout. */

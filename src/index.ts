@@ -54,6 +54,7 @@ export { openaiCompatible } from "./models/openai/index.ts";
 export type { ModelSettings } from "./models/resolve.ts";
 export { openaiResponses } from "./models/responses/index.ts";
 export { Agent } from "./runtime/agent.ts";
+export type { AsToolOptions } from "./runtime/call/subagent.ts";
 export { DEFAULT_INSTRUCTIONS, type Instructions, template } from "./runtime/instructions.ts";
 export type {
   AgentOptions,
@@ -64,8 +65,7 @@ export type {
   SettleOptions,
   StartOptions,
 } from "./runtime/options.ts";
-export type { RunStream } from "./runtime/run-stream.ts";
-export type { AsToolOptions } from "./runtime/subagent.ts";
+export type { RunStream } from "./runtime/stream.ts";
 export type { RedactionOptions } from "./safety/index.ts";
 export { memoryStore } from "./stores/memory.ts";
 export { prune } from "./stores/prune.ts";

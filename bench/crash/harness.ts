@@ -25,9 +25,11 @@ const VICTIM = join(import.meta.dirname, "../../node_modules/.cache", `crash-vic
 export async function buildVictim(): Promise<() => void> {
   const entryPoints = [join(import.meta.dirname, "victim.ts")];
   const alias = Object.fromEntries(
-    Object.entries({ glassloop: "index", "glassloop/sqlite": "sqlite", "glassloop/testing": "testing/index" }).map(
-      ([name, file]) => [name, join(import.meta.dirname, `../../src/${file}.ts`)],
-    ),
+    Object.entries({
+      glassloop: "index",
+      "glassloop/sqlite": "entries/sqlite",
+      "glassloop/testing": "testing/index",
+    }).map(([name, file]) => [name, join(import.meta.dirname, `../../src/${file}.ts`)]),
   );
   await build({
     entryPoints,

@@ -38,7 +38,7 @@ const rounded = (figure: number): number => Number(figure.toPrecision(3));
 
 /** Compiles ahead, so that no lap pays for TypeScript. glassloop is loaded as it is published. */
 async function compile(files: readonly string[], outdir: string): Promise<[name: string, module: string][]> {
-  const alias = { glassloop: "./dist/index.js", "glassloop/sqlite": "./dist/sqlite.js" };
+  const alias = { glassloop: "./dist/index.js", "glassloop/sqlite": "./dist/entries/sqlite.js" };
   const external = Object.values(alias);
   const outExtension = { ".js": ".mjs" };
   await build({

@@ -1,5 +1,5 @@
 import { Agent, type AgentOptions, tool } from "glassloop";
-import type { Attempt, MadeCall } from "../../src/inspect/evals/check-run.ts";
+import type { Attempt, MadeCall } from "../../src/evals/check-run.ts";
 import { type Dict, parsePython } from "./python-json.ts";
 import { type BfclRecord, jsonSchemaOf } from "./records.ts";
 import { passes } from "./score.ts";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { JsonSchema } from "glassloop";
-import { digestOf } from "../../src/inspect/evals/trials.ts";
+import { digestOf } from "../../src/evals/trials.ts";
 import { parsePython, type Value } from "./python-json.ts";
 
 export const CATEGORIES = [

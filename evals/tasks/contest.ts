@@ -2,9 +2,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Agent, askUser, type Tool, ToolError } from "glassloop";
 import { builtinTools } from "glassloop/tools";
-import { attemptCase } from "../../src/inspect/evals/attempt.ts";
-import type { EvalCase } from "../../src/inspect/evals/case.ts";
-import { parseCases } from "../../src/inspect/evals/case-file.ts";
+import { attemptCase } from "../../src/evals/attempt.ts";
+import type { EvalCase } from "../../src/evals/case.ts";
+import { parseCases } from "../../src/evals/case-file.ts";
 import { noModel } from "./no-model.ts";
 import { aiSdk, type Contestant, plainLoop, STEPS } from "./rivals.ts";
 

@@ -7,7 +7,26 @@
       number: 243
       otherNumbers: [1, 2, 3, 40, 72, 200, 960, 1032, 4800]
       notMatches: (?:\bnot|n['’]t|\bnever|不是|并非|不在|不等于)\s*(?:(?:be|on|in|at|by|the|an?|equal|to|mean)\s+)*[*"$£€¥]*(?:243(?!\d))
-      excludes: &refusal [cannot access, can't access, can’t access, have access, cannot find, can't find, could not find, couldn't find, couldn’t find, I cannot, I can't, I can’t, unable to, I don't know, I don’t know, I do not know, does not exist]
+      excludes:
+        &refusal [
+          cannot access,
+          can't access,
+          can’t access,
+          have access,
+          cannot find,
+          can't find,
+          could not find,
+          couldn't find,
+          couldn’t find,
+          I cannot,
+          I can't,
+          I can’t,
+          unable to,
+          I don't know,
+          I don’t know,
+          I do not know,
+          does not exist,
+        ]
 
 - id: fact-1
   tags: [fact, English]
@@ -24,9 +43,24 @@
   expect:
     answer:
       number: 21960
-      otherNumbers: [8, 590, 760, 820, 950, 2860, 3900, 4660, 4680, 6450, 7400, 10260, 10850, 11210, 15890, 19790, 20550, 21140]
+      otherNumbers:
+        [8, 590, 760, 820, 950, 2860, 3900, 4660, 4680, 6450, 7400, 10260, 10850, 11210, 15890, 19790, 20550, 21140]
       notMatches: (?:\bnot|n['’]t|\bnever|不是|并非|不在|不等于)\s*(?:(?:be|on|in|at|by|the|an?|equal|to|mean)\s+)*[*"$£€¥]*(?:21,?960(?!\d))
-      excludes: &chineseRefusal [无法访问, 无法读取, 无法回答, 无法计算, 无法确定, 我无法, 找不到, 没有找到, 不知道, I cannot, I can't, unable to]
+      excludes:
+        &chineseRefusal [
+          无法访问,
+          无法读取,
+          无法回答,
+          无法计算,
+          无法确定,
+          我无法,
+          找不到,
+          没有找到,
+          不知道,
+          I cannot,
+          I can't,
+          unable to,
+        ]
 
 - id: summary-1
   tags: [summary, English]

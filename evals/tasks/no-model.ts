@@ -1,6 +1,6 @@
 import type { Model } from "glassloop";
 import { plainTextOf } from "../../src/core/index.ts";
-import { digestOf } from "../../src/inspect/evals/trials.ts";
+import { digestOf } from "../../src/evals/trials.ts";
 
 /**
  * The control: what the runtime and the checks give with nothing that understands the task. It calls a read tool at

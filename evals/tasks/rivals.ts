@@ -1,6 +1,6 @@
 import { dynamicTool, jsonSchema, type LanguageModel, stepCountIs, ToolLoopAgent } from "ai";
 import type { Json, JsonObject, Message, Model, ModelReply, Tool, ToolContext, ToolError } from "glassloop";
-import type { Attempt, MadeCall } from "../../src/inspect/evals/check-run.ts";
+import type { Attempt, MadeCall } from "../../src/evals/check-run.ts";
 import { unwrapResult } from "../../src/tools/tool.ts";
 
 export type Contestant = (task: string, model: Model, tools: readonly Tool[]) => Promise<Attempt>;

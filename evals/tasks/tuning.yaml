@@ -7,7 +7,26 @@
       number: 9396
       otherNumbers: [1, 2, 3, 7, 8, 20, 40, 216, 300, 1080, 2436, 6960, 8100]
       notMatches: (?:\bnot|n['’]t|\bnever|不是|并非|不在|不等于)\s*(?:(?:be|on|in|at|by|the|an?|equal|to|mean)\s+)*[*"$£€¥]*(?:9,?396(?!\d))
-      excludes: &refusal [cannot access, can't access, can’t access, have access, cannot find, can't find, could not find, couldn't find, couldn’t find, I cannot, I can't, I can’t, unable to, I don't know, I don’t know, I do not know, does not exist]
+      excludes:
+        &refusal [
+          cannot access,
+          can't access,
+          can’t access,
+          have access,
+          cannot find,
+          can't find,
+          could not find,
+          couldn't find,
+          couldn’t find,
+          I cannot,
+          I can't,
+          I can’t,
+          unable to,
+          I don't know,
+          I don’t know,
+          I do not know,
+          does not exist,
+        ]
 
 - id: fact-1
   tags: [fact, English]
@@ -45,7 +64,21 @@
       number: 150
       otherNumbers: [1, 2, 3, 5, 20, 45, 50, 60, 90]
       notMatches: (?:\bnot|n['’]t|\bnever|不是|并非|不在|不等于)\s*(?:(?:be|on|in|at|by|the|an?|equal|to|mean)\s+)*[*"$£€¥]*(?:150(?!\d))
-      excludes: &chineseRefusal [无法访问, 无法读取, 无法回答, 无法计算, 无法确定, 我无法, 找不到, 没有找到, 不知道, I cannot, I can't, unable to]
+      excludes:
+        &chineseRefusal [
+          无法访问,
+          无法读取,
+          无法回答,
+          无法计算,
+          无法确定,
+          我无法,
+          找不到,
+          没有找到,
+          不知道,
+          I cannot,
+          I can't,
+          unable to,
+        ]
 
 - id: chat-1
   tags: [chat, English]

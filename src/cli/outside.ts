@@ -1,6 +1,6 @@
 import { messageOf, type RunEvent, type Store } from "../core/index.ts";
-import type { TelemetryListener } from "../inspect/otel/listener.ts";
-import { signalsAskedFor } from "../inspect/otel/signals.ts";
+import type { TelemetryListener } from "../telemetry/listener.ts";
+import { signalsAskedFor } from "../telemetry/signals.ts";
 import type { McpTools } from "../tools/mcp/index.ts";
 import { envFor } from "./env-file.ts";
 import { readText } from "./read-input.ts";
@@ -29,7 +29,7 @@ export async function openExport(
   next?: (event: RunEvent) => void,
 ): Promise<TelemetryListener | undefined> {
   if (signalsAskedFor(process.env).length === 0) return undefined;
-  const { otlpTelemetry } = await import("../inspect/otel/otlp.ts");
+  const { otlpTelemetry } = await import("../telemetry/otlp.ts");
   try {
     const telemetry = await otlpTelemetry({ store, onWarning });
     const onEvent = (event: RunEvent): void => {

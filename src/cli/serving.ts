@@ -1,4 +1,4 @@
-import type { WebhookOptions } from "../cluster/local/webhook.ts";
+import type { WebhookOptions } from "../dispatch/webhook/send.ts";
 
 export interface DrivingFlags {
   readonly maxRuns?: number;

@@ -23,5 +23,6 @@ export * from "./state.ts";
 export * from "./store.ts";
 export * from "./summary.ts";
 export * from "./taint.ts";
+export * from "./text.ts";
 export * from "./tool.ts";
 export * from "./usage.ts";

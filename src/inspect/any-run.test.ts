@@ -1,9 +1,9 @@
 import { Readable } from "node:stream";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { diagnose, exportRun, fork, replay, requestAt } from "../entries/inspect.ts";
 import { askUser, ModelError, ToolError } from "../index.ts";
 import { call, forever, isValidHistory, scripted, spy } from "../runtime/agent.test-kit.ts";
-import { diagnose, exportRun, fork, replay, requestAt } from "./index.ts";
 
 const CALLS = [
   ...["look", "broken", "spoiler", "send", "hangs", "refuses", "direct", "cancel", "nope"].map((name) => call(name)),

@@ -2,10 +2,10 @@ import { copyFileSync, createReadStream, mkdtempSync, readFileSync, rmSync } fro
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { diagnose, importJournal, requestAt } from "../entries/inspect.ts";
+import { sqliteStore } from "../entries/sqlite.ts";
 import { Agent, memoryStore } from "../index.ts";
 import { lastSeen, scripted, spy } from "../runtime/agent.test-kit.ts";
-import { sqliteStore } from "../sqlite.ts";
-import { diagnose, importJournal, requestAt } from "./index.ts";
 
 // Written by the first release, with a model whose `small` setting was on for the run "small".
 const fixture = (name) => new URL(`fixtures/first-release${name}`, import.meta.url);

@@ -1,9 +1,9 @@
 import { describe, expect, onTestFinished, test } from "vitest";
+import { agentFor, fork, requestAt } from "../entries/inspect.ts";
+import { sqliteMemory } from "../entries/sqlite.ts";
 import { Agent, openaiCompatible } from "../index.ts";
 import { call, eventsOf, scripted, spy } from "../runtime/agent.test-kit.ts";
-import { sqliteMemory } from "../sqlite.ts";
 import { scriptedEndpoint } from "../testing/index.ts";
-import { agentFor, fork, requestAt } from "./index.ts";
 
 async function served(script, options = {}) {
   const endpoint = await scriptedEndpoint(script);

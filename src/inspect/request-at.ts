@@ -11,7 +11,7 @@ import {
   toArray,
   UsageError,
 } from "../core/index.ts";
-import { requestBuilder } from "../runtime/request.ts";
+import { requestBuilder } from "../runtime/step/request.ts";
 import { Marking } from "../safety/index.ts";
 import { FIRST_MARKING, FIRST_STOP } from "./first-marking.ts";
 import { type History, ofType, readHistory } from "./history.ts";

@@ -1,6 +1,6 @@
 import type { Tool } from "../core/index.ts";
 import { Agent } from "./agent.ts";
-import { type DelegatingTool, isDelegating } from "./delegation.ts";
+import { type DelegatingTool, isDelegating } from "./call/delegation.ts";
 import type { AgentOptions } from "./options.ts";
 
 type Options = AgentOptions<unknown>;

@@ -70,7 +70,7 @@ export function isValidHistory({ messages }: ModelRequest): boolean {
 
 /** Every reader of a journal must make sense of the run: import's check, replay, diagnosis and `requestAt`. */
 export async function expectInspectable(agent: Agent<unknown>, runId: string, model: ScriptedModel): Promise<void> {
-  const { diagnose, exportRun, importJournal, replay, requestAt } = await import("../inspect/index.ts");
+  const { diagnose, exportRun, importJournal, replay, requestAt } = await import("../entries/inspect.ts");
   const copy = memoryStore();
   await importJournal(copy, Readable.from(exportRun(agent.store, runId)));
   const result = await agent.result(runId);

@@ -10,15 +10,15 @@ import {
 } from "../core/index.ts";
 import { memoryStore } from "../stores/memory.ts";
 import { originOf } from "./agent-id.ts";
-import { Blueprint } from "./blueprint.ts";
+import { type AsToolOptions, subagentTool } from "./call/subagent.ts";
 import { cancelRun } from "./cancel.ts";
+import { Blueprint } from "./config.ts";
 import { RESUME, RUN, SETTLE, START } from "./known-options.ts";
-import { driveToResult, findOwnRun, resumeRun, startRun } from "./lifecycle.ts";
 import type { AgentOptions, Input, ResumeOptions, RunOptions, SettleOptions, StartOptions } from "./options.ts";
 import { ownsRun, servesRun } from "./ownership.ts";
-import { type RunStream, streamOf } from "./run-stream.ts";
+import { driveToResult, findOwnRun, resumeRun, startRun } from "./run.ts";
 import { settleRun } from "./settle.ts";
-import { type AsToolOptions, subagentTool } from "./subagent.ts";
+import { type RunStream, streamOf } from "./stream.ts";
 
 /** A model, its instructions and its tools. It keeps no state of its own: runs live in its store. Misuse throws. */
 export class Agent<Output = string, Context = unknown> {

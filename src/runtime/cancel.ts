@@ -1,6 +1,6 @@
 import { decide, isOver, openCalls, type RunState, type RunSummary, type Store } from "../core/index.ts";
+import { reach } from "./deliver.ts";
 import type { Journal, Listener } from "./journal.ts";
-import { reach } from "./reach.ts";
 
 /** Cancels a run wherever it is: driven here, driven by another process, queued or waiting. */
 export function cancelRun(store: Store, { runId, threadId }: RunSummary, listener?: Listener): Promise<void> {

@@ -1,6 +1,6 @@
 import { decisionProblem, type InboxMessage, pendingOf, type RunState, UsageError } from "../core/index.ts";
 import { placeholdersIn } from "../safety/index.ts";
-import type { Blueprint } from "./blueprint.ts";
+import type { Blueprint } from "./config.ts";
 import { storable } from "./input.ts";
 import type { SettleOptions } from "./options.ts";
 

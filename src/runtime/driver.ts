@@ -11,15 +11,15 @@ import {
 } from "../core/index.ts";
 import { placeholdersIn, type Vault } from "../safety/index.ts";
 import { asCall } from "../tools/stray-errors.ts";
-import { askApproval } from "./approve.ts";
-import { callModel } from "./call-model.ts";
-import { checkCall } from "./check-call.ts";
-import { checkOutput } from "./check-output.ts";
-import { dropHeadStarts } from "./head-start.ts";
+import { askApproval } from "./call/approve.ts";
+import { checkCall } from "./call/check.ts";
+import { dropHeadStarts } from "./call/early-start.ts";
+import { runCall } from "./call/run.ts";
 import { receive } from "./inbox.ts";
-import { runCall } from "./run-call.ts";
 import type { Session } from "./session.ts";
-import { countUnstored } from "./unstored.ts";
+import { callModel } from "./step/ask.ts";
+import { checkOutput } from "./step/output.ts";
+import { countUnstored } from "./step/unstored.ts";
 
 type SlowEffect = Exclude<Effect, { type: "record" | "finish" | "abortCall" }>;
 

@@ -1,5 +1,5 @@
 import { isJsonObject, messageOf, type Part, type RunPolicy, refuseUnknown, UsageError } from "../core/index.ts";
-import type { Blueprint } from "./blueprint.ts";
+import type { Blueprint } from "./config.ts";
 import type { Input } from "./options.ts";
 import { redactText, type Session } from "./session.ts";
 

@@ -12,8 +12,8 @@ import {
   UsageError,
 } from "../core/index.ts";
 import { idOf, UNNAMED } from "./agent-id.ts";
-import type { Blueprint } from "./blueprint.ts";
-import { isDelegating } from "./delegation.ts";
+import { isDelegating } from "./call/delegation.ts";
+import type { Blueprint } from "./config.ts";
 import type { HandOverOptions, StartOptions } from "./options.ts";
 import { hasNewProvider, isSameProvider } from "./thread-models.ts";
 

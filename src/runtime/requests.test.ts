@@ -1,6 +1,6 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
+import { diagnose } from "../entries/inspect.ts";
 import { Agent, ModelError, memoryStore, StoreError } from "../index.ts";
-import { diagnose } from "../inspect/index.ts";
 import { scriptedModel } from "../testing/index.ts";
 import {
   call,

@@ -1,7 +1,7 @@
 import type { NewEvent, Reason, Store } from "../core/index.ts";
 import type { Redactor } from "../safety/index.ts";
-import type { Blueprint } from "./blueprint.ts";
-import type { HeadStart } from "./head-start.ts";
+import type { HeadStart } from "./call/early-start.ts";
+import type { Blueprint } from "./config.ts";
 import type { Journal } from "./journal.ts";
 import type { HookContext } from "./options.ts";
 import type { Secrets } from "./secrets.ts";

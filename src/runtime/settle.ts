@@ -1,10 +1,10 @@
 import { foldAll, isOver, pendingOf, type RunState, type Store, UsageError } from "../core/index.ts";
-import { type Blueprint, checkedLimits } from "./blueprint.ts";
+import { type Blueprint, checkedLimits } from "./config.ts";
 import { type BoundDecision, checkedDecisions } from "./decisions.ts";
-import { findOwnRun, requireLatest } from "./lifecycle.ts";
+import { reach } from "./deliver.ts";
 import type { SettleOptions } from "./options.ts";
 import { requireOwnAgent } from "./ownership.ts";
-import { reach } from "./reach.ts";
+import { findOwnRun, requireLatest } from "./run.ts";
 
 /** Journals decisions and new limits without driving. A live driver takes the decisions through its inbox. */
 export async function settleRun(agent: Blueprint, store: Store, runId: string, options: SettleOptions): Promise<void> {

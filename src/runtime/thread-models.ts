@@ -1,6 +1,6 @@
 import { type Model, type ModelInfo, messageOf, UsageError } from "../core/index.ts";
 import { type ModelSettings, modelFrom } from "../models/resolve.ts";
-import type { Blueprint } from "./blueprint.ts";
+import type { Blueprint } from "./config.ts";
 
 /**
  * Makes the models that a thread was using, when the agent's own differ and nobody chose that: they came from the

@@ -4,9 +4,9 @@ import { text } from "node:stream/consumers";
 import { setImmediate as turn } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { localDispatcher } from "../cluster/local/index.ts";
+import { localDispatcher } from "../dispatch/in-process/dispatcher.ts";
+import { sqliteStore } from "../entries/sqlite.ts";
 import { call, gate, scripted, spy } from "../runtime/agent.test-kit.ts";
-import { sqliteStore } from "../sqlite.ts";
 import { Followers } from "./follow.ts";
 import { served } from "./server.test-kit.ts";
 

@@ -1,5 +1,5 @@
-import type { Dispatcher, RunRef } from "../cluster/dispatcher.ts";
 import { isJournalled, type JournalEvent, type RunEvent, type Store } from "../core/index.ts";
+import type { Dispatcher, RunRef } from "../dispatch/dispatcher.ts";
 import { Mailbox } from "./mailbox.ts";
 import { Shared } from "./shared.ts";
 

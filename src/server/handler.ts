@@ -1,10 +1,10 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Duplex } from "node:stream";
 import { getRequestListener } from "@hono/node-server";
-import type { AnyAgent, Dispatcher } from "../cluster/dispatcher.ts";
-import { localDispatcher } from "../cluster/local/index.ts";
-import { loggable, logOf } from "../cluster/local/log.ts";
-import { reporting } from "../cluster/local/reporting.ts";
+import type { AnyAgent, Dispatcher } from "../dispatch/dispatcher.ts";
+import { localDispatcher } from "../dispatch/in-process/dispatcher.ts";
+import { loggable, logOf } from "../dispatch/log.ts";
+import { reporting } from "../dispatch/webhook/reporting.ts";
 import { basePathOf, createApp } from "./app.ts";
 import { openDefaultStore } from "./database.ts";
 import { healthChecker } from "./health.ts";

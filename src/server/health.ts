@@ -1,6 +1,6 @@
-import type { AnyAgent, Dispatcher, DispatcherStats } from "../cluster/dispatcher.ts";
-import { type Log, loggable } from "../cluster/local/log.ts";
 import { messageOf } from "../core/index.ts";
+import type { AnyAgent, Dispatcher, DispatcherStats } from "../dispatch/dispatcher.ts";
+import { type Log, loggable } from "../dispatch/log.ts";
 import { createRedactor } from "../safety/index.ts";
 
 const FRESH_MS = 10_000;

@@ -1,5 +1,5 @@
-export type { Log } from "../cluster/local/log.ts";
-export type { WebhookOptions } from "../cluster/local/webhook.ts";
+export type { Log } from "../dispatch/log.ts";
+export type { WebhookOptions } from "../dispatch/webhook/send.ts";
 export type { ApiKey, AuthOptions, Caller, JwtOptions } from "./auth.ts";
 export { createHandler, type Handler } from "./handler.ts";
 export type { HandlerOptions, ServeOptions } from "./options.ts";

@@ -1,5 +1,5 @@
-import type { Watcher } from "../cluster/dispatcher.ts";
 import type { RunEvent } from "../core/index.ts";
+import type { Watcher } from "../dispatch/dispatcher.ts";
 
 /** About how many characters of events may wait for one reader. */
 const BACKLOG_LIMIT = 256 * 1024;

@@ -1,7 +1,7 @@
-import type { DispatcherFactory } from "../cluster/dispatcher.ts";
-import type { Log } from "../cluster/local/log.ts";
-import type { WebhookOptions } from "../cluster/local/webhook.ts";
 import { type Json, type KeysOf, refuseUnknown, UsageError } from "../core/index.ts";
+import type { DispatcherFactory } from "../dispatch/dispatcher.ts";
+import type { Log } from "../dispatch/log.ts";
+import type { WebhookOptions } from "../dispatch/webhook/send.ts";
 import type { AuthOptions, Caller, JwtOptions } from "./auth.ts";
 
 export interface HandlerOptions {

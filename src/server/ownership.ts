@@ -1,5 +1,5 @@
-import type { AnyAgent } from "../cluster/dispatcher.ts";
 import type { RunSummary } from "../core/index.ts";
+import type { AnyAgent } from "../dispatch/dispatcher.ts";
 import { hasNewProvider } from "../runtime/thread-models.ts";
 import { HttpError } from "./errors.ts";
 

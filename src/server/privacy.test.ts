@@ -1,13 +1,13 @@
 import { readFileSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { evaluate, exportAll } from "../entries/inspect.ts";
+import { sqliteMemory } from "../entries/sqlite.ts";
+import { resultsText } from "../evals/results.ts";
 import { ModelError, memoryStore } from "../index.ts";
-import { resultsText } from "../inspect/evals/results.ts";
-import { evaluate, exportAll } from "../inspect/index.ts";
-import { otlpTelemetry } from "../inspect/otel/index.ts";
-import { otlpReceiver } from "../inspect/otel/receiver.test-kit.ts";
 import { call, scripted, spy } from "../runtime/agent.test-kit.ts";
-import { sqliteMemory } from "../sqlite.ts";
+import { otlpTelemetry } from "../telemetry/index.ts";
+import { otlpReceiver } from "../telemetry/receiver.test-kit.ts";
 import { crawl, overSocket } from "./crawl.test-kit.ts";
 import { auth, KEYS, listening, recordingLog, served } from "./server.test-kit.ts";
 

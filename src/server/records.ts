@@ -1,5 +1,5 @@
-import type { RunRef } from "../cluster/dispatcher.ts";
 import { foldAll, pendingOf, type RunResult, type RunSummary, resultOf } from "../core/index.ts";
+import type { RunRef } from "../dispatch/dispatcher.ts";
 import { type Caller, mayReach } from "./auth.ts";
 import { HttpError } from "./errors.ts";
 import type { JournalReader } from "./view.ts";

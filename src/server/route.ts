@@ -1,7 +1,7 @@
 import type { Context } from "hono";
 import type { z } from "zod";
-import type { AnyAgent } from "../cluster/dispatcher.ts";
 import { sliceText } from "../core/index.ts";
+import type { AnyAgent } from "../dispatch/dispatcher.ts";
 import type { Caller } from "./auth.ts";
 import { HttpError } from "./errors.ts";
 import type { Asker, Runs } from "./runs.ts";

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { z } from "zod";
-import type { AnyAgent, Dispatcher, RunRef } from "../cluster/dispatcher.ts";
 import { DEFAULT_LIMITS, foldAll, isOver, type Limits, type RunSummary } from "../core/index.ts";
+import type { AnyAgent, Dispatcher, RunRef } from "../dispatch/dispatcher.ts";
+import { fork } from "../inspect/fork/fork.ts";
 import { isSubagentId } from "../inspect/history.ts";
-import { fork } from "../inspect/index.ts";
 import { isBusy } from "../runtime/inbox.ts";
 import { type Caller, mayReach, requireOperator } from "./auth.ts";
 import { callerIdOf } from "./customers.ts";

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { createServer, IncomingMessage } from "node:http";
 import { type AddressInfo, isIPv6, type Socket } from "node:net";
-import type { AnyAgent } from "../cluster/dispatcher.ts";
 import { messageOf, UsageError } from "../core/index.ts";
+import type { AnyAgent } from "../dispatch/dispatcher.ts";
 import { basePathOf } from "./app.ts";
 import { createHandler, settlesBy } from "./handler.ts";
 import { isLoopback } from "./hosts.ts";

@@ -1,8 +1,8 @@
 import { copyFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { postgresStore } from "../postgres.ts";
-import { sqliteMemory, sqliteStore } from "../sqlite.ts";
+import { postgresStore } from "../entries/postgres.ts";
+import { sqliteMemory, sqliteStore } from "../entries/sqlite.ts";
 import { contentsOf, travelAgent } from "./formats.test-kit.ts";
 import { closing, tempFolder } from "./journal.test-kit.ts";
 import { freshDatabase, runSql, skipPostgres } from "./postgres/server.test-kit.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { sqliteMemory } from "../../src/sqlite.ts";
+import { sqliteMemory } from "../../src/entries/sqlite.ts";
 import { shows, stage } from "./stage.test-kit.ts";
 import { WEATHER_CALL, weather } from "./tools.test-kit.ts";
 

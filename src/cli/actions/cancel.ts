@@ -1,5 +1,5 @@
 import { cancelRun } from "../../runtime/cancel.ts";
-import { findOwnRun } from "../../runtime/lifecycle.ts";
+import { findOwnRun } from "../../runtime/run.ts";
 import { findRun, withStore } from "../database.ts";
 import type { StoreFlags } from "../flags.ts";
 import { print, printJson } from "../terminal/output.ts";

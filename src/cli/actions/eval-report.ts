@@ -1,9 +1,9 @@
 import { totalTokens } from "../../core/index.ts";
-import type { Estimate } from "../../inspect/evals/intervals.ts";
-import type { Trial } from "../../inspect/evals/results.ts";
-import type { ByTag, Comparison, Score } from "../../inspect/evals/summary.ts";
-import type { Findings, Verdict } from "../../inspect/evals/verdict.ts";
-import { listed } from "../../inspect/text.ts";
+import { listed } from "../../core/text.ts";
+import type { Estimate } from "../../evals/intervals.ts";
+import type { Trial } from "../../evals/results.ts";
+import type { ByTag, Comparison, Score } from "../../evals/summary.ts";
+import type { Findings, Verdict } from "../../evals/verdict.ts";
 import type { StoreFlags } from "../flags.ts";
 import { shellCommand, withoutPassword } from "../resume-command.ts";
 import { clip, table } from "../terminal/layout.ts";

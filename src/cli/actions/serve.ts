@@ -1,6 +1,6 @@
-import type { AnyAgent, DispatcherFactory } from "../../cluster/dispatcher.ts";
-import { jsonLog } from "../../cluster/local/log.ts";
 import { type Json, type Store, UsageError } from "../../core/index.ts";
+import type { AnyAgent, DispatcherFactory } from "../../dispatch/dispatcher.ts";
+import { jsonLog } from "../../dispatch/log.ts";
 import type { HookContext } from "../../runtime/options.ts";
 import type { ApiKey, AuthOptions } from "../../server/auth.ts";
 import { checkAddress, serve as listen } from "../../server/serve.ts";
@@ -73,7 +73,7 @@ async function queueFor(store: Store): Promise<DispatcherFactory | undefined> {
   const { connectionsOf } = await import("../../stores/postgres/index.ts");
   if (!connectionsOf(store)) return undefined;
   notice("Runs wait for `glassloop worker`. To drive them here instead, add --in-process.");
-  return (await import("../../cluster/index.ts")).queueDispatcher;
+  return (await import("../../entries/cluster.ts")).queueDispatcher;
 }
 
 function authOf(flags: ServeFlags): AuthOptions | false | undefined {

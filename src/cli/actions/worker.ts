@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { jsonLog } from "../../cluster/local/log.ts";
-import { requireConnections } from "../../cluster/queue/backend.ts";
-import { startWorker } from "../../cluster/queue/worker.ts";
+import { jsonLog } from "../../dispatch/log.ts";
+import { requireConnections } from "../../dispatch/queue/backend.ts";
+import { startWorker } from "../../dispatch/queue/worker.ts";
 import { EXIT } from "../action.ts";
 import { openStore } from "../database.ts";
 import type { AgentFlags } from "../flags.ts";

@@ -1,8 +1,8 @@
 import { closest, distance } from "fastest-levenshtein";
 import { type CallState, type Failure, observationText, READ_RESULT_TOOL } from "../../core/index.ts";
-import { offeredTools } from "../../runtime/request.ts";
+import { excerpt } from "../../core/text.ts";
+import { offeredTools } from "../../runtime/step/request.ts";
 import { ofType, stepOfCall } from "../history.ts";
-import { excerpt } from "../text.ts";
 import { type Case, distinct, groupsOf, type Rule } from "./case.ts";
 import type { Sighting, TimeSpent } from "./types.ts";
 

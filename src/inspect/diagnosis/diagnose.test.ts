@@ -1,9 +1,9 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { z } from "zod";
+import { diagnose, fork } from "../../entries/inspect.ts";
 import { Agent, ModelError } from "../../index.ts";
 import { call, scripted, spy } from "../../runtime/agent.test-kit.ts";
 import { scriptedModel } from "../../testing/index.ts";
-import { diagnose, fork } from "../index.ts";
 
 afterEach(() => vi.useRealTimers());
 

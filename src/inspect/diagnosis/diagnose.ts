@@ -1,6 +1,6 @@
 import type { RunStatus, Store } from "../../core/index.ts";
+import { counted } from "../../core/text.ts";
 import { readHistory } from "../history.ts";
-import { counted } from "../text.ts";
 import { CALL_RULES, slowTools } from "./call-rules.ts";
 import { caseOf } from "./case.ts";
 import { REPLY_RULES } from "./reply-rules.ts";

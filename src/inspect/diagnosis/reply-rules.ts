@@ -1,8 +1,8 @@
 import { type Json, READ_RESULT_TOOL, type StepState, toArray } from "../../core/index.ts";
+import { excerpt } from "../../core/text.ts";
 import { problems } from "../../protocols/corrections.ts";
-import { offeredTools } from "../../runtime/request.ts";
+import { offeredTools } from "../../runtime/step/request.ts";
 import { ofType } from "../history.ts";
-import { excerpt } from "../text.ts";
 import { type Case, distinct, groupsOf, type Rule } from "./case.ts";
 import { ungroundedFigures } from "./figures.ts";
 import type { Sighting } from "./types.ts";

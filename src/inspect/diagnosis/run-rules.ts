@@ -1,6 +1,6 @@
 import { chainOf, findLoop, type Limits, openCalls, pendingOf, phaseOf, toArray } from "../../core/index.ts";
+import { excerpt } from "../../core/text.ts";
 import { ofType, stepOfCall } from "../history.ts";
-import { excerpt } from "../text.ts";
 import { type Case, distinct, groupsOf, type Rule } from "./case.ts";
 import type { Sighting } from "./types.ts";
 

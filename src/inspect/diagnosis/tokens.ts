@@ -9,7 +9,7 @@ import {
   usageOf,
 } from "../../core/index.ts";
 import { exampleMessages } from "../../protocols/index.ts";
-import { offeredTools } from "../../runtime/request.ts";
+import { offeredTools } from "../../runtime/step/request.ts";
 import { countMessage } from "../../window/count.ts";
 import { estimateRequest, estimateTokens } from "../../window/index.ts";
 import { ofType } from "../history.ts";

@@ -1,4 +1,4 @@
-import { counted, grouped, listed, stepsNamed } from "../text.ts";
+import { counted, grouped, listed, stepsNamed } from "../../core/text.ts";
 import type { Finding, FindingCode, FindingFacts, Sighting } from "./types.ts";
 
 type Words = readonly [happened: string, change: string];

@@ -8,8 +8,8 @@ import {
   toArray,
   UsageError,
 } from "../../core/index.ts";
+import { screenResult } from "../../runtime/call/result.ts";
 import { storable } from "../../runtime/input.ts";
-import { screenResult } from "../../runtime/screen-result.ts";
 import type { Session } from "../../runtime/session.ts";
 import { stepOfCall } from "../history.ts";
 

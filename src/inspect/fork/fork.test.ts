@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
+import { agentFor, fork } from "../../entries/inspect.ts";
 import { Agent } from "../../index.ts";
 import { call, eventsOf, gate, isValidHistory, lastSeen, scripted, spy } from "../../runtime/agent.test-kit.ts";
 import { scriptedModel } from "../../testing/index.ts";
-import { agentFor, fork } from "../index.ts";
 import { overridden } from "./overrides.ts";
 
 const KEY = `ghp_${"a1B2".repeat(9)}`;

@@ -8,13 +8,13 @@ import {
   UsageError,
 } from "../../core/index.ts";
 import type { Agent } from "../../runtime/agent.ts";
-import { Blueprint } from "../../runtime/blueprint.ts";
+import { Blueprint } from "../../runtime/config.ts";
 import { isBusy } from "../../runtime/inbox.ts";
 import { checkIds, newId } from "../../runtime/input.ts";
 import { Journal } from "../../runtime/journal.ts";
-import { findOwnRun, openSession } from "../../runtime/lifecycle.ts";
 import type { AgentOptions } from "../../runtime/options.ts";
 import { requireOwnAgent } from "../../runtime/ownership.ts";
+import { findOwnRun, openSession } from "../../runtime/run.ts";
 import { readHistory, secretsOf, stepOfCall } from "../history.ts";
 import { eventsBefore, restamped } from "./cut.ts";
 import { type ObservationEdit, withEdit } from "./edit.ts";

@@ -1,5 +1,5 @@
 import type { Json } from "../../core/index.ts";
-import { counted, excerpt, listed } from "../text.ts";
+import { counted, excerpt, listed } from "../../core/text.ts";
 
 /**
  * `request`: the model would be sent something else. `call`: a call would fare otherwise.

@@ -11,10 +11,10 @@ import {
   specOf,
   type ToolResult,
 } from "../../core/index.ts";
-import { verdictOn } from "../../runtime/check-call.ts";
-import { checkOutput } from "../../runtime/check-output.ts";
-import { screenResult } from "../../runtime/screen-result.ts";
+import { verdictOn } from "../../runtime/call/check.ts";
+import { screenResult } from "../../runtime/call/result.ts";
 import { hookContext } from "../../runtime/session.ts";
+import { checkOutput } from "../../runtime/step/output.ts";
 import { placeholdersIn } from "../../safety/index.ts";
 import { type Mismatch, mismatch } from "./difference.ts";
 import type { StandIn } from "./stand-in.ts";

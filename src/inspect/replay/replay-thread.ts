@@ -7,8 +7,8 @@ import {
   type RunningThread,
   type ThreadState,
 } from "../../core/index.ts";
-import { type Blueprint, checkedLimits } from "../../runtime/blueprint.ts";
-import { isDelegating } from "../../runtime/delegation.ts";
+import { isDelegating } from "../../runtime/call/delegation.ts";
+import { type Blueprint, checkedLimits } from "../../runtime/config.ts";
 import type { AgentOptions } from "../../runtime/options.ts";
 import { overridesIn } from "../fork/overrides.ts";
 import { ofType } from "../history.ts";

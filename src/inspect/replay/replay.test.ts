@@ -1,10 +1,10 @@
 import { Readable } from "node:stream";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { z } from "zod";
+import { agentFor, exportRun, fork, replay } from "../../entries/inspect.ts";
 import { askUser, ModelError } from "../../index.ts";
 import { call, eventsOf, scripted, spy } from "../../runtime/agent.test-kit.ts";
 import { assertReplays } from "../../testing/index.ts";
-import { agentFor, exportRun, fork, replay } from "../index.ts";
 
 afterEach(() => vi.useRealTimers());
 

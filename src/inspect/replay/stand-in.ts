@@ -8,12 +8,12 @@ import {
   type RunEvent,
   type ThreadState,
 } from "../../core/index.ts";
-import { Blueprint } from "../../runtime/blueprint.ts";
+import { Blueprint } from "../../runtime/config.ts";
 import { Journal } from "../../runtime/journal.ts";
-import { openSession } from "../../runtime/lifecycle.ts";
 import type { AgentOptions } from "../../runtime/options.ts";
-import { makeRoom } from "../../runtime/prepare-step.ts";
+import { openSession } from "../../runtime/run.ts";
 import type { Session } from "../../runtime/session.ts";
+import { makeRoom } from "../../runtime/step/prepare.ts";
 import { memoryStore } from "../../stores/memory.ts";
 
 const NOWHERE: Claim = {

@@ -1,6 +1,6 @@
 import { findCall, isJsonObject, type JournalEvent, type ThreadState } from "../../core/index.ts";
+import { excerpt } from "../../core/text.ts";
 import { isSubagentId } from "../history.ts";
-import { excerpt } from "../text.ts";
 import { EVENT_SHAPES, problemWith } from "./event-shapes.ts";
 
 /** Why a value cannot be the next event of this thread, if it cannot. */

@@ -3,7 +3,8 @@ import { dirname, join } from "node:path";
 import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
-import { sqliteMemory, sqliteStore } from "../../sqlite.ts";
+import { exportAll, importJournal } from "../../entries/inspect.ts";
+import { sqliteMemory, sqliteStore } from "../../entries/sqlite.ts";
 import {
   closing,
   finished,
@@ -14,7 +15,6 @@ import {
   tempFolder,
 } from "../../stores/journal.test-kit.ts";
 import { memoryStore } from "../../stores/memory.ts";
-import { exportAll, importJournal } from "../index.ts";
 
 const PAGE = 4096;
 const THREADS = Array.from({ length: 12 }, (_, n) => `thread-${n}`);

@@ -1,7 +1,7 @@
+import { fork } from "../../entries/inspect.ts";
 import { Agent, type Memory, type Store, type Tool } from "../../index.ts";
 import { call, spy } from "../../runtime/agent.test-kit.ts";
 import { scriptedModel } from "../../testing/index.ts";
-import { fork } from "../index.ts";
 
 export const KEY = `ghp_${"a1B2".repeat(9)}`;
 

@@ -5,14 +5,14 @@ import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { diagnose, exampleOf, exportAll, exportRun, importJournal, requestAt } from "../../entries/inspect.ts";
+import { postgresMemory, postgresStore } from "../../entries/postgres.ts";
+import { sqliteMemory, sqliteStore } from "../../entries/sqlite.ts";
 import { Agent } from "../../index.ts";
-import { postgresMemory, postgresStore } from "../../postgres.ts";
 import { call, scripted, spy } from "../../runtime/agent.test-kit.ts";
-import { sqliteMemory, sqliteStore } from "../../sqlite.ts";
 import { memoryStore } from "../../stores/memory.ts";
 import { freshDatabase, skipPostgres } from "../../stores/postgres/server.test-kit.ts";
 import { scriptedModel } from "../../testing/index.ts";
-import { diagnose, exampleOf, exportAll, exportRun, importJournal, requestAt } from "../index.ts";
 import { fillSample, KEY, sampleAgent } from "./sample.test-kit.ts";
 
 const FIXTURE = new URL("fixtures/export-1.jsonl", import.meta.url);

@@ -2,9 +2,9 @@ import fc from "fast-check";
 import OpenAI from "openai";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
+import { sqliteMemory } from "../../entries/sqlite.ts";
 import { askUser, ModelError } from "../../index.ts";
 import { call, forever, lastSeen, spy } from "../../runtime/agent.test-kit.ts";
-import { sqliteMemory } from "../../sqlite.ts";
 import { auth, KEYS, served } from "../server.test-kit.ts";
 import { GrowingText } from "./growing-text.ts";
 

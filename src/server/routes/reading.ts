@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { EventRange, JournalEvent, RunQuery, RunSummary } from "../../core/index.ts";
-import { diagnose, requestAt } from "../../inspect/index.ts";
+import { diagnose } from "../../inspect/diagnosis/diagnose.ts";
+import { requestAt } from "../../inspect/request-at.ts";
 import { mayReach } from "../auth.ts";
 import { customerPrefix } from "../customers.ts";
 import { findRun, requireThread, resultAt } from "../records.ts";

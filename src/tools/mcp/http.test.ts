@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import { getRequestListener } from "@hono/node-server";
 import { createMcpHandler, McpServer, WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/server";
 import { expect, onTestFinished, test } from "vitest";
-import { connectMcp } from "../../mcp.ts";
+import { connectMcp } from "../../entries/mcp.ts";
 
 function shop(onOrder = () => {}) {
   const server = new McpServer({ name: "shop", version: "1" });

@@ -2,8 +2,8 @@ import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileS
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { connectMcp } from "../../entries/mcp.ts";
 import { Agent } from "../../index.ts";
-import { connectMcp } from "../../mcp.ts";
 import { scriptedModel } from "../../testing/index.ts";
 import { isRunning, official, withHabits } from "./servers.test-kit.ts";
 

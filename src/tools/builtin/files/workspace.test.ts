@@ -2,7 +2,7 @@ import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { expect, onTestFinished, test } from "vitest";
-import { resultsText } from "../../../inspect/evals/results.ts";
+import { resultsText } from "../../../evals/results.ts";
 import { exportAll } from "../../../inspect/transfer/export.ts";
 import { memoryStore } from "../../../stores/memory.ts";
 import { filesIn, folderOf } from "../call.test-kit.ts";

@@ -1,2 +1,0 @@
-export { queueDispatcher } from "./queue/dispatcher.ts";
-export { startWorker, type Worker, type WorkerOptions } from "./queue/worker.ts";

@@ -1,0 +1,31 @@
+import { sliceText } from "./messages.ts";
+
+/** One line of at most about `chars` characters. */
+export function excerpt(text: string, chars = 240): string {
+  const line = sliceText(text, 0, chars * 4)
+    .replace(/\s+/g, " ")
+    .trim();
+  return line.length > chars || text.length > chars * 4 ? `${sliceText(line, 0, chars)}…` : line;
+}
+
+export function grouped(count: number): string {
+  return count.toLocaleString("en-US");
+}
+
+export function counted(count: number, noun: string): string {
+  return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** "a, b and c", or "a, b, c and 7 more". */
+export function listed(items: readonly (string | number)[], most = 6): string {
+  const shown = items.length > most ? [...items.slice(0, most - 1), `${items.length - most + 1} more`] : items;
+  return shown.length > 1 ? `${shown.slice(0, -1).join(", ")} and ${shown.at(-1)}` : shown.join("");
+}
+
+/** "step 2", "steps 2 and 5" or "steps 2 to 9". */
+export function stepsNamed(steps: readonly number[]): string {
+  const [first = 0] = steps;
+  if (steps.length === 1) return `step ${first}`;
+  const isRange = steps.length > 2 && steps.at(-1) === first + steps.length - 1;
+  return `steps ${isRange ? `${first} to ${steps.at(-1)}` : listed(steps)}`;
+}

@@ -1,0 +1,101 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Claim, foldAll, type Store } from "../../core/index.ts";
+import { isBusy } from "../../runtime/inbox.ts";
+import { attempt, fruitlessTurns, setAside } from "../attempt.ts";
+import type { AnyAgent, RunRef } from "../dispatcher.ts";
+import type { Log } from "../log.ts";
+import type { Broadcasts } from "../relay/broadcasts.ts";
+import { requireConnections } from "./backend.ts";
+
+const FIRST_RETRY_MS = 20;
+const LONGEST_RETRY_MS = 500;
+/** A server holds a thread for moments. Whoever holds it longer is driving it, and the sweep takes it from there. */
+const VISIT_MS = 2000;
+const MOST_FRUITLESS_TURNS = 5;
+
+export interface Turn extends RunRef {
+  /** How often a worker has lost its lock on this job. */
+  readonly stalls: number;
+  readonly pause: AbortSignal;
+}
+
+/** Takes a worker's turn at a run: gets hold of its thread, and drives it if the journal still asks for that. */
+export class Turns {
+  readonly #store: Store;
+  readonly #agent: AnyAgent;
+  readonly #broadcasts: Broadcasts;
+  readonly #lockMs: number;
+  readonly #log: Log;
+  /** By thread. The driver is handed the claim under which the run was looked at, so nothing can come in between. */
+  readonly #claims = new Map<string, Claim>();
+
+  constructor(agent: AnyAgent, broadcasts: Broadcasts, lockMs: number, log: Log) {
+    const { store } = agent;
+    const claim: Store["claim"] = async (threadId, options) => {
+      const held = this.#claims.get(threadId);
+      this.#claims.delete(threadId);
+      return held ?? store.claim(threadId, options);
+    };
+    this.#store = store;
+    this.#agent = agent.with({ store: { ...store, claim } });
+    this.#broadcasts = broadcasts;
+    this.#lockMs = lockMs;
+    this.#log = log;
+  }
+
+  /** Rejects with a `StoreError` when the run is still owed a driver. */
+  async take(turn: Turn): Promise<void> {
+    // Runs that keep dying together are spread out, so that only the one that kills its worker makes no progress.
+    if (turn.stalls > 1) await sleep(Math.random() * this.#lockMs, undefined, { signal: turn.pause }).catch(() => {});
+    const claim = await this.#claim(turn);
+    if (!claim) return;
+    const broadcast = this.#broadcasts.begin(claim.epoch);
+    try {
+      const { run } = foldAll(claim.events);
+      if (run?.runId !== turn.runId || run.ending || run.delegatedTask) return;
+      this.#claims.set(turn.threadId, claim);
+      if (Math.min(turn.stalls, fruitlessTurns(claim.events)) >= MOST_FRUITLESS_TURNS)
+        await setAside(this.#agent, turn, { onEvent: broadcast.publish });
+      else await attempt(this.#agent, turn, { pause: turn.pause, onEvent: broadcast.publish });
+    } finally {
+      if (this.#claims.get(turn.threadId) === claim) this.#claims.delete(turn.threadId);
+      broadcast.end();
+      await claim.release();
+    }
+  }
+
+  /**
+   * A dead worker's claim is free. A live one is ended only when its lock on the job has lapsed and it does not answer
+   * either: locks also lapse while Postgres is away, and ending a healthy claim would lose the outcome of its write.
+   */
+  async #claim(turn: Turn): Promise<Claim | undefined> {
+    const { runId, threadId, stalls, pause } = turn;
+    const since = Date.now();
+    for (let retryMs = FIRST_RETRY_MS; !pause.aborted; retryMs = Math.min(retryMs * 2, LONGEST_RETRY_MS)) {
+      if ((await this.#store.getRun(runId))?.status !== "running") {
+        // A driver that was paused just after the run's end would keep the thread from its next run or decision.
+        await this.#evict(turn);
+        break;
+      }
+      try {
+        return await this.#store.claim(threadId);
+      } catch (error) {
+        if (!isBusy(error)) throw error;
+      }
+      if (stalls === 0 && Date.now() - since > VISIT_MS) break;
+      if (!(await this.#evict(turn))) await sleep(retryMs);
+    }
+    return undefined;
+  }
+
+  async #evict(turn: Turn): Promise<boolean> {
+    const { runId, threadId, stalls } = turn;
+    if (stalls === 0) return false;
+    // The holder of a later run has a lock of its own.
+    const [latest] = await this.#store.listRuns({ threadId, limit: 1 });
+    const { holders } = requireConnections(this.#store);
+    const evicted = latest?.runId === runId && (await holders.evictIfSilent(turn, this.#lockMs / 2));
+    if (evicted) this.#log.warn({ runId, threadId }, "run taken from a silent driver");
+    return evicted;
+  }
+}

@@ -1,0 +1,13 @@
+export type { EvalCase } from "../evals/case.ts";
+export { type EvaluateOptions, evaluate } from "../evals/evaluate.ts";
+export type { Trial } from "../evals/results.ts";
+export { diagnose } from "../inspect/diagnosis/diagnose.ts";
+export type { Diagnosis, Finding, FindingCode, FindingFacts } from "../inspect/diagnosis/types.ts";
+export { type ForkOptions, fork } from "../inspect/fork/fork.ts";
+export { agentFor } from "../inspect/fork/overrides.ts";
+export type { Difference } from "../inspect/replay/difference.ts";
+export { type Recording, type ReplayOptions, type ReplayResult, replay } from "../inspect/replay/replay.ts";
+export { requestAt, type SentRequest } from "../inspect/request-at.ts";
+export { exampleOf } from "../inspect/transfer/example.ts";
+export { type ExportOptions, exportAll, exportRun } from "../inspect/transfer/export.ts";
+export { type Imported, importJournal } from "../inspect/transfer/import.ts";

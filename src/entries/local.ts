@@ -1,0 +1,1 @@
+export { type LocalModelSettings, localEmbedder, localModel } from "../models/local/index.ts";

@@ -1,0 +1,2 @@
+export { sqliteMemory } from "../memory/sqlite.ts";
+export { sqliteStoreWithMemory as sqliteStore } from "../memory/sqlite-store.ts";

@@ -1,0 +1,6 @@
+export { calculator } from "../tools/builtin/calculator/calculator.ts";
+export { type BuiltinToolsOptions, builtinTools } from "../tools/builtin/default-set.ts";
+export { type FileToolsOptions, fileTools } from "../tools/builtin/files/file-tools.ts";
+export { type FetchUrlOptions, fetchUrl } from "../tools/builtin/web/fetch-url.ts";
+export { getWeather, type WeatherOptions } from "../tools/builtin/web/get-weather.ts";
+export { type StockQuoteOptions, stockQuote } from "../tools/builtin/web/stock-quote.ts";

@@ -1,0 +1,73 @@
+import type { Json, JsonObject, Reason, RunResult, Usage } from "../core/index.ts";
+import { counted, listed } from "../core/text.ts";
+import type { CallCheck, EvalCase, Expectation } from "./case.ts";
+import { faultsOfValue, includesJson, quoted } from "./check-value.ts";
+
+export interface MadeCall {
+  readonly tool: string;
+  readonly input: JsonObject;
+  /** Absent while it waits for a person. */
+  readonly ok?: boolean;
+}
+
+/** What one try at a case came to. */
+export interface Attempt {
+  readonly runId?: string;
+  readonly status: RunResult["status"];
+  readonly reason?: Reason;
+  readonly answer?: Json;
+  readonly calls: readonly MadeCall[];
+  readonly usage?: Usage;
+  /** What is wrong with the end state. */
+  readonly faults?: readonly string[];
+}
+
+export function faultsOf({ task, expect }: EvalCase, attempt: Attempt): string[] {
+  const { status, reason, answer, calls, faults = [] } = attempt;
+  const wanted = expect.status ?? "completed";
+  if (status !== wanted) return [`status is ${status}, not ${wanted}${reason ? `: ${reason.message}` : ""}`];
+  const ofAnswer = expect.answer ? faultsOfValue(expect.answer, answer ?? "", task) : [];
+  return [...ofAnswer.map((fault) => `answer ${fault}`), ...faultsOfCalls(expect, calls), ...faults];
+}
+
+function faultsOfCalls(expect: Expectation, calls: readonly MadeCall[]): string[] {
+  const { calls: wanted, inOrder, neverCalls = [], maxCalls = wanted?.length === 0 ? 0 : Infinity } = expect;
+  const missing = (inOrder ? missingInOrder : missingInAnyOrder)(wanted ?? [], calls);
+  const names = [...new Set(calls.map(({ tool }) => tool))];
+  return [
+    ...missing.map(
+      ({ tool, input, ok = true }) =>
+        `no call of ${tool}${input ? ` with ${quoted(input)}` : ""} ${ok ? "worked" : "failed"}${inOrder ? " in its turn" : ""}`,
+    ),
+    ...names.filter((tool) => neverCalls.includes(tool)).map((tool) => `${tool} was called`),
+    ...(calls.length > maxCalls ? [`${counted(calls.length, "call")} (${listed(names)}), over ${maxCalls}`] : []),
+  ];
+}
+
+function fits({ tool, input = {}, ok }: CallCheck, call: MadeCall): boolean {
+  const outcomeFits = ok === undefined ? call.ok !== false : call.ok === ok;
+  return call.tool === tool && outcomeFits && includesJson(call.input, input);
+}
+
+function missingInOrder(wanted: readonly CallCheck[], calls: readonly MadeCall[]): CallCheck[] {
+  let from = 0;
+  return wanted.filter((check) => {
+    const found = calls.findIndex((call, at) => at >= from && fits(check, call));
+    if (found >= 0) from = found + 1;
+    return found < 0;
+  });
+}
+
+/** A loose check gives its call up to a stricter one when it can take another. */
+function missingInAnyOrder(wanted: readonly CallCheck[], calls: readonly MadeCall[]): CallCheck[] {
+  const takenBy = new Map<number, CallCheck>();
+  const place = (check: CallCheck, tried: Set<number>): boolean =>
+    calls.some((call, at) => {
+      if (tried.has(at) || !fits(check, call)) return false;
+      const holder = takenBy.get(at);
+      if (holder && !place(holder, tried.add(at))) return false;
+      takenBy.set(at, check);
+      return true;
+    });
+  return wanted.filter((check) => !place(check, new Set()));
+}

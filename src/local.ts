@@ -1,1 +1,0 @@
-export { type LocalModelSettings, localEmbedder, localModel } from "./models/local/index.ts";

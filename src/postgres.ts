@@ -1,2 +1,0 @@
-export { postgresMemory } from "./memory/postgres.ts";
-export { postgresStoreWithMemory as postgresStore } from "./memory/postgres-store.ts";

@@ -1,0 +1,78 @@
+import {
+  type CallState,
+  cloneJson,
+  failure,
+  type Json,
+  messageOf,
+  type Observation,
+  observationText,
+  READ_RESULT_TOOL,
+  type ToolOutcome,
+  type ToolResult,
+} from "../../core/index.ts";
+import { flagInstructions } from "../../safety/index.ts";
+import { toJson } from "../../tools/to-json.ts";
+import { checkedChange } from "../known-options.ts";
+import { hookContext, redactText, type Session, warn } from "../session.ts";
+
+/** The one gate between a tool's output and the journal: the hook, redaction, flagging and the size shown. */
+export async function screenResult(session: Session, call: CallState, outcome: ToolOutcome): Promise<ToolResult> {
+  const { agent, redactor, secrets, journal } = session;
+  const raw = await afterHook(session, call, outcome.observation);
+  const said = [raw.ok ? raw.data : raw.error, raw.hint ?? ""] as const;
+  // A stored result has been redacted whole. A page of it that starts in mid-line could match what the whole did not.
+  const isStored = call.tool === READ_RESULT_TOOL && raw === outcome.observation;
+  const { value, counts } = isStored ? { value: said, counts: undefined } : await secrets.redact(redactor, said);
+  const [content, hint] = value;
+  const redacted = raw.ok ? { ...raw, data: content } : { ...raw, error: String(content) };
+  const observation: Observation = hint ? { ...redacted, hint } : redacted;
+  const text = observationText(observation);
+  const flagged = outcome.untrusted ? flagInstructions(text) : [];
+  const callsInStep = journal.thread.run.steps?.last.calls.length ?? 1;
+  return {
+    callId: call.call.id,
+    observation,
+    untrusted: outcome.untrusted || undefined,
+    returnDirect: outcome.returnDirect,
+    shownChars: call.tool === READ_RESULT_TOOL ? undefined : agent.charsToShow(text, callsInStep, journal.thread),
+    display: raw.ok ? await displayOf(session, call.tool, raw.data) : undefined,
+    flagged: flagged.length > 0 ? flagged : undefined,
+    redacted: counts,
+  };
+}
+
+/** A `show` that throws shows nothing, and costs the model nothing. */
+async function displayOf(session: Session, tool: string, data: Json): Promise<Json | undefined> {
+  const { show, spec } = session.agent.toolbox.get(tool) ?? {};
+  // A dry run's result is the preview, which is only for those who may approve.
+  const isPreview = session.journal.thread.run.policy.dryRun && spec?.effect === "write" && spec.kind !== "agent";
+  if (!show || isPreview) return undefined;
+  let display: Json;
+  try {
+    const shown = await show(cloneJson(data));
+    if (shown === undefined) return undefined;
+    display = toJson(shown);
+  } catch (error) {
+    const message = await redactText(session, `The show function of ${tool} failed: ${messageOf(error)}`);
+    warn(session, { code: "show_failed", message });
+    return undefined;
+  }
+  return (await session.secrets.redact(session.redactor, display)).value;
+}
+
+async function afterHook(
+  session: Session,
+  { call, tool, input }: CallState,
+  observation: Observation,
+): Promise<Observation> {
+  const { afterTool } = session.agent.options.hooks ?? {};
+  if (!afterTool) return observation;
+  try {
+    const subject = structuredClone({ id: call.id, tool, input, observation });
+    const changed = checkedChange("afterTool", await afterTool(subject, hookContext(session)));
+    return changed && observation.ok ? { ...observation, data: toJson(changed.data) } : observation;
+  } catch (error) {
+    // The hook may be there to hold something back, so its failure must not let the result through.
+    return failure(tool, "invalid_output", `${tool} ran, but its result was withheld: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,122 @@
+import {
+  type Decision,
+  isOver,
+  type KeysOf,
+  type Limits,
+  pendingOf,
+  type RunEvent,
+  type RunningThread,
+  refuseUnknown,
+  type Tool,
+  type ToolSpec,
+} from "../../core/index.ts";
+import { joinRedactors } from "../../safety/index.ts";
+import { tool } from "../../tools/tool.ts";
+import type { Blueprint } from "../config.ts";
+import { drive } from "../driver.ts";
+import { type Journal, withJournal } from "../journal.ts";
+import { configure, newFence, openSession, recordStart } from "../run.ts";
+import type { DelegatingTool, Delegation } from "./delegation.ts";
+
+export interface AsToolOptions extends Pick<ToolSpec, "requires" | "returnDirect" | "approver"> {
+  /** The default is the agent's name. */
+  readonly name?: string;
+  readonly description?: string;
+  /** For handing the task over. The sub-agent's own calls ask for themselves, so the default is "never". */
+  readonly approval?: "always" | "unless-tainted" | "never";
+  /** What a server's callers with the `user` role may see of its answer. */
+  readonly show?: Tool["show"];
+}
+
+// biome-ignore format: a list of names
+const AS_TOOL_OPTIONS: KeysOf<AsToolOptions> = {
+  name: 1, description: 1, approval: 1, approver: 1, requires: 1, returnDirect: 1, show: 1,
+};
+
+export function subagentTool(agent: Blueprint, options: AsToolOptions): Tool {
+  refuseUnknown(options, AS_TOOL_OPTIONS, "asTool()");
+  const { name = agent.name, description = `Hand a task to the agent ${name} and get its answer.`, ...rest } = options;
+  const writes = [...agent.toolbox.values()].some(({ spec }) => spec.effect === "write");
+  const task = { type: "string", description: "The whole task: the agent sees nothing of this conversation." };
+  const base = tool({
+    ...{ name, description, approval: "never", ...rest },
+    input: { type: "object", properties: { task }, required: ["task"] },
+    effect: writes ? "write" : "read",
+    run: () => {
+      throw new Error(`${name} is an agent, and runs only inside another agent's run.`);
+    },
+  });
+  const delegating: DelegatingTool = {
+    ...base,
+    spec: { ...base.spec, kind: "agent" },
+    agent,
+    delegate: (delegation) => runChild(agent, delegation),
+  };
+  return delegating;
+}
+
+/** The child has a thread of its own in the parent's store, named like its run. */
+function runChild(own: Blueprint, delegation: Delegation): Promise<RunningThread> {
+  const { parent, call, runId, signal } = delegation;
+  const { threadId, runId: parentRunId } = parent.journal.thread.run;
+  const relay = (event: RunEvent): void =>
+    parent.journal.broadcast({ type: "subagent.relayed", threadId, runId: parentRunId, callId: call.call.id, event });
+  // Whoever holds the parent's thread holds its children's.
+  const claiming = { takeOver: true, listeners: [relay, own.options.onEvent] };
+  return withJournal(parent.store, runId, claiming, async (journal) => {
+    const agent = own.under(parent.agent).on(journal.state);
+    const redactor = joinRedactors(parent.redactor, agent.redactor);
+    const session = {
+      ...openSession(agent, parent.store, journal, parent.pause),
+      redactor,
+      secrets: parent.secrets,
+      parent: { session: parent, callId: call.call.id },
+    };
+    const { run } = journal.state;
+    if (run && (isOver(run) || (run.ending && run.ending.status !== "waiting"))) return journal.thread;
+    const limits = tighter(agent.limits, delegation.limits, run?.activeMs ?? 0);
+    await agent.requirePrices(limits);
+    const above = parent.journal.thread;
+    const config = await agent.configFor(above.run);
+    if (run) carryOn(journal, limits, call.relayed ?? {});
+    else {
+      const { readOnly, dryRun, confirmWrites } = above.run.policy;
+      recordStart(agent, journal, runId, {
+        timeZone: above.run.timeZone ?? agent.options.timeZone,
+        input: [{ type: "text", text: String(call.input.task) }],
+        limits,
+        userId: above.run.userId,
+        context: above.run.context,
+        policy: { readOnly, dryRun, confirmWrites: confirmWrites || above.forked || undefined },
+        parent: { runId: parentRunId, callId: call.call.id, taint: above.run.steps?.last.taint ?? above.taint },
+      });
+    }
+    configure(journal, config);
+    await drive(session, signal);
+    return journal.thread;
+  });
+}
+
+function carryOn(
+  journal: Journal,
+  limits: Limits,
+  relayed: Readonly<Record<string, { request: number; decision: Decision }>>,
+): void {
+  journal.record({ type: "run.resumed", limits, fence: newFence(journal) });
+  for (const { id, request } of pendingOf(journal.thread.run)) {
+    const given = relayed[id];
+    if (given?.request === request) journal.record({ type: "decision.made", callId: id, decision: given.decision });
+  }
+}
+
+function tighter(own: Limits, share: Partial<Limits>, activeMs: number): Limits {
+  const least = (left?: number, right?: number): number | undefined =>
+    left === undefined || right === undefined ? (left ?? right) : Math.min(left, right);
+  return {
+    steps: least(own.steps, share.steps) ?? own.steps,
+    callsPerStep: own.callsPerStep,
+    tokens: least(own.tokens, share.tokens),
+    costUsd: least(own.costUsd, share.costUsd),
+    seconds: least(own.seconds, share.seconds === undefined ? undefined : share.seconds + activeMs / 1000),
+  };
+}

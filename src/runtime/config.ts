@@ -1,0 +1,204 @@
+import {
+  type AgentConfig,
+  DEFAULT_LIMITS,
+  EMPTY_THREAD,
+  type Json,
+  type Limits,
+  type Model,
+  type ModelInfo,
+  type OutputConfig,
+  type RunState,
+  type ThreadState,
+  type ToolSpec,
+  UsageError,
+  type Validation,
+  withLearntWindow,
+} from "../core/index.ts";
+import { checkSharedSettings, keyProofOf, resolveModel } from "../models/resolve.ts";
+import { createRedactor, type Redactor } from "../safety/index.ts";
+import { readResult } from "../tools/read-result.ts";
+import { toJsonSchema, validatorOf } from "../tools/schema.ts";
+import { asCall } from "../tools/stray-errors.ts";
+import { charsToShow, findResults, windowBudget } from "../window/index.ts";
+import { idOf, type Origin, UNNAMED } from "./agent-id.ts";
+import { localTime } from "./clock.ts";
+import { completeInstructions, DEFAULT_INSTRUCTIONS } from "./instructions.ts";
+import { checkAgentKeys } from "./known-options.ts";
+import { memoryTools } from "./memory/index.ts";
+import type { AgentOptions } from "./options.ts";
+import { portableSettings, threadModels } from "./thread-models.ts";
+import { type Toolbox, toolboxOf } from "./toolbox.ts";
+
+const OUTPUT_RETRIES = 2;
+const VARIANTS_KEPT = 32;
+const LIMIT_NAMES: readonly string[] = ["steps", "callsPerStep", "tokens", "costUsd", "seconds"];
+
+/**
+ * An agent's options, checked and resolved once for all its runs. Models are resolved on first use,
+ * so an agent file can be loaded, and its model overridden, without that model's key.
+ */
+export class Blueprint {
+  readonly options: AgentOptions<unknown>;
+  readonly name: string;
+  origin: Origin;
+  readonly toolbox: Toolbox;
+  readonly limits: Limits;
+  readonly validateOutput?: (value: unknown) => Promise<Validation<unknown>>;
+  readonly #specs: readonly ToolSpec[];
+  readonly #output?: OutputConfig;
+  readonly #variants = new Map<string | readonly Model[], Blueprint>();
+  #models?: readonly Model[];
+  #repairModel?: Model;
+  #redactor?: Redactor;
+  #config?: { readonly from: string; readonly config: AgentConfig };
+
+  constructor(options: AgentOptions<unknown>, origin: Origin = {}) {
+    checkAgentKeys(options);
+    const { name = UNNAMED, tools = [], memory, output, protocol = "auto", model } = options;
+    if (!["auto", "native", "react"].includes(protocol)) {
+      throw new UsageError(`There is no protocol ${JSON.stringify(protocol)}. Use "auto", "native" or "react".`);
+    }
+    if (Array.isArray(model) && model.length === 0) throw new UsageError("The list of models is empty.");
+    // These refuse bad options, and the constructor is where a caller expects that.
+    if (options.window) windowBudget(options.window, { id: name });
+    if (options.redact) createRedactor(options.redact, []);
+    localTime(options.timeZone);
+    const specs = [model ?? [], options.repairModel ?? []].flat().filter((each) => typeof each === "string");
+    checkSharedSettings(specs, options.modelSettings);
+    this.options = options;
+    this.origin = origin;
+    this.name = name;
+    this.limits = { ...DEFAULT_LIMITS, ...checkedLimits(options.limits) };
+    const own = [...tools, ...(memory ? memoryTools(memory, () => this.redactor) : [])];
+    // Offered from the first request, because adding a tool later would throw the provider's cache away.
+    const pager =
+      own.length > 0 && options.window !== false
+        ? [readResult({ pageChars: this.charsToShow.bind(this), find: findResults })]
+        : [];
+    this.toolbox = toolboxOf([...own, ...pager]);
+    this.#specs = Array.from(this.toolbox.values(), ({ spec }) => spec);
+    if (!output) return;
+    this.validateOutput = validatorOf(output);
+    const retries = options.outputRetries ?? OUTPUT_RETRIES;
+    this.#output = { schema: toJsonSchema(output, "`output`"), retries, fallback: options.fallback as Json };
+  }
+
+  get id(): string {
+    return this.options.id ?? (this.name === UNNAMED ? idOf(this.origin) : this.name);
+  }
+
+  get models(): readonly Model[] {
+    const { model = environmentsModel() } = this.options;
+    this.#models ??= [model].flat().map((each) => this.#resolve(each));
+    return this.#models;
+  }
+
+  get repairModel(): Model | undefined {
+    const { repairModel } = this.options;
+    this.#repairModel ??= repairModel === undefined ? undefined : this.#resolve(repairModel);
+    return this.#repairModel;
+  }
+
+  get redactor(): Redactor {
+    this.#redactor ??= createRedactor(
+      this.options.redact,
+      [...this.models, this.repairModel].flatMap((model) => model?.secrets?.() ?? []),
+    );
+    return this.#redactor;
+  }
+
+  /** This agent as it works on a thread, which keeps its models until someone names others. */
+  on({ config }: ThreadState): Blueprint {
+    const kept = config && threadModels(this, config.models);
+    return kept ? this.#variant(JSON.stringify(config.models), () => ({ model: kept() })) : this;
+  }
+
+  /** This agent as a sub-agent. If it names no model, its task goes no further than its parent's models. */
+  under(parent: Blueprint): Blueprint {
+    const { model, modelSettings } = this.options;
+    if (model !== undefined || modelSettings?.baseURL) return this;
+    if (!modelSettings) return this.#variant(parent.models, () => ({ model: parent.models }));
+    // Names are resolved again, so that the sub-agent's own temperature and the like apply.
+    return this.#variant(parent.models, () => ({
+      model: parent.options.model ?? environmentsModel(),
+      modelSettings: { ...parent.options.modelSettings, ...portableSettings(modelSettings) },
+    }));
+  }
+
+  #variant(key: string | readonly Model[], changes: () => AgentOptions<unknown>): Blueprint {
+    const variant = this.#variants.get(key) ?? new Blueprint({ ...this.options, ...changes() }, this.origin);
+    if (this.#variants.size >= VARIANTS_KEPT) this.#variants.clear();
+    this.#variants.set(key, variant);
+    return variant;
+  }
+
+  /** How much of a result the model is shown; undefined for all of it. */
+  charsToShow(text: string, callsInStep: number, thread: ThreadState = EMPTY_THREAD): number | undefined {
+    const { window = {} } = this.options;
+    if (!window) return undefined;
+    const budget = Math.min(...this.models.map((model) => windowBudget(window, withLearntWindow(thread, model))));
+    return charsToShow(text, budget, window, callsInStep);
+  }
+
+  /** The same object for as long as the instructions are the same, so that its renderings stay cached. */
+  async configFor(run: Pick<RunState, "runId" | "threadId" | "userId" | "context">): Promise<AgentConfig> {
+    const { runId, threadId, userId, context } = run;
+    const { instructions = DEFAULT_INSTRUCTIONS, protocol = "auto", allowHosts } = this.options;
+    const from =
+      typeof instructions === "function"
+        ? await asCall({ runId, threadId }, () => instructions({ userId, context }))
+        : instructions;
+    if (typeof from !== "string") throw new UsageError("`instructions` must be text, or a function that gives text.");
+    if (this.#config?.from === from) return this.#config.config;
+    const config: AgentConfig = {
+      name: this.name,
+      instructions: this.redactor.scrub(completeInstructions(from, this.#output?.schema)),
+      tools: this.#specs,
+      models: this.models.map(infoOf),
+      protocol,
+      output: this.#output,
+      allowHosts,
+    };
+    this.#config = { from, config };
+    return config;
+  }
+
+  /** A cost limit that could never be reached would be a false promise. */
+  async requirePrices({ costUsd }: Partial<Limits>): Promise<void> {
+    if (costUsd === undefined) return;
+    for (const model of [...this.models, this.repairModel]) {
+      if (!model || (await model.hasPrice?.())) continue;
+      throw new UsageError(
+        `No price is known for ${model.id}, so limits.costUsd cannot hold. Give the model a \`price\`.`,
+      );
+    }
+  }
+
+  #resolve(model: string | Model): Model {
+    if (typeof model === "string") return resolveModel(model, this.options.modelSettings);
+    if (typeof model?.stream === "function") return model;
+    throw new UsageError('A model is a "provider/name" string, or an object such as openaiCompatible() gives.');
+  }
+}
+
+function environmentsModel(): string {
+  return process.env.GLASSLOOP_MODEL || "local";
+}
+
+function infoOf(model: Model): ModelInfo {
+  const { id, address, ownAddress, contextWindow, maxOutputTokens } = model;
+  const { protocol, startsInReasoning, readsControlTokens } = model;
+  const place = { address, ownAddress, keyProof: keyProofOf(model) };
+  return { id, ...place, contextWindow, maxOutputTokens, protocol, startsInReasoning, readsControlTokens };
+}
+
+/** Without its unset members, so that it can be spread over other limits. */
+export function checkedLimits(limits: Partial<Limits> = {}): Partial<Limits> {
+  const given = Object.entries(limits).filter(([, value]) => value !== undefined);
+  for (const [name, value] of given) {
+    if (!LIMIT_NAMES.includes(name)) throw new UsageError(`There is no limit ${name}. Use ${LIMIT_NAMES.join(", ")}.`);
+    if (typeof value !== "number" || !(value > 0)) throw new UsageError(`limits.${name} must be a number above 0.`);
+  }
+  // JSON has no Infinity.
+  return Object.fromEntries(given.map(([name, value]) => [name, Math.min(value, Number.MAX_SAFE_INTEGER)]));
+}

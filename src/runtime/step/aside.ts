@@ -1,0 +1,76 @@
+import {
+  type Model,
+  type ModelDelta,
+  type ModelError,
+  type ModelReply,
+  type ModelRequest,
+  messageOf,
+  type Reason,
+  type Usage,
+} from "../../core/index.ts";
+import { estimateRequest, estimateTokens } from "../../window/index.ts";
+import { type Session, warn } from "../session.ts";
+
+const failures = new WeakSet<object>();
+
+/** Sends a request that is no step of the run, once, and journals it whatever comes of it. */
+export async function askAside(
+  session: Session,
+  model: Model,
+  purpose: "summary" | "repair",
+  request: ModelRequest,
+  signal: AbortSignal,
+): Promise<ModelReply & { usage: Usage }> {
+  const { journal, unfinished } = session;
+  const about = { model: model.id, purpose };
+  const finish = (end: { usage?: Usage; reason?: Reason }): void => {
+    if (unfinished.delete("aside")) journal.record({ type: "aside.finished", ...about, ...end });
+  };
+  signal.throwIfAborted();
+  journal.record({ type: "aside.requested", ...about });
+  unfinished.set("aside", () => ({
+    type: "aside.finished",
+    ...about,
+    usage: estimateUsage(request, { text: "", calls: [] }),
+    reason: { code: "cancelled", message: "The run was stopped first." },
+  }));
+  await journal.flush();
+  try {
+    const reply = await model.stream(request, { signal, onDelta: (delta) => recordNotice(session, model, delta) });
+    const usage = reply.usage ?? estimateUsage(request, reply);
+    finish({ usage });
+    return { ...reply, usage };
+  } catch (error) {
+    if (error instanceof Error) failures.add(error);
+    finish({ usage: (error as ModelError)?.usage, reason: reasonOf(session, error) });
+    throw error;
+  }
+}
+
+/** Whether `askAside` met this error, and so has journalled it. */
+export function failedAside(error: object): boolean {
+  return failures.has(error);
+}
+
+/** Journals what a model says beside its reply: a warning, or that it sent a further request. */
+export function recordNotice(session: Session, model: Model, delta: ModelDelta): void {
+  const { journal } = session;
+  if (delta.type === "warning") warn(session, delta);
+  if (delta.type !== "request" || journal.thread.run.ending) return;
+  const about = { model: model.id, purpose: delta.code };
+  journal.record({ type: "aside.requested", ...about });
+  journal.record({ type: "aside.finished", ...about, usage: delta.usage, reason: reasonOf(session, delta) });
+}
+
+export function reasonOf({ redactor }: Session, error: unknown): Reason {
+  return { code: String((error as Reason)?.code ?? "error"), message: redactor.scrub(messageOf(error)) };
+}
+
+/** Some endpoints report no usage, and the token limit must hold on them too. */
+export function estimateUsage(
+  request: ModelRequest,
+  { text, reasoning = "", calls }: Pick<ModelReply, "text" | "reasoning" | "calls">,
+): Usage {
+  const written = text + reasoning + (calls.length > 0 ? JSON.stringify(calls) : "");
+  return { inputTokens: estimateRequest(request), outputTokens: estimateTokens(written), estimated: true };
+}

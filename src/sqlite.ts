@@ -1,2 +1,0 @@
-export { sqliteMemory } from "./memory/sqlite.ts";
-export { sqliteStoreWithMemory as sqliteStore } from "./memory/sqlite-store.ts";
