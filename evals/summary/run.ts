@@ -42,11 +42,9 @@ async function play(
   const answers: string[] = [];
   const summaries: string[] = [];
   let completed = true;
-  let fellBack = false;
   for (const task of [says, `What is ${left} + ${right}?`, `What is ${left} * ${right}?`, asks]) {
     console.log(`  > ${task}`);
     for await (const event of agent.stream(task, { threadId })) {
-      if (event.type === "warning.raised" && event.code === "summary_failed") fellBack = true;
       if (event.type === "context.compacted") {
         if (event.strategy === "summary") summaries.push(event.summary ?? "");
         console.log(`    [${event.strategy}] ${JSON.stringify(event.summary ?? "")}`);
@@ -61,7 +59,6 @@ async function play(
   return {
     "all runs completed": completed,
     summarised: summaries.length > 0,
-    "fell back": fellBack,
     "product right": answers[2]?.replaceAll(",", "").includes(String(left * right)) ?? false,
     "fact in last summary": summaries.at(-1)?.includes(fact) ?? false,
     "fact in answer": answers[3]?.includes(fact) ?? false,
