@@ -48,7 +48,8 @@ export function shop(store: Store, onCall: (tool: string, ref: string) => void):
 /** The task "Do: clerk pay x" calls `clerk` with the task "Do: pay x". The answer repeats the call's result. */
 function reply({ messages, tools }: ModelRequest): ScriptedReply {
   if (tools.length === 0) return "Summary: the invoice history was paid.";
-  const last = messages.at(-1);
+  // A run that is resumed later is told the time, in a message of its own.
+  const last = messages.findLast(({ parts }) => !parts.every((part) => part.type === "text" && part.note));
   const text = last?.parts.map((part) => (part.type === "text" ? part.text : "")).join("\n") ?? "";
   if (last?.role === "tool") return `Done. ${text}`;
   const [, name = "", rest = ""] = /Do: (\w+) (.+)/.exec(text) ?? [];
