@@ -3,9 +3,10 @@ import { openaiCompatible } from "../index.ts";
 import { resolveModel } from "../models/resolve.ts";
 import { project, scripted } from "./cli.test-kit.ts";
 import { modelChoiceOf } from "./model-choice.ts";
+import * as output from "./terminal/output.ts";
 import { modelsOfThread } from "./thread-model.ts";
 
-vi.mock("./terminal/output.ts");
+vi.spyOn(output, "notice").mockReturnValue();
 
 const PRIVATE = "http://127.0.0.1:9/v1";
 const OTHER = "http://127.0.0.1:7/v1";

@@ -1,15 +1,15 @@
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
+import * as timer from "./http/sleep.ts";
 import { ask, calls, delta, events, fails, KEY, refuses, run, says, serve } from "./provider.test-kit.ts";
 import { resolveModel } from "./resolve.ts";
 
-const waits = vi.hoisted(() => []);
-vi.mock("./http/sleep.ts", () => ({
-  async sleep(ms) {
-    waits.push(ms);
-    await null;
-    vi.setSystemTime(Date.now() + ms);
-  },
-}));
+const realSleep = timer.sleep;
+const waits = [];
+vi.spyOn(timer, "sleep").mockImplementation(async (ms) => {
+  waits.push(ms);
+  await null;
+  vi.setSystemTime(Date.now() + ms);
+});
 
 const NOW = Date.parse("2031-03-04T05:06:00Z");
 const OK = says("好");
@@ -168,9 +168,8 @@ describe("a list of models", () => {
 });
 
 test("a wait ends with the signal's reason when it is cancelled", async () => {
-  const { sleep } = await vi.importActual("./http/sleep.ts");
   const controller = new AbortController();
-  const sleeping = sleep(600_000, controller.signal);
+  const sleeping = realSleep(600_000, controller.signal);
   controller.abort("enough");
   await expect(sleeping).rejects.toBe("enough");
 });

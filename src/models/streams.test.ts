@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { streamOf, toolUse } from "./anthropic/sdk.test-kit.ts";
+import * as timer from "./http/sleep.ts";
 import {
   ask,
   callDelta,
@@ -16,7 +17,7 @@ import {
   TRAIN,
 } from "./provider.test-kit.ts";
 
-vi.mock("./http/sleep.ts", () => ({ sleep: async () => {} }));
+vi.spyOn(timer, "sleep").mockResolvedValue();
 
 const NAME = "find_train";
 const [XIAN, LHASA] = ['{"to":"西安"}', '{"to":"拉萨"}'];

@@ -1,4 +1,5 @@
 import { expect, test, vi } from "vitest";
+import * as timer from "../http/sleep.ts";
 import { ask, events, refuses, run, serve, TRAIN } from "../provider.test-kit.ts";
 import {
   ADAPTIVE_WITH_STOP,
@@ -14,7 +15,7 @@ import {
   toolUse,
 } from "./sdk.test-kit.ts";
 
-vi.mock("../http/sleep.ts", () => ({ sleep: async () => {} }));
+vi.spyOn(timer, "sleep").mockResolvedValue();
 
 const OK = streamOf([text("八点")], "end_turn");
 const claude = (script, settings) => serve(script, "anthropic/m", settings);

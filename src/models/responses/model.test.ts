@@ -1,5 +1,6 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { Agent, memoryStore, openaiResponses } from "../../index.ts";
+import * as timer from "../http/sleep.ts";
 import { ask, calls, KEY, refuses, run, says, serve, TRAIN, trainTool } from "../provider.test-kit.ts";
 import { modelFrom, resolveModel } from "../resolve.ts";
 import {
@@ -15,7 +16,7 @@ import {
   text,
 } from "./sdk.test-kit.ts";
 
-vi.mock("../http/sleep.ts", () => ({ sleep: async () => {} }));
+vi.spyOn(timer, "sleep").mockResolvedValue();
 afterEach(() => vi.unstubAllEnvs());
 
 const OK = streamOf([text("八点", "final_answer")]);
