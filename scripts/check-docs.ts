@@ -78,7 +78,7 @@ const problems = [
 const endpoint = await scriptedEndpoint(({ messages, tools = [] }) =>
   tools[0] && messages.at(-1)?.role === "user" ? { tool: tools[0].function.name } : "A scripted answer.",
 );
-const providers = PROVIDERS.flatMap(({ name, keyVariables }) => [
+const providers = PROVIDERS.flatMap(({ name, keyVariable }) => [
   [`${name.toUpperCase()}_BASE_URL`, endpoint.baseURL],
   ...keyVariables.map((variable) => [variable, "sample-key"]),
 ]);

@@ -3,14 +3,15 @@ import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 
-const PARTS = ["core", "models", "protocols", "tools", "window", "safety", "stores", "memory"];
+const PARTS = ["core", "http", "models", "protocols", "tools", "window", "safety", "stores", "memory"];
 const RUNTIME = [...PARTS, "runtime"];
 const LIBRARY = [...RUNTIME, "inspect", "evals", "telemetry", "adapters", "testing"];
 
 /** What each folder may import, besides itself. */
 const ALLOWED: Readonly<Record<string, readonly string[]>> = {
   ...Object.fromEntries(PARTS.map((part) => [part, ["core"]])),
-  tools: ["core", "safety"],
+  models: ["core", "http", "window"],
+  tools: ["core", "http", "safety"],
   memory: ["core", "stores"],
   runtime: PARTS,
   inspect: RUNTIME,

@@ -1,6 +1,6 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { resolve, sep } from "node:path";
-import { variablesIn } from "../tools/env-file.ts";
+import { proxyIn } from "../http/proxy-variables.ts";
 import { readText } from "./read-input.ts";
 import { notice } from "./terminal/output.ts";
 
@@ -38,7 +38,8 @@ let loaded: EnvFile | undefined;
 export async function loadEnvFile(): Promise<void> {
   // A Python environment is often a folder of this name.
   if (statSync(".env", { throwIfNoEntry: false })?.isDirectory() !== false) return;
-  loaded = await mergeEnvFile({ ...process.env }, variablesIn(await readText(".env")));
+  const { parse } = await import("dotenv");
+  loaded = await mergeEnvFile({ ...process.env }, parse(await readText(".env")));
   for (const [name, value] of Object.entries(loaded.merged)) {
     if (value === undefined) delete process.env[name];
     else process.env[name] = value;
@@ -102,19 +103,15 @@ function isAddress(name: string, value: string): boolean {
 
 async function keysSentTo(name: string, value: string, shell: Variables): Promise<string[]> {
   if (name === "GLASSLOOP_DB" || name === "PGHOST") return ["PGPASSWORD"];
-  const { KEY_VARIABLES, keyVariablesSentTo } = await import("../models/resolve.ts");
+  const { ADDRESS_VARIABLES, KEY_VARIABLES, keyVariablesSentTo } = await import("../models/resolve.ts");
   const service = `${ADDRESS.exec(name)?.[1]}_`;
   // Our own keys go to no address that is named like them, and the file must not be able to unset them this way.
   if (service.startsWith("GLASSLOOP_")) return [];
   const credentials = Object.keys(shell).filter((each) => each.startsWith(service) && CREDENTIAL.test(each));
-  // The presets know better than a name does which of their keys an address would get.
-  const unknown = credentials.filter((each) => !KEY_VARIABLES.includes(each) || name.endsWith("_API_BASE"));
+  // For a preset's own variable, `keyVariablesSentTo` knows whether the address is still the provider's.
+  const isOtherBase = /_(API_BASE|BASE_URL)$/.test(name) && !ADDRESS_VARIABLES.includes(name);
+  const unknown = credentials.filter((each) => !KEY_VARIABLES.includes(each) || isOtherBase);
   return [...new Set([...keyVariablesSentTo(name, value), ...unknown])];
-}
-
-function proxyIn(variables: Variables): string | undefined {
-  const names = ["https_proxy", "http_proxy", "all_proxy"].flatMap((name) => [name, name.toUpperCase()]);
-  return names.map((name) => variables[name]).find(Boolean);
 }
 
 function isInThisFolder(path: string): boolean {

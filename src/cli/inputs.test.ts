@@ -5,7 +5,6 @@ import { afterAll, expect, onTestFinished, test, vi } from "vitest";
 import { Agent, openaiCompatible } from "../index.ts";
 import { memoryStore } from "../stores/memory.ts";
 import { scriptedModel } from "../testing/index.ts";
-import { variablesIn } from "../tools/env-file.ts";
 import { configuredModel } from "./choose-model.ts";
 import { scripted } from "./cli.test-kit.ts";
 import { findRun } from "./database.ts";
@@ -50,11 +49,6 @@ test("a sample answer is not taken for a schema", async () => {
   for (const sample of ['{"city":"北京"}', '{"type":"invoice"}', "[]"]) {
     await expect(readOutputSchema(file("sample.json", sample))).rejects.toThrow("not a JSON Schema");
   }
-});
-
-test("no line of a .env file disturbs another", () => {
-  const text = '  # note\nA=1\nstray words\nB = two \n \t\n\tC=\nexport D="x # y" # z\nE="l1\nl2"\nF=6';
-  expect(variablesIn(text)).toEqual({ A: "1", B: "two", C: "", D: "x # y", E: "l1\nl2", F: "6" });
 });
 
 test("an agent file's address and key do not follow --model to another provider", async () => {

@@ -25,7 +25,7 @@ test("each chunk of Markdown says where it stands, however the file was saved", 
 
 test("a file in another encoding is refused until that is named", async () => {
   const file = fileWith(Buffer.from("b1b1bea9", "hex"), "gbk.txt");
-  await expect(readDocument(file)).rejects.toThrow(/gbk\.txt is not utf-8 text.*encoding/u);
+  await expect(readDocument(file)).rejects.toThrow(/gbk\.txt: it is not UTF-8 text.*encoding/u);
   expect(await readDocument(file, "gbk")).toEqual(["北京"]);
   await expect(readDocument(file, "klingon")).rejects.toThrow("not an encoding");
 });
@@ -35,8 +35,8 @@ test("a file that cannot be read is named, and no file of that import is stored"
   const huge = fileWith("");
   truncateSync(huge, 6 * 2 ** 20);
   const refused = [
-    [fileWith("a\0b"), "is binary"],
-    [fileWith("%PDF-1.4"), "is binary"],
+    [fileWith("a\0b"), "is not UTF-8 text"],
+    [fileWith("%PDF-1.4"), "is a PDF"],
     [huge, "larger than 5 MB"],
     [dirname(huge), "is not a file"],
     [`${huge}.gone`, "Cannot read"],

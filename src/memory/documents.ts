@@ -1,13 +1,12 @@
 import { readFile, realpath, stat } from "node:fs/promises";
 import { extname } from "node:path";
-import { TextDecoder } from "node:util";
+import { decodeFile } from "../core/decode.ts";
 import { type Memory, messageOf, UsageError } from "../core/index.ts";
 import { chunksOf } from "./chunks.ts";
 import { sectionsOf } from "./markdown.ts";
 
 const LARGEST_MEGABYTES = 5;
 const MARKDOWN = [".md", ".markdown", ".mdx"];
-const BINARY = /^%PDF-|\0/u;
 
 export interface ImportedDocument {
   /** As it was given. */
@@ -65,7 +64,7 @@ export async function importDocuments(
 /** A file's chunks. Each of a Markdown file begins with the headings that it stands under. */
 export async function readDocument(file: string, encoding = "utf-8"): Promise<string[]> {
   const text = (await readText(file, encoding))
-    .split(/\r\n?|\n/u)
+    .split("\n")
     .map((line) => line.trimEnd())
     .join("\n")
     .replace(/\n{3,}/gu, "\n\n");
@@ -77,25 +76,10 @@ export async function readDocument(file: string, encoding = "utf-8"): Promise<st
 }
 
 async function readText(file: string, encoding: string): Promise<string> {
-  const decoder = decoderFor(encoding);
-  const bytes = await readBytes(file);
-  let text: string;
-  try {
-    text = decoder.decode(bytes);
-  } catch (cause) {
-    const advice = "If it is text, name its encoding, such as gbk or utf-16le; otherwise save it as text or Markdown.";
-    throw new UsageError(`${file} is not ${decoder.encoding} text. ${advice}`, "invalid", { cause });
-  }
-  if (!BINARY.test(text)) return text;
-  throw new UsageError(`${file} is binary. Save it as text or Markdown; if it is UTF-16, name that encoding.`);
-}
-
-function decoderFor(encoding: string): TextDecoder {
-  try {
-    return new TextDecoder(encoding, { fatal: true });
-  } catch (cause) {
-    throw new UsageError(`"${encoding}" is not an encoding. Try utf-8, gbk, big5 or utf-16le.`, "invalid", { cause });
-  }
+  const advice = "If it is text, name its encoding, such as gbk or utf-16le; otherwise save it as text or Markdown.";
+  const text = decodeFile(file, await readBytes(file), { encoding, advice });
+  if (text.startsWith("%PDF-")) throw new UsageError(`${file} is a PDF. Save it as text or Markdown.`);
+  return text;
 }
 
 async function readBytes(file: string): Promise<Buffer> {

@@ -42,7 +42,7 @@ test.each([[{ choices: [{ usage: TOTALS }] }], [{ x_groq: { usage: TOTALS } }]])
 );
 
 test("usage that is not reported is estimated, and says so", async () => {
-  expect(await usageOf(says("word ".repeat(80)))).toMatchObject({ outputTokens: 100, estimated: true });
+  expect(await usageOf(says("word ".repeat(80)))).toMatchObject({ outputTokens: 89, estimated: true });
 });
 
 const DETAILED = { ...TOTALS, ...REASONED, prompt_tokens_details: { cached_tokens: 600, cache_write_tokens: 300 } };

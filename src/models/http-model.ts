@@ -9,6 +9,7 @@ import {
   type StreamOptions,
   type Usage,
 } from "../core/index.ts";
+import { estimateUsage } from "../window/usage.ts";
 import { audited } from "./audit/index.ts";
 import { addressOf, parseBaseURL } from "./http/address.ts";
 import { outputCeilingIn, outputThatFits } from "./http/classify.ts";
@@ -100,7 +101,7 @@ export function httpModel<Sent extends Outgoing>(
     return costUsd === undefined ? usage : { ...usage, costUsd };
   }
 
-  async function ask(sent: Sent, options: StreamOptions): Promise<ModelReply> {
+  async function ask(request: ModelRequest, sent: Sent, options: StreamOptions): Promise<ModelReply> {
     const draft = new Draft(showingRealKeys(options.onDelta, sent.tools));
     const reader = api.reader(sent, draft);
     let reply: ModelReply;
@@ -112,21 +113,21 @@ export function httpModel<Sent extends Outgoing>(
     } catch (error) {
       const { aborted, reason } = options.signal;
       // A caller that has read enough aborts with a ModelError, and learns from it what the reply cost.
-      if (aborted) throw withUsage(reason, await priced(reader.usage ?? estimateUsage(sent, draft.size)));
+      if (aborted) throw withUsage(reason, await priced(reader.usage ?? estimateUsage(request, draft)));
       if (draft.shown) options.onDelta({ type: "reset" });
       const text = error instanceof Refusal ? error.complaint.failedGeneration : undefined;
       if (!(error instanceof Refusal) || text === undefined) {
         // JSON.parse takes any depth, but JSON.stringify runs out of stack.
         const isTooDeep = error instanceof RangeError;
         // A reply that was begun is billed, however it ended.
-        const usage = reader.usage ?? (draft.size > 0 || isTooDeep ? estimateUsage(sent, draft.size) : undefined);
+        const usage = reader.usage ?? (draft.size > 0 || isTooDeep ? estimateUsage(request, draft) : undefined);
         throw withUsage(isTooDeep ? tooDeep() : error, usage && (await priced(usage)));
       }
       reply = { text, calls: [], finish: "rejected_call", finishDetail: error.complaint.message };
     }
     const lesson = api.review?.(sent, reply);
     if (lesson) options.onDelta({ type: "warning", ...amended(lesson) });
-    const usage = await priced(reader.usage ?? estimateUsage(sent, bytesIn(reply)));
+    const usage = await priced(reader.usage ?? estimateUsage(request, reply));
     return { ...withRealNames(reply, sent.tools), usage };
   }
 
@@ -140,7 +141,7 @@ export function httpModel<Sent extends Outgoing>(
     for (let amendments = 0; ; amendments++) {
       const sent = write(request, outputCeiling);
       try {
-        return await ask(sent, options);
+        return await ask(request, sent, options);
       } catch (error) {
         if (!(error instanceof Refusal) || amendments === MAX_AMENDMENTS) throw error;
         const room = outputThatFits(error.complaint, sent.maxOutputTokens);
@@ -190,16 +191,6 @@ function loweredOutput(room: number | undefined): Reason {
     code: "output_limit_lowered",
     message: `The output limit did not fit, so it was lowered to ${room} tokens.`,
   };
-}
-
-function bytesIn({ text, reasoning = "", calls }: ModelReply): number {
-  return Buffer.byteLength(text + reasoning + calls.map((call) => `${call.name}${call.arguments}`).join(""));
-}
-
-/** Without counts, a run on a server that reports none could pass any limit on tokens or cost. */
-function estimateUsage(sent: Outgoing, outputBytes: number): Usage {
-  const inputTokens = Math.ceil(sent.textBytes / BYTES_PER_TOKEN);
-  return { inputTokens, outputTokens: Math.ceil(outputBytes / BYTES_PER_TOKEN), estimated: true };
 }
 
 /** Providers point at a bad definition by its position, which the user never sees. */

@@ -27,9 +27,11 @@ export const GIVEN_ADDRESS_KEY = "GLASSLOOP_API_KEY";
 const OPENAI_MODEL = /^(gpt-(?!oss)|chatgpt|o\d|ft:)/;
 
 export const KEY_VARIABLES: readonly string[] = [
-  ...new Set(PROVIDERS.flatMap((provider) => provider.keyVariables)),
+  ...new Set(PROVIDERS.flatMap((provider) => provider.keyVariable ?? [])),
   GIVEN_ADDRESS_KEY,
 ];
+
+export const ADDRESS_VARIABLES: readonly string[] = PROVIDERS.map(addressVariableOf);
 
 export function locate(
   spec: string,
@@ -42,7 +44,7 @@ export function locate(
   const target = { ...settings, model, baseURL, apiKey: settings.apiKey ?? apiKey };
   const host = providerAt(parseBaseURL(baseURL));
   if (host && !target.apiKey && !settings.headers && !settings.fetch) {
-    throw new UsageError(`No key for ${host.name}: set ${host.keyVariables[0]} in the environment or in .env.`);
+    throw new UsageError(`No key for ${host.name}: set ${host.keyVariable} in the environment or in .env.`);
   }
   return { provider, target };
 }
@@ -51,8 +53,8 @@ export function locate(
 export function providerKeysFound(env: Environment): ProviderKey[] {
   const found = new Map<string, ProviderKey>();
   for (const provider of PROVIDERS) {
-    const variable = keyVariableOf(provider, env);
-    if (!variable || found.has(variable)) continue;
+    const variable = provider.keyVariable;
+    if (!variable || !keyOf(provider, env) || found.has(variable)) continue;
     const exampleModel = `${provider.name}/${provider.exampleModel}`;
     found.set(variable, { provider: provider.name, variable, exampleModel });
   }
@@ -61,11 +63,11 @@ export function providerKeysFound(env: Environment): ProviderKey[] {
 
 /** The variables whose keys would go to someone other than their provider, were `name` set to `value`. */
 export function keyVariablesSentTo(name: string, value: string): string[] {
-  const moved = PROVIDERS.find((provider) => addressVariablesOf(provider).includes(name));
+  const moved = PROVIDERS.find((provider) => addressVariableOf(provider) === name);
   if (!moved || !URL.canParse(value.trim())) return [];
   const url = new URL(value.trim());
   const owner = providerAt(url) ?? moved;
-  return isOwnAddress(owner, url) ? [] : [...owner.keyVariables];
+  return isOwnAddress(owner, url) || !owner.keyVariable ? [] : [owner.keyVariable];
 }
 
 export function split(spec: string): { provider?: Provider; model: string } {
@@ -82,7 +84,7 @@ function atUsualAddress(spec: string, env: Environment): Route {
   const baseURL = moved ?? provider.baseURL;
   if (!baseURL) {
     const example = "https://RESOURCE.openai.azure.com/openai/v1";
-    throw new UsageError(`No address for ${provider.name}: set ${addressVariablesOf(provider)[0]} to ${example}.`);
+    throw new UsageError(`No address for ${provider.name}: set ${addressVariableOf(provider)} to ${example}.`);
   }
   const url = parseBaseURL(baseURL);
   // One provider's address gets that provider's key, whichever variable led there.
@@ -102,7 +104,7 @@ function atGivenAddress(spec: string, baseURL: string, env: Environment): Route 
     host ?? [named, ...PROVIDERS].find((each) => each && keyOf(each, env) && originOf(each, env) === url.origin);
   const apiKey = (tied && keyOf(tied, env)) ?? (env[GIVEN_ADDRESS_KEY]?.trim() || undefined);
   // At a router, another provider's prefix is part of the model's name. A shared key marks a region of the same one.
-  const isOwnPrefix = !host || named?.keyVariables[0] === host.keyVariables[0];
+  const isOwnPrefix = !host || named?.keyVariable === host.keyVariable;
   // A provider may also serve Anthropic's API, under a path of its own.
   if (named?.api === "anthropic" && !url.pathname.includes("/api/v1"))
     return { provider: named, model, baseURL, apiKey };
@@ -120,14 +122,12 @@ function adviceOnName(spec: string, named: Provider | undefined): string {
   return `"${spec}" names no model: write it like ${provider.name}/${provider.exampleModel}.`;
 }
 
-function addressVariablesOf({ name, aliases = [] }: Provider): string[] {
-  return [name, ...aliases].map((each) => `${each.toUpperCase().replace(/\W/g, "_")}_BASE_URL`);
+function addressVariableOf({ name }: Provider): string {
+  return `${name.toUpperCase().replace(/\W/g, "_")}_BASE_URL`;
 }
 
 function movedAddressOf(provider: Provider, env: Environment): string | undefined {
-  return addressVariablesOf(provider)
-    .map((variable) => env[variable]?.trim())
-    .find(Boolean);
+  return env[addressVariableOf(provider)]?.trim() || undefined;
 }
 
 function originOf(provider: Provider, env: Environment): string | undefined {
@@ -135,11 +135,6 @@ function originOf(provider: Provider, env: Environment): string | undefined {
   return address && URL.canParse(address) ? new URL(address).origin : undefined;
 }
 
-function keyVariableOf(provider: Provider, env: Environment): string | undefined {
-  return provider.keyVariables.find((variable) => env[variable]?.trim());
-}
-
-function keyOf(provider: Provider, env: Environment): string | undefined {
-  const variable = keyVariableOf(provider, env);
-  return variable && env[variable]?.trim();
+function keyOf({ keyVariable }: Provider, env: Environment): string | undefined {
+  return (keyVariable && env[keyVariable]?.trim()) || undefined;
 }

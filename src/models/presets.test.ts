@@ -211,7 +211,7 @@ describe("a key", () => {
 
   test.each([
     ["OPENAI_BASE_URL", "https://llm.example/v1", ["OPENAI_API_KEY"]],
-    ["DASHSCOPE_BASE_URL", "https://llm.example/v1", ["DASHSCOPE_API_KEY"]],
+    ["QWEN_BASE_URL", "https://llm.example/v1", ["DASHSCOPE_API_KEY"]],
     ["OPENAI_BASE_URL", "http://api.deepseek.com", ["DEEPSEEK_API_KEY"]],
     ["OPENAI_BASE_URL", DEEPSEEK, []],
     ["SHOP_BASE_URL", "https://llm.example/v1", []],
@@ -236,7 +236,7 @@ test.each([
 ])("%s at %s says where it is, and can be made again from that", (spec, baseURL, id, address, ownAddress) => {
   const model = made(spec, { baseURL });
   expect(model).toMatchObject({ id, address, ownAddress });
-  expect(modelFrom(model, {}, { DEEPSEEK_API_KEY: KEY, AZURE_API_KEY: KEY })).toMatchObject({
+  expect(modelFrom(model, {}, { DEEPSEEK_API_KEY: KEY, AZURE_OPENAI_API_KEY: KEY })).toMatchObject({
     id,
     address,
     ownAddress,

@@ -4,12 +4,11 @@ export type ApiName = "chat" | "responses" | "anthropic";
 
 export interface Provider {
   readonly name: string;
-  readonly aliases?: readonly string[];
   /** Absent where each account has an address of its own. */
   readonly baseURL?: string;
   /** The provider's own hosts. Absent for a server that users run themselves, which needs no key. */
   readonly hosts?: RegExp;
-  readonly keyVariables: readonly string[];
+  readonly keyVariable?: string;
   /** The default is `Authorization: Bearer`. */
   readonly keyHeader?: string;
   readonly exampleModel: string;
@@ -30,13 +29,13 @@ const OPENAI: Partial<Dialect> = {
   formatWithTools: true,
 };
 const QWEN: Omit<Provider, "name"> = {
-  keyVariables: ["DASHSCOPE_API_KEY"],
+  keyVariable: "DASHSCOPE_API_KEY",
   exampleModel: "qwen-plus",
   quotaIsRate: true,
   dialect: { thinkingSwitch: "enable_thinking", responseFormat: "json_object" },
 };
 const KIMI: Omit<Provider, "name"> = {
-  keyVariables: ["MOONSHOT_API_KEY"],
+  keyVariable: "MOONSHOT_API_KEY",
   exampleModel: "kimi-k2.6",
   dialect: {
     reasoning: { placeholder: " " },
@@ -54,7 +53,7 @@ export const PROVIDERS: readonly Provider[] = [
     name: "openai",
     baseURL: "https://api.openai.com/v1",
     hosts: /(^|\.)api\.openai\.com$/,
-    keyVariables: ["OPENAI_API_KEY"],
+    keyVariable: "OPENAI_API_KEY",
     exampleModel: "gpt-6-luna",
     priceList: "openai",
     api: "responses",
@@ -63,7 +62,7 @@ export const PROVIDERS: readonly Provider[] = [
   {
     name: "azure",
     hosts: /\.(openai|cognitiveservices|services\.ai)\.azure\.com$/,
-    keyVariables: ["AZURE_OPENAI_API_KEY", "AZURE_API_KEY"],
+    keyVariable: "AZURE_OPENAI_API_KEY",
     keyHeader: "api-key",
     exampleModel: "gpt-6-luna",
     priceList: "azure",
@@ -73,7 +72,7 @@ export const PROVIDERS: readonly Provider[] = [
     name: "anthropic",
     baseURL: "https://api.anthropic.com",
     hosts: /^api\.anthropic\.com$/,
-    keyVariables: ["ANTHROPIC_API_KEY"],
+    keyVariable: "ANTHROPIC_API_KEY",
     exampleModel: "claude-sonnet-5-5",
     priceList: "anthropic",
     keyHeader: "x-api-key",
@@ -83,7 +82,7 @@ export const PROVIDERS: readonly Provider[] = [
     name: "deepseek",
     baseURL: "https://api.deepseek.com",
     hosts: /^api\.deepseek\.com$/,
-    keyVariables: ["DEEPSEEK_API_KEY"],
+    keyVariable: "DEEPSEEK_API_KEY",
     exampleModel: "deepseek-flash",
     priceList: "deepseek",
     dialect: {
@@ -96,21 +95,18 @@ export const PROVIDERS: readonly Provider[] = [
   {
     ...QWEN,
     name: "qwen",
-    aliases: ["dashscope"],
     baseURL: "https://dashscope.aliyuncs.com/compatible-mode/v1",
     hosts: /^dashscope\.aliyuncs\.com$/,
   },
   {
     ...QWEN,
     name: "qwen-intl",
-    aliases: ["dashscope-intl"],
     baseURL: "https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
     hosts: /^dashscope-intl\.aliyuncs\.com$/,
   },
   {
     ...KIMI,
     name: "kimi",
-    aliases: ["moonshot"],
     baseURL: "https://api.moonshot.ai/v1",
     hosts: /^api\.moonshot\.ai$/,
     priceList: "moonshotai",
@@ -118,7 +114,6 @@ export const PROVIDERS: readonly Provider[] = [
   {
     ...KIMI,
     name: "kimi-cn",
-    aliases: ["moonshot-cn"],
     baseURL: "https://api.moonshot.cn/v1",
     hosts: /^api\.moonshot\.cn$/,
     priceList: "moonshotai",
@@ -126,10 +121,9 @@ export const PROVIDERS: readonly Provider[] = [
   { ...KIMI, name: "kimi-coding", baseURL: "https://api.kimi.com/coding/v1", hosts: /^api\.kimi\.com$/ },
   {
     name: "glm",
-    aliases: ["zhipu"],
     baseURL: "https://open.bigmodel.cn/api/paas/v4",
     hosts: /^open\.bigmodel\.cn$/,
-    keyVariables: ["ZHIPU_API_KEY"],
+    keyVariable: "ZHIPU_API_KEY",
     exampleModel: "glm-5.3",
     priceList: "zhipuai",
     dialect: GLM,
@@ -138,17 +132,16 @@ export const PROVIDERS: readonly Provider[] = [
     name: "zai",
     baseURL: "https://api.z.ai/api/paas/v4",
     hosts: /^api\.z\.ai$/,
-    keyVariables: ["ZAI_API_KEY"],
+    keyVariable: "ZAI_API_KEY",
     exampleModel: "glm-5.3",
     priceList: "zai",
     dialect: GLM,
   },
   {
     name: "gemini",
-    aliases: ["google"],
     baseURL: "https://generativelanguage.googleapis.com/v1beta/openai",
     hosts: /^generativelanguage\.googleapis\.com$/,
-    keyVariables: ["GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY"],
+    keyVariable: "GEMINI_API_KEY",
     exampleModel: "gemini-3.8-flash",
     priceList: "google",
     quotaIsRate: true,
@@ -163,7 +156,7 @@ export const PROVIDERS: readonly Provider[] = [
     name: "mistral",
     baseURL: "https://api.mistral.ai/v1",
     hosts: /^(api|codestral)\.mistral\.ai$/,
-    keyVariables: ["MISTRAL_API_KEY"],
+    keyVariable: "MISTRAL_API_KEY",
     exampleModel: "mistral-large-latest",
     priceList: "mistral",
     dialect: { reasoning: "never", callIds: "nine", assistantAfterTools: true, omit: ["stream_options"] },
@@ -172,7 +165,7 @@ export const PROVIDERS: readonly Provider[] = [
     name: "groq",
     baseURL: "https://api.groq.com/openai/v1",
     hosts: /^api\.groq\.com$/,
-    keyVariables: ["GROQ_API_KEY"],
+    keyVariable: "GROQ_API_KEY",
     exampleModel: "openai/gpt-oss-120b",
     priceList: "groq",
     dialect: { limitField: "max_completion_tokens", reasoning: "never", thinkingSwitch: "reasoning_effort" },
@@ -181,7 +174,7 @@ export const PROVIDERS: readonly Provider[] = [
     name: "openrouter",
     baseURL: "https://openrouter.ai/api/v1",
     hosts: /^openrouter\.ai$/,
-    keyVariables: ["OPENROUTER_API_KEY"],
+    keyVariable: "OPENROUTER_API_KEY",
     exampleModel: "deepseek/deepseek-v4-flash",
     priceList: "openrouter",
     dialect: { thinkingSwitch: "reasoning" },
@@ -189,7 +182,6 @@ export const PROVIDERS: readonly Provider[] = [
   {
     name: "ollama",
     baseURL: "http://localhost:11434/v1",
-    keyVariables: [],
     exampleModel: "qwen3",
     // Without a temperature its OpenAI endpoint samples at 1.0, whatever the model's file says.
     dialect: { thinkingSwitch: "reasoning_effort", omit: ["tool_choice"], temperature: 0.6, isQuantised: true },
@@ -197,32 +189,31 @@ export const PROVIDERS: readonly Provider[] = [
   {
     name: "vllm",
     baseURL: "http://localhost:8000/v1",
-    keyVariables: ["VLLM_API_KEY"],
+    keyVariable: "VLLM_API_KEY",
     exampleModel: "Qwen/Qwen3-8B",
     dialect: TEMPLATED,
   },
   {
     name: "llamacpp",
-    aliases: ["llama.cpp"],
     baseURL: "http://localhost:8080/v1",
-    keyVariables: ["LLAMA_API_KEY"],
+    keyVariable: "LLAMA_API_KEY",
     exampleModel: "default",
     dialect: { ...TEMPLATED, isQuantised: true },
   },
   {
     name: "lmstudio",
     baseURL: "http://127.0.0.1:1234/v1",
-    keyVariables: ["LMSTUDIO_API_KEY"],
+    keyVariable: "LMSTUDIO_API_KEY",
     exampleModel: "qwen/qwen3-8b",
     dialect: { isQuantised: true },
   },
 ];
 
 /** Any other server that speaks chat/completions. */
-export const CUSTOM: Provider = { name: "custom", keyVariables: [], exampleModel: "NAME", dialect: TEMPLATED };
+export const CUSTOM: Provider = { name: "custom", exampleModel: "NAME", dialect: TEMPLATED };
 
 export function providerNamed(name: string): Provider | undefined {
-  return PROVIDERS.find((provider) => provider.name === name || provider.aliases?.includes(name));
+  return PROVIDERS.find((provider) => provider.name === name);
 }
 
 export function providerAt(url: URL): Provider | undefined {

@@ -12,7 +12,7 @@ import { CUSTOM, providerNamed, usualApi } from "./providers.ts";
 import { responsesModel } from "./responses/model.ts";
 import { type ConnectionSettings, checkSettings, type ModelSettings } from "./settings.ts";
 
-export { KEY_VARIABLES, keyVariablesSentTo, providerKeysFound } from "./locate.ts";
+export { ADDRESS_VARIABLES, KEY_VARIABLES, keyVariablesSentTo, providerKeysFound } from "./locate.ts";
 export type { ModelSettings, Price, Timeouts } from "./settings.ts";
 
 /** Makes a model of "provider/name", "local", "local/NAME" or a path to a GGUF file. Sends nothing. */
@@ -69,7 +69,7 @@ export function checkSharedSettings(specs: readonly string[], settings: ModelSet
     .filter((spec) => !isLocal(spec))
     .map((spec) => split(spec).provider ?? providerNamed("openai"));
   // Regions of one provider share a key.
-  const accounts = new Map(providers.map((provider) => [provider?.keyVariables[0] ?? provider?.name, provider?.name]));
+  const accounts = new Map(providers.map((provider) => [provider?.keyVariable ?? provider?.name, provider?.name]));
   if (accounts.size < 2) return;
   throw new UsageError(
     `The ${credential} in modelSettings would go to ${[...accounts.values()].join(" and ")} alike. ` +

@@ -1,5 +1,6 @@
-import { createRemoteJWKSet, errors, type JWTPayload, jwtVerify } from "jose";
+import { createRemoteJWKSet, customFetch, errors, type FetchImplementation, type JWTPayload, jwtVerify } from "jose";
 import { UsageError } from "../core/index.ts";
+import { readBody, sendRequest } from "../http/index.ts";
 import { checkIds } from "../runtime/input.ts";
 import { callerIdOf } from "./customers.ts";
 import { digest } from "./digest.ts";
@@ -31,6 +32,7 @@ export type AuthOptions =
   | ((request: Request) => Caller | undefined | Promise<Caller | undefined>);
 
 const KEY = /^[\w.~+/=-]{16,}$/;
+const MAX_JWKS_BYTES = 1_000_000;
 const CLOCK_TOLERANCE_SECONDS = 30;
 
 /** The function that it gives rejects with `unauthorized` for a stranger. */
@@ -80,7 +82,7 @@ function jwtCheck(options: JwtOptions): (token: string) => Promise<Caller | unde
   if (!url || !(url.protocol === "https:" || (url.protocol === "http:" && isLoopback(url.hostname)))) {
     throw new UsageError("The JWKS must be at an https URL, or an http one on loopback.");
   }
-  const remote = createRemoteJWKSet(url);
+  const remote = createRemoteJWKSet(url, { [customFetch]: fetchKeys });
   // An outage of the identity provider is not the caller's fault, and must not sign them out.
   const keyFor = (...token: Parameters<typeof remote>): ReturnType<typeof remote> =>
     remote(...token).catch((cause) => {
@@ -101,6 +103,12 @@ function jwtCheck(options: JwtOptions): (token: string) => Promise<Caller | unde
     }
   };
 }
+
+const fetchKeys: FetchImplementation = async (url, { headers, signal }) => {
+  const response = await sendRequest(new URL(url), { headers: Object.fromEntries(headers), signal });
+  const { bytes } = await readBody(response, MAX_JWKS_BYTES);
+  return new Response(bytes.toString(), { status: response.status });
+};
 
 function rolesIn(payload: JWTPayload, claim: string): readonly unknown[] {
   // A claim's own name may hold dots, as a URL does.

@@ -1,4 +1,5 @@
 import { messageOf } from "../core/index.ts";
+import { readAtMost } from "../http/index.ts";
 import { HttpError } from "./errors.ts";
 
 /** Far deeper JSON parses, and then overflows the stack of whatever copies it. */
@@ -47,13 +48,7 @@ function checkShape(bytes: Uint8Array): void {
 
 async function readUpTo(request: Request, maxBytes: number): Promise<Buffer | undefined> {
   if (Number(request.headers.get("content-length")) > maxBytes) return undefined;
-  const chunks: Uint8Array[] = [];
-  let size = 0;
   // Cancelling would close the connection before the refusal is sent.
-  for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
-    size += chunk.length;
-    if (size > maxBytes) return undefined;
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
+  const { bytes, cut } = await readAtMost(request.body?.values({ preventCancel: true }) ?? [], maxBytes);
+  return cut ? undefined : bytes;
 }

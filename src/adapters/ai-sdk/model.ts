@@ -14,11 +14,12 @@ import { audited } from "../../models/audit/index.ts";
 import { dialectOf } from "../../models/dialect.ts";
 import { knownLimits, learningWindow } from "../../models/limits.ts";
 import { loadTariff, type Tariff } from "../../models/price.ts";
-import { CUSTOM, providerNamed } from "../../models/providers.ts";
+import { CUSTOM, PROVIDERS } from "../../models/providers.ts";
 import { checkSettings, describeModel, type ModelSettings, outputLimit, type Timeouts } from "../../models/settings.ts";
 import { Draft } from "../../models/wire/draft.ts";
 import { requireShallow, withUsage } from "../../models/wire/finish.ts";
 import { type PortableTools, portableTools, showingRealKeys, withRealNames } from "../../models/wire/tools.ts";
+import { estimateUsage } from "../../window/usage.ts";
 import { keysInEnvironment, modelErrorOf } from "./errors.ts";
 import { promptOf } from "./prompt.ts";
 import { ReplyBuilder } from "./reply.ts";
@@ -45,7 +46,6 @@ const SETTINGS: KeysOf<AiSdkModelSettings> = {
   ...{ readsControlTokens: 1, providerOptions: 1, timeouts: 1 },
 };
 const VERSIONS: readonly unknown[] = ["v2", "v3", "v4"];
-const BYTES_PER_TOKEN = 4;
 
 /** A language model of AI SDK 5, 6 or 7 as ours. Only its provider is used: retries and the loop stay ours. */
 export function fromAiSdkModel(model: AiSdkModel, settings: AiSdkModelSettings = {}): Model {
@@ -56,7 +56,8 @@ export function fromAiSdkModel(model: AiSdkModel, settings: AiSdkModelSettings =
   }
   checkSettings(settings, SETTINGS);
   const [providerName = ""] = model.provider.split(".");
-  const provider = providerNamed(providerName) ?? CUSTOM;
+  // The SDK calls some providers by their company, as the price list does: "google" for Gemini.
+  const provider = PROVIDERS.find(({ name, priceList }) => [name, priceList].includes(providerName)) ?? CUSTOM;
   const info = describeModel(providerName, model.modelId, settings);
   let loading: Promise<Tariff | undefined> | undefined;
   const tariff = (): Promise<Tariff | undefined> => (loading ??= loadTariff(provider, model.modelId, settings.price));
@@ -85,7 +86,7 @@ export function fromAiSdkModel(model: AiSdkModel, settings: AiSdkModelSettings =
     const draft = new Draft(showingRealKeys(onDelta, tools));
     const builder = new ReplyBuilder(draft, tools.names);
     const options = callOptions(request, tools);
-    const usage = (): Promise<Usage> => priced(builder.usage ?? estimateUsage(options, draft));
+    const usage = (): Promise<Usage> => priced(builder.usage ?? estimateUsage(request, draft));
     try {
       await readStream(model, { ...options, headers: settings.headers }, builder, signal, settings.timeouts);
       return { ...withRealNames(requireShallow(builder.finish()), tools), usage: await usage() };
@@ -146,17 +147,4 @@ async function readStream(
     clearTimeout(timer);
     signal.removeEventListener("abort", passOn);
   }
-}
-
-/** Without counts, a run could pass any limit on tokens or cost. */
-function estimateUsage(sent: object, { size, text, reasoning }: Draft): Usage {
-  const withoutImages = (_key: string, value: { type?: unknown } | null): unknown =>
-    value?.type === "file" ? 0 : value;
-  const inputBytes = Buffer.byteLength(JSON.stringify(sent, withoutImages));
-  const outputBytes = Buffer.byteLength(text + reasoning) + size - text.length - reasoning.length;
-  const [inputTokens, outputTokens] = [
-    Math.ceil(inputBytes / BYTES_PER_TOKEN),
-    Math.ceil(outputBytes / BYTES_PER_TOKEN),
-  ];
-  return { inputTokens, outputTokens, estimated: true };
 }

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { type Model, messageOf } from "../../core/index.ts";
+import { PROXY_VARIABLES } from "../../http/index.ts";
 import { localStatus } from "../../models/local/setup.ts";
 import { KEY_VARIABLES } from "../../models/resolve.ts";
 import { Agent } from "../../runtime/agent.ts";
@@ -26,7 +27,6 @@ interface Finding {
 const ENDPOINT_VARIABLE = /_BASE_URL$|^HF_ENDPOINT$|^OTEL_.*ENDPOINT$|^GLASSLOOP_EMBEDDER_URL$/;
 const PATIENCE_MS = 60_000;
 const DAMAGE_SHOWN = 3;
-const PROXY_VARIABLES = ["HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY"].flatMap((name) => [name, name.toLowerCase()]);
 
 export async function doctor(flags: AgentFlags & { readonly json?: boolean }): Promise<number> {
   const findings: Finding[] = [];

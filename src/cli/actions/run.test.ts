@@ -20,7 +20,7 @@ test("the answer goes to standard output and the trace to standard error, and sh
 test(".env names the model, standard input gives the task, and --json prints the result with its typed output", async () => {
   const { baseURL, requests } = await scripted(["nonsense", '{"city":"北京"}']);
   const { cli } = await project({
-    ".env": `\ufeffGLASSLOOP_MODEL=from-file\r\nOPENAI_BASE_URL=${baseURL}\r\n`,
+    ".env": `\ufeffGLASSLOOP_MODEL=from-file\r\nstray words\r\n \r\nOPENAI_BASE_URL=${baseURL}\r\n`,
     "schema.json": '{"type":"object","required":["city"]}',
   });
   const options = { stdin: "哪个城市？\n", env: { GLASSLOOP_MODEL: "from-shell" } };

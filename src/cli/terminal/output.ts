@@ -1,9 +1,9 @@
 import { Console } from "node:console";
 import { Writable } from "node:stream";
+import { styleText } from "node:util";
 import { safeJson, safeText } from "./text.ts";
 
-const COLOURS = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, blue: 34, magenta: 35, cyan: 36 } as const;
-export type Colour = keyof typeof COLOURS;
+export type Colour = "bold" | "dim" | "red" | "green" | "yellow" | "blue" | "magenta" | "cyan";
 
 let unwritten: Error | undefined;
 let transientLines = 0;
@@ -26,7 +26,9 @@ export function columnsOf(stream: NodeJS.WriteStream): number {
 
 /** For standard error. */
 export function paint(colour: Colour | undefined, text: string): string {
-  return colour && text && canRedraw() && !process.env.NO_COLOR ? `\x1b[${COLOURS[colour]}m${text}\x1b[0m` : text;
+  return colour && text && canRedraw() && !process.env.NO_COLOR
+    ? styleText(colour, text, { validateStream: false })
+    : text;
 }
 
 /** Any text, to standard output. */

@@ -1,5 +1,6 @@
 import { createHmac } from "node:crypto";
 import { type KeysOf, refuseUnknown, UsageError } from "../../core/index.ts";
+import { sendRequest } from "../../http/index.ts";
 
 export interface WebhookOptions {
   readonly url: string;
@@ -30,8 +31,7 @@ function keyOf(secret: string): Buffer {
 export async function post({ url, secret }: WebhookOptions, id: string, body: string): Promise<number> {
   const timestamp = String(Math.floor(Date.now() / 1000));
   const signature = secret && createHmac("sha256", keyOf(secret)).update(`${id}.${timestamp}.${body}`).digest("base64");
-  const response = await fetch(url, {
-    method: "POST",
+  const response = await sendRequest(new URL(url), {
     headers: {
       "content-type": "application/json",
       "webhook-id": id,
@@ -39,9 +39,8 @@ export async function post({ url, secret }: WebhookOptions, id: string, body: st
       ...(signature && { "webhook-signature": `v1,${signature}` }),
     },
     body,
-    redirect: "manual",
     signal: AbortSignal.timeout(POST_TIMEOUT_MS),
   });
-  await response.body?.cancel();
+  response.body.destroy();
   return response.status;
 }

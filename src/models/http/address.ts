@@ -42,7 +42,3 @@ export function addressOf(base: URL, api?: ApiName): string {
 export function isSecretName(name: string): boolean {
   return /auth|key|token|secret|cookie|sig/i.test(name);
 }
-
-export function isLoopback({ hostname }: URL): boolean {
-  return /^(localhost|.+\.localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\])$/.test(hostname);
-}

@@ -6,6 +6,7 @@ import {
   type StreamOptions,
   UsageError,
 } from "../../core/index.ts";
+import type { ResponseHeaders } from "../../http/index.ts";
 import type { Provider } from "../providers.ts";
 import { type ConnectionSettings, requireAtLeast, type Timeouts } from "../settings.ts";
 import { parseJson } from "../wire/loose.ts";
@@ -16,7 +17,7 @@ import { Pacer } from "./pacer.ts";
 import { headerIn } from "./rate-limits.ts";
 import { Refusal, readComplaint, retryVerdict } from "./refusal.ts";
 import { sleep } from "./sleep.ts";
-import { type HttpRequest, openTransport, type ResponseHeaders, type Transport } from "./transport.ts";
+import { type HttpRequest, type Transport, transportFor } from "./transport.ts";
 
 /** Placeholders such as "none" or "ollama" would be struck out of ordinary text. */
 const SHORTEST_SECRET = 8;
@@ -43,13 +44,14 @@ export class Endpoint {
   readonly #requestHeaders: Record<string, string>;
   readonly #timeouts: Required<Timeouts>;
   readonly #pacer: Pacer;
-  #transport?: Transport;
+  readonly #transport: Transport;
   #hasAnswered = false;
 
   constructor(provider: Provider, url: URL, access: Access, apiHeaders: Record<string, string> = {}) {
     this.url = url;
     this.#provider = provider;
     this.#access = access;
+    this.#transport = transportFor(access.fetch);
     const key = access.apiKey?.trim();
     this.#requestHeaders = requestHeaders({ ...apiHeaders, ...keyHeader(provider, key), ...access.headers });
     const credentials = [...Object.entries(this.#requestHeaders), ...url.searchParams]
@@ -121,15 +123,12 @@ export class Endpoint {
     return this.secrets.reduce((rest, secret) => rest.replaceAll(secret, "[key]"), text);
   }
 
-  async #send(
+  #send(
     request: HttpRequest,
     signal: AbortSignal,
     timeouts: Required<Timeouts>,
     reader?: EventReader,
   ): Promise<HttpResponse> {
-    this.#transport ??= await openTransport(this.url, this.#access.fetch).catch((cause: unknown) => {
-      throw new ModelError("unavailable", `Cannot use the proxy: ${messageOf(cause)}`, { retryable: false });
-    });
     return exchange(this.#transport, request, {
       signal,
       timeouts,
@@ -169,7 +168,7 @@ export class Endpoint {
   }
 
   #advice(code: ModelErrorCode, retryAfterMs: number | undefined): string {
-    const variable = this.#provider.keyVariables[0];
+    const variable = this.#provider.keyVariable;
     if (code === "auth" && this.#access.apiKey) return `check ${variable ?? "the key"} and that it is for this address`;
     if (code === "auth")
       return "no key was sent: set apiKey, or set GLASSLOOP_API_KEY and give the address as --base-url";

@@ -1,7 +1,8 @@
 import { type Json, ModelError } from "../../core/index.ts";
+import type { ResponseHeaders } from "../../http/index.ts";
 import type { Timeouts } from "../settings.ts";
 import { BodyReader } from "./body.ts";
-import type { HttpRequest, ResponseHeaders, ResponseSink, Transport } from "./transport.ts";
+import type { HttpRequest, ResponseSink, Transport } from "./transport.ts";
 
 /** Takes a reply's events as they come. It may throw, which ends the exchange. */
 export interface EventReader {

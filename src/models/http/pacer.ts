@@ -1,5 +1,5 @@
+import type { ResponseHeaders } from "../../http/index.ts";
 import { type Allowance, allowancesIn } from "./rate-limits.ts";
-import type { ResponseHeaders } from "./transport.ts";
 
 /** An allowance that resets later than this is a daily one: waiting would only hide the provider's refusal. */
 const HORIZON_MS = 90_000;

@@ -1,4 +1,4 @@
-import type { ResponseHeaders } from "./transport.ts";
+import type { ResponseHeaders } from "../../http/index.ts";
 
 export interface Allowance {
   readonly unit: "requests" | "tokens";

@@ -1,7 +1,7 @@
 import { type Json, ModelError, type ModelErrorCode, type ModelErrorDetails, sliceText } from "../../core/index.ts";
+import type { ResponseHeaders } from "../../http/index.ts";
 import { countIn, listIn, objectIn, parseJson, textIn } from "../wire/loose.ts";
 import { headerIn, retryDelay } from "./rate-limits.ts";
-import type { ResponseHeaders } from "./transport.ts";
 
 /** What a provider said against a request, whichever envelope it came in. */
 export interface Complaint {

@@ -1,8 +1,7 @@
+import { type ResponseHeaders, sendRequest } from "../../http/index.ts";
 import type { ConnectionSettings } from "../settings.ts";
-import { isLoopback } from "./address.ts";
-import { directTransport } from "./direct.ts";
 
-export type ResponseHeaders = Readonly<Record<string, string | string[] | undefined>>;
+const CONNECT_TIMEOUT_MS = 5_000;
 
 export interface HttpRequest {
   readonly url: URL;
@@ -22,45 +21,38 @@ export interface ResponseSink {
 /** Sends one request and returns a function that abandons it. Redirects are not followed: they would carry the key. */
 export type Transport = (request: HttpRequest, sink: ResponseSink) => () => void;
 
-export async function openTransport(url: URL, fetch: ConnectionSettings["fetch"]): Promise<Transport> {
-  if (fetch) return (request, sink) => sendByFetch(fetch, request, sink);
-  const proxy = proxyFor(url);
-  return proxy ? (await import("./proxied.ts")).proxiedTransport(proxy) : directTransport(url);
-}
-
-/** A model on this machine is never behind the proxy, whatever NO_PROXY forgets to say. */
-function proxyFor(url: URL): string {
-  if (isLoopback(url)) return "";
-  const names = [...(url.protocol === "https:" ? ["https_proxy"] : []), "http_proxy", "all_proxy"];
-  const proxy = names.map((name) => process.env[name] || process.env[name.toUpperCase()]).find(Boolean) ?? "";
-  return !proxy || proxy.includes("://") ? proxy : `http://${proxy}`;
-}
-
-function sendByFetch(
-  fetch: NonNullable<ConnectionSettings["fetch"]>,
-  request: HttpRequest,
-  sink: ResponseSink,
-): () => void {
-  const controller = new AbortController();
-  const { signal } = controller;
-  const read = async (): Promise<void> => {
-    const { url, headers } = request;
-    // Wrappers that log or sign a request expect its body as text.
-    const body = request.body?.toString();
-    const response = await fetch(url.href, {
-      method: body ? "POST" : "GET",
-      headers,
-      body,
-      signal,
-      redirect: "manual",
-    });
-    sink.start(response.status, Object.fromEntries(response.headers));
-    for await (const chunk of response.body ?? []) {
-      sink.data(chunk);
-      if (signal.aborted) return;
-    }
-    sink.end();
+export function transportFor(fetch: ConnectionSettings["fetch"]): Transport {
+  return (request, sink) => {
+    const controller = new AbortController();
+    const { signal } = controller;
+    const sending = fetch ? sendByFetch(fetch, request, sink, signal) : send(request, sink, signal);
+    sending.catch((error: unknown) => sink.fail(error));
+    return () => controller.abort();
   };
-  read().catch((error: unknown) => sink.fail(error));
-  return () => controller.abort();
+}
+
+async function send({ url, headers, body }: HttpRequest, sink: ResponseSink, signal: AbortSignal): Promise<void> {
+  const response = await sendRequest(url, { headers, body, signal, connectTimeoutMs: CONNECT_TIMEOUT_MS });
+  sink.start(response.status, response.headers);
+  response.body
+    .on("data", (chunk: Buffer) => sink.data(chunk))
+    .on("end", () => sink.end())
+    .on("error", (error) => sink.fail(error));
+}
+
+async function sendByFetch(
+  fetch: NonNullable<ConnectionSettings["fetch"]>,
+  { url, headers, body }: HttpRequest,
+  sink: ResponseSink,
+  signal: AbortSignal,
+): Promise<void> {
+  const method = body ? "POST" : "GET";
+  // Wrappers that log or sign a request expect its body as text.
+  const response = await fetch(url.href, { method, headers, body: body?.toString(), signal, redirect: "manual" });
+  sink.start(response.status, Object.fromEntries(response.headers));
+  for await (const chunk of response.body ?? []) {
+    sink.data(chunk);
+    if (signal.aborted) return;
+  }
+  sink.end();
 }

@@ -2,14 +2,14 @@ import { createHash } from "node:crypto";
 import { appendFileSync, closeSync, createReadStream, existsSync, openSync } from "node:fs";
 import { rename, rm, stat } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
-import { EnvHttpProxyAgent, fetch, type Response } from "undici";
 import { ModelError, messageOf, UsageError } from "../../core/index.ts";
+import { type HttpResponse, redirectTarget, sendRequest } from "../../http/index.ts";
 import type { HubFile, HubSource } from "./catalog.ts";
 
 const ADVICE = "Check the network or proxy, or set HF_ENDPOINT to a mirror of Hugging Face.";
 const REFUSALS = [401, 403, 404, 451];
 /** Attempts in a row that may end without a new byte. */
-const FRUITLESS_ATTEMPTS = 2;
+const MAX_STALLED_ATTEMPTS = 2;
 
 /** The hub answered, and will not give this model. */
 export class HubRefusal extends ModelError {}
@@ -21,6 +21,7 @@ export interface HubOptions {
 }
 
 const PATIENCE_MS = 10_000;
+const MAX_REDIRECTS = 20;
 
 export function hubAddress(): string {
   const address = (process.env.HF_ENDPOINT || "https://huggingface.co").replace(/\/+$/, "");
@@ -31,7 +32,7 @@ export function hubAddress(): string {
 
 /** Resolves when the hub will give the model, without fetching it. */
 export async function checkHub(source: HubSource, options: HubOptions): Promise<void> {
-  await ask(source, source.files[0], { method: "HEAD" }, options, async () => {});
+  await requestFile(source, source.files[0], { method: "HEAD" }, options, async () => {});
 }
 
 /** Fetches a file to `target`, carrying on from an earlier attempt. `target` appears only when its checksum is right. */
@@ -43,15 +44,15 @@ export async function download(
 ): Promise<void> {
   if (existsSync(target)) return;
   const partial = `${target}.part`;
-  for (let fruitless = 0, furthest = await sizeOf(partial); ; ) {
+  for (let stalled = 0, furthest = await sizeOf(partial); ; ) {
     try {
       await fetchRest(source, file, partial, options);
       break;
     } catch (error) {
       const size = await sizeOf(partial);
-      fruitless = size > furthest ? 0 : fruitless + 1;
+      stalled = size > furthest ? 0 : stalled + 1;
       furthest = Math.max(furthest, size);
-      if (!(error instanceof ModelError && error.retryable) || fruitless >= FRUITLESS_ATTEMPTS) throw error;
+      if (!(error instanceof ModelError && error.retryable) || stalled >= MAX_STALLED_ATTEMPTS) throw error;
     }
   }
   const hash = createHash("sha256");
@@ -70,15 +71,15 @@ async function fetchRest(
 ): Promise<void> {
   const have = await sizeOf(partial);
   const headers = { "accept-encoding": "identity", ...(have > 0 && { range: `bytes=${have}-` }) };
-  await ask(source, file, { headers }, options, async (response, heard) => {
+  await requestFile(source, file, { headers }, options, async (response, resetTimeout) => {
     if (response.status === 416) return; // Nothing is left to send.
     // A mirror that ignores the range sends the whole file.
     let done = response.status === 206 ? have : 0;
     // Synchronous, because a body that is cut drops whatever has not been read from it yet.
     const output = openSync(partial, done > 0 ? "a" : "w");
     try {
-      for await (const chunk of response.body ?? []) {
-        heard();
+      for await (const chunk of response.body) {
+        resetTimeout();
         appendFileSync(output, chunk);
         done += chunk.length;
         options.onBytes(done);
@@ -89,42 +90,50 @@ async function fetchRest(
   });
 }
 
-/** One request. `read` calls `heard` for each sign of life, which puts off the time-out. */
-async function ask(
+/** `read` calls `resetTimeout` whenever data arrives. */
+async function requestFile(
   source: HubSource,
   file: HubFile,
   init: { method?: string; headers?: Record<string, string> },
   { signal, patienceMs = PATIENCE_MS }: HubOptions,
-  read: (response: Response, heard: () => void) => Promise<void>,
+  read: (response: HttpResponse, resetTimeout: () => void) => Promise<void>,
 ): Promise<void> {
   const hub = hubAddress();
   const silence = new AbortController();
   const timer = setTimeout(() => silence.abort(new Error(`silent for ${patienceMs / 1000} s`)), patienceMs);
-  const dispatcher = new EnvHttpProxyAgent();
+  let response: HttpResponse | undefined;
   try {
-    const response = await fetch(`${hub}/${source.repository}/resolve/${source.revision}/${file.name}`, {
-      ...init,
-      dispatcher,
-      signal: signal ? AbortSignal.any([signal, silence.signal]) : silence.signal,
-    });
+    const options = { ...init, signal: signal ? AbortSignal.any([signal, silence.signal]) : silence.signal };
+    let url: URL | undefined = new URL(`${hub}/${source.repository}/resolve/${source.revision}/${file.name}`);
+    let redirects = 0;
+    do {
+      response?.body.destroy();
+      response = await sendRequest(url, options);
+      url = redirectTarget(response, url);
+    } while (url && redirects++ < MAX_REDIRECTS);
     const { status } = response;
     if (REFUSALS.includes(status)) {
       throw new HubRefusal("not_found", `${hub} refused ${source.repository} (HTTP ${status}). ${ADVICE}`, { status });
     }
-    if (!response.ok && status !== 416) throw new Error(`HTTP ${status}`);
+    if (status >= 300 && status !== 416) throw new Error(`HTTP ${status}`);
     await read(response, () => timer.refresh());
   } catch (error) {
     signal?.throwIfAborted();
-    // A failed system call that fetch has not wrapped is the disk's, not the hub's.
-    if (error instanceof HubRefusal || (error instanceof Error && "syscall" in error)) throw error;
-    const why = messageOf((error instanceof Error && error.cause) || error) || messageOf(error);
+    if (error instanceof HubRefusal || isDiskError(error)) throw error;
+    const why = messageOf(silence.signal.reason ?? error) || (error as NodeJS.ErrnoException).code;
     throw new ModelError("unavailable", `Could not fetch ${source.repository} from ${hub} (${why}). ${ADVICE}`, {
       cause: error,
     });
   } finally {
     clearTimeout(timer);
-    await dispatcher.destroy();
+    response?.body.destroy();
   }
+}
+
+/** Writing to a socket can fail too, but with codes of its own. */
+function isDiskError(error: unknown): boolean {
+  const { syscall = "", code = "" } = error as NodeJS.ErrnoException;
+  return ["open", "write", "close"].includes(syscall) && !/^(EPIPE|ECONNRESET|EPROTO)$/.test(code);
 }
 
 async function sizeOf(path: string): Promise<number> {

@@ -1,4 +1,4 @@
-import { type ModelDelta, ModelError, type Repair } from "../../core/index.ts";
+import { grouped, type ModelDelta, ModelError, type Repair } from "../../core/index.ts";
 
 /** Text, reasoning and arguments together. */
 export const MAX_REPLY_CHARS = 8_000_000;
@@ -7,7 +7,7 @@ export const CUT_OFF =
   "The reply reached the output limit inside this call, so it did not run. Send it again with shorter arguments, or split the work into smaller calls.";
 
 export function replyTooLarge(): ModelError {
-  const limit = MAX_REPLY_CHARS.toLocaleString("en-US");
+  const limit = grouped(MAX_REPLY_CHARS);
   return new ModelError("reply_too_large", `The reply is over the limit of ${limit} characters. Set maxOutputTokens.`);
 }
 
@@ -25,6 +25,11 @@ export class Draft {
 
   constructor(onDelta: (delta: ModelDelta) => void) {
     this.#onDelta = onDelta;
+  }
+
+  /** The part of `size` that is neither text nor reasoning that has been shown. */
+  get callChars(): number {
+    return this.size - this.text.length - this.reasoning.length;
   }
 
   /** Tokens that arrive together go on as one delta, at the next `flush`, so a client that falls behind catches up. */

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
+import { parse as parseEnv } from "dotenv";
 import { type ParseError, parse } from "jsonc-parser";
 import { z } from "zod";
 import { isJsonObject, type Json, type JsonObject, messageOf, UsageError } from "../../core/index.ts";
 import { protectPath } from "../builtin/files/protected-paths.ts";
-import { variablesIn } from "../env-file.ts";
 import type { McpServerConfig, McpServers } from "./config.ts";
 import { type Environment, fillIn, type Scope, Unsupported, variablesNamedIn, workspaceOf } from "./variables.ts";
 
@@ -69,7 +69,7 @@ function serverOf({ envFile, sandboxEnabled, ...server }: Entry, workspace: stri
   return {
     ...server,
     ...(workspace && { cwd: resolve(workspace, server.cwd ?? ".") }),
-    ...(envFile && { env: { ...variablesIn(readPrivate(resolve(workspace ?? ".", envFile))), ...server.env } }),
+    ...(envFile && { env: { ...parseEnv(readPrivate(resolve(workspace ?? ".", envFile))), ...server.env } }),
   };
 }
 

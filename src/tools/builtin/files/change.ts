@@ -2,10 +2,10 @@ import { randomUUID } from "node:crypto";
 import { type BigIntStats, renameSync, statSync } from "node:fs";
 import { access, constants, mkdir, open, readFile, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { type JsonObject, ToolError } from "../../../core/index.ts";
+import { counted, type JsonObject, ToolError } from "../../../core/index.ts";
 import { previewOf } from "./preview.ts";
 import { rewritten } from "./rewrite.ts";
-import { counted, decodedText, decoderFor } from "./text.ts";
+import { decodedText, decoderFor } from "./text.ts";
 import { entryAt, type Place, type Workspace } from "./workspace.ts";
 
 export interface WriteRequest {

@@ -1,4 +1,4 @@
-import { counted } from "./text.ts";
+import { counted } from "../../../core/index.ts";
 
 const MAX_GROUPS = 100_000;
 const SHOWN = { groups: 50, files: 20, names: 5 };

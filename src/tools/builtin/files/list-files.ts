@@ -1,8 +1,9 @@
 import { z } from "zod";
 import type { Tool } from "../../../core/index.ts";
+import { counted } from "../../../core/index.ts";
 import { tool, toolResult } from "../../tool.ts";
 import { leanInput, TEXT } from "../lean-input.ts";
-import { counted, countInput, globInput, pathInput } from "./text.ts";
+import { countInput, globInput, pathInput } from "./text.ts";
 import type { Entry, Workspace } from "./workspace.ts";
 
 const PAGE_ENTRIES = 200;

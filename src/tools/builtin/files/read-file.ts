@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { type Tool, ToolError } from "../../../core/index.ts";
+import { counted, type Tool, ToolError } from "../../../core/index.ts";
 import { tool, toolResult } from "../../tool.ts";
 import { leanInput, TEXT } from "../lean-input.ts";
 import { LeadIn, safeAlone, within } from "./concealed.ts";
-import { counted, countInput, decodedText, decoderFor, encodingInput, pathInput } from "./text.ts";
+import { countInput, decodedText, decoderFor, encodingInput, pathInput } from "./text.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** About what the largest windows give one result. For a smaller one the runtime shortens it, and keeps the rest. */

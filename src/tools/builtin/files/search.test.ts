@@ -7,7 +7,7 @@ test("every match is counted and grouped, and pages keep their line numbers", as
   const use = filesIn(folderOf({ "logs/a b.log": log, "other.txt": "status=500" }));
   const request = { pattern: "status=(?P<code>[45]\\d\\d)$", glob: "*.log", group_by: "code", offset: 22_499 };
   expect(await use("search_files", request)).toBe(
-    "22500 matching lines in 1 of 1 file\nby value (2):\n  500: 15000\n  404: 7500\nlines:\nlogs/a b.log:30000: GET /29999 status=404",
+    "22,500 matching lines in 1 of 1 file\nby value (2):\n  500: 15000\n  404: 7500\nlines:\nlogs/a b.log:30000: GET /29999 status=404",
   );
 });
 

@@ -63,7 +63,3 @@ export async function* readText(file: Place, { encoding, signal, tolerant }: Rea
     yield text.includes("\r") ? text.replace(/\r\n?/g, "\n") : text;
   }
 }
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}

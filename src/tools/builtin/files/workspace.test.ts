@@ -87,7 +87,7 @@ test("a glassloop database is known by its header under any name, with its side 
   const use = filesIn(root, { allow: ["**"] });
   for (const path of ["ours.txt", "ours.txt-wal", "ours.txt-shm", "ours.txt-holders/1"])
     await expectRefused(use, path, /protected/);
-  expect(await use("list_files", {})).toMatch(/^theirs.db \(\d+ bytes\)$/);
+  expect(await use("list_files", {})).toMatch(/^theirs.db \([\d,]+ bytes\)$/);
 });
 
 test("a database in use is hidden without being opened, whoever's it is", async () => {

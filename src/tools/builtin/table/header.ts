@@ -1,6 +1,5 @@
 import { distance } from "fastest-levenshtein";
-import { ToolError } from "../../../core/index.ts";
-import { counted } from "../files/text.ts";
+import { counted, ToolError } from "../../../core/index.ts";
 import { readNumber } from "./amount.ts";
 import { commonest, isProse, type Row } from "./rows.ts";
 

@@ -1,4 +1,4 @@
-import { counted } from "../files/text.ts";
+import { counted } from "../../../core/index.ts";
 import { roundedText } from "../fraction.ts";
 import { amountText } from "./amount.ts";
 import type { Column } from "./column.ts";

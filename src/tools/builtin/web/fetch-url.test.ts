@@ -2,7 +2,7 @@ import dns from "node:dns";
 import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { call } from "../call.test-kit.ts";
-import { serveOnLoopback, tunnelTo } from "../loopback.test-kit.ts";
+import { serveOnLoopback } from "../loopback.test-kit.ts";
 import { classify, isAllowed } from "./address-guard.ts";
 import { fetchUrl } from "./fetch-url.ts";
 
@@ -92,13 +92,12 @@ test("size is limited after decompression, time by the signal, and kinds to text
 });
 
 test("a proxy is used only when passed, and never for a refused address", async () => {
-  const proxy = await site(() => {});
-  const page = await site(serving("text/plain", "hello"), { proxy: proxy.url });
-  const tunnels = tunnelTo(proxy, page);
+  const proxy = await site(serving("text/plain", "hello"));
+  const page = await site(() => {}, { proxy: proxy.url });
   vi.stubEnv("http_proxy", proxy.url);
   onTestFinished(() => void vi.unstubAllEnvs());
   expect((await (await site(serving("text/plain", "direct"))).get()).data).toBe("direct");
   await expect(page.get(page.url)).rejects.toThrow(/not a public address/);
   expect((await page.get()).data).toBe("hello");
-  expect(tunnels).toHaveLength(1);
+  expect([proxy.requests.length, page.requests.length]).toEqual([1, 0]);
 });

@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { messageOf, ToolError, UsageError } from "../../../core/index.ts";
+import { readBody, sendRequest } from "../../../http/index.ts";
 
 export interface Service {
   readonly name: string;
@@ -23,25 +24,9 @@ export function isTransient(status: number): boolean {
   return status === 408 || status === 429 || status >= 500;
 }
 
-/** "fetch failed" says nothing; its cause does. */
+/** When every address of a host refuses the connection, the error has a code and no message. */
 export function causeOf(error: unknown): string {
-  const cause = error instanceof Error && error.cause ? error.cause : error;
-  return messageOf(cause) || ((cause as NodeJS.ErrnoException).code ?? "no reason given");
-}
-
-/** Stops reading at `most` bytes, counted after decompression. */
-export async function readAtMost(
-  body: AsyncIterable<Uint8Array> | null,
-  most: number,
-): Promise<{ bytes: Buffer; cut: boolean }> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of body ?? []) {
-    chunks.push(chunk);
-    size += chunk.length;
-    if (size > most) break;
-  }
-  return { bytes: Buffer.concat(chunks, Math.min(size, most)), cut: size > most };
+  return messageOf(error) || ((error as NodeJS.ErrnoException).code ?? "no reason given");
 }
 
 /** Asks a service whose address the developer fixed, through the proxy that the environment names. */
@@ -70,13 +55,9 @@ export async function getJson<Reply>(
 }
 
 async function get(url: URL, service: Service, signal: AbortSignal): Promise<{ status: number; text: string }> {
-  const { Agent, EnvHttpProxyAgent, fetch } = await import("undici");
-  // A proxy's loopback is not ours.
-  const dispatcher = /^(localhost|127\.[\d.]+|\[::1\])$/.test(url.hostname) ? new Agent() : new EnvHttpProxyAgent();
   try {
-    // A redirect is not followed, since it would take the key along.
-    const response = await fetch(url, { dispatcher, signal, headers: service.headers, redirect: "manual" });
-    const { bytes } = await readAtMost(response.body, MAX_REPLY_BYTES);
+    const response = await sendRequest(url, { signal, headers: service.headers });
+    const { bytes } = await readBody(response, MAX_REPLY_BYTES);
     return { status: response.status, text: bytes.toString() };
   } catch (error) {
     signal.throwIfAborted();
@@ -84,8 +65,6 @@ async function get(url: URL, service: Service, signal: AbortSignal): Promise<{ s
       hint: "Tell the user; do not make up the data.",
       retryable: true,
     });
-  } finally {
-    await dispatcher.destroy();
   }
 }
 

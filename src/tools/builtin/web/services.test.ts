@@ -1,7 +1,7 @@
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { call } from "../call.test-kit.ts";
 import { builtinTools } from "../default-set.ts";
-import { serveOnLoopback, tunnelTo } from "../loopback.test-kit.ts";
+import { serveOnLoopback } from "../loopback.test-kit.ts";
 import { startOpenMeteo } from "../open-meteo.test-kit.ts";
 import { getWeather } from "./get-weather.ts";
 import { stockQuote } from "./stock-quote.ts";
@@ -38,15 +38,10 @@ test.each([
   expect(error).toMatchObject({ message: expect.stringMatching(message), retryable });
 });
 
-test("fixed services take their address and their proxy from the environment", async () => {
-  const [service, proxy] = [await closing(startOpenMeteo()), await closing(serveOnLoopback(() => {}))];
-  const tunnels = tunnelTo(proxy, service);
-  // Still our own server, but spelled so that it is not exempt from the proxy.
-  const url = `http://[::ffff:127.0.0.1]:${service.port}`;
-  const env = { http_proxy: proxy.url, no_proxy: "", OPEN_METEO_URL: service.url, OPEN_METEO_GEOCODING_URL: url };
-  for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
+test("fixed services take their address from the environment", async () => {
+  const { url } = await closing(startOpenMeteo());
+  for (const name of ["OPEN_METEO_URL", "OPEN_METEO_GEOCODING_URL"]) vi.stubEnv(name, url);
   expect((await call(getWeather(), { city: "Shanghai" })).data.place).toBe("Shanghai, China");
-  expect(tunnels).toHaveLength(1);
 });
 
 test("a quote is never zero for an unknown symbol, and no error holds the key", async () => {

@@ -1,0 +1,29 @@
+import type { Readable } from "node:stream";
+
+export type ResponseHeaders = Readonly<Record<string, string | string[] | undefined>>;
+
+export interface RequestOptions {
+  /** The default is POST with a body, and GET without. */
+  readonly method?: string;
+  /** Names in lower case. */
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly body?: Buffer | string;
+  /** Ends the request, and the reading of its response. */
+  readonly signal: AbortSignal;
+  /** A proxy's URL, or false for none, in place of what the proxy variables say. */
+  readonly proxy?: string | false;
+  /** Without a proxy, connect only to these IP addresses, and do not look the host up. */
+  readonly addresses?: readonly string[];
+  /** The default is 10,000. */
+  readonly connectTimeoutMs?: number;
+}
+
+/** A request with its defaults filled in. */
+export type PreparedRequest = RequestOptions & Required<Pick<RequestOptions, "method" | "connectTimeoutMs">>;
+
+export interface HttpResponse {
+  readonly status: number;
+  readonly headers: ResponseHeaders;
+  /** As it was sent, so perhaps compressed. Read it to its end or destroy it. */
+  readonly body: Readable;
+}
