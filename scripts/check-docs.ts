@@ -80,7 +80,7 @@ const endpoint = await scriptedEndpoint(({ messages, tools = [] }) =>
 );
 const providers = PROVIDERS.flatMap(({ name, keyVariable }) => [
   [`${name.toUpperCase()}_BASE_URL`, endpoint.baseURL],
-  ...keyVariables.map((variable) => [variable, "sample-key"]),
+  ...(keyVariable ? [[keyVariable, "sample-key"]] : []),
 ]);
 const env = { ...process.env, ...Object.fromEntries(providers), GLASSLOOP_MODEL: "deepseek/deepseek-flash" };
 for (const sample of samples) {

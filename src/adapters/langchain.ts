@@ -4,8 +4,14 @@ import { usesMemory } from "../runtime/agent-tree.ts";
 import { loadPeer } from "../tools/peer.ts";
 import { outsideSchema } from "../tools/schema.ts";
 import { tool } from "../tools/tool.ts";
+import {
+  type AgentToolOptions,
+  describeAgentTool,
+  resultText,
+  startOptionsOf,
+  TASK_PROPERTY,
+} from "./agent-as-tool.ts";
 import { type OverridesByName, overridesFor, textOfBlocks } from "./foreign-tools.ts";
-import { describeOffer, type OfferOptions, reportOf, startOptionsOf, TASK_PROPERTY } from "./offer.ts";
 
 /** The part of LangChain's `StructuredTool` that is used. */
 export interface LangChainTool {
@@ -16,7 +22,7 @@ export interface LangChainTool {
   invoke(input: never, config?: never): Promise<unknown>;
 }
 
-export interface LangChainToolOptions<Context = unknown> extends Omit<OfferOptions<Context>, "userId"> {
+export interface LangChainToolOptions<Context = unknown> extends Omit<AgentToolOptions<Context>, "userId"> {
   /** Whose run each call is. A function reads that from the call's config, which the calling model cannot write. */
   readonly userId?: string | ((config: CallConfig) => string | undefined);
 }
@@ -86,14 +92,14 @@ export async function toLangChainTool<Output, Context>(
   }
   const tools = await langChain(import("@langchain/core/tools"));
   return new tools.DynamicStructuredTool({
-    ...describeOffer(agent, options),
+    ...describeAgentTool(agent, options),
     schema: { type: "object", properties: { task: TASK_PROPERTY }, required: ["task"] },
     responseFormat: "content_and_artifact",
     func: async ({ task }: { task: string }, _manager, config): Promise<[string, RunResult<Output>]> => {
       const user = typeof userId === "function" ? userId(config ?? {}) : userId;
       const result = await agent.run(task, { ...startOptionsOf({ ...options, userId: user }), signal: config?.signal });
       config?.signal?.throwIfAborted();
-      return [reportOf(result), result];
+      return [resultText(result), result];
     },
   });
 }

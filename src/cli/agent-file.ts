@@ -36,7 +36,7 @@ async function defaultExport(path: string): Promise<unknown> {
   return createJiti(path).import(path, { default: true });
 }
 
-/** By its shape, because the file may have imported another copy of this package. */
+/** Checks the shape and not the class, because the file may have imported another copy of this package. */
 function isAgent(value: unknown): value is Agent<unknown> {
   const agent = value as Partial<Agent> | undefined;
   return typeof agent?.with === "function" && typeof agent.resume === "function" && typeof agent.options === "object";

@@ -56,7 +56,7 @@ export async function chooseModel(
       `This thread was using ${used.map(placeOf).join(", ")}, and goes on with ${models.map(placeOf).join(", ")}.`,
     );
   }
-  // A server meets many threads, and the runtime keeps each with its model as long as the agent names none.
+  // A server leaves `model` unset, so that the runtime keeps each thread on the model that it was using.
   const isLeftOpen = serving && (flags.model ?? base.options.model ?? modelSettings?.baseURL) === undefined;
   return { model: isLeftOpen ? undefined : model, modelSettings };
 }

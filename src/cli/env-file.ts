@@ -2,10 +2,10 @@ import { existsSync, realpathSync, statSync } from "node:fs";
 import { resolve, sep } from "node:path";
 import { proxyIn } from "../http/proxy-variables.ts";
 import { readText } from "./read-input.ts";
-import { notice } from "./terminal/output.ts";
+import { warn } from "./terminal/output.ts";
 
 // A folder's `.env` may be a stranger's, as in a repository that was just cloned. It may choose addresses, but it
-// must not draw the shell's keys to them, nor make this process run its code.
+// must not get the shell's keys sent to them, nor make this process run its code.
 
 type Variables = Readonly<Record<string, string | undefined>>;
 
@@ -44,10 +44,10 @@ export async function loadEnvFile(): Promise<void> {
     if (value === undefined) delete process.env[name];
     else process.env[name] = value;
   }
-  for (const warning of loaded.warnings) notice(`warning: ${warning}`);
+  for (const warning of loaded.warnings) warn(warning);
 }
 
-/** Where the file has data sent, besides to a model, whose address the trace names. */
+/** The addresses that `.env` chose for our data. A model's is left out, because the trace shows it. */
 export function destinationsFromFile(): string[] {
   const originOf = (address = ""): string =>
     /^(?:\w+:\/\/)?[^/?]*/.exec(address.replace(/(^|\/\/).*@/, "$1"))?.[0] ?? "";
@@ -59,13 +59,13 @@ export function envFile(): EnvFile | undefined {
   return loaded;
 }
 
-/** The variables in which to look for the key of an address that is made of the named ones. */
+/** Where to look up the key for an address built from these variables: only in `.env`, if any came from there. */
 export function envFor(addressVariables: readonly string[]): Variables {
   const isFromFile = (name: string): boolean => loaded?.shell[name] === undefined && loaded?.own[name] !== undefined;
   return loaded && addressVariables.some(isFromFile) ? loaded.own : process.env;
 }
 
-/** The shell's variables win, but for its keys to an address that the file gives. */
+/** The shell's variables win, except that its keys are withheld from any address that the file sets. */
 export async function mergeEnvFile(shell: Variables, own: Variables): Promise<EnvFile> {
   const merged = { ...shell };
   const addresses: string[] = [];
@@ -105,7 +105,7 @@ async function keysSentTo(name: string, value: string, shell: Variables): Promis
   if (name === "GLASSLOOP_DB" || name === "PGHOST") return ["PGPASSWORD"];
   const { ADDRESS_VARIABLES, KEY_VARIABLES, keyVariablesSentTo } = await import("../models/resolve.ts");
   const service = `${ADDRESS.exec(name)?.[1]}_`;
-  // Our own keys go to no address that is named like them, and the file must not be able to unset them this way.
+  // GLASSLOOP_* keys are never sent to a GLASSLOOP_*_URL, and setting one must not let the file unset them.
   if (service.startsWith("GLASSLOOP_")) return [];
   const credentials = Object.keys(shell).filter((each) => each.startsWith(service) && CREDENTIAL.test(each));
   // For a preset's own variable, `keyVariablesSentTo` knows whether the address is still the provider's.

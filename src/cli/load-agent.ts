@@ -12,9 +12,10 @@ import { openMemory, openStore } from "./database.ts";
 import { BUILT_IN_AGENT, checkCanCarryOn, type EarlierRun, readEarlierRun, readEarlierThread } from "./earlier-run.ts";
 import { destinationsFromFile } from "./env-file.ts";
 import { type AgentFlags, limitsOf, type OutputFlags, withoutUnset } from "./flags.ts";
+import { openMcp } from "./mcp-tools.ts";
 import { readOutputSchema } from "./output-schema.ts";
-import { openExport, openMcp } from "./outside.ts";
 import { reportError } from "./process.ts";
+import { openTelemetry } from "./telemetry.ts";
 import { notice } from "./terminal/output.ts";
 
 export interface LoadOptions {
@@ -91,7 +92,7 @@ export async function loadAgent(
           : undefined),
     );
     // A replay runs without a model, and its spans would tell of work that was never done.
-    const telemetry = withoutModel ? undefined : closedLater(await openExport(store, base.options.onEvent));
+    const telemetry = withoutModel ? undefined : closedLater(await openTelemetry(store, base.options.onEvent));
     const onEvent = telemetry?.onEvent ?? base.options.onEvent;
     const agent = base.with({ ...changes, ...model, tools, store, memory, onEvent });
     if (earlier) checkCanCarryOn(agent, earlier, flags, denied);
@@ -148,7 +149,7 @@ async function overrides(
     ...(flags.exchanges === false && { saveExchanges: false }),
     limits: { ...own.limits, ...limitsOf(flags) },
     ...(hosts.length > 0 && { allowHosts: [...(own.allowHosts ?? []), ...hosts] }),
-    // The file's fallback was written for the file's schema.
+    // The agent file's fallback fits only its own schema, so `--output-schema` drops it.
     ...(output ? { output, fallback: undefined } : { output: own.output ?? earlier?.config?.output?.schema }),
   };
 }
@@ -158,6 +159,6 @@ function checkedHost(host: string): string {
   if (!URL.canParse(`http://${name}`)) {
     throw new UsageError(`--allow-host takes a host, such as example.com or *.example.com, not ${host}.`);
   }
-  // As addresses are compared: in punycode, and without a scheme's own port.
+  // Normalised as addresses are when they are compared: in punycode, and without a scheme's own port.
   return wildcard + new URL(`http://${name.replace(/:443$/, "")}`).host;
 }

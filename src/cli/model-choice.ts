@@ -29,11 +29,11 @@ export function settingsIn({ baseUrl: baseURL, temperature, contextWindow, think
 }
 
 export function isLocal(spec: string | Model): boolean {
-  return homeOf(spec) === "local";
+  return providerOf(spec) === "local";
 }
 
 /** The provider that a model's name starts with, or "local". */
-export function homeOf(spec: string | Model): string | undefined {
+export function providerOf(spec: string | Model): string | undefined {
   if (typeof spec !== "string") return undefined;
   const [prefix = ""] = spec.split("/", 1);
   if (spec.includes("/") && providerNamed(prefix)) return prefix;
@@ -41,16 +41,16 @@ export function homeOf(spec: string | Model): string | undefined {
 }
 
 export function wireName(spec: string): string {
-  return homeOf(spec) || spec.startsWith("custom/") ? spec.slice(spec.indexOf("/") + 1) : spec;
+  return providerOf(spec) || spec.startsWith("custom/") ? spec.slice(spec.indexOf("/") + 1) : spec;
 }
 
 function keptSettings(named: readonly string[] | undefined, { model, modelSettings = {} }: ModelChoice): ModelSettings {
-  const homes = [model ?? []].flat().map(homeOf);
-  const stays = (named ?? []).map(homeOf).every((home) => !home || homes.includes(home));
+  const providers = [model ?? []].flat().map(providerOf);
+  const stays = (named ?? []).map(providerOf).every((provider) => !provider || providers.includes(provider));
   return stays || model === undefined ? modelSettings : portableSettings(modelSettings);
 }
 
 function nameAtAnotherAddress(model: string | Model): string {
   if (typeof model === "string") return model;
-  return homeOf(model.id) && !isLocal(model.id) ? model.id : model.id.slice(model.id.indexOf("/") + 1);
+  return providerOf(model.id) && !isLocal(model.id) ? model.id : model.id.slice(model.id.indexOf("/") + 1);
 }

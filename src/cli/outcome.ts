@@ -1,4 +1,4 @@
-import { withMasks } from "../adapters/offer.ts";
+import { withMasks } from "../adapters/agent-as-tool.ts";
 import type { RunResult } from "../core/index.ts";
 import type { OutputFlags } from "./flags.ts";
 import { columnsOf, note, notice, print, printJson } from "./terminal/output.ts";

@@ -1,8 +1,8 @@
 import { messageOf } from "../core/index.ts";
 import { createRedactor } from "../safety/redact.ts";
 import { isToolsError } from "../tools/stray-errors.ts";
-import { EXIT } from "./action.ts";
 import { loadEnvFile } from "./env-file.ts";
+import { EXIT } from "./exit.ts";
 import { flushOutput, note, paint } from "./terminal/output.ts";
 import { safeText } from "./terminal/text.ts";
 

@@ -1,6 +1,5 @@
 import { createRequire } from "node:module";
 import { Command } from "commander";
-import { EXIT } from "./action.ts";
 import * as evals from "./commands/eval.ts";
 import * as housekeeping from "./commands/housekeeping.ts";
 import * as inspect from "./commands/inspect.ts";
@@ -10,6 +9,7 @@ import * as memory from "./commands/memory.ts";
 import * as running from "./commands/running.ts";
 import * as serve from "./commands/serve.ts";
 import * as worker from "./commands/worker.ts";
+import { EXIT } from "./exit.ts";
 
 const EPILOGUE = `
 Examples:

@@ -9,8 +9,8 @@ type Flags = AgentFlags & OutputFlags;
 
 /** What to type to carry on a run that is not over. Only whole commands, so that any of them can be pasted. */
 export function resumeAdvice(result: RunResult<unknown>, flags: Flags, limits?: Limits): string[] {
-  const { words, hidesPassword } = givenAgain(flags);
-  const lines = waysOn(result, limits).flatMap(([purpose, ...decision]) => [
+  const { words, hidesPassword } = repeatedFlags(flags);
+  const lines = resumeChoices(result, limits).flatMap(([purpose, ...decision]) => [
     paint("dim", `${purpose}:`),
     `  ${shellCommand([...programWords(), "resume", result.runId, ...decision, ...words])}`,
   ]);
@@ -20,10 +20,10 @@ export function resumeAdvice(result: RunResult<unknown>, flags: Flags, limits?: 
 }
 
 export function chatCommand(threadId: string, flags: Flags): string {
-  return shellCommand([...programWords(), "chat", "--thread", threadId, ...givenAgain(flags).words]);
+  return shellCommand([...programWords(), "chat", "--thread", threadId, ...repeatedFlags(flags).words]);
 }
 
-function waysOn({ status, reason, pending, steps, usage }: RunResult<unknown>, limits?: Limits): string[][] {
+function resumeChoices({ status, reason, pending, steps, usage }: RunResult<unknown>, limits?: Limits): string[][] {
   if (status === "waiting") return pending.length > 0 ? decisionsFor(pending) : [["To carry on"]];
   if (status === "failed") return steps.length > 0 ? [["When that is put right, carry on"]] : [];
   if (status !== "stopped") return [];
@@ -55,7 +55,7 @@ function decisionsFor(pending: readonly Pending[]): string[][] {
   ];
 }
 
-function givenAgain(flags: Flags): { words: string[]; hidesPassword: boolean } {
+function repeatedFlags(flags: Flags): { words: string[]; hidesPassword: boolean } {
   const given = agentOptions().flatMap((option) => {
     const values = [flags[option.attributeName() as keyof AgentFlags] ?? []].flat();
     if (option.negate) return values[0] === false ? [option.long ?? ""] : [];

@@ -1,4 +1,4 @@
-import { EXIT } from "./action.ts";
+import { EXIT } from "./exit.ts";
 
 const STOP_SIGNALS = ["SIGINT", "SIGTERM"] as const;
 /** npm passes on the signal that the terminal has sent already, so one key press can come twice. */
@@ -13,7 +13,7 @@ export function wasTerminated(): boolean {
 
 /**
  * Calls `stop` at the first SIGINT or SIGTERM, and gives the function that ends the listening.
- * A second signal ends the process at once, which the journal is made to bear.
+ * A second signal ends the process at once, which is safe: the run can be resumed from its journal.
  */
 export function onStopSignal(stop: (signal: NodeJS.Signals) => void): () => void {
   let firstAt: number | undefined;

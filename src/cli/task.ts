@@ -34,7 +34,7 @@ export async function readTask(words: readonly string[], flags: TaskFlags): Prom
   const text = given !== STANDARD_INPUT ? given : isTyped ? "" : (await readText(given, reading)).trim();
   if (text.trim() === "") throw new UsageError('There is no task. Try: glassloop run "What is 17% of 2,340?"');
 
-  // Reading it unasked would hang under a parent that leaves the pipe open, and rob a shell loop of its lines.
+  // Standard input is read only on request: it hangs if a parent leaves the pipe open, and would consume a shell loop's lines.
   if (![given, ...attach].includes(STANDARD_INPUT) && !quiet && isRedirected()) {
     notice("Standard input is not read when a task is given. To send it along, add --attach -");
   }

@@ -3,7 +3,7 @@ import { localStatus } from "../models/local/setup.ts";
 import { type ModelSettings, modelFrom, resolveModel } from "../models/resolve.ts";
 import { portableSettings } from "../runtime/thread-models.ts";
 import type { AgentFlags } from "./flags.ts";
-import { homeOf, isLocal, type ModelChoice, settingsIn, wireName } from "./model-choice.ts";
+import { isLocal, type ModelChoice, providerOf, settingsIn, wireName } from "./model-choice.ts";
 import { notice } from "./terminal/output.ts";
 
 /** A model, or the name of a local one that may have to be fetched first. */
@@ -34,7 +34,7 @@ export function modelsOfThread(
     );
   }
   if (offered.length === used.length && used.every((info, at) => isSame(info, offered[at]))) return undefined;
-  const kept = used.map((info) => offered.find((each) => isSame(info, each)) ?? madeAgain(info, settings));
+  const kept = used.map((info) => offered.find((each) => isSame(info, each)) ?? recreate(info, settings));
   const other = offered.find((each) => each && !used.some((info) => isSame(info, each)));
   if (other) notice(`This thread stays with ${used.map(placeOf).join(", ")}. ${howToMove(other)}`);
   return kept;
@@ -44,7 +44,7 @@ export function placeOf({ id, address, ownAddress }: ModelInfo): string {
   return address && !ownAddress ? `${id} at ${address}` : id;
 }
 
-/** `--model` alone names no address, so the thread's own model, or a name with no home, stays where the thread is. */
+/** `--model` alone names no address, so the thread's own model, or a name with no provider, keeps the thread's address. */
 function atThreadsAddress(
   name: string,
   usual: Model | undefined,
@@ -53,14 +53,14 @@ function atThreadsAddress(
 ): Found | undefined {
   if (isLocal(name)) return undefined;
   const isNamed = ({ id }: ModelInfo): boolean =>
-    id === name || (wireName(id) === wireName(name) && !(homeOf(id) && homeOf(name)));
-  const info = used.find(isNamed) ?? (usual || homeOf(name) ? undefined : used[0]);
+    id === name || (wireName(id) === wireName(name) && !(providerOf(id) && providerOf(name)));
+  const info = used.find(isNamed) ?? (usual || providerOf(name) ? undefined : used[0]);
   if (!info?.address || isLocal(info.id) || usual?.address === info.address) return undefined;
   const { id, address } = info;
-  return madeAgain(isNamed(info) ? info : { id: `${id.slice(0, id.indexOf("/"))}/${name}`, address }, settings);
+  return recreate(isNamed(info) ? info : { id: `${id.slice(0, id.indexOf("/"))}/${name}`, address }, settings);
 }
 
-function madeAgain(info: ModelInfo, settings: ModelSettings): Found {
+function recreate(info: ModelInfo, settings: ModelSettings): Found {
   const { id, address } = info;
   if (address) return isLocal(id) ? address : modelFrom(info, settings);
   if (localStatus().models.some(({ name }) => `local/${name}` === id)) return id;
@@ -72,7 +72,7 @@ function isSame({ id, address }: ModelInfo, model: Model | undefined): boolean {
   return model?.id === id && (address ?? model.address) === model.address;
 }
 
-/** A model that the thread does not use need not be usable. */
+/** Undefined if the model cannot be made, as when its key is missing. The thread may not need it. */
 function attempt(model: Found, settings: ModelSettings | undefined): Model | undefined {
   try {
     return typeof model === "string" ? resolveModel(model, settings) : model;

@@ -10,7 +10,7 @@ export interface MadeCall {
   readonly ok?: boolean;
 }
 
-/** What one try at a case came to. */
+/** The outcome of one attempt at a case. */
 export interface Attempt {
   readonly runId?: string;
   readonly status: RunResult["status"];
@@ -58,7 +58,7 @@ function missingInOrder(wanted: readonly CallCheck[], calls: readonly MadeCall[]
   });
 }
 
-/** A loose check gives its call up to a stricter one when it can take another. */
+/** Bipartite matching: a check that fits several calls leaves a stricter check the one that it needs. */
 function missingInAnyOrder(wanted: readonly CallCheck[], calls: readonly MadeCall[]): CallCheck[] {
   const takenBy = new Map<number, CallCheck>();
   const place = (check: CallCheck, tried: Set<number>): boolean =>

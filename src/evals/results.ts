@@ -7,7 +7,7 @@ const RESULTS_FORMAT = { format: "glassloop-eval", version: 1 } as const;
 /** One try at one case, judged. */
 export interface Trial extends Attempt {
   readonly case: string;
-  /** Of the case's whole definition, so that an edited case is run again. */
+  /** A hash of the case's whole definition, so that an edited case is run again. */
   readonly digest: string;
   /** From 1. */
   readonly repeat: number;

@@ -85,7 +85,7 @@ export function compare(before: readonly Trial[], after: readonly Trial[]): Comp
 }
 
 function casesOf(trials: readonly Trial[]): Scored[] {
-  return grouped(trials, (trial) => [trial.case]).map(([id, own]) => {
+  return groupBy(trials, (trial) => [trial.case]).map(([id, own]) => {
     const [{ digest, tags }] = own;
     return { id, digest, tags, trials: own, score: own.filter(({ passed }) => passed).length / own.length };
   });
@@ -95,11 +95,11 @@ function byTag<Item extends Scored, Figures>(
   cases: readonly Item[],
   figures: (cases: readonly Item[]) => Figures,
 ): ByTag<Figures> {
-  const tagged = grouped(cases, ({ tags }) => tags).sort(([left], [right]) => left.localeCompare(right, "en"));
+  const tagged = groupBy(cases, ({ tags }) => tags).sort(([left], [right]) => left.localeCompare(right, "en"));
   return { all: figures(cases), tags: tagged.map(([tag, own]) => ({ tag, ...figures(own) })) };
 }
 
-function grouped<Item>(
+function groupBy<Item>(
   items: readonly Item[],
   keysOf: (item: Item) => readonly string[],
 ): [string, [Item, ...Item[]]][] {

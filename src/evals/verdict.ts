@@ -11,7 +11,7 @@ export interface Findings {
 
 export interface Verdict {
   readonly passed: boolean;
-  /** Why not. */
+  /** Why it did not pass. */
   readonly reasons: readonly string[];
 }
 

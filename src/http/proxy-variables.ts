@@ -2,16 +2,21 @@ type Environment = Readonly<Record<string, string | undefined>>;
 
 /** In the order in which they apply to an https URL. An http one skips the first. */
 const PROXIES = ["https_proxy", "http_proxy", "all_proxy"];
-const LOOPBACK = /^(localhost|.+\.localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\]|\[::ffff:7f\w\w:\w+\])$/;
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\]|\[::ffff:7f\w\w:\w+\])$/;
 
 export const PROXY_VARIABLES: readonly string[] = [...PROXIES, "no_proxy"].flatMap((name) => [
   name.toUpperCase(),
   name,
 ]);
 
+export function isLoopback({ hostname }: URL): boolean {
+  return LOOPBACK.test(hostname);
+}
+
 /** The proxy for a request, if any. This machine is never behind one, whatever NO_PROXY leaves out. */
 export function proxyFor(url: URL, env: Environment = process.env): string | undefined {
-  const proxy = LOOPBACK.test(url.hostname) ? undefined : proxyIn(env, url.protocol);
+  const isThisMachine = isLoopback(url) || url.hostname.endsWith(".localhost") || url.hostname === "0.0.0.0";
+  const proxy = isThisMachine ? undefined : proxyIn(env, url.protocol);
   if (!proxy || isExempt(url, read(env, "no_proxy"))) return undefined;
   return proxy.includes("://") ? proxy : `http://${proxy}`;
 }

@@ -1,5 +1,5 @@
 import { type Embedder, type MemoryProgress, messageOf, sliceText } from "../core/index.ts";
-import type { MemoryDatabase } from "./sql.ts";
+import type { MemoryDatabase } from "./dialect.ts";
 import { findUnembedded, type Probe, readTexts, spaceOf, storeVectors, type Unembedded } from "./vectors.ts";
 
 const BATCH = 16;

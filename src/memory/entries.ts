@@ -49,7 +49,7 @@ export function storable(text: string): string {
   return text.toWellFormed().replaceAll("\0", "\ufffd");
 }
 
-/** A name is refused rather than mended, since mending could make two users one. */
+/** An invalid name is refused and not cleaned up, since two users' names could then become the same. */
 export function checkedName(name: string, what: string): string {
   if (isName(name)) return name;
   throw new UsageError(`${what} must be well-formed text of 1 to ${LONGEST_NAME_BYTES} bytes, without NUL.`);

@@ -1,7 +1,8 @@
+import { type Dialect, listOf } from "./dialect.ts";
 import { bestByKeywords, weighKeywords } from "./keywords.ts";
 import { isAnswer, restates, wordsIn, wordsOf } from "./quoting.ts";
 import { findOwner, lockKnownOwner, type MemoryRow, type Owner } from "./rows.ts";
-import { type Dialect, listOf, query, type Script, sql } from "./sql.ts";
+import { query, type Script, sql } from "./sql.ts";
 import { removeRows, rowsWith } from "./writes.ts";
 
 /** How many exchanges are compared with a memory at a time. */
@@ -55,7 +56,7 @@ function* removeWithDerived(
 
 /** The exchanges that hold a removed memory's words, though no record ties them to it. */
 function* findQuotations(dialect: Dialect, userId: string, gone: MemoryRow): Script<MemoryRow[]> {
-  // Answers echo one another by chance, as "Done." does. What followed an exchange that has a record has one too.
+  // Answers such as "Done." match by chance. Once one exchange has recorded its sources, all later ones have too.
   if (isAnswer(gone) || (gone.kind === "exchange" && gone.derived_from !== null)) return [];
   const user = (yield* findOwner(userId)) as Owner;
   const words = wordsIn(wordsOf(gone));
@@ -71,7 +72,7 @@ function* findQuotations(dialect: Dialect, userId: string, gone: MemoryRow): Scr
   const unrecorded = candidates.filter((each) => isAnswer(each) && each.derived_from === null && each.at >= gone.at);
   const held = new Map(unrecorded.map((each) => [each, wordsIn(wordsOf(each))]));
   const answers = [...held.values()];
-  // No memory but these answers holds such a word, so the removed one is where they had it from.
+  // No memory but these answers holds such a word, so they must have taken it from the removed memory.
   const orphans = keywords.terms.filter(
     ({ term, memories }) => answers.filter((each) => each.has(term)).length >= memories,
   );

@@ -1,6 +1,7 @@
 import type { MemoryKind } from "../core/index.ts";
+import type { Dialect } from "./dialect.ts";
 import { type MemoryRow, type Owner, seqsOfKind, termsIn } from "./rows.ts";
-import { type Dialect, query, type Script, sql } from "./sql.ts";
+import { query, type Script, sql } from "./sql.ts";
 
 // An index of our own, because those of both databases weigh a word by everyone's rows, and cut Chinese differently.
 

@@ -1,12 +1,12 @@
 import { type Embedder, type Memory, messageOf, sliceText, UsageError } from "../core/index.ts";
+import type { MemoryDatabase } from "./dialect.ts";
 import { Embedding } from "./embedding.ts";
 import { checkedKind, checkedLimit, checkedName, entryOf, isName, storable, topicKey } from "./entries.ts";
 import { forgetMemory, forgetThreads } from "./forgetting.ts";
 import { upgradeExchanges } from "./old-exchanges.ts";
 import { findOwner, listMemories, listSource, listUsers } from "./rows.ts";
 import { searchMemories } from "./search.ts";
-import type { MemoryDatabase } from "./sql.ts";
-import { inTurns } from "./turns.ts";
+import { inTurns } from "./write-batches.ts";
 import { addMemories, deleteOwner, removeMemories, trustMemory } from "./writes.ts";
 
 /** A task can be a whole pasted file. Its two ends say what it is about. */

@@ -1,8 +1,9 @@
 import { idOf } from "../stores/queries.ts";
+import { type Dialect, listOf, type MemoryDatabase } from "./dialect.ts";
 import { forgetThreads } from "./forgetting.ts";
 import { type MemoryRow, memoryOf } from "./rows.ts";
-import { type Dialect, listOf, type MemoryDatabase, query, type Script, sql } from "./sql.ts";
-import { inTurns } from "./turns.ts";
+import { query, type Script, sql } from "./sql.ts";
+import { inTurns } from "./write-batches.ts";
 import { addMemories } from "./writes.ts";
 
 // Format 1 saved exchanges unredacted, and kept them when their threads were deleted. Its migration only lists them,

@@ -1,9 +1,10 @@
 import type { Memory } from "../core/index.ts";
 import { lazily, migrate, Pool, type Query } from "../stores/postgres/database.ts";
+import type { Dialect } from "./dialect.ts";
 import { type MemoryOptions, memoryOn } from "./memory.ts";
 import { NOTE_OLD_EXCHANGES } from "./old-exchanges.ts";
 import { postgresSketches } from "./sketches/postgres.ts";
-import { type Dialect, type Script, sql } from "./sql.ts";
+import { type Script, sql } from "./sql.ts";
 
 const MIGRATIONS = [
   `CREATE EXTENSION IF NOT EXISTS vector;

@@ -11,7 +11,7 @@ export interface Candidate extends Pick<MemoryRow, "seq" | "source" | "place" | 
 export interface Scale {
   /** A best keyword score below this is not stretched to 1, or one chance word would outweigh the meaning. */
   readonly goodScore: number;
-  /** A similarity that means nothing: embedders differ widely in what unrelated texts get. */
+  /** The baseline similarity of unrelated texts: it differs widely between embedders. */
   readonly background: number;
   readonly periods: readonly Period[];
 }
@@ -25,7 +25,7 @@ const SOURCE = 0.6;
 /** What it gains by being said in a period that the query names: as much as the best keyword match. */
 const IN_PERIOD = 1;
 
-/** People tell of things after they have happened. */
+/** A period also counts for this long after its end, since people mention events after they happen. */
 const TOLD_WITHIN_MS = 7 * 86_400_000;
 
 /**
@@ -58,7 +58,7 @@ export function rank<Each extends Candidate>(
   const scoreOf = ({ source, place, at }: Candidate, match: number): number => {
     const { best = match, places } = (source !== null && sources.get(source)) || {};
     const neighbours = [-REACH, -1, 1, REACH].flatMap((step) => places?.get(place + step)?.match ?? []);
-    // A note that stands alone must not lose to a conversation for want of company.
+    // A memory with no neighbours must not rank below a conversation just for that.
     const around = neighbours.length > 0 ? neighbours.reduce((sum, each) => sum + each) : 2 * match;
     const before = places?.get(place - 1);
     const question = before?.asks ? before.match : 0;

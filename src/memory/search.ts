@@ -1,17 +1,18 @@
 import type { FoundMemory, MemoryKind } from "../core/index.ts";
+import { type Dialect, listOf } from "./dialect.ts";
 import { bestByKeywords, keywordScore, weighKeywords } from "./keywords.ts";
 import { periodsIn } from "./periods.ts";
 import { REACH, rank } from "./rank.ts";
 import { findOwner, type MemoryRow, memoryOf } from "./rows.ts";
-import { type Dialect, listOf, query, type Script, sql } from "./sql.ts";
+import { query, type Script, sql } from "./sql.ts";
 import { termsOf } from "./terms.ts";
 import { bestByMeaning, type Probe, similarityTo } from "./vectors.ts";
 
 /** How many candidates each of keywords, meaning and dates puts forward. */
 const CANDIDATES = 40;
-/** The similarity at this rank is taken to mean nothing. */
+/** The similarity at this rank is the baseline for unrelated memories. */
 const BACKGROUND_RANK = 150;
-/** A few memories have no such rank, so a gap smaller than this is not stretched into a full match. */
+/** With too few memories to reach that rank, a gap smaller than this is not stretched into a full match. */
 const LEAST_GAP = 0.05;
 
 export interface Search {

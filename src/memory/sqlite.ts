@@ -3,12 +3,13 @@ import { readableRows } from "../stores/sqlite/damage.ts";
 import type { Database } from "../stores/sqlite/database.ts";
 import { unlessDamaged } from "../stores/sqlite/errors.ts";
 import { type OpenOptions, openDatabase } from "../stores/sqlite/open.ts";
+import type { Dialect } from "./dialect.ts";
 import { type MemoryOptions, memoryOn } from "./memory.ts";
 import { NOTE_OLD_EXCHANGES } from "./old-exchanges.ts";
 import { cosineDistance, packVector, unpackVector } from "./packed-vectors.ts";
 import { type MemoryRow, memoryOf } from "./rows.ts";
 import { sqliteSketches } from "./sketches/sqlite.ts";
-import { type Dialect, type Script, sql } from "./sql.ts";
+import { type Script, sql } from "./sql.ts";
 import type { ExportedMemory } from "./transfer.ts";
 
 const MIGRATIONS = [

@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
 import type { MemoryKind } from "../core/index.ts";
+import { type Dialect, listOf } from "./dialect.ts";
 import { lockKnownOwner, type MemoryRow, seqsOfKind } from "./rows.ts";
 import type { Scope } from "./sketches/index.ts";
-import { type Dialect, listOf, query, type Script, type Sql, sql } from "./sql.ts";
+import { query, type Script, type Sql, sql } from "./sql.ts";
 
 // A search compares a sketch of every vector, one bit a dimension, and then the full vectors of only the nearest.
 

@@ -1,7 +1,8 @@
 import { type StoredMemory, sameJson } from "../core/index.ts";
+import { type Dialect, listOf } from "./dialect.ts";
 import { indexKeywords, unindexKeywords } from "./keywords.ts";
 import { lockKnownOwner, lockOwner, type MemoryRow, memoryOf } from "./rows.ts";
-import { type Dialect, listOf, query, type Script, type Sql, sql } from "./sql.ts";
+import { query, type Script, type Sql, sql } from "./sql.ts";
 import { termsOf } from "./terms.ts";
 import { NO_SPACE } from "./vectors.ts";
 

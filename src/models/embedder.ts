@@ -5,7 +5,7 @@ import { Endpoint } from "./http/endpoint.ts";
 import { BYTES_PER_TOKEN } from "./http-model.ts";
 import { CUSTOM, providerAt } from "./providers.ts";
 import { type ConnectionSettings, describeModel, requireAtLeast } from "./settings.ts";
-import { countIn, listIn, objectIn } from "./wire/loose.ts";
+import { countIn, listIn, objectIn } from "./wire/json-fields.ts";
 import { serialise } from "./wire/serialise.ts";
 
 export interface OpenAIEmbedderOptions extends ConnectionSettings {

@@ -18,8 +18,8 @@ import type { EventReader } from "./http/exchange.ts";
 import { headerIn } from "./http/rate-limits.ts";
 import { Refusal } from "./http/refusal.ts";
 import { type KnownLimits, knownLimits, learningWindow } from "./limits.ts";
-import { fetchListing, offerInstead } from "./listing.ts";
-import { loadTariff, type Tariff } from "./price.ts";
+import { fetchListing, suggestModels } from "./listing.ts";
+import { loadPricing, type Pricing } from "./price.ts";
 import { type ApiName, isOwnAddress, type Provider, providerAt, usualApi } from "./providers.ts";
 import { checkSettings, describeModel, type ModelSettings } from "./settings.ts";
 import { Draft } from "./wire/draft.ts";
@@ -91,13 +91,13 @@ export function httpModel<Sent extends Outgoing>(
   };
   const api = openApi(info, known);
   const amended = (why: string): Reason => ({ code: "request_amended", message: `${info.id} ${why}.` });
-  let loading: Promise<Tariff | undefined> | undefined;
-  const tariff = (): Promise<Tariff | undefined> => (loading ??= loadTariff(provider, name, target.price));
+  let loading: Promise<Pricing | undefined> | undefined;
+  const pricing = (): Promise<Pricing | undefined> => (loading ??= loadPricing(provider, name, target.price));
   /** The most that the model can write, once a refusal has said so. */
   let mostOutput: number | undefined;
 
   async function priced(usage: Usage): Promise<Usage> {
-    const costUsd = (await tariff())?.(usage);
+    const costUsd = (await pricing())?.(usage);
     return costUsd === undefined ? usage : { ...usage, costUsd };
   }
 
@@ -115,7 +115,7 @@ export function httpModel<Sent extends Outgoing>(
       // A caller that has read enough aborts with a ModelError, and learns from it what the reply cost.
       if (aborted) throw withUsage(reason, await priced(reader.usage ?? estimateUsage(request, draft)));
       if (draft.shown) options.onDelta({ type: "reset" });
-      const text = error instanceof Refusal ? error.complaint.failedGeneration : undefined;
+      const text = error instanceof Refusal ? error.providerError.failedGeneration : undefined;
       if (!(error instanceof Refusal) || text === undefined) {
         // JSON.parse takes any depth, but JSON.stringify runs out of stack.
         const isTooDeep = error instanceof RangeError;
@@ -123,10 +123,10 @@ export function httpModel<Sent extends Outgoing>(
         const usage = reader.usage ?? (draft.size > 0 || isTooDeep ? estimateUsage(request, draft) : undefined);
         throw withUsage(isTooDeep ? tooDeep() : error, usage && (await priced(usage)));
       }
-      reply = { text, calls: [], finish: "rejected_call", finishDetail: error.complaint.message };
+      reply = { text, calls: [], finish: "rejected_call", finishDetail: error.providerError.message };
     }
-    const lesson = api.review?.(sent, reply);
-    if (lesson) options.onDelta({ type: "warning", ...amended(lesson) });
+    const amendment = api.review?.(sent, reply);
+    if (amendment) options.onDelta({ type: "warning", ...amended(amendment) });
     const usage = await priced(reader.usage ?? estimateUsage(request, reply));
     return { ...withRealNames(reply, sent.tools), usage };
   }
@@ -144,11 +144,11 @@ export function httpModel<Sent extends Outgoing>(
         return await ask(request, sent, options);
       } catch (error) {
         if (!(error instanceof Refusal) || amendments === MAX_AMENDMENTS) throw error;
-        const room = outputThatFits(error.complaint, sent.maxOutputTokens);
+        const room = outputThatFits(error.providerError, sent.maxOutputTokens);
         const why = room ? undefined : api.amend(error, sent);
         if (!room && !why) throw await explained(error, sent, options);
         outputCeiling = room ?? outputCeiling;
-        mostOutput = (room && outputCeilingIn(error.complaint)) || mostOutput;
+        mostOutput = (room && outputCeilingIn(error.providerError)) || mostOutput;
         const change = why ? amended(why) : loweredOutput(room);
         options.onDelta({ type: "request", ...change, usage: error.usage });
         options.onDelta({ type: "warning", ...change });
@@ -158,12 +158,12 @@ export function httpModel<Sent extends Outgoing>(
 
   /** Adds what the provider's own words leave out: which models it has, or which tool it means. */
   async function explained(refusal: Refusal, sent: Sent, { signal, onDelta }: StreamOptions): Promise<ModelError> {
-    const { code, status, message, complaint } = refusal;
-    if (code !== "not_found" || !/model|模型/i.test(complaint.text)) return namingTool(refusal, sent.tools);
+    const { code, status, message, providerError } = refusal;
+    if (code !== "not_found" || !/model|模型/i.test(providerError.text)) return namingTool(refusal, sent.tools);
     const listing = await fetchListing(api.endpoint, api.listURL, signal).catch(() => undefined);
     onDelta({ type: "request", code: "models_listed", message: `${api.listURL.host} was asked which models it has.` });
     signal.throwIfAborted();
-    if (listing) return new ModelError(code, `${message}. ${offerInstead(name, listing.names)}`, { status });
+    if (listing) return new ModelError(code, `${message}. ${suggestModels(name, listing.names)}`, { status });
     if (!provider.hosts || name === provider.exampleModel) return refusal;
     return new ModelError(code, `${message}. Try ${provider.name}/${provider.exampleModel}.`, { status });
   }
@@ -181,7 +181,7 @@ export function httpModel<Sent extends Outgoing>(
     stream: providerAt(base) ? send : audited(send, server, isLlamaCpp),
     render: (request) => JSON.parse(write(request).body.toString()),
     check: (signal) => api.check(signal),
-    hasPrice: async () => (await tariff()) !== undefined,
+    hasPrice: async () => (await pricing()) !== undefined,
     secrets: () => api.endpoint.secrets,
   });
 }
@@ -195,7 +195,7 @@ function loweredOutput(room: number | undefined): Reason {
 
 /** Providers point at a bad definition by its position, which the user never sees. */
 function namingTool(refusal: Refusal, tools: WireTools): ModelError {
-  const { text } = refusal.complaint;
+  const { text } = refusal.providerError;
   const position = (/function_declarations\[(\d+)/.exec(text) ?? /\btools[.[](\d+)/.exec(text))?.[1];
   const name = position && [...tools.names.values()][Number(position)];
   if (!name || refusal.code !== "bad_request") return refusal;

@@ -47,7 +47,7 @@ export function knownLimits(provider: Provider, model: string): KnownLimits | un
   return FAMILIES.find(([family]) => family.test(name))?.[1];
 }
 
-/** After this a server may have been started again with a larger window. */
+/** A learnt window expires after this, since the server may have been restarted with a larger one. */
 const LEARNT_FOR_MS = 600_000;
 
 /** Makes `contextWindow` follow what overflows reveal, so that other threads do not repeat the mistake. */

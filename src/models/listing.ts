@@ -1,6 +1,6 @@
 import { ModelError } from "../core/index.ts";
 import type { Endpoint } from "./http/endpoint.ts";
-import { listIn, objectIn, textIn } from "./wire/loose.ts";
+import { listIn, objectIn, textIn } from "./wire/json-fields.ts";
 
 const NAMES_SHOWN = 20;
 const NOT_FOR_CHAT = /embed|rerank|moderation|whisper|transcribe|tts|dall-e|imagen?\b|sora|veo|audio|realtime/i;
@@ -13,7 +13,7 @@ export interface Listing {
 }
 
 export async function fetchListing(endpoint: Endpoint, url: URL, signal: AbortSignal): Promise<Listing> {
-  const { data } = objectIn(await endpoint.look(url, signal));
+  const { data } = objectIn(await endpoint.quickRequest(url, signal));
   // Ollama sends null for an empty list.
   if (!Array.isArray(data) && data !== null) throw new ModelError("not_found", `${url.host} has no list of models.`);
   const entries = listIn(data).map(objectIn);
@@ -27,7 +27,7 @@ export async function fetchListing(endpoint: Endpoint, url: URL, signal: AbortSi
 }
 
 /** A sentence that offers other models in place of `wanted`: its own family first, and higher versions first. */
-export function offerInstead(wanted: string, names: readonly string[]): string {
+export function suggestModels(wanted: string, names: readonly string[]): string {
   const family = /[a-z]+/i.exec(wanted)?.[0].toLowerCase() ?? "";
   const rank = (name: string): number => (name.toLowerCase().includes(family) ? 0 : 1);
   const forChat = names.filter((name) => name !== wanted && !NOT_FOR_CHAT.test(name));
@@ -41,9 +41,9 @@ export function offerInstead(wanted: string, names: readonly string[]): string {
 export async function checkListed(endpoint: Endpoint, url: URL, model: string, signal: AbortSignal): Promise<void> {
   const listing = await fetchListing(endpoint, url, signal).catch((error: unknown) => {
     // Not every server has the list.
-    if (error instanceof ModelError && error.code === "not_found") return endpoint.knock(signal);
+    if (error instanceof ModelError && error.code === "not_found") return endpoint.probe(signal);
     throw error;
   });
   if (!listing?.isComplete || listing.names.includes(model) || listing.names.includes(`${model}:latest`)) return;
-  throw new ModelError("not_found", `${url.host} has no model "${model}". ${offerInstead(model, listing.names)}`);
+  throw new ModelError("not_found", `${url.host} has no model "${model}". ${suggestModels(model, listing.names)}`);
 }

@@ -3,15 +3,15 @@ import type { Provider } from "./providers.ts";
 import type { Price } from "./settings.ts";
 
 /** Dollars for one reply, or nothing when no price is known. */
-export type Tariff = (usage: Usage) => number | undefined;
+export type Pricing = (usage: Usage) => number | undefined;
 
 /** The user's price, else the provider's list price. The list is large, so it is loaded only for a hosted provider. */
-export async function loadTariff(provider: Provider, model: string, price?: Price): Promise<Tariff | undefined> {
+export async function loadPricing(provider: Provider, model: string, price?: Price): Promise<Pricing | undefined> {
   if (price) return (usage) => costAt(price, usage);
   const providerId = provider.priceList;
   if (!providerId) return undefined;
   const { calcPrice } = await import("@pydantic/genai-prices");
-  const tariff: Tariff = (usage) => {
+  const pricing: Pricing = (usage) => {
     const counts = {
       input_tokens: usage.inputTokens,
       output_tokens: usage.outputTokens,
@@ -20,7 +20,7 @@ export async function loadTariff(provider: Provider, model: string, price?: Pric
     };
     return calcPrice(counts, model, { providerId })?.total_price;
   };
-  return tariff({ inputTokens: 1, outputTokens: 1 }) === undefined ? undefined : tariff;
+  return pricing({ inputTokens: 1, outputTokens: 1 }) === undefined ? undefined : pricing;
 }
 
 function costAt(price: Price, { inputTokens, outputTokens, cachedTokens = 0, cacheWriteTokens = 0 }: Usage): number {

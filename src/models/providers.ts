@@ -225,7 +225,7 @@ export function serverAt(url: URL): Provider | undefined {
   return providerAt(url) ?? (url.port === "11434" ? providerNamed("ollama") : undefined);
 }
 
-/** Whether only the provider itself can be at this address. An Azure resource's is its customer's. */
+/** Whether only the provider itself can be at this address. Never for Azure, where a customer owns each one. */
 export function isOwnAddress({ baseURL, hosts }: Provider, url: URL): boolean {
   if (!baseURL) return false;
   return hosts ? url.protocol === "https:" && hosts.test(url.hostname) : url.origin === new URL(baseURL).origin;

@@ -11,7 +11,7 @@ const NAME = new RegExp(String.raw`${NAME_END}(?![\w-])`, "gi");
 const WHOLE_NAME = new RegExp(`${NAME_END}$`, "i");
 /** The rest of the name, which may follow a line break that is escaped inside JSON. */
 const NAME_START = /(?<=((?<!\\)[\w.-]{0,60}))/y;
-/** The model has to pass these on, and they open nothing. */
+/** Tokens of these kinds are not credentials, and the model has to pass them on. */
 const HARMLESS_TOKEN =
   /(?:page|paging|next|prev|continuation|cursor|sync|resume|idempotency|request|client)[_ -]?token$/i;
 /** "pass" and "pwd" also mean a round of work and a folder. After these words they do not. */

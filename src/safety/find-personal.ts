@@ -59,7 +59,7 @@ function isCardNumber(written: string): boolean {
   return sum % 10 === 0 && ISSUED_CARD.test(digits);
 }
 
-/** The last telling word decides: in "paid by card, order 62…" the number is an order's. */
+/** The last keyword before the number decides: in "paid by card, order 62…" the number is an order's. */
 function namesCard(label: string): boolean | undefined {
   const last = (words: RegExp): number => {
     let at = -1;

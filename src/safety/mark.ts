@@ -35,7 +35,7 @@ function markerOf(bytes: Uint8Array): string {
   return Array.from(bytes.subarray(0, MARKER_LENGTH), (byte) => MARKER_LETTERS[byte % MARKER_LETTERS.length]).join("");
 }
 
-/** The thread's marker, unless the text has learnt it or the journal is too old to have one. Then one that it lacks. */
+/** The thread's marker, or another if the text contains it or the journal is too old to have one. */
 function markerFor(text: string, ofThread = ""): string {
   let marker = ofThread;
   while (!/^[a-z]+$/.test(marker) || new RegExp([...marker].join("[^a-z]{0,8}"), "i").test(text)) {

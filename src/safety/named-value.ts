@@ -2,7 +2,7 @@ import { closingQuote, matchAt } from "./finder.ts";
 import { looksRandom } from "./secret-values.ts";
 
 /**
- * How much a place says. In a `setting` whatever stands is the value. A `literal` may also be a label or a message.
+ * How sure the syntax makes it that a value is a secret. In a `setting` whatever stands is the value. A `literal` may also be a label or a message.
  * In a `doubtful` place only a value that looks like a secret is one.
  */
 export type Certainty = "setting" | "literal" | "doubtful";

@@ -52,7 +52,7 @@ const BUILT_IN = {
   emails: { find: findEmails, byDefault: false },
 } as const;
 
-/** What people give a local server that wants no key, such as "ollama" or "EMPTY". Removing it would maul text. */
+/** What people give a local server that wants no key, such as "ollama" or "EMPTY". Redacting it would damage ordinary text. */
 const STAND_IN_KEY = /^(?:.{0,5}|[A-Za-z]{6,7}|lm-studio|not-needed)$/;
 
 export function createRedactor(

@@ -2,7 +2,7 @@ const WORD = /[A-Z]?[a-z]{3,}|(?<![A-Za-z])[A-Z]{3,}(?![a-z])/g;
 const UNPRONOUNCEABLE = /^[^aeiouy]+$|[^aeiouy]{6}/i;
 const LONGEST_JUDGED = 200;
 
-/** Tells what a generator drew from what a person named, such as `oauth2AccessToken` or `base64.b64encode`. */
+/** Tells a random string from an identifier such as `oauth2AccessToken` or `base64.b64encode`. */
 export function looksRandom(value: string): boolean {
   const text = value.slice(0, LONGEST_JUDGED);
   if (!/[A-Za-z]/.test(text) || !/\d|[a-z][A-Z]{2}|[^aeiouy\W_]{7}/.test(text)) return false;
@@ -35,13 +35,13 @@ const STAND_INS = [
   /^[A-Z][A-Z\d_]*_(?:PASS(?:WORD)?|PWD|KEY|TOKEN|SECRET)$|^(?:~|\.{1,2})?(?:\/[A-Za-z.][a-z_.-]+\d?){2,}\/?$|^(?:~|\.{1,2})?\/[a-z.-]+$|^[a-z]+:\/\/|^arn:|^0x[\da-fA-F]{40}$/,
 ];
 
-/** Whether this stands where a secret would, and is none. */
+/** Whether a value in a secret's position is not a secret, such as a variable or a blank to fill in. */
 export function isStandIn(value: string): boolean {
   const text = value.slice(0, LONGEST_JUDGED);
   return STAND_INS.some((pattern) => pattern.test(text));
 }
 
-/** The label over again, as on a form in any language and in `user:password@host`. */
+/** The value only repeats its label, as on a form in any language and in `user:password@host`. */
 export function isLabel(value: string): boolean {
   return /^(?:(?:my|the|new|old|current|user|db|confirm)[-_ ]?)?(?:pass(?:w(?:or)?d|phrase)?|pwd?)$|^(?:passwort|kennwort|senha|wachtwoord|parola|salasana|heslo)$/i.test(
     value,

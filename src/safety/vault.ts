@@ -18,7 +18,7 @@ const KIND_AND_NUMBER = /^\[REDACTED_(.+)_(\d+)\]$/;
 
 /** A value such as "42" or "yes" stands in other text by chance, so it is hidden only where a rule finds it. */
 const TOO_COMMON = /^(?:.|[ -~]{0,3}|[\d.]{0,5}|true|false|null)$/;
-/** From this length on a value is itself even when letters touch it. */
+/** A value this long is hidden even inside a longer word. */
 const UNMISTAKABLE_LENGTH = 8;
 
 /** One thread's placeholders and the values behind them. The same value always gets the same placeholder. */

@@ -1,11 +1,10 @@
 import { createRemoteJWKSet, customFetch, errors, type FetchImplementation, type JWTPayload, jwtVerify } from "jose";
 import { UsageError } from "../core/index.ts";
-import { readBody, sendRequest } from "../http/index.ts";
+import { isLoopback, readBody, sendRequest } from "../http/index.ts";
 import { checkIds } from "../runtime/input.ts";
 import { callerIdOf } from "./customers.ts";
 import { digest } from "./digest.ts";
 import { HttpError } from "./errors.ts";
-import { isLoopback } from "./hosts.ts";
 
 export interface Caller {
   readonly userId: string;
@@ -49,8 +48,8 @@ export function authenticator(auth: AuthOptions): (request: Request) => Promise<
   };
 }
 
-export function requireOperator({ role }: Caller, deed: string): void {
-  if (role !== "operator") throw new HttpError("forbidden", `Only an operator may ${deed}.`);
+export function requireOperator({ role }: Caller, action: string): void {
+  if (role !== "operator") throw new HttpError("forbidden", `Only an operator may ${action}.`);
 }
 
 export function mayReach(caller: Caller, owner: string | undefined): boolean {
@@ -79,7 +78,7 @@ function jwtCheck(options: JwtOptions): (token: string) => Promise<Caller | unde
   const { issuer, audience, rolesClaim = "roles", operatorRole = "operator" } = options;
   if (!issuer || !audience) throw new UsageError("JWT auth needs both an issuer and an audience.");
   const url = URL.parse(options.jwksUrl);
-  if (!url || !(url.protocol === "https:" || (url.protocol === "http:" && isLoopback(url.hostname)))) {
+  if (!url || !(url.protocol === "https:" || (url.protocol === "http:" && isLoopback(url)))) {
     throw new UsageError("The JWKS must be at an https URL, or an http one on loopback.");
   }
   const remote = createRemoteJWKSet(url, { [customFetch]: fetchKeys });

@@ -1,6 +1,6 @@
 import { ModelError } from "../../core/index.ts";
 import { classify, windowNamedIn } from "../../models/http/classify.ts";
-import { readComplaint, retryVerdict } from "../../models/http/refusal.ts";
+import { readProviderError, retryVerdict } from "../../models/http/refusal.ts";
 import type { Provider } from "../../models/providers.ts";
 import { KEY_VARIABLES } from "../../models/resolve.ts";
 
@@ -22,15 +22,15 @@ export function modelErrorOf(thrown: unknown, id: string, provider: Provider): M
   const { name = "", statusCode = 0, responseHeaders = {}, responseBody } = failure;
   // Inside a stream the error is the provider's own JSON, or just its message.
   const body = responseBody || JSON.stringify({ error: thrown instanceof Error ? thrown.message : thrown });
-  const complaint = readComplaint(statusCode, responseHeaders, withoutKeys(body));
+  const providerError = readProviderError(statusCode, responseHeaders, withoutKeys(body));
   const named = NO_KEY.test(name) ? "auth" : CANNOT_BE_SENT.test(name) ? "bad_request" : undefined;
-  const code = named ?? classify(complaint, provider);
+  const code = named ?? classify(providerError, provider);
   const what = statusCode >= 300 ? `answered ${statusCode}` : "failed";
-  return new ModelError(code, `${id} ${what}: ${complaint.message || "no reason given"}`, {
-    status: complaint.status || undefined,
-    retryAfterMs: complaint.retryAfterMs,
+  return new ModelError(code, `${id} ${what}: ${providerError.message || "no reason given"}`, {
+    status: providerError.status || undefined,
+    retryAfterMs: providerError.retryAfterMs,
     retryable: code === "billing" || code === "auth" ? false : retryVerdict(responseHeaders),
-    contextWindow: code === "context_overflow" ? windowNamedIn(complaint.text) : undefined,
+    contextWindow: code === "context_overflow" ? windowNamedIn(providerError.text) : undefined,
   });
 }
 

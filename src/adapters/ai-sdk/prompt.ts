@@ -1,15 +1,15 @@
 import { type AssistantMessage, type Json, type ModelRequest, type Part, textOf } from "../../core/index.ts";
 import { inlineImage } from "../../models/wire/images.ts";
-import { listIn, objectIn } from "../../models/wire/loose.ts";
+import { listIn, objectIn } from "../../models/wire/json-fields.ts";
 import { wireCallId, wireName } from "../../models/wire/names.ts";
 
-export interface Addressee {
+export interface TargetModel {
   readonly id: string;
   readonly specificationVersion: string;
 }
 
 /** A request as the SDK's providers take it. What a provider attached to a reply goes back only to the same model. */
-export function promptOf({ instructions, messages }: ModelRequest, model: Addressee): object[] {
+export function promptOf({ instructions, messages }: ModelRequest, model: TargetModel): object[] {
   const prompt: { role: string; content: unknown }[] = instructions ? [{ role: "system", content: instructions }] : [];
   const taken = new Set<string>();
   let ids = new Map<string, string>();
@@ -39,7 +39,7 @@ export function promptOf({ instructions, messages }: ModelRequest, model: Addres
   return prompt;
 }
 
-function userPart(part: Part, { specificationVersion }: Addressee): object[] {
+function userPart(part: Part, { specificationVersion }: TargetModel): object[] {
   if (part.type === "text") return part.text ? [{ type: "text", text: part.text }] : [];
   const image = inlineImage(part.url);
   const { mediaType, data } = image ?? { mediaType: "image/*", data: new URL(part.url) };

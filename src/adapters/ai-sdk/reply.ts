@@ -1,7 +1,7 @@
 import { type JsonObject, ModelError, type ModelReply, type RawCall, type Usage } from "../../core/index.ts";
 import type { Draft } from "../../models/wire/draft.ts";
 import { concludeReply } from "../../models/wire/finish.ts";
-import { countIn, listIn, objectIn, textIn } from "../../models/wire/loose.ts";
+import { countIn, listIn, objectIn, textIn } from "../../models/wire/json-fields.ts";
 import { realName } from "../../models/wire/tools.ts";
 
 interface Block {
@@ -9,7 +9,7 @@ interface Block {
   metadata?: JsonObject;
 }
 
-/** The SDK's words for an ending, in the providers' own. Any other word means that the stream broke off. */
+/** Maps the SDK's finish reasons to the providers'. Any other reason means that the stream broke off. */
 const FINISH_REASONS: Readonly<Record<string, string>> = {
   stop: "stop",
   length: "length",

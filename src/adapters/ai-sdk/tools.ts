@@ -42,7 +42,7 @@ async function toolOf(name: string, foreign: AiSdkTool, overrides: ToolOverrides
   const toModelOutput = foreign.toModelOutput && (await modelOutputOf(foreign));
   return tool({
     ...{ name, effect: "write" },
-    // Its function would judge by messages that we do not have in that form, so it is taken for a yes.
+    // A function here needs the SDK's messages, which we do not have, so the tool always asks for approval.
     approval: foreign.needsApproval ? "always" : undefined,
     ...overrides,
     description,
@@ -70,7 +70,7 @@ async function standardFrom(schema: SdkSchema): Promise<Schema> {
   const validate: StandardSchema["~standard"]["validate"] = async (value) => {
     const own = await schema.validate?.(value);
     if (own?.success) return { value: own.value };
-    // Where both object, ours is the shorter complaint.
+    // When both checks fail, our message is reported, because it is shorter than the SDK's.
     const checked = await check(value);
     if (!checked.ok) return { issues: [{ message: checked.problem }] };
     return own ? { issues: [{ message: messageOf(own.error) }] } : { value };

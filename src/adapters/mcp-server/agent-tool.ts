@@ -3,9 +3,13 @@ import type * as Sdk from "@modelcontextprotocol/server";
 import { type Decision, type Pending, type RunEvent, type RunResult, UsageError } from "../../core/index.ts";
 import type { Agent } from "../../runtime/agent.ts";
 import type { DriveOptions } from "../../runtime/options.ts";
-import { reportOf, startOptionsOf } from "../offer.ts";
+import { type AgentToolOptions, resultText, startOptionsOf } from "../agent-as-tool.ts";
 import { decisionFrom, formFor } from "./forms.ts";
-import type { ServeMcpOptions } from "./index.ts";
+
+export interface McpToolOptions<Context = unknown> extends AgentToolOptions<Context> {
+  /** Tells the user how to carry on a run that waits or stopped. It is added to the tool's result. */
+  readonly howToResume?: (result: RunResult<unknown>) => string;
+}
 
 export interface TaskArguments {
   readonly task: string;
@@ -16,17 +20,17 @@ type Reply = Sdk.CallToolResult | Sdk.InputRequiredResult;
 
 const MOST_OPEN_FORMS = 1_000;
 
-/** Answers the calls of one MCP tool by running an agent. No argument of the tool can decide anything. */
+/** Answers the calls of one MCP tool by running an agent. The calling model cannot approve anything through it. */
 export class AgentTool {
   readonly #sdk: typeof Sdk;
   readonly #agent: Agent<unknown>;
-  readonly #options: ServeMcpOptions;
+  readonly #options: McpToolOptions;
   /** The store may hold other people's threads, so a caller may go on only with those that it started. */
   readonly #threads = new Set<string>();
   /** Waiting runs, by the random token that went out with their forms. A token is good once. */
   readonly #asked = new Map<string, Pick<RunResult, "runId" | "pending">>();
 
-  constructor(sdk: typeof Sdk, agent: Agent<unknown>, options: ServeMcpOptions) {
+  constructor(sdk: typeof Sdk, agent: Agent<unknown>, options: McpToolOptions) {
     this.#sdk = sdk;
     this.#agent = agent;
     this.#options = options;
@@ -82,7 +86,7 @@ export class AgentTool {
       return this.#sdk.inputRequired({ inputRequests: Object.fromEntries(forms), requestState });
     }
     const advice = status === "completed" ? undefined : this.#options.howToResume?.(result);
-    const texts = [reportOf(result), advice, `thread_id: ${threadId}`];
+    const texts = [resultText(result), advice, `thread_id: ${threadId}`];
     return {
       content: texts.flatMap((text) => (text ? [{ type: "text" as const, text }] : [])),
       isError: status !== "completed" && status !== "waiting",

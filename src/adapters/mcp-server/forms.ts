@@ -1,6 +1,6 @@
 import type { ElicitRequestFormParams, InputResponseView } from "@modelcontextprotocol/server";
 import type { Decision, Pending } from "../../core/index.ts";
-import { needOf, withMasks } from "../offer.ts";
+import { describePending, withMasks } from "../agent-as-tool.ts";
 
 type Form = Pick<ElicitRequestFormParams, "message" | "requestedSchema">;
 
@@ -23,7 +23,7 @@ const INVISIBLE = /[^\P{Cc}\n\t]|[\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
 
 /** The form that the client shows to its user, never to its model. */
 export function formFor(pending: Pending, runId: string): Form {
-  const lines = [`The agent ${needOf(pending)}`, `Run ${runId}, call ${pending.id}.`];
+  const lines = [`The agent ${describePending(pending)}`, `Run ${runId}, call ${pending.id}.`];
   if (pending.type !== "question") lines.push(pending.why);
   if (pending.type === "approval") {
     const { validated, address, taintedValues = [], preview } = pending;
@@ -42,7 +42,7 @@ export function formFor(pending: Pending, runId: string): Form {
 /** Nothing when the form was dismissed or its answer is not clear, which leaves the run waiting. */
 export function decisionFrom({ type }: Pending, response: InputResponseView): Decision | undefined {
   if (response.kind !== "elicit" || response.action === "cancel") return undefined;
-  // To deny an unknown outcome is to say that it did not happen, which declining to answer does not say.
+  // Denying an unknown outcome means "it did not happen", so a declined form must not count as a denial.
   if (response.action === "decline") return type === "unknown_outcome" ? undefined : { type: "deny" };
   const given = response.content?.decision;
   if (type === "approval") return typeof given === "boolean" ? { type: given ? "approve" : "deny" } : undefined;

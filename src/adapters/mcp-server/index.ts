@@ -1,16 +1,14 @@
 import type { Readable, Writable } from "node:stream";
 import type * as Sdk from "@modelcontextprotocol/server";
-import { DEFAULT_USER, type RunResult } from "../../core/index.ts";
+import { DEFAULT_USER } from "../../core/index.ts";
 import type { Agent } from "../../runtime/agent.ts";
 import { usesMemory } from "../../runtime/agent-tree.ts";
 import { ownVersion } from "../../tools/own-version.ts";
 import { loadPeer } from "../../tools/peer.ts";
-import { describeOffer, type OfferOptions, TASK_PROPERTY } from "../offer.ts";
-import { AgentTool, type TaskArguments } from "./agent-tool.ts";
+import { describeAgentTool, TASK_PROPERTY } from "../agent-as-tool.ts";
+import { AgentTool, type McpToolOptions, type TaskArguments } from "./agent-tool.ts";
 
-export interface ServeMcpOptions<Context = unknown> extends OfferOptions<Context> {
-  /** Tells the user how to carry on a run that waits or stopped. It is added to the tool's result. */
-  readonly howToResume?: (result: RunResult<unknown>) => string;
+export interface ServeMcpOptions<Context = unknown> extends McpToolOptions<Context> {
   /** The defaults are standard input and output. */
   readonly input?: Readable;
   readonly output?: Writable;
@@ -32,7 +30,7 @@ export async function serveMcp<Output, Context>(
 ): Promise<void> {
   const loading = Promise.all([import("@modelcontextprotocol/server"), import("@modelcontextprotocol/server/stdio")]);
   const [sdk, stdio] = await loadPeer(loading, "Serving MCP", "@modelcontextprotocol/server");
-  const { name, description } = describeOffer(agent, options);
+  const { name, description } = describeAgentTool(agent, options);
   // A client on standard input is one person's, as the command line is.
   const { userId = usesMemory(agent.options) ? DEFAULT_USER : undefined } = options;
   const agentTool = new AgentTool(sdk, agent as Agent<unknown>, { ...options, userId });

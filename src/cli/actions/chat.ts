@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline";
 import { newId } from "../../runtime/input.ts";
-import { EXIT } from "../action.ts";
 import { driveRun } from "../drive.ts";
+import { EXIT } from "../exit.ts";
 import { loadAgent } from "../load-agent.ts";
 import { reportError } from "../process.ts";
 import { chatCommand } from "../resume-command.ts";

@@ -6,12 +6,12 @@ import { localStatus } from "../../models/local/setup.ts";
 import { KEY_VARIABLES } from "../../models/resolve.ts";
 import { Agent } from "../../runtime/agent.ts";
 import { databasePlace, isPostgres } from "../../server/database.ts";
-import { EXIT } from "../action.ts";
 import { importAgent } from "../agent-file.ts";
 import { configuredModel } from "../choose-model.ts";
 import { withStore } from "../database.ts";
+import { EXIT } from "../exit.ts";
 import type { AgentFlags } from "../flags.ts";
-import { openMcp } from "../outside.ts";
+import { openMcp } from "../mcp-tools.ts";
 import { withoutPassword } from "../resume-command.ts";
 import { print, printJson } from "../terminal/output.ts";
 import { dotted, duration, safeLine } from "../terminal/text.ts";
@@ -25,7 +25,7 @@ interface Finding {
 }
 
 const ENDPOINT_VARIABLE = /_BASE_URL$|^HF_ENDPOINT$|^OTEL_.*ENDPOINT$|^GLASSLOOP_EMBEDDER_URL$/;
-const PATIENCE_MS = 60_000;
+const TIMEOUT_MS = 60_000;
 const DAMAGE_SHOWN = 3;
 
 export async function doctor(flags: AgentFlags & { readonly json?: boolean }): Promise<number> {
@@ -40,7 +40,7 @@ export async function doctor(flags: AgentFlags & { readonly json?: boolean }): P
 }
 
 async function* examine(flags: AgentFlags): AsyncGenerator<Finding> {
-  yield* surroundings();
+  yield* environmentFindings();
   let agent = new Agent<unknown>();
   if (flags.agent !== undefined) {
     const file = flags.agent;
@@ -57,14 +57,14 @@ async function* examine(flags: AgentFlags): AsyncGenerator<Finding> {
     if (!healthCheck) continue;
     yield await check(
       "tool",
-      () => healthCheck(AbortSignal.timeout(PATIENCE_MS)).then(() => `${spec.name} is up`),
+      () => healthCheck(AbortSignal.timeout(TIMEOUT_MS)).then(() => `${spec.name} is up`),
       spec.name,
     );
   }
   yield* examineModels(flags, agent);
 }
 
-function surroundings(): Finding[] {
+function environmentFindings(): Finding[] {
   const { version } = createRequire(import.meta.url)("glassloop/package.json");
   const { engine, gpu, models, cacheFolder } = localStatus();
   const fetched = models.flatMap(({ name, file }) => (file ? [name] : [])).join(", ");
@@ -130,19 +130,19 @@ async function* examineModels(flags: AgentFlags, agent: Agent<unknown>): AsyncGe
       };
       return;
     }
-    for (const model of agent.with(choice).models) yield await check("model", () => greet(model), model.id);
+    for (const model of agent.with(choice).models) yield await check("model", () => probeModel(model), model.id);
   } catch (error) {
     yield { subject: "model", ok: false, detail: messageOf(error) };
   }
 }
 
 /** A real request of a few tokens, because a list of models is served with a wrong key or no credit too. */
-async function greet(model: Model): Promise<string> {
+async function probeModel(model: Model): Promise<string> {
   const startedAt = Date.now();
   const messages = [{ role: "user", parts: [{ type: "text", text: "Say OK." }], seq: 0 }] as const;
   const request = { instructions: "Answer in one word.", messages, tools: [], maxOutputTokens: 16 };
   try {
-    await model.stream(request, { signal: AbortSignal.timeout(PATIENCE_MS), onDelta: () => {} });
+    await model.stream(request, { signal: AbortSignal.timeout(TIMEOUT_MS), onDelta: () => {} });
   } catch (cause) {
     const secrets = model.secrets?.() ?? [];
     throw new Error(secrets.reduce((text, secret) => text.replaceAll(secret, "***"), messageOf(cause)));

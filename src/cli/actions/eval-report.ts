@@ -109,7 +109,7 @@ function oneLine(text: string): string {
   return clip(safeLine(text), LINE_COLUMNS);
 }
 
-/** Only all is 100%, and only none is 0%. */
+/** Never rounds up to 100% or down to 0%. */
 function percent(share: number): string {
   return `${share === 0 || share === 1 ? share * 100 : Math.min(99, Math.max(1, Math.round(share * 100)))}%`;
 }

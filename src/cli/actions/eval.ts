@@ -10,7 +10,7 @@ import { compare, summarise } from "../../evals/summary.ts";
 import { digestOf, isOutage, stillGood } from "../../evals/trials.ts";
 import { verdictOn } from "../../evals/verdict.ts";
 import type { Agent } from "../../runtime/agent.ts";
-import { EXIT } from "../action.ts";
+import { EXIT } from "../exit.ts";
 import type { AgentFlags } from "../flags.ts";
 import { readText } from "../read-input.ts";
 import { untilInterrupted } from "../signals.ts";

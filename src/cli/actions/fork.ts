@@ -21,7 +21,7 @@ export async function forkRun(idOrPrefix: string, flags: ForkFlags): Promise<num
   const { agent, run, close } = await loadAgent(flags, { allowFallback: false, carryOn: idOrPrefix });
   try {
     const from = run?.runId ?? idOrPrefix;
-    // As made already, so that a name cannot be looked up again at another address.
+    // Passes the resolved model, since its name could resolve to another address.
     const forking = agent.with({ model: agent.models });
     const model = (flags.model ?? run?.forkedFrom) ? agent.models[0]?.id : undefined;
     const { runId } = await fork(forking, from, { step: flags.at, model, instructions, observation });

@@ -6,8 +6,8 @@ import { finished } from "node:stream/promises";
 import { stripVTControlCharacters } from "node:util";
 import type { ServeMcpOptions } from "../../adapters/mcp-server/index.ts";
 import type { RunResult } from "../../core/index.ts";
-import { EXIT } from "../action.ts";
 import { envFile } from "../env-file.ts";
+import { EXIT } from "../exit.ts";
 import type { RunFlags } from "./run.ts";
 
 type McpFlags = RunFlags & Pick<ServeMcpOptions, "name" | "description" | "trustCaller">;

@@ -105,7 +105,7 @@ async function withMemory<Result>(
   return memory && work(memory, flags.user ?? DEFAULT_USER).finally(() => memory.close());
 }
 
-/** One id that is wrong changes nothing. */
+/** Checks every id first, so that nothing changes if one is wrong. */
 async function changeEach(
   ids: readonly string[],
   flags: MemoryFlags,
@@ -128,7 +128,7 @@ async function changeEach(
 function printMemories(memories: readonly StoredMemory[], { json, tainted, user = DEFAULT_USER }: MemoryFlags): void {
   if (json) printJson(memories);
   else if (memories.length === 0) notice(`Found no memories of the user ${user}.`);
-  // Whoever is about to vouch for a memory must see all of it.
+  // Shown in full, because a person decides from this whether to trust the memory.
   else print(tableOf(memories, tainted ? undefined : columnsOf(process.stdout)));
 }
 

@@ -1,6 +1,6 @@
 import { localStatus } from "../../models/local/setup.ts";
 import { listModels, providerKeysFound } from "../../models/resolve.ts";
-import { EXIT } from "../action.ts";
+import { EXIT } from "../exit.ts";
 import { reportError } from "../process.ts";
 import { notice, print, printJson } from "../terminal/output.ts";
 import { safeLine } from "../terminal/text.ts";

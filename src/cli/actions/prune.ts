@@ -25,7 +25,7 @@ export async function pruneThreads(flags: PruneFlags): Promise<void> {
   print(`${dryRun ? "Would delete" : "Deleted"} ${amount} that ended before ${localTime(before.getTime())}.`);
 }
 
-/** Strict, because what `Date` would guess decides what is deleted. A date alone is its local midnight. */
+/** Strict, because a date that `Date` misread would delete the wrong runs. A date alone is its local midnight. */
 function momentOf(text: string): Date {
   const [, count, unit = ""] = /^(\d{1,5})([hdw])$/.exec(text) ?? [];
   if (count) return new Date(Date.now() - Number(count) * (UNIT_MS[unit] ?? Number.NaN));

@@ -1,8 +1,8 @@
 import { foldAll, isOver, pendingOf, resultOf, UsageError } from "../../core/index.ts";
-import { EXIT } from "../action.ts";
 import { findRun, openStore } from "../database.ts";
 import { type DecisionFlags, decisionsOf } from "../decision-flags.ts";
 import { driveRun, requestsOf } from "../drive.ts";
+import { EXIT } from "../exit.ts";
 import { type AgentFlags, limitsOf, type OutputFlags, type StartFlags } from "../flags.ts";
 import { agentToDrive } from "../forked-agent.ts";
 import { loadAgent } from "../load-agent.ts";

@@ -97,7 +97,7 @@ function configuredAuth(flags: ServeFlags): AuthOptions | undefined {
   throw new UsageError("JWT auth needs all of --jwks-url, --jwt-issuer and --jwt-audience.");
 }
 
-/** A wrong entry is named by its place, since it may be a bare key. */
+/** An error gives an entry's position and not its text, which may be a key. */
 function keyOf(entry: string, index: number): ApiKey {
   const [, userId, role, key] = /^(.+):(user|operator):([^:]+)$/.exec(entry) ?? [];
   if (userId && key) return { userId, role: role as ApiKey["role"], key };

@@ -6,9 +6,9 @@ import { exampleOf } from "../../inspect/transfer/example.ts";
 import { type ExportOptions, exportAll, exportRun } from "../../inspect/transfer/export.ts";
 import { importJournal } from "../../inspect/transfer/import.ts";
 import { createRedactor } from "../../safety/index.ts";
-import { EXIT } from "../action.ts";
 import { importAgent } from "../agent-file.ts";
 import { findRun, type OpenOptions, openMemory, openStore, withStore } from "../database.ts";
+import { EXIT } from "../exit.ts";
 import type { StoreFlags } from "../flags.ts";
 import { keysInEnvironment } from "../process.ts";
 import { STANDARD_INPUT } from "../read-input.ts";
@@ -50,7 +50,7 @@ async function exportEverything(store: Store, flags: ExportFlags, options: Expor
     return void onUnreadable(`the memories (${messageOf(error)})`);
   });
   try {
-    // A database that cannot even say so is damaged, not empty.
+    // If this query fails, the database is damaged, not empty.
     if (await isEmpty(store, memory).catch(() => false)) {
       throw new UsageError("This database holds nothing to export. Name another with --db.", "not_found");
     }
@@ -90,7 +90,7 @@ async function write(lines: Lines, file: string | undefined): Promise<void> {
   }
 }
 
-/** A slip of the hand must not put the export in the database's place. */
+/** A mistyped path must not overwrite the database with the export. */
 async function checkReplaceable(file: string): Promise<void> {
   const found = await stat(file).catch(() => undefined);
   if (found && !(found.isFile() && (found.size === 0 || /\.jsonl?$/i.test(file)))) {

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { action } from "../action.ts";
 import { collect, wholeNumber, withAgentFlags } from "../flags.ts";
+import { action } from "./action.ts";
 
 const EPILOGUE = `
 A case, in YAML:

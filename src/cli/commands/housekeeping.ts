@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { action } from "../action.ts";
 import { withAgentFlags } from "../flags.ts";
+import { action } from "./action.ts";
 
 export function declare(program: Command): void {
   program

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
-import { action } from "../action.ts";
 import { collectList, wholeNumber, withAgentFlags, withOutputFlags, withStoreFlags } from "../flags.ts";
+import { action } from "./action.ts";
 
 const RUN = "a run's id, or the start of it";
 

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
-import { action } from "../action.ts";
 import { collect, wholeNumber, withStoreFlags } from "../flags.ts";
+import { action } from "./action.ts";
 
 const STATUSES = ["running", "completed", "waiting", "stopped", "cancelled", "failed"];
 

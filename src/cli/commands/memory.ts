@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
-import { action } from "../action.ts";
 import { embedderOption, wholeNumber, withStoreFlags } from "../flags.ts";
+import { action } from "./action.ts";
 
 const work = (): Promise<typeof import("../actions/memory.ts")> => import("../actions/memory.ts");
 

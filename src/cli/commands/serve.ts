@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { action } from "../action.ts";
 import { collectList, wholeNumber, withAgentFlags } from "../flags.ts";
+import { action } from "./action.ts";
 
 const EPILOGUE = `
 Environment:

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { action } from "../action.ts";
 import { wholeNumber, withAgentFlags } from "../flags.ts";
+import { action } from "./action.ts";
 
 const EPILOGUE = `
 Give it the same agent (or --root), model and --db postgres://… as \`glassloop serve\`.

@@ -8,7 +8,7 @@ export type Colour = "bold" | "dim" | "red" | "green" | "yellow" | "blue" | "mag
 let unwritten: Error | undefined;
 let transientLines = 0;
 
-// A reader that has left, as `head` does, is no reason to abandon a run half-way.
+// A closed pipe, as after `head`, must not stop a run half-way.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") unwritten ??= new Error(`Cannot write to standard output: ${error.message}`);
 });
@@ -24,14 +24,14 @@ export function columnsOf(stream: NodeJS.WriteStream): number {
   return stream.isTTY ? stream.columns || 80 : Number.POSITIVE_INFINITY;
 }
 
-/** For standard error. */
+/** Colours text for standard error, unless that is no terminal or NO_COLOR is set. */
 export function paint(colour: Colour | undefined, text: string): string {
   return colour && text && canRedraw() && !process.env.NO_COLOR
     ? styleText(colour, text, { validateStream: false })
     : text;
 }
 
-/** Any text, to standard output. */
+/** Writes to standard output, with control characters escaped. */
 export function print(text: string): void {
   showTransient([]);
   process.stdout.write(`${safeText(text)}\n`);
@@ -41,15 +41,19 @@ export function printJson(value: unknown): void {
   print(safeJson(value, process.stdout.isTTY ? 2 : undefined));
 }
 
-/** Lines that are safe already, and perhaps painted, to standard error. */
+/** Writes to standard error without escaping, so the lines must have been through `safeText`. */
 export function note(lines: string | readonly string[]): void {
   const all = [lines].flat();
   if (all.length > 0) process.stderr.write(`${eraseTransient()}${all.join("\n")}\n`);
 }
 
-/** Any text, to standard error. */
+/** Writes to standard error, with control characters escaped. */
 export function notice(text: string): void {
   note(safeText(text));
+}
+
+export function warn(message: string): void {
+  notice(`warning: ${message}`);
 }
 
 /** What an agent file logs joins the trace: it would corrupt `--json`, and be erased with the transient lines. */

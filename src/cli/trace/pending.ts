@@ -1,4 +1,4 @@
-import { withMasks } from "../../adapters/offer.ts";
+import { withMasks } from "../../adapters/agent-as-tool.ts";
 import type { Pending } from "../../core/index.ts";
 import { sourceText } from "./describe.ts";
 import { heading, type Layout, layOut, type Row } from "./rows.ts";

@@ -1,7 +1,7 @@
 import { type AssistantMessage, type Json, type Part, textOf } from "../../core/index.ts";
 import type { HistoryFormat } from "../wire/history.ts";
 import { inlineImage } from "../wire/images.ts";
-import { listIn, objectIn } from "../wire/loose.ts";
+import { listIn, objectIn } from "../wire/json-fields.ts";
 import { wireName } from "../wire/names.ts";
 import { inOriginalOrder } from "../wire/signed.ts";
 

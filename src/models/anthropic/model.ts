@@ -34,11 +34,11 @@ export function messagesModel(provider: Provider, target: Target): Model {
         // Counting is free, and proves the address, the key and the model's name at once.
         const body = JSON.stringify({ model: target.model, messages: [{ role: "user", content: "Hello" }] });
         const url = urlUnder(endpoint.url, "/v1/messages/count_tokens", VERSIONED_PATH);
-        await endpoint.look(url, signal, Buffer.from(body)).catch((error: unknown) => {
+        await endpoint.quickRequest(url, signal, Buffer.from(body)).catch((error: unknown) => {
           // Others who serve this API seldom count.
           const lacksRoute =
-            error instanceof Refusal && error.code === "not_found" && !/model/i.test(error.complaint.text);
-          if (lacksRoute) return endpoint.knock(signal);
+            error instanceof Refusal && error.code === "not_found" && !/model/i.test(error.providerError.text);
+          if (lacksRoute) return endpoint.probe(signal);
           throw error;
         });
       },

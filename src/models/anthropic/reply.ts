@@ -4,7 +4,7 @@ import type { Outgoing, ReplyReader } from "../http-model.ts";
 import { ArgumentText, objectsAsText } from "../wire/arguments.ts";
 import type { Draft } from "../wire/draft.ts";
 import { concludeReply } from "../wire/finish.ts";
-import { countIn, listIn, objectIn, parseJson, textIn } from "../wire/loose.ts";
+import { countIn, listIn, objectIn, parseJson, textIn } from "../wire/json-fields.ts";
 import { realName } from "../wire/tools.ts";
 
 interface Block {

@@ -3,7 +3,7 @@ import type { Refusal } from "../http/refusal.ts";
 import type { Outgoing, Target } from "../http-model.ts";
 import { outputLimit } from "../settings.ts";
 import { HistoryWriter, type Piece } from "../wire/history.ts";
-import { countIn, objectIn } from "../wire/loose.ts";
+import { countIn, objectIn } from "../wire/json-fields.ts";
 import { answerSchema, isClosed } from "../wire/schema.ts";
 import { serialise } from "../wire/serialise.ts";
 import { Signatures } from "../wire/signed.ts";
@@ -70,7 +70,7 @@ export class MessagesWriter {
     };
   }
 
-  amend({ code, complaint: { text } }: Refusal, sent: MessagesRequest): string | undefined {
+  amend({ code, providerError: { text } }: Refusal, sent: MessagesRequest): string | undefined {
     if (code !== "bad_request") return undefined;
     if (BAD_SIGNATURE.test(text) && this.#signatures.giveUp(sent.messages)) {
       this.#history = new HistoryWriter(blockFormat(this.#signatures.areValid));

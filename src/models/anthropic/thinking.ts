@@ -42,18 +42,18 @@ export class Thinking {
   }
 
   /** Meets a refusal of the `thinking` field that was sent, if it can, and says how. */
-  amend(complaint: string, { type, display }: JsonObject): string | undefined {
-    if (!/thinking/i.test(complaint)) return undefined;
-    if (display && /\bdisplay\b/.test(complaint)) {
+  amend(providerError: string, { type, display }: JsonObject): string | undefined {
+    if (!/thinking/i.test(providerError)) return undefined;
+    if (display && /\bdisplay\b/.test(providerError)) {
       this.#display = undefined;
       return "refuses thinking.display, so it is now left out";
     }
     if (type === "disabled" || type === "between_tools") {
-      if (!/disabl|between_tools|always|\boff\b|enabled/i.test(complaint)) return undefined;
-      this.#off = type === "disabled" && /between_tools/.test(complaint) ? "between_tools" : "adaptive";
+      if (!/disabl|between_tools|always|\boff\b|enabled/i.test(providerError)) return undefined;
+      this.#off = type === "disabled" && /between_tools/.test(providerError) ? "between_tools" : "adaptive";
       return ALWAYS_THINKS;
     }
-    if (!/adaptive/.test(complaint)) return undefined;
+    if (!/adaptive/.test(providerError)) return undefined;
     if (type === "enabled") {
       this.#isAdaptive = true;
       return "takes no thinking budget, so it now decides for itself how long to think";

@@ -42,7 +42,7 @@ export class CutPromptCheck {
   #largestWhole = 0;
   /** The last count that was not the size of a window. If it comes again, the server is not counting. */
   #fixedCount?: number;
-  /** Lowered by each false alarm, so that a thrifty server is not asked twice. */
+  /** Lowered by each false alarm, so that a server with an efficient tokenizer is not recounted twice. */
   #margin = MARGIN;
 
   constructor(server: Server) {

@@ -36,7 +36,7 @@ function recounter(send: Send, modelId: string, { signal, onDelta }: StreamOptio
       ({ usage } = await send(request, { signal, onDelta: (delta) => delta.type === "request" && onDelta(delta) }));
     } catch (error) {
       if (error instanceof ModelError) usage = error.usage;
-      // While the doubt may still be settled, the reply must not stand.
+      // If the recount could succeed on a retry, fail now, so that an unchecked reply is not used.
       if (!(error instanceof ModelError) || error.retryable) throw error;
     } finally {
       const message = `${modelId} ${why}, so it was asked to count again.`;

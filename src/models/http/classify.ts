@@ -1,6 +1,6 @@
 import type { ModelErrorCode } from "../../core/index.ts";
 import type { Provider } from "../providers.ts";
-import type { Complaint } from "./refusal.ts";
+import type { ProviderError } from "./refusal.ts";
 
 function anyOf(...patterns: RegExp[]): RegExp {
   return new RegExp(patterns.map((pattern) => pattern.source).join("|"), "i");
@@ -61,7 +61,7 @@ const NO_MODEL = anyOf(
 const INVALID = /\[(invalid_\w+|tool_use_failed|BadRequestError)\]/i;
 
 /** Codes and phrases come before the status, which means different things at different providers. */
-export function classify({ status, text }: Complaint, provider: Provider): ModelErrorCode {
+export function classify({ status, text }: ProviderError, provider: Provider): ModelErrorCode {
   if (status === 402 || NO_MONEY.test(text) || DAILY_LIMIT.test(text)) return "billing";
   if (QUOTA.test(text)) return provider.quotaIsRate || QUOTA_BY_THE_MINUTE.test(text) ? "rate_limit" : "billing";
   if (OVER_ALLOWANCE.test(text)) return "context_overflow";
@@ -96,19 +96,19 @@ const OUTPUT_CEILING = [
 ];
 
 /** The most that the model can write, whatever the input. */
-export function outputCeilingIn({ text }: Complaint): number | undefined {
+export function outputCeilingIn({ text }: ProviderError): number | undefined {
   const isTooHigh = LIMIT_TOO_HIGH.test(text) && !OVERFLOW.test(text);
   return firstNumber(text, OUTPUT_CEILING) ?? (isTooHigh ? SAFE_OUTPUT : undefined);
 }
 
 /** A lower output limit that would let the same input through, when the output asked for was what did not fit. */
-export function outputThatFits(complaint: Complaint, asked: number | undefined): number | undefined {
-  const { text } = complaint;
+export function outputThatFits(providerError: ProviderError, asked: number | undefined): number | undefined {
+  const { text } = providerError;
   const window = windowNamedIn(text);
   const input = firstNumber(text, EXACT_INPUT) ?? routedInput(text);
   // "At least" is only the window less the output asked for, so the real room has to be found by halving.
   const unknownRoom = /prompt contains at least/.test(text) && asked ? Math.floor(asked / 2) : undefined;
-  const room = (window && input ? window - input : unknownRoom) ?? (asked && outputCeilingIn(complaint));
+  const room = (window && input ? window - input : unknownRoom) ?? (asked && outputCeilingIn(providerError));
   return room !== undefined && room >= SMALLEST_USEFUL_OUTPUT && room < (asked ?? Infinity) ? room : undefined;
 }
 

@@ -9,20 +9,20 @@ import {
 import type { ResponseHeaders } from "../../http/index.ts";
 import type { Provider } from "../providers.ts";
 import { type ConnectionSettings, requireAtLeast, type Timeouts } from "../settings.ts";
-import { parseJson } from "../wire/loose.ts";
+import { parseJson } from "../wire/json-fields.ts";
 import { isSecretName } from "./address.ts";
 import { classify, windowNamedIn } from "./classify.ts";
 import { type EventReader, exchange, type HttpResponse } from "./exchange.ts";
 import { Pacer } from "./pacer.ts";
 import { headerIn } from "./rate-limits.ts";
-import { Refusal, readComplaint, retryVerdict } from "./refusal.ts";
+import { Refusal, readProviderError, retryVerdict } from "./refusal.ts";
 import { sleep } from "./sleep.ts";
 import { type HttpRequest, type Transport, transportFor } from "./transport.ts";
 
-/** Placeholders such as "none" or "ollama" would be struck out of ordinary text. */
+/** Placeholders such as "none" or "ollama" are not treated as secrets, or they would be redacted from ordinary text. */
 const SHORTEST_SECRET = 8;
 const NOTICEABLE_WAIT_MS = 1_000;
-const QUICK_LOOK: Required<Timeouts> = { firstByteMs: 10_000, stallMs: 10_000, progressMs: 10_000 };
+const QUICK_TIMEOUTS: Required<Timeouts> = { firstByteMs: 10_000, stallMs: 10_000, progressMs: 10_000 };
 /** Failures that a wrong address causes. They are worth a retry only where the address has worked. */
 const NO_SUCH_SERVER = /REFUSED|NOTFOUND|EAI_AGAIN|UNREACH|CONNECT_TIMEOUT|CERT|SSL|TLS|EPROTO|SIGNATURE|HPE_|INVALID/;
 const PROXY_REFUSED = /^Proxy .*\(4\d\d\)/;
@@ -33,11 +33,11 @@ export interface Access extends ConnectionSettings {
   readonly model: string;
 }
 
-/** One provider's address and credentials: sends requests there, and words what goes wrong without the key. */
+/** One provider's address and credentials: sends requests there, and reports failures with the key removed. */
 export class Endpoint {
   readonly url: URL;
   readonly secrets: readonly string[];
-  /** Those of the latest response. */
+  /** The headers of the latest response. */
   headers: ResponseHeaders = {};
   readonly #provider: Provider;
   readonly #access: Access;
@@ -81,31 +81,34 @@ export class Endpoint {
   }
 
   /** A quick request beside the main one, such as for the list of models. */
-  async look(url: URL, signal: AbortSignal, body?: Buffer): Promise<Json | undefined> {
-    return this.#documentOf(await this.#send({ url, headers: this.#requestHeaders, body }, signal, QUICK_LOOK), url);
+  async quickRequest(url: URL, signal: AbortSignal, body?: Buffer): Promise<Json | undefined> {
+    return this.#documentOf(
+      await this.#send({ url, headers: this.#requestHeaders, body }, signal, QUICK_TIMEOUTS),
+      url,
+    );
   }
 
   /** Proves the address and the key at no cost: a model's API refuses a request without messages as invalid. */
-  async knock(signal: AbortSignal): Promise<void> {
+  async probe(signal: AbortSignal): Promise<void> {
     const body = Buffer.from(JSON.stringify({ model: this.#access.model, messages: [] }));
-    await this.look(this.url, signal, body).catch((refusal: unknown) => {
+    await this.quickRequest(this.url, signal, body).catch((refusal: unknown) => {
       if (!(refusal instanceof ModelError) || refusal.code !== "bad_request") throw refusal;
     });
   }
 
   /** Makes an error of a body that holds one, whether it came with a bad status or inside a stream. */
   refusal(body: string, status = 200, headers: ResponseHeaders = {}, url = this.url): Refusal {
-    const complaint = readComplaint(status, headers, this.redact(body));
-    const code = classify(complaint, this.#provider);
-    const { retryAfterMs, text } = complaint;
+    const providerError = readProviderError(status, headers, this.redact(body));
+    const code = classify(providerError, this.#provider);
+    const { retryAfterMs, text } = providerError;
     if (code === "rate_limit" && retryAfterMs) this.#pacer.hold(retryAfterMs, Date.now());
     const location = headerIn(headers, "location").split("?")[0];
-    const said = (location ? `moved to ${this.redact(location)}` : complaint.message) || "no reason given";
+    const said = (location ? `moved to ${this.redact(location)}` : providerError.message) || "no reason given";
     const what = status >= 300 ? `answered ${status}` : "reported an error";
     const where = code === "not_found" ? url.origin + url.pathname : url.host;
     const advice = this.#advice(code, retryAfterMs);
-    return new Refusal(code, `${where} ${what}: ${said}${advice && ` (${advice})`}`, complaint, {
-      status: complaint.status || undefined,
+    return new Refusal(code, `${where} ${what}: ${said}${advice && ` (${advice})`}`, providerError, {
+      status: providerError.status || undefined,
       retryAfterMs,
       retryable: code === "billing" || code === "auth" ? false : retryVerdict(headers),
       contextWindow: code === "context_overflow" ? windowNamedIn(text) : undefined,

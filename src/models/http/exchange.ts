@@ -29,7 +29,7 @@ export interface ExchangeOptions {
   readonly timeouts: Required<Timeouts>;
   readonly reader?: EventReader;
   readonly onHeaders?: (headers: ResponseHeaders) => void;
-  /** Words a failure of the connection itself. */
+  /** Turns a failure of the connection into the error to throw. */
   readonly explain: (cause: unknown) => Error;
 }
 

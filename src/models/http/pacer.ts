@@ -3,7 +3,7 @@ import { type Allowance, allowancesIn } from "./rate-limits.ts";
 
 /** An allowance that resets later than this is a daily one: waiting would only hide the provider's refusal. */
 const HORIZON_MS = 90_000;
-/** Azure says what remains, but not until when. */
+/** The assumed reset time for Azure, which reports what remains but not when it resets. */
 const UNSTATED_RESET_MS = 10_000;
 const LOW_SHARE = 0.1;
 /** What counts as low when the provider does not say what the limit is. */
@@ -30,7 +30,7 @@ export class Pacer {
       .filter(({ resetAt }) => resetAt - now <= HORIZON_MS);
   }
 
-  /** One run was told to wait, so the others need not find out for themselves. */
+  /** Makes every run on this endpoint wait, after one of them was rate-limited. */
   hold(ms: number, now: number): void {
     if (ms <= HORIZON_MS) this.#heldUntil = Math.max(this.#heldUntil, now + ms);
   }

@@ -1,10 +1,10 @@
 import { type Json, ModelError, type ModelErrorCode, type ModelErrorDetails, sliceText } from "../../core/index.ts";
 import type { ResponseHeaders } from "../../http/index.ts";
-import { countIn, listIn, objectIn, parseJson, textIn } from "../wire/loose.ts";
+import { countIn, listIn, objectIn, parseJson, textIn } from "../wire/json-fields.ts";
 import { headerIn, retryDelay } from "./rate-limits.ts";
 
-/** What a provider said against a request, whichever envelope it came in. */
-export interface Complaint {
+/** A provider's error, normalised from the various shapes of error bodies. */
+export interface ProviderError {
   /** The code inside the body where the HTTP status was a success; 0 when there is neither. */
   readonly status: number;
   readonly message: string;
@@ -17,11 +17,11 @@ export interface Complaint {
 
 /** A `ModelError` that keeps the provider's words, so that the request can be amended to suit them. */
 export class Refusal extends ModelError {
-  readonly complaint: Complaint;
+  readonly providerError: ProviderError;
 
-  constructor(code: ModelErrorCode, message: string, complaint: Complaint, details: ModelErrorDetails) {
+  constructor(code: ModelErrorCode, message: string, providerError: ProviderError, details: ModelErrorDetails) {
     super(code, message, details);
-    this.complaint = complaint;
+    this.providerError = providerError;
   }
 }
 
@@ -29,7 +29,7 @@ const MAX_MESSAGE_CHARS = 600;
 const MAX_TEXT_CHARS = 4_000;
 
 /** `body` must be free of secrets already. */
-export function readComplaint(httpStatus: number, headers: ResponseHeaders, body: string): Complaint {
+export function readProviderError(httpStatus: number, headers: ResponseHeaders, body: string): ProviderError {
   const error = unwrap(parseJson(body) ?? pageText(body));
   const metadata = objectIn(error.metadata);
   const raw = textIn(metadata.raw);
@@ -74,7 +74,7 @@ function messageIn(error: Record<string, Json | undefined>): string {
   return textIn(error.message) || textIn(error.msg) || textIn(error.detail) || invalid.join("; ");
 }
 
-/** A gateway's error page says it all in its title. */
+/** Of a gateway's HTML error page, only the title is kept. */
 function pageText(body: string): string {
   const start = body.slice(0, MAX_TEXT_CHARS);
   return start.startsWith("<") ? (/<title>([^<]*)/i.exec(start)?.[1] ?? "an HTML page") : start;

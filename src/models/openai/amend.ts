@@ -26,7 +26,7 @@ const BAD_SIGNATURE = /Invalid \W?signature|(corrupted|missing a) \W?thought.sig
 const MUST_THINK =
   /(?:think|reasoning|思考).{0,100}(?:\bnone\b|disable|enabled|mandatory|one of|\btrue\b|\boff\b|always|关闭)|(?:\bnone\b|disabl|always|turn off|关闭).{0,160}(?:think|reasoning|思考)|only works in thinking/is;
 
-/** Fields that a request can do without. Anything else of the user's is theirs to correct. */
+/** Fields that a request can do without. Any other refused field is reported to the user. */
 const OPTIONAL_FIELDS = [
   "stream_options",
   "stop",
@@ -40,7 +40,7 @@ const OPTIONAL_FIELDS = [
   "chat_template_kwargs",
 ];
 
-/** What presets know in advance, learnt from the refusal where a gateway hides who is behind it. */
+/** The quirks that presets list, detected from a refusal when a gateway hides the provider. */
 const RULES: readonly Rule[] = [
   {
     when: /reasoning_content\W* is missing/,
@@ -96,10 +96,10 @@ const RULES: readonly Rule[] = [
 ];
 
 /** The change that would meet a refusal, unless the refused request already had it. */
-export function amendmentFor({ code, complaint, status }: Refusal, sent: ChatRequest): Amendment | undefined {
+export function amendmentFor({ code, providerError, status }: Refusal, sent: ChatRequest): Amendment | undefined {
   // Self-hosted servers report some of these as their own failure.
   if (code !== "bad_request" && status !== 500) return undefined;
-  const { text } = complaint;
+  const { text } = providerError;
   const isNew = ({ change }: Rule): boolean =>
     JSON.stringify({ ...sent.dialect, ...change }) !== JSON.stringify(sent.dialect);
   const rule = RULES.find((each) => each.when.test(text) && isNew(each));
@@ -109,8 +109,8 @@ export function amendmentFor({ code, complaint, status }: Refusal, sent: ChatReq
 }
 
 /** Whether the fault lies with the signatures in this one history, and not with how the model is asked. */
-export function refusesSignature({ code, complaint }: Refusal): boolean {
-  return code === "bad_request" && BAD_SIGNATURE.test(complaint.text);
+export function refusesSignature({ code, providerError }: Refusal): boolean {
+  return code === "bad_request" && BAD_SIGNATURE.test(providerError.text);
 }
 
 function fieldAmendment(text: string, { fields, dialect }: ChatRequest): Amendment | undefined {

@@ -1,7 +1,7 @@
 import type { Json, JsonObject, RawCall } from "../../core/index.ts";
 import { ArgumentText } from "../wire/arguments.ts";
 import type { Draft } from "../wire/draft.ts";
-import { countIn, objectIn, textIn } from "../wire/loose.ts";
+import { countIn, objectIn, textIn } from "../wire/json-fields.ts";
 import { realName, type WireTools } from "../wire/tools.ts";
 
 interface OpenCall {

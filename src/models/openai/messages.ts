@@ -2,7 +2,7 @@ import { type AssistantMessage, type Part, type ToolCall, textOf } from "../../c
 import type { Dialect } from "../dialect.ts";
 import type { HistoryFormat } from "../wire/history.ts";
 import { imageUrl } from "../wire/images.ts";
-import { objectIn, textIn } from "../wire/loose.ts";
+import { objectIn, textIn } from "../wire/json-fields.ts";
 import { wireName } from "../wire/names.ts";
 import { serialise } from "../wire/serialise.ts";
 

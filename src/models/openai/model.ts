@@ -10,7 +10,7 @@ import { type Amendment, amendmentFor, IGNORES_TOOL_CHOICE, refusesSignature } f
 import { ChatReader } from "./reply.ts";
 import { type ChatRequest, ChatWriter } from "./request.ts";
 
-/** What refusals have taught, by endpoint and model, so that no run pays for the same lesson again. */
+/** What refusals have taught, by endpoint and model, so that later runs do not repeat the refused request. */
 const learnt = new Map<string, Dialect>();
 
 export function chatModel(provider: Provider, target: Target): Model {

@@ -4,7 +4,7 @@ import type { Outgoing, ReplyReader } from "../http-model.ts";
 import { objectsAsText } from "../wire/arguments.ts";
 import type { Draft } from "../wire/draft.ts";
 import { concludeReply, declined } from "../wire/finish.ts";
-import { listIn, objectIn, parseJson, textIn } from "../wire/loose.ts";
+import { listIn, objectIn, parseJson, textIn } from "../wire/json-fields.ts";
 import { CallAssembler } from "./calls.ts";
 import { readUsage } from "./usage.ts";
 

@@ -9,7 +9,7 @@ import type { Dialect } from "../dialect.ts";
 import type { Outgoing, Target } from "../http-model.ts";
 import { outputLimit } from "../settings.ts";
 import { HistoryWriter } from "../wire/history.ts";
-import { countIn } from "../wire/loose.ts";
+import { countIn } from "../wire/json-fields.ts";
 import { answerSchema, isClosed } from "../wire/schema.ts";
 import { serialise } from "../wire/serialise.ts";
 import { effortFor } from "../wire/thinking.ts";

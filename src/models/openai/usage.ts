@@ -1,5 +1,5 @@
 import type { JsonObject, Usage } from "../../core/index.ts";
-import { countIn, objectIn } from "../wire/loose.ts";
+import { countIn, objectIn } from "../wire/json-fields.ts";
 
 /** Reads usage from wherever a provider keeps each count. Nothing when it reports no prompt at all. */
 export function readUsage(usage: JsonObject): Usage | undefined {

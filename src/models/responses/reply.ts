@@ -5,7 +5,7 @@ import { readUsage } from "../openai/usage.ts";
 import { objectsAsText } from "../wire/arguments.ts";
 import type { Draft } from "../wire/draft.ts";
 import { concludeReply, declined } from "../wire/finish.ts";
-import { listIn, objectIn, parseJson, textIn } from "../wire/loose.ts";
+import { listIn, objectIn, parseJson, textIn } from "../wire/json-fields.ts";
 import { realName } from "../wire/tools.ts";
 
 interface Item {

@@ -3,7 +3,7 @@ import type { Refusal } from "../http/refusal.ts";
 import type { Outgoing, Target } from "../http-model.ts";
 import { outputLimit } from "../settings.ts";
 import { HistoryWriter } from "../wire/history.ts";
-import { countIn, objectIn } from "../wire/loose.ts";
+import { countIn, objectIn } from "../wire/json-fields.ts";
 import { isClosed, wireSchema } from "../wire/schema.ts";
 import { serialise } from "../wire/serialise.ts";
 import { Signatures } from "../wire/signed.ts";
@@ -71,7 +71,7 @@ export class ResponsesWriter {
     };
   }
 
-  amend({ code, complaint: { text } }: Refusal, sent: ResponsesRequest): string | undefined {
+  amend({ code, providerError: { text } }: Refusal, sent: ResponsesRequest): string | undefined {
     if (code !== "bad_request") return undefined;
     if (BAD_REASONING.test(text)) {
       if (!this.#signatures.giveUp(sent.messages)) return undefined;

@@ -1,5 +1,5 @@
 import type { Draft } from "./draft.ts";
-import { parseJson } from "./loose.ts";
+import { parseJson } from "./json-fields.ts";
 
 const AMBIGUOUS =
   "This call arrived with several different sets of arguments, so it did not run. Send it again, once for each set.";

@@ -131,7 +131,7 @@ function pieceOf(
   return { role, bytes, ids, imageBytes };
 }
 
-/** "[a,b]" as ",a,b". Not from Node's pool, where a piece would keep alive the spent request bodies beside it. */
+/** "[a,b]" as ",a,b". Not from Node's Buffer pool, where it would keep old request bodies in the same slab from being freed. */
 function listed(json: string): Buffer {
   const bytes = Buffer.allocUnsafeSlow(Buffer.byteLength(json) - 1);
   bytes.write(json);

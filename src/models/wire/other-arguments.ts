@@ -1,5 +1,5 @@
 import { isJsonObject, type JsonSchema, type RawCall } from "../../core/index.ts";
-import { objectIn, parseJson } from "./loose.ts";
+import { objectIn, parseJson } from "./json-fields.ts";
 
 const OTHERS = "other_arguments";
 const AS_TEXT = new RegExp(String.raw`(?<=[{,]\s{0,40})"${OTHERS}"\s*:\s*("(?:[^"\\]|\\.)*")`);

@@ -1,7 +1,7 @@
 import { isJsonObject, type JsonSchema } from "../../core/index.ts";
 import { mapSchema } from "../../core/json-schema.ts";
 import type { SchemaStyle } from "../dialect.ts";
-import { listIn, objectIn } from "./loose.ts";
+import { listIn, objectIn } from "./json-fields.ts";
 import { wireKey } from "./names.ts";
 
 type Node = Record<string, unknown>;

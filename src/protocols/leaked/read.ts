@@ -76,7 +76,7 @@ function readCalls(cursor: Cursor, first: Format | undefined): RawCall[] {
       throw isStrayCloser ? new Unreadable("malformed", "its opening tag is missing") : cursor.unexpected("a call");
     }
     if (cursor.atEnd()) return calls;
-    // What follows a made-up result rests on it.
+    // Calls after a result that the model made up depend on it, so they are dropped.
     const next = cursor.peek(RESULT_MARKER) ? -1 : nextMarker(cursor.text, cursor.at);
     if (next === cursor.at || ++gaps > MAX_TEXT_CALLS) throw cursor.unexpected("a call");
     if (cursor.repairs.at(-1) !== TEXT_DROPPED) cursor.repairs.push(TEXT_DROPPED);

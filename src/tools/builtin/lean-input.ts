@@ -32,7 +32,7 @@ export function leanInput<Input extends z.ZodObject>(
       validate(value) {
         if (!isJsonObject(value)) return input["~standard"].validate(value);
         const given = Object.entries(value).filter(isGiven);
-        // Dropped in silence, `"append": true` would overwrite a file.
+        // Unknown arguments are refused: ignoring `"append": true` would overwrite a file.
         const [unknown] = given.find(([name]) => !names.includes(name) && !input.def.catchall) ?? [];
         if (unknown === undefined) return input["~standard"].validate(Object.fromEntries(given));
         return { issues: [{ message: `There is no argument "${unknown}". The arguments are: ${names.join(", ")}` }] };

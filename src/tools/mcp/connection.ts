@@ -130,7 +130,7 @@ export class Connection {
     );
   }
 
-  /** Closing at once would leave the link's other calls in doubt. */
+  /** Closes the link once its other calls have ended, since closing now would leave their outcomes unknown. */
   #retire(link: Link): void {
     if (this.#retired.has(link)) return;
     this.#retired.add(link);
@@ -163,7 +163,7 @@ export class Connection {
     if (this.#closing.signal.aborted) return Promise.reject(this.#failure("was closed", { retryable: false }));
     if (this.#link) return this.#link;
     const forget = (): void => this.#forget(opening);
-    // Some older stdio servers hang or exit on the newer revision's first request, so they are greeted the old way.
+    // Some older stdio servers hang or exit on the newer revision's first request, so they get the older handshake.
     const opening = this.#connect(this.config.url && this.config.type !== "sse" ? "auto" : "legacy");
     opening.then(({ client }) => {
       client.onclose = forget;

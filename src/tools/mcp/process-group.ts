@@ -56,7 +56,7 @@ export function startGroup({ command, args, env, cwd }: Launch): ProcessGroup {
 
 function letGo(child: ChildProcess): void {
   child.unref();
-  // A broken pipe says nothing that the exit will not.
+  // A broken pipe is ignored, because the process's exit reports the failure.
   for (const pipe of child.stdio) (pipe as Socket | null)?.unref().on("error", () => {});
 }
 

@@ -5,7 +5,7 @@ import { isJsonObject, type Json, sameJson, ToolError } from "../../core/index.t
 const WRAPPERS = ["result", "content"];
 const LEFT_OUT = "left out: only text can be shown";
 
-/** What the model reads of a result: its text and its structured content, and once only what both say. */
+/** What the model reads of a result: its text and its structured content, without repeating what is in both. */
 export function dataOf({ content = [], structuredContent, isError }: Sdk.CallToolResult): unknown {
   const data = merged(content, structuredContent as Json | undefined);
   if (!isError) return data;

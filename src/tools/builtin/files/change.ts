@@ -4,17 +4,9 @@ import { access, constants, mkdir, open, readFile, rm, stat } from "node:fs/prom
 import { dirname, join } from "node:path";
 import { counted, type JsonObject, ToolError } from "../../../core/index.ts";
 import { previewOf } from "./preview.ts";
-import { rewritten } from "./rewrite.ts";
+import { rewritten, type WriteRequest } from "./rewrite.ts";
 import { decodedText, decoderFor } from "./text.ts";
 import { entryAt, type Place, type Workspace } from "./workspace.ts";
-
-export interface WriteRequest {
-  readonly path: string;
-  readonly content: string;
-  readonly replace?: string;
-  readonly encoding?: string;
-  readonly verbatim?: boolean;
-}
 
 interface OldFile {
   readonly text: string;

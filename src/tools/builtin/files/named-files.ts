@@ -3,7 +3,7 @@ import { entryAt, type Workspace } from "./workspace.ts";
 
 const MOST_NAMES = 8;
 const SEARCH_MS = 250;
-/** The model takes the note as the runtime's word, so a folder's name must be too short and plain to say anything. */
+/** The model trusts this note, so only folder names too short and plain to carry an instruction may appear in it. */
 const PLAIN_FOLDERS = /^(?:[\p{L}\p{N}_-]{1,20}\/){1,2}[^/]+$/u;
 
 /** Tells the model which of these words of its task are files that it may read; undefined when none is. */

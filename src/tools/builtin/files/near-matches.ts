@@ -1,6 +1,8 @@
 import { posix } from "node:path";
 import { distance } from "fastest-levenshtein";
-import type { Workspace } from "./workspace.ts";
+
+/** The paths that may be read under a folder, down to a depth. None if it cannot be read. */
+export type ListPaths = (folder: string, depth: number) => AsyncIterable<{ readonly name: string }>;
 
 const ENTRIES_SCANNED = 2000;
 const SHOWN = 5;
@@ -9,8 +11,8 @@ function stem(name: string): string {
   return name.replace(/(?<=.)\.[^.]*$/, "");
 }
 
-/** Readable paths whose names are a slip away from a missing one: beside it first, then anywhere. */
-export async function nearMatches(workspace: Workspace, missing: string, signal: AbortSignal): Promise<string[]> {
+/** Readable paths whose names are a typo away from a missing one: beside it first, then anywhere. */
+export async function nearMatches(missing: string, list: ListPaths): Promise<string[]> {
   const wanted = posix.basename(missing).toLowerCase();
   const scores = new Map<string, number>();
   const scans = [
@@ -18,9 +20,8 @@ export async function nearMatches(workspace: Workspace, missing: string, signal:
     { path: ".", depth: Infinity },
   ];
   for (const { path, depth } of scans) {
-    const folder = await workspace.locate(path, "read").catch(() => undefined);
     let seen = 0;
-    for await (const { name } of folder ? workspace.walk(folder, { depth, signal }) : []) {
+    for await (const { name } of list(path, depth)) {
       const found = posix.basename(name).toLowerCase();
       const edits = stem(found) === stem(wanted) ? Number(found !== wanted) : distance(found, wanted);
       if (edits <= Math.max(2, stem(wanted).length / 3)) scores.set(name, edits + distance(name, missing) / 1000);

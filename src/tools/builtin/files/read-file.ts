@@ -2,7 +2,7 @@ import { z } from "zod";
 import { counted, type Tool, ToolError } from "../../../core/index.ts";
 import { tool, toolResult } from "../../tool.ts";
 import { leanInput, TEXT } from "../lean-input.ts";
-import { LeadIn, safeAlone, within } from "./concealed.ts";
+import { LeadIn, safeAlone, within } from "./redact-excerpt.ts";
 import { countInput, decodedText, decoderFor, encodingInput, pathInput } from "./text.ts";
 import type { Workspace } from "./workspace.ts";
 

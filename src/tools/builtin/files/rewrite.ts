@@ -1,5 +1,12 @@
 import { ToolError } from "../../../core/index.ts";
-import type { WriteRequest } from "./change.ts";
+
+export interface WriteRequest {
+  readonly path: string;
+  readonly content: string;
+  readonly replace?: string;
+  readonly encoding?: string;
+  readonly verbatim?: boolean;
+}
 
 const BOM = "\ufeff";
 const LINE_END = /\r\n?|\n/g;

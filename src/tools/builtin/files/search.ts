@@ -1,8 +1,8 @@
 import { messageOf, type ToolContext, ToolError } from "../../../core/index.ts";
 import type { Span } from "../../../safety/index.ts";
-import { concealed, type FindHidden, LeadIn, safeAlone, within } from "./concealed.ts";
 import { Findings } from "./findings.ts";
 import { type Batch, LineMatcher, type Search } from "./line-matcher.ts";
+import { concealed, type FindHidden, LeadIn, safeAlone, within } from "./redact-excerpt.ts";
 import { select } from "./select.ts";
 import { readText, UnreadableFile } from "./text.ts";
 import type { Entry, Workspace } from "./workspace.ts";
@@ -85,7 +85,7 @@ export async function search(
   const matcher = new LineMatcher(compiled, signal);
 
   let inLongFile = false;
-  // Whoever spells out a whole key or ID number has it already, and may look for it.
+  // A pattern that holds a whole key or ID number may match it, since the caller knows it already.
   const isSought = (value: string): boolean => value.length >= UNGUESSABLE_CHARS && request.pattern.includes(value);
 
   const searchFile = async (file: Entry): Promise<void> => {

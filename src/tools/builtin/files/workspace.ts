@@ -49,7 +49,7 @@ export class Workspace {
     const guarded = await Promise.all(
       [...protectedPaths()].map(async ([path, protection]) => [await followLinks(path), protection] as const),
     );
-    // What is allowed is taken narrowly: from the root, and not through links. What is protected is taken widely.
+    // To fail safe, `allow` matches only from the root and not through links, while protection matches widely.
     const allowed = allow.map((path) => relative(root, resolve(root, path)).replaceAll(sep, "/") || "**");
     const isDeniedName = treeMatcher(
       protect.flatMap((glob) => [glob, `**/${glob}`]),
@@ -98,7 +98,7 @@ export class Workspace {
     const place = await this.locate(path, "read");
     const entry = await entryAt(place);
     if (entry) return entry;
-    const near = await nearMatches(this, place.name, signal);
+    const near = await nearMatches(place.name, (folder, depth) => this.#walkIfReadable(folder, depth, signal));
     throw new ToolError(`${path} does not exist.${near.length > 0 ? ` Did you mean: ${near.join(", ")}?` : ""}`, {
       hint: near.length > 0 ? undefined : "list_files shows what there is.",
     });
@@ -108,6 +108,11 @@ export class Workspace {
     const entry = await this.find(path, signal);
     if (entry.isFolder) throw new ToolError(`${path} is a folder.`, { hint: "list_files shows what it holds." });
     return entry;
+  }
+
+  async *#walkIfReadable(path: string, depth: number, signal: AbortSignal): AsyncGenerator<Entry> {
+    const folder = await this.locate(path, "read").catch(() => undefined);
+    if (folder) yield* this.walk(folder, { depth, signal });
   }
 
   /** What may be read under a folder, level by level and in name order. Linked folders are named but not entered. */

@@ -2,7 +2,8 @@ import { z } from "zod";
 import type { Tool } from "../../../core/index.ts";
 import { tool } from "../../tool.ts";
 import { leanInput, TEXT } from "../lean-input.ts";
-import type { Change, WriteRequest } from "./change.ts";
+import type { Change } from "./change.ts";
+import type { WriteRequest } from "./rewrite.ts";
 import { encodingInput, flagInput, pathInput } from "./text.ts";
 import type { Workspace } from "./workspace.ts";
 

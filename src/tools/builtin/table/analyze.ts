@@ -1,15 +1,15 @@
 import { ToolError } from "../../../core/index.ts";
-import type { FindHidden } from "../files/concealed.ts";
+import type { FindHidden } from "../files/redact-excerpt.ts";
+import { type Ambiguity, type Reading, readingOf, weigh } from "./ambiguity.ts";
 import type { DecimalMark } from "./amount.ts";
 import { Column } from "./column.ts";
-import { markDoubts } from "./decimal-marks.ts";
-import { type Doubt, type Reading, readingOf, weigh } from "./doubt.ts";
+import { markAmbiguities } from "./decimal-marks.ts";
 import { type Entry, entryOf, type Layout } from "./entries.ts";
 import { Filter } from "./filter.ts";
 import { columnIndex, findHeader, type Header } from "./header.ts";
+import { OddRows } from "./occurrence.ts";
 import { type Paging, report, type Section, sectionOf } from "./report.ts";
 import { findDelimiter, type Row, readRows } from "./rows.ts";
-import { OddRows } from "./sighting.ts";
 import { type Plan, Tally } from "./tally.ts";
 import { Totals } from "./totals.ts";
 import { type Condition, parseWhere } from "./where.ts";
@@ -32,14 +32,14 @@ interface Table extends Layout {
 
 interface Survey {
   readonly plan: Plan;
-  readonly marks: readonly Doubt[];
-  readonly others: readonly Doubt[];
+  readonly marks: readonly Ambiguity[];
+  readonly others: readonly Ambiguity[];
   readonly notes: readonly string[];
 }
 
 const SAMPLE_ROWS = 200;
 const JUDGED_ROWS = 20;
-/** People do total a statement by card, so such a column can be used. */
+/** A column of card numbers may still be used, since people total a statement by card. */
 const CARD = "bank_card";
 
 /**
@@ -56,7 +56,7 @@ export async function analyze(
   let found = await survey(table, query, given);
   const { marks: markQuestions } = found;
   const marksOf = ({ marks }: Reading): DecimalMark[] => given.map((mark, at) => marks[at] ?? mark);
-  const likeliest = marksOf(readingOf(markQuestions.flatMap((doubt) => doubt.slice(0, 1))));
+  const likeliest = marksOf(readingOf(markQuestions.flatMap((ambiguity) => ambiguity.slice(0, 1))));
   // What 1.234 means may be proved only by the file's last row, and totals must then be looked for again.
   if (likeliest.some((mark, at) => mark !== given[at])) found = await survey(table, query, likeliest);
   const { plan, others, notes } = found;
@@ -165,10 +165,10 @@ async function survey(table: Table, query: Query, marks: readonly DecimalMark[])
   const ofKind = (kind: Column["kind"]): Column[] => columns.filter((each) => each.kind === kind && each !== groupBy);
   const summed = asked ?? [...ofKind("amounts"), ...ofKind("amounts or dates")];
   const compared = allFilters.map(({ column }) => column).filter(({ kind }) => kind === "amounts");
-  const others = [totals.doubt(), ...allFilters.flatMap((filter) => filter.doubts())];
+  const others = [totals.ambiguity(), ...allFilters.flatMap((filter) => filter.ambiguities())];
   return {
     plan: { columns, summed, groupBy, filters },
-    marks: query.decimal ? [] : markDoubts([...new Set([...summed, ...compared])], columns, delimiter),
+    marks: query.decimal ? [] : markAmbiguities([...new Set([...summed, ...compared])], columns, delimiter),
     others,
     notes: [...header.notes, ...odd.notes()],
   };

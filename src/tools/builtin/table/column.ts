@@ -1,7 +1,7 @@
 import { isCurrency } from "../currency.ts";
 import { approximate, type DecimalMark, type NumberCell } from "./amount.ts";
-import { readMoment } from "./moment.ts";
-import { type Sighting, sighted } from "./sighting.ts";
+import { readMoment } from "./date-time.ts";
+import { countOccurrence, type Occurrence } from "./occurrence.ts";
 
 /** "amounts or dates" are numbers that look like a spreadsheet's dates, under a heading that says nothing. */
 export type Kind = "text" | "amounts" | "codes" | "dates" | "amounts or dates";
@@ -28,7 +28,7 @@ export class Column {
   words = 0;
   /** Numbers with no currency or percent sign. */
   unsigned = 0;
-  readonly marks: Partial<Record<DecimalMark | "either", Sighting>> = {};
+  readonly marks: Partial<Record<DecimalMark | "either", Occurrence>> = {};
   /** The currencies and percent signs of its numbers. */
   readonly units = new Set<string>();
   /** Its first different words. */
@@ -53,7 +53,7 @@ export class Column {
       return;
     }
     this.numbers++;
-    if (number.mark) this.marks[number.mark] = sighted(this.marks[number.mark], row, cell);
+    if (number.mark) this.marks[number.mark] = countOccurrence(this.marks[number.mark], row, cell);
     if (number.unit) this.units.add(number.unit);
     else if (number.units !== 0n) this.unsigned++;
     const value = approximate(number);

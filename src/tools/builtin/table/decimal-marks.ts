@@ -1,15 +1,15 @@
 import { ToolError } from "../../../core/index.ts";
+import type { Ambiguity, Choice } from "./ambiguity.ts";
 import { amountText, type DecimalMark, readNumber, ZERO } from "./amount.ts";
 import type { Column } from "./column.ts";
-import type { Choice, Doubt } from "./doubt.ts";
-import { cited } from "./sighting.ts";
+import { cited } from "./occurrence.ts";
 
 const MARKS: readonly DecimalMark[] = [".", ","];
 /** Where these are the money, a comma is never the decimal mark. */
 const POINT_CURRENCY = /^(\$|£|¥|元|円|USD|GBP|CNY|RMB|JPY)$/;
 
 /** How to read cells like 1,234 in the `used` columns: as their column proves, else as the file does, else both ways. */
-export function markDoubts(used: readonly Column[], columns: readonly Column[], delimiter: string): Doubt[] {
+export function markAmbiguities(used: readonly Column[], columns: readonly Column[], delimiter: string): Ambiguity[] {
   const provenBy = (witnesses: readonly Column[]): DecimalMark[] =>
     MARKS.filter((mark) => witnesses.some(({ marks }) => marks[mark]));
   const inFile = provenBy(columns.filter(({ kind }) => kind === "amounts"));
@@ -22,7 +22,7 @@ export function markDoubts(used: readonly Column[], columns: readonly Column[], 
       },
     };
   };
-  const doubts: Doubt[] = [];
+  const ambiguities: Ambiguity[] = [];
   const open: Column[] = [];
   for (const column of used) {
     const { either } = column.marks;
@@ -30,7 +30,7 @@ export function markDoubts(used: readonly Column[], columns: readonly Column[], 
     const own = provenBy([column]);
     const isPointMoney = either.text.includes(",") && [...column.units].some((unit) => POINT_CURRENCY.test(unit));
     const [mark, other] = own.length > 0 ? own : isPointMoney ? ["." as const] : inFile;
-    if (mark && !other) doubts.push([choice(mark, [column])]);
+    if (mark && !other) ambiguities.push([choice(mark, [column])]);
     else if (!mark && delimiter === ",") open.push(column);
     else {
       throw new ToolError(
@@ -41,5 +41,5 @@ export function markDoubts(used: readonly Column[], columns: readonly Column[], 
       );
     }
   }
-  return open.length > 0 ? [...doubts, MARKS.map((mark) => choice(mark, open))] : doubts;
+  return open.length > 0 ? [...ambiguities, MARKS.map((mark) => choice(mark, open))] : ambiguities;
 }

@@ -1,8 +1,8 @@
 import { ToolError } from "../../../core/index.ts";
 import { type DecimalMark, type NumberCell, readNumber } from "./amount.ts";
 import type { Header } from "./header.ts";
+import type { OddRows } from "./occurrence.ts";
 import type { Row } from "./rows.ts";
-import type { OddRows } from "./sighting.ts";
 
 /** A row of the table's body, with the number in each cell that has one. */
 export interface Entry extends Row {

@@ -1,11 +1,11 @@
 import { ToolError } from "../../../core/index.ts";
 import { sameCurrencies } from "../currency.ts";
+import type { Ambiguity, Choice, Reading } from "./ambiguity.ts";
 import { approximate, compare, type NumberCell, readNumber } from "./amount.ts";
 import type { Column } from "./column.ts";
-import type { Choice, Doubt, Reading } from "./doubt.ts";
+import { compareMoments, DATE_ORDERS, type DateOrder, type DateTime, fromSerial, readMoment } from "./date-time.ts";
 import type { Entry } from "./entries.ts";
 import { folded } from "./header.ts";
-import { compareMoments, DATE_ORDERS, type DateOrder, fromSerial, type Moment, readMoment } from "./moment.ts";
 import type { Condition } from "./where.ts";
 
 /** Undefined when the cell cannot be compared with the value at all. */
@@ -52,10 +52,10 @@ export class Filter {
     }
   }
 
-  doubts(): Doubt[] {
+  ambiguities(): Ambiguity[] {
     if (!HOLDS[this.#condition.op]) return [];
     this.#seeDate(this.#wanted);
-    return [this.#spellingDoubt(), this.#orderDoubt()].filter((doubt) => doubt.length > 0);
+    return [this.#spellingAmbiguity(), this.#orderAmbiguity()].filter((ambiguity) => ambiguity.length > 0);
   }
 
   test(reading: Reading): Test {
@@ -104,7 +104,7 @@ export class Filter {
     }
     const { kind, holdsSerials } = column;
     const numbersAreDates = moment && (kind === "dates" || (kind === "amounts or dates" && !amount));
-    const momentOf = (cell: string, number: NumberCell | undefined): Moment | undefined =>
+    const momentOf = (cell: string, number: NumberCell | undefined): DateTime | undefined =>
       number && numbersAreDates && holdsSerials
         ? fromSerial(approximate(number))
         : readMoment(cell, order, numbersAreDates);
@@ -125,7 +125,7 @@ export class Filter {
     this.#orders = this.#orders.filter((order) => readMoment(cell, order));
   }
 
-  #orderDoubt(): Doubt {
+  #orderAmbiguity(): Ambiguity {
     const { index, name, isVersion } = this.column;
     if (!this.#unclearDate || isVersion || !DATE_ORDERS.some((order) => readMoment(this.#wanted, order, true)))
       return [];
@@ -141,7 +141,7 @@ export class Filter {
   }
 
   /** 7 and 007, or 1.1 and 1.10, are one amount but two codes. */
-  #spellingDoubt(): Doubt {
+  #spellingAmbiguity(): Ambiguity {
     const { kind, isQuantity, units } = this.column;
     if (this.#isOrdered || !this.#respelt || units.size > 0) return [];
     const pair = `${this.#wanted} and ${this.#respelt}`;

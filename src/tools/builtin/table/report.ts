@@ -2,8 +2,8 @@ import { counted } from "../../../core/index.ts";
 import { roundedText } from "../fraction.ts";
 import { amountText } from "./amount.ts";
 import type { Column } from "./column.ts";
+import { cited } from "./occurrence.ts";
 import { RANKINGS, ranked } from "./ranking.ts";
-import { cited } from "./sighting.ts";
 import type { Figures, Group, Plan, Summed, Tally } from "./tally.ts";
 
 export interface Paging {

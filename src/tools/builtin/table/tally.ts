@@ -1,10 +1,10 @@
 import { ToolError } from "../../../core/index.ts";
+import type { Reading } from "./ambiguity.ts";
 import { type Amount, compare, type NumberCell, plus, readNumber } from "./amount.ts";
 import type { Column } from "./column.ts";
-import type { Reading } from "./doubt.ts";
 import type { Entry } from "./entries.ts";
 import type { Filter, Test } from "./filter.ts";
-import { OddRows, type Sighting, sighted } from "./sighting.ts";
+import { countOccurrence, type Occurrence, OddRows } from "./occurrence.ts";
 import { type UnitOf, unitsIn } from "./units.ts";
 
 export interface Plan {
@@ -36,8 +36,8 @@ export interface Summed {
   readonly series: Map<string, number>;
   empty: number;
   /** Cells with no digits, such as "n/a", and cells with digits that are not a number, such as "3 or 4". */
-  words?: Sighting;
-  unreadable?: Sighting;
+  words?: Occurrence;
+  unreadable?: Occurrence;
 }
 
 interface Check {
@@ -90,8 +90,8 @@ export class Tally {
         const series = summed.series.get(unit) as number;
         for (const { figures } of groups) figures[series] = including(figures[series], number);
       } else if (!cell) summed.empty++;
-      else if (/\d/.test(cell)) summed.unreadable = sighted(summed.unreadable, entry.number, cell);
-      else summed.words = sighted(summed.words, entry.number, cell);
+      else if (/\d/.test(cell)) summed.unreadable = countOccurrence(summed.unreadable, entry.number, cell);
+      else summed.words = countOccurrence(summed.words, entry.number, cell);
     }
   }
 

@@ -1,13 +1,13 @@
-import type { Choice, Doubt } from "./doubt.ts";
+import type { Ambiguity, Choice } from "./ambiguity.ts";
+import { readMoment } from "./date-time.ts";
 import type { Entry } from "./entries.ts";
-import { readMoment } from "./moment.ts";
+import { cited, countRow, type Occurrence, type OddRows } from "./occurrence.ts";
 import { OpeningTotals } from "./opening-totals.ts";
-import { cited, type OddRows, type Sighting, sightedRow } from "./sighting.ts";
 import { type Agreement, LONGEST_SECTION, Sums } from "./sums.ts";
 
 const TOTAL =
   /^(?:(?:grand |sub-? ?)totals?|totals|summe|gesamt(?:summe)?|итого|[合总總小共累]\s*[计計]|总和|汇总|平均值)\s*[:：]?$/i;
-/** Total is also a brand, and Average a grade. */
+/** Labels that prove nothing alone: Total is also a brand, and Average a grade. */
 const TOTAL_OR_NAME = /^(?:totaa?le?|sum|average|mean|平均)\s*[:：]?$/i;
 const AVERAGE = /^(average|mean|平均)/i;
 /** Could as well be an item's name: "Total Q1", "North Total". */
@@ -19,7 +19,7 @@ const FOOTER_ROWS = 5;
 
 /** A row whose label or figures suggest a total, though it may be an entry. */
 interface Suspect {
-  readonly sighting: Sighting;
+  readonly occurrence: Occurrence;
   /** Among the rows that have amounts. */
   readonly place: number;
   /** Undefined if only its label suggests it. */
@@ -30,7 +30,7 @@ interface Suspect {
   readonly standsOut: boolean;
 }
 
-/** Tells a table's own totals from its entries: for certain where label and arithmetic agree, and otherwise as a doubt. */
+/** Tells a table's own totals from its entries: for certain where label and arithmetic agree, and otherwise as an ambiguity. */
 export class Totals {
   readonly #indexes: readonly number[];
   readonly #odd: OddRows;
@@ -77,7 +77,7 @@ export class Totals {
     const isSuspect = agreement !== undefined && this.#isPlausible(entry, agreement);
     if (isSuspect) this.#closing.push(this.#suspect(entry, place, agreement));
     else if (isLabelled || this.#mayCoverMissing(entry)) this.#labelled.push(this.#suspect(entry, place));
-    // A figure that only repeats or nearly fits is too common a chance to end a section.
+    // A figure often repeats or nearly fits by chance, so that alone does not end a section.
     const endsSection = isSuspect && agreement.addends > 1 && (agreement.exact || agreement.telling);
     this.#opening.add(entry, endsSection);
     this.#all.add(entry);
@@ -92,12 +92,12 @@ export class Totals {
   }
 
   /** Call it once, after the last row. */
-  doubt(): Doubt {
+  ambiguity(): Ambiguity {
     const found = [...this.#labelled, ...this.#closingSuspects(), ...this.#openingSuspects()];
-    const suspects = [...new Map(found.map((each) => [each.sighting.row, each])).values()]
-      .filter(({ sighting }) => !this.#certain.has(sighting.row))
-      .sort((a, b) => a.sighting.row - b.sighting.row);
-    // Chance seldom makes several rows add up.
+    const suspects = [...new Map(found.map((each) => [each.occurrence.row, each])).values()]
+      .filter(({ occurrence }) => !this.#certain.has(occurrence.row))
+      .sort((a, b) => a.occurrence.row - b.occurrence.row);
+    // Several rows seldom add up by chance.
     const adding = new Set(suspects.filter(({ agreement }) => agreement?.exact && agreement.addends > 1));
     const likely = suspects.filter((each) => this.#isLikely(each) || (adding.size > 1 && adding.has(each)));
     const others = [suspects, []].filter((some) => some.length !== likely.length);
@@ -107,10 +107,10 @@ export class Totals {
   #leaving(suspects: readonly Suspect[]): Choice {
     const [first] = suspects;
     const verb = suspects.length > 1 ? "are totals" : "is a total";
-    const rows = first && cited({ ...first.sighting, times: suspects.length });
+    const rows = first && cited({ ...first.occurrence, times: suspects.length });
     return {
       condition: rows ? `${rows}, ${verb} of other rows` : "every row is an entry",
-      apply: ({ totals }) => totals.push(this.#certain, new Set(suspects.map(({ sighting }) => sighting.row))),
+      apply: ({ totals }) => totals.push(this.#certain, new Set(suspects.map(({ occurrence }) => occurrence.row))),
     };
   }
 
@@ -154,7 +154,7 @@ export class Totals {
   #suspect(entry: Entry, place: number, agreement?: Agreement): Suspect {
     return {
       // A copy, since a slice would keep its whole piece of the file in memory.
-      sighting: structuredClone(sightedRow(undefined, entry)),
+      occurrence: structuredClone(countRow(undefined, entry)),
       place,
       agreement,
       isNamed: isNamed(labelOf(entry)),

@@ -9,8 +9,23 @@ import {
   sendRequest,
 } from "../../../http/index.ts";
 import { checkedAddresses } from "./address-guard.ts";
-import type { FetchUrlOptions } from "./fetch-url.ts";
 import { causeOf, isTransient } from "./http.ts";
+
+export interface FetchUrlOptions {
+  /** Hosts ("wiki.corp", "localhost:8080"), addresses or CIDR ranges to fetch although they are not public. */
+  readonly allowPrivate?: readonly string[];
+  /** A longer page is cut here. The default is 2,000,000, counted after decompression. */
+  readonly maxBytes?: number;
+  /** For one attempt, with its redirects. The default is 30 s. */
+  readonly timeoutMs?: number;
+  /**
+   * An HTTP proxy to go through. Addresses are still checked, but the proxy looks the name up again and may get
+   * another answer, so it must keep private addresses out itself. That is why the proxy variables do not set this.
+   */
+  readonly proxy?: string;
+  /** Gives a host's IP addresses, in place of the system's resolver. */
+  readonly resolve?: (hostname: string) => Promise<readonly string[]>;
+}
 
 export interface Download {
   /** After redirects. */

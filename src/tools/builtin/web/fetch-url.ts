@@ -2,22 +2,9 @@ import { z } from "zod";
 import type { Tool } from "../../../core/index.ts";
 import { tool, toolResult } from "../../tool.ts";
 import { leanInput, TEXT } from "../lean-input.ts";
+import type { FetchUrlOptions } from "./download.ts";
 
-export interface FetchUrlOptions {
-  /** Hosts ("wiki.corp", "localhost:8080"), addresses or CIDR ranges to fetch although they are not public. */
-  readonly allowPrivate?: readonly string[];
-  /** A longer page is cut here. The default is 2,000,000, counted after decompression. */
-  readonly maxBytes?: number;
-  /** For one attempt, with its redirects. The default is 30 s. */
-  readonly timeoutMs?: number;
-  /**
-   * An HTTP proxy to go through. Addresses are still checked, but the proxy looks the name up again and may get
-   * another answer, so it must keep private addresses out itself. That is why the proxy variables do not set this.
-   */
-  readonly proxy?: string;
-  /** Gives a host's IP addresses, in place of the system's resolver. */
-  readonly resolve?: (hostname: string) => Promise<readonly string[]>;
-}
+export type { FetchUrlOptions };
 
 /** Reads a public web page as text. */
 export function fetchUrl(options: FetchUrlOptions = {}): Tool {

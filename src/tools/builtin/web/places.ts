@@ -75,7 +75,7 @@ export async function findPlace(
   return among([...inEnglish, ...found], false);
 }
 
-/** Too large to be the mere namesake of a better known city. A Chinese city's name is seldom a foreign one's. */
+/** Whether a place is too large to be a small town that shares a better known city's name. A Chinese city's name is seldom a foreign one's. */
 function isWellKnown(place: Place): boolean {
   return size(place) >= (place.country === "中国" ? 50_000 : 1_000_000);
 }

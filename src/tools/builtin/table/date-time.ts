@@ -3,7 +3,7 @@ export type DateOrder = "dmy" | "mdy" | "ymd";
 export const DATE_ORDERS: readonly DateOrder[] = ["dmy", "mdy", "ymd"];
 
 /** A date, a time of day or both, each only as precise as it was written. */
-export interface Moment {
+export interface DateTime {
   /** Year, month, day. */
   readonly date: readonly number[];
   /** Hour, minute, second. */
@@ -30,7 +30,7 @@ const SERIAL_OF_1970 = 25_569;
 const DAY_SECONDS = 86_400;
 
 /** Bare digits such as 2024 or 20240301 count only if `unbroken`, since they are numbers too. */
-export function readMoment(cell: string, order: DateOrder, unbroken = false): Moment | undefined {
+export function readMoment(cell: string, order: DateOrder, unbroken = false): DateTime | undefined {
   if (cell.length > MAX_LENGTH || !/[\d０-９]/.test(cell)) return undefined;
   const text = cell.normalize("NFKC").toLowerCase().replace(WEEKDAY, "").trim();
   const clock = TIME.exec(text);
@@ -70,17 +70,17 @@ function ymd(year: string, month: string | number, day: string | undefined): num
 }
 
 /** A spreadsheet's count of days, with the time of day as its fraction. */
-export function fromSerial(serial: number): Moment {
+export function fromSerial(serial: number): DateTime {
   return atSeconds(Math.round((serial - SERIAL_OF_1970) * DAY_SECONDS));
 }
 
-function atSeconds(seconds: number): Moment {
+function atSeconds(seconds: number): DateTime {
   const fields = new Date(seconds * 1000).toISOString().split(/\D/).map(Number);
   return { date: fields.slice(0, 3), time: fields.slice(3, 6) };
 }
 
 /** To the precision of `wanted`, so that any day of March equals 2024-03. Undefined if they have nothing in common. */
-export function compareMoments(cell: Moment, wanted: Moment): number | undefined {
+export function compareMoments(cell: DateTime, wanted: DateTime): number | undefined {
   if (wanted.date.length > 0 ? cell.date.length === 0 : cell.time.length === 0) return undefined;
   const [year = 2000, month = 1, day = 1] = cell.date;
   const [hour = 0, minute = 0, second = 0] = cell.time;

@@ -1,9 +1,9 @@
 import { ToolError } from "../../../core/index.ts";
 import type { DecimalMark } from "./amount.ts";
-import type { DateOrder } from "./moment.ts";
+import type { DateOrder } from "./date-time.ts";
 import type { Condition } from "./where.ts";
 
-/** One way to take all that a table leaves open. */
+/** One interpretation of a table: a choice for each of its ambiguities. */
 export interface Reading {
   readonly marks: DecimalMark[];
   /** The numbers of the rows that are totals, not entries. */
@@ -21,7 +21,7 @@ export interface Choice {
 }
 
 /** The choices on one question, likeliest first. With only one, it is settled. */
-export type Doubt = readonly Choice[];
+export type Ambiguity = readonly Choice[];
 
 const MAX_READINGS = 12;
 
@@ -32,19 +32,19 @@ export function readingOf(choices: readonly Choice[]): Reading {
 }
 
 /**
- * The one rule for doubt: work out every reading, and give each that differs, with its conditions.
+ * Works out every reading of a table, and gives each distinct result with the conditions under which it holds.
  * A question that makes no difference to `keyOf` is not mentioned.
  */
 export async function weigh<Result>(
-  doubts: readonly Doubt[],
+  ambiguities: readonly Ambiguity[],
   work: (reading: Reading) => Promise<Result>,
   keyOf: (result: Result) => string,
 ): Promise<{ conditions: string[]; result: Result }[]> {
   let combinations: Choice[][] = [[]];
-  for (const doubt of doubts) {
-    combinations = combinations.flatMap((earlier) => doubt.map((choice) => [...earlier, choice]));
+  for (const ambiguity of ambiguities) {
+    combinations = combinations.flatMap((earlier) => ambiguity.map((choice) => [...earlier, choice]));
     if (combinations.length <= MAX_READINGS) continue;
-    const open = doubts.filter((each) => each.length > 1).map((each) => each[0]?.condition);
+    const open = ambiguities.filter((each) => each.length > 1).map((each) => each[0]?.condition);
     throw new ToolError(`The table can be read in too many ways. It is not clear whether ${open.join("; whether ")}.`, {
       hint: 'Pass "decimal", fewer "columns" or fewer conditions.',
     });
@@ -54,13 +54,13 @@ export async function weigh<Result>(
     const result = await work(readingOf(choices));
     outcomes.push({ choices, result, key: combinations.length > 1 ? keyOf(result) : "" });
   }
-  const matters = doubts.map((_, at) =>
+  const matters = ambiguities.map((_, at) =>
     outcomes.some((a) =>
       outcomes.some((b) => a.key !== b.key && a.choices.every((choice, n) => n === at || choice === b.choices[n])),
     ),
   );
   return outcomes
-    .filter(({ choices }) => choices.every((choice, at) => matters[at] || choice === doubts[at]?.[0]))
+    .filter(({ choices }) => choices.every((choice, at) => matters[at] || choice === ambiguities[at]?.[0]))
     .map(({ choices, result }) => ({
       conditions: choices.filter((_, at) => matters[at]).map(({ condition }) => condition),
       result,

@@ -2,14 +2,14 @@ import type { Json, Pending, RunResult } from "../core/index.ts";
 import type { Agent } from "../runtime/agent.ts";
 import type { StartOptions } from "../runtime/options.ts";
 
-// What is the same whichever program an agent is offered to as a tool.
+// Shared by the adapters that expose an agent as a tool: MCP and LangChain.
 
-export interface OfferOptions<Context = unknown>
+export interface AgentToolOptions<Context = unknown>
   extends Pick<StartOptions<Context>, "userId" | "context" | "limits" | "allowTools" | "readOnly" | "dryRun"> {
   /** The default is the agent's name. */
   readonly name?: string;
   readonly description?: string;
-  /** Take each task for the user's own words. By default it vouches for nothing, since a model wrote it. */
+  /** Trust each task as the user's own words. By default it is untrusted, since a model wrote it. */
   readonly trustCaller?: boolean;
 }
 
@@ -19,9 +19,9 @@ export const TASK_PROPERTY = {
   description: "The whole task: the agent sees nothing of this conversation.",
 } as const;
 
-export function describeOffer<Output, Context>(
+export function describeAgentTool<Output, Context>(
   agent: Agent<Output, Context>,
-  options: OfferOptions<Context>,
+  options: AgentToolOptions<Context>,
 ): { name: string; description: string } {
   const tools = agent.options.tools?.map(({ spec }) => spec.name).join(", ");
   const usual = `Hand a task to the agent ${agent.name} and get its answer.${tools ? ` Its tools: ${tools}.` : ""}`;
@@ -36,13 +36,13 @@ export function describeOffer<Output, Context>(
   return { name, description: options.description ?? usual };
 }
 
-export function startOptionsOf<Context>(options: OfferOptions<Context>): StartOptions<Context> {
+export function startOptionsOf<Context>(options: AgentToolOptions<Context>): StartOptions<Context> {
   const { userId, context, limits, allowTools, readOnly, dryRun, trustCaller } = options;
   return { userId, context, limits, allowTools, readOnly, dryRun, writtenBy: trustCaller ? undefined : "model" };
 }
 
 /** What the calling model reads. */
-export function reportOf({ runId, status, reason, output, pending }: RunResult<unknown>): string {
+export function resultText({ runId, status, reason, output, pending }: RunResult<unknown>): string {
   const answer = typeof output === "string" ? output : (JSON.stringify(output as Json) ?? "");
   if (status === "completed") return answer;
   if (status !== "waiting") {
@@ -51,18 +51,18 @@ export function reportOf({ runId, status, reason, output, pending }: RunResult<u
   }
   return [
     `The run ${runId} is not finished. It waits for a person:`,
-    ...pending.map((each) => `- ${each.id} ${needOf(each)}`),
+    ...pending.map((each) => `- ${each.id} ${describePending(each)}`),
     "You cannot decide this yourself, and calling again will not. Tell the user.",
   ].join("\n");
 }
 
-export function needOf(pending: Pending): string {
+export function describePending(pending: Pending): string {
   if (pending.type === "question") return `asks: ${pending.question}`;
   const call = `${pending.tool} ${JSON.stringify(pending.input)}`;
   return pending.type === "approval" ? `needs approval to run ${call}` : `may or may not have run ${call}`;
 }
 
-/** For a person, who cannot tell what a placeholder stands for. Never for a model. */
+/** Replaces placeholders with partly masked values, for a person to recognise. Never send the result to a model. */
 export function withMasks(text: string, { masked = {} }: Pick<Pending, "masked">): string {
   return Object.entries(masked).reduce((shown, [placeholder, mask]) => shown.split(placeholder).join(mask), text);
 }

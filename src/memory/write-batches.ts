@@ -6,7 +6,7 @@ const OVERHEAD = 50;
 const PAUSE_SHARE = 0.15;
 
 /**
- * Does a large write in short turns with pauses between. SQLite has one lock for the whole file, and a run that
+ * Does a large write in short batches with pauses between. SQLite has one lock for the whole file, and a run that
  * cannot reach its journal for some seconds fails.
  */
 export async function inTurns<Item extends { readonly text: string }, Result>(
