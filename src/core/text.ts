@@ -8,12 +8,13 @@ export function excerpt(text: string, chars = 240): string {
   return line.length > chars || text.length > chars * 4 ? `${sliceText(line, 0, chars)}…` : line;
 }
 
+/** A whole number with commas. Not `toLocaleString`, whose first call loads megabytes of locale data. */
 export function grouped(count: number): string {
-  return count.toLocaleString("en-US");
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
-export function counted(count: number, noun: string): string {
-  return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
+export function counted(count: number, noun: string, plural = `${noun}s`): string {
+  return `${grouped(count)} ${count === 1 ? noun : plural}`;
 }
 
 /** "a, b and c", or "a, b, c and 7 more". */

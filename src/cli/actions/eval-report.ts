@@ -1,4 +1,4 @@
-import { totalTokens } from "../../core/index.ts";
+import { counted, grouped, totalTokens } from "../../core/index.ts";
 import { listed } from "../../core/text.ts";
 import type { Estimate } from "../../evals/intervals.ts";
 import type { Trial } from "../../evals/results.ts";
@@ -7,7 +7,7 @@ import type { Findings, Verdict } from "../../evals/verdict.ts";
 import type { StoreFlags } from "../flags.ts";
 import { shellCommand, withoutPassword } from "../resume-command.ts";
 import { clip, table } from "../terminal/layout.ts";
-import { counted, duration, grouped, safeLine } from "../terminal/text.ts";
+import { duration, safeLine } from "../terminal/text.ts";
 
 const FAILURES_SHOWN = 20;
 const LINE_COLUMNS = 200;

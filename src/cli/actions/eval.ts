@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join, parse } from "node:path";
-import { type JsonObject, messageOf, UsageError } from "../../core/index.ts";
+import { counted, type JsonObject, messageOf, UsageError } from "../../core/index.ts";
 import type { EvalCase } from "../../evals/case.ts";
 import { parseCases } from "../../evals/case-file.ts";
 import { checkCases, evaluate } from "../../evals/evaluate.ts";
@@ -16,7 +16,6 @@ import { readText } from "../read-input.ts";
 import { untilInterrupted } from "../signals.ts";
 import { notice, print, printJson } from "../terminal/output.ts";
 import { progressBar } from "../terminal/progress.ts";
-import { counted } from "../terminal/text.ts";
 import { reportLines } from "./eval-report.ts";
 
 interface EvalFlags extends AgentFlags {

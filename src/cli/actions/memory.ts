@@ -1,4 +1,11 @@
-import { DEFAULT_USER, type Memory, type MemoryKind, type StoredMemory, UsageError } from "../../core/index.ts";
+import {
+  counted,
+  DEFAULT_USER,
+  type Memory,
+  type MemoryKind,
+  type StoredMemory,
+  UsageError,
+} from "../../core/index.ts";
 import { importDocuments } from "../../memory/documents.ts";
 import { importAgent } from "../agent-file.ts";
 import { chooseEmbedder } from "../choose-embedder.ts";
@@ -7,7 +14,7 @@ import type { StoreFlags } from "../flags.ts";
 import { table } from "../terminal/layout.ts";
 import { columnsOf, notice, print, printJson } from "../terminal/output.ts";
 import { progressBar } from "../terminal/progress.ts";
-import { counted, localTime, safeLine } from "../terminal/text.ts";
+import { localTime, safeLine } from "../terminal/text.ts";
 
 interface MemoryFlags extends StoreFlags {
   readonly user?: string;

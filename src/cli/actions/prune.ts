@@ -1,10 +1,10 @@
-import { UsageError } from "../../core/index.ts";
+import { counted, UsageError } from "../../core/index.ts";
 import { prune } from "../../stores/prune.ts";
 import { importAgent } from "../agent-file.ts";
 import { withStore } from "../database.ts";
 import type { StoreFlags } from "../flags.ts";
 import { print, printJson } from "../terminal/output.ts";
-import { counted, localTime } from "../terminal/text.ts";
+import { localTime } from "../terminal/text.ts";
 
 interface PruneFlags extends StoreFlags {
   readonly before: string;

@@ -1,9 +1,9 @@
-import { type RunQuery, type RunStatus, type RunSummary, type Store, totalTokens } from "../../core/index.ts";
+import { grouped, type RunQuery, type RunStatus, type RunSummary, type Store, totalTokens } from "../../core/index.ts";
 import { withStore } from "../database.ts";
 import type { StoreFlags } from "../flags.ts";
 import { table } from "../terminal/layout.ts";
 import { columnsOf, notice, print, printJson } from "../terminal/output.ts";
-import { grouped, localTime, safeLine } from "../terminal/text.ts";
+import { localTime, safeLine } from "../terminal/text.ts";
 
 interface RunsFlags extends StoreFlags {
   readonly status?: RunStatus;

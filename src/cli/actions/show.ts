@@ -1,9 +1,17 @@
-import { type ModelInfo, type RunEvent, type RunResult, resultOf, type Store, UsageError } from "../../core/index.ts";
+import {
+  counted,
+  type ModelInfo,
+  type RunEvent,
+  type RunResult,
+  resultOf,
+  type Store,
+  UsageError,
+} from "../../core/index.ts";
 import { findRun, withStore } from "../database.ts";
 import type { AgentFlags } from "../flags.ts";
 import { printOutcome } from "../outcome.ts";
 import { note, notice, print, printJson } from "../terminal/output.ts";
-import { counted, safeJson } from "../terminal/text.ts";
+import { safeJson } from "../terminal/text.ts";
 import { terminalTrace } from "../trace/live.ts";
 import { storedEvents } from "../trace/stored-events.ts";
 

@@ -1,7 +1,7 @@
 import { createWriteStream, fchmodSync, fstatSync } from "node:fs";
 import { rename, rm, stat } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
-import { foldAll, isStoreError, type Memory, messageOf, type Store, UsageError } from "../../core/index.ts";
+import { counted, foldAll, isStoreError, type Memory, messageOf, type Store, UsageError } from "../../core/index.ts";
 import { exampleOf } from "../../inspect/transfer/example.ts";
 import { type ExportOptions, exportAll, exportRun } from "../../inspect/transfer/export.ts";
 import { importJournal } from "../../inspect/transfer/import.ts";
@@ -13,7 +13,7 @@ import type { StoreFlags } from "../flags.ts";
 import { keysInEnvironment } from "../process.ts";
 import { STANDARD_INPUT } from "../read-input.ts";
 import { notice, print, printJson } from "../terminal/output.ts";
-import { counted, safeJson, safeText } from "../terminal/text.ts";
+import { safeJson, safeText } from "../terminal/text.ts";
 
 interface ExportFlags extends StoreFlags {
   readonly all?: boolean;

@@ -1,4 +1,4 @@
-import { totalTokens } from "../../core/index.ts";
+import { counted, grouped, totalTokens } from "../../core/index.ts";
 import { diagnose } from "../../inspect/diagnosis/diagnose.ts";
 import type { Diagnosis, Finding, InputShare, TimeSpent, TokensSpent } from "../../inspect/diagnosis/types.ts";
 import { findRun, withStore } from "../database.ts";
@@ -6,7 +6,7 @@ import type { StoreFlags } from "../flags.ts";
 import { shellCommand, withoutPassword } from "../resume-command.ts";
 import { table, wrap } from "../terminal/layout.ts";
 import { columnsOf, print, printJson } from "../terminal/output.ts";
-import { counted, dotted, duration, grouped, safeLine } from "../terminal/text.ts";
+import { dotted, duration, safeLine } from "../terminal/text.ts";
 
 const LABELS = { cause: "Cause", warning: "Check", note: "Note" } as const;
 const PARTS: Readonly<Record<InputShare["part"], string>> = {

@@ -1,6 +1,7 @@
+import { grouped } from "../../core/text.ts";
 import { clip } from "./layout.ts";
 import { canRedraw, columnsOf, note, showTransient } from "./output.ts";
-import { grouped, safeLine } from "./text.ts";
+import { safeLine } from "./text.ts";
 
 export interface Progress {
   readonly label: string;

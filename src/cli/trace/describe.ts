@@ -1,6 +1,8 @@
 import {
+  counted,
   type Decision,
   findCall,
+  grouped,
   type JournalEvent,
   observationText,
   type Part,
@@ -9,7 +11,7 @@ import {
   type ToolResult,
   type Usage,
 } from "../../core/index.ts";
-import { counted, dotted, duration, grouped } from "../terminal/text.ts";
+import { dotted, duration } from "../terminal/text.ts";
 import type { Row } from "./rows.ts";
 
 const COMPACTIONS = { mask: "hid old results", summary: "summarised old turns", slide: "dropped old turns" } as const;

@@ -1,7 +1,7 @@
-import { sliceText } from "../../core/index.ts";
+import { counted, sliceText } from "../../core/index.ts";
 import { wrap } from "../terminal/layout.ts";
 import { type Colour, paint } from "../terminal/output.ts";
-import { counted, safeText } from "../terminal/text.ts";
+import { safeText } from "../terminal/text.ts";
 
 /** One labelled entry of the trace. Its text may be anyone's: it is made safe when it is laid out. */
 export interface Row {

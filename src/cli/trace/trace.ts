@@ -1,4 +1,5 @@
 import {
+  counted,
   EMPTY_THREAD,
   type EndStatus,
   fold,
@@ -12,7 +13,7 @@ import {
   usageOf,
 } from "../../core/index.ts";
 import { type Colour, paint } from "../terminal/output.ts";
-import { counted, dotted, duration, safeLine } from "../terminal/text.ts";
+import { dotted, duration, safeLine } from "../terminal/text.ts";
 import { rowsOf, sourceText, usageText, warning } from "./describe.ts";
 import { heading, type Layout, layOut, type Row } from "./rows.ts";
 
