@@ -1,4 +1,6 @@
 import dns from "node:dns";
+import { once } from "node:events";
+import { createServer } from "node:net";
 import { brotliCompressSync, gzipSync } from "node:zlib";
 import { generateKeyPair, SignJWT } from "jose";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
@@ -123,4 +125,19 @@ test("a pinned request does not use a pooled connection to the same host", async
     await new Promise(setImmediate);
   }
   expect(connected).toHaveBeenCalledTimes(2);
+});
+
+test("a SOCKS proxy is greeted in SOCKS, not TLS", async () => {
+  const server = createServer().listen(0, "127.0.0.1");
+  onTestFinished(() => void server.close());
+  await once(server, "listening");
+  const proxy = `socks5://127.0.0.1:${server.address().port}`;
+  const stop = new AbortController();
+  const sending = sendRequest(new URL("https://rail.test"), { signal: stop.signal, proxy });
+  const [socket] = await once(server, "connection");
+  const [[version]] = await once(socket, "data");
+  stop.abort(new Error("enough"));
+  await expect(sending).rejects.toThrow("enough");
+  socket.destroy();
+  expect(version).toBe(5);
 });

@@ -1,15 +1,38 @@
 import { sendDirect } from "./direct.ts";
 import { proxyFor } from "./proxy-variables.ts";
-import type { HttpResponse, RequestOptions } from "./types.ts";
+import type { HttpResponse, RequestOptions, StartedRequest } from "./types.ts";
 
 const REDIRECTS = [301, 302, 303, 307, 308];
 
-/** Sends one request, and resolves when the headers arrive. It follows no redirect, which would carry a key along. */
-export async function sendRequest(url: URL, options: RequestOptions): Promise<HttpResponse> {
+/** Sends one request. It follows no redirect, which would carry a key along. `signal` also ends the body. */
+export async function sendRequest(url: URL, options: RequestOptions & { signal: AbortSignal }): Promise<HttpResponse> {
+  const { signal } = options;
+  signal.throwIfAborted();
+  const { response, abort } = startRequest(url, options);
+  const onAbort = (): void => abort(signal.reason);
+  const unlisten = (): void => signal.removeEventListener("abort", onAbort);
+  signal.addEventListener("abort", onAbort);
+  response.then(({ body }) => body.once("close", unlisten), unlisten);
+  return response;
+}
+
+/** As `sendRequest`, for a model's requests: an AbortSignal for each would add a tenth to their cost. */
+export function startRequest(url: URL, options: RequestOptions): StartedRequest {
   const { method = options.body ? "POST" : "GET", proxy = proxyFor(url), connectTimeoutMs = 10_000 } = options;
-  const request = { ...options, method, connectTimeoutMs, headers: { "user-agent": "glassloop", ...options.headers } };
-  options.signal.throwIfAborted();
-  return proxy ? (await import("./proxied.ts")).sendByProxy(proxy, url, request) : sendDirect(url, request);
+  const { body, addresses } = options;
+  const request = {
+    method,
+    body,
+    addresses,
+    connectTimeoutMs,
+    headers: { "user-agent": "glassloop", ...options.headers },
+  };
+  if (!proxy) return sendDirect(url, request);
+  const controller = new AbortController();
+  const response = import("./proxied.ts").then(({ sendByProxy }) =>
+    sendByProxy(proxy, url, request, controller.signal),
+  );
+  return { response, abort: (reason) => controller.abort(reason) };
 }
 
 /** Where the response to a request for `url` redirects, if it does. */

@@ -1,5 +1,5 @@
 import type { Agent, ClientRequest, ClientRequestArgs, IncomingMessage } from "node:http";
-import type { HttpResponse, PreparedRequest } from "./types.ts";
+import type { HttpResponse, PreparedRequest, StartedRequest } from "./types.ts";
 
 /** Below the five seconds after which uvicorn and llama-server close an idle connection. */
 const IDLE_MS = 4_000;
@@ -7,33 +7,28 @@ const IDLE_MS = 4_000;
 const agents = new Map<string, Agent>();
 
 /** Uses Node's own client, because loading undici and compiling its parser costs a process 20 MB and a slower start. */
-export function sendDirect(url: URL, options: PreparedRequest): Promise<HttpResponse> {
-  const { method, headers, signal, addresses } = options;
+export function sendDirect(url: URL, options: PreparedRequest): StartedRequest {
+  const { method, headers, addresses } = options;
   const isSecure = url.protocol === "https:";
   // An `import` reads every export, and reading `WebSocket` loads all of Node's fetch.
   const client = isSecure ? process.getBuiltinModule("node:https") : process.getBuiltinModule("node:http");
   const agent = agents.get(url.protocol) ?? new client.Agent({ keepAlive: true, timeout: IDLE_MS });
   agents.set(url.protocol, agent);
-  return new Promise((resolve, reject) => {
-    let body: IncomingMessage | undefined;
-    const request = client.request(
-      url,
-      { method, headers, agent, ...(addresses && pinnedTo(addresses)) },
-      (response) => {
-        body = response;
-        resolve({ status: response.statusCode ?? 0, headers: response.headers, body });
-      },
-    );
-    const abort = (): void => void (body ?? request).destroy(signal.reason);
-    signal.addEventListener("abort", abort);
-    request.on("error", reject).once("close", () => {
-      signal.removeEventListener("abort", abort);
-      // A switch of protocols closes the request with neither a response nor an error.
-      if (!body) reject(new Error("the connection closed without a response"));
+  let request: ClientRequest | undefined;
+  let body: IncomingMessage | undefined;
+  const response = new Promise<HttpResponse>((resolve, reject) => {
+    request = client.request(url, { method, headers, agent, ...(addresses && pinnedTo(addresses)) }, (message) => {
+      body = message;
+      resolve({ status: body.statusCode ?? 0, headers: body.headers, body });
     });
+    // A switch of protocols closes the request with neither a response nor an error.
+    request
+      .on("error", reject)
+      .on("close", () => body || reject(new Error("the connection closed without a response")));
     if (!request.reusedSocket) limitConnecting(request, isSecure, options.connectTimeoutMs);
     request.end(options.body);
   });
+  return { response, abort: (reason) => void (body ?? request)?.destroy(reason) };
 }
 
 /** With a connection of its own, since a pooled one to the same host may lead to another address. */

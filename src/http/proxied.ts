@@ -4,22 +4,25 @@ import type { HttpResponse, PreparedRequest } from "./types.ts";
 const dispatchers = new Map<string, Dispatcher>();
 
 /** Uses undici, because Node's own client cannot go through a proxy. */
-export function sendByProxy(proxy: string, url: URL, request: PreparedRequest): Promise<HttpResponse> {
-  const { method, headers, body, signal, connectTimeoutMs } = request;
+export function sendByProxy(
+  proxy: string,
+  url: URL,
+  request: PreparedRequest,
+  signal: AbortSignal,
+): Promise<HttpResponse> {
+  const { method, headers, body, connectTimeoutMs } = request;
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
     const dispatcher = dispatcherFor(proxy, connectTimeoutMs);
     // undici notices an abort only once it has a connection.
-    const abort = (): void => reject(signal.reason);
-    signal.addEventListener("abort", abort);
+    signal.addEventListener("abort", () => reject(signal.reason));
     dispatcher
       .request({ origin: url.origin, path: url.pathname + url.search, method, headers, body, signal })
       // Destroying an unread body emits an error, which would end the process if nothing listened.
       .then(({ statusCode, headers, body }) =>
         resolve({ status: statusCode, headers, body: body.on("error", () => {}) }),
       )
-      .catch(reject)
-      .finally(() => signal.removeEventListener("abort", abort));
+      .catch(reject);
   });
 }
 
@@ -33,7 +36,6 @@ function dispatcherFor(uri: string, timeout: number): Dispatcher {
       uri,
       // Plain HTTP is forwarded, not tunnelled: most proxies allow a tunnel only to port 443.
       proxyTunnel: false,
-      proxyTls: { timeout },
       requestTls: { timeout },
       // Callers keep their own time-outs.
       headersTimeout: 0,

@@ -8,8 +8,6 @@ export interface RequestOptions {
   /** Names in lower case. */
   readonly headers?: Readonly<Record<string, string>>;
   readonly body?: Buffer | string;
-  /** Ends the request, and the reading of its response. */
-  readonly signal: AbortSignal;
   /** A proxy's URL, or false for none, in place of what the proxy variables say. */
   readonly proxy?: string | false;
   /** Without a proxy, connect only to these IP addresses, and do not look the host up. */
@@ -20,6 +18,13 @@ export interface RequestOptions {
 
 /** A request with its defaults filled in. */
 export type PreparedRequest = RequestOptions & Required<Pick<RequestOptions, "method" | "connectTimeoutMs">>;
+
+export interface StartedRequest {
+  /** Resolves when the headers arrive. */
+  readonly response: Promise<HttpResponse>;
+  /** Ends the request, or the reading of its body. Does nothing once that is over. */
+  abort(reason: Error): void;
+}
 
 export interface HttpResponse {
   readonly status: number;

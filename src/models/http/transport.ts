@@ -1,4 +1,4 @@
-import { type ResponseHeaders, sendRequest } from "../../http/index.ts";
+import { type ResponseHeaders, startRequest } from "../../http/index.ts";
 import type { ConnectionSettings } from "../settings.ts";
 
 const CONNECT_TIMEOUT_MS = 5_000;
@@ -22,22 +22,25 @@ export interface ResponseSink {
 export type Transport = (request: HttpRequest, sink: ResponseSink) => () => void;
 
 export function transportFor(fetch: ConnectionSettings["fetch"]): Transport {
+  if (!fetch) return send;
   return (request, sink) => {
     const controller = new AbortController();
-    const { signal } = controller;
-    const sending = fetch ? sendByFetch(fetch, request, sink, signal) : send(request, sink, signal);
-    sending.catch((error: unknown) => sink.fail(error));
+    sendByFetch(fetch, request, sink, controller.signal).catch((error: unknown) => sink.fail(error));
     return () => controller.abort();
   };
 }
 
-async function send({ url, headers, body }: HttpRequest, sink: ResponseSink, signal: AbortSignal): Promise<void> {
-  const response = await sendRequest(url, { headers, body, signal, connectTimeoutMs: CONNECT_TIMEOUT_MS });
-  sink.start(response.status, response.headers);
-  response.body
-    .on("data", (chunk: Buffer) => sink.data(chunk))
-    .on("end", () => sink.end())
-    .on("error", (error) => sink.fail(error));
+function send({ url, headers, body }: HttpRequest, sink: ResponseSink): () => void {
+  const request = startRequest(url, { headers, body, connectTimeoutMs: CONNECT_TIMEOUT_MS });
+  const fail = (error: unknown): void => sink.fail(error);
+  request.response
+    .then((response) => {
+      sink.start(response.status, response.headers);
+      response.body.on("data", (chunk: Buffer) => sink.data(chunk));
+      response.body.on("end", () => sink.end()).on("error", fail);
+    })
+    .catch(fail);
+  return () => request.abort(new Error("The request was abandoned."));
 }
 
 async function sendByFetch(
