@@ -85,12 +85,13 @@ const endpoint = await scriptedEndpoint(({ messages }) =>
 );
 try {
   const tarball = (await sh(ROOT, "npm", "pack", "--silent", "--pack-destination", scratch)).split("\n").at(-1) ?? "";
-  await useFrom(join(scratch, tarball), join(scratch, "packed"), endpoint.baseURL);
-  await useFrom(
-    `git+${pathToFileURL(ROOT)}#${await sh(ROOT, "git", "rev-parse", "HEAD")}`,
-    join(scratch, "cloned"),
-    endpoint.baseURL,
-  );
+  const commit = `git+${pathToFileURL(ROOT)}#${await sh(ROOT, "git", "rev-parse", "HEAD")}`;
+  // Both end before their folders are removed, even when one fails.
+  const outcomes = await Promise.allSettled([
+    useFrom(join(scratch, tarball), join(scratch, "packed"), endpoint.baseURL),
+    useFrom(commit, join(scratch, "cloned"), endpoint.baseURL),
+  ]);
+  for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
 } finally {
   await endpoint.close();
   rmSync(scratch, { recursive: true });
