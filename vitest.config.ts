@@ -19,6 +19,7 @@ class SlowFirst extends BaseSequencer {
 /** A test that skips itself for want of a program would leave CI green with nothing checked. */
 const failOnSkips: Reporter = {
   onTestRunEnd(modules) {
+    if (modules[0]?.project.globalConfig.testNamePattern) return;
     for (const test of modules.flatMap(({ children }) => [...children.allTests("skipped")])) {
       console.error(`No test may be skipped in CI: ${test.module.relativeModuleId} > ${test.fullName}`);
       process.exitCode = 1;
@@ -37,6 +38,7 @@ export default defineConfig({
     hookTimeout: 60_000,
     // Many tests wait on processes and sockets, so it takes more workers than cores to keep the cores busy.
     maxWorkers: Math.min(availableParallelism() + 2, 8),
+    experimental: { fsModuleCache: true, fsModuleCachePath: ".cache/vitest" },
     sequence: { sequencer: SlowFirst },
     ...(process.env.CI && { reporters: ["default", failOnSkips] }),
     projects: [
@@ -47,8 +49,6 @@ export default defineConfig({
           // Loading the source anew for each file would take longer than most files' tests.
           isolate: false,
           setupFiles: "scripts/between-files.test-kit.ts",
-          // A larger young generation, because the tests make many short-lived objects.
-          execArgv: ["--min-semi-space-size=32"],
           globalSetup: "src/stores/postgres/server.test-kit.ts",
           include: ["**/*.test.ts"],
           exclude: [REAL_MODEL, "**/node_modules/**", "dist/**"],

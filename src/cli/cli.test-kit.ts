@@ -4,6 +4,7 @@ import { once } from "node:events";
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { build } from "esbuild";
 import { onTestFinished } from "vitest";
 import { bundle } from "../../scripts/build.ts";
 import { type ChatRequest, type Script, scriptedEndpoint } from "../testing/index.ts";
@@ -49,15 +50,16 @@ export async function project(files: Record<string, string | Buffer> = {}): Prom
   onTestFinished(() => fs.rmSync(folder, { recursive: true, force: true }));
   fs.mkdirSync(join(folder, "node_modules"));
   fs.symlinkSync(installed, join(folder, "node_modules/glassloop"));
-  fs.symlinkSync(join(ROOT, "node_modules/zod"), join(folder, "node_modules/zod"));
+  fs.symlinkSync(join(installed, "node_modules/zod"), join(folder, "node_modules/zod"));
   for (const [name, content] of Object.entries(files)) {
     fs.mkdirSync(dirname(join(folder, name)), { recursive: true });
     fs.writeFileSync(join(folder, name), content);
   }
   // None of the developer's keys, proxies or models.
   const bare = { PATH: process.env.PATH, HOME: folder, GLASSLOOP_CACHE: join(folder, ".cache") };
+  const env = { ...bare, NODE_COMPILE_CACHE: join(installed, "compiled") };
   const launch: Project["spawn"] = (command, args, options) =>
-    watch(spawn(command, args, { cwd: folder, env: { ...bare, ...options?.env } }));
+    watch(spawn(command, args, { cwd: folder, env: { ...env, ...options?.env } }));
   const start: Project["start"] = (args, options) => launch(process.execPath, [bin, ...args], options);
   return {
     folder,
@@ -130,7 +132,7 @@ function installation(): Promise<string> {
     }
     const draft = fs.mkdtempSync(`${folder}-`);
     fs.copyFileSync(join(ROOT, "package.json"), join(draft, "package.json"));
-    await bundle(join(draft, "dist"));
+    await Promise.all([bundle(join(draft, "dist")), bundleZod(join(draft, "node_modules/zod"))]);
     // This fails when another test file was quicker.
     await fs.promises.rename(draft, folder).catch(() => fs.rmSync(draft, { recursive: true }));
     return folder;
@@ -138,11 +140,18 @@ function installation(): Promise<string> {
   return built;
 }
 
+/** Zod in one file, because finding its hundred modules is a large part of each process's life. */
+async function bundleZod(folder: string): Promise<void> {
+  const outfile = join(folder, "index.js");
+  await build({ absWorkingDir: ROOT, entryPoints: ["zod"], outfile, bundle: true, format: "esm", platform: "node" });
+  fs.writeFileSync(join(folder, "package.json"), JSON.stringify({ type: "module", main: "index.js" }));
+}
+
 function sourceStamp(): string {
   const sources = fs.readdirSync(join(ROOT, "src"), { recursive: true, encoding: "utf8" });
   const files = sources.filter((name) => /(?<!\.test)\.ts$/.test(name)).map((name) => join("src", name));
   const hash = createHash("sha256");
-  for (const file of ["package.json", "scripts/build.ts", ...files]) {
+  for (const file of ["package.json", "package-lock.json", "scripts/build.ts", ...files]) {
     hash.update(`${file} ${fs.statSync(join(ROOT, file), { throwIfNoEntry: false })?.mtimeMs}\n`);
   }
   return hash.digest("hex").slice(0, 16);
