@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { violations } from "./check-imports.ts";
+import { circles, violations } from "./check-imports.ts";
 
 test.each([
   ["src/core/fold.ts", 'import { x } from "node:fs";'],
@@ -19,3 +19,17 @@ test("imports that point inwards pass", () => {
   const source = 'import { a } from "../core/index.ts";\nimport { b } from "../stores/x.ts";\nimport c from "undici";';
   expect(violations("src/memory/a.ts", source)).toEqual([]);
 });
+
+test.each(['import { a } from "../a.ts";', 'import type { A } from "../a.ts";', 'const a = await import("../a.ts");'])(
+  "a circle that is closed by %j is named",
+  (closing) => {
+    const sources = new Map([
+      ["src/a.ts", 'import { b } from "./b.ts";\nimport { c } from "./x/c.ts";'],
+      ["src/b.ts", 'export * from "./x/c.ts";'],
+    ]);
+    expect(circles(sources.set("src/x/c.ts", ""))).toEqual([]);
+    expect(circles(sources.set("src/x/c.ts", closing))).toEqual([
+      "import circle: src/a.ts -> src/b.ts -> src/x/c.ts -> src/a.ts",
+    ]);
+  },
+);

@@ -42,6 +42,7 @@ async function useFrom(source: string, project: string, baseURL: string): Promis
   writeFileSync(join(project, "package.json"), '{ "type": "module", "private": true }');
   await sh(project, "npm", "install", "--no-audit", "--no-fund", source);
   const megabytes = megabytesIn(join(project, "node_modules"));
+  ok(megabytes < SIZE_LIMIT_MB, `The install is ${megabytes} MB.`);
 
   writeFileSync(join(project, "agent.ts"), AGENT_FILE);
   const flags = ["--agent", "agent.ts", "--model", "scripted", "--base-url", baseURL];
@@ -74,7 +75,6 @@ async function useFrom(source: string, project: string, baseURL: string): Promis
   console.log(
     `From ${source.startsWith("git+") ? "a git URL" : "npm pack"}: ${megabytes.toFixed(1)} MB installed; the command and the types work.`,
   );
-  ok(megabytes < SIZE_LIMIT_MB, `The install is ${megabytes.toFixed(1)} MB, and the limit is ${SIZE_LIMIT_MB}.`);
 }
 
 const scratch = mkdtempSync(join(tmpdir(), "glassloop-package-"));

@@ -34,6 +34,7 @@ export type {
   RunResult,
   RunStatus,
   RunSummary,
+  Schema,
   Step,
   Store,
   StoredMemory,
@@ -70,6 +71,5 @@ export type { RedactionOptions } from "./safety/index.ts";
 export { memoryStore } from "./stores/memory.ts";
 export { prune } from "./stores/prune.ts";
 export { askUser } from "./tools/ask-user.ts";
-export type { Schema } from "./tools/schema.ts";
 export { type ToolOptions, tool, toolResult } from "./tools/tool.ts";
 export type { WindowOptions } from "./window/index.ts";

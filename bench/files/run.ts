@@ -63,8 +63,8 @@ const JOBS: Readonly<Record<string, Job>> = {
 
 async function runTool({ tool: name, input }: Job, root: string): Promise<string> {
   const tool = fileTools({ root }).find(({ spec }) => spec.name === name) as BuiltinTool;
-  const context = { signal: new AbortController().signal } as Parameters<BuiltinTool["run"]>[1];
-  const result = (await tool.run({ path: "data", ...input }, context)) as string | { data: string };
+  const context = { signal: new AbortController().signal } as never;
+  const result = (await tool.run?.({ path: "data", ...input }, context)) as string | { data: string };
   return typeof result === "string" ? result : result.data;
 }
 

@@ -109,7 +109,7 @@ async function runTool(tools: readonly Tool[], name: string, input: JsonObject, 
     const checked = await tool.validate(input);
     if (!checked.ok) throw new Error(checked.problem);
     const context = { signal: AbortSignal.timeout(tool.timeoutMs), findHidden: () => [] } as unknown as ToolContext;
-    const { data, hint } = unwrapResult(await tool.run(checked.value, context));
+    const { data, hint } = unwrapResult(await tool.run?.(checked.value, context));
     log.push({ tool: name, input, ok: true });
     return [typeof data === "string" ? data : JSON.stringify(data as Json), hint].filter(Boolean).join("\n");
   } catch (error) {

@@ -9,6 +9,7 @@ export interface StoreFlags {
 export interface LimitFlags {
   readonly maxSteps?: number;
   readonly maxCalls?: number;
+  readonly maxChildCalls?: number;
   readonly maxTokens?: number;
   readonly maxCost?: number;
   readonly maxSeconds?: number;
@@ -50,6 +51,7 @@ export interface StartFlags {
 export const LIMIT_FLAGS = {
   steps: "--max-steps",
   callsPerStep: "--max-calls",
+  childCalls: "--max-child-calls",
   tokens: "--max-tokens",
   costUsd: "--max-cost",
   seconds: "--max-seconds",
@@ -117,6 +119,7 @@ export function withAgentFlags(command: Command): Command {
   return withOptions(command, "Limits of a run:", [
     option("--max-steps <n>", "steps (default: 20)", wholeNumber),
     option("--max-calls <n>", "calls in one step (default: 32)", wholeNumber),
+    option("--max-child-calls <n>", "calls that tools make in one step (default: 1000)", wholeNumber),
     option("--max-tokens <n>", "tokens, in and out", wholeNumber),
     option("--max-cost <usd>", "cost in US dollars", aboveZero),
     option("--max-seconds <n>", "time spent working, not waiting for a person", aboveZero),
@@ -145,7 +148,7 @@ export function withStartFlags(command: Command): Command {
 
 export function limitsOf(flags: LimitFlags): Partial<Limits> {
   const { maxSteps: steps, maxCalls: callsPerStep, maxTokens: tokens, maxCost: costUsd, maxSeconds: seconds } = flags;
-  return withoutUnset({ steps, callsPerStep, tokens, costUsd, seconds });
+  return withoutUnset({ steps, callsPerStep, childCalls: flags.maxChildCalls, tokens, costUsd, seconds });
 }
 
 /** So that the result can be spread over other settings. */

@@ -1,12 +1,14 @@
-import { toArray } from "./chain.ts";
-import { abandonCalls, advanceCalls } from "./decide-calls.ts";
+import { abandonCalls, advanceCalls } from "./calls/decide.ts";
+import { allCalls, type CallState, isOpen, pendingIn, reachableCalls } from "./calls/state.ts";
 import { type Effect, finish, record } from "./effects.ts";
 import type { Pending } from "./events.ts";
-import type { RunningThread } from "./fold.ts";
-import { limitReached, limitReason, stepsSpent } from "./limits.ts";
-import { findLoop } from "./loops.ts";
 import type { Reason } from "./model.ts";
-import { openCalls, pendingOf, type RunState, type StepState, specOf } from "./state.ts";
+import { writesItself } from "./policy/approval.ts";
+import { needOf } from "./policy/decisions.ts";
+import { childCallLimit, limitReached, limitReason, SHORT_SLEEP_MS } from "./policy/limits.ts";
+import { findLoop, freshSteps } from "./policy/loops.ts";
+import { openCalls, type RunningThread, type RunState, type StepState, specOf, stepsTaken } from "./state.ts";
+import { obtainReply } from "./step/decide.ts";
 
 /** Replies in a row that may be neither a usable call nor an answer. */
 const UNREADABLE_REPLIES = 4;
@@ -19,48 +21,55 @@ export function decide(thread: RunningThread): readonly Effect[] {
   const { run } = thread;
   if (run.ending) return [];
   if (run.interrupt) return windDown(thread);
-  if (run.asking) return [];
-  const step = run.steps?.last;
-  if (step && openCalls(run).length > 0) return act(thread, step);
-  return [(step && conclude(thread, step)) ?? breakLoop(run) ?? reason(run)];
+  if (run.asking) return [obtainReply(thread, run.asking)];
+  const { step } = run;
+  if (step?.calls.some(isOpen)) return act(thread, step);
+  return [(step && conclude(thread, step)) ?? breakLoop(run) ?? nextStep(run)];
 }
 
 function act(thread: RunningThread, step: StepState): readonly Effect[] {
-  const { run } = thread;
-  if (step.last) return abandonCalls(thread, "the run had reached its step limit");
-  if (step.calls.length > run.limits.callsPerStep) {
-    return [finish({ status: "stopped", reason: limitReason("callsPerStep", run.limits.callsPerStep) })];
+  const { limits, updatedAt } = thread.run;
+  if (step.last) return abandonCalls(thread, step.calls, "the run had reached its step limit");
+  if (step.calls.length > limits.callsPerStep) return stopAt(thread, limitReason("callsPerStep", limits.callsPerStep));
+  if (step.childCalls > childCallLimit(limits))
+    return stopAt(thread, limitReason("childCalls", childCallLimit(limits)));
+
+  const effects = advanceCalls(thread, step.calls);
+  const open = reachableCalls(step.calls);
+  const timed = open.filter(({ wakeAt }) => wakeAt !== undefined && wakeAt > updatedAt);
+  const wakeAt = timed.reduce((first, each) => Math.min(first, each.wakeAt ?? first), Number.POSITIVE_INFINITY);
+  const holds = timed.some((each) => each.kind === "sleep" && (each.wakeAt ?? 0) - updatedAt <= SHORT_SLEEP_MS);
+  if (effects.length > 0 || holds || runningCalls(step).length > 0) {
+    return timed.length > 0 ? [...effects, { type: "wait", wakeAt, holds }] : effects;
   }
-  const effects = advanceCalls(thread, step);
-  if (effects.length > 0 || step.calls.some(({ status }) => status === "running")) return effects;
-  return [finish({ status: "waiting", reason: waitingReason(pendingOf(run)) })];
+  const reason = waitingReason(pendingIn(step.calls));
+  return [finish({ status: "waiting", reason, wakeAt: timed.length > 0 ? wakeAt : undefined })];
+}
+
+function runningCalls(step: StepState | undefined): CallState[] {
+  return allCalls(step?.calls ?? []).filter(({ status }) => status === "running");
 }
 
 function waitingReason(pending: readonly Pending[]): Reason {
-  const describe = (each: Pending): string => {
-    if (each.type === "question") return `An answer is needed: ${each.question}`;
-    return each.type === "approval" ? `${each.tool} needs approval.` : `Nobody knows whether ${each.tool} took effect.`;
-  };
-  return { code: pending[0]?.type ?? "approval", message: [...new Set(pending.map(describe))].join(" ") };
+  const [first] = pending;
+  if (!first) return { code: "sleep", message: "A tool is sleeping. The run goes on at its wakeAt." };
+  const tools = [...new Set(pending.map(({ tool }) => tool))];
+  return { code: first.type, message: [...new Set(pending.map(needOf))].join(" "), facts: { tools } };
 }
 
 /** Ends the run when its last step has given an answer, or shown that none will come. */
 function conclude(thread: RunningThread, step: StepState): Effect | undefined {
-  const { run } = thread;
-  const recent = toArray(run.steps, Math.min(step.number - run.freshFrom, UNREADABLE_REPLIES));
+  const recent = freshSteps(thread.run).slice(-UNREADABLE_REPLIES);
   if (step.last) return recent.length > 0 ? stopWithBestAnswer(thread, step) : undefined;
   const direct = step.calls.find(({ result }) => result?.returnDirect)?.result?.observation;
   if (direct?.ok) return finish({ status: "completed", output: direct.data });
-  if (recent.length === UNREADABLE_REPLIES && recent.every(isUnreadable)) {
-    const last = step.fault?.message ?? step.calls[0]?.problem;
-    const message = `The model gave ${UNREADABLE_REPLIES} replies in a row that could not be used. It was told: ${last}`;
-    return finish({ status: "failed", reason: { code: "unreadable_reply", message } });
+  if (recent.length === UNREADABLE_REPLIES && recent.every(({ unreadable }) => unreadable)) {
+    const told = step.fault?.message ?? step.calls[0]?.problem;
+    const message = `The model gave ${UNREADABLE_REPLIES} replies in a row that could not be used. It was told: ${told}`;
+    const facts = { replies: UNREADABLE_REPLIES, told };
+    return finish({ status: "failed", reason: { code: "unreadable_reply", message, facts } });
   }
   return step.fault || step.calls.length > 0 ? undefined : judgeAnswer(thread, step);
-}
-
-function isUnreadable({ fault, calls }: StepState): boolean {
-  return fault !== undefined || (calls.length > 0 && calls.every(({ problem }) => problem));
 }
 
 function judgeAnswer({ run, config }: RunningThread, step: StepState): Effect | undefined {
@@ -68,11 +77,11 @@ function judgeAnswer({ run, config }: RunningThread, step: StepState): Effect | 
   if (!wanted) return finish({ status: "completed", output: step.text });
   if (!step.output) return { type: "checkOutput", text: step.text };
   if ("value" in step.output) return finish({ status: "completed", output: step.output.value });
-  const tries = toArray(run.steps, step.number - run.freshFrom).filter(({ output }) => output).length;
-  if (tries <= wanted.retries) return undefined;
+  if (run.wrongOutputs <= wanted.retries) return undefined;
   if (wanted.fallback !== undefined) return finish({ status: "completed", output: wanted.fallback, fallback: true });
-  const message = `The answer did not fit the output schema: ${step.output.problem}`;
-  return finish({ status: "failed", reason: { code: "invalid_output", message } });
+  const { problem } = step.output;
+  const message = `The answer did not fit the output schema: ${problem}`;
+  return finish({ status: "failed", reason: { code: "invalid_output", message, facts: { problem } } });
 }
 
 /** An answer given under duress is offered as the output, but the run is not called complete. */
@@ -87,39 +96,48 @@ function stopWithBestAnswer({ run, config }: RunningThread, step: StepState): Ef
 function breakLoop(run: RunState): Effect | undefined {
   const loop = findLoop(run);
   if (!loop) return undefined;
-  const sinceNudge = (run.steps?.length ?? 0) - (run.nudgedAt ?? Number.NEGATIVE_INFINITY);
-  const what = `the same ${loop.period === 1 ? "call" : "cycle of calls"} to ${loop.tools.join(", ")}`;
-  if (sinceNudge >= loop.repeats) {
+  const { period, repeats, tools } = loop;
+  const sinceNudge = stepsTaken(run) - (run.nudgedAt ?? Number.NEGATIVE_INFINITY);
+  const what = `the same ${period === 1 ? "call" : "cycle of calls"} to ${tools.join(", ")}`;
+  if (sinceNudge >= repeats) {
     const message = `You keep making ${what} and getting the same result. Try something else, or answer with what you have.`;
-    return record({ type: "loop.noticed", message });
+    return record({ type: "loop.noticed", message, tools });
   }
-  if (sinceNudge < loop.period) return undefined;
+  if (sinceNudge < period) return undefined;
   const message = `The model kept making ${what} with the same result, even after it was told so.`;
-  return finish({ status: "stopped", reason: { code: "loop", message } });
+  return finish({ status: "stopped", reason: { code: "loop", message, facts: { tools } } });
 }
 
-function reason(run: RunState): Effect {
+function nextStep(run: RunState): Effect {
   const limit = limitReached(run);
   if (limit) return finish({ status: "stopped", reason: limit });
-  return { type: "callModel", step: (run.steps?.length ?? 0) + 1, last: stepsSpent(run) + 1 >= run.limits.steps };
+  const step = stepsTaken(run) + 1;
+  return { type: "prepareStep", step, last: step >= run.limits.steps };
 }
 
 /** Stops what is running. A cancelled run also closes every call, so its thread's history stays valid. */
 function windDown(thread: RunningThread): readonly Effect[] {
   const { run } = thread;
-  if (run.interrupt === "seconds") {
-    const running = openCalls(run).filter(({ status }) => status === "running");
-    if (running.length === 0)
-      return [finish({ status: "stopped", reason: limitReason("seconds", run.limits.seconds) })];
-    // Cutting a write short would only turn a late result into an unknown one.
-    return running
-      .filter(({ tool, childRunId }) => !childRunId && specOf(thread, tool)?.effect !== "write")
-      .map((call) => ({ type: "abortCall", call, why: "the run had reached its time limit" }));
-  }
+  if (run.interrupt === "seconds") return stopAt(thread, limitReason("seconds", run.limits.seconds));
   const superseded = run.interrupt === "superseded";
-  if (openCalls(run).length > 0) {
-    return abandonCalls(thread, superseded ? "the user sent a new message" : "the run was cancelled");
+  const open = openCalls(run);
+  if (open.length > 0) {
+    return abandonCalls(thread, open, superseded ? "the user sent a new message" : "the run was cancelled");
   }
   const message = superseded ? "A new run started on this thread." : "The run was cancelled.";
   return [finish({ status: "cancelled", reason: { code: superseded ? "superseded" : "cancelled", message } })];
+}
+
+/**
+ * Stops the run in the middle of a step. Writes and sub-agents are left to end, since cutting one short would only turn
+ * a late result into an unknown one. A tool that has children stays open, with its reads, and goes on at a resume.
+ */
+function stopAt(thread: RunningThread, reason: Reason): readonly Effect[] {
+  const running = runningCalls(thread.run.step).filter(({ children }) => children.length === 0);
+  const isLeftToEnd = ({ tool, subagent }: CallState): boolean => !!subagent || writesItself(specOf(thread, tool));
+  const reads = running.filter((call) => !call.parentId && !isLeftToEnd(call));
+  const why = `the run had reached its ${reason.code === "seconds" ? "time" : reason.code} limit`;
+  if (reads.length > 0) return reads.map((call) => ({ type: "abortCall", call, why }));
+  const writing = runningCalls(thread.run.step).some(({ repeatable }) => repeatable === false);
+  return writing || running.some(isLeftToEnd) ? [] : [finish({ status: "stopped", reason })];
 }

@@ -1,4 +1,5 @@
 import { mayHaveArrived } from "./lost-requests.ts";
+import type { FailureCode } from "./observation.ts";
 import type { Usage } from "./usage.ts";
 
 /** The caller asked for something that cannot be done. The message says what to do instead. */
@@ -82,13 +83,16 @@ export class ToolError extends Error {
   readonly retryable: boolean;
   /** The write may have taken effect, so a person is asked. The default is what its `cause` shows. */
   readonly outcomeUnknown: boolean;
+  /** When `call` or `waitFor` throws it: how that call failed, such as `denied` or `expired`. */
+  readonly code?: FailureCode;
 
   constructor(
     message: string,
-    details: ErrorOptions & { hint?: string; retryable?: boolean; outcomeUnknown?: boolean } = {},
+    details: ErrorOptions & { hint?: string; retryable?: boolean; outcomeUnknown?: boolean; code?: FailureCode } = {},
   ) {
     super(message, details);
     this.hint = details.hint;
+    this.code = details.code;
     this.retryable = details.retryable ?? false;
     this.outcomeUnknown = details.outcomeUnknown ?? mayHaveArrived(details.cause);
   }

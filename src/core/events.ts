@@ -1,10 +1,9 @@
 import type { Compaction } from "./compaction.ts";
 import type { Json, JsonObject, JsonSchema } from "./json.ts";
-import type { Limits } from "./limits.ts";
 import type { ImageRef, Part } from "./messages.ts";
 import type { ModelInfo, ProtocolName, Reading, Reason } from "./model.ts";
-import type { TaintedValue, TaintSource } from "./taint.ts";
-import type { Example, ToolOutcome, ToolSpec } from "./tool.ts";
+import type { TaintedValue, TaintSource } from "./policy/taint.ts";
+import type { Example, ToolOutcome, ToolSpec } from "./tool-spec.ts";
 import type { Usage } from "./usage.ts";
 
 /** Everything about an agent that a request is built from. */
@@ -25,6 +24,18 @@ export interface OutputConfig {
   readonly fallback?: Json;
 }
 
+export interface Limits {
+  readonly steps: number;
+  /** The calls in one reply, and the calls that one tool has under way at once. */
+  readonly callsPerStep: number;
+  /** The calls and waits that tools make in one step. The default is 1,000. */
+  readonly childCalls?: number;
+  readonly tokens?: number;
+  readonly costUsd?: number;
+  /** Time spent working. Time spent `waiting` does not count. */
+  readonly seconds?: number;
+}
+
 /** What one run may do, within what its agent can. */
 export interface RunPolicy {
   /** Only these tools are offered, and only they run. */
@@ -41,6 +52,7 @@ export type Decision =
   | { readonly type: "approve"; readonly input?: JsonObject; readonly remember?: "tool" | "host" }
   | { readonly type: "deny"; readonly reason?: string }
   | { readonly type: "answer"; readonly text: string }
+  | { readonly type: "input"; readonly data: Json }
   | { readonly type: "happened"; readonly result?: Json }
   | { readonly type: "retry" };
 
@@ -51,6 +63,8 @@ export type Verdict =
       readonly ok: true;
       readonly input?: JsonObject;
       readonly address?: string;
+      /** The user or a tool gave this very address before the model wrote it. */
+      readonly addressGiven?: boolean;
       readonly needsApproval?: boolean;
       /** What is no longer as it was shown to the person who approved the call. */
       readonly changed?: readonly Premise[];
@@ -73,6 +87,10 @@ export interface Shown {
 export interface ApprovalRequest {
   /** Why a person is asked, in plain words. */
   readonly why: string;
+  /** The same as a code. The first release recorded none. */
+  readonly code?: "always" | "rule" | "tainted" | "composed_address" | "fork" | "changed";
+  /** When the request lapses, in milliseconds since the epoch. */
+  readonly expiresAt?: number;
   /** Set when a person is asked again, because this changed after they had approved. */
   readonly changed?: readonly Premise[];
   /** What the tool will be given, where its schema's defaults or conversions make that differ from the input. */
@@ -83,9 +101,25 @@ export interface ApprovalRequest {
   readonly taintedValues?: readonly TaintedValue[];
 }
 
-/** Something that only a person can settle. */
+export interface InputRequest {
+  /** What `waitFor` was given, or the name of a tool with no `run`. */
+  readonly name: string;
+  readonly schema?: JsonSchema;
+  /** When the wait ends, in milliseconds since the epoch. */
+  readonly expiresAt?: number;
+  /** Set when it asks again: why the last input was refused. */
+  readonly problem?: string;
+}
+
+export interface Doubt {
+  readonly why: string;
+  /** The same as a code. The first release recorded none. */
+  readonly code?: "process_stopped" | "timeout" | "error";
+}
+
+/** Something that only a person or another program can settle. */
 export type Pending = {
-  /** The call's id. One inside a sub-agent reads "2.1/1.1". */
+  /** The call's id. That of a tool's own call reads "2.1.1", and one inside a sub-agent "2.1/1.1". */
   readonly id: string;
   /** The `seq` of the event that asked. */
   readonly request: number;
@@ -98,7 +132,30 @@ export type Pending = {
 export type Ask =
   | ({ readonly type: "approval" } & ApprovalRequest)
   | { readonly type: "question"; readonly question: string }
-  | { readonly type: "unknown_outcome"; readonly why: string };
+  | ({ readonly type: "input" } & InputRequest)
+  | ({ readonly type: "unknown_outcome" } & Doubt)
+  | { readonly type: "code_changed"; readonly why: string };
+
+/** A call that a tool's code makes. */
+export interface ChildCall {
+  readonly tool: string;
+  /** As the code gave it, before any hook or person changed it. */
+  readonly input: JsonObject;
+  /** Set when it is one of the runtime's own operations, and no tool. */
+  readonly kind?: "once" | "sleep" | "waitFor";
+  /** Finds it again when the code runs again. Without one, its position does. */
+  readonly key?: string;
+  /** Placeholders for values that the code itself gave. They are hidden only from the journal. */
+  readonly own?: readonly string[];
+}
+
+/** A write below a call, as a report of that call lists it. */
+export interface WriteMade {
+  readonly tool: string;
+  /** The start of its arguments, as JSON. */
+  readonly input: string;
+  readonly outcome: "done" | "unknown";
+}
 
 /** What a sub-agent's run has used so far. */
 export interface Spent {
@@ -118,7 +175,17 @@ export interface ToolResult extends ToolOutcome {
   /** It is a dry run's preview: nothing was written. */
   readonly rehearsed?: boolean;
   readonly spent?: Spent;
+  /** The writes of a sub-agent's run. */
+  readonly writes?: readonly WriteMade[];
 }
+
+export type Reply = Reading & {
+  readonly usage: Usage;
+  /** What a second model spent on restating the reply. Only in journals of the first release. */
+  readonly repairUsage?: Usage;
+  readonly firstTokenMs?: number;
+  readonly providerData?: Json;
+};
 
 /** The result of a write that came after the run had stopped waiting for it. */
 export interface LateResult extends ToolResult {
@@ -141,6 +208,8 @@ export interface Ending {
   readonly fallback?: boolean;
   /** For each redaction placeholder in the output, a form that a person can recognise. */
   readonly masked?: Shown["masked"];
+  /** When a waiting run should be resumed, in milliseconds since the epoch. */
+  readonly wakeAt?: number;
 }
 
 /** Each event type, and what it holds. */
@@ -192,9 +261,20 @@ export interface EventData {
   /** What the tools know of things that the task names, such as which of its words are files. */
   "hint.added": { readonly text: string };
   "examples.chosen": { readonly examples: readonly Example[] };
+  "step.started": {
+    readonly step: number;
+    /** It asks for the best answer so far. */
+    readonly last?: boolean;
+    /** The date and time, told again after a wait. */
+    readonly now?: string;
+    /** The agent's models by position, when one that failed lately is tried later than its turn. */
+    readonly order?: readonly number[];
+  };
+  /** The next request is over this model's budget, or holds more turns than the window keeps. */
+  "context.overflowed": { readonly model: string; readonly tokens: number; readonly budget: number };
   "context.compacted": Compaction & { readonly usage?: Usage };
-  /** `last` marks the request for the best answer so far. `now` is the date and time, told again after a wait. */
-  "step.started": { readonly step: number; readonly last?: boolean; readonly now?: string };
+  /** Compaction found nothing to leave out, so the request goes as it is. */
+  "context.kept": { readonly model: string };
   /** The request is this model's rendering, in this protocol, of the state at this event. */
   "model.requested": { readonly model: string; readonly protocol: ProtocolName };
   /** One attempt failed. `retryInMs` is set when the same model will be asked again. */
@@ -209,13 +289,9 @@ export interface EventData {
   };
   /** The run was stopped while the model was writing. This is what it had written. */
   "model.interrupted": { readonly text: string; readonly reasoning?: string; readonly usage: Usage };
-  "model.replied": Reading & {
-    readonly usage: Usage;
-    /** What a second model spent on restating the reply. Only in journals of the first release. */
-    readonly repairUsage?: Usage;
-    readonly firstTokenMs?: number;
-    readonly providerData?: Json;
-  };
+  /** A reply that may hold a call in no known form. `model.replied` follows, with or without a repair. */
+  "model.unreadable": { readonly text: string; readonly reply: Reply };
+  "model.replied": Reply;
   /** A request that is no step of the run. The purpose is `summary`, `repair`, or a model's own code for an extra one. */
   "aside.requested": { readonly model: string; readonly purpose: string };
   /** `reason` is set when it failed or was refused. */
@@ -225,28 +301,46 @@ export interface EventData {
     readonly usage?: Usage;
     readonly reason?: Reason;
   };
-  /** All the images that requests leave out from here on, because a provider refused them. */
+  /** After a refusal, the step is tried without these images. If it is then answered, they stay out for good. */
   "images.omitted": { readonly images: readonly ImageRef[] };
   "protocol.switched": { readonly model: string; readonly protocol: ProtocolName; readonly why: string };
   "output.checked": { readonly value: Json } | { readonly problem: string };
   /** A word to the model from the runtime or a hook. */
   "note.added": { readonly text: string };
-  "loop.noticed": { readonly message: string };
+  "loop.noticed": { readonly message: string; readonly tools?: readonly string[] };
   "warning.raised": Reason;
+  /** A time that the run was waiting for has come. */
+  "timer.fired": { readonly wakeAt: number };
+  /** A tool's code made a call of its own. */
+  "tool.called": { readonly callId: string; readonly parentId: string } & ChildCall;
+  /** The parent's code ran again and asked for this unfinished call again, so it may go on. */
+  "tool.rejoined": { readonly callId: string };
+  /** The tool's code has ended, so its unfinished calls are given up. `why` completes "… because". */
+  "tool.closing": { readonly callId: string; readonly why: string };
+  /** The tool's code ran again and did not make the calls that it had made. */
+  "tool.diverged": { readonly callId: string; readonly why: string };
   "tool.checked": { readonly callId: string; readonly verdict: Verdict };
   /** For a write this is the intent, and is on disk before the tool runs. */
   "tool.started": { readonly callId: string; readonly repeatable: boolean; readonly childRunId?: string };
   "tool.retried": { readonly callId: string; readonly error: string; readonly retryInMs: number };
   /** The call passes to the tool's fallback. */
   "tool.replaced": { readonly callId: string; readonly tool: string; readonly error: string };
-  /** The sub-agent behind this call needs a person. */
-  "tool.suspended": { readonly callId: string; readonly pending: readonly Pending[]; readonly spent: Spent };
+  /** The call waits for its children, and holds no process. The members but `callId` tell of a sub-agent's run. */
+  "tool.suspended": {
+    readonly callId: string;
+    readonly pending?: readonly Pending[];
+    readonly wakeAt?: number;
+    readonly spent?: Spent;
+    readonly writes?: readonly WriteMade[];
+  };
   "tool.finished": ToolResult;
   "tool.reported": LateResult;
   "approval.requested": { readonly callId: string } & ApprovalRequest & Shown;
   "question.asked": { readonly callId: string; readonly question: string };
+  "input.requested": { readonly callId: string } & InputRequest & Shown;
+  "timer.set": { readonly callId: string; readonly wakeAt: number };
   /** A write started, and nobody knows whether it took effect. */
-  "outcome.lost": { readonly callId: string; readonly why: string } & Shown;
+  "outcome.lost": { readonly callId: string } & Doubt & Shown;
   "decision.made": { readonly callId: string; readonly decision: Decision; readonly by?: string };
 }
 

@@ -34,3 +34,25 @@ export function* leavesOf(value: Json | undefined, path = ""): Generator<{ path:
     for (const [key, item] of Object.entries(value)) yield* leavesOf(item, path ? `${path}.${key}` : key);
   }
 }
+
+/** 53 bits that are the same for values that `sameJson` finds equal. Two lanes of FNV-1a: quick, and no secret's guard. */
+export function hashJson(value: unknown): number {
+  let [low, high] = [0x811c9dc5, 0x1b873593];
+  const mix = (text: string): void => {
+    for (let index = 0; index <= text.length; index++) {
+      // The turn past the end marks where one text stops and the next begins.
+      const unit = index < text.length ? text.charCodeAt(index) : 0x10000;
+      low = Math.imul(low ^ unit, 0x01000193);
+      high = Math.imul(high ^ unit, 0x5bd1e995) ^ (high >>> 15);
+    }
+  };
+  const visit = (item: unknown): void => {
+    mix(Array.isArray(item) ? "array" : typeof item);
+    if (Array.isArray(item)) item.forEach(visit);
+    else if (!isJsonObject(item)) mix(String(item));
+    else for (const key of Object.keys(item).sort()) if (item[key] !== undefined) [key, item[key]].forEach(visit);
+    mix("");
+  };
+  visit(value);
+  return (high >>> 11) * 2 ** 32 + (low >>> 0);
+}

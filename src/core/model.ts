@@ -140,6 +140,8 @@ export type Repair = Reason;
 export interface Reason {
   readonly code: string;
   readonly message: string;
+  /** What the message was made from, for saying it in other words. */
+  readonly facts?: JsonObject;
 }
 
 export interface Embedder {

@@ -12,6 +12,7 @@ export type FailureCode =
   | "unavailable"
   | "failed"
   | "timeout"
+  | "expired"
   | "cancelled"
   | "outcome_unknown";
 

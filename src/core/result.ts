@@ -1,10 +1,10 @@
-import { toArray } from "./chain.ts";
+import { type CallState, pendingIn } from "./calls/state.ts";
 import type { EndStatus, Pending } from "./events.ts";
 import type { JsonObject } from "./json.ts";
-import { usageOf } from "./limits.ts";
 import type { ProtocolName, Reason, Repair, ReplyFault } from "./model.ts";
 import type { Observation } from "./observation.ts";
-import { pendingOf, type RunState, type StepState } from "./state.ts";
+import { usageOf } from "./policy/limits.ts";
+import type { RunState, StepState } from "./state.ts";
 import type { Usage } from "./usage.ts";
 
 export interface RunResult<Output = string> {
@@ -25,6 +25,8 @@ export interface RunResult<Output = string> {
   /** With what sub-agents, summaries and repairs used. */
   readonly usage: Usage;
   readonly pending: readonly Pending[];
+  /** When a waiting run should be resumed, in milliseconds since the epoch. Servers and workers do that. */
+  readonly wakeAt?: number;
   readonly warnings: readonly Reason[];
 }
 
@@ -48,12 +50,14 @@ export interface StepCall {
   readonly providerId?: string;
   readonly tool: string;
   readonly input: JsonObject;
+  /** The calls and waits that the tool's own code made, each with its observation once it has one. */
+  readonly children?: readonly (StepCall & { readonly observation?: Observation })[];
 }
 
 const UNFINISHED: Reason = { code: "paused", message: "The run was put down before its end. Resume it to carry on." };
 
-export function resultOf(run: RunState): RunResult<unknown> {
-  const { status, reason, output, fallback, masked } = run.ending ?? { status: "stopped", reason: UNFINISHED };
+export function resultOf(run: RunState, steps: readonly StepState[]): RunResult<unknown> {
+  const { status, reason, output, fallback, masked, wakeAt } = run.ending ?? { status: "stopped", reason: UNFINISHED };
   return {
     runId: run.runId,
     threadId: run.threadId,
@@ -63,9 +67,10 @@ export function resultOf(run: RunState): RunResult<unknown> {
     ...(fallback && { fallback }),
     ...(masked && { masked }),
     ...(run.cutOff && { cutOff: run.cutOff }),
-    steps: toArray(run.steps).map(stepOf),
+    steps: steps.map(stepOf),
     usage: usageOf(run),
-    pending: pendingOf(run),
+    pending: pendingIn(run.step?.calls ?? []),
+    ...(wakeAt !== undefined && { wakeAt }),
     warnings: run.warnings,
   };
 }
@@ -77,10 +82,16 @@ function stepOf({ number, model, protocol, text, reasoning, calls, repairs, faul
     protocol,
     thought: text,
     ...(reasoning && { reasoning }),
-    calls: calls.map(({ call: { id, providerId }, tool, input }) => ({ id, providerId, tool, input })),
+    calls: calls.map(callOf),
     observations: calls.flatMap(({ call, result }) => (result ? [{ callId: call.id, ...result.observation }] : [])),
     repairs,
     ...(fault && { fault }),
     usage,
   };
+}
+
+function callOf({ call: { id, providerId }, tool, input, children }: CallState): StepCall {
+  if (children.length === 0) return { id, providerId, tool, input };
+  const observed = children.map((child) => ({ ...callOf(child), observation: child.result?.observation }));
+  return { id, providerId, tool, input, children: observed };
 }

@@ -1,28 +1,17 @@
+import { type CallState, callIn, isOpen, NONE, pendingIn } from "./calls/state.ts";
 import type { Chain } from "./chain.ts";
-import type {
-  AgentConfig,
-  ApprovalRequest,
-  Approver,
-  Decision,
-  Ending,
-  EventData,
-  Pending,
-  Premise,
-  RunPolicy,
-  Shown,
-  Spent,
-  Verdict,
-} from "./events.ts";
-import type { Json, JsonObject } from "./json.ts";
-import type { Limits } from "./limits.ts";
-import type { ImageRef, Message, Part, ToolCall } from "./messages.ts";
+import type { AgentConfig, Approver, Ending, EventData, Limits, Pending, RunPolicy } from "./events.ts";
+import type { Json } from "./json.ts";
+import type { ImageRef, Message, Part } from "./messages.ts";
 import type { ModelInfo, ProtocolName, Reason, Repair, ReplyFault } from "./model.ts";
-import type { Failure, Observed } from "./observation.ts";
-import type { Evidence, TaintSource } from "./taint.ts";
-import type { Example, ToolSpec } from "./tool.ts";
+import type { TaintSource } from "./policy/taint.ts";
+import type { Example, ToolSpec } from "./tool-spec.ts";
 import type { Usage } from "./usage.ts";
 
-/** The fold of a thread's events: what its runs share, and its latest run. */
+/**
+ * The fold of a thread's events. It holds only what `decide` and the next request need, so it does not grow with the
+ * thread's age. What does grow is in a `Transcript`.
+ */
 export interface ThreadState {
   readonly seq: number;
   readonly config?: AgentConfig;
@@ -30,14 +19,10 @@ export interface ThreadState {
   readonly fence?: string;
   /** What the model sees. Compaction shortens it. */
   readonly history: Chain<Message>;
-  /** Every observation, whole. Compaction leaves it alone. */
-  readonly observations: Chain<Observed>;
   /** The provider's count of the last request and its reply; unset once compaction has outdated it. */
   readonly measured?: { readonly tokens: number; readonly throughSeq: number; readonly model: string };
-  readonly compacted: boolean;
   /** Empty while the thread has seen no untrusted text. */
   readonly taint: readonly TaintSource[];
-  readonly evidence: Chain<Evidence>;
   readonly allowedTools: readonly string[];
   readonly allowedHosts: readonly string[];
   /** A fork's writes all ask first, since the original may have made them already. */
@@ -48,9 +33,14 @@ export interface ThreadState {
   readonly protocols: Readonly<Record<string, ProtocolName>>;
   /** Windows that models turned out to have, by model id. */
   readonly windows: Readonly<Record<string, number>>;
+  /** Images in the history that a provider refused. */
   readonly omittedImages: readonly ImageRef[];
+  /** The latest run. */
   readonly run?: RunState;
 }
+
+/** A thread in which a run has started. */
+export type RunningThread = ThreadState & { readonly run: RunState };
 
 export interface RunState {
   readonly runId: string;
@@ -64,6 +54,8 @@ export interface RunState {
   readonly parentRunId?: string;
   readonly agent: string;
   readonly agentId?: string;
+  /** What a fork has in place of the agent's own. */
+  readonly overrides?: Pick<EventData["run.forked"], "model" | "instructions">;
   /** It was left for the agent's servers and workers to drive. */
   readonly queued?: boolean;
   readonly timeZone?: string;
@@ -75,101 +67,82 @@ export interface RunState {
   readonly unstored?: number;
   readonly policy: RunPolicy;
   readonly limits: Limits;
-  readonly recalled: boolean;
+  readonly recalled?: boolean;
   readonly hinted?: boolean;
   /** Unset until they are chosen. */
   readonly examples?: readonly Example[];
   /** The step whose reply is awaited. */
   readonly asking?: Asking;
-  /** Steps with a reply. Only the last can have unfinished calls. */
-  readonly steps: Chain<StepState>;
-  readonly usage: Usage;
-  /** What sub-agents have spent, by call id. */
-  readonly delegated: Readonly<Record<string, Spent>>;
-  /** Tools that succeeded only as a dry run's preview. */
-  readonly rehearsed: readonly string[];
-  readonly errors: Chain<{ readonly callId: string } & Failure>;
-  readonly warnings: readonly Reason[];
-  /** Steps up to this one were dealt with before a resume: their loops, faults and verdicts no longer count. */
+  /** The latest step with a reply. */
+  readonly step?: StepState;
+  /** The last few steps whose calls have all finished, oldest first. */
+  readonly recent: readonly StepDigest[];
+  /** Steps up to this one were dealt with before a resume: their loops and faults no longer count. */
   readonly freshFrom: number;
+  /** Answers since then that did not fit the output schema. */
+  readonly wrongOutputs: number;
+  readonly usage: Usage;
+  /** What sub-agents have used. */
+  readonly delegated: Usage;
+  /** Tools that succeeded only as a dry run's preview. */
+  readonly previewed: readonly string[];
+  readonly warnings: readonly Reason[];
   /** The step that the model was told is its last, until it is told otherwise. */
   readonly toldLast?: number;
   /** The step after which the model was told that it is looping. */
   readonly nudgedAt?: number;
   readonly interrupt?: EventData["run.interrupted"]["cause"];
   readonly startedAt: number;
+  /** The time of the latest event, which is the only clock that `decide` has. */
   readonly updatedAt: number;
   readonly activeMs: number;
   /** Unset while the run is running. */
   readonly ending?: Ending;
 }
 
-export interface Asking {
+interface StepStart {
   readonly number: number;
   /** It asks for the best answer so far. */
   readonly last: boolean;
   readonly startedAt: number;
+  /** Of the latest request. */
   readonly model?: string;
   readonly protocol?: ProtocolName;
 }
 
-export interface StepState extends Asking {
+export interface Asking extends StepStart, Pick<EventData["step.started"], "order"> {
+  /** How far the attempt in hand has got with the model's window. */
+  readonly window?: "overflowed" | "fitted";
+  /** The failed attempts with the images that are now sent. */
+  readonly failures: readonly EventData["model.failed"][];
+  /** Set once a refusal may have been about an image. `tries` counts the choices of what to leave out. */
+  readonly omitting?: { readonly images: readonly ImageRef[]; readonly tries: number; readonly refusal: Reason };
+  /** A reply that awaits its repair. */
+  readonly unreadable?: EventData["model.unreadable"];
+}
+
+export interface StepState extends StepStart {
   readonly text: string;
   readonly reasoning?: string;
+  /** The model's calls. Those that tools make hang below them. */
   readonly calls: readonly CallState[];
+  /** How many hang below them. */
+  readonly childCalls: number;
   readonly repairs: readonly Repair[];
   readonly fault?: ReplyFault;
   readonly output?: EventData["output.checked"];
   readonly usage: Usage;
   readonly repliedAt: number;
   readonly firstTokenMs?: number;
-  /** The taint that the model had seen when it wrote this reply. */
-  readonly taint: readonly TaintSource[];
 }
 
-/**
- * requested ─▶ checked ─▶ running ─▶ done
- *     ▲           │          │
- *     └─ waiting ◀┴──────────┤        a person approves, answers or settles an unknown outcome
- *     └────── interrupted ◀──┘        the driver died while the call ran
- */
-export type CallStatus = "requested" | "checked" | "waiting" | "running" | "interrupted" | "done";
-
-export interface CallState {
-  /** As the model wrote it. */
-  readonly call: ToolCall;
-  /** What will run: the model's choice, unless a fallback, a hook or a person changed it. */
-  readonly tool: string;
-  readonly input: JsonObject;
-  readonly status: CallStatus;
-  readonly problem?: string;
-  /** The latest verdict. A hook may change the arguments only while there has been none. */
-  readonly verdict?: Verdict;
-  /** A person agreed to this tool with this input. */
-  readonly approved?: boolean;
-  readonly edited?: boolean;
-  readonly shown?: ShownRequest;
-  /** What changed after the approval, which is therefore void. */
-  readonly changed?: readonly Premise[];
-  readonly pending: readonly Pending[];
-  /** A decision that is the call's result, so that no tool runs. */
-  readonly settledBy?: Exclude<Decision, { type: "approve" | "retry" }>;
-  /** Decisions on their way down to the sub-agent, by its own call ids. */
-  readonly relayed?: Readonly<Record<string, { readonly request: number; readonly decision: Decision }>>;
-  readonly repeatable?: boolean;
-  readonly childRunId?: string;
-  readonly startedAt?: number;
-  readonly finishedAt?: number;
-  readonly result?: Observed & { readonly returnDirect?: boolean; readonly rehearsed?: boolean };
-}
-
-/** A call's latest request for approval, as it was shown. */
-export interface ShownRequest extends ApprovalRequest {
-  readonly approver: Approver;
-  readonly input: JsonObject;
-  readonly masked?: Shown["masked"];
-  /** False for a request of the first release, which did not record what the tool would be given. */
-  readonly hasValidated: boolean;
+/** What is kept of a step, to tell when the run is going round in circles. */
+export interface StepDigest {
+  readonly tools: readonly string[];
+  /** A hash of the calls and their results, whatever their order. */
+  readonly fingerprint: number;
+  /** The reply was neither a usable call nor an answer. */
+  readonly unreadable: boolean;
 }
 
 export type Phase = "idle" | "reasoning" | "acting" | "observing" | "waiting" | "final";
@@ -177,10 +150,7 @@ export type Phase = "idle" | "reasoning" | "acting" | "observing" | "waiting" | 
 export const EMPTY_THREAD: ThreadState = {
   seq: 0,
   history: undefined,
-  observations: undefined,
-  compacted: false,
   taint: [],
-  evidence: undefined,
   allowedTools: [],
   allowedHosts: [],
   forked: false,
@@ -195,23 +165,47 @@ export function phaseOf({ run }: ThreadState): Phase {
   if (run.ending) return run.ending.status === "waiting" ? "waiting" : "final";
   if (run.asking) return "reasoning";
   if (openCalls(run).length > 0) return "acting";
-  return run.steps ? "observing" : "idle";
+  return run.step ? "observing" : "idle";
 }
 
+export function stepsTaken(run: RunState): number {
+  return run.step?.number ?? 0;
+}
+
+/** The model's own calls that have no observation yet. */
 export function openCalls(run: RunState): CallState[] {
-  return run.steps?.last.calls.filter((call) => call.status !== "done") ?? [];
+  return run.step?.calls.filter(isOpen) ?? [];
 }
 
+/** A call of the latest step, at any depth. */
 export function findCall(run: RunState, callId: string): CallState | undefined {
-  return run.steps?.last.calls.find((each) => each.call.id === callId);
+  return callIn(run.step?.calls ?? NONE, callId);
 }
 
 export function pendingOf(run: RunState): Pending[] {
-  return openCalls(run).flatMap((call) => call.pending);
+  return pendingIn(run.step?.calls ?? NONE);
 }
 
-export function specOf(thread: ThreadState, tool: string): ToolSpec | undefined {
-  return thread.config?.tools.find((spec) => spec.name === tool);
+/** Nothing can be added to the run any more. */
+export function isOver(run: RunState): boolean {
+  return run.ending?.status === "completed" || run.ending?.status === "cancelled";
+}
+
+const specsByName = new WeakMap<readonly ToolSpec[], ReadonlyMap<string, ToolSpec>>();
+
+export function specOf({ config }: ThreadState, tool: string): ToolSpec | undefined {
+  const { tools = NONE } = config ?? {};
+  if (!specsByName.has(tools)) specsByName.set(tools, new Map(tools.map((spec) => [spec.name, spec])));
+  return specsByName.get(tools)?.get(tool);
+}
+
+export function approverOf(thread: ThreadState, tool: string): Approver {
+  return specOf(thread, tool)?.approver ?? "operator";
+}
+
+export function protocolOf(thread: ThreadState, model: ModelInfo): ProtocolName {
+  const chosen = thread.config?.protocol ?? "auto";
+  return chosen === "auto" ? (thread.protocols[model.id] ?? model.protocol ?? "native") : chosen;
 }
 
 /** What a window's size is worked out from, with what this thread has learnt of the model. */
@@ -220,13 +214,4 @@ export function withLearntWindow({ windows }: ThreadState, model: ModelInfo): Mo
   if (!learnt) return model;
   const { id, contextWindow = learnt, maxOutputTokens } = model;
   return { id, contextWindow: Math.min(contextWindow, learnt), maxOutputTokens };
-}
-
-export function approverOf(thread: ThreadState, tool: string): Approver {
-  return specOf(thread, tool)?.approver ?? "operator";
-}
-
-/** Nothing can be added to the run any more. */
-export function isOver(run: RunState): boolean {
-  return run.ending?.status === "completed" || run.ending?.status === "cancelled";
 }

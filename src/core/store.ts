@@ -3,7 +3,7 @@ import type { Memory } from "./memory.ts";
 import type { RunStatus, RunSummary } from "./summary.ts";
 
 /** The version of the events' shape. A store refuses a journal with a higher one. */
-export const JOURNAL_FORMAT = 1;
+export const JOURNAL_FORMAT = 2;
 
 /** Where journals are kept. Every method rejects with a `StoreError` when the store cannot do its job. */
 export interface Store {

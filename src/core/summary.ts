@@ -18,6 +18,8 @@ export interface RunSummary {
   readonly task: string;
   readonly status: RunStatus;
   readonly reason?: Reason;
+  /** When a waiting run should be resumed. */
+  readonly wakeAt?: number;
   readonly userId?: string;
   readonly parentRunId?: string;
   readonly forkedFrom?: string;
@@ -69,10 +71,11 @@ export function summarise(summary: RunSummary | undefined, event: JournalEvent):
       return { ...summary, forkedFrom: event.from, startedAt: event.at, updatedAt };
     case "run.resumed":
     case "run.finished": {
-      const { reason: _outdated, ...rest } = summary;
+      const { reason: _reason, wakeAt: _wakeAt, ...rest } = summary;
       if (event.type === "run.resumed")
         return { ...rest, status: "running", ...(event.queued && { queued: true }), updatedAt };
-      return { ...rest, status: event.status, ...(event.reason && { reason: event.reason }), updatedAt };
+      const { status, reason, wakeAt } = event;
+      return { ...rest, status, ...(reason && { reason }), ...(wakeAt !== undefined && { wakeAt }), updatedAt };
     }
     default:
       return summary;

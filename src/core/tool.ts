@@ -1,53 +1,84 @@
-import type { Json, JsonObject } from "./json.ts";
-import type { ToolDefinition } from "./model.ts";
-import type { Observation } from "./observation.ts";
-import type { ThreadState } from "./state.ts";
-import type { TaintSource } from "./taint.ts";
+import type { Json, JsonObject, JsonSchema } from "./json.ts";
+import type { TaintSource } from "./policy/taint.ts";
+import type { Schema } from "./schema.ts";
+import type { RunningThread } from "./state.ts";
+import type { ToolSpec } from "./tool-spec.ts";
+import type { Transcript } from "./transcript.ts";
 
-/**
- * `read` changes nothing and may be repeated. `fetch` reads from an address that the model picks,
- * so its arguments can carry data out. `write` changes something.
- */
-export type ToolEffect = "read" | "fetch" | "write";
-
-export type ApprovalPolicy = "always" | "unless-tainted" | "never";
-
-/** The part of a tool that is data. The journal holds it and `decide` reads it. */
-export interface ToolSpec extends ToolDefinition {
-  readonly effect: ToolEffect;
-  /** "function": the tool's own function gives the verdict when the call is checked. */
-  readonly approval: ApprovalPolicy | "function";
-  /** Who may approve a call on a server. The default is an operator. */
-  readonly approver?: "user" | "operator";
-  /** Its output holds no text that a stranger could have written. */
-  readonly trusted?: boolean;
-  /** A write that is safe to repeat with the same idempotency key. */
-  readonly idempotent?: boolean;
-  /** Tools that must have succeeded in the thread first. */
-  readonly requires?: readonly string[];
-  readonly returnDirect?: boolean;
-  /** When a call fails, the other calls of its step are cancelled. */
-  readonly cancelSiblings?: boolean;
-  /** `question` is answered by a person and `agent` by a run of its own. `fallback` is not offered to the model. */
-  readonly kind?: "question" | "agent" | "fallback";
-}
-
-export interface ToolContext<Context = unknown> {
-  readonly signal: AbortSignal;
-  /** The same on every attempt at this call, across restarts too. */
-  readonly idempotencyKey: string;
-  readonly callId: string;
+/** Whose run it is. Hooks and tools are given this. */
+export interface RunContext<Context = unknown> {
   readonly runId: string;
   readonly threadId: string;
   readonly userId?: string;
   /** The run's `context`, which the model never sees. */
   readonly context: Context;
-  /** The thread as it stood when the call started. */
-  readonly thread: ThreadState;
-  /** Where redaction would hide a value in a text, for a tool that shows or matches a piece of it out of its context. */
+}
+
+export interface CallContext<Context = unknown> extends RunContext<Context> {
+  /** Aborts when the call is cancelled, times out or is suspended. */
+  readonly signal: AbortSignal;
+  /** The same on every attempt at this call, across restarts too. */
+  readonly idempotencyKey: string;
+  readonly callId: string;
+  /** @internal */
+  readonly runtime: RuntimeAccess;
+  /** @internal Where redaction would hide a value in a text, for a tool that shows a piece of it out of its context. */
   readonly findHidden?: (
     text: string,
   ) => readonly { readonly start: number; readonly end: number; readonly kind: string }[];
+}
+
+/**
+ * What a tool's `run` is given. When the call is suspended, the promises of these functions never settle, so no
+ * `catch` or `finally` runs. Later the code runs again from its start, and what had finished comes from the journal.
+ */
+export interface ToolContext<Context = unknown> extends CallContext<Context> {
+  /** Calls one of `uses`, and gives its data as JSON. A failure or a denial throws a `ToolError`. */
+  call<Input, Output>(tool: Tool<Input, Output>, input: NoInfer<Input>, options?: CallOptions): Promise<Output>;
+  /** Gives what `make` gave the first time, as JSON. For clocks, random ids and the like. */
+  once<Value>(name: string, make: () => Value): Promise<AsJson<Awaited<Value>>>;
+  /** Up to 5 seconds pass in this process. A longer sleep leaves the run `waiting` until its `wakeAt`. */
+  sleep(ms: number): Promise<void>;
+  /** Leaves the run `waiting` for an `input` decision, and gives its data. Throws a `ToolError` when time is up. */
+  waitFor<Value = Json>(name: string, options?: WaitOptions<Value>): Promise<Value>;
+}
+
+export interface CallOptions {
+  /** Identifies the call when the code runs again, so that the order of calls need not matter. */
+  readonly key?: string;
+}
+
+export interface WaitOptions<Value = unknown> extends CallOptions {
+  /** Input that does not fit is refused, and the run goes on waiting. */
+  readonly schema?: Schema<Value>;
+  readonly timeoutMs?: number;
+}
+
+/** A value as the journal gives it back. */
+export type AsJson<Value> = unknown extends Value
+  ? Value
+  : Value extends Json
+    ? Value
+    : Value extends { toJSON(): infer Plain }
+      ? Plain
+      : Value extends bigint
+        ? string
+        : // biome-ignore lint/suspicious/noConfusingVoidType: what a function with no result returns
+          Value extends undefined | void
+          ? null
+          : Value extends ReadonlySet<infer Item>
+            ? AsJson<Item>[]
+            : Value extends ReadonlyMap<unknown, infer Item>
+              ? Record<string, AsJson<Item>>
+              : Value extends object
+                ? { [Key in keyof Value]: AsJson<Exclude<Value[Key], undefined>> | Extract<Value[Key], undefined> }
+                : Value;
+
+/** @internal For the tools that come with the runtime. */
+export interface RuntimeAccess {
+  /** The thread as it stood when the call started. */
+  readonly thread: RunningThread;
+  transcript(): Promise<Transcript>;
 }
 
 export interface Taint {
@@ -72,8 +103,11 @@ export interface CircuitBreaker {
 }
 
 /** Made by `tool()`. The functions take the value that `validate` gave. */
-export interface Tool<Input = unknown, Context = unknown> {
-  readonly spec: ToolSpec;
+export interface Tool<Input = unknown, Output = unknown, Name extends string = string> {
+  readonly spec: ToolSpec & { readonly name: Name };
+  /** Never set: it tells the compiler what a call takes and gives. */
+  readonly types?: { readonly input: Input; readonly output: Output };
+  readonly uses?: readonly Tool[];
   readonly timeoutMs: number;
   readonly retry?: RetryPolicy;
   readonly breaker?: CircuitBreaker;
@@ -81,43 +115,20 @@ export interface Tool<Input = unknown, Context = unknown> {
   readonly fallback?: Tool;
   /** Redaction placeholders in its arguments are turned back into the real values. A function is asked for each. */
   readonly restoreRedacted?: boolean | ((value: string, input: JsonObject) => boolean | Promise<boolean>);
-  validate(input: JsonObject): Promise<Validation<Input>>;
+  validate(input: JsonObject): Promise<Validation<unknown>>;
+  readonly outputSchema?: JsonSchema;
   validateOutput?(output: unknown): Promise<Validation<unknown>>;
-  run(input: Input, context: ToolContext<Context>): unknown;
-  needsApproval?(input: Input, taint: Taint): boolean | Promise<boolean>;
+  /** Unset when a person, another program or a sub-agent gives the result. */
+  run?(input: unknown, context: ToolContext): unknown;
+  needsApproval?(input: unknown, taint: Taint): boolean | Promise<boolean>;
   /** The address that a `fetch` call will use. */
-  address?(input: Input): string;
+  address?(input: unknown): string;
   /** What a write would do, without doing it. */
-  preview?(input: Input, context: ToolContext<Context>): string | Promise<string>;
+  preview?(input: unknown, context: CallContext): string | Promise<string>;
   /** What a caller with the `user` role may see of a successful result. */
   show?(result: Json): unknown;
   /** What the model should be told, beside a task, about things of this tool's that the task names. */
   hintFor?(task: string, signal: AbortSignal): Promise<string | undefined>;
   /** Rejects when the tool's service is down. */
   healthCheck?(signal: AbortSignal): Promise<void>;
-}
-
-export function isRepeatable(spec: ToolSpec): boolean {
-  return spec.effect !== "write" || spec.idempotent === true;
-}
-
-/** A worked run, shown to the model as earlier turns. */
-export interface Example {
-  readonly task: string;
-  readonly calls: readonly ExampleCall[];
-  readonly answer: string;
-}
-
-export interface ExampleCall {
-  readonly tool: string;
-  readonly input: JsonObject;
-  readonly result: Json;
-  readonly thought?: string;
-}
-
-/** How one execution of a tool ended. */
-export interface ToolOutcome {
-  readonly observation: Observation;
-  readonly untrusted?: boolean;
-  readonly returnDirect?: boolean;
 }

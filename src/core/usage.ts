@@ -27,6 +27,15 @@ export function addUsage(total: Usage, more: Usage | undefined): Usage {
   return sum;
 }
 
+/** What was used since `earlier`, which `later` includes. */
+export function usageSince(earlier: Usage | undefined, later: Usage): Usage {
+  const negated = Object.entries(earlier ?? NO_USAGE).map(([key, count]) => [
+    key,
+    key === "estimated" ? count : -count,
+  ]);
+  return addUsage(later, Object.fromEntries(negated));
+}
+
 export function totalTokens(usage: Usage): number {
   return usage.inputTokens + usage.outputTokens;
 }

@@ -1,5 +1,4 @@
 import { type JournalEvent, messageOf, type Reason, type RunEvent, StoreError } from "../core/index.ts";
-import { agentFor } from "../inspect/fork/overrides.ts";
 import { withJournal } from "../runtime/journal.ts";
 import type { ResumeOptions } from "../runtime/options.ts";
 import type { AnyAgent, RunRef } from "./dispatcher.ts";
@@ -13,7 +12,7 @@ type AttemptOptions = Pick<ResumeOptions, "onEvent" | "pause" | "takeOver">;
 export async function attempt(agent: AnyAgent, run: RunRef, options: AttemptOptions): Promise<void> {
   if ((await agent.store.getRun(run.runId))?.status !== "running" || options.pause?.aborted) return;
   try {
-    const { reason } = await (await agentFor(agent, run.runId)).resume(run.runId, options);
+    const { reason } = await agent.resume(run.runId, options);
     if (reason?.code === "claim_lost") throw new StoreError("claim_lost", reason.message);
     if (reason?.code === "journal") throw new StoreError("unavailable", reason.message);
   } catch (error) {

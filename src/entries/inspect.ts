@@ -4,7 +4,6 @@ export type { Trial } from "../evals/results.ts";
 export { diagnose } from "../inspect/diagnosis/diagnose.ts";
 export type { Diagnosis, Finding, FindingCode, FindingFacts } from "../inspect/diagnosis/types.ts";
 export { type ForkOptions, fork } from "../inspect/fork/fork.ts";
-export { agentFor } from "../inspect/fork/overrides.ts";
 export type { Difference } from "../inspect/replay/difference.ts";
 export { type Recording, type ReplayOptions, type ReplayResult, replay } from "../inspect/replay/replay.ts";
 export { requestAt, type SentRequest } from "../inspect/request-at.ts";

@@ -2,19 +2,21 @@ import { mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import {
+  type CallContext,
   DEFAULT_USER,
   type Embedder,
-  foldAll,
   type Json,
   type JsonObject,
+  type RunningThread,
   type RunResult,
   type ToolContext,
+  Transcript,
 } from "../core/index.ts";
 import type { Agent } from "../runtime/agent.ts";
 import { changingSubagents, usesMemory } from "../runtime/agent-tree.ts";
+import { type Run, withRetries } from "../runtime/call/attempt.ts";
 import type { AgentOptions } from "../runtime/options.ts";
 import { withFileRoot } from "../tools/builtin/files/root.ts";
-import { execute } from "../tools/execute.ts";
 import type { EvalCase, StateCheck, ValueCheck } from "./case.ts";
 import type { Attempt } from "./check-run.ts";
 import { faultsOfValue } from "./check-value.ts";
@@ -76,7 +78,8 @@ async function runAndCheck(
     faults.push(...(await faultsOfFile(join(root ?? "", path), check)).map((fault) => `${path} ${fault}`));
   }
   for (const [index, check] of (expect.state ?? []).entries()) {
-    const thread = foldAll(await agent.store.readThread(threadId));
+    const transcript = new Transcript(await agent.store.readThread(threadId));
+    const runtime = { thread: transcript.thread as RunningThread, transcript: async () => transcript };
     const ids = {
       runId,
       threadId,
@@ -84,7 +87,7 @@ async function runAndCheck(
       callId: `state.${index + 1}`,
       idempotencyKey: `${runId}:state.${index + 1}`,
     };
-    const found = await faultsOfState(agent, check, { ...ids, context, thread, signal });
+    const found = await faultsOfState(agent, check, { ...ids, context, runtime, signal });
     faults.push(...found.map((fault) => `afterwards, ${check.tool} ${fault}`));
   }
   const calls = steps.flatMap(({ calls, observations }) =>
@@ -136,12 +139,14 @@ async function faultsOfFile(path: string, check: ValueCheck | null): Promise<str
   }
 }
 
-async function faultsOfState(agent: Agent<unknown>, check: StateCheck, context: ToolContext): Promise<string[]> {
+async function faultsOfState(agent: Agent<unknown>, check: StateCheck, context: CallContext): Promise<string[]> {
   const tool = agent.tools.find(({ spec }) => spec.name === check.tool && spec.effect === "read");
   if (!tool) return ["is not a read tool of this agent"];
+  if (!tool.run || tool.uses) return ["calls other tools or waits for input, which a check cannot"];
   const input = await tool.validate(check.input ?? {});
   if (!input.ok) return [`refused its input: ${input.problem}`];
-  const execution = await execute(tool, input.value, context);
+  const run: Run = ({ signal }) => tool.run?.(input.value, { ...context, signal } as ToolContext);
+  const execution = await withRetries(tool, run, context.signal);
   if (execution.end !== "returned") return ["did not answer"];
   const { observation } = execution.outcome;
   return observation.ok ? faultsOfValue(check.result, observation.data) : [`failed: ${observation.error}`];

@@ -30,7 +30,7 @@ export function stepOfCall(callId: string): number {
 
 /** A sub-agent's run and thread are named after the parent and its call, as in "abc-3.1". */
 export function isSubagentId(id: string): boolean {
-  return /-\d+\.\d+$/.test(id);
+  return /-\d+(\.\d+)+$/.test(id);
 }
 
 export function placeholdersOf(events: readonly JournalEvent[]): string[] {

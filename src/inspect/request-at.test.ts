@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from "vitest";
-import { agentFor, fork, requestAt } from "../entries/inspect.ts";
+import { fork, requestAt } from "../entries/inspect.ts";
 import { sqliteMemory } from "../entries/sqlite.ts";
 import { Agent, openaiCompatible } from "../index.ts";
 import { call, eventsOf, scripted, spy } from "../runtime/agent.test-kit.ts";
@@ -63,7 +63,7 @@ describe("the body is the one that the endpoint received", () => {
     const { agent, received } = await served([call("look", "a"), call("look", "b"), "one", "two"]);
     const { runId } = await agent.run("go");
     const forked = await fork(agent, runId, { step: 3, observation: { callId: "1.1", data: "edited" } });
-    const result = await (await agentFor(agent, forked.runId)).resume(forked.runId);
+    const result = await agent.resume(forked.runId);
     expect(await bodiesOf(agent, result)).toEqual([received[0], received[1], received[3]]);
   });
 });

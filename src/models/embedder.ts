@@ -1,10 +1,10 @@
 import { type Embedder, type Json, type KeysOf, ModelError, refuseUnknown } from "../core/index.ts";
-import { tryInOrder } from "./fallback.ts";
+import { withRetries } from "./fallback.ts";
 import { parseBaseURL, urlUnder } from "./http/address.ts";
 import { Endpoint } from "./http/endpoint.ts";
 import { BYTES_PER_TOKEN } from "./http-model.ts";
 import { CUSTOM, providerAt } from "./providers.ts";
-import { type ConnectionSettings, describeModel, requireAtLeast } from "./settings.ts";
+import { type ConnectionSettings, requireAtLeast } from "./settings.ts";
 import { countIn, listIn, objectIn } from "./wire/json-fields.ts";
 import { serialise } from "./wire/serialise.ts";
 
@@ -32,7 +32,6 @@ export function openaiEmbedder(options: OpenAIEmbedderOptions): Embedder {
   requireAtLeast(1, { dimensions, batchSize });
   const base = parseBaseURL(options.baseURL);
   const provider = providerAt(base) ?? CUSTOM;
-  const info = describeModel(provider.name, model, {});
   const endpoint = new Endpoint(provider, urlUnder(base, "/embeddings"), options);
 
   async function embedBatch(input: readonly string[], signal: AbortSignal): Promise<Float32Array[]> {
@@ -54,7 +53,7 @@ export function openaiEmbedder(options: OpenAIEmbedderOptions): Embedder {
       for (let start = 0; start < texts.length; start += batchSize) {
         // An empty string fails the whole batch.
         const input = texts.slice(start, start + batchSize).map((text) => prefix + text || " ");
-        vectors.push(...(await tryInOrder([info], () => embedBatch(input, signal), { signal, onFailure() {} })));
+        vectors.push(...(await withRetries(() => embedBatch(input, signal), signal)));
       }
       return vectors;
     },

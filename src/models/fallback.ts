@@ -1,18 +1,15 @@
-import { type Model, ModelError, UsageError } from "../core/index.ts";
+import { ModelError } from "../core/index.ts";
 import { sleep } from "./http/sleep.ts";
 
-export interface ModelFailure<Candidate = Model> {
-  readonly model: Candidate;
+export interface Failed {
+  readonly model: object;
   readonly error: ModelError;
-  /** Set when the same model will be asked again after this wait. */
-  readonly retryInMs?: number;
-}
-
-export interface FallbackOptions<Candidate = Model> {
-  readonly signal: AbortSignal;
-  /** Further attempts on each model. Default 3. */
+  /** How often this model has been asked again already. */
+  readonly retried: number;
+  /** How often it may be. The default is 3. */
   readonly retries?: number;
-  readonly onFailure: (failure: ModelFailure<Candidate>) => void;
+  /** The model that would be asked next. */
+  readonly next?: object;
 }
 
 const FIRST_WAIT_MS = 500;
@@ -33,40 +30,36 @@ const REST_MS: Partial<Record<ModelError["code"], number>> = {
 /** Shared by every run that uses the same model object. */
 const restingUntil = new WeakMap<object, number>();
 
-/**
- * Resolves with the first attempt that succeeds. A model is retried while that may help, then the next is tried.
- * One that failed lately goes to the back of the line. Anything but a `ModelError` is thrown at once.
- */
-export async function tryInOrder<T, Candidate extends { readonly id: string } = Model>(
-  models: readonly Candidate[],
-  attempt: (model: Candidate) => Promise<T>,
-  { signal, retries = 3, onFailure }: FallbackOptions<Candidate>,
-): Promise<T> {
-  const line = models.length > 1 ? models.toSorted((a, b) => Number(isResting(a)) - Number(isResting(b))) : models;
-  const failures: ModelFailure<Candidate>[] = [];
-  for (const [position, model] of line.entries()) {
-    for (let failed = 0; ; failed++) {
+/** The models' positions, with those that failed lately at the back. Undefined when none did. */
+export function orderByHealth(models: readonly object[]): number[] | undefined {
+  if (models.length < 2 || !models.some(isResting)) return undefined;
+  const resting = models.map((model) => Number(isResting(model)));
+  return [...models.keys()].sort((left, right) => (resting[left] ?? 0) - (resting[right] ?? 0));
+}
+
+/** How long to wait before asking the same model again. Undefined gives it up, and rests it if it is at fault. */
+export function delayBeforeRetry({ model, error, retried, retries = 3, next }: Failed): number | undefined {
+  const delay = retried < retries ? waitBeforeRetry(error, retried, !!next && !isResting(next)) : undefined;
+  if (delay === undefined) rest(model, error);
+  return delay;
+}
+
+export function markHealthy(model: object): void {
+  restingUntil.delete(model);
+}
+
+/** For a request that is no part of a run, and has one model to go to. */
+export async function withRetries<Result>(attempt: () => Promise<Result>, signal: AbortSignal): Promise<Result> {
+  for (let retried = 0; ; retried++) {
+    try {
+      return await attempt();
+    } catch (error) {
       signal.throwIfAborted();
-      try {
-        const result = await attempt(model);
-        restingUntil.delete(model);
-        return result;
-      } catch (error) {
-        signal.throwIfAborted();
-        if (!(error instanceof ModelError)) throw error;
-        const next = line[position + 1];
-        const retryInMs = failed < retries ? waitBeforeRetry(error, failed, !!next && !isResting(next)) : undefined;
-        onFailure({ model, error, retryInMs });
-        if (retryInMs === undefined) {
-          rest(model, error);
-          failures.push({ model, error });
-          break;
-        }
-        await sleep(retryInMs, signal);
-      }
+      const delay = error instanceof ModelError ? delayBeforeRetry({ model: attempt, error, retried }) : undefined;
+      if (delay === undefined) throw error;
+      await sleep(delay, signal);
     }
   }
-  throw combine(failures);
 }
 
 function waitBeforeRetry(error: ModelError, failed: number, hasFallback: boolean): number | undefined {
@@ -86,14 +79,4 @@ function isResting(model: object): boolean {
 function rest(model: object, error: ModelError): void {
   const usual = REST_MS[error.code];
   if (usual) restingUntil.set(model, Date.now() + Math.max(usual, error.retryAfterMs ?? 0));
-}
-
-function combine(failures: readonly ModelFailure<{ readonly id: string }>[]): Error {
-  const last = failures.at(-1)?.error;
-  if (!last) return new UsageError("The list of models is empty: give at least one.");
-  if (failures.length === 1) return last;
-  const causes = failures.map(({ model, error }) => `${model.id}: ${error.message}`).join(" | ");
-  const { retryable, retryAfterMs, status, contextWindow } = last;
-  const details = { retryable, retryAfterMs, status, contextWindow, cause: last };
-  return new ModelError(last.code, `Every model failed. ${causes}`, details);
 }

@@ -1,6 +1,6 @@
 import type { Tool } from "../core/index.ts";
 import { Agent } from "./agent.ts";
-import { type DelegatingTool, isDelegating } from "./call/delegation.ts";
+import { isSubagent, type SubagentTool } from "./call/delegation.ts";
 import type { AgentOptions } from "./options.ts";
 
 type Options = AgentOptions<unknown>;
@@ -8,7 +8,8 @@ type Options = AgentOptions<unknown>;
 /** Whether an agent or any of its sub-agents has long-term memory, so that its runs need a user. */
 export function usesMemory({ memory, tools = [] }: Pick<Options, "memory" | "tools">): boolean {
   const reaches = (tool: Tool | undefined): boolean =>
-    tool !== undefined && ((isDelegating(tool) && usesMemory(tool.agent.options)) || reaches(tool.fallback));
+    tool !== undefined &&
+    ((isSubagent(tool) && usesMemory(tool.agent.options)) || [tool.fallback, ...(tool.uses ?? [])].some(reaches));
   return memory !== undefined || tools.some(reaches);
 }
 
@@ -16,10 +17,10 @@ export function usesMemory({ memory, tools = [] }: Pick<Options, "memory" | "too
 export function changingSubagents(tools: Options["tools"], changesTo: (own: Options) => Options): Options["tools"] {
   const changed = (tool: Tool): Tool => {
     const fallback = tool.fallback && changed(tool.fallback);
-    if (!isDelegating(tool)) return fallback === tool.fallback ? tool : { ...tool, fallback };
+    if (!isSubagent(tool)) return { ...tool, fallback, uses: tool.uses?.map(changed) };
     const own = tool.agent.options;
     const copy = new Agent({ ...own, ...changesTo(own), tools: changingSubagents(own.tools, changesTo) });
-    const { agent, delegate } = copy.asTool({ name: tool.spec.name }) as DelegatingTool;
+    const { agent, delegate } = copy.asTool({ name: tool.spec.name }) as SubagentTool;
     agent.origin = tool.agent.origin;
     return Object.assign({ ...tool, fallback }, { agent, delegate });
   };

@@ -133,7 +133,6 @@ describe("a call that goes wrong becomes an observation, and the run goes on", (
     expect(result).toMatchObject({ status: "completed", output: "recovered" });
     expect(result.steps[0].observations).toMatchObject([{ ok: false, code }]);
     expect(lastSeen(model).at(-1)).toMatch(shown);
-    expect(foldAll(await agent.store.readRun(result.runId)).run.errors.last).toMatchObject({ callId: "1.1", code });
   });
 });
 

@@ -1,34 +1,33 @@
 import {
-  foldAll,
   type Model,
   type RunResult,
   type RunSummary,
   refuseUnknown,
-  resultOf,
   type Store,
   type Tool,
+  Transcript,
 } from "../core/index.ts";
 import { memoryStore } from "../stores/memory.ts";
 import { originOf } from "./agent-id.ts";
 import { type AsToolOptions, subagentTool } from "./call/subagent.ts";
 import { cancelRun } from "./cancel.ts";
-import { Blueprint } from "./config.ts";
+import { ResolvedAgent } from "./config.ts";
 import { RESUME, RUN, SETTLE, START } from "./known-options.ts";
 import type { AgentOptions, Input, ResumeOptions, RunOptions, SettleOptions, StartOptions } from "./options.ts";
 import { ownsRun, servesRun } from "./ownership.ts";
 import { driveToResult, findOwnRun, resumeRun, startRun } from "./run.ts";
-import { settleRun } from "./settle.ts";
+import { settleRun, wakeRun } from "./settle.ts";
 import { type RunStream, streamOf } from "./stream.ts";
 
 /** A model, its instructions and its tools. It keeps no state of its own: runs live in its store. Misuse throws. */
 export class Agent<Output = string, Context = unknown> {
   readonly options: AgentOptions<Output, Context>;
-  readonly #blueprint: Blueprint;
+  readonly #resolved: ResolvedAgent;
   #store: Store;
   #choseStore: boolean;
 
   constructor(options: AgentOptions<Output, Context> = {}) {
-    this.#blueprint = new Blueprint(options as AgentOptions<unknown>, originOf(new.target));
+    this.#resolved = new ResolvedAgent(options as AgentOptions<unknown>, originOf(new.target));
     this.options = options;
     this.#store = options.store ?? memoryStore();
     this.#choseStore = options.store !== undefined;
@@ -40,22 +39,22 @@ export class Agent<Output = string, Context = unknown> {
   }
 
   get name(): string {
-    return this.#blueprint.name;
+    return this.#resolved.name;
   }
 
   /** Its name or, if it has none, the module that made it. */
   get id(): string {
-    return this.#blueprint.id;
+    return this.#resolved.id;
   }
 
   /** In the order in which they are tried. Throws when one cannot be used, as when its key is missing. */
   get models(): readonly Model[] {
-    return this.#blueprint.models;
+    return this.#resolved.models;
   }
 
   /** All that can run: the given tools, their fallbacks, and the runtime's own. */
   get tools(): readonly Tool[] {
-    return [...this.#blueprint.toolbox.values()];
+    return [...this.#resolved.toolbox.values()];
   }
 
   /** Runs a task until it ends or needs a person. An unfinished run on the same thread is cancelled first. */
@@ -63,7 +62,7 @@ export class Agent<Output = string, Context = unknown> {
     refuseUnknown(options, RUN, "run()");
     const starting = { ...options, queued: false };
     return this.#typed(
-      await startRun(this.#blueprint, this.store, input, starting, (run) => driveToResult(run, options)),
+      await startRun(this.#resolved, this.store, input, starting, (run) => driveToResult(run, options)),
     );
   }
 
@@ -74,7 +73,7 @@ export class Agent<Output = string, Context = unknown> {
   /** Carries on a run that waits, stopped, failed or lost its process. A run that is over just gives its result. */
   async resume(runId: string, options: ResumeOptions = {}): Promise<RunResult<Output>> {
     refuseUnknown(options, RESUME, "resume()");
-    return this.#typed(await resumeRun(this.#blueprint, this.store, runId, options));
+    return this.#typed(await resumeRun(this.#resolved, this.store, runId, options));
   }
 
   resumeStream(runId: string, options: ResumeOptions = {}): RunStream<Output> {
@@ -84,7 +83,7 @@ export class Agent<Output = string, Context = unknown> {
   /** Journals a run without driving it, for a queue: any process may `resume` it. Refused while the thread has a running run. */
   async enqueue(input: Input, options: StartOptions<Context> = {}): Promise<{ runId: string; threadId: string }> {
     refuseUnknown(options, START, "enqueue()");
-    return startRun(this.#blueprint, this.store, input, { ...options, queued: true }, async ({ journal }) => {
+    return startRun(this.#resolved, this.store, input, { ...options, queued: true }, async ({ journal }) => {
       await journal.flush();
       return { runId: journal.thread.run.runId, threadId: journal.threadId };
     });
@@ -93,7 +92,7 @@ export class Agent<Output = string, Context = unknown> {
   /** The first half of `resume`, for a queue: journals decisions and limits, and leaves the run ready to be driven. */
   async settle(runId: string, options: SettleOptions = {}): Promise<void> {
     refuseUnknown(options, SETTLE, "settle()");
-    return settleRun(this.#blueprint, this.store, runId, options);
+    return settleRun(this.#resolved, this.store, runId, options);
   }
 
   /** Cancels a run, whichever process drives it. */
@@ -105,8 +104,10 @@ export class Agent<Output = string, Context = unknown> {
   async result(runId: string): Promise<RunResult<Output> | undefined> {
     const summary = await this.store.getRun(runId);
     const events = summary ? await this.store.readThread(summary.threadId) : [];
-    const { run } = foldAll(events.slice(0, events.findLastIndex((event) => event.runId === runId) + 1));
-    return run?.ending && this.#typed(resultOf(run));
+    const { thread, result } = new Transcript(
+      events.slice(0, events.findLastIndex((event) => event.runId === runId) + 1),
+    );
+    return thread.run?.ending && result && this.#typed(result);
   }
 
   /** An agent like this one, on the same store, with some options changed. */
@@ -115,23 +116,28 @@ export class Agent<Output = string, Context = unknown> {
     copy.#store = changes.store ?? this.#store;
     copy.#choseStore ||= this.#choseStore;
     copy.#linkMemory();
-    copy.#blueprint.origin = this.#blueprint.origin;
+    copy.#resolved.origin = this.#resolved.origin;
     return copy;
   }
 
   /** This agent as another's tool. It works in a thread of its own, within its parent's limits, policy and taint. */
   asTool(options: AsToolOptions = {}): Tool {
-    return subagentTool(this.#blueprint, options);
+    return subagentTool(this.#resolved, options);
+  }
+
+  /** @internal Queues a waiting run whose `wakeAt` has come. Of all the processes that try, one gets true. */
+  wake(run: RunSummary): Promise<boolean> {
+    return wakeRun(this.#resolved, this.store, run);
   }
 
   /** @internal Whether the run is this agent's, and not that of another on the same store. */
   owns(run: RunSummary): Promise<boolean> {
-    return ownsRun(this.#blueprint, this.store, run);
+    return ownsRun(this.#resolved, this.store, run);
   }
 
   /** @internal Whether it is this agent's and was queued, so that a server may take it up unasked. */
   serves(run: RunSummary): Promise<boolean> {
-    return servesRun(this.#blueprint, this.store, run);
+    return servesRun(this.#resolved, this.store, run);
   }
 
   /** @internal For a server, which gives an agent that chose no store a lasting one. */
@@ -149,7 +155,7 @@ export class Agent<Output = string, Context = unknown> {
 
   async #typed(result: RunResult<unknown>): Promise<RunResult<Output>> {
     if (result.fallback) return { ...result, output: this.options.fallback };
-    const checked = result.output === undefined ? undefined : await this.#blueprint.validateOutput?.(result.output);
+    const checked = result.output === undefined ? undefined : await this.#resolved.validateOutput?.(result.output);
     return (checked?.ok ? { ...result, output: checked.value } : result) as RunResult<Output>;
   }
 }

@@ -1,14 +1,14 @@
-import { decide, isOver, openCalls, type RunState, type RunSummary, type Store } from "../core/index.ts";
-import { reach } from "./deliver.ts";
+import { allCalls, decide, isOver, openCalls, type RunSummary, type Store } from "../core/index.ts";
+import { deliver } from "./deliver.ts";
 import type { Journal, Listener } from "./journal.ts";
 
 /** Cancels a run wherever it is: driven here, driven by another process, queued or waiting. */
 export function cancelRun(store: Store, { runId, threadId }: RunSummary, listener?: Listener): Promise<void> {
-  return reach(
+  return deliver(
     store,
     { runId, threadId },
     {
-      inPerson: async (journal) => {
+      write: async (journal) => {
         if (journal.state.run?.runId === runId) await closeRun(store, journal, "cancelled");
       },
       messages: [{ type: "cancel", runId }],
@@ -35,13 +35,13 @@ export async function closeRun(store: Store, journal: Journal, cause: "cancelled
     journal.record(effect.type === "record" ? effect.event : { type: "run.finished", ...effect.ending });
   }
   await journal.flush();
-  await cancelChildren(store, journal.thread.run);
+  await cancelSubagents(store, journal);
 }
 
-/** Sub-agents that were waiting, or whose process died, have no signal to hear. */
-export async function cancelChildren(store: Store, run: RunState): Promise<void> {
-  for (const { childRunId } of run.steps?.last.calls ?? []) {
-    const child = childRunId === undefined ? undefined : await store.getRun(childRunId);
-    if (child?.status === "waiting" || child?.status === "running") await cancelRun(store, child);
+/** Those that were given up while they waited, or whose process died, had no signal to hear. */
+export async function cancelSubagents(store: Store, { steps }: Journal): Promise<void> {
+  for (const { subagent, result } of steps.flatMap(({ calls }) => allCalls(calls))) {
+    const run = subagent && result?.observation.ok === false ? await store.getRun(subagent.runId) : undefined;
+    if (run?.status === "waiting" || run?.status === "running") await cancelRun(store, run);
   }
 }

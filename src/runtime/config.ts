@@ -1,7 +1,6 @@
 import {
   type AgentConfig,
   DEFAULT_LIMITS,
-  EMPTY_THREAD,
   type Json,
   type Limits,
   type Model,
@@ -16,28 +15,28 @@ import {
 } from "../core/index.ts";
 import { checkSharedSettings, keyProofOf, resolveModel } from "../models/resolve.ts";
 import { createRedactor, type Redactor } from "../safety/index.ts";
-import { readResult } from "../tools/read-result.ts";
 import { toJsonSchema, validatorOf } from "../tools/schema.ts";
 import { asCall } from "../tools/stray-errors.ts";
-import { charsToShow, findResults, windowBudget } from "../window/index.ts";
+import { charsToShow, windowBudget } from "../window/index.ts";
 import { idOf, type Origin, UNNAMED } from "./agent-id.ts";
 import { localTime } from "./clock.ts";
 import { completeInstructions, DEFAULT_INSTRUCTIONS } from "./instructions.ts";
 import { checkAgentKeys } from "./known-options.ts";
 import { memoryTools } from "./memory/index.ts";
 import type { AgentOptions } from "./options.ts";
-import { portableSettings, threadModels } from "./thread-models.ts";
+import { readResult } from "./read-result.ts";
+import { modelNamed, portableSettings, threadModels } from "./thread-models.ts";
 import { type Toolbox, toolboxOf } from "./toolbox.ts";
 
 const OUTPUT_RETRIES = 2;
 const VARIANTS_KEPT = 32;
-const LIMIT_NAMES: readonly string[] = ["steps", "callsPerStep", "tokens", "costUsd", "seconds"];
+const LIMIT_NAMES: readonly string[] = ["steps", "callsPerStep", "childCalls", "tokens", "costUsd", "seconds"];
 
 /**
  * An agent's options, checked and resolved once for all its runs. Models are resolved on first use,
  * so an agent file can be loaded, and its model overridden, without that model's key.
  */
-export class Blueprint {
+export class ResolvedAgent {
   readonly options: AgentOptions<unknown>;
   readonly name: string;
   origin: Origin;
@@ -46,7 +45,7 @@ export class Blueprint {
   readonly validateOutput?: (value: unknown) => Promise<Validation<unknown>>;
   readonly #specs: readonly ToolSpec[];
   readonly #output?: OutputConfig;
-  readonly #variants = new Map<string | readonly Model[], Blueprint>();
+  readonly #variants = new Map<string | readonly Model[], ResolvedAgent>();
   #models?: readonly Model[];
   #repairModel?: Model;
   #redactor?: Redactor;
@@ -71,10 +70,7 @@ export class Blueprint {
     this.limits = { ...DEFAULT_LIMITS, ...checkedLimits(options.limits) };
     const own = [...tools, ...(memory ? memoryTools(memory, () => this.redactor) : [])];
     // Offered from the first request, because adding a tool later would throw the provider's cache away.
-    const pager =
-      own.length > 0 && options.window !== false
-        ? [readResult({ pageChars: this.charsToShow.bind(this), find: findResults })]
-        : [];
+    const pager = own.length > 0 && options.window !== false ? [readResult(this.charsToShow.bind(this))] : [];
     this.toolbox = toolboxOf([...own, ...pager]);
     this.#specs = Array.from(this.toolbox.values(), ({ spec }) => spec);
     if (!output) return;
@@ -108,13 +104,22 @@ export class Blueprint {
   }
 
   /** This agent as it works on a thread, which keeps its models until someone names others. */
-  on({ config }: ThreadState): Blueprint {
+  on({ config }: ThreadState): ResolvedAgent {
     const kept = config && threadModels(this, config.models);
     return kept ? this.#variant(JSON.stringify(config.models), () => ({ model: kept() })) : this;
   }
 
+  /** This agent with a fork's model and instructions. */
+  overridden({ model, instructions }: RunState["overrides"] = {}): ResolvedAgent {
+    if (model === undefined && instructions === undefined) return this;
+    return this.#variant(JSON.stringify({ model, instructions }), () => ({
+      ...(instructions !== undefined && { instructions }),
+      ...(model !== undefined && modelNamed(model, this.options)),
+    }));
+  }
+
   /** This agent as a sub-agent. If it names no model, its task goes no further than its parent's models. */
-  under(parent: Blueprint): Blueprint {
+  under(parent: ResolvedAgent): ResolvedAgent {
     const { model, modelSettings } = this.options;
     if (model !== undefined || modelSettings?.baseURL) return this;
     if (!modelSettings) return this.#variant(parent.models, () => ({ model: parent.models }));
@@ -125,19 +130,19 @@ export class Blueprint {
     }));
   }
 
-  #variant(key: string | readonly Model[], changes: () => AgentOptions<unknown>): Blueprint {
-    const variant = this.#variants.get(key) ?? new Blueprint({ ...this.options, ...changes() }, this.origin);
+  #variant(key: string | readonly Model[], changes: () => AgentOptions<unknown>): ResolvedAgent {
+    const variant = this.#variants.get(key) ?? new ResolvedAgent({ ...this.options, ...changes() }, this.origin);
     if (this.#variants.size >= VARIANTS_KEPT) this.#variants.clear();
     this.#variants.set(key, variant);
     return variant;
   }
 
   /** How much of a result the model is shown; undefined for all of it. */
-  charsToShow(text: string, callsInStep: number, thread: ThreadState = EMPTY_THREAD): number | undefined {
+  charsToShow(text: string, thread: ThreadState): number | undefined {
     const { window = {} } = this.options;
     if (!window) return undefined;
     const budget = Math.min(...this.models.map((model) => windowBudget(window, withLearntWindow(thread, model))));
-    return charsToShow(text, budget, window, callsInStep);
+    return charsToShow(text, budget, window, thread.run?.step?.calls.length ?? 1);
   }
 
   /** The same object for as long as the instructions are the same, so that its renderings stay cached. */

@@ -1,9 +1,11 @@
 import {
   decide,
   type Effect,
+  type EffectOf,
   type Ending,
   findCall,
   isStoreError,
+  type JournalEvent,
   LONGEST_TIMER_MS,
   messageOf,
   type NewEvent,
@@ -11,17 +13,11 @@ import {
 } from "../core/index.ts";
 import { placeholdersIn, type Vault } from "../safety/index.ts";
 import { asCall } from "../tools/stray-errors.ts";
-import { askApproval } from "./call/approve.ts";
-import { checkCall } from "./call/check.ts";
-import { dropHeadStarts } from "./call/early-start.ts";
-import { runCall } from "./call/run.ts";
+import { dropEarlyStarts } from "./call/early-start.ts";
 import { receive } from "./inbox.ts";
+import { perform, type SlowEffect } from "./perform.ts";
 import type { Session } from "./session.ts";
-import { callModel } from "./step/ask.ts";
-import { checkOutput } from "./step/output.ts";
 import { countUnstored } from "./step/unstored.ts";
-
-type SlowEffect = Exclude<Effect, { type: "record" | "finish" | "abortCall" }>;
 
 /**
  * The loop: decide, perform, append, until the run ends or is paused.
@@ -34,50 +30,61 @@ export function drive(session: Session, signal: AbortSignal | undefined): Promis
 }
 
 async function loop(session: Session, signal: AbortSignal | undefined): Promise<void> {
-  const { journal, pause } = session;
+  const { journal, pause, parents } = session;
+  /** By call id, or "step" for the effect that brings the next reply. */
   const inFlight = new Map<string, AbortController>();
+  let timer: NodeJS.Timeout | undefined;
   let wake = (): void => {};
 
-  const perform = (effect: Effect): void => {
-    if (effect.type === "record") journal.record(effect.event);
-    else if (effect.type === "finish") finish(session, effect.ending, vault);
-    else if (effect.type === "abortCall") inFlight.get(effect.call.call.id)?.abort(new Error(effect.why));
-    else if (!pause?.aborted) begin(effect);
-  };
-
   const begin = async (effect: SlowEffect): Promise<void> => {
-    const key = "call" in effect ? effect.call.call.id : "model";
-    if (inFlight.has(key)) return;
+    const key = "call" in effect ? effect.call.call.id : "step";
+    // A reply that awaits its repair has been paid for, so a pause lets it through.
+    if (inFlight.has(key) || (pause?.aborted && effect.type !== "repairReply")) return;
     const controller = new AbortController();
     inFlight.set(key, controller);
-    const events = await outcomeOf(session, effect, controller).catch((error) => failed(session, error));
+    const events = await perform(session, effect, controller).catch((error) => failed(session, error));
     inFlight.delete(key);
-    if (effect.type === "callModel") session.unfinished.clear();
     if (isAwaited(session, effect)) for (const event of events) journal.record(event);
+    if (key === "step" && !journal.thread.run.asking?.unreadable) session.unfinished.clear();
     wake();
   };
 
+  const start = (effect: Effect): void => {
+    if (effect.type === "record") journal.record(effect.event);
+    else if (effect.type === "finish") finish(session, effect.ending, vault);
+    else if (effect.type === "abortCall") inFlight.get(effect.call.call.id)?.abort(new Error(effect.why));
+    else if (effect.type === "wait") timer = setTimer(session, effect);
+    else begin(effect);
+  };
+
   const vault = await session.secrets.open();
-  journal.onChange = (): void => wake();
+  journal.onChange = (event): void => {
+    if (event) tellParent(session, event);
+    wake();
+  };
   const stopListening = listenForInterruptions(session, signal);
   try {
     while (!journal.thread.run.ending && !journal.failure) {
       const before = journal.state;
-      for (const effect of decide(journal.thread)) {
-        perform(effect);
-        // The rest were decided from a state that is gone.
-        if (journal.state !== before) break;
-      }
+      const effects = decide(journal.thread);
+      // What follows from state alone goes first, since it may rule out what would start beside it.
+      const records = effects.filter(({ type }) => type === "record");
+      clearTimeout(timer);
+      for (const effect of records.length > 0 ? records : effects) start(effect);
       if (journal.state !== before) continue;
       if (pause?.aborted && inFlight.size === 0) break;
+      const holds = !pause?.aborted && effects.some((effect) => effect.type === "wait" && effect.holds);
+      const onlyParentsLeft = parents.size > 0 && parents.size === inFlight.size;
+      if (onlyParentsLeft && !holds) suspendIfIdle(session);
       await new Promise<void>((resolve) => {
         wake = resolve;
       });
     }
   } finally {
+    clearTimeout(timer);
     stopListening();
     for (const controller of inFlight.values()) controller.abort(new Error("the run ended"));
-    dropHeadStarts(session);
+    dropEarlyStarts(session);
   }
   await journal.flush().catch((error) => {
     journal.failure ??= error;
@@ -85,6 +92,24 @@ async function loop(session: Session, signal: AbortSignal | undefined): Promise<
   if (!journal.failure) return;
   await countUnstored(session);
   throw journal.failure;
+}
+
+/** When all that runs is code that waits for children which cannot go on, it is put down, from the bottom up. */
+function suspendIfIdle({ parents }: Session): void {
+  const all = [...parents.values()];
+  if (all.every(({ isIdle }) => isIdle)) all.at(-1)?.suspend();
+}
+
+function tellParent({ journal, parents }: Session, event: JournalEvent): void {
+  if (parents.size === 0 || (event.type !== "tool.finished" && event.type !== "tool.reported")) return;
+  const child = findCall(journal.thread.run, event.callId);
+  if (child?.parentId && child.result?.seq === event.seq) parents.get(child.parentId)?.childFinished(child);
+}
+
+function setTimer({ journal }: Session, { wakeAt }: EffectOf<"wait">): NodeJS.Timeout {
+  const fire = (): void => journal.record({ type: "timer.fired", wakeAt });
+  // A timer may fire a millisecond before the wall clock agrees.
+  return setTimeout(fire, Math.min(wakeAt - Date.now() + 1, LONGEST_TIMER_MS));
 }
 
 function closeRequests({ journal, unfinished }: Session): void {
@@ -101,30 +126,13 @@ function finish(session: Session, ending: Ending, vault: Vault): void {
   journal.record({ type: "run.finished", ...ending, ...(masks.length > 0 && { masked: Object.fromEntries(masks) }) });
 }
 
-/**
- * Performs an effect, and gives the events that end it.
- * Takes the controller, not its signal, because creating a signal is slow and most effects need none.
- */
-function outcomeOf(session: Session, effect: SlowEffect, controller: AbortController): Promise<readonly NewEvent[]> {
-  switch (effect.type) {
-    case "callModel":
-      return callModel(session, effect, controller.signal);
-    case "checkOutput":
-      return checkOutput(session, effect.text);
-    case "checkCall":
-      return checkCall(session, effect.call, controller);
-    case "askApproval":
-      return askApproval(session, effect, controller.signal);
-    case "runCall":
-      return runCall(session, effect, controller.signal);
-  }
-}
-
 /** False when the run moved on while the effect was under way. */
 function isAwaited({ journal }: Session, effect: SlowEffect): boolean {
   const { run } = journal.thread;
   if (run.ending || journal.failure) return false;
-  return effect.type === "runCall" || !("call" in effect) || findCall(run, effect.call.call.id) === effect.call;
+  if (!("call" in effect)) return true;
+  const call = findCall(run, effect.call.call.id);
+  return call === effect.call || (effect.type === "runCall" && call?.status === "running");
 }
 
 function failed(session: Session, error: unknown): NewEvent[] {
@@ -138,7 +146,8 @@ function failed(session: Session, error: unknown): NewEvent[] {
 }
 
 /** The caller's signal, the clock and the inbox all reach `decide` the same way: as events. */
-function listenForInterruptions({ journal }: Session, signal: AbortSignal | undefined): () => void {
+function listenForInterruptions(session: Session, signal: AbortSignal | undefined): () => void {
+  const { journal } = session;
   const interrupt = (cause: "cancelled" | "seconds") => (): void => {
     if (!journal.thread.run.ending) journal.record({ type: "run.interrupted", cause });
   };
@@ -148,7 +157,7 @@ function listenForInterruptions({ journal }: Session, signal: AbortSignal | unde
   const { limits, activeMs } = journal.thread.run;
   const leftMs = (limits.seconds ?? Number.POSITIVE_INFINITY) * 1000 - activeMs;
   const timer = leftMs < LONGEST_TIMER_MS ? setTimeout(interrupt("seconds"), Math.max(0, leftMs)) : undefined;
-  journal.claim.listen((message) => receive(journal, message));
+  journal.claim.listen((message) => receive(session, message));
   return () => {
     clearTimeout(timer);
     signal?.removeEventListener("abort", cancel);

@@ -1,5 +1,5 @@
 import { isJsonObject, messageOf, type Part, type RunPolicy, refuseUnknown, UsageError } from "../core/index.ts";
-import type { Blueprint } from "./config.ts";
+import type { ResolvedAgent } from "./config.ts";
 import type { Input } from "./options.ts";
 import { redactText, type Session } from "./session.ts";
 
@@ -41,7 +41,7 @@ export async function screenParts(session: Session, parts: readonly Part[]): Pro
 }
 
 /** As the journal will give it back. It is refused, not altered, since a tool will depend on it. */
-export function storable<Value>(agent: Blueprint, value: Value, name: string): Value {
+export function storable<Value>(agent: ResolvedAgent, value: Value, name: string): Value {
   if (value === undefined) return value;
   const refuse = (why: string): UsageError => new UsageError(`${name} is stored with the run, so ${why}`);
   let json: string;
@@ -55,7 +55,7 @@ export function storable<Value>(agent: Blueprint, value: Value, name: string): V
 }
 
 /** A switch that is "true" or 1 would otherwise read as off, and let the writes through. */
-export function policyOf(agent: Blueprint, { allowTools, readOnly, dryRun }: RunPolicy): RunPolicy | undefined {
+export function policyOf(agent: ResolvedAgent, { allowTools, readOnly, dryRun }: RunPolicy): RunPolicy | undefined {
   for (const [name, value] of Object.entries({ readOnly, dryRun })) {
     if (value !== undefined && typeof value !== "boolean") throw new UsageError(`${name} must be true or false.`);
   }

@@ -1,13 +1,16 @@
 import {
   type Claim,
-  fold,
-  foldAll,
+  type Ending,
+  isStoreError,
   type JournalEvent,
   type NewEvent,
   type RunEvent,
   type RunningThread,
+  type RunResult,
+  resultOf,
   type Store,
   type ThreadState,
+  Transcript,
 } from "../core/index.ts";
 import { asCall } from "../tools/stray-errors.ts";
 
@@ -20,14 +23,14 @@ export type Listener = (event: RunEvent) => void;
 export class Journal {
   readonly claim: Claim;
   readonly threadId: string;
-  state: ThreadState;
   /** Why nothing more can be stored, once that is so. */
   failure?: unknown;
   closed = false;
   /** Resolves when the thread has been let go. */
   released?: Promise<unknown>;
-  /** Called after each event, and when the store fails. */
-  onChange?: () => void;
+  /** Called after each event, and with none when something else may let the driver go on. */
+  onChange?: (event?: JournalEvent) => void;
+  readonly #transcript: Transcript;
   readonly #listeners: readonly (Listener | undefined)[];
   #stored: ThreadState;
   #unwritten: JournalEvent[] = [];
@@ -39,13 +42,32 @@ export class Journal {
     claim: Claim,
     threadId: string,
     listeners: readonly (Listener | undefined)[],
-    state: ThreadState = foldAll(claim.events),
+    transcript: Transcript = new Transcript(claim.events),
   ) {
     this.claim = claim;
     this.threadId = threadId;
-    this.state = state;
-    this.#stored = state;
+    this.#transcript = transcript;
+    this.#stored = transcript.thread;
     this.#listeners = listeners;
+  }
+
+  get state(): ThreadState {
+    return this.#transcript.thread;
+  }
+
+  /** The latest run's. */
+  get steps(): Transcript["steps"] {
+    return this.#transcript.steps;
+  }
+
+  /** The latest run's result as it stands, or as it would with an ending that could not be stored. */
+  result(ending: Ending | undefined = this.thread.run.ending): RunResult<unknown> {
+    return resultOf({ ...this.thread.run, ending }, this.steps);
+  }
+
+  /** For the few things that look further back than the window. */
+  async transcript(): Promise<Transcript> {
+    return this.#transcript;
   }
 
   /** The state, once a run has started. */
@@ -56,11 +78,11 @@ export class Journal {
   record(event: NewEvent, { runId = this.thread.run.runId, sync = false } = {}): void {
     if (this.closed) return;
     const stamped = { ...event, threadId: this.threadId, runId, seq: this.state.seq + 1, at: Date.now() };
-    this.state = fold(this.state, stamped);
+    this.#transcript.add(stamped);
     this.#unwritten.push(stamped);
     this.#mustSync ||= sync;
     this.#flushSoon ??= setImmediate(() => this.flush().catch(() => {}));
-    this.onChange?.();
+    this.onChange?.(stamped);
   }
 
   /** Resolves when all that was recorded is stored. After one failure it always rejects. */
@@ -85,7 +107,8 @@ export class Journal {
 
   /** After a failure: the events that were not stored, and a journal that goes on from the last one that was. */
   fromStored(): { lost: readonly JournalEvent[]; journal: Journal } {
-    return { lost: this.#unwritten, journal: new Journal(this.claim, this.threadId, this.#listeners, this.#stored) };
+    const journal = new Journal(this.claim, this.threadId, this.#listeners, new Transcript([], this.#stored));
+    return { lost: this.#unwritten, journal };
   }
 
   async #write(): Promise<void> {
@@ -134,4 +157,8 @@ export async function withJournal<Result>(
     await claim.release().catch(() => {});
     release();
   }
+}
+
+export function isBusy(error: unknown): boolean {
+  return isStoreError(error) && (error.code === "thread_busy" || error.code === "claim_lost");
 }

@@ -11,15 +11,15 @@ import type {
   Part,
   ProtocolName,
   Reading,
+  RunContext,
   RunEvent,
   RunPolicy,
+  Schema,
   Store,
-  ThreadState,
   Tool,
 } from "../core/index.ts";
 import type { ModelSettings } from "../models/resolve.ts";
 import type { RedactionOptions } from "../safety/index.ts";
-import type { Schema } from "../tools/schema.ts";
 import type { WindowOptions } from "../window/index.ts";
 import type { Instructions } from "./instructions.ts";
 
@@ -116,14 +116,6 @@ export interface ResumeOptions extends SettleOptions, DriveOptions, HandOverOpti
   readonly takeOver?: boolean;
 }
 
-export interface HookContext<Context = unknown> {
-  readonly runId: string;
-  readonly threadId: string;
-  readonly userId?: string;
-  readonly context: Context;
-  readonly thread: ThreadState;
-}
-
 export interface HookedCall {
   readonly id: string;
   readonly tool: string;
@@ -131,7 +123,7 @@ export interface HookedCall {
 }
 
 // biome-ignore lint/suspicious/noConfusingVoidType: a hook with nothing to change returns nothing
-type Hook<Subject, Context, Change = never> = (subject: Subject, run: HookContext<Context>) => Maybe<Change | void>;
+type Hook<Subject, Context, Change = never> = (subject: Subject, run: RunContext<Context>) => Maybe<Change | void>;
 type Maybe<Value> = Value | Promise<Value>;
 
 /** What a hook changes is journalled. A model hook that throws fails the run; a tool hook that throws fails the call. */

@@ -12,8 +12,8 @@ import {
   UsageError,
 } from "../core/index.ts";
 import { idOf, UNNAMED } from "./agent-id.ts";
-import { isDelegating } from "./call/delegation.ts";
-import type { Blueprint } from "./config.ts";
+import { isSubagent } from "./call/delegation.ts";
+import type { ResolvedAgent } from "./config.ts";
 import type { HandOverOptions, StartOptions } from "./options.ts";
 import { hasNewProvider, isSameProvider } from "./thread-models.ts";
 
@@ -23,17 +23,17 @@ const COMMON_TOOLS: readonly string[] = [READ_RESULT_TOOL, "remember", "recall",
 const HAND_OVER = "pass handOver: true (--hand-over on the command line)";
 
 /** Runs that name no user would all share one memory. */
-export function requireUser(agent: Blueprint, userId: string | undefined): void {
+export function requireUser(agent: ResolvedAgent, userId: string | undefined): void {
   if (userId !== undefined) return;
   if (agent.options.memory) {
     const advice = 'Pass the id of the person whose run it is, or userId: "default" if there is only one.';
     throw new UsageError(`An agent with a memory needs a userId for each run. ${advice}`);
   }
-  for (const tool of agent.toolbox.values()) if (isDelegating(tool)) requireUser(tool.agent, userId);
+  for (const tool of agent.toolbox.values()) if (isSubagent(tool)) requireUser(tool.agent, userId);
 }
 
 /** A thread belongs to one user and one agent. `previous` is its latest run. */
-export function requireOwnThread(agent: Blueprint, previous: RunState, options: StartOptions): void {
+export function requireOwnThread(agent: ResolvedAgent, previous: RunState, options: StartOptions): void {
   const refuse = (why: string): UsageError => new UsageError(`The thread ${previous.threadId} ${why}`, "conflict");
   if (previous.parentRunId) throw refuse("is a sub-agent's.");
   if (previous.userId !== undefined && previous.userId !== options.userId) {
@@ -47,7 +47,7 @@ export function requireOwnThread(agent: Blueprint, previous: RunState, options: 
 }
 
 /** An unnamed agent's threads stay open to it when it is given a name. */
-export function requireOwnAgent(agent: Blueprint, run: RunState, { handOver }: HandOverOptions): void {
+export function requireOwnAgent(agent: ResolvedAgent, run: RunState, { handOver }: HandOverOptions): void {
   if (run.agent === agent.name || run.agent === UNNAMED || handOver === true) return;
   const advice = `To give ${agent.name} all that it holds, ${HAND_OVER}.`;
   throw new UsageError(`The thread ${run.threadId} belongs to the agent ${run.agent}. ${advice}`, "conflict");
@@ -55,7 +55,7 @@ export function requireOwnAgent(agent: Blueprint, run: RunState, { handOver }: H
 
 /** No name guards an unnamed agent's thread, so another agent is refused at least when it would bring a new provider. */
 export async function requireOwnProvider(
-  agent: Blueprint,
+  agent: ResolvedAgent,
   thread: ThreadState,
   { handOver }: HandOverOptions,
 ): Promise<void> {
@@ -67,7 +67,7 @@ export async function requireOwnProvider(
 }
 
 /** Whether a run is this agent's. A name settles it. */
-export async function ownsRun(agent: Blueprint, store: Store, summary: RunSummary): Promise<boolean> {
+export async function ownsRun(agent: ResolvedAgent, store: Store, summary: RunSummary): Promise<boolean> {
   if (summary.agent !== agent.name) return false;
   return agent.name !== UNNAMED || isSameUnnamed(agent, foldAll(await store.readThread(summary.threadId)));
 }
@@ -76,7 +76,7 @@ export async function ownsRun(agent: Blueprint, store: Store, summary: RunSummar
  * An unnamed agent is the same if nothing about it has changed, or if the same module makes it and it has changed
  * no more than a deploy changes an agent.
  */
-async function isSameUnnamed(agent: Blueprint, { config: then, run }: ThreadState): Promise<boolean> {
+async function isSameUnnamed(agent: ResolvedAgent, { config: then, run }: ThreadState): Promise<boolean> {
   if (!then || !run) return false;
   const sameModule = run.agentId === undefined || run.agentId === (agent.options.id ?? idOf(agent.origin));
   const now = await agent.configFor(run).catch(() => undefined);
@@ -96,7 +96,7 @@ function ownTools({ tools }: AgentConfig): string[] {
 }
 
 /** Whether a server or a worker of this agent should take the run up unasked. A sub-agent's goes with its parent's. */
-export async function servesRun(agent: Blueprint, store: Store, summary: RunSummary): Promise<boolean> {
+export async function servesRun(agent: ResolvedAgent, store: Store, summary: RunSummary): Promise<boolean> {
   if (summary.parentRunId || summary.agent !== agent.name) return false;
   if (agent.name !== UNNAMED && (summary.agentId ?? agent.id) !== agent.id) return false;
   const queued = summary.queued ?? (summary.agentId === undefined && wasQueued(await store.readRun(summary.runId)));

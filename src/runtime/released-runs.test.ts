@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Readable } from "node:stream";
 import { gunzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { agentFor, diagnose, exportAll, exportRun, importJournal, replay } from "../entries/inspect.ts";
+import { diagnose, exportAll, exportRun, importJournal, replay } from "../entries/inspect.ts";
 import { postgresStore } from "../entries/postgres.ts";
 import { sqliteStore } from "../entries/sqlite.ts";
 import { memoryStore } from "../index.ts";
@@ -103,7 +103,7 @@ describe.for(Object.keys(SOURCES))("the first release's %s", (source) => {
 
   it("has its fork driven with the fork's own model and instructions", async () => {
     const { agent, calls, model, other } = await open();
-    const result = await (await agentFor(agent, "fork")).resume("fork");
+    const result = await agent.resume("fork");
     expect(result).toMatchObject({ status: "completed", output: expect.stringContaining("look sloppy: 好") });
     expect(other.requests).toMatchObject([{ instructions: expect.stringContaining(FORK_INSTRUCTIONS) }]);
     expect([calls, model.requests]).toEqual([[], []]);

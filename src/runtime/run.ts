@@ -6,20 +6,19 @@ import {
   messageOf,
   type RunResult,
   type RunSummary,
-  resultOf,
   type Store,
   sameJson,
   UsageError,
 } from "../core/index.ts";
 import { newMarker } from "../safety/index.ts";
-import { cancelChildren, closeRun } from "./cancel.ts";
+import { cancelSubagents, closeRun } from "./cancel.ts";
 import { localTime } from "./clock.ts";
-import { type Blueprint, checkedLimits } from "./config.ts";
-import { checkedDecisions } from "./decisions.ts";
+import { checkedLimits, type ResolvedAgent } from "./config.ts";
+import { checkedDecisions, decisionEvent } from "./decisions.ts";
 import { drive } from "./driver.ts";
-import { isBusy } from "./inbox.ts";
+
 import { checkIds, newId, partsOf, policyOf, screenParts, storable } from "./input.ts";
-import { type Journal, withJournal } from "./journal.ts";
+import { isBusy, type Journal, withJournal } from "./journal.ts";
 import { rememberExchange, withoutPlaceholders } from "./memory/index.ts";
 import type { DriveOptions, Input, ResumeOptions, RunOptions } from "./options.ts";
 import { requireOwnAgent, requireOwnProvider, requireOwnThread, requireUser } from "./ownership.ts";
@@ -29,7 +28,7 @@ import { unstoredEnding } from "./step/unstored.ts";
 
 /** Journals a new run, and gives it to `then` while the thread is still held. */
 export async function startRun<Result>(
-  given: Blueprint,
+  given: ResolvedAgent,
   store: Store,
   input: Input,
   options: RunOptions & { readonly queued: boolean },
@@ -73,7 +72,7 @@ export async function startRun<Result>(
 }
 
 export async function resumeRun(
-  agent: Blueprint,
+  agent: ResolvedAgent,
   store: Store,
   runId: string,
   options: ResumeOptions,
@@ -85,7 +84,7 @@ export async function resumeRun(
 
 /** Resuming is folding, then carrying on. */
 function driveAgain(
-  given: Blueprint,
+  given: ResolvedAgent,
   store: Store,
   { runId, threadId }: Pick<RunSummary, "runId" | "threadId">,
   options: ResumeOptions,
@@ -95,15 +94,12 @@ function driveAgain(
   return withJournal(store, threadId, claiming, async (journal) => {
     const { run } = journal.thread;
     requireLatest(journal.thread.run?.runId, runId);
-    const agent = isOver(run) ? given : given.on(journal.state);
-    const decisions = await checkedDecisions(agent, run, options);
-    if (isOver(run)) return resultOf(run);
+    const agent = isOver(run) ? given : given.overridden(run.overrides).on(journal.state);
+    const decisions = await checkedDecisions(agent, run, journal.claim.events, options);
+    if (isOver(run)) return journal.result();
     requireOwnAgent(agent, run, options);
     // Whoever made a fork with another model chose its provider.
-    const wasMoved = journal.claim.events.some(
-      (event) => event.type === "run.forked" && event.runId === runId && event.model,
-    );
-    if (!wasMoved) await requireOwnProvider(agent, journal.state, options);
+    if (!run.overrides?.model) await requireOwnProvider(agent, journal.state, options);
     await agent.requirePrices({ ...run.limits, ...limits });
     const session = openSession(agent, store, journal, options.pause);
     await session.secrets.open();
@@ -114,9 +110,10 @@ function driveAgain(
       await journal.flush().catch(() => {});
     }
     const config = await agent.configFor(run);
+    const made = await Promise.all(decisions.map((decision) => decisionEvent(session, decision)));
     if (run.ending) journal.record(resumed);
     configure(journal, config);
-    for (const { callId, decision, by } of decisions) journal.record({ type: "decision.made", callId, decision, by });
+    for (const event of made) journal.record(event);
     return driveToResult(session, options);
   });
 }
@@ -143,14 +140,13 @@ export async function driveToResult(session: Session, { signal }: DriveOptions):
   } catch (error) {
     if (!journal.failure) throw error;
     // The store may still have the run as running. Either way it can be resumed.
-    return resultOf({ ...journal.thread.run, ending: unstoredEnding(session) });
+    return journal.result(unstoredEnding(session));
   }
-  const { run } = journal.thread;
-  const result = resultOf(run);
-  if (result.status === "cancelled") await cancelChildren(store, run);
+  const result = journal.result();
+  await cancelSubagents(store, journal);
   // A fork is an experiment, and may rest on an edited observation.
   if (!memory || saveExchanges === false || result.status !== "completed" || journal.thread.forked) return result;
-  return rememberExchange(memory, journal.thread, { store, redactor }).then(
+  return rememberExchange(memory, await journal.transcript(), { store, redactor }).then(
     () => result,
     (error) => {
       const message = agent.redactor.scrub(`This exchange was not remembered: ${messageOf(error)}`);
@@ -159,7 +155,12 @@ export async function driveToResult(session: Session, { signal }: DriveOptions):
   );
 }
 
-export function openSession(agent: Blueprint, store: Store, journal: Journal, pause: AbortSignal | undefined): Session {
+export function openSession(
+  agent: ResolvedAgent,
+  store: Store,
+  journal: Journal,
+  pause: AbortSignal | undefined,
+): Session {
   const session: Session = {
     agent,
     store,
@@ -167,7 +168,8 @@ export function openSession(agent: Blueprint, store: Store, journal: Journal, pa
     pause,
     redactor: agent.redactor,
     secrets: new Secrets(journal),
-    headStarts: new Map(),
+    earlyStarts: new Map(),
+    parents: new Map(),
     unfinished: new Map(),
     carryOn: () => carryOn(session),
   };
@@ -176,7 +178,7 @@ export function openSession(agent: Blueprint, store: Store, journal: Journal, pa
 
 type Start = Omit<EventData["run.started"], "agent" | "agentId" | "today" | "time">;
 
-export function recordStart({ name, id }: Blueprint, journal: Journal, runId: string, start: Start): void {
+export function recordStart({ name, id }: ResolvedAgent, journal: Journal, runId: string, start: Start): void {
   const known = { agent: name, agentId: id, fence: newFence(journal), ...localTime(start.timeZone) };
   journal.record({ type: "run.started", ...known, ...start }, { runId });
 }

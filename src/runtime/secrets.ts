@@ -40,8 +40,20 @@ export class Secrets {
     return { value: redacted.value as Value, counts: redacted.counts };
   }
 
+  /** Hides values that a tool's own code gave from the journal alone: `own` lists the placeholders to put back. */
+  async hideOwn(redactor: Redactor, given: JsonObject): Promise<{ value: JsonObject; own?: string[] }> {
+    const { value, counts } = await this.redact(redactor, given);
+    if (!counts) return { value };
+    const passedOn = placeholdersIn(given);
+    return { value, own: placeholdersIn(value).filter((each) => !passedOn.includes(each)) };
+  }
+
   /** The arguments with the values that the tool may have, and the placeholders that still stand for a hidden one. */
-  async reveal(input: JsonObject, may: MayRestore = false): Promise<{ input: JsonObject; hidden: string[] }> {
+  async reveal(
+    input: JsonObject,
+    may: MayRestore = false,
+    own: readonly string[] = [],
+  ): Promise<{ input: JsonObject; hidden: string[] }> {
     const placeholders = placeholdersIn(input);
     if (placeholders.length === 0) return { input, hidden: [] };
     const vault = await this.open();
@@ -49,7 +61,9 @@ export class Secrets {
     const hidden: string[] = [];
     for (const placeholder of placeholders.filter((each) => !vault.isLiteral(each))) {
       const value = vault.valueBehind(placeholder);
-      const isGiven = value !== undefined && (typeof may === "function" ? await may(value, input) : may);
+      const isGiven =
+        value !== undefined &&
+        (own.includes(placeholder) || (typeof may === "function" ? await may(value, input) : may));
       if (isGiven) values.set(placeholder, value);
       else hidden.push(placeholder);
     }

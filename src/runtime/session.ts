@@ -1,14 +1,13 @@
-import type { NewEvent, Reason, Store } from "../core/index.ts";
+import type { CallState, NewEvent, Reason, RunContext, Schema, Store, Verdict } from "../core/index.ts";
 import type { Redactor } from "../safety/index.ts";
-import type { HeadStart } from "./call/early-start.ts";
-import type { Blueprint } from "./config.ts";
+import type { Execution } from "./call/attempt.ts";
+import type { ResolvedAgent } from "./config.ts";
 import type { Journal } from "./journal.ts";
-import type { HookContext } from "./options.ts";
 import type { Secrets } from "./secrets.ts";
 
 /** What the effects of one run work with, while one driver holds it. */
 export interface Session {
-  readonly agent: Blueprint;
+  readonly agent: ResolvedAgent;
   readonly store: Store;
   readonly journal: Journal;
   /** The agent's own, joined with those of the agents above it. */
@@ -16,26 +15,50 @@ export interface Session {
   readonly secrets: Secrets;
   readonly pause?: AbortSignal;
   /** Reads that began while the latest reply was still streaming, by call id. */
-  readonly headStarts: Map<string, HeadStart>;
+  readonly earlyStarts: Map<string, EarlyStart>;
+  /** The running calls that have children, by call id. A parent comes before those below it. */
+  readonly parents: Map<string, Parent>;
   /** For each request that is under way, the event that closes it if the run is stopped first. */
-  readonly unfinished: Map<"reply" | "aside" | "images", () => NewEvent>;
+  readonly unfinished: Map<"reply" | "aside", () => NewEvent>;
   /** Drives the run again in this process, after its caller has had the result. */
   readonly carryOn: () => Promise<unknown>;
   /** Set for a sub-agent's run. */
-  readonly parent?: { readonly session: Session; readonly callId: string };
+  readonly caller?: { readonly session: Session; readonly callId: string };
 }
 
-export function hookContext({ journal: { thread } }: Session): HookContext {
-  const { runId, threadId, userId, context } = thread.run;
-  return { runId, threadId, userId, context, thread };
+/** It counts only if the finished reply holds the same call. */
+export interface EarlyStart {
+  readonly call: CallState;
+  readonly verdict: Promise<Verdict>;
+  /** Undefined when the verdict kept it from running. */
+  readonly execution: Promise<Execution | undefined>;
+  readonly controller: AbortController;
+  /** Tells it that the journal now knows the call. */
+  readonly confirm: () => void;
+}
+
+/** A tool's running code, as the driver and its children's effects see it. */
+export interface Parent {
+  /** It can do nothing until one of its children finishes. */
+  readonly isIdle: boolean;
+  childFinished(child: CallState): void;
+  /** Stops the code, since no child can finish in this process. */
+  suspend(): void;
+  /** The schema that the code gave to `waitFor`. */
+  schemaOf(childId: string): Schema | undefined;
+}
+
+export function runContext({ journal }: Session): RunContext {
+  const { runId, threadId, userId, context } = journal.thread.run;
+  return { runId, threadId, userId, context };
 }
 
 /** Each kind of warning is raised once in a run. */
-export function warn({ journal, redactor }: Session, { code, message }: Reason): void {
+export function warn({ journal, redactor }: Session, { code, message, facts }: Reason): void {
   const scrubbed = redactor.scrub(message);
   if (journal.thread.run.ending) return;
   if (journal.thread.run.warnings.some((known) => known.code === code && known.message === scrubbed)) return;
-  journal.record({ type: "warning.raised", code, message: scrubbed });
+  journal.record({ type: "warning.raised", code, message: scrubbed, facts: facts && redactor.scrubJson(facts) });
 }
 
 /** Text that came from a tool's own code, made fit for the journal. */

@@ -91,14 +91,29 @@ test("cancelling reaches a running sub-agent, and a waiting one", async () => {
   }
 });
 
-test("a sub-agent spends its parent's steps", async () => {
-  const child = scripted((_, index) => call("look", String(index)), { name: "child", tools: [spy("look", "read")] });
-  const { agent, model } = scripted([hand("child"), "best so far"], {
-    tools: [child.agent.asTool()],
-    limits: { steps: 6 },
-  });
-  expect(await agent.run("go")).toMatchObject({ status: "stopped", reason: { code: "steps" }, output: "best so far" });
-  expect(child.model.requests.length + model.requests.length).toBe(6);
+test("each sub-agent has its own steps, however many work at once", async () => {
+  const script = ({ messages }) => (messages.length < 16 ? call("look", String(messages.length)) : "found");
+  const child = scripted(script, { name: "child", tools: [spy("look", "read")] });
+  const { agent } = scripted([{ calls: Array(6).fill(hand("child")) }, "all found"], { tools: [child.agent.asTool()] });
+  const { status, steps } = await agent.run("go");
+  expect([status, steps[0].observations.map(({ data }) => data)]).toEqual(["completed", Array(6).fill("found")]);
+});
+
+test("sub-agents share their parent's tokens", async () => {
+  const script = (_, index) => ({ calls: [call("look", String(index))], usage });
+  const child = scripted(script, { name: "child", tools: [spy("look", "read")] });
+  const { agent } = scripted([{ calls: [hand("child"), hand("child")], usage }], { tools: [child.agent.asTool()] });
+  const result = await agent.run("go", { limits: { tokens: 99 } });
+  expect(result).toMatchObject({ reason: { code: "tokens" }, usage: { inputTokens: 90 } });
+});
+
+test("a sub-agent that stopped is a failed call, which gives its answer so far and its writes", async () => {
+  const tools = [spy("send", "write", { approval: "never" })];
+  const child = scripted([call("send", "a"), "half done"], { name: "child", tools, limits: { steps: 2 } });
+  const { agent } = scripted([hand("child"), "ok"], { tools: [child.agent.asTool()] });
+  const [observation] = (await agent.run("go")).steps[0].observations;
+  expect(observation).toMatchObject({ ok: false, code: "failed" });
+  expect(observation.error).toMatch(/limit steps = 2.*half done.*send \{"text":"a"\}: done/s);
 });
 
 test("a write that a dead driver left running at depth is an unknown outcome, not made again", async () => {

@@ -1,12 +1,18 @@
 import { type Model, type ModelInfo, messageOf, UsageError } from "../core/index.ts";
+import { providerNamed } from "../models/providers.ts";
 import { type ModelSettings, modelFrom } from "../models/resolve.ts";
-import type { Blueprint } from "./config.ts";
+import type { AgentOptions } from "./options.ts";
+
+interface Modelled {
+  readonly options: AgentOptions<unknown>;
+  readonly models: readonly Model[];
+}
 
 /**
  * Makes the models that a thread was using, when the agent's own differ and nobody chose that: they came from the
  * environment, or a model fell back to its provider's address. Undefined when the agent's own are to be used.
  */
-export function threadModels(agent: Blueprint, used: readonly ModelInfo[]): (() => Model[]) | undefined {
+export function threadModels(agent: Modelled, used: readonly ModelInfo[]): (() => Model[]) | undefined {
   const { model: named, modelSettings = {} } = agent.options;
   if (modelSettings.baseURL) return undefined;
   const again = (info: ModelInfo): Model => {
@@ -55,10 +61,30 @@ export function hasNewProvider(used: readonly ModelInfo[], now: readonly ModelIn
 }
 
 /** The environment's model may lack its key, which is nothing to a thread that does not use it. */
-function usable(agent: Blueprint): readonly Model[] {
+function usable(agent: Modelled): readonly Model[] {
   try {
     return agent.models;
   } catch {
     return [];
   }
+}
+
+type ModelChoice = Pick<AgentOptions, "model" | "modelSettings">;
+
+/** The agent's address and key are its own provider's, and must not follow a fork to another. */
+export function modelNamed(
+  name: string,
+  { model = process.env.GLASSLOOP_MODEL, modelSettings }: ModelChoice,
+): ModelChoice {
+  const own = [model ?? []].flat();
+  const made = own.find((each): each is Model => typeof each !== "string" && each.id === name);
+  if (made) return { model: made };
+  const home = homeOf(name);
+  if (!home || own.some((each) => typeof each === "string" && homeOf(each) === home)) return { model: name };
+  return { model: name, modelSettings: portableSettings(modelSettings) };
+}
+
+function homeOf(name: string): string | undefined {
+  const [prefix = ""] = name.split("/", 1);
+  return prefix === "local" || (name.includes("/") && providerNamed(prefix)) ? prefix : undefined;
 }

@@ -2,7 +2,7 @@ import { type Tool, UsageError } from "../core/index.ts";
 
 export type Toolbox = ReadonlyMap<string, Tool>;
 
-/** The tools by name, their fallbacks among them. Refuses what could only fail in the middle of a run. */
+/** The tools by name, with their fallbacks and the tools that they use. Refuses what could only fail in the middle of a run. */
 export function toolboxOf(tools: readonly Tool[]): Toolbox {
   const toolbox = new Map<string, Tool>();
   for (const each of tools) {
@@ -10,17 +10,17 @@ export function toolboxOf(tools: readonly Tool[]): Toolbox {
     if (toolbox.has(each.spec.name)) throw new UsageError(`Two tools are named ${each.spec.name}. Rename one.`);
     toolbox.set(each.spec.name, each);
   }
-  // A map's iterator also visits what is added on the way, which covers a fallback's own fallback.
-  for (const { fallback } of toolbox.values()) {
-    if (!fallback) continue;
-    const known = toolbox.get(fallback.spec.name);
-    if (known && known.run !== fallback.run)
-      throw new UsageError(`Two tools are named ${fallback.spec.name}. Rename one.`);
-    if (!known)
-      toolbox.set(fallback.spec.name, {
-        ...fallback,
-        spec: { ...fallback.spec, kind: fallback.spec.kind ?? "fallback" },
-      });
+  const given = new Map(toolbox);
+  // A map's iterator also visits what is added on the way, which covers every depth.
+  for (const { fallback, uses = [] } of given.values()) {
+    for (const below of fallback ? [fallback, ...uses] : uses) {
+      const { name } = below.spec;
+      const known = given.get(name);
+      if (known && known.validate !== below.validate) throw new UsageError(`Two tools are named ${name}. Rename one.`);
+      if (known) continue;
+      given.set(name, below);
+      toolbox.set(name, { ...below, spec: { ...below.spec, hidden: true } });
+    }
   }
   const sound = new Set<string>();
   for (const name of toolbox.keys()) checkRequirements(toolbox, [name], sound);

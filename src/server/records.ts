@@ -1,4 +1,4 @@
-import { foldAll, pendingOf, type RunResult, type RunSummary, resultOf } from "../core/index.ts";
+import { type RunResult, type RunSummary, Transcript } from "../core/index.ts";
 import type { RunRef } from "../dispatch/dispatcher.ts";
 import { type Caller, mayReach } from "./auth.ts";
 import { HttpError } from "./errors.ts";
@@ -39,9 +39,9 @@ export async function resultAt(
   seq: number = ALL,
 ): Promise<RunResult<unknown> | undefined> {
   const own = (await store.readRun(of.runId)).filter((event) => event.seq <= seq);
-  const { run } = foldAll(own);
-  if (!run?.ending) return undefined;
-  if (pendingOf(run).length === 0) return resultOf(run);
+  const { thread, result } = new Transcript(own);
+  if (!thread.run?.ending) return undefined;
+  if (result?.pending.length === 0) return result;
   // Who may approve is in the agent's configuration, which an earlier run of the thread may hold.
-  return resultOf(foldAll(await store.readThread(of.threadId, { limit: own.at(-1)?.seq })).run ?? run);
+  return new Transcript(await store.readThread(of.threadId, { limit: own.at(-1)?.seq })).result ?? result;
 }

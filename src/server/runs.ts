@@ -4,7 +4,7 @@ import { DEFAULT_LIMITS, foldAll, isOver, type Limits, type RunSummary } from ".
 import type { AnyAgent, Dispatcher, RunRef } from "../dispatch/dispatcher.ts";
 import { fork } from "../inspect/fork/fork.ts";
 import { isSubagentId } from "../inspect/history.ts";
-import { isBusy } from "../runtime/inbox.ts";
+import { isBusy } from "../runtime/journal.ts";
 import { type Caller, mayReach, requireOperator } from "./auth.ts";
 import { callerIdOf } from "./customers.ts";
 import { type GivenDecisions, sortDecisions } from "./decisions.ts";

@@ -9,9 +9,6 @@ export function askUser(): Tool {
     input: { type: "object", properties: { question: { type: "string", minLength: 1 } }, required: ["question"] },
     effect: "read",
     trusted: true,
-    run: () => {
-      throw new Error("ask_user is answered by a person, through resume.");
-    },
   });
   return { ...asking, spec: { ...asking.spec, kind: "question" } };
 }

@@ -1,37 +1,17 @@
-import { type JsonSchema, messageOf, UsageError, type Validation } from "../core/index.ts";
+import {
+  type JsonSchema,
+  messageOf,
+  type Schema,
+  type StandardIssue,
+  type StandardSchema,
+  UsageError,
+  type Validation,
+} from "../core/index.ts";
 import { jsonSchemaCheck } from "./schema-check.ts";
 import { LARGE, type Limited, type Size, sampleOf, sizeOf, timeLimitFor } from "./schema-cost.ts";
 import { withoutNoise } from "./schema-noise.ts";
 import { type Problem, REVIVE_AS, revive, zodOptions } from "./schema-types.ts";
 import { TIMED_OUT } from "./time-limit.ts";
-
-interface StandardIssue {
-  readonly message: string;
-  readonly path?: readonly (PropertyKey | { readonly key: PropertyKey })[] | undefined;
-}
-
-type StandardResult<Value> =
-  { readonly value: Value; readonly issues?: undefined } | { readonly issues: readonly StandardIssue[] };
-
-interface ConverterOptions {
-  readonly target: "draft-07";
-  readonly libraryOptions?: Record<string, unknown> | undefined;
-}
-
-/** The part of Standard Schema and Standard JSON Schema that we use. Zod, ArkType and Valibot implement them. */
-export interface StandardSchema<Value = unknown> {
-  readonly "~standard": {
-    readonly vendor?: string;
-    readonly validate: (value: unknown) => StandardResult<Value> | Promise<StandardResult<Value>>;
-    readonly types?: { readonly output: Value } | undefined;
-    readonly jsonSchema?: { readonly input: (options: ConverterOptions) => Record<string, unknown> };
-  };
-}
-
-export type Schema<Value = unknown> = StandardSchema<Value> | JsonSchema;
-
-/** The type that a schema checks for, or `Otherwise` for plain JSON Schema. */
-export type Infer<Of, Otherwise> = Of extends StandardSchema<infer Value> ? Value : Otherwise;
 
 export type Validate = (value: unknown) => Promise<Validation<unknown>>;
 
@@ -103,7 +83,7 @@ export function resultValidatorOf(schema: Schema): Validate {
   };
 }
 
-function jsonSchemaIfAny(schema: Schema): JsonSchema | undefined {
+export function jsonSchemaIfAny(schema: Schema): JsonSchema | undefined {
   try {
     return wholeJsonSchema(schema);
   } catch {

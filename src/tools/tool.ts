@@ -1,9 +1,16 @@
 import {
   type ApprovalPolicy,
+  type AsJson,
+  type CallContext,
+  type Infer,
+  type InferInput,
+  type Json,
   type JsonObject,
   type KeysOf,
+  mayWrite,
   type RetryPolicy,
   refuseUnknown,
+  type Schema,
   type Taint,
   type Tool,
   type ToolContext,
@@ -12,27 +19,39 @@ import {
   UsageError,
 } from "../core/index.ts";
 import { type BreakerOptions, circuitBreaker } from "./breaker.ts";
-import { type Infer, resultValidatorOf, type Schema, toJsonSchema, validatorOf } from "./schema.ts";
+import { jsonSchemaIfAny, resultValidatorOf, toJsonSchema, validatorOf } from "./schema.ts";
 
-export interface ToolOptions<InputSchema extends Schema, Context = unknown, Input = Infer<InputSchema, JsonObject>>
-  extends Pick<ToolSpec, "approver" | "trusted" | "idempotent" | "requires" | "returnDirect" | "cancelSiblings"> {
-  readonly name: string;
+type Flags =
+  "approver" | "approvalTimeoutMs" | "trusted" | "idempotent" | "requires" | "returnDirect" | "cancelSiblings";
+
+export interface ToolOptions<
+  InputSchema extends Schema,
+  Context = unknown,
+  Returned = unknown,
+  Name extends string = string,
+  OutputSchema extends Schema | undefined = Schema | undefined,
+  Input = Infer<InputSchema, JsonObject>,
+> extends Pick<ToolSpec, Flags> {
+  readonly name: Name;
   readonly description: string;
   /** Any Standard Schema that gives JSON Schema, or plain JSON Schema. It must describe an object. */
   readonly input: InputSchema;
+  /** What its own code does. The tools that it calls have their own. */
   readonly effect: ToolEffect;
-  /** Returns anything that JSON can hold, or a `toolResult`. */
-  readonly run: (input: Input, context: ToolContext<Context>) => unknown;
+  /** The tools that `run` may `call`. The model is offered only those that the agent lists too. */
+  readonly uses?: readonly Tool[];
+  /** Returns anything that JSON can hold, or a `toolResult`. Without it, the run waits for the result as `input`. */
+  readonly run?: (input: Input, context: ToolContext<Context>) => Returned;
   /** A result that does not fit becomes an error observation. */
-  readonly output?: Schema;
-  /** The default is 30 s. */
+  readonly output?: OutputSchema;
+  /** The default is 30 s, not counting time spent on children. With no `run` it is the wait, which has no default. */
   readonly timeoutMs?: number;
   /** The default is "always" for a write, "unless-tainted" for a fetch and "never" for a read. True means "ask". */
   readonly approval?: ApprovalPolicy | ((input: Input, taint: Taint) => boolean | Promise<boolean>);
   /** The address that a `fetch` call will use. Without it, every call in a tainted thread asks. */
   readonly address?: (input: Input) => string;
   /** What a write would do. It is shown with the approval request, and is the result in a dry run. */
-  readonly preview?: (input: Input, context: ToolContext<Context>) => string | Promise<string>;
+  readonly preview?: (input: Input, context: CallContext<Context>) => string | Promise<string>;
   /** What a server's callers with the `user` role may see of a result. It is given the result as JSON. */
   // biome-ignore lint/suspicious/noExplicitAny: the JSON form of whatever `run` returns
   readonly show?: (result: any) => unknown;
@@ -49,7 +68,7 @@ export interface ToolOptions<InputSchema extends Schema, Context = unknown, Inpu
 const OPTIONS: KeysOf<ToolOptions<Schema>> = {
   name: 1, description: 1, input: 1, effect: 1, run: 1, output: 1, timeoutMs: 1, approval: 1, approver: 1, address: 1,
   preview: 1, show: 1, trusted: 1, restoreRedacted: 1, idempotent: 1, retry: 1, breaker: 1, fallback: 1, requires: 1,
-  returnDirect: 1, cancelSiblings: 1, healthCheck: 1,
+  returnDirect: 1, cancelSiblings: 1, healthCheck: 1, uses: 1, approvalTimeoutMs: 1,
 };
 const RESULT_OPTIONS: KeysOf<ResultOptions> = { hint: 1, returnDirect: 1, trusted: 1 };
 const DEFAULT_TIMEOUT_MS = 30_000;
@@ -60,15 +79,31 @@ const DEFAULT_APPROVAL: Readonly<Record<ToolEffect, ApprovalPolicy>> = {
   write: "always",
 };
 
-export function tool<InputSchema extends Schema, Context = unknown>(options: ToolOptions<InputSchema, Context>): Tool {
+/** The data that a call gives: what `output` checks for, or else what `run` returns. */
+type DataOf<Returned, OutputSchema> = AsJson<
+  Infer<
+    OutputSchema,
+    Awaited<Returned> extends infer Value ? (Value extends WrappedResult<infer Data> ? Data : Value) : never
+  >
+>;
+
+export function tool<
+  InputSchema extends Schema,
+  Context = unknown,
+  Returned = Json,
+  Name extends string = string,
+  OutputSchema extends Schema | undefined = undefined,
+>(
+  options: ToolOptions<InputSchema, Context, Returned, Name, OutputSchema>,
+): Tool<InferInput<InputSchema, JsonObject>, DataOf<Returned, OutputSchema>, Name> {
   const owner = `The tool ${JSON.stringify(options?.name)}`;
   refuseUnknown(options ?? null, OPTIONS, owner);
   refuseUnknown(options.retry, { times: 1, delayMs: 1 }, owner, "retry option");
   refuseUnknown(options.breaker, { failures: 1, restMs: 1 }, owner, "breaker option");
-  const problem = problemWith(options);
+  const problem = problemWith(options as ToolOptions<Schema>);
   if (problem) throw new UsageError(`${owner} ${problem}.`);
-  const { name, description, effect, approval = DEFAULT_APPROVAL[effect], output, breaker } = options;
-  const { approver, trusted, idempotent, requires, returnDirect, cancelSiblings } = options;
+  const { name, description, effect, approval = DEFAULT_APPROVAL[effect], output, breaker, uses, run } = options;
+  const { approver, approvalTimeoutMs, trusted, idempotent, requires, returnDirect, cancelSiblings } = options;
   const inputSchema = toJsonSchema(options.input, `The input of ${name}`);
   if (inputSchema.type !== undefined && inputSchema.type !== "object") {
     throw new UsageError(`The input of ${name} must be an object, such as z.object({ text: z.string() }).`);
@@ -77,16 +112,21 @@ export function tool<InputSchema extends Schema, Context = unknown>(options: Too
     spec: {
       ...{ name, description, inputSchema, effect },
       approval: typeof approval === "function" ? "function" : approval,
-      ...{ approver, trusted, idempotent, requires, returnDirect, cancelSiblings },
+      ...{ approver, approvalTimeoutMs, trusted, idempotent, requires, returnDirect, cancelSiblings },
+      uses: uses?.map(({ spec }) => spec.name),
+      childWrites: uses?.some(leadsToWrite) || undefined,
+      kind: run ? undefined : "external",
     } satisfies ToolSpec,
-    timeoutMs: options.timeoutMs ?? DEFAULT_TIMEOUT_MS,
+    timeoutMs: options.timeoutMs ?? (run ? DEFAULT_TIMEOUT_MS : Infinity),
+    uses,
     retry: options.retry,
     breaker: breaker && circuitBreaker(breaker),
     fallback: options.fallback,
     restoreRedacted: options.restoreRedacted,
     validate: validatorOf(options.input),
     validateOutput: output && resultValidatorOf(output),
-    run: options.run,
+    outputSchema: output && jsonSchemaIfAny(output),
+    run,
     needsApproval: typeof approval === "function" ? approval : undefined,
     address: options.address,
     preview: options.preview,
@@ -94,17 +134,31 @@ export function tool<InputSchema extends Schema, Context = unknown>(options: Too
     healthCheck: options.healthCheck,
   };
   // The input's type is forgotten here: these functions are only ever given what `validate` returned.
-  return made as Tool;
+  return made as never;
 }
 
-function problemWith<InputSchema extends Schema, Context>(
-  options: ToolOptions<InputSchema, Context>,
-): string | undefined {
-  const { name, description, effect, run, approval, timeoutMs, retry, idempotent, breaker } = options;
+function leadsToWrite({ spec, fallback }: Tool): boolean {
+  return mayWrite(spec) || (fallback !== undefined && leadsToWrite(fallback));
+}
+
+function problemWith(options: ToolOptions<Schema>): string | undefined {
+  const { name, description, effect, run, uses, approvalTimeoutMs, approval, timeoutMs, retry, idempotent, breaker } =
+    options;
   if (typeof name !== "string" || name.trim() === "") return "needs a name";
   if (typeof description !== "string") return "needs a description";
   if (!Object.hasOwn(DEFAULT_APPROVAL, effect)) return 'needs an effect: "read", "fetch" or "write"';
-  if (typeof run !== "function") return "needs a run function";
+  // A `run` that is there and undefined is a wrong import, and not a wish to wait for input.
+  if ("run" in options && typeof run !== "function") return "needs a function for run";
+  if (uses !== undefined && !(Array.isArray(uses) && uses.every((each) => each?.spec))) {
+    return "needs a list of tools for uses, each made by tool()";
+  }
+  if (uses && !run) return "has uses, and no run to call them";
+  if (uses && effect === "write" && !idempotent) {
+    return 'has uses, so its code may run more than once. Move its own write into a tool that it calls and set effect: "read", or set idempotent: true';
+  }
+  if (approvalTimeoutMs !== undefined && !(approvalTimeoutMs > 0 && Number.isFinite(approvalTimeoutMs))) {
+    return "needs an approvalTimeoutMs above 0";
+  }
   if (approval !== undefined && typeof approval !== "function" && !POLICIES.includes(approval)) {
     return 'has an unknown approval. Use "always", "unless-tainted", "never" or a function';
   }
@@ -130,13 +184,13 @@ export interface ResultOptions {
   readonly trusted?: boolean;
 }
 
-export interface WrappedResult extends ResultOptions {
+export interface WrappedResult<Data = unknown> extends ResultOptions {
   readonly [RESULT]: true;
-  readonly data: unknown;
+  readonly data: Data;
 }
 
 /** A result with something said about it. */
-export function toolResult(data: unknown, options: ResultOptions = {}): WrappedResult {
+export function toolResult<Data>(data: Data, options: ResultOptions = {}): WrappedResult<Data> {
   return { ...options, data, [RESULT]: true };
 }
 

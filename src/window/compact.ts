@@ -9,7 +9,7 @@ import {
 } from "../core/index.ts";
 import { replyRoom } from "./budget.ts";
 import { type Count, countMessage, estimateRequest, MARKING_TOKENS, shorten } from "./count.ts";
-import type { FitOptions } from "./fit.ts";
+import type { FitOptions } from "./options.ts";
 import { indexOfCalls } from "./results.ts";
 import { summariseTurns } from "./summary-request.ts";
 
@@ -153,13 +153,13 @@ function needsSummary({ window, thread }: Job, old: readonly Message[]): boolean
 }
 
 async function writeSummary(job: Job, old: readonly Message[], outputTokens: number): Promise<string> {
-  const { count, thread, model, limit, budget } = job;
+  const { count, model, limit, budget } = job;
   // A model that thinks first would spend a tight limit on that and write nothing.
   const send = async (request: ModelRequest): Promise<string> =>
     (await job.summarise({ ...request, maxOutputTokens: replyRoom(model) })).text;
   const inputTokens = Math.min(budget, Math.max(limit, LEAST_RECORD_TOKENS)) - outputTokens;
   try {
-    return await summariseTurns(thread, old, { inputTokens, outputTokens, count }, send);
+    return await summariseTurns(job, old, { inputTokens, outputTokens, count }, send);
   } catch (error) {
     if (!(error instanceof ModelError && error.code === "context_overflow") || limit <= LEAST_RECORD_TOKENS)
       throw error;

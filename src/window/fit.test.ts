@@ -1,25 +1,27 @@
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
-import { EMPTY_THREAD, fold, ModelError, NO_USAGE, textOf, toArray } from "../core/index.ts";
+import { ModelError, NO_USAGE, Transcript, textOf, toArray } from "../core/index.ts";
 import { Marking } from "../safety/index.ts";
-import { charsToShow, estimateRequest, findResults, fitWindow, windowBudget } from "./index.ts";
+import { charsToShow, estimateRequest, findResults, fitWindow, overflowOf, windowBudget } from "./index.ts";
 
 const marking = new Marking("kqzvbnmt", { id: "a/b" }, "native");
 const words = (count: number) => "data ".repeat(count);
 
 /** A thread driven by hand, so that each test says exactly what the window is given. */
 function driven({ budget = 4000, window = {}, tools = [], summary = (): string => "Order 7781 is paid." } = {}) {
-  let thread = EMPTY_THREAD;
+  const transcript = new Transcript();
+  let { thread } = transcript;
   let step = 0;
   const add = (event) => {
-    thread = fold(thread, { ...event, threadId: "t", runId: "r", seq: thread.seq + 1, at: 0 });
+    transcript.add({ ...event, threadId: "t", runId: "r", seq: thread.seq + 1, at: 0 });
+    thread = transcript.thread;
   };
   const requestFor = vi.fn((history) => ({ instructions: "Help.", tools, messages: marking.apply(history) }));
   const summarise = vi.fn(async (_request) => ({ text: summary(), usage: { inputTokens: 9, outputTokens: 1 } }));
   const onWarning = vi.fn();
   add({ type: "agent.configured" });
   return {
-    ...{ requestFor, summarise, onWarning },
+    ...{ requestFor, summarise, onWarning, transcript },
     thread: () => thread,
     history: () => toArray(thread.history),
     text: () => textOf(toArray(thread.history).flatMap(({ parts }) => parts)),
@@ -41,7 +43,9 @@ function driven({ budget = 4000, window = {}, tools = [], summary = (): string =
     },
     async fit(overflowed = false) {
       const model = { id: "a/b" };
-      const done = await fitWindow({ thread, model, window, budget, requestFor, summarise, onWarning, overflowed });
+      const options = { thread, model, window, budget, requestFor, summarise, onWarning, overflowed };
+      const resultAt = async (ref) => transcript.observations.get(ref);
+      const done = overflowOf(options) === undefined ? [] : await fitWindow({ ...options, resultAt });
       for (const compaction of done) add({ type: "context.compacted", ...compaction });
       return done.map(({ strategy }) => strategy);
     },
@@ -116,7 +120,7 @@ describe("when over", () => {
     expect(await run.fit()).toEqual(["summary"]);
     expect(run.text()).toMatch(/Order 7781 is paid\..*Check the orders/s);
     expect(run.text()).toContain(`ref ${results.at(-6).seq}: look {"step":9}`);
-    expect(findResults(run.thread(), "ORDER 7781")[0]).toMatchObject({ ref: results.at(-1).seq, tool: "look" });
+    expect(findResults(run.transcript, "ORDER 7781")[0]).toMatchObject({ ref: results.at(-1).seq, tool: "look" });
   });
 
   test("the summariser's request fits the window, and tool output in it is marked", async () => {

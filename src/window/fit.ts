@@ -3,29 +3,14 @@ import {
   type Message,
   type Model,
   type ModelRequest,
-  type Reason,
   type RunningThread,
   toArray,
 } from "../core/index.ts";
-import type { WindowOptions } from "./budget.ts";
 import { compact } from "./compact.ts";
 import { atMost, type Count, estimateRequest } from "./count.ts";
 import { estimateTokens } from "./estimate.ts";
+import type { FitOptions, MeasureOptions } from "./options.ts";
 import { reportedSize } from "./reported.ts";
-
-export interface FitOptions {
-  readonly thread: RunningThread;
-  readonly model: Model;
-  readonly window: WindowOptions;
-  readonly budget: number;
-  /** The request as it would be sent with this history. */
-  readonly requestFor: (history: readonly Message[]) => ModelRequest;
-  /** The provider has just refused the request as too long. */
-  readonly overflowed?: boolean;
-  /** Marks the request's messages and sends it. If it rejects, so does `fitWindow`, and no turn is dropped. */
-  readonly summarise: (request: ModelRequest) => Promise<{ readonly text: string }>;
-  readonly onWarning: (warning: Reason) => void;
-}
 
 /** After a refusal the real limit is unknown, only that it is below what was sent. */
 const SHARE_AFTER_OVERFLOW = 0.6;
@@ -33,25 +18,23 @@ const SHARE_AFTER_OVERFLOW = 0.6;
 const MOST_SCALE = 3;
 const CROWDING_SHARE = 1 / 3;
 
+/** The size of the next request, if it calls for compaction: usually it does not. */
+export function overflowOf(options: MeasureOptions): number | undefined {
+  const { thread, model, window, budget, overflowed } = options;
+  const forced = overflowed || hasMoreTurns(thread, window.turns);
+  if (!forced && thread.run.step && (reportedSize(thread, model.id, atMost) ?? Infinity) <= budget) return undefined;
+  const { request, count, tokens } = measure(options);
+  if (!thread.run.step) warnOfCrowding(options, request, count);
+  return forced || tokens > budget ? tokens : undefined;
+}
+
 /**
- * The compactions, in order, that bring the next request within `budget`: usually none.
+ * The compactions, in order, that bring a request that overflows within `budget`.
  * Rejects with a `context_overflow` error that says what is too large when none can.
  */
-export async function fitWindow(options: FitOptions): Promise<Compaction[]> {
-  const { thread, model, window, budget, requestFor, overflowed } = options;
-  const tooManyTurns = window.turns !== undefined && hasMoreTurns(thread, window.turns);
-  const forced = overflowed || tooManyTurns;
-  if (!forced && thread.run.steps && (reportedSize(thread, model.id, atMost) ?? Infinity) <= budget) return [];
-
-  const count = window.countTokens ?? counterOf(model);
-  const history = toArray(thread.history);
-  const request = requestFor(history);
-  const estimate = estimateRequest(request, count);
-  const reported = reportedSize(thread, model.id, count);
-  const tokens = reported ?? estimate;
-  if (!thread.run.steps) warnOfCrowding(options, request, count);
-  if (!forced && tokens <= budget) return [];
-
+export function fitWindow(options: FitOptions): Promise<Compaction[]> {
+  const { thread, window, budget, overflowed } = options;
+  const { history, count, estimate, tokens } = measure(options);
   const scale = Math.min(MOST_SCALE, Math.max(1, tokens / estimate));
   return compact({
     ...options,
@@ -60,11 +43,30 @@ export async function fitWindow(options: FitOptions): Promise<Compaction[]> {
     scale,
     tokensBefore: tokens,
     limit: (overflowed ? Math.min(budget, tokens * SHARE_AFTER_OVERFLOW) : budget) / scale,
-    keepTurns: tooManyTurns ? Math.ceil((window.turns ?? 0) / 2) : undefined,
+    keepTurns: hasMoreTurns(thread, window.turns) ? Math.ceil((window.turns ?? 0) / 2) : undefined,
   });
 }
 
-function hasMoreTurns({ history }: RunningThread, most: number): boolean {
+interface Measured {
+  readonly history: readonly Message[];
+  readonly request: ModelRequest;
+  readonly count: Count;
+  /** By our own count. */
+  readonly estimate: number;
+  /** By the provider's, where there is one. */
+  readonly tokens: number;
+}
+
+function measure({ thread, model, window, requestFor }: MeasureOptions): Measured {
+  const count = window.countTokens ?? counterOf(model);
+  const history = toArray(thread.history);
+  const request = requestFor(history);
+  const estimate = estimateRequest(request, count);
+  return { history, request, count, estimate, tokens: reportedSize(thread, model.id, count) ?? estimate };
+}
+
+function hasMoreTurns({ history }: RunningThread, most: number | undefined): boolean {
+  if (most === undefined) return false;
   let turns = 0;
   for (let link = history; link && turns <= most; link = link.rest) if (link.last.role === "assistant") turns++;
   return turns > most;
@@ -80,7 +82,7 @@ function counterOf(model: Model): Count {
   return count;
 }
 
-function warnOfCrowding({ thread, budget, onWarning }: FitOptions, request: ModelRequest, count: Count): void {
+function warnOfCrowding({ thread, budget, onWarning }: MeasureOptions, request: ModelRequest, count: Count): void {
   const { config, run } = thread;
   const code = "tools_crowd_window";
   if (!config?.tools.length || run.warnings.some((warning) => warning.code === code)) return;
@@ -90,5 +92,9 @@ function warnOfCrowding({ thread, budget, onWarning }: FitOptions, request: Mode
   const tokens = fixed - count(request.tools.length > 0 ? request.instructions : config.instructions);
   if (tokens <= budget * CROWDING_SHARE) return;
   const share = `about ${tokens} of the window's ${budget} tokens`;
-  onWarning({ code, message: `Tool definitions take ${share}. Offer fewer tools, or raise window.tokens.` });
+  onWarning({
+    code,
+    message: `Tool definitions take ${share}. Offer fewer tools, or raise window.tokens.`,
+    facts: { tokens, budget },
+  });
 }

@@ -34,7 +34,7 @@ export function reportedSize(thread: RunningThread, modelId: string, count: Coun
     added += countMessage(link.last, count) + MARKING_TOKENS * link.last.parts.length;
   }
   // Reasoning that the provider kept to itself was counted in the reply, and is not sent again.
-  const step = run.steps?.last;
+  const { step } = run;
   const tokens = measured.tokens - (step && !step.reasoning ? (step.usage?.reasoningTokens ?? 0) : 0);
   return tokens >= estimateHistory(link) * LEAST_PLAUSIBLE ? tokens + added : undefined;
 }

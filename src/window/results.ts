@@ -3,8 +3,8 @@ import {
   observationText,
   READ_RESULT_TOOL,
   sliceText,
-  type ThreadState,
   type ToolMessage,
+  type Transcript,
 } from "../core/index.ts";
 import type { Count } from "./count.ts";
 
@@ -40,11 +40,11 @@ export type FoundResult = {
 };
 
 /** The newest results that hold some text, or came from a tool of that name, however long ago they left the window. */
-export function findResults({ observations }: ThreadState, text: string): FoundResult[] {
+export function findResults({ observations }: Transcript, text: string): FoundResult[] {
   const wanted = new RegExp(text.trim().replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i");
   const found: FoundResult[] = [];
-  for (let link = observations; link && found.length < MOST_FOUND; link = link.rest) {
-    const { observation, seq } = link.last;
+  for (const { observation, seq } of [...observations.values()].reverse()) {
+    if (found.length === MOST_FOUND) break;
     if (observation.tool === READ_RESULT_TOOL) continue;
     const whole = observationText(observation);
     const at = observation.tool === text ? 0 : whole.search(wanted);

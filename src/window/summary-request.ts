@@ -10,6 +10,7 @@ import {
   type TextPart,
 } from "../core/index.ts";
 import { type Count, clip, FRAME_TOKENS, MARKING_TOKENS, shorten } from "./count.ts";
+import type { FitOptions } from "./options.ts";
 
 const INSTRUCTIONS =
   "You summarise the record of an assistant's work, so that it can carry on without the record. " +
@@ -54,7 +55,7 @@ export interface SummaryBounds {
  * summary so far. Only results are shortened to fit, since a tool can read those again.
  */
 export async function summariseTurns(
-  thread: RunningThread,
+  { thread, resultAt }: Pick<FitOptions, "thread" | "resultAt">,
   old: readonly Message[],
   { inputTokens, outputTokens, count }: SummaryBounds,
   send: (request: ModelRequest) => Promise<string>,
@@ -63,7 +64,7 @@ export async function summariseTurns(
   const room = inputTokens - count(INSTRUCTIONS) - count(last) - 2 * FRAME_TOKENS;
   const pieceTokens = Math.max(LEAST_ENTRY_TOKENS, Math.floor((room - outputTokens) / 2));
   const size = (entry: Entry): Sized => sized(entry, room, count);
-  const waiting = entriesOf(thread, old)
+  const waiting = entriesOf(thread, old, await hiddenResults(old, resultAt))
     .flatMap((entry) => (entry.isResult ? [entry] : inPieces(entry, pieceTokens, count)))
     .map(size);
   let summary = "";
@@ -105,8 +106,7 @@ function summaryIn(reply: string): string {
   return lines.join("\n").trim();
 }
 
-function entriesOf(thread: RunningThread, old: readonly Message[]): Entry[] {
-  const hidden = hiddenResults(thread, old);
+function entriesOf(thread: RunningThread, old: readonly Message[], hidden: ReadonlyMap<number, string>): Entry[] {
   return old.flatMap((message): Entry[] => {
     const texts = message.parts.filter((part) => part.type === "text");
     if (isSummary(message)) {
@@ -129,12 +129,11 @@ function entriesOf(thread: RunningThread, old: readonly Message[]): Entry[] {
   });
 }
 
-/** What masking took out of the window is still worth summarising. */
-function hiddenResults({ observations }: RunningThread, old: readonly Message[]): Map<number, string> {
-  const wanted = new Set(old.filter((message) => message.role === "tool" && message.masked).map(({ seq }) => seq));
+async function hiddenResults(old: readonly Message[], resultAt: FitOptions["resultAt"]): Promise<Map<number, string>> {
   const texts = new Map<number, string>();
-  for (let link = observations; link && texts.size < wanted.size; link = link.rest) {
-    if (wanted.has(link.last.seq)) texts.set(link.last.seq, observationText(link.last.observation));
+  for (const { seq } of old.filter((message) => message.role === "tool" && message.masked)) {
+    const result = await resultAt(seq);
+    if (result) texts.set(seq, observationText(result.observation));
   }
   return texts;
 }

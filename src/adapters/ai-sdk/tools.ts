@@ -1,7 +1,7 @@
+import type { Schema, StandardSchema } from "../../core/index.ts";
 import { type JsonObject, messageOf, type Tool, ToolError, UsageError } from "../../core/index.ts";
 import type { ToolOverrides } from "../../tools/mcp/config.ts";
 import { loadPeer } from "../../tools/peer.ts";
-import type { Schema, StandardSchema } from "../../tools/schema.ts";
 import { outsideSchema, validatorOf } from "../../tools/schema.ts";
 import { tool } from "../../tools/tool.ts";
 import { type OverridesByName, overridesFor, textOfBlocks } from "../foreign-tools.ts";

@@ -16,6 +16,15 @@ const FIELDS = {
       { const: "deny", title: "It did not, and should not" },
     ],
   },
+  input: { type: "string", title: "The input, as JSON" },
+  code_changed: {
+    type: "string",
+    title: "What now?",
+    oneOf: [
+      { const: "retry", title: "The code is as it was: run it again" },
+      { const: "deny", title: "Give the call up" },
+    ],
+  },
 } satisfies Record<Pending["type"], Form["requestedSchema"]["properties"][string]>;
 
 /** Characters that could hide or reorder part of what a person is about to approve. */
@@ -24,7 +33,7 @@ const INVISIBLE = /[^\P{Cc}\n\t]|[\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
 /** The form that the client shows to its user, never to its model. */
 export function formFor(pending: Pending, runId: string): Form {
   const lines = [`The agent ${describePending(pending)}`, `Run ${runId}, call ${pending.id}.`];
-  if (pending.type !== "question") lines.push(pending.why);
+  if ("why" in pending) lines.push(pending.why);
   if (pending.type === "approval") {
     const { validated, address, taintedValues = [], preview } = pending;
     if (validated !== undefined) lines.push(`It runs with: ${JSON.stringify(validated)}`);

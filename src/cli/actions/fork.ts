@@ -2,7 +2,6 @@ import { type Json, UsageError } from "../../core/index.ts";
 import { type ForkOptions, fork } from "../../inspect/fork/fork.ts";
 import { driveRun } from "../drive.ts";
 import { type AgentFlags, limitsOf, type OutputFlags } from "../flags.ts";
-import { agentToDrive } from "../forked-agent.ts";
 import { loadAgent } from "../load-agent.ts";
 import { readText } from "../read-input.ts";
 import { notice } from "../terminal/output.ts";
@@ -28,7 +27,7 @@ export async function forkRun(idOrPrefix: string, flags: ForkFlags): Promise<num
     if (!flags.quiet) notice(`Forked ${from} as ${runId}.`);
     // Trying another agent on a copy is what a fork is for.
     const job = { resume: runId, limits: limitsOf(flags), handOver: true };
-    return (await driveRun(await agentToDrive(forking, runId, flags), job, flags)).exitStatus;
+    return (await driveRun(forking, job, flags)).exitStatus;
   } finally {
     await close();
   }

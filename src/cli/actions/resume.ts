@@ -1,10 +1,9 @@
-import { foldAll, isOver, pendingOf, resultOf, UsageError } from "../../core/index.ts";
+import { isOver, pendingOf, Transcript, UsageError } from "../../core/index.ts";
 import { findRun, openStore } from "../database.ts";
 import { type DecisionFlags, decisionsOf } from "../decision-flags.ts";
 import { driveRun, requestsOf } from "../drive.ts";
 import { EXIT } from "../exit.ts";
 import { type AgentFlags, limitsOf, type OutputFlags, type StartFlags } from "../flags.ts";
-import { agentToDrive } from "../forked-agent.ts";
 import { loadAgent } from "../load-agent.ts";
 import { printOutcome } from "../outcome.ts";
 import { notice } from "../terminal/output.ts";
@@ -18,9 +17,9 @@ export async function resume(idOrPrefix: string, flags: ResumeFlags): Promise<nu
     if ((flags.thread ?? threadId) !== threadId) {
       throw new UsageError(`The run ${runId} is in the thread ${threadId}, not ${flags.thread}.`);
     }
-    const { run } = foldAll(await store.readRun(runId));
-    if (run && isOver(run)) {
-      const result = resultOf(run);
+    const { thread, result } = new Transcript(await store.readRun(runId));
+    const { run } = thread;
+    if (run && result && isOver(run)) {
       notice(`The run ${runId} was ${result.status} already, so nothing was done.`);
       printOutcome(result, flags);
       return EXIT[result.status];
@@ -30,7 +29,6 @@ export async function resume(idOrPrefix: string, flags: ResumeFlags): Promise<nu
     const denied = Object.keys(decisions).filter((id) => decisions[id]?.type === "deny");
     const { agent, close } = await loadAgent(flags, { allowFallback: true, store, carryOn: runId, denied });
     try {
-      const driver = await agentToDrive(agent, runId, flags);
       const job = {
         resume: runId,
         decisions,
@@ -38,7 +36,7 @@ export async function resume(idOrPrefix: string, flags: ResumeFlags): Promise<nu
         limits: limitsOf(flags),
         handOver: flags.handOver,
       };
-      return (await driveRun(driver, job, flags)).exitStatus;
+      return (await driveRun(agent, job, flags)).exitStatus;
     } finally {
       await close();
     }

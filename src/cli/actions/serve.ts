@@ -1,7 +1,7 @@
+import type { RunContext } from "../../core/index.ts";
 import { type Json, type Store, UsageError } from "../../core/index.ts";
 import type { AnyAgent, DispatcherFactory } from "../../dispatch/dispatcher.ts";
 import { jsonLog } from "../../dispatch/log.ts";
-import type { HookContext } from "../../runtime/options.ts";
 import type { ApiKey, AuthOptions } from "../../server/auth.ts";
 import { checkAddress, serve as listen } from "../../server/serve.ts";
 import type { AgentFlags } from "../flags.ts";
@@ -60,7 +60,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
 function keptToRoot(agent: AnyAgent, root: Json | undefined): AnyAgent {
   const beforeTool = (
     _call: unknown,
-    { context }: HookContext<{ root?: string } | undefined>,
+    { context }: RunContext<{ root?: string } | undefined>,
   ): { deny: string } | undefined =>
     (context?.root ?? root) === root
       ? undefined

@@ -1,12 +1,5 @@
-import {
-  counted,
-  type ModelInfo,
-  type RunEvent,
-  type RunResult,
-  resultOf,
-  type Store,
-  UsageError,
-} from "../../core/index.ts";
+import { counted, type ModelInfo, type RunEvent, type RunResult, type Store, UsageError } from "../../core/index.ts";
+
 import { findRun, withStore } from "../database.ts";
 import type { AgentFlags } from "../flags.ts";
 import { printOutcome } from "../outcome.ts";
@@ -48,8 +41,8 @@ function printRun(events: readonly RunEvent[], models: readonly ModelInfo[], fla
   const trace = terminalTrace(full, models);
   const wanted = new Set(json ? [] : ofStep(events, step));
   note(events.flatMap((event) => (wanted.has(event) ? trace.linesOf(event) : trace.skip(event))));
-  if (!trace.run) return;
-  const result = resultOf(trace.run);
+  const { result } = trace;
+  if (!trace.run || !result) return;
   if (step !== undefined) printStep(result, step, flags);
   else if (trace.run.ending) printOutcome(result, flags);
   else if (json) printJson({ ...result, status: "running", reason: undefined });

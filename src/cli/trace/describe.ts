@@ -70,8 +70,8 @@ export function rowsOf(event: JournalEvent, run: RunState): Row[] {
     case "tool.replaced":
       return [warning("fallback", `${event.callId} passes to ${event.tool}: ${event.error}`)];
     case "tool.finished": {
-      const { startedAt, childRunId } = findCall(run, event.callId) ?? {};
-      return resultRows(event, startedAt !== undefined && !childRunId && duration(event.at - startedAt));
+      const { startedAt, subagent } = findCall(run, event.callId) ?? {};
+      return resultRows(event, startedAt !== undefined && !subagent && duration(event.at - startedAt));
     }
     case "tool.reported":
       return resultRows(event, "came late");
@@ -135,7 +135,7 @@ function replyRows(
   if (text.trim() && (calls.length > 0 || fault)) rows.push({ label: "thought", text: text.trim(), lines: 8 });
   for (const { message } of repairs) rows.push(warning("repair", message));
   if (fault) rows.push(warning("unusable", fault.message));
-  for (const { call } of run.steps?.last.calls ?? []) {
+  for (const { call } of run.step?.calls ?? []) {
     rows.push({
       label: "action",
       colour: "cyan",
@@ -173,6 +173,8 @@ function decisionText(decision: Decision): string {
     }
     case "deny":
       return decision.reason ? `denied: ${decision.reason}` : "denied";
+    case "input":
+      return `gave ${JSON.stringify(decision.data)}`;
     case "answer":
       return `answered: ${decision.text}`;
     case "happened":

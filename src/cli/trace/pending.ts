@@ -6,6 +6,8 @@ import { heading, type Layout, layOut, type Row } from "./rows.ts";
 const TITLES = {
   approval: "needs approval",
   question: "asks you",
+  input: "waits for input",
+  code_changed: "has changed since this call began",
   unknown_outcome: "may or may not have taken effect",
 };
 const LINES_BESIDE_A_PREVIEW = 4;
@@ -24,7 +26,7 @@ function rowsOf(pending: Pending): Row[] {
   if (pending.type === "question") return [{ label: "question", text: pending.question }];
   const hasPreview = pending.type === "approval" && pending.preview !== undefined;
   const rows: Row[] = [
-    { label: "why", text: pending.why },
+    pending.type === "input" ? { label: "input", text: pending.name } : { label: "why", text: pending.why },
     ...Object.entries(pending.input).map(([name, value], at) => ({
       label: at === 0 ? "arguments" : "",
       // Quoted, so that a line break in one value cannot pass for another argument.

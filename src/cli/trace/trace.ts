@@ -1,17 +1,17 @@
 import {
   counted,
-  EMPTY_THREAD,
   type EndStatus,
-  fold,
   isJournalled,
   type JournalEvent,
   type ModelInfo,
   type RunEvent,
+  type RunResult,
   type RunState,
-  stepsSpent,
-  type ThreadState,
+  stepsTaken,
+  Transcript,
   usageOf,
 } from "../../core/index.ts";
+
 import { type Colour, paint } from "../terminal/output.ts";
 import { dotted, duration, safeLine } from "../terminal/text.ts";
 import { rowsOf, sourceText, usageText, warning } from "./describe.ts";
@@ -31,7 +31,7 @@ export class Trace {
   readonly #models: readonly ModelInfo[];
   readonly #shownAddresses = new Set<string>();
   readonly #subagents = new Map<string, Trace>();
-  #thread: ThreadState = EMPTY_THREAD;
+  readonly #transcript = new Transcript();
   /** A step's heading waits for the reply, so that it can hold the time and tokens, unless a row comes first. */
   #untitledStep?: string;
   #shownModel?: string;
@@ -44,16 +44,20 @@ export class Trace {
     this.#models = models;
   }
 
+  get result(): RunResult<unknown> | undefined {
+    return this.#transcript.result;
+  }
+
   get run(): RunState | undefined {
-    return this.#thread.run;
+    return this.#transcript.thread.run;
   }
 
   linesOf(event: RunEvent): string[] {
     if (event.type === "subagent.relayed") return this.#nested(event.callId, event.event);
     if (!isJournalled(event)) return [];
-    const before = this.#thread;
-    this.#thread = fold(before, event);
-    const { run, taint } = this.#thread;
+    const before = this.#transcript.thread;
+    this.#transcript.add(event);
+    const { run, taint } = this.#transcript.thread;
     if (!run) return [];
     const headings = this.#headings(event, run);
     const rows = [...this.#fallback(event), ...rowsOf(event, run)];
@@ -107,14 +111,15 @@ export class Trace {
 
   /** Said before the first request goes there, since that may never be answered. */
   #address(model: string): string[] {
-    const { address, ownAddress } = (this.#thread.config?.models ?? this.#models).find(({ id }) => id === model) ?? {};
+    const { address, ownAddress } =
+      (this.#transcript.thread.config?.models ?? this.#models).find(({ id }) => id === model) ?? {};
     if (!address?.includes("://") || ownAddress || this.#shownAddresses.has(address)) return [];
     this.#shownAddresses.add(address);
     return layOut({ label: "sent to", colour: "yellow", text: address }, this.#layout);
   }
 
   #replied(event: JournalEvent<"model.replied">, run: RunState): string[] {
-    const { model, protocol, startedAt = event.at } = run.steps?.last ?? {};
+    const { model, protocol, startedAt = event.at } = run.step ?? {};
     const using = `${model}${protocol === "react" ? " (ReAct)" : ""}`;
     const details = dotted(using !== this.#shownModel && using, duration(event.at - startedAt), usageText(event.usage));
     this.#shownModel = using;
@@ -139,7 +144,7 @@ export class Trace {
 
   #ending({ status, reason, fallback }: JournalEvent<"run.finished">, run: RunState): string[] {
     const [mark, colour] = ENDINGS[status];
-    const details = dotted(counted(stepsSpent(run), "step"), duration(run.activeMs), usageText(usageOf(run)));
+    const details = dotted(counted(stepsTaken(run), "step"), duration(run.activeMs), usageText(usageOf(run)));
     const rows: Row[] = [];
     if (fallback) rows.push(warning("output", "is the agent's fallback value, as the model's never fitted the schema"));
     if (reason && status !== "waiting" && reason.code !== "cancelled")

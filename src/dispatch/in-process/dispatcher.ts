@@ -1,7 +1,7 @@
 import { AsyncResource } from "node:async_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { RunEvent } from "../../core/index.ts";
-import { isBusy } from "../../runtime/inbox.ts";
+import { isBusy } from "../../runtime/journal.ts";
 import { attempt, fruitlessTurns, isProgress, setAside } from "../attempt.ts";
 import type { Admission, AnyAgent, Dispatcher, DispatcherOptions, DispatcherStats, RunRef } from "../dispatcher.ts";
 import { LiveRuns } from "./live-runs.ts";

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Claim, foldAll, type Store } from "../../core/index.ts";
-import { isBusy } from "../../runtime/inbox.ts";
+import { isBusy } from "../../runtime/journal.ts";
 import { attempt, fruitlessTurns, setAside } from "../attempt.ts";
 import type { AnyAgent, RunRef } from "../dispatcher.ts";
 import type { Log } from "../log.ts";

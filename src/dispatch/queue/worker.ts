@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Job } from "bullmq";
 import { type KeysOf, refuseUnknown, UsageError } from "../../core/index.ts";
-import { isBusy } from "../../runtime/inbox.ts";
+import { isBusy } from "../../runtime/journal.ts";
 import type { AnyAgent, RunRef } from "../dispatcher.ts";
 import { type Log, loggable, logOf } from "../log.ts";
 import { Broadcasts } from "../relay/broadcasts.ts";

@@ -7,7 +7,7 @@ import {
   phaseOf,
   type RunState,
   type Store,
-  stepsSpent,
+  stepsTaken,
   usageOf,
 } from "../../core/index.ts";
 import type { RunRef } from "../dispatcher.ts";
@@ -38,7 +38,7 @@ export async function restAt(store: Store, { runId, threadId }: RunRef, seq: num
 function figuresOf({ run, started, finished }: Rest): object {
   const { runId, threadId, userId } = run;
   const traceId = started.traceparent?.split("-")[1];
-  return { runId, threadId, userId, traceId, status: finished.status, steps: stepsSpent(run), usage: usageOf(run) };
+  return { runId, threadId, userId, traceId, status: finished.status, steps: stepsTaken(run), usage: usageOf(run) };
 }
 
 /** Ids, codes and numbers. A reason's message may hold a question, or a provider's echo of the task. */

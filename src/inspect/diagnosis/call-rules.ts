@@ -46,7 +46,7 @@ const failedCalls: Rule = (run) => {
         case "timeout":
           return { ...common, code: "tool_timeout", facts };
         default:
-          return { ...common, code: "tool_failed", facts: { ...facts, childRunId: call.childRunId } };
+          return { ...common, code: "tool_failed", facts: { ...facts, childRunId: call.subagent?.runId } };
       }
     },
   );
@@ -115,7 +115,7 @@ export const CALL_RULES: readonly Rule[] = [failedCalls, replacedCalls, largeObs
 export function slowTools({ calls }: Case, time: TimeSpent, callMs: ReadonlyMap<string, number>): Sighting[] {
   const msOf = ({ call }: CallState): number => callMs.get(call.id) ?? 0;
   // A time-out has a finding of its own, and a sub-agent's time is a whole run's.
-  const slow = calls.filter((call) => call.result?.observation.ok && !call.childRunId && msOf(call) >= SLOW_MS);
+  const slow = calls.filter((call) => call.result?.observation.ok && !call.subagent && msOf(call) >= SLOW_MS);
   slow.sort((left, right) => msOf(right) - msOf(left));
   return groupsOf(slow, ({ tool }) => tool).flatMap(({ all, first }): Sighting[] => {
     // Calls of one step run side by side, so the slowest of each is what the run waited for.

@@ -1,11 +1,4 @@
-import {
-  type CallState,
-  foldAll,
-  type JournalEvent,
-  type RunningThread,
-  type StepState,
-  toArray,
-} from "../../core/index.ts";
+import { type CallState, type JournalEvent, type RunningThread, type StepState, Transcript } from "../../core/index.ts";
 import type { History } from "../history.ts";
 import type { Sighting } from "./types.ts";
 
@@ -17,6 +10,8 @@ export interface Case {
   readonly thread: RunningThread;
   readonly steps: readonly StepState[];
   readonly calls: readonly CallState[];
+  /** Of the whole thread. */
+  readonly observations: Transcript["observations"];
   /** The code of the reason for which the run ended. */
   readonly endedBy?: string;
   /** The step that was under way at an event; 0 before the first. */
@@ -26,8 +21,9 @@ export interface Case {
 export type Rule = (run: Case) => Sighting[];
 
 export function caseOf({ earlier, own }: History): Case {
-  const thread = foldAll(own, foldAll(earlier)) as RunningThread;
-  const steps = toArray(thread.run.steps);
+  const transcript = new Transcript([...earlier, ...own]);
+  const { steps, observations } = transcript;
+  const thread = transcript.thread as RunningThread;
   const stepOf = new Map<number, number>();
   let step = 0;
   for (const event of own) {
@@ -35,7 +31,7 @@ export function caseOf({ earlier, own }: History): Case {
     stepOf.set(event.seq, step);
   }
   return {
-    ...{ events: own, earlier, thread, steps },
+    ...{ events: own, earlier, thread, steps, observations },
     calls: steps.flatMap(({ calls }) => calls),
     endedBy: thread.run.ending?.reason?.code,
     stepAt: ({ seq }) => stepOf.get(seq) ?? 0,

@@ -1,4 +1,4 @@
-import { type Json, READ_RESULT_TOOL, type StepState, toArray } from "../../core/index.ts";
+import { type Json, READ_RESULT_TOOL, type StepState } from "../../core/index.ts";
 import { excerpt } from "../../core/text.ts";
 import { problems } from "../../protocols/corrections.ts";
 import { offeredTools } from "../../runtime/step/request.ts";
@@ -103,10 +103,10 @@ const unfoundedAnswer: Rule = (run) => {
 };
 
 /** All that the thread was told by anyone but its model. Examples are left out: a figure copied from one is wrong. */
-function* sourcesOf({ thread, earlier, events }: Case): Generator<Json> {
+function* sourcesOf({ thread, earlier, events, observations }: Case): Generator<Json> {
   yield thread.config?.instructions ?? "";
   for (const { description } of thread.config?.tools ?? []) yield description;
-  for (const { observation } of toArray(thread.observations)) {
+  for (const { observation } of observations.values()) {
     if (observation.ok) yield [observation.data, observation.hint ?? ""];
     else if (observation.code !== "invalid_input") yield [observation.error, observation.hint ?? ""];
   }

@@ -1,4 +1,4 @@
-import { chainOf, findLoop, type Limits, openCalls, pendingOf, phaseOf, toArray } from "../../core/index.ts";
+import { findLoop, type Limits, openCalls, pendingOf, phaseOf, withDigest } from "../../core/index.ts";
 import { excerpt } from "../../core/text.ts";
 import { ofType, stepOfCall } from "../history.ts";
 import { type Case, distinct, groupsOf, type Rule } from "./case.ts";
@@ -17,7 +17,9 @@ const GRAVE_WARNINGS: readonly string[] = [
 const loop: Rule = ({ events, thread, steps, endedBy, stepAt }) => {
   const noticed = ofType(events, "loop.noticed").at(-1);
   const through = endedBy === "loop" ? steps.length : noticed && stepAt(noticed);
-  const found = through && findLoop({ ...thread.run, freshFrom: 0, steps: chainOf(steps.slice(0, through)) });
+  if (!through) return [];
+  const recent = steps.slice(0, through).reduce(withDigest, []);
+  const found = findLoop({ ...thread.run, freshFrom: 0, step: steps[through - 1], recent });
   if (!found) return [];
   const round = steps.slice(Math.max(0, through - found.repeats - found.period), through);
   const failure = round.at(-1)?.calls.find(({ result }) => result?.observation.ok === false)?.result?.observation;
@@ -41,7 +43,7 @@ const limit: Rule = ({ thread, calls, steps, endedBy }) => {
 const waiting: Rule = ({ thread }) =>
   (thread.run.ending?.status === "waiting" ? pendingOf(thread.run) : []).map((pending) => {
     const { type, tool, id } = pending;
-    const why = excerpt(pending.type === "question" ? pending.question : pending.why);
+    const why = excerpt(pending.type === "question" ? pending.question : "why" in pending ? pending.why : pending.name);
     const facts = { type, tool, callId: id, why };
     return { code: "waiting", severity: "cause", step: stepOfCall(id), phase: "waiting", facts };
   });
@@ -95,6 +97,6 @@ export function plainFailure({ thread, events, stepAt }: Case): Sighting[] {
   if (!reason || !end) return [];
   const facts = { errorCode: reason.code, error: excerpt(reason.message, 400) };
   const step = stepAt(end);
-  const isActing = openCalls(thread.run).length > 0 && toArray(thread.run.steps, 1)[0]?.number === step;
+  const isActing = openCalls(thread.run).length > 0 && thread.run.step?.number === step;
   return [{ code: "run_failed", severity: "cause", step, phase: isActing ? "acting" : "reasoning", facts }];
 }

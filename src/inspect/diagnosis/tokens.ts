@@ -31,7 +31,7 @@ export async function tokensSpent(run: Case): Promise<TokensSpent> {
     total: usageOf(thread.run),
     summaries: sum([...asides("summary"), ...ofType(events, "context.compacted").map(({ usage }) => usage)]),
     repairs: sum([...asides("repair"), ...ofType(events, "model.replied").map(({ repairUsage }) => repairUsage)]),
-    subAgents: sum(Object.values(thread.run.delegated).map(({ usage }) => usage)),
+    subAgents: sum([thread.run.delegated]),
     byStep: steps.map(({ number, usage: { inputTokens, outputTokens } }) => ({
       step: number,
       inputTokens,

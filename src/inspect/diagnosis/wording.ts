@@ -32,6 +32,8 @@ const WAITS: Readonly<Record<FindingFacts["waiting"]["type"], (facts: FindingFac
     `Resume the run with --approve ${callId} or --deny ${callId}.`,
   ],
   question: ({ why }) => [`The model asked: ${why}`, "Resume the run with --answer TEXT."],
+  input: ({ callId, why }) => [`Call ${callId} waits for the input ${why}.`, "Resume the run with that input."],
+  code_changed: ({ why }) => [why, "Put the earlier code back and resume the run with `retry`, or give the call up."],
   unknown_outcome: ({ tool, callId, why }) => [
     `Nobody knows whether call ${callId} to ${tool} took effect. ${why}`,
     "Look at what it writes to, then resume the run with `happened` or `retry`. An `idempotent` write is retried unasked.",

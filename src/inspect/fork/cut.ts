@@ -8,7 +8,7 @@ export function eventsBefore({ summary, earlier, own }: History, step: number): 
   if (start >= 0) return own.slice(0, own[start - 1]?.type === "note.added" ? start - 1 : start);
 
   const { run } = foldAll([...earlier, ...own]);
-  const next = (run?.steps?.length ?? 0) + 1;
+  const next = (run?.step?.number ?? 0) + 1;
   const couldGoOn = run && !isOver(run) && !run.interrupt?.match(/cancelled|superseded/) && openCalls(run).length === 0;
   if (couldGoOn && step === next) return own;
   const last = couldGoOn ? next : (ofType(own, "step.started").at(-1)?.step ?? 0);

@@ -5,6 +5,7 @@ import {
   type Json,
   type RunningThread,
   specOf,
+  Transcript,
   toArray,
   UsageError,
 } from "../../core/index.ts";
@@ -20,13 +21,13 @@ export interface ObservationEdit {
 
 /** The events with one call's result replaced. The new one passes the gate that a tool's own output does. */
 export async function withEdit(
-  session: Session,
+  sessionAt: (thread: RunningThread) => Session,
   events: readonly JournalEvent[],
   { callId, data }: ObservationEdit,
 ): Promise<JournalEvent[]> {
   if (data === undefined) throw new UsageError("An edited observation needs its `data`.");
-  const end = foldAll(events) as RunningThread;
-  const calls = toArray(end.run.steps).flatMap((step) => step.calls);
+  const { thread: end, steps } = new Transcript(events);
+  const calls = steps.flatMap((step) => step.calls);
   const result = calls.find(({ call }) => call.id === callId)?.result;
   if (!result) {
     const known = calls.length > 0 ? `The last of them is ${calls.at(-1)?.call.id}.` : "There are none.";
@@ -43,7 +44,7 @@ export async function withEdit(
   const before = foldAll(events.slice(0, index)) as RunningThread;
   const call = findCall(before.run, callId);
   if (!call) throw new UsageError(`The journal has a result for ${callId}, and no such call.`);
-  session.journal.state = before;
+  const session = sessionAt(before);
   const spec = specOf(before, call.tool);
   // An error may be the runtime's own words. What stands in for it is the tool's.
   const untrusted = result.untrusted || (!result.observation.ok && !spec?.trusted);

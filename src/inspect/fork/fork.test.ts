@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
-import { agentFor, fork } from "../../entries/inspect.ts";
+import { fork } from "../../entries/inspect.ts";
 import { Agent } from "../../index.ts";
 import { call, eventsOf, gate, isValidHistory, lastSeen, scripted, spy } from "../../runtime/agent.test-kit.ts";
+import { ResolvedAgent } from "../../runtime/config.ts";
 import { scriptedModel } from "../../testing/index.ts";
-import { overridden } from "./overrides.ts";
 
 const KEY = `ghp_${"a1B2".repeat(9)}`;
-const drive = async (agent, { runId }, options?) => (await agentFor(agent, runId)).resume(runId, options);
+const drive = async (agent, { runId }, options?) => agent.resume(runId, options);
 
 test("a fork takes one step again, repeats nothing before it and leaves the original as it was", async () => {
   const look = spy("look", "read");
@@ -38,7 +38,6 @@ test("overrides outlast an approval, and pass to a fork of the fork", async () =
   expect((await drive(restarted, forked, { decisions: { "1.1": { type: "approve" } } })).output).toBe("sent");
   expect((await drive(agent, await fork(agent, forked.runId, { step: 2 }))).output).toBe("again");
   expect(other.requests.map(({ instructions }) => instructions.slice(0, 9))).toEqual(Array(3).fill("Be brief."));
-  expect(await agentFor(agent, runId)).toBe(agent);
 });
 
 test("a tool that was allowed for the thread, and a sub-agent's write, ask again", async () => {
@@ -151,7 +150,7 @@ test.each([
 
 test("an agent's address and key stay with its own provider", () => {
   const modelSettings = { apiKey: "secret", baseURL: "http://127.0.0.1:1/v1", temperature: 0.5 };
-  const agent = new Agent({ model: "deepseek/deepseek-flash", modelSettings });
-  expect(overridden(agent, { model: "deepseek/another" }).options.modelSettings).toEqual(modelSettings);
-  expect(overridden(agent, { model: "openai/gpt-4o" }).options.modelSettings).toEqual({ temperature: 0.5 });
+  const agent = new ResolvedAgent({ model: "deepseek/deepseek-flash", modelSettings });
+  expect(agent.overridden({ model: "deepseek/another" }).options.modelSettings).toEqual(modelSettings);
+  expect(agent.overridden({ model: "openai/gpt-4o" }).options.modelSettings).toEqual({ temperature: 0.5 });
 });

@@ -5,20 +5,20 @@ import {
   type NewEvent,
   type RunningThread,
   refuseUnknown,
+  Transcript,
   UsageError,
 } from "../../core/index.ts";
 import type { Agent } from "../../runtime/agent.ts";
-import { Blueprint } from "../../runtime/config.ts";
-import { isBusy } from "../../runtime/inbox.ts";
+import { ResolvedAgent } from "../../runtime/config.ts";
 import { checkIds, newId } from "../../runtime/input.ts";
-import { Journal } from "../../runtime/journal.ts";
+import { isBusy, Journal } from "../../runtime/journal.ts";
 import type { AgentOptions } from "../../runtime/options.ts";
 import { requireOwnAgent } from "../../runtime/ownership.ts";
 import { findOwnRun, openSession } from "../../runtime/run.ts";
+import type { Session } from "../../runtime/session.ts";
 import { readHistory, secretsOf, stepOfCall } from "../history.ts";
 import { eventsBefore, restamped } from "./cut.ts";
 import { type ObservationEdit, withEdit } from "./edit.ts";
-import { overridden, overridesIn } from "./overrides.ts";
 
 export interface ForkOptions {
   /** The step to take again. The steps before it are copied. */
@@ -36,7 +36,7 @@ export interface ForkOptions {
 
 const OPTIONS: KeysOf<ForkOptions> = { step: 1, model: 1, instructions: 1, observation: 1, runId: 1, queued: 1 };
 
-/** Journals a copy of a run up to one step, in a thread of its own. Drive it with `agentFor` and `resume`. */
+/** Journals a copy of a run up to one step, in a thread of its own. Drive it with `resume`. */
 export async function fork<Output, Context>(
   agent: Agent<Output, Context>,
   from: string,
@@ -51,14 +51,16 @@ export async function fork<Output, Context>(
   const step = observation && stepOfCall(observation.callId) === options.step ? options.step + 1 : options.step;
   let events = restamped([...history.earlier, ...eventsBefore(history, step)], { from, runId, queued });
 
-  const inherited = overridesIn(history.own);
+  const inherited = foldAll(history.own).run?.overrides ?? {};
   const { model = inherited.model, instructions = inherited.instructions } = options;
   // The edit replaces what the model saw, which the hooks had been through already.
-  const settings = { ...overridden(agent, { model, instructions }).options, hooks: undefined };
-  const blueprint = new Blueprint(settings as AgentOptions<unknown>).on(foldAll(events));
+  const settings = { ...agent.options, hooks: undefined };
+  const resolved = new ResolvedAgent(settings as AgentOptions<unknown>)
+    .overridden({ model, instructions })
+    .on(foldAll(events));
   // Resolves the model, so one that cannot be used is refused before anything is written.
-  const { redactor } = blueprint;
-  requireOwnAgent(blueprint, (foldAll(events) as RunningThread).run, {});
+  const { redactor } = resolved;
+  requireOwnAgent(resolved, (foldAll(events) as RunningThread).run, {});
   const secrets = await secretsOf(store, history.summary.threadId, events);
 
   const exists = new UsageError(`The run ${runId} exists already.`, "conflict");
@@ -69,11 +71,9 @@ export async function fork<Output, Context>(
     await claim.addSecrets(secrets);
     if (observation) {
       const copy: Claim = { ...claim, events };
-      events = await withEdit(
-        openSession(blueprint, store, new Journal(copy, runId, []), undefined),
-        events,
-        observation,
-      );
+      const sessionAt = (thread: RunningThread): Session =>
+        openSession(resolved, store, new Journal(copy, runId, [], new Transcript([], thread)), undefined);
+      events = await withEdit(sessionAt, events, observation);
     }
     const changes = { model, instructions: instructions && redactor.scrub(instructions), edited: observation?.callId };
     const closing: NewEvent[] = [{ type: "run.forked", from, step, ...changes }];

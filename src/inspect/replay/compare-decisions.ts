@@ -28,7 +28,13 @@ export function compareDecisions(recorded: RunningThread, today: RunningThread):
 /** What an effect is about, and what it does to that. */
 function entryOf(effect: Effect): [subject: string, fate: string] {
   switch (effect.type) {
-    case "callModel":
+    case "askModel":
+    case "compact":
+    case "repairReply":
+      return [RUN, "it asks the model"];
+    case "wait":
+      return ["timer", "it waits"];
+    case "prepareStep":
       return [RUN, `it takes step ${effect.step}${effect.last ? ", as the last that its limit allows" : ""}`];
     case "checkOutput":
       return [RUN, "its answer is checked against the output schema"];
@@ -42,7 +48,7 @@ function entryOf(effect: Effect): [subject: string, fate: string] {
     case "askApproval":
       return [effect.call.call.id, ASKS];
     case "runCall":
-      return [effect.call.call.id, effect.rehearse ? "it is only previewed" : RUNS];
+      return [effect.call.call.id, effect.dryRun ? "it is only previewed" : RUNS];
     case "abortCall":
       return [effect.call.call.id, `it is stopped, because ${effect.why}`];
     case "record": {

@@ -3,13 +3,14 @@ import {
   type Example,
   type JournalEvent,
   type ModelInfo,
+  protocolOf,
   type RunningThread,
   sameJson,
   type ToolDefinition,
 } from "../../core/index.ts";
 import { listed } from "../../core/text.ts";
 import type { AgentOptions } from "../../runtime/options.ts";
-import { offeredTools, protocolOf } from "../../runtime/step/request.ts";
+import { offeredTools } from "../../runtime/step/request.ts";
 import { type Mismatch, mismatch } from "./difference.ts";
 
 /** What a request is built from besides its history, which is the recording's. */

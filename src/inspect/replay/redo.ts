@@ -13,7 +13,7 @@ import {
 } from "../../core/index.ts";
 import { verdictOn } from "../../runtime/call/check.ts";
 import { screenResult } from "../../runtime/call/result.ts";
-import { hookContext } from "../../runtime/session.ts";
+import { runContext } from "../../runtime/session.ts";
 import { checkOutput } from "../../runtime/step/output.ts";
 import { placeholdersIn } from "../../safety/index.ts";
 import { type Mismatch, mismatch } from "./difference.ts";
@@ -54,9 +54,9 @@ export async function redo(event: JournalEvent, moment: Moment): Promise<Redone>
 }
 
 async function redoNote({ today, agent }: Moment, recorded?: string): Promise<Mismatch | undefined> {
-  const step = (today.run.steps?.length ?? 0) + 1;
+  const step = (today.run.step?.number ?? 0) + 1;
   try {
-    const added = await agent.blueprint.options.hooks?.beforeModel?.({ step }, hookContext(agent.at(today)));
+    const added = await agent.resolved.options.hooks?.beforeModel?.({ step }, runContext(agent.at(today)));
     const note = added ? added.note : undefined;
     return note === recorded ? undefined : mismatch("request", "the note from beforeModel differs.", recorded, note);
   } catch (error) {
@@ -68,15 +68,12 @@ async function redoAfterModel(
   event: JournalEvent<"model.replied">,
   { today, agent, peek }: Moment,
 ): Promise<Mismatch | undefined> {
-  const { afterModel } = agent.blueprint.options.hooks ?? {};
+  const { afterModel } = agent.resolved.options.hooks ?? {};
   const next = peek(1);
   const before = next?.type === "run.finished" && next.reason?.code === "error" ? next.reason.message : undefined;
   let after: string | undefined;
   try {
-    await afterModel?.(
-      { ...structuredClone(event), step: today.run.asking?.number ?? 0 },
-      hookContext(agent.at(today)),
-    );
+    await afterModel?.({ ...structuredClone(event), step: today.run.asking?.number ?? 0 }, runContext(agent.at(today)));
   } catch (error) {
     after = messageOf(error);
   }
@@ -108,6 +105,8 @@ async function redoWindow(
 
 const BEFORE_REQUEST: readonly string[] = [
   "examples.chosen",
+  "context.overflowed",
+  "context.kept",
   "protocol.switched",
   "warning.raised",
   "aside.requested",
@@ -118,7 +117,7 @@ const BEFORE_REQUEST: readonly string[] = [
 async function redoCheck(event: JournalEvent<"tool.checked">, { today, agent }: Moment): Promise<Redone> {
   const before = event.verdict;
   const call = findCall(today.run, event.callId);
-  const tool = call && agent.blueprint.toolbox.get(call.tool);
+  const tool = call && agent.resolved.toolbox.get(call.tool);
   // A recording holds neither the redacted values nor the state of a circuit breaker.
   if (!call || !tool || (tool.restoreRedacted && placeholdersIn(call.input).length > 0)) return event;
   const after = await verdictOn(agent.at(today), call);
@@ -148,7 +147,7 @@ async function redoResult(event: JournalEvent<"tool.finished">, { recorded, toda
   if (call?.status !== "running" || event.rehearsed) return event;
   const [then, now] = [specOf(recorded, call.tool), specOf(today, call.tool)];
   const subject = `the result of call ${event.callId} to ${call.tool}`;
-  if (event.observation.ok && !call.childRunId && !then?.trusted !== !now?.trusted) {
+  if (event.observation.ok && !call.subagent && !then?.trusted !== !now?.trusted) {
     const trust = (trusted?: boolean): string => (trusted ? "trusted" : "marked as untrusted");
     return mismatch("request", `${subject} is now ${trust(now?.trusted)}.`, trust(then?.trusted), trust(now?.trusted));
   }
@@ -164,7 +163,7 @@ function shownOf({ observation, shownChars }: ToolResult): string {
 }
 
 async function redoOutput(event: JournalEvent<"output.checked">, { today, agent }: Moment): Promise<Redone> {
-  const [checked] = await checkOutput(agent.at(today), today.run.steps?.last.text ?? "");
+  const [checked] = await checkOutput(agent.at(today), today.run.step?.text ?? "");
   const verdictOf = (each: object = {}): Json => ("problem" in each ? `it does not fit. ${each.problem}` : "it fits");
   const [was, is] = [verdictOf(event), verdictOf(checked)];
   return was === is ? event : mismatch("ending", "the output schema judges the answer otherwise.", was, is);

@@ -7,10 +7,9 @@ import {
   type RunningThread,
   type ThreadState,
 } from "../../core/index.ts";
-import { isDelegating } from "../../runtime/call/delegation.ts";
-import { type Blueprint, checkedLimits } from "../../runtime/config.ts";
+import { isSubagent } from "../../runtime/call/delegation.ts";
+import { checkedLimits, type ResolvedAgent } from "../../runtime/config.ts";
 import type { AgentOptions } from "../../runtime/options.ts";
-import { overridesIn } from "../fork/overrides.ts";
 import { ofType } from "../history.ts";
 import { compareDecisions } from "./compare-decisions.ts";
 import { compareSetup } from "./compare-setup.ts";
@@ -63,7 +62,7 @@ async function replayRun(
   events: readonly JournalEvent[],
   copied: number,
 ): Promise<void> {
-  const options = { ...given, instructions: overridesIn(events).instructions ?? given.instructions };
+  const options = { ...given, instructions: ofType(events, "run.forked").at(-1)?.instructions ?? given.instructions };
   let agent = new StandIn(options, before.config?.models ?? []);
   let [recorded, today] = [before as RunningThread, before as RunningThread];
   let step = 0;
@@ -78,20 +77,20 @@ async function replayRun(
   for (const [index, event] of events.entries()) {
     const isOwn = event.seq > copied;
     if (event.type === "step.started") step = event.step;
-    if (event.type === "note.added") step = (recorded.run.steps?.length ?? 0) + 1;
+    if (event.type === "note.added") step = (recorded.run.step?.number ?? 0) + 1;
     if (event.type === "agent.configured") agent = new StandIn(options, event.config.models);
     if (isOwn && event.type === "model.replied") replaying.steps++;
     if (isOwn && event.type === "model.requested") compareSetup(recorded, today, event, options).forEach(note);
-    if (isOwn && event.type === "tool.started") await replayChild(replaying, agent.blueprint, today, event);
+    if (isOwn && event.type === "tool.started") await replayChild(replaying, agent.resolved, today, event);
 
     const peek = (distance: number): JournalEvent | undefined => events[index + distance];
     const redone = isOwn ? await redo(event, { recorded, today, agent, peek }) : event;
-    if ("kind" in redone) note(redone);
+    if (!("type" in redone)) note(redone);
     recorded = fold(recorded, event) as RunningThread;
-    today = fold(today, "kind" in redone ? event : redone) as RunningThread;
+    today = fold(today, "type" in redone ? redone : event) as RunningThread;
     if (event.type === "run.started") today = { ...today, run: { ...today.run, limits: limitsFor(event, options) } };
     if (["run.started", "run.resumed", "agent.configured"].includes(event.type)) {
-      today = { ...today, config: await agent.blueprint.configFor(today.run) };
+      today = { ...today, config: await agent.resolved.configFor(today.run) };
     }
     if (isOwn && !UNASKED.includes(peek(1)?.type ?? "")) note(compareDecisions(recorded, today));
     if (replaying.diverged) return;
@@ -107,14 +106,14 @@ function limitsFor({ limits, parent }: JournalEvent<"run.started">, options: Age
 
 async function replayChild(
   replaying: Replaying,
-  blueprint: Blueprint,
+  resolved: ResolvedAgent,
   today: RunningThread,
   { callId, childRunId }: JournalEvent<"tool.started">,
 ): Promise<void> {
   if (childRunId === undefined || replaying.visited.has(childRunId)) return;
   replaying.visited.add(childRunId);
-  const tool = blueprint.toolbox.get(findCall(today.run, callId)?.tool ?? "");
-  const child = tool && isDelegating(tool) ? tool.agent : undefined;
+  const tool = resolved.toolbox.get(findCall(today.run, callId)?.tool ?? "");
+  const child = tool && isSubagent(tool) ? tool.agent : undefined;
   const events = replaying.threads.get(childRunId);
   if (child && events) await replayThread(replaying, child.options, events);
   else replaying.unchecked.push(childRunId);

@@ -1,7 +1,7 @@
 import { Readable } from "node:stream";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { z } from "zod";
-import { agentFor, exportRun, fork, replay } from "../../entries/inspect.ts";
+import { exportRun, fork, replay } from "../../entries/inspect.ts";
 import { askUser, ModelError } from "../../index.ts";
 import { call, eventsOf, scripted, spy } from "../../runtime/agent.test-kit.ts";
 import { assertReplays } from "../../testing/index.ts";
@@ -74,7 +74,7 @@ describe("an unchanged agent passes", () => {
   test("as a fork with instructions of its own", async () => {
     const { agent } = scripted([call("look"), "old", "new"], { tools: [look()] });
     const { runId } = await fork(agent, (await agent.run("go")).runId, { step: 2, instructions: "Other." });
-    await (await agentFor(agent, runId)).resume(runId);
+    await agent.resume(runId);
     expect(await replay(agent, fileOf(agent, runId))).toMatchObject({ passed: true, steps: 1 });
   });
 });

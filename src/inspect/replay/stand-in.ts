@@ -5,16 +5,17 @@ import {
   ModelError,
   type ModelInfo,
   type ModelReply,
-  type RunEvent,
   type ThreadState,
+  Transcript,
 } from "../../core/index.ts";
-import { Blueprint } from "../../runtime/config.ts";
+import { ResolvedAgent } from "../../runtime/config.ts";
 import { Journal } from "../../runtime/journal.ts";
 import type { AgentOptions } from "../../runtime/options.ts";
 import { openSession } from "../../runtime/run.ts";
 import type { Session } from "../../runtime/session.ts";
-import { makeRoom } from "../../runtime/step/prepare.ts";
+import { compact, measuring } from "../../runtime/step/compact.ts";
 import { memoryStore } from "../../stores/memory.ts";
+import { overflowOf } from "../../window/index.ts";
 
 const NOWHERE: Claim = {
   epoch: 0,
@@ -28,7 +29,7 @@ const NOWHERE: Claim = {
 
 /** Today's agent on the recording's models, which cannot be asked anything, and a journal that keeps nothing. */
 export class StandIn {
-  readonly blueprint: Blueprint;
+  readonly resolved: ResolvedAgent;
   readonly #store = memoryStore();
   #summary?: string;
 
@@ -41,14 +42,13 @@ export class StandIn {
     // A recorded result has been through `afterTool` already.
     const hooks = { ...options.hooks, afterTool: undefined };
     const model = standIns.length > 0 ? standIns : { id: "none", stream: async () => this.#recordedSummary() };
-    this.blueprint = new Blueprint({ ...options, model, repairModel: undefined, hooks });
+    this.resolved = new ResolvedAgent({ ...options, model, repairModel: undefined, hooks });
   }
 
   /** For the runtime's own checks, as if the run stood at this state. */
-  at(thread: ThreadState, listener?: (event: RunEvent) => void): Session {
-    const journal = new Journal(NOWHERE, thread.run?.threadId ?? "", [listener]);
-    journal.state = thread;
-    return openSession(this.blueprint, this.#store, journal, undefined);
+  at(thread: ThreadState): Session {
+    const journal = new Journal(NOWHERE, thread.run?.threadId ?? "", [], new Transcript([], thread));
+    return openSession(this.resolved, this.#store, journal, undefined);
   }
 
   /** The compactions that today's window would make before this request. `summary` is what the model wrote then. */
@@ -57,13 +57,14 @@ export class StandIn {
     { model: id, protocol }: JournalEvent<"model.requested">,
     summary: string | undefined,
   ): Promise<JournalEvent<"context.compacted">[]> {
-    const made: JournalEvent<"context.compacted">[] = [];
-    const session = this.at(thread, (event) => event.type === "context.compacted" && made.push(event));
-    const model = this.blueprint.models.find((each) => each.id === id);
+    const session = this.at(thread);
+    const attempt = { position: this.resolved.models.findIndex((each) => each.id === id), protocol };
+    const window = attempt.position < 0 ? undefined : measuring(session, attempt);
+    if (!window || overflowOf(window) === undefined) return [];
     this.#summary = summary;
-    if (model) await makeRoom(session, model, protocol, new AbortController().signal);
-    await session.journal.flush();
-    return made;
+    const made = await compact(session, { type: "compact", ...attempt, refused: false }, new AbortController().signal);
+    for (const event of made) if (event.type === "model.failed") throw new Error(event.reason.message);
+    return made.filter((event) => event.type === "context.compacted") as JournalEvent<"context.compacted">[];
   }
 
   #recordedSummary(): ModelReply {

@@ -19,7 +19,7 @@ function orderProblem(event: JournalEvent, threadId: string, { seq, run }: Threa
   if (event.seq !== seq + 1) return `seq is ${event.seq}, not ${seq + 1}: a line is missing, repeated or out of place.`;
   if (event.type === "run.started") return undefined;
   if (event.runId !== run?.runId) return `the run ${event.runId} is not the one that started last.`;
-  const next = (run.steps?.length ?? 0) + 1;
+  const next = (run.step?.number ?? 0) + 1;
   if (event.type === "step.started" && event.step !== next) return `step is ${event.step}, not ${next}.`;
   if (event.type === "model.replied" && !run.asking) return "no step is waiting for a reply.";
   if (event.type === "output.checked" && !("problem" in event || "value" in event)) return "the value is missing.";

@@ -44,7 +44,7 @@ export class Eraser {
     const instructions = ofType(events, "agent.configured").map(({ config }) => config.instructions);
     for (const started of ofType(events, "run.started")) this.#eraseContext(started, instructions);
     // A masked form shows a person part of the value.
-    const askers = [...events, ...ofType(events, "tool.suspended").flatMap(({ pending }) => pending)];
+    const askers = [...events, ...ofType(events, "tool.suspended").flatMap(({ pending = [] }) => pending)];
     for (const each of askers) Reflect.deleteProperty(each, "masked");
     // A guess at a weak key could be checked against it.
     for (const { config } of ofType(events, "agent.configured")) {

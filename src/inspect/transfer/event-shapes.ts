@@ -12,7 +12,7 @@ const json = z.unknown().refine((value) => value !== undefined, "Invalid input: 
 const members = z.record(text, z.unknown());
 export const id = text.regex(/^[^\p{Cc}\p{Cs}]{1,1000}$/u, "Invalid input: expected an id");
 const callId = text.regex(
-  /^\d{1,9}\.\d{1,9}(\/\d{1,9}\.\d{1,9})*$/,
+  /^\d{1,9}(\.\d{1,9})+(\/\d{1,9}(\.\d{1,9})+)*$/,
   'Invalid input: expected a call id, such as "2.1"',
 );
 const protocol = z.enum(["native", "react"]);
@@ -47,7 +47,7 @@ const toolSpec = object({
   effect: z.enum(["read", "fetch", "write"]),
   approval: z.enum(["always", "unless-tainted", "never", "function"]),
   ...{ trusted: flag, idempotent: flag, returnDirect: flag, cancelSiblings: flag },
-  ...optional({ approver, requires: list(text), kind: z.enum(["question", "agent", "fallback"]) }),
+  ...optional({ approver, requires: list(text), kind: z.enum(["question", "external", "agent", "fallback"]) }),
 });
 const config = object({
   ...{ name: text, instructions: text, tools: list(toolSpec) },
@@ -84,11 +84,13 @@ const asked = { id: callId, request: whole, tool: text, input: members, approver
 const pending = z.discriminatedUnion("type", [
   object({ ...asked, type: z.literal("approval"), ...approval }),
   object({ ...asked, type: z.literal("question"), question: text }),
-  object({ ...asked, type: z.literal("unknown_outcome"), why: text }),
+  object({ ...asked, type: z.enum(["unknown_outcome", "code_changed"]), why: text }),
+  object({ ...asked, type: z.literal("input"), name: text }),
 ]);
 const decision = z.discriminatedUnion("type", [
   object({ type: z.literal("approve"), input: members.optional() }),
   object({ type: z.literal("deny") }),
+  object({ type: z.literal("input"), data: json }),
   object({ type: z.literal("answer"), text }),
   object({ type: z.enum(["happened", "retry"]) }),
 ]);
@@ -124,6 +126,16 @@ const MEMBERS: Readonly<Record<EventType, Record<string, z.ZodType>>> = {
     ...{ strategy: z.enum(["mask", "summary", "slide"]), through: whole, tokensBefore: amount, tokensAfter: amount },
     ...optional({ summary: text, index: text, usage }),
   },
+  "context.overflowed": { model: text, tokens: amount, budget: amount },
+  "context.kept": { model: text },
+  "model.unreadable": { text, reply: members },
+  "timer.set": { callId, wakeAt: amount },
+  "timer.fired": { wakeAt: amount },
+  "tool.called": { callId, parentId: callId, tool: text, input: members },
+  "tool.rejoined": { callId },
+  "tool.closing": { callId, why: text },
+  "tool.diverged": { callId, why: text },
+  "input.requested": { callId, name: text, ...shown },
   "step.started": { step: whole, last: flag, now: text.optional() },
   "model.requested": { model: text, protocol },
   "model.failed": { model: text, reason, ...optional({ retryInMs: amount, usage, contextWindow: amount }) },
@@ -146,7 +158,7 @@ const MEMBERS: Readonly<Record<EventType, Record<string, z.ZodType>>> = {
   "tool.started": { callId, repeatable: z.boolean(), childRunId: id.optional() },
   "tool.retried": { callId, error: text, retryInMs: amount },
   "tool.replaced": { callId, tool: text, error: text },
-  "tool.suspended": { callId, pending: list(pending), spent },
+  "tool.suspended": { callId, ...optional({ pending: list(pending), spent }) },
   "tool.finished": result,
   "tool.reported": { ...result, ofRun: id },
   "approval.requested": { callId, ...approval, ...shown },

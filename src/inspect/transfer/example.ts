@@ -1,14 +1,13 @@
 import {
   type Example,
   type ExampleCall,
-  foldAll,
   observationText,
   plainTextOf,
   READ_RESULT_TOOL,
   type StepState,
   type Store,
   sliceText,
-  toArray,
+  Transcript,
   UsageError,
 } from "../../core/index.ts";
 import { readHistory } from "../history.ts";
@@ -17,7 +16,8 @@ import { Eraser } from "./erasing.ts";
 /** A completed run as a worked example for an agent's `examples`. Its failed calls are left out, and secrets erased. */
 export async function exampleOf(store: Store, runId: string): Promise<Example> {
   const { summary, earlier, own } = await readHistory(store, runId);
-  const { run } = foldAll(new Eraser().events([...earlier, ...own]));
+  const { thread, steps } = new Transcript(new Eraser().events([...earlier, ...own]));
+  const { run } = thread;
   if (run?.ending?.status !== "completed" || run.ending.fallback) {
     const how = run?.ending?.fallback ? "ended with the fallback output" : `is ${summary.status}`;
     throw new UsageError(`Only a run that the model completed can be an example, and ${runId} ${how}.`);
@@ -26,7 +26,7 @@ export async function exampleOf(store: Store, runId: string): Promise<Example> {
   if (task.trim() === "") throw new UsageError(`An example's task is text, and ${runId} was given none.`);
   const { output } = run.ending;
   const answer = typeof output === "string" ? output : JSON.stringify(output);
-  return { task, calls: toArray(run.steps).flatMap(callsOf), answer };
+  return { task, calls: steps.flatMap(callsOf), answer };
 }
 
 function callsOf({ calls, text }: StepState): ExampleCall[] {

@@ -11,12 +11,12 @@ import {
   type Shown,
   sameJson,
   type ToolOutcome,
+  taintedValues,
 } from "../../core/index.ts";
 import { placeholdersIn } from "../../safety/index.ts";
-import { rehearsalOf } from "../../tools/execute.ts";
 import { toJson } from "../../tools/to-json.ts";
 import { redactText, type Session } from "../session.ts";
-import { executeCall, prepareInput, toolOf } from "./execute.ts";
+import { executePreview, prepareInput, toolOf } from "./execute.ts";
 import { screenResult } from "./result.ts";
 
 /** What a call would do just now. */
@@ -37,8 +37,15 @@ export async function askApproval(
 ): Promise<NewEvent[]> {
   const { refusal, ...prospect } = await prospectOf(session, call, signal);
   // Nobody need be troubled.
-  if (refusal) return [{ type: "tool.finished", ...(await screenResult(session, call, refusal)) }];
-  const asked = { ...request, ...prospect };
+  if (refusal && call.children.length === 0)
+    return [{ type: "tool.finished", ...(await screenResult(session, call, refusal)) }];
+  const { approvalTimeoutMs } = toolOf(session, call).spec;
+  const asked = {
+    ...request,
+    ...prospect,
+    taintedValues: request.taintedBy && taintedValues((await session.journal.transcript()).evidence, call.input),
+    expiresAt: approvalTimeoutMs === undefined ? undefined : Date.now() + approvalTimeoutMs,
+  };
   return [{ type: "approval.requested", callId: call.call.id, ...asked, ...(await shownOf(session, call, asked)) }];
 }
 
@@ -46,7 +53,7 @@ export async function askApproval(
 export async function shownOf(
   { journal, secrets }: Session,
   { tool, input }: CallState,
-  said: Pick<ApprovalRequest, "why" | "preview" | "address" | "validated">,
+  said: Pick<ApprovalRequest, "preview" | "address" | "validated"> & { readonly why?: string },
 ): Promise<Shown> {
   const { why, preview, address, validated } = said;
   const masked = await secrets.masks({ input, why, preview, address, validated });
@@ -96,10 +103,10 @@ function inKeyOrder(_key: string, value: unknown): unknown {
 
 async function prospectOf(session: Session, call: CallState, signal: AbortSignal): Promise<Prospect> {
   const tool = toolOf(session, call);
-  const prepared = await prepareInput(session, tool, call.input);
+  const prepared = await prepareInput(session, call);
   const validated = prepared.ok ? await validatedOf(session, call, prepared.value) : undefined;
   if (!tool.preview) return { validated };
-  const execution = prepared.ok && (await executeCall(session, call, rehearsalOf(tool), prepared.value, signal));
+  const execution = prepared.ok && (await executePreview(session, call, prepared.value, signal));
   const returned = execution && execution.end === "returned" ? execution : undefined;
   const observation = returned?.outcome.observation;
   const refuses = returned && observation?.ok === false && observation.code === "failed" && !returned.transient;

@@ -1,12 +1,12 @@
-import { type CallState, cloneJson, messageOf, type NewEvent, type Verdict } from "../../core/index.ts";
+import { type CallState, cloneJson, isGivenAddress, messageOf, type NewEvent, type Verdict } from "../../core/index.ts";
 import { checkedChange } from "../known-options.ts";
-import { hookContext, redactText, type Session } from "../session.ts";
+import { redactText, runContext, type Session } from "../session.ts";
 import { changedPremises } from "./approve.ts";
 import { prepareInput, toolOf, traced } from "./execute.ts";
 
 export async function checkCall(session: Session, call: CallState, controller: AbortController): Promise<NewEvent[]> {
   const callId = call.call.id;
-  const early = call.verdict || call.tool !== call.call.tool ? undefined : session.headStarts.get(callId);
+  const early = call.verdict || call.tool !== call.call.tool ? undefined : session.earlyStarts.get(callId);
   const verdict = await (early?.verdict ?? verdictOn(session, call));
   const changed = verdict.ok && call.approved && (await changedPremises(session, call, verdict, controller.signal));
   if (changed) return [{ type: "tool.checked", callId, verdict: { ...verdict, changed } }];
@@ -28,24 +28,26 @@ export async function verdictOn(session: Session, call: CallState): Promise<Verd
     const { beforeTool } = session.agent.options.hooks ?? {};
     const hooked = checkedChange(
       "beforeTool",
-      await beforeTool?.({ id: call.call.id, tool: name, input: cloneJson(call.input) }, hookContext(session)),
+      await beforeTool?.({ id: call.call.id, tool: name, input: cloneJson(call.input) }, runContext(session)),
     );
     if (hooked && "deny" in hooked) return await refuse("denied", `${name} was not allowed to run: ${hooked.deny}`);
     // Once a call has been checked, a person may have seen its arguments.
     const input = hooked && !call.verdict ? cloneJson(hooked.input) : undefined;
-    const prepared = await prepareInput(session, tool, input ?? call.input);
+    const prepared = await prepareInput(session, { ...call, input: input ?? call.input });
     if (!prepared.ok) return await refuse("invalid_input", `Invalid arguments for ${name}: ${prepared.problem}`);
-    const refusal = tool.breaker?.refusal(call.call.key);
+    // A call that is half done is let through, or its children's work would be lost.
+    const refusal = call.children.length === 0 && tool.breaker?.refusal(call.call.key);
     if (refusal) return await refuse("unavailable", `${name} did not run: ${refusal}.`);
-    const { run, taint } = session.journal.thread;
-    const sources = run.asking ? taint : (run.steps?.last.taint ?? taint);
+    const sources = call.taint;
     const needsApproval = await traced(session, call, () =>
       tool.needsApproval?.(prepared.value, { tainted: sources.length > 0, sources }),
     );
     // A host that a person allowed for fetching must not let a write through.
     const declared = tool.spec.effect === "fetch" ? tool.address?.(prepared.value) : undefined;
     const address = declared && (await redactText(session, declared));
-    return { ok: true, input, address, needsApproval: tool.needsApproval && needsApproval !== false };
+    const evidence = address && sources.length > 0 ? (await session.journal.transcript()).evidence : [];
+    const addressGiven = (address && isGivenAddress(evidence, address)) || undefined;
+    return { ok: true, input, address, addressGiven, needsApproval: tool.needsApproval && needsApproval !== false };
   } catch (error) {
     return refuse("invalid_input", `${name} did not run, because checking the call failed: ${messageOf(error)}`);
   }

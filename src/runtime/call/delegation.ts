@@ -1,21 +1,25 @@
 import {
+  allCalls,
   type CallState,
   failure,
+  isOpen,
   type Limits,
   type NewEvent,
   type Observation,
   pendingOf,
-  type RunningThread,
   type RunState,
-  type Spent,
-  stepsSpent,
+  specOf,
+  stepsTaken,
   type Tool,
+  type ToolOutcome,
+  type ToolResult,
   totalTokens,
   usageOf,
+  writesIn,
 } from "../../core/index.ts";
-import type { Blueprint } from "../config.ts";
+import type { ResolvedAgent } from "../config.ts";
+import type { Journal } from "../journal.ts";
 import type { Session } from "../session.ts";
-import { screenResult } from "./result.ts";
 
 /** What a parent hands to the sub-agent behind one call. */
 export interface Delegation {
@@ -26,13 +30,15 @@ export interface Delegation {
   readonly signal: AbortSignal;
 }
 
-export interface DelegatingTool extends Tool {
-  readonly agent: Blueprint;
+export interface SubagentTool extends Tool {
+  readonly agent: ResolvedAgent;
   /** Starts the sub-agent's run, or carries it on if it exists. */
-  delegate(delegation: Delegation): Promise<RunningThread>;
+  delegate(delegation: Delegation): Promise<Journal>;
 }
 
-export function isDelegating(tool: Tool): tool is DelegatingTool {
+export type Report = Pick<ToolResult, "spent" | "writes">;
+
+export function isSubagent(tool: Tool): tool is SubagentTool {
   return "delegate" in tool;
 }
 
@@ -41,63 +47,66 @@ export function childRunId(parentRunId: string, callId: string): string {
   return `${parentRunId}-${callId}`;
 }
 
+/** Drives the call's sub-agent as far as it goes: to an outcome, or to the event that suspends the call. */
 export async function delegate(
   session: Session,
-  tool: DelegatingTool,
+  tool: SubagentTool,
   call: CallState,
   signal: AbortSignal,
-): Promise<NewEvent[]> {
+): Promise<NewEvent<"tool.suspended"> | { readonly outcome: ToolOutcome; readonly report: Report }> {
   const callId = call.call.id;
   const runId = childRunId(session.journal.thread.run.runId, callId);
-  const { run, taint } = await tool.delegate({
+  const { thread, steps } = await tool.delegate({
     parent: session,
     call,
     runId,
-    limits: shareOf(session, callId),
+    limits: shareOf(session, call),
     signal,
   });
-  // Paused with its parent: the call stays open, and is taken up again on resume.
-  if (!run.ending) return [];
-  const spent: Spent = { steps: stepsSpent(run), usage: usageOf(run) };
-  if (run.ending.status === "waiting") return [{ type: "tool.suspended", callId, pending: pendingOf(run), spent }];
-  const outcome = {
-    observation: reportOf(call.tool, run),
-    untrusted: taint.length > 0,
-    returnDirect: tool.spec.returnDirect,
+  const { run, taint } = thread;
+  const writes = writesIn(
+    thread,
+    steps.flatMap(({ calls }) => calls),
+  );
+  const report = {
+    spent: { steps: stepsTaken(run), usage: usageOf(run) },
+    writes: writes.length > 0 ? writes : undefined,
   };
-  return [{ type: "tool.finished", ...(await screenResult(session, call, outcome)), spent }];
+  // One that was paused with its parent is due again at once.
+  const { status, wakeAt } = run.ending ?? { status: "waiting", wakeAt: run.updatedAt };
+  if (status === "waiting") return { type: "tool.suspended", callId, pending: pendingOf(run), wakeAt, ...report };
+  const observation = observationOf(call.tool, run);
+  return { outcome: { observation, untrusted: taint.length > 0, returnDirect: tool.spec.returnDirect }, report };
 }
 
-function reportOf(tool: string, { ending }: RunState): Observation {
-  const why = ending?.reason?.message;
-  if (ending?.output !== undefined) {
-    return {
-      tool,
-      ok: true,
-      data: ending.output,
-      ...(why && { hint: "It ran out of steps, so this may be incomplete." }),
-    };
-  }
-  const code = ending?.status === "cancelled" ? "cancelled" : "failed";
-  return failure(tool, code, `${tool} did not finish: ${why}`, "It may have done part of the work.");
+/** A best answer so far is passed on, but as part of a failure, or the parent would take the job for done. */
+function observationOf(tool: string, { ending }: RunState): Observation {
+  const { status, output, reason } = ending ?? {};
+  if (status === "completed") return { tool, ok: true, data: output ?? null };
+  const why =
+    reason?.facts?.value === undefined
+      ? reason?.message
+      : `It reached its limit ${reason.code} = ${reason.facts.value}.`;
+  const soFar =
+    output === undefined ? "" : `\nIts answer so far: ${typeof output === "string" ? output : JSON.stringify(output)}`;
+  const code = status === "cancelled" ? "cancelled" : "failed";
+  return failure(tool, code, `${tool} did not finish: ${why}${soFar}`, "It may have done part of the work.");
 }
 
-/** What is left of the parent's limits, split among the sub-agents of this step so that together they keep to it. */
-function shareOf({ journal, agent }: Session, callId: string): Partial<Limits> {
-  const { run } = journal.thread;
-  const open = (run.steps?.last.calls ?? []).filter(
-    ({ status, tool }) => status !== "done" && agent.toolbox.get(tool)?.spec.kind === "agent",
+/** What is left of the parent's tokens, cost and time, split among the open sub-agents so that together they keep to it. */
+function shareOf({ journal: { thread } }: Session, { subagent }: CallState): Partial<Limits> {
+  const { run } = thread;
+  const open = allCalls(run.step?.calls ?? []).filter(
+    (each) => isOpen(each) && specOf(thread, each.tool)?.kind === "agent",
   );
   const share = (limit: number | undefined, used: number, usedByChild = 0): number | undefined =>
     limit === undefined ? undefined : usedByChild + Math.max(0, limit - used) / open.length;
-  const { steps, tokens, costUsd, seconds } = run.limits;
-  const own = run.delegated[callId];
+  const { tokens, costUsd, seconds } = run.limits;
+  const own = subagent?.spent?.usage;
   const usage = usageOf(run);
   return {
-    // One step is kept back for the parent's answer.
-    steps: Math.max(1, Math.floor(share(steps - 1, stepsSpent(run), own?.steps) ?? 0)),
-    tokens: share(tokens, totalTokens(usage), own && totalTokens(own.usage)),
-    costUsd: share(costUsd, usage.costUsd ?? 0, own?.usage.costUsd),
+    tokens: share(tokens, totalTokens(usage), own && totalTokens(own)),
+    costUsd: share(costUsd, usage.costUsd ?? 0, own?.costUsd),
     seconds: seconds === undefined ? undefined : Math.max(0, seconds - run.activeMs / 1000),
   };
 }

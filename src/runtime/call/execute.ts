@@ -1,15 +1,16 @@
 import {
+  type CallContext,
   type CallState,
   cloneJson,
-  type JsonObject,
   messageOf,
   type Tool,
-  type ToolContext,
   type Validation,
 } from "../../core/index.ts";
-import { type Execution, execute, type OnRetry } from "../../tools/execute.ts";
 import { asCall } from "../../tools/stray-errors.ts";
-import { hookContext, redactText, type Session, warn } from "../session.ts";
+import { redactText, runContext, type Session, warn } from "../session.ts";
+import { type AttemptControl, type Execution, type OnRetry, withRetries } from "./attempt.ts";
+import { Children } from "./children.ts";
+import { operationsOf } from "./context.ts";
 
 export function toolOf({ agent }: Session, { tool: name }: CallState): Tool {
   const tool = agent.toolbox.get(name);
@@ -23,35 +24,84 @@ export function traced<Result>(session: Session, { call, tool }: CallState, run:
   const onStray = (error: unknown): void => {
     const message = `Call ${call.id} to ${tool} left an error that nothing handled: ${messageOf(error)}`;
     redactText(session, message).then(
-      (redacted) => warn(session, { code: "stray_error", message: redacted }),
+      (redacted) => warn(session, { code: "stray_error", message: redacted, facts: { callId: call.id, tool } }),
       () => {},
     );
   };
   return asCall({ runId, threadId, callId: call.id, tool, warn: onStray }, run);
 }
 
-export function executeCall(
-  session: Session,
-  call: CallState,
-  tool: Tool,
-  input: unknown,
-  signal: AbortSignal,
-  onRetry?: OnRetry,
-): Promise<Execution> {
-  const run: Tool["run"] = (value, context) => traced(session, call, () => tool.run(value, context));
-  return execute({ ...tool, run }, input, toolContext(session, call, signal), onRetry);
+export interface ExecuteOptions {
+  readonly onRetry?: OnRetry;
+  /** For an early start: resolves when the journal knows the call, and so can take its children. */
+  readonly confirmed?: Promise<void>;
 }
 
-function toolContext(session: Session, { call }: CallState, signal: AbortSignal): ToolContext {
-  const findHidden = session.redactor.locate;
-  return { ...hookContext(session), signal, callId: call.id, idempotencyKey: call.key, findHidden };
+/** Runs the tool's code. When this gives any end but `suspended` or `diverged`, each child has its observation. */
+export async function executeCall(
+  session: Session,
+  call: CallState,
+  input: unknown,
+  signal: AbortSignal,
+  { onRetry, confirmed }: ExecuteOptions = {},
+): Promise<Execution> {
+  const tool = toolOf(session, call);
+  let latest: Children | undefined;
+  const run = async (control: AttemptControl): Promise<unknown> => {
+    // Most tools have no children, and pay nothing for them.
+    let children: Children | undefined;
+    const open = (): Children => {
+      children ??= new Children(session, call, control, confirmed);
+      latest = children;
+      return children;
+    };
+    if (latest || call.children.length > 0) open();
+    const context = { ...callContext(session, call, control.signal), ...operationsOf(session, tool, open, control) };
+    try {
+      return await traced(session, call, () => tool.run?.(input, context));
+    } finally {
+      children?.end();
+    }
+  };
+  const execution = await withRetries(tool, run, signal, onRetry);
+  return (await latest?.close(execution)) ?? execution;
+}
+
+/** Runs the tool's preview in place of its work. */
+export function executePreview(
+  session: Session,
+  call: CallState,
+  input: unknown,
+  signal: AbortSignal,
+): Promise<Execution> {
+  const { spec, timeoutMs, validate, preview } = toolOf(session, call);
+  const tool = { spec: { ...spec, trusted: spec.trusted || !preview, returnDirect: false }, timeoutMs, validate };
+  const run = (control: AttemptControl): unknown =>
+    preview
+      ? traced(session, call, () => preview(input, callContext(session, call, control.signal)))
+      : `${spec.name} has no preview.`;
+  return withRetries(tool, run, signal);
+}
+
+function callContext(session: Session, { call }: CallState, signal: AbortSignal): CallContext {
+  const { journal, redactor } = session;
+  const runtime = { thread: journal.thread, transcript: () => journal.transcript() };
+  return {
+    ...runContext(session),
+    signal,
+    callId: call.id,
+    idempotencyKey: call.key,
+    runtime,
+    findHidden: redactor.locate,
+  };
 }
 
 /** The value that the tool's functions are given. It is a copy, so no tool can change the history. */
-export async function prepareInput({ secrets }: Session, tool: Tool, input: JsonObject): Promise<Validation<unknown>> {
-  const { input: real, hidden } = await secrets.reveal(input, tool.restoreRedacted);
-  const [placeholder] = tool.spec.effect === "write" && tool.spec.kind !== "agent" ? hidden : [];
-  if (!placeholder) return tool.validate(cloneJson(real));
+export async function prepareInput(session: Session, call: CallState): Promise<Validation<unknown>> {
+  const tool = toolOf(session, call);
+  const { input, hidden } = await session.secrets.reveal(call.input, tool.restoreRedacted, call.own);
+  const [placeholder] = tool.spec.effect === "write" ? hidden : [];
+  if (!placeholder) return tool.validate(cloneJson(input));
   return {
     ok: false,
     problem: `${placeholder} stands for a hidden value that this tool may not have here, and would be written in its place. Leave that part as it is`,

@@ -1,8 +1,8 @@
 import { type CallState, type JournalEvent, type LateResult, messageOf, pendingOf } from "../../core/index.ts";
-import type { Attempt } from "../../tools/execute.ts";
-import { reach } from "../deliver.ts";
+import { deliver } from "../deliver.ts";
 import type { Journal } from "../journal.ts";
 import type { Session } from "../session.ts";
+import type { Attempt } from "./attempt.ts";
 import { screenResult } from "./result.ts";
 
 /** Journals the result of a write that the run had stopped waiting for, and lets the run go on if it now can. */
@@ -22,7 +22,7 @@ export async function takeLateResult(session: Session, call: CallState, late: Pr
 
 /** Reaches the thread whoever holds it by now. */
 async function report(session: Session, result: LateResult): Promise<void> {
-  const { store, journal, agent, parent, pause } = session;
+  const { store, journal, agent, caller, pause } = session;
   const event = { type: "tool.reported", ...result } as const;
   if (!journal.closed && !journal.thread.run.ending) {
     journal.record(event);
@@ -33,7 +33,7 @@ async function report(session: Session, result: LateResult): Promise<void> {
   const isReport = (each: JournalEvent): boolean =>
     each.type === "tool.reported" && each.callId === result.callId && each.ofRun === result.ofRun;
   let goesOn = false;
-  const inPerson = async (into: Journal): Promise<void> => {
+  const write = async (into: Journal): Promise<void> => {
     if (!into.state.run) return;
     const awaited = pendingOf(into.thread.run).length;
     into.record(event);
@@ -43,22 +43,22 @@ async function report(session: Session, result: LateResult): Promise<void> {
     // A server hears this, and drives the run in its turn.
     if (free && run.queued) into.record({ type: "run.resumed", queued: true });
     await into.flush();
-    goesOn = parent ? settled : free && !run.queued;
+    goesOn = caller ? settled : free && !run.queued;
   };
-  await reach(
+  await deliver(
     store,
     { threadId, runId: result.ofRun },
     {
-      inPerson,
+      write,
       messages: [{ type: "late_result", runId: result.ofRun, result }],
       isDone: async () => (await store.readThread(threadId, { after: journal.state.seq })).some(isReport),
       listener: agent.options.onEvent,
     },
   );
   if (!goesOn) return;
-  if (parent) {
-    const { runId: ofRun } = parent.session.journal.thread.run;
-    return report(parent.session, { ...result, callId: `${parent.callId}/${result.callId}`, ofRun });
+  if (caller) {
+    const { runId: ofRun } = caller.session.journal.thread.run;
+    return report(caller.session, { ...result, callId: `${caller.callId}/${result.callId}`, ofRun });
   }
   if (!pause?.aborted) await session.carryOn();
 }

@@ -13,7 +13,7 @@ import {
 import { flagInstructions } from "../../safety/index.ts";
 import { toJson } from "../../tools/to-json.ts";
 import { checkedChange } from "../known-options.ts";
-import { hookContext, redactText, type Session, warn } from "../session.ts";
+import { redactText, runContext, type Session, warn } from "../session.ts";
 
 /** The one gate between a tool's output and the journal: the hook, redaction, flagging and the size shown. */
 export async function screenResult(session: Session, call: CallState, outcome: ToolOutcome): Promise<ToolResult> {
@@ -28,14 +28,14 @@ export async function screenResult(session: Session, call: CallState, outcome: T
   const observation: Observation = hint ? { ...redacted, hint } : redacted;
   const text = observationText(observation);
   const flagged = outcome.untrusted ? flagInstructions(text) : [];
-  const callsInStep = journal.thread.run.steps?.last.calls.length ?? 1;
+  const isShown = call.tool !== READ_RESULT_TOOL && call.parentId === undefined;
   return {
     callId: call.call.id,
     observation,
     untrusted: outcome.untrusted || undefined,
     returnDirect: outcome.returnDirect,
-    shownChars: call.tool === READ_RESULT_TOOL ? undefined : agent.charsToShow(text, callsInStep, journal.thread),
-    display: raw.ok ? await displayOf(session, call.tool, raw.data) : undefined,
+    shownChars: isShown ? agent.charsToShow(text, journal.thread) : undefined,
+    display: raw.ok && !call.kind ? await displayOf(session, call.tool, raw.data) : undefined,
     flagged: flagged.length > 0 ? flagged : undefined,
     redacted: counts,
   };
@@ -45,7 +45,7 @@ export async function screenResult(session: Session, call: CallState, outcome: T
 async function displayOf(session: Session, tool: string, data: Json): Promise<Json | undefined> {
   const { show, spec } = session.agent.toolbox.get(tool) ?? {};
   // A dry run's result is the preview, which is only for those who may approve.
-  const isPreview = session.journal.thread.run.policy.dryRun && spec?.effect === "write" && spec.kind !== "agent";
+  const isPreview = session.journal.thread.run.policy.dryRun && spec?.effect === "write";
   if (!show || isPreview) return undefined;
   let display: Json;
   try {
@@ -62,14 +62,14 @@ async function displayOf(session: Session, tool: string, data: Json): Promise<Js
 
 async function afterHook(
   session: Session,
-  { call, tool, input }: CallState,
+  { call, tool, input, kind }: CallState,
   observation: Observation,
 ): Promise<Observation> {
   const { afterTool } = session.agent.options.hooks ?? {};
-  if (!afterTool) return observation;
+  if (!afterTool || kind) return observation;
   try {
     const subject = structuredClone({ id: call.id, tool, input, observation });
-    const changed = checkedChange("afterTool", await afterTool(subject, hookContext(session)));
+    const changed = checkedChange("afterTool", await afterTool(subject, runContext(session)));
     return changed && observation.ok ? { ...observation, data: toJson(changed.data) } : observation;
   } catch (error) {
     // The hook may be there to hold something back, so its failure must not let the result through.

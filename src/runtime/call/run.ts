@@ -1,79 +1,93 @@
 import {
   type CallState,
+  type Doubt,
+  type EffectOf,
   failure,
+  findCall,
   isRepeatable,
   messageOf,
   type NewEvent,
+  stopped,
   type Tool,
   type ToolOutcome,
   unknownOutcome,
+  withChildren,
+  writesIn,
 } from "../../core/index.ts";
-import { type Execution, rehearsalOf } from "../../tools/execute.ts";
 import { redactText, type Session } from "../session.ts";
 import { shownOf } from "./approve.ts";
-import { childRunId, delegate, isDelegating } from "./delegation.ts";
-import { takeHeadStart } from "./early-start.ts";
-import { executeCall, prepareInput, toolOf } from "./execute.ts";
+import type { Execution, Unfinished } from "./attempt.ts";
+import { childRunId, delegate, isSubagent, type Report } from "./delegation.ts";
+import { takeEarlyStart } from "./early-start.ts";
+import { executeCall, executePreview, prepareInput, toolOf } from "./execute.ts";
 import { takeLateResult } from "./late-result.ts";
 import { screenResult } from "./result.ts";
+import { waitOutside } from "./wait.ts";
 
 const DRY_RUN_HINT = "This is a dry run: nothing was written. Go on as if it had been, and say so in your answer.";
 
+type Ended = Exclude<Execution, Unfinished>;
+
+/** Starts a checked and approved call, and gives the event that finishes or suspends it. */
 export async function runCall(
   session: Session,
-  { call, rehearse }: { readonly call: CallState; readonly rehearse: boolean },
+  { call, dryRun }: EffectOf<"runCall">,
   signal: AbortSignal,
 ): Promise<NewEvent[]> {
   const { journal } = session;
   const callId = call.call.id;
-  const real = toolOf(session, call);
-  const tool = rehearse ? rehearsalOf(real) : real;
-  const delegating = isDelegating(tool);
-  const writes = tool.spec.effect === "write" && !rehearse && !delegating;
-  const headStart = takeHeadStart(session, callId, signal);
+  const tool = call.kind ? undefined : toolOf(session, call);
+  if (!tool || !(tool.run || dryRun || isSubagent(tool))) return [await waitOutside(session, call)];
+
+  const { name, effect } = tool.spec;
+  const writes = effect === "write" && !dryRun;
   const repeatable = !writes || isRepeatable(tool.spec);
-  const child = delegating ? childRunId(journal.thread.run.runId, callId) : undefined;
+  const child = isSubagent(tool) ? childRunId(journal.thread.run.runId, callId) : undefined;
   journal.record({ type: "tool.started", callId, repeatable, childRunId: child }, { sync: writes });
-  const prepared = await prepareInput(session, real, call.input);
+  const earlyStart = takeEarlyStart(session, callId, signal);
+  const prepared = await prepareInput(session, call);
   // The barrier: a full disk or a lost claim rejects here, before the tool can do anything.
   await journal.flush();
-  if (delegating) return delegate(session, tool, call, signal);
+  if (isSubagent(tool)) {
+    const ended = await delegate(session, tool, call, signal);
+    return ["outcome" in ended ? await finished(session, call, ended.outcome, ended.report) : ended];
+  }
 
-  const { name } = tool.spec;
-  if (!prepared.ok)
-    return [await finished(session, call, { observation: failure(name, "invalid_input", prepared.problem) })];
-  const early = await headStart;
-  if (!early && signal.aborted) {
-    const observation = failure(name, "not_run", `${name} did not run, because ${messageOf(signal.reason)}.`);
+  const early = await earlyStart;
+  // Code that has children is run even then, because that is where they are given up.
+  if (!prepared.ok || (!early && signal.aborted && call.children.length === 0)) {
+    const observation = prepared.ok
+      ? failure(name, "not_run", `${name} did not run, because ${messageOf(signal.reason)}.`)
+      : failure(name, "invalid_input", prepared.problem);
     return [await finished(session, call, { observation })];
   }
+  if (dryRun)
+    return [await endDryRun(session, call, await executePreview(session, call, prepared.value, signal), signal)];
   const onRetry = async (error: string, retryInMs: number): Promise<void> => {
     journal.record({ type: "tool.retried", callId, error: await redactText(session, error), retryInMs });
     await journal.flush();
   };
-  const execution = early ?? (await executeCall(session, call, tool, prepared.value, signal, onRetry));
-  if (writes) return [await endWrite(session, call, tool, execution, signal)];
-  const outcome = outcomeOf(tool, execution, signal);
-  return [await (rehearse ? endRehearsal(session, call, outcome) : end(session, call, tool, outcome, signal))];
+  const execution = early ?? (await executeCall(session, call, prepared.value, signal, { onRetry }));
+  if (execution.end === "suspended") return [{ type: "tool.suspended", callId }];
+  if (execution.end === "diverged") {
+    const why = `${name} ran again and took another path, as after a change to its code. ${execution.why}`;
+    return [{ type: "tool.diverged", callId, why: await redactText(session, why) }];
+  }
+  if (writes) return [await endWrite(session, call, execution, signal)];
+  return [await finishedOrReplaced(session, call, outcomeOf(tool, execution, signal), signal)];
 }
 
 /** A write fails plainly only when it is known not to have happened. */
-async function endWrite(
-  session: Session,
-  call: CallState,
-  tool: Tool,
-  execution: Execution,
-  signal: AbortSignal,
-): Promise<NewEvent> {
-  const lost = async (why: string): Promise<NewEvent> => ({
+async function endWrite(session: Session, call: CallState, execution: Ended, signal: AbortSignal): Promise<NewEvent> {
+  const tool = toolOf(session, call);
+  const lost = async (code: Doubt["code"], why: string): Promise<NewEvent> => ({
     type: "outcome.lost",
-    callId: call.call.id,
-    why,
+    ...{ callId: call.call.id, code, why },
     ...(await shownOf(session, call, { why })),
   });
   if (execution.end !== "returned") {
     void takeLateResult(session, call, execution.late);
-    if (execution.end === "timeout") return lost(`${timeoutOf(tool)} It may still have taken effect.`);
+    if (execution.end === "timeout") return lost("timeout", `${timeoutOf(tool)} It may still have taken effect.`);
     return finished(session, call, { observation: unknownOutcome(tool.spec.name, messageOf(signal.reason)) });
   }
   const { outcome, inDoubt } = execution;
@@ -81,39 +95,60 @@ async function endWrite(
   // A write whose result was unusable did happen, and must not happen again by way of its fallback.
   if (observation.ok || (observation.code === "invalid_output" && !inDoubt)) return finished(session, call, outcome);
   // An idempotent write is repeated unasked after a crash, and failing now says nothing about the time before.
-  const isRepeat = isRepeatable(tool.spec) && call.startedAt !== undefined;
-  if (inDoubt || isRepeat) return lost(await redactText(session, observation.error));
-  return end(session, call, tool, outcome, signal);
+  const isRepeat = isRepeatable(tool.spec) && call.startedAt !== undefined && call.children.length === 0;
+  if (inDoubt || isRepeat) return lost("error", await redactText(session, observation.error));
+  return finishedOrReplaced(session, call, outcome, signal);
 }
 
-async function endRehearsal(session: Session, call: CallState, outcome: ToolOutcome): Promise<NewEvent> {
+async function endDryRun(
+  session: Session,
+  call: CallState,
+  preview: Execution,
+  signal: AbortSignal,
+): Promise<NewEvent> {
+  const outcome = outcomeOf(toolOf(session, call), preview as Ended, signal);
   const observation = outcome.observation.ok ? { ...outcome.observation, hint: DRY_RUN_HINT } : outcome.observation;
   return { ...(await finished(session, call, { ...outcome, observation })), rehearsed: true };
 }
 
-/** A failure passes to the tool's fallback, if it has one. */
-async function end(
+/** A failure passes to the tool's fallback, unless that would do again what its children have done. */
+async function finishedOrReplaced(
   session: Session,
   call: CallState,
-  { fallback }: Tool,
   outcome: ToolOutcome,
   signal: AbortSignal,
 ): Promise<NewEvent> {
+  const { fallback } = toolOf(session, call);
   const { observation } = outcome;
   if (observation.ok || !fallback || signal.aborted) return finished(session, call, outcome);
+  if (writesIn(session.journal.thread, latest(session, call).children).length > 0)
+    return finished(session, call, outcome);
   const error = await redactText(session, observation.error);
   return { type: "tool.replaced", callId: call.call.id, tool: fallback.spec.name, error };
 }
 
-async function finished(session: Session, call: CallState, outcome: ToolOutcome): Promise<NewEvent<"tool.finished">> {
-  return { type: "tool.finished", ...(await screenResult(session, call, outcome)) };
+async function finished(
+  session: Session,
+  call: CallState,
+  outcome: ToolOutcome,
+  report?: Report,
+): Promise<NewEvent<"tool.finished">> {
+  const now = latest(session, call);
+  const reported = report && now.subagent ? { ...now, subagent: { ...now.subagent, ...report } } : now;
+  const whole = withChildren(session.journal.thread, reported, outcome);
+  return { type: "tool.finished", ...(await screenResult(session, call, whole)), ...report };
 }
 
-function outcomeOf(tool: Tool, execution: Execution, signal: AbortSignal): ToolOutcome {
+/** The call with the children that it has made since it started. */
+function latest({ journal }: Session, call: CallState): CallState {
+  return findCall(journal.thread.run, call.call.id) ?? call;
+}
+
+function outcomeOf(tool: Tool, execution: Ended, signal: AbortSignal): ToolOutcome {
   const { name } = tool.spec;
   if (execution.end === "returned") return execution.outcome;
   if (execution.end === "timeout") return { observation: failure(name, "timeout", timeoutOf(tool)) };
-  return { observation: failure(name, "cancelled", `${name} was stopped, because ${messageOf(signal.reason)}.`) };
+  return { observation: stopped(name, messageOf(signal.reason)) };
 }
 
 function timeoutOf({ spec, timeoutMs }: Tool): string {

@@ -3,20 +3,20 @@ import {
   isOver,
   type KeysOf,
   type Limits,
+  mayWrite,
   pendingOf,
   type RunEvent,
-  type RunningThread,
   refuseUnknown,
   type Tool,
   type ToolSpec,
 } from "../../core/index.ts";
 import { joinRedactors } from "../../safety/index.ts";
 import { tool } from "../../tools/tool.ts";
-import type { Blueprint } from "../config.ts";
+import type { ResolvedAgent } from "../config.ts";
 import { drive } from "../driver.ts";
 import { type Journal, withJournal } from "../journal.ts";
 import { configure, newFence, openSession, recordStart } from "../run.ts";
-import type { DelegatingTool, Delegation } from "./delegation.ts";
+import type { Delegation, SubagentTool } from "./delegation.ts";
 
 export interface AsToolOptions extends Pick<ToolSpec, "requires" | "returnDirect" | "approver"> {
   /** The default is the agent's name. */
@@ -33,30 +33,27 @@ const AS_TOOL_OPTIONS: KeysOf<AsToolOptions> = {
   name: 1, description: 1, approval: 1, approver: 1, requires: 1, returnDirect: 1, show: 1,
 };
 
-export function subagentTool(agent: Blueprint, options: AsToolOptions): Tool {
+export function subagentTool(agent: ResolvedAgent, options: AsToolOptions): Tool {
   refuseUnknown(options, AS_TOOL_OPTIONS, "asTool()");
   const { name = agent.name, description = `Hand a task to the agent ${name} and get its answer.`, ...rest } = options;
-  const writes = [...agent.toolbox.values()].some(({ spec }) => spec.effect === "write");
+  const childWrites = [...agent.toolbox.values()].some(({ spec }) => mayWrite(spec)) || undefined;
   const task = { type: "string", description: "The whole task: the agent sees nothing of this conversation." };
   const base = tool({
     ...{ name, description, approval: "never", ...rest },
     input: { type: "object", properties: { task }, required: ["task"] },
-    effect: writes ? "write" : "read",
-    run: () => {
-      throw new Error(`${name} is an agent, and runs only inside another agent's run.`);
-    },
+    effect: "read",
   });
-  const delegating: DelegatingTool = {
+  const subagent: SubagentTool = {
     ...base,
-    spec: { ...base.spec, kind: "agent" },
+    spec: { ...base.spec, kind: "agent", childWrites },
     agent,
     delegate: (delegation) => runChild(agent, delegation),
   };
-  return delegating;
+  return subagent;
 }
 
 /** The child has a thread of its own in the parent's store, named like its run. */
-function runChild(own: Blueprint, delegation: Delegation): Promise<RunningThread> {
+function runChild(own: ResolvedAgent, delegation: Delegation): Promise<Journal> {
   const { parent, call, runId, signal } = delegation;
   const { threadId, runId: parentRunId } = parent.journal.thread.run;
   const relay = (event: RunEvent): void =>
@@ -70,15 +67,15 @@ function runChild(own: Blueprint, delegation: Delegation): Promise<RunningThread
       ...openSession(agent, parent.store, journal, parent.pause),
       redactor,
       secrets: parent.secrets,
-      parent: { session: parent, callId: call.call.id },
+      caller: { session: parent, callId: call.call.id },
     };
     const { run } = journal.state;
-    if (run && (isOver(run) || (run.ending && run.ending.status !== "waiting"))) return journal.thread;
+    if (run && (isOver(run) || (run.ending && run.ending.status !== "waiting"))) return journal;
     const limits = tighter(agent.limits, delegation.limits, run?.activeMs ?? 0);
     await agent.requirePrices(limits);
     const above = parent.journal.thread;
     const config = await agent.configFor(above.run);
-    if (run) carryOn(journal, limits, call.relayed ?? {});
+    if (run) carryOn(journal, limits, call.subagent?.decisions ?? {});
     else {
       const { readOnly, dryRun, confirmWrites } = above.run.policy;
       recordStart(agent, journal, runId, {
@@ -88,12 +85,12 @@ function runChild(own: Blueprint, delegation: Delegation): Promise<RunningThread
         userId: above.run.userId,
         context: above.run.context,
         policy: { readOnly, dryRun, confirmWrites: confirmWrites || above.forked || undefined },
-        parent: { runId: parentRunId, callId: call.call.id, taint: above.run.steps?.last.taint ?? above.taint },
+        parent: { runId: parentRunId, callId: call.call.id, taint: call.taint },
       });
     }
     configure(journal, config);
     await drive(session, signal);
-    return journal.thread;
+    return journal;
   });
 }
 
@@ -113,8 +110,7 @@ function tighter(own: Limits, share: Partial<Limits>, activeMs: number): Limits 
   const least = (left?: number, right?: number): number | undefined =>
     left === undefined || right === undefined ? (left ?? right) : Math.min(left, right);
   return {
-    steps: least(own.steps, share.steps) ?? own.steps,
-    callsPerStep: own.callsPerStep,
+    ...own,
     tokens: least(own.tokens, share.tokens),
     costUsd: least(own.costUsd, share.costUsd),
     seconds: least(own.seconds, share.seconds === undefined ? undefined : share.seconds + activeMs / 1000),

@@ -1,4 +1,5 @@
 import {
+  allCalls,
   EMPTY_THREAD,
   findCall,
   fold,
@@ -11,7 +12,7 @@ import {
   type RunState,
   type Store,
   sliceText,
-  toArray,
+  type Transcript,
 } from "../../core/index.ts";
 import { chunksOf } from "../../memory/chunks.ts";
 import { drawsOn } from "../../memory/quoting.ts";
@@ -30,16 +31,17 @@ const CHARACTERS_KEPT = 8000;
  */
 export async function rememberExchange(
   memory: Memory,
-  thread: RunningThread,
+  transcript: Transcript,
   { store, redactor }: { readonly store: Store; readonly redactor: Redactor },
 ): Promise<void> {
-  const { run, taint } = thread;
-  if (run.delegatedTask || run.policy.dryRun || run.policy.readOnly || changedMemory(run)) return;
+  const { run, taint } = transcript.thread as RunningThread;
+  if (run.delegatedTask || run.policy.dryRun || run.policy.readOnly || changedMemory(transcript)) return;
   const userId = ownerOf(run);
   // Cut after redaction, or the cut could leave half a key that no rule knows.
-  const [task = "", answer = ""] = redactedForGood(redactor, thread, [usersTaskOf(run).join("\n"), answerOf(run)]).map(
-    (text) => sliceText(text, 0, CHARACTERS_KEPT),
-  );
+  const [task = "", answer = ""] = redactedForGood(redactor, transcript, [
+    usersTaskOf(run).join("\n"),
+    answerOf(run),
+  ]).map((text) => sliceText(text, 0, CHARACTERS_KEPT));
   const shown = memoriesShownIn(await store.readThread(run.threadId));
   const origins = [...shown].flatMap(([id, text]) => (drawsOn(fromShown(text), task, answer) ? id : []));
 
@@ -60,8 +62,8 @@ export async function rememberExchange(
   if (left.some((found) => found.length === 0)) for (const { id = "" } of answers) await memory.forget(userId, id);
 }
 
-function answerOf({ ending, steps }: RunState): string {
-  const output = ending?.output ?? steps?.last.text ?? "";
+function answerOf({ ending, step }: RunState): string {
+  const output = ending?.output ?? step?.text ?? "";
   return ending?.fallback ? "" : typeof output === "string" ? output : JSON.stringify(output);
 }
 
@@ -85,9 +87,9 @@ function memoriesShownIn(events: readonly JournalEvent[]): Map<string, string> {
 }
 
 /** Such a run's words would outlive the memory that they made, and bring back what was replaced or forgotten. */
-function changedMemory({ steps }: RunState): boolean {
-  return toArray(steps).some(({ calls }) =>
-    calls.some(({ tool, result }) => {
+function changedMemory({ steps }: Transcript): boolean {
+  return steps.some(({ calls }) =>
+    allCalls(calls).some(({ tool, result }) => {
       const data = result?.observation.ok && result.observation.data;
       return (tool === "remember" || tool === "forget") && isJsonObject(data) && !data.untrusted;
     }),

@@ -1,4 +1,4 @@
-import { type RunState, type ThreadState, toArray } from "../../core/index.ts";
+import type { RunState, Transcript } from "../../core/index.ts";
 import { sharesWord } from "../../memory/quoting.ts";
 
 const SENTENCE_END = /(?<=[.!?])\s+|(?<=[。！？])|\n/u;
@@ -11,8 +11,8 @@ const LASTING =
 const QUESTION = /[?？]$/u;
 
 /** What the user has typed in a thread, and the trusted memories that were recalled into it. */
-export function usersWordsIn({ evidence }: ThreadState): string[] {
-  return toArray(evidence).flatMap(({ author, source, content }) =>
+export function usersWordsIn({ evidence }: Transcript): string[] {
+  return evidence.flatMap(({ author, source, content }) =>
     author === "user" && !source && typeof content === "string" ? content : [],
   );
 }

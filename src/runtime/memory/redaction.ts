@@ -1,4 +1,4 @@
-import type { ThreadState } from "../../core/index.ts";
+import type { Transcript } from "../../core/index.ts";
 import { placeholdersIn, type Redactor } from "../../safety/index.ts";
 import { usersWordsIn } from "./own-words.ts";
 
@@ -8,8 +8,8 @@ export const REDACTED = "[redacted]";
  * Texts of a thread as memory may keep them. The user's other words are read too, since a password that was labelled
  * there may stand bare here.
  */
-export function redactedForGood(redactor: Redactor, thread: ThreadState, texts: readonly string[]): string[] {
-  const all = redactor.erase([...texts, ...usersWordsIn(thread)]);
+export function redactedForGood(redactor: Redactor, transcript: Transcript, texts: readonly string[]): string[] {
+  const all = redactor.erase([...texts, ...usersWordsIn(transcript)]);
   return all.slice(0, texts.length).map(withoutPlaceholders);
 }
 

@@ -6,7 +6,7 @@ import {
   type StoredMemory,
   type Tool,
   type ToolContext,
-  toArray,
+  type Transcript,
 } from "../../core/index.ts";
 import { sharesWord, spellingOf } from "../../memory/quoting.ts";
 import type { Redactor } from "../../safety/index.ts";
@@ -51,13 +51,19 @@ async function remember(
   context: ToolContext,
 ): Promise<WrappedResult> {
   const userId = ownerOf(context);
-  const thread = context.thread as RunningThread;
+  const { thread } = context.runtime;
+  const call = findCall(thread.run, context.callId);
+  // A result that came in beside this call, in the same step, cannot have shaped it.
+  const isSteerable = thread.run.delegatedTask || (call?.taint ?? thread.taint).length > 0;
+  const transcript = await context.runtime.transcript();
   const [outdated] = input.replaces ? await memory.list(userId, { id: input.replaces }) : [];
   const kind = input.kind ?? (outdated?.kind === "preference" ? "preference" : "fact");
   // As the model wrote it: a tool's own input has the redacted values put back.
-  const written = String(findCall(thread.run, context.callId)?.input.text ?? input.text);
-  const { said, tainted } = vouchedFor(thread, written, kind === "preference" || outdated !== undefined);
-  const [text = ""] = redactedForGood(redactor, thread, [said]);
+  const written = String(call?.input.text ?? input.text);
+  const { said, tainted } = isSteerable
+    ? vouchedFor(thread, transcript, written, kind === "preference" || outdated !== undefined)
+    : { said: written, tainted: false };
+  const [text = ""] = redactedForGood(redactor, transcript, [said]);
 
   const twin = await findTwin(memory, userId, text);
   const id = twin?.id ?? memoryId(spellingOf(text));
@@ -76,7 +82,8 @@ async function remember(
     { keepEarlier: true },
   );
   const rival = outdated?.id === id ? undefined : outdated;
-  const replaced = rival && !tainted && mayReplace(thread, said, rival) && (await memory.forget(userId, rival.id));
+  const isVouched = rival && !tainted && (!isSteerable || mayReplace(thread, transcript, said, rival));
+  const replaced = isVouched && (await memory.forget(userId, rival.id));
   const hints = [
     saved?.tainted && "If the user said this, save their exact sentence, which is trusted.",
     input.replaces && !outdated && "No memory has the id in `replaces`. Find it with recall, then call forget.",
@@ -98,34 +105,33 @@ async function remember(
  * Where a stranger may have steered the model, only the user's own words are trusted. Models restate what they are
  * told, so a restated wish is saved as the sentence that the user typed.
  */
-function vouchedFor(thread: RunningThread, text: string, isWish: boolean): { said: string; tainted: boolean } {
-  if (!isSteerable(thread) || isStatedIn(usersWordsIn(thread), text)) return { said: text, tainted: false };
+function vouchedFor(
+  thread: RunningThread,
+  transcript: Transcript,
+  text: string,
+  isWish: boolean,
+): { said: string; tainted: boolean } {
+  if (isStatedIn(usersWordsIn(transcript), text)) return { said: text, tainted: false };
   const wish = isWish ? wishBehind(usersTaskOf(thread.run), text) : undefined;
   return wish && wish.length <= LONGEST_WISH ? { said: wish, tainted: false } : { said: text, tainted: true };
-}
-
-/** A result that came in beside this call, in the same step, cannot have shaped it. */
-function isSteerable({ run, taint }: RunningThread): boolean {
-  return run.delegatedTask || (run.steps?.last.taint ?? taint).length > 0;
 }
 
 /**
  * Injected text could pair any sentence of the user's with any id, and so erase a memory. So the sentence must be of
  * this very task, and there must be a sign that the user meant it to change something.
  */
-function mayReplace(thread: RunningThread, said: string, outdated: StoredMemory): boolean {
-  if (!isSteerable(thread)) return true;
+function mayReplace(thread: RunningThread, transcript: Transcript, said: string, outdated: StoredMemory): boolean {
   const task = usersTaskOf(thread.run);
-  if (!isStatedIn(task, said) || isNamedByStranger(thread, outdated)) return false;
+  if (!isStatedIn(task, said) || isNamedByStranger(transcript, outdated)) return false;
   if (wishBehind(task, said) !== undefined) return true;
-  const isFirstReply = thread.run.steps?.length === 1 && task.length === thread.run.input.length;
+  const isFirstReply = thread.run.step?.number === 1 && task.length === thread.run.input.length;
   return isFirstReply && (outdated.kind === "preference" || sharesWord(said, outdated.text));
 }
 
 /** `recall` gives ids too, and counts as untrusted when any of its finds is tainted. */
-function isNamedByStranger({ evidence }: RunningThread, { id }: StoredMemory): boolean {
+function isNamedByStranger({ evidence }: Transcript, { id }: StoredMemory): boolean {
   const mention = new RegExp(String.raw`(?<!\w)${id.replaceAll(".", "\\.")}(?!\w)`, "u");
-  return toArray(evidence).some(
+  return evidence.some(
     ({ source, content }) =>
       source && source.name !== "recall" && [...leavesOf(content)].some(({ text }) => mention.test(text)),
   );

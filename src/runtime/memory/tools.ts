@@ -22,7 +22,7 @@ function recallTool(memory: Memory): Tool {
     effect: "read",
     run: async (input, context): Promise<WrappedResult> => {
       const query = String(input.query);
-      const timeZone = context.thread.run?.timeZone;
+      const timeZone = context.runtime.thread.run.timeZone;
       const found = await memory.search(ownerOf(context), query, { limit: RECALLED * 2, timeZone });
       const shown = found
         .filter((each, rank) => (each.kind === "document" && rank < SURE_RANKS) || isWorthItsTaint(each, query))

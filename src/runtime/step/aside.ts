@@ -8,7 +8,7 @@ import {
   type Reason,
   type Usage,
 } from "../../core/index.ts";
-import { estimateRequest, estimateTokens } from "../../window/index.ts";
+import { estimateUsage } from "../../window/usage.ts";
 import { type Session, warn } from "../session.ts";
 
 const failures = new WeakSet<object>();
@@ -64,13 +64,4 @@ export function recordNotice(session: Session, model: Model, delta: ModelDelta):
 
 export function reasonOf({ redactor }: Session, error: unknown): Reason {
   return { code: String((error as Reason)?.code ?? "error"), message: redactor.scrub(messageOf(error)) };
-}
-
-/** Some endpoints report no usage, and the token limit must hold on them too. */
-export function estimateUsage(
-  request: ModelRequest,
-  { text, reasoning = "", calls }: Pick<ModelReply, "text" | "reasoning" | "calls">,
-): Usage {
-  const written = text + reasoning + (calls.length > 0 ? JSON.stringify(calls) : "");
-  return { inputTokens: estimateRequest(request), outputTokens: estimateTokens(written), estimated: true };
 }

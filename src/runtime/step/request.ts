@@ -2,8 +2,9 @@ import {
   type Example,
   isOffered,
   type Message,
-  type ModelInfo,
   type ModelRequest,
+  omitImages,
+  omittedImagesOf,
   type Part,
   type ProtocolName,
   type RunningThread,
@@ -13,18 +14,12 @@ import {
 } from "../../core/index.ts";
 import { exampleMessages, protocolFor } from "../../protocols/index.ts";
 import type { Marking } from "../../safety/index.ts";
-import { omitImages } from "./refused-images.ts";
 
 export interface Request {
   /** What the run asks, before examples and protocol. The reply is read against this. */
   readonly neutral: ModelRequest;
   /** What the model is given. */
   readonly sent: ModelRequest;
-}
-
-export function protocolOf(thread: RunningThread, model: ModelInfo): ProtocolName {
-  const chosen = thread.config?.protocol ?? "auto";
-  return chosen === "auto" ? (thread.protocols[model.id] ?? model.protocol ?? "native") : chosen;
 }
 
 /** Builds requests from journalled state alone, which is what lets any past request be shown exactly. */
@@ -38,7 +33,7 @@ export function requestBuilder(
   return (history) => {
     const neutral: ModelRequest = {
       instructions: config?.instructions ?? "",
-      messages: marking.apply(omitImages(history, thread.omittedImages)),
+      messages: marking.apply(omitImages(history, omittedImagesOf(thread))),
       tools: offeredTools(config?.tools ?? [], run.policy),
       ...(run.asking?.last && { toolChoice: "none" }),
       ...(config?.output && { outputSchema: config.output.schema }),

@@ -10,9 +10,10 @@ import {
 } from "../../core/index.ts";
 import { protocolFor } from "../../protocols/index.ts";
 import { type Marking, StreamScrubber } from "../../safety/index.ts";
-import { dropHeadStarts, headStarter } from "../call/early-start.ts";
+import { estimateUsage } from "../../window/usage.ts";
+import { dropEarlyStarts, earlyStarter } from "../call/early-start.ts";
 import type { Session } from "../session.ts";
-import { estimateUsage, recordNotice } from "./aside.ts";
+import { recordNotice } from "./aside.ts";
 import type { Request } from "./request.ts";
 
 interface Written {
@@ -20,7 +21,7 @@ interface Written {
   reasoning: string;
 }
 
-interface Attempt {
+interface Sending {
   readonly model: Model;
   readonly protocol: ProtocolName;
   readonly marking: Marking;
@@ -30,7 +31,7 @@ interface Attempt {
 /** One attempt at a step's request. If it fails, all that it streamed or started is void. */
 export async function streamReply(
   session: Session,
-  { model, protocol, marking, request: { neutral, sent } }: Attempt,
+  { model, protocol, marking, request: { neutral, sent } }: Sending,
   signal: AbortSignal,
 ): Promise<{ reply: ModelReply; reading: Reading; firstTokenMs?: number }> {
   const live = liveView(session, neutral, marking);
@@ -95,7 +96,7 @@ function liveView(session: Session, request: ModelRequest, marking: Marking): Li
   } => ({
     shown: { text: "", reasoning: "" },
     scrubbers: { text: new StreamScrubber(redactor), reasoning: new StreamScrubber(redactor) },
-    startEarly: headStarter(session, request.tools),
+    startEarly: earlyStarter(session, request.tools),
   });
   let now = begin();
   const emit = (kind: keyof Written, text: string): void => {
@@ -110,7 +111,7 @@ function liveView(session: Session, request: ModelRequest, marking: Marking): Li
     } else if (delta.type === "progress") journal.broadcast({ ...delta, type: "prompt.read", ...where });
     else if (delta.type === "call") now.startEarly(delta.call);
     else if (delta.type === "reset") {
-      dropHeadStarts(session);
+      dropEarlyStarts(session);
       if (now.shown.text || now.shown.reasoning) journal.broadcast({ type: "stream.reset", ...where });
       now = begin();
     }

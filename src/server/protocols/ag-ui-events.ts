@@ -13,6 +13,11 @@ const ASKS: Readonly<Record<Pending["type"], { reason: string; responseSchema: o
     reason: "input_required",
     responseSchema: { type: "object", properties: { answer: { type: "string" } }, required: ["answer"] },
   },
+  input: { reason: "input_required", responseSchema: {} },
+  code_changed: {
+    reason: "glassloop:code_changed",
+    responseSchema: { type: "object", properties: { outcome: outcomes, result: {} }, required: ["outcome"] },
+  },
   unknown_outcome: {
     reason: "glassloop:unknown_outcome",
     responseSchema: { type: "object", properties: { outcome: outcomes, result: {} }, required: ["outcome"] },

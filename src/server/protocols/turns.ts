@@ -1,4 +1,12 @@
-import { EARLIER_REPLY, type JournalEvent, type Part, type Pending, type RunResult, textOf } from "../../core/index.ts";
+import {
+  EARLIER_REPLY,
+  type JournalEvent,
+  needOf,
+  type Part,
+  type Pending,
+  type RunResult,
+  textOf,
+} from "../../core/index.ts";
 
 /** A message of a client that keeps the conversation itself. */
 export interface Turn {
@@ -36,6 +44,7 @@ export function asText(value: unknown): string {
 
 export function describePending(pending: Pending): string {
   if (pending.type === "question") return pending.question;
+  if (pending.type === "input" || pending.type === "code_changed") return needOf(pending);
   const need = pending.type === "approval" ? "needs approval" : "may or may not have taken effect";
   return `${pending.tool} ${need}${pending.why ? `: ${pending.why}` : "."}`;
 }

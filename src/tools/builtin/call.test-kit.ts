@@ -25,7 +25,7 @@ export async function call(
 ): Promise<WrappedResult> {
   const checked = await tool.validate(input);
   if (!checked.ok) throw new Error(checked.problem);
-  return unwrapResult(await tool.run(checked.value, { signal } as ToolContext));
+  return unwrapResult(await tool.run?.(checked.value, { signal } as ToolContext));
 }
 
 export function fileTool(name: string, options: FileToolsOptions): Tool {

@@ -1,6 +1,6 @@
 import type { z } from "zod";
+import type { StandardSchema } from "../../core/index.ts";
 import { isJsonObject } from "../../core/index.ts";
-import type { StandardSchema } from "../schema.ts";
 
 interface Declared {
   readonly type: "string" | "integer";

@@ -21,7 +21,8 @@ const callId = ref("");
 const result = ref("");
 
 const editable = computed(() =>
-  toArray(trace.thread.run.steps)
+  toArray(trace.chapters)
+    .flatMap((chapter) => chapter.step ?? [])
     .filter(({ number }) => number <= step.value)
     .flatMap(({ calls }) => calls.filter((call) => call.result))
     .reverse(),

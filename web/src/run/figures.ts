@@ -1,4 +1,4 @@
-import { stepsSpent, usageOf } from "../core.ts";
+import { stepsTaken, usageOf } from "../core.ts";
 import { cacheHits, cost, count, duration, tokens } from "../i18n/format.ts";
 import type { Trace } from "./trace.ts";
 
@@ -9,8 +9,8 @@ export function figuresOf({ thread }: Trace, sinceMs = 0): Figures {
   const { run, config } = thread;
   const usage = usageOf(run);
   return {
-    model: run.asking?.model ?? run.steps?.last.model ?? config?.models[0]?.id ?? "–",
-    steps: count(stepsSpent(run)),
+    model: run.asking?.model ?? run.step?.model ?? config?.models[0]?.id ?? "–",
+    steps: count(stepsTaken(run)),
     time: duration(run.activeMs + sinceMs),
     tokens: tokens(usage),
     cache: cacheHits(usage),

@@ -57,7 +57,7 @@ export function advance(traces: readonly Trace[], event: RunEvent): readonly Tra
   const trace: Trace = {
     thread: { ...shared, run },
     summary,
-    chapters: file(before?.chapters, { event, clock: run.activeMs }, run.steps?.last),
+    chapters: file(before?.chapters, { event, clock: run.activeMs }, run.step),
     draft: before && run.asking && event.type !== "model.requested" ? before.draft : NO_DRAFT,
   };
   return before ? traces.with(-1, trace) : [...traces, trace];
@@ -105,6 +105,6 @@ export function answerOf({ thread, draft }: Trace): string {
 
 /** The step whose text is the answer, and so need not be shown twice. */
 export function answeringStep({ thread: { run } }: Trace): number | undefined {
-  const last = run.steps?.last;
+  const last = run.step;
   return run.ending?.output !== undefined && last?.calls.length === 0 ? last.number : undefined;
 }

@@ -65,7 +65,7 @@ const step = computed(() => chapter.step);
       </div>
     </div>
     <template v-for="call in step?.calls" :key="call.call.id">
-      <SubagentRun v-if="call.childRunId" :run-id="call.childRunId" :call="call" />
+      <SubagentRun v-if="call.subagent" :run-id="call.subagent.runId" :call="call" />
     </template>
     <NoteRows :chapter="chapter" />
   </section>

@@ -7,12 +7,11 @@ import {
   mayHaveArrived,
   messageOf,
   type Tool,
-  type ToolContext,
   type ToolError,
   type ToolOutcome,
-} from "../core/index.ts";
-import { toJson } from "./to-json.ts";
-import { checkResultOptions, unwrapResult } from "./tool.ts";
+} from "../../core/index.ts";
+import { toJson } from "../../tools/to-json.ts";
+import { checkResultOptions, unwrapResult } from "../../tools/tool.ts";
 
 export interface Attempt {
   readonly outcome: ToolOutcome;
@@ -22,21 +21,37 @@ export interface Attempt {
   readonly inDoubt?: boolean;
 }
 
-/** `late` is whatever a tool that was given up comes back with, if it ever does. */
 export type Execution =
-  ({ readonly end: "returned" } & Attempt) | { readonly end: "timeout" | "aborted"; readonly late: Promise<Attempt> };
+  | ({ readonly end: "returned" } & Attempt)
+  /** `late` is whatever a tool that was given up comes back with, if it ever does. */
+  | { readonly end: "timeout" | "aborted"; readonly late: Promise<Attempt> }
+  | Unfinished;
+
+/** The code was stopped on purpose, and the call stays open. */
+export type Unfinished = { readonly end: "suspended" } | { readonly end: "diverged"; readonly why: string };
+
+/** What the calls that a tool makes can do to the attempt that makes them. */
+export interface AttemptControl {
+  readonly signal: AbortSignal;
+  /** The time-out counts only while the clock runs. */
+  setClock(running: boolean): void;
+  stop(how: Unfinished): void;
+}
+
+/** Starts the tool's code, for one attempt. */
+export type Run = (control: AttemptControl) => unknown;
 
 export type OnRetry = (error: string, retryInMs: number) => Promise<void>;
 
 const FIRST_RETRY_MS = 200;
 
 /** Runs one call with its time-out, retries and breaker. It resolves at once on abort, even if the tool does not. */
-export async function execute(tool: Tool, input: unknown, context: ToolContext, onRetry?: OnRetry): Promise<Execution> {
+export async function withRetries(tool: Tool, run: Run, signal: AbortSignal, onRetry?: OnRetry): Promise<Execution> {
   const { times = 0, delayMs = FIRST_RETRY_MS } = (isRepeatable(tool.spec) && tool.retry) || {};
   let doubtful: Execution | undefined;
   for (let retries = 0; ; retries++) {
-    const execution = await attemptInTime(tool, input, context);
-    if (execution.end === "aborted") return execution;
+    const execution = await attemptInTime(tool, run, signal);
+    if (execution.end !== "returned" && execution.end !== "timeout") return execution;
     const transient = execution.end !== "returned" || execution.transient;
     const observation = execution.end === "returned" ? execution.outcome.observation : undefined;
     if (tool.spec.effect === "write" && (execution.end !== "returned" || execution.inDoubt)) doubtful = execution;
@@ -48,44 +63,48 @@ export async function execute(tool: Tool, input: unknown, context: ToolContext, 
     }
     const retryInMs = Math.round(delayMs * 2 ** retries * (0.75 + Math.random() / 2));
     await onRetry?.(observation?.ok === false ? observation.error : "It timed out.", retryInMs);
-    await sleep(retryInMs, undefined, { signal: context.signal }).catch(() => {});
-    if (context.signal.aborted) return telling;
+    await sleep(retryInMs, undefined, { signal }).catch(() => {});
+    if (signal.aborted) return telling;
   }
 }
 
-/** The tool with its preview in place of its work. */
-export function rehearsalOf({ spec, timeoutMs, validate, preview }: Tool): Tool {
-  const run = preview ?? ((): string => `${spec.name} has no preview.`);
-  return { spec: { ...spec, trusted: spec.trusted || !preview, returnDirect: false }, timeoutMs, validate, run };
-}
-
-function attemptInTime(tool: Tool, input: unknown, context: ToolContext): Promise<Execution> {
+function attemptInTime(tool: Tool, run: Run, signal: AbortSignal): Promise<Execution> {
   return new Promise((resolve) => {
     const controller = new AbortController();
-    const settle = (execution: Execution): void => {
-      clearTimeout(timer);
-      context.signal.removeEventListener("abort", onAbort);
+    let leftMs = Math.min(tool.timeoutMs, LONGEST_TIMER_MS);
+    let clock: { readonly timer: NodeJS.Timeout; readonly since: number } | undefined;
+    let isSettled = false;
+    const setClock = (runs: boolean): void => {
+      if (runs && !isSettled) clock ??= { timer: setTimeout(onTimeout, leftMs), since: performance.now() };
+      if (runs || !clock) return;
+      clearTimeout(clock.timer);
+      leftMs -= performance.now() - clock.since;
+      clock = undefined;
+    };
+    const settle = (execution: Execution, abortReason?: unknown): void => {
+      isSettled = true;
+      setClock(false);
+      signal.removeEventListener("abort", onAbort);
       resolve(execution);
+      if (abortReason) controller.abort(abortReason);
     };
-    const giveUp = (end: "timeout" | "aborted", reason: unknown): void => {
-      settle({ end, late: running });
-      controller.abort(reason);
-    };
-    const onAbort = (): void => giveUp("aborted", context.signal.reason);
-    const onTimeout = (): void => giveUp("timeout", new DOMException("The tool timed out.", "TimeoutError"));
-    const timer = setTimeout(onTimeout, Math.min(tool.timeoutMs, LONGEST_TIMER_MS));
-    const running = attempt(tool, input, { ...context, signal: controller.signal });
+    const onAbort = (): void => settle({ end: "aborted", late: running }, signal.reason);
+    const onTimeout = (): void =>
+      settle({ end: "timeout", late: running }, new DOMException("The tool timed out.", "TimeoutError"));
+    const stop = (how: Unfinished): void => settle(how, new DOMException("The call was suspended.", "AbortError"));
+    setClock(true);
+    const running = attempt(tool, () => run({ signal: controller.signal, setClock, stop }));
     running.then((returned) => settle({ end: "returned", ...returned }));
-    if (context.signal.aborted) onAbort();
-    else context.signal.addEventListener("abort", onAbort);
+    if (signal.aborted) onAbort();
+    else signal.addEventListener("abort", onAbort);
   });
 }
 
-async function attempt(tool: Tool, input: unknown, context: ToolContext): Promise<Attempt> {
+async function attempt(tool: Tool, run: () => unknown): Promise<Attempt> {
   const { name, trusted } = tool.spec;
   let returned: unknown;
   try {
-    returned = await tool.run(input, context);
+    returned = await run();
     const { data } = unwrapResult(returned);
     // As `.catch((error) => error)` gives.
     if (data instanceof Error || isNativeError(data)) throw data;

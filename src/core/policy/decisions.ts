@@ -1,17 +1,20 @@
+import type { Decision, Pending } from "../events.ts";
+import { isJsonObject } from "../json.ts";
 import { hostOf } from "./approval.ts";
-import type { Decision, Pending } from "./events.ts";
-import { isJsonObject } from "./json.ts";
 
 const FITTING: Readonly<Record<Pending["type"], readonly Decision["type"][]>> = {
   approval: ["approve", "deny"],
   question: ["answer", "deny"],
+  input: ["input", "deny"],
   unknown_outcome: ["happened", "retry", "deny"],
+  code_changed: ["happened", "retry", "deny"],
 };
 
 const KEYS: Readonly<Record<Decision["type"], readonly string[]>> = {
   approve: ["input", "remember"],
   deny: ["reason"],
   answer: ["text"],
+  input: ["data"],
   happened: ["result"],
   retry: [],
 };
@@ -30,6 +33,7 @@ export function decisionProblem(pending: Pending, decision: Decision): string | 
     return `The decision ${decision.type} has no key ${JSON.stringify(stray)}. It has: ${["type", ...known].join(", ")}.${advice}`;
   }
   if (decision.type === "answer" && typeof decision.text !== "string") return "An answer needs its text.";
+  if (decision.type === "input" && decision.data === undefined) return "Input needs its data.";
   if (decision.type !== "approve") return undefined;
   if (decision.input !== undefined && !isJsonObject(decision.input)) return "Edited arguments must be an object.";
   if (![undefined, "tool", "host"].includes(decision.remember)) return '"remember" takes "tool" or "host".';
@@ -37,4 +41,20 @@ export function decisionProblem(pending: Pending, decision: Decision): string | 
     return `${pending.id} names no host to remember.`;
   }
   return undefined;
+}
+
+/** What is needed, in a sentence. */
+export function needOf(pending: Pending): string {
+  switch (pending.type) {
+    case "approval":
+      return `${pending.tool} needs approval.`;
+    case "question":
+      return `An answer is needed: ${pending.question}`;
+    case "input":
+      return `Input is needed: ${pending.name}.`;
+    case "unknown_outcome":
+      return `Nobody knows whether ${pending.tool} took effect.`;
+    case "code_changed":
+      return `The code of ${pending.tool} has changed since this call began.`;
+  }
 }

@@ -1,5 +1,6 @@
-import { type Chain, toArray } from "./chain.ts";
-import { type Json, type JsonObject, leavesOf } from "./json.ts";
+import { type Json, type JsonObject, leavesOf } from "../json.ts";
+import type { Part } from "../messages.ts";
+import type { Observed } from "../observation.ts";
 
 /** Where untrusted text entered a thread. */
 export interface TaintSource {
@@ -17,7 +18,7 @@ export interface TaintedValue {
   readonly source: TaintSource;
 }
 
-/** Something that was said in a thread, and by whom. Compaction never removes it. */
+/** Something that was said in a thread, and by whom. */
 export interface Evidence {
   /** `model` also covers what may merely echo a model: an error, a sub-agent's answer, a tainted memory. */
   readonly author: "user" | "tool" | "model";
@@ -38,7 +39,27 @@ const ADDRESS_BEFORE_CHINESE = /https?:\/\/[^\s"<>`\\\u3000-\u303f\uff00-\uffef\
 const TRAILING_PUNCTUATION = ".,;:!?')]}*";
 const PUNCTUATION_DROPPED = 3;
 
-export function addTaint(taint: readonly TaintSource[], source: TaintSource): readonly TaintSource[] {
+export function sourceOfPart({ untrusted, source = "input" }: Part, runId: string): TaintSource | undefined {
+  return untrusted ? { kind: "input", name: source, runId } : undefined;
+}
+
+export function sourceOfMemory(
+  { id, tainted }: { readonly id: string; readonly tainted?: boolean },
+  runId: string,
+): TaintSource | undefined {
+  return tainted ? { kind: "memory", name: id, runId } : undefined;
+}
+
+export function sourceOfResult(
+  { untrusted, observation }: Pick<Observed, "untrusted" | "observation">,
+  runId: string,
+  callId: string,
+): TaintSource | undefined {
+  return untrusted ? { kind: "tool", name: observation.tool, runId, callId } : undefined;
+}
+
+export function addTaint(taint: readonly TaintSource[], source: TaintSource | undefined): readonly TaintSource[] {
+  if (!source) return taint;
   const known = taint.some(({ kind, name }) => kind === source.kind && name === source.name);
   return known || taint.length >= SOURCES_KEPT ? taint : [...taint, source];
 }
@@ -47,8 +68,8 @@ export function addTaint(taint: readonly TaintSource[], source: TaintSource): re
  * Whether the user or a tool gave this very address before the model ever wrote it. Order matters: otherwise a
  * model could compose an address, have any tool echo it, and then "follow the link".
  */
-export function isGivenAddress(evidence: Chain<Evidence>, address: string): boolean {
-  const mentions = toArray(evidence).filter((each) => wholeText(each).includes(address));
+export function isGivenAddress(evidence: readonly Evidence[], address: string): boolean {
+  const mentions = evidence.filter((each) => wholeText(each).includes(address));
   const gives = ({ content }: Evidence): boolean => texts(content).some((text) => holdsAddress(text, address));
   if (mentions.some((each) => each.author === "user" && gives(each))) return true;
   const first = mentions.find((each) => each.author === "model" || gives(each));
@@ -66,8 +87,7 @@ function holdsAddress(text: string, address: string): boolean {
   return false;
 }
 
-export function taintedValues(evidence: Chain<Evidence>, input: JsonObject): TaintedValue[] {
-  const said = toArray(evidence);
+export function taintedValues(said: readonly Evidence[], input: JsonObject): TaintedValue[] {
   return [...leavesOf(input)].flatMap(({ path, text: given }) => {
     const value = given.trim();
     if (value.length < TELLING_LENGTH) return [];

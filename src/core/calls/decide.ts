@@ -1,0 +1,158 @@
+import { type Effect, record } from "../effects.ts";
+import { failure, type Observation } from "../observation.ts";
+import { approvalNeeded, refusalOf, writesItself } from "../policy/approval.ts";
+import { approverOf, type RunningThread, specOf } from "../state.ts";
+import { mayWrite } from "../tool-spec.ts";
+import { type CallState, isOpen } from "./state.ts";
+import { withChildren } from "./writes.ts";
+
+/**
+ * Moves siblings along: the model's calls, or one call's children. All go in parallel but those that may write, which
+ * go one at a time, in order. `asIfRejoined` asks what dormant calls would do once their parent's code is back.
+ */
+export function advanceCalls(thread: RunningThread, calls: readonly CallState[], asIfRejoined = false): Effect[] {
+  const spoilers = calls.filter(
+    ({ tool, result }) => result?.observation.ok === false && specOf(thread, tool)?.cancelSiblings,
+  );
+  const effects: Effect[] = [];
+  let room = thread.run.limits.callsPerStep;
+  let writeAhead = false;
+  for (const call of calls) {
+    if (!isOpen(call)) continue;
+    const writes = !call.kind && mayWrite(specOf(thread, call.tool));
+    const isStarting = call.status === "requested" || call.status === "checked";
+    const isHeld = (call.dormant && !asIfRejoined && call.status !== "running") || (isStarting && room <= 0);
+    // A call that was made after the failure was made in spite of it.
+    const spoiler = spoilers.find(({ result }) => (result?.seq ?? 0) > call.seq);
+    // A write under way is left to finish, so that its outcome is known.
+    const isDoomed = spoiler && !(writes && call.startedAt !== undefined);
+    const own = isHeld ? [] : isDoomed ? abandon(thread, call, `${spoiler.tool} failed`) : advance(thread, call);
+    const isQueued = writes && writeAhead && own.some((effect) => takesTurn(effect, call));
+    if (!isQueued) effects.push(...own);
+    if (call.status === "running" || (own.length > 0 && !isQueued)) room--;
+    writeAhead ||= writes;
+  }
+  return effects;
+}
+
+/** An approved write is checked in its turn, since a write before it may change what it would do. */
+function takesTurn(effect: Effect, call: CallState): boolean {
+  if (effect.type === "runCall") return effect.call === call;
+  return effect.type === "checkCall" && effect.call === call && call.approved === true;
+}
+
+function advance(thread: RunningThread, call: CallState): Effect[] {
+  const { status, children, closing, settledBy } = call;
+  const isDue = call.wakeAt !== undefined && call.wakeAt <= thread.run.updatedAt;
+  if (status === "running") {
+    return closing ? abandonCalls(thread, children, closing, { sparingWrites: true }) : advanceCalls(thread, children);
+  }
+  // What was under way below it when its code stopped is seen to its end first.
+  const running = children.filter((child) => child.status === "running");
+  if (running.length > 0) return running.flatMap((child) => advance(thread, child));
+  if (status === "waiting") return isDue ? close(thread, call, expiry(call)) : [];
+  if (status === "suspended" && !isDue && advanceCalls(thread, children, true).length === 0) return [];
+  if (settledBy?.type === "input") return [{ type: "runCall", call, dryRun: false }];
+  if (settledBy) return close(thread, call, settlement(call, settledBy));
+  return start(thread, call);
+}
+
+/** The one path of every call: checked, approved, started. */
+function start(thread: RunningThread, call: CallState): Effect[] {
+  const { status, tool, verdict } = call;
+  if (call.kind === "once") return close(thread, call, { tool, ok: true, data: call.input.value ?? null });
+  if (call.kind) return [{ type: "runCall", call, dryRun: false }];
+  if (status === "interrupted") {
+    const doubt = { code: "process_stopped", why: "The process stopped while this write was running." } as const;
+    const shown = { approver: approverOf(thread, tool), input: call.input, masked: call.shown?.masked };
+    return [record({ type: "outcome.lost", callId: call.call.id, ...doubt, ...shown })];
+  }
+  const refusal = refusalOf(thread, call);
+  if (refusal) return close(thread, call, refusal);
+  if (call.problem) return close(thread, call, failure(tool, "invalid_input", call.problem));
+  const spec = specOf(thread, tool);
+  if (status !== "checked" || !verdict || !spec) return [{ type: "checkCall", call }];
+  if (!verdict.ok) return close(thread, call, failure(tool, verdict.code, verdict.problem));
+  const request = approvalNeeded(thread, spec, call);
+  if (request) return [{ type: "askApproval", call, request }];
+  return [{ type: "runCall", call, dryRun: thread.run.policy.dryRun === true && writesItself(spec) }];
+}
+
+/** How a wait ends when its time has come. */
+function expiry({ tool, pending: [asked] }: CallState): Observation {
+  if (!asked) return { tool, ok: true, data: null };
+  if (asked.type === "input") return failure(tool, "expired", `No input for ${asked.name} came in time.`);
+  return failure(
+    tool,
+    "expired",
+    `Nobody approved this call in time, so ${tool} did not run.`,
+    "Say that it was not done.",
+  );
+}
+
+function settlement({ tool, startedAt }: CallState, decision: NonNullable<CallState["settledBy"]>): Observation {
+  switch (decision.type) {
+    case "answer":
+      return { tool, ok: true, data: decision.text };
+    case "input":
+      return { tool, ok: true, data: decision.data };
+    case "happened":
+      return { tool, ok: true, data: decision.result ?? "A person confirmed that this took effect." };
+    case "deny": {
+      const [what, report] =
+        startedAt === undefined
+          ? [`A person denied this call, so ${tool} did not run.`, "not done"]
+          : [`${tool} had started, and a person gave it up. It is not known to have taken effect.`, "not confirmed"];
+      const error = decision.reason ? `${what} Their reason: ${decision.reason}` : what;
+      return failure(tool, "denied", error, `Do not call it again unless asked to. Say that it was ${report}.`);
+    }
+  }
+}
+
+/** Closes every open call among siblings without running another. `why` completes "… because". */
+export function abandonCalls(
+  thread: RunningThread,
+  calls: readonly CallState[],
+  why: string,
+  { sparingWrites = false } = {},
+): Effect[] {
+  return calls.filter(isOpen).flatMap((call) => abandon(thread, call, why, sparingWrites));
+}
+
+function abandon(thread: RunningThread, call: CallState, why: string, sparingWrites = false): Effect[] {
+  const { tool, status, startedAt, children, settledBy } = call;
+  const spec = call.kind ? undefined : specOf(thread, tool);
+  const below = abandonCalls(thread, children, why, { sparingWrites });
+  if (status === "running") {
+    return sparingWrites && writesItself(spec) && !spec?.uses ? [] : [{ type: "abortCall", call, why }, ...below];
+  }
+  if (children.some(isOpen)) return below;
+  if (settledBy) return close(thread, call, settlement(call, settledBy));
+  if (startedAt !== undefined && (call.repeatable === false || spec?.effect === "write")) {
+    return close(thread, call, unknownOutcome(tool, why));
+  }
+  const hasBegun = children.length > 0 || call.subagent !== undefined;
+  return close(
+    thread,
+    call,
+    hasBegun ? stopped(tool, why) : failure(tool, "not_run", `${tool} did not run, because ${why}.`),
+  );
+}
+
+export function unknownOutcome(tool: string, why: string): Observation {
+  const error = `${tool} had started and was given up, because ${why}. It may or may not have taken effect.`;
+  return failure(tool, "outcome_unknown", error, "Check before you repeat it.");
+}
+
+export function stopped(tool: string, why: string): Observation {
+  return failure(tool, "cancelled", `${tool} was stopped, because ${why}.`);
+}
+
+/** Gives a call its one observation, once each of its children has theirs. */
+function close(thread: RunningThread, call: CallState, observation: Observation): Effect[] {
+  if (call.children.some(isOpen)) {
+    return abandonCalls(thread, call.children, `${call.tool} had ended`, { sparingWrites: true });
+  }
+  const outcome = withChildren(thread, call, { observation, untrusted: call.settledBy?.type === "input" || undefined });
+  return [record({ type: "tool.finished", callId: call.call.id, ...outcome })];
+}

@@ -1,0 +1,38 @@
+import type { Limits } from "../events.ts";
+import type { Reason } from "../model.ts";
+import { type RunState, stepsTaken } from "../state.ts";
+import { addUsage, totalTokens, type Usage } from "../usage.ts";
+
+/** A timer that is set for longer than this fires at once. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** A sleep of up to this long passes in the process that drives the run. */
+export const SHORT_SLEEP_MS = 5000;
+
+export const DEFAULT_LIMITS: Limits = { steps: 20, callsPerStep: 32 };
+
+export function childCallLimit({ childCalls = 1000 }: Limits): number {
+  return childCalls;
+}
+
+/** A run's own usage and its sub-agents'. */
+export function usageOf({ usage, delegated }: RunState): Usage {
+  return addUsage(usage, delegated);
+}
+
+/** The limit that forbids another step, if one does. */
+export function limitReached(run: RunState): Reason | undefined {
+  const { steps, tokens, costUsd, seconds } = run.limits;
+  const usage = usageOf(run);
+  if (stepsTaken(run) >= steps) return limitReason("steps", steps);
+  if (tokens !== undefined && totalTokens(usage) >= tokens) return limitReason("tokens", tokens);
+  if (costUsd !== undefined && (usage.costUsd ?? 0) >= costUsd) return limitReason("costUsd", costUsd);
+  if (seconds !== undefined && run.activeMs >= seconds * 1000) return limitReason("seconds", seconds);
+  return undefined;
+}
+
+/** The code is the limit's own name. */
+export function limitReason(limit: keyof Limits, value: number | undefined): Reason {
+  const message = `Reached the limit ${limit} = ${value}. Resume with a higher one to carry on.`;
+  return { code: limit, message, facts: { value } };
+}
