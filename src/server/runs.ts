@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { z } from "zod";
-import { DEFAULT_LIMITS, foldAll, isOver, type Limits, type RunSummary } from "../core/index.ts";
+import { childCallLimit, DEFAULT_LIMITS, foldAll, isOver, type Limits, type RunSummary } from "../core/index.ts";
 import type { AnyAgent, Dispatcher, RunRef } from "../dispatch/dispatcher.ts";
 import { fork } from "../inspect/fork/fork.ts";
 import { isSubagentId } from "../inspect/history.ts";
@@ -147,7 +147,7 @@ export class Runs {
   }
 
   #checkLimits(caller: Caller, wanted: Partial<Limits> = {}): void {
-    for (const [name, most] of Object.entries(this.limits)) {
+    for (const [name, most] of Object.entries({ ...this.limits, childCalls: childCallLimit(this.limits) })) {
       if ((wanted[name as keyof Limits] ?? 0) > most) requireOperator(caller, `raise the limit ${name} above ${most}`);
     }
   }

@@ -13,6 +13,7 @@ export const limits = z
   .strictObject({
     steps: z.int().positive(),
     callsPerStep: z.int().positive(),
+    childCalls: z.int().positive(),
     tokens: z.int().positive(),
     costUsd: z.number().positive(),
     seconds: z.number().positive(),
@@ -50,6 +51,7 @@ export const decision = z.discriminatedUnion("type", [
   }),
   z.strictObject({ type: z.literal("deny"), reason: z.string().optional(), request }),
   z.strictObject({ type: z.literal("answer"), text: z.string(), request }),
+  z.strictObject({ type: z.literal("input"), data: z.any(), request }),
   z.strictObject({ type: z.literal("happened"), result: z.any().optional(), request }),
   z.strictObject({ type: z.literal("retry"), request }),
 ]);
@@ -72,11 +74,16 @@ export const runRef = z.looseObject({ runId: id, threadId: id });
 const pending = z.looseObject({
   id: z.string(),
   request: z.int(),
-  type: z.enum(["approval", "question", "unknown_outcome"]),
+  type: z.enum(["approval", "question", "input", "unknown_outcome", "code_changed"]),
   tool: z.string(),
   input: object,
   approver: z.enum(["user", "operator"]),
+  name: z.string().optional().describe("Of the input that it waits for"),
+  schema: object.optional(),
+  expiresAt: z.number().optional(),
 });
+
+const wakeAt = z.number().optional().describe("When a waiting run goes on by itself, in milliseconds since the epoch");
 
 export const result = runRef.extend({
   status,
@@ -88,6 +95,7 @@ export const result = runRef.extend({
   ),
   usage,
   pending: z.array(pending),
+  wakeAt,
   warnings: z.array(reason),
 });
 
@@ -96,6 +104,7 @@ export const run = runRef.extend({
   task: z.string(),
   status,
   reason: reason.optional(),
+  wakeAt,
   userId: id.optional(),
   parentRunId: id.optional(),
   forkedFrom: id.optional(),

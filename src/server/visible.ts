@@ -11,6 +11,7 @@ import {
   type RunEvent,
   type RunSummary,
   type ToolResult,
+  type ToolSpec,
 } from "../core/index.ts";
 import { isSubagentId } from "../inspect/history.ts";
 
@@ -51,12 +52,16 @@ const noMembers = (): Record<string, never> => ({});
 const noItems = (): never[] => [];
 const nothing = (): undefined => undefined;
 
+const LIMITS = ["steps", "callsPerStep", "childCalls", "tokens", "costUsd", "seconds"];
 const LIMIT_REACHED = "The run stopped at one of its limits.";
 const MESSAGES: Readonly<Record<string, string>> = {
-  ...Object.fromEntries(["steps", "callsPerStep", "tokens", "costUsd", "seconds"].map((name) => [name, LIMIT_REACHED])),
+  ...Object.fromEntries(LIMITS.map((name) => [name, LIMIT_REACHED])),
   loop: "The run stopped, because it was repeating itself.",
   approval: "A call needs approval.",
   question: "An answer is needed.",
+  input: "Input is needed.",
+  sleep: "The run is asleep, and goes on by itself.",
+  code_changed: "A tool's code has changed, so an operator must look at its call.",
   unknown_outcome: "Nobody knows whether a call took effect.",
   cancelled: "The run was cancelled.",
   superseded: "A newer message closed the run.",
@@ -67,12 +72,22 @@ function codeOnly({ code }: Reason): Reason {
   return { code, message: (Object.hasOwn(MESSAGES, code) && MESSAGES[code]) || "An operator can see the details." };
 }
 
+// biome-ignore format: a list of names
+const specs = each<ToolSpec>({
+  name: true, effect: true, childWrites: true, approver: true, kind: true, description: noText, inputSchema: noMembers,
+});
+
+/** A user learns of a tool that the model is not offered only when it is called. */
+export function isOffered({ hidden, kind }: ToolSpec): boolean {
+  return !hidden && kind !== "fallback";
+}
+
 const config = only<AgentConfig>({
   name: true,
   instructions: noText,
   protocol: true,
   models: each({ id: true }),
-  tools: each({ name: true, effect: true, approver: true, kind: true, description: noText, inputSchema: noMembers }),
+  tools: (all) => specs(all.filter(isOffered)),
 });
 
 const outcome = only<Observation>({ tool: true, ok: true, code: true, error: noText, data: () => null });
@@ -89,6 +104,7 @@ const RESULT: Allowed<ToolResult> = {
 /** What more is seen of a request that is the user's to settle. Why an outcome was lost may quote the tool's error. */
 function toSettle({ type, approver }: { readonly type: string; readonly approver?: Approver }): Allowed<Pending> {
   if (approver !== "user") return {};
+  if (type === "input" || type === "input.requested") return { input: true, masked: true, schema: true, problem: true };
   if (type !== "approval" && type !== "approval.requested") return { input: true, masked: true };
   // biome-ignore format: a list of names
   return {
@@ -97,9 +113,13 @@ function toSettle({ type, approver }: { readonly type: string; readonly approver
   };
 }
 
+// biome-ignore format: a list of names
+const ASKED: Allowed<Pending> = {
+  id: true, request: true, type: true, tool: true, approver: true, question: true, name: true, code: true, expiresAt: true,
+};
+
 function pending(request: Pending): Pending {
-  const asked: Allowed<Pending> = { id: true, request: true, type: true, tool: true, approver: true, question: true };
-  return only<Pending>({ ...asked, input: noMembers, why: noText, ...toSettle(request) })(request);
+  return only<Pending>({ ...ASKED, input: noMembers, why: noText, ...toSettle(request) })(request);
 }
 
 type Table = { readonly [Type in EventType]?: Allowed<EventData[Type]> };
@@ -113,14 +133,14 @@ const EVENTS: Table = {
     time: true,
     timeZone: true,
     userId: true,
-    policy: true,
+    policy: only({ allowTools: true, readOnly: true, dryRun: true, confirmWrites: true }),
     copyOf: true,
     parent: only({ runId: true, callId: true, taint: true }),
   },
   "run.resumed": { limits: true },
   "run.forked": { from: true, step: true },
   "run.interrupted": { cause: true },
-  "run.finished": { status: true, reason: codeOnly, output: true, fallback: true, masked: true },
+  "run.finished": { status: true, reason: codeOnly, output: true, fallback: true, masked: true, wakeAt: true },
   "agent.configured": { config },
   "memory.recalled": { memories: each({ id: true, text: true, tainted: true }) },
   "context.compacted": { strategy: true, through: true, tokensBefore: true, tokensAfter: true, usage: true },
@@ -142,17 +162,25 @@ const EVENTS: Table = {
   "output.checked": { value: true, problem: noText },
   "loop.noticed": { message: noText },
   "warning.raised": { code: true, message: noText },
+  "timer.set": { callId: true, wakeAt: true },
+  "timer.fired": { wakeAt: true },
+  // The value of a `once` is in its input, and a key is often made of arguments.
+  "tool.called": { callId: true, parentId: true, tool: true, kind: true, input: noMembers },
+  "tool.rejoined": { callId: true },
+  "tool.closing": { callId: true, why: noText },
+  "tool.diverged": { callId: true, why: noText },
   "tool.checked": { callId: true, verdict: only({ ok: true, code: true, problem: noText }) },
   "tool.started": { callId: true, repeatable: true, childRunId: true },
   "tool.retried": { callId: true, retryInMs: true, error: noText },
   "tool.replaced": { callId: true, tool: true, error: noText },
-  "tool.suspended": { callId: true, spent: true, pending: (all) => all.map(pending) },
+  "tool.suspended": { callId: true, spent: true, wakeAt: true, pending: (all) => all.map(pending) },
   "tool.finished": RESULT,
   "tool.reported": { ...RESULT, ofRun: true },
-  "approval.requested": { callId: true, approver: true, why: noText },
+  "approval.requested": { callId: true, approver: true, code: true, expiresAt: true, why: noText },
   "question.asked": { callId: true, question: true },
-  "outcome.lost": { callId: true, approver: true, why: noText },
-  "decision.made": { callId: true, by: true, decision: only({ type: true, text: noText }) },
+  "input.requested": { callId: true, approver: true, name: true, expiresAt: true },
+  "outcome.lost": { callId: true, approver: true, code: true, why: noText },
+  "decision.made": { callId: true, by: true, decision: only({ type: true, text: noText, data: () => null }) },
 };
 
 /** A sub-agent's task is a call's arguments, and what it says is that call's result. */
@@ -167,7 +195,8 @@ const IN_SUBAGENT: Table = {
 /** What more the event shows because of who reads it. */
 function grantedTo(userId: string, event: JournalEvent): object | undefined {
   if (event.type === "decision.made" && event.by === userId) return { decision: true };
-  return event.type === "approval.requested" || event.type === "outcome.lost" ? toSettle(event) : undefined;
+  const asks = event.type === "approval.requested" || event.type === "input.requested" || event.type === "outcome.lost";
+  return asks ? toSettle(event) : undefined;
 }
 
 /** An event as this user may see it. A stored one is never left out, so that `seq` has no gaps. */
@@ -212,6 +241,7 @@ const SUMMARY: Allowed<RunSummary> = {
   task: true,
   status: true,
   reason: codeOnly,
+  wakeAt: true,
   userId: true,
   parentRunId: true,
   forkedFrom: true,

@@ -1,14 +1,32 @@
 import { z } from "zod";
+import { mayWrite, type ToolSpec } from "../../core/index.ts";
 import { ownVersion } from "../../tools/own-version.ts";
+import type { Caller } from "../auth.ts";
 import type { Health } from "../health.ts";
 import { type Route, route } from "../route.ts";
 import * as schemas from "../schemas.ts";
+import { isOffered } from "../visible.ts";
 
 const health = z.looseObject({
   status: z.enum(["ok", "degraded", "down", "draining"]),
   checks: z.array(z.looseObject({ kind: z.string(), name: z.string(), ok: z.boolean(), error: z.string().optional() })),
   runs: z.looseObject({ running: z.int(), queued: z.int() }).optional(),
 });
+
+const tool = z.looseObject({
+  name: z.string(),
+  description: z.string(),
+  effect: z.string().describe("The most that a call may do, with the calls that it makes"),
+  childWrites: z.boolean().optional(),
+  hidden: z.boolean().optional().describe("The model is not offered it. Only operators see these."),
+});
+
+function describeTool(spec: ToolSpec, { role }: Caller): z.infer<typeof tool>[] {
+  const { name, description, childWrites, hidden } = spec;
+  const effect = mayWrite(spec) ? "write" : spec.effect;
+  if (role === "operator") return [{ name, description, effect, childWrites, hidden }];
+  return isOffered(spec) ? [{ name, description: "", effect, childWrites }] : [];
+}
 
 /** The routes about the server itself. */
 export function aboutRoutes(checkHealth: () => Promise<Health>): Route[] {
@@ -50,7 +68,7 @@ export function aboutRoutes(checkHealth: () => Promise<Health>): Route[] {
           name: z.string(),
           version: z.string(),
           models: z.array(z.string()),
-          tools: z.array(z.looseObject({ name: z.string(), description: z.string(), effect: z.string() })),
+          tools: z.array(tool),
           limits: z.looseObject({ steps: z.number(), callsPerStep: z.number() }),
           memory: z.boolean(),
         }),
@@ -60,11 +78,7 @@ export function aboutRoutes(checkHealth: () => Promise<Health>): Route[] {
           name: agent.name,
           version: ownVersion(),
           models: agent.models.map(({ id }) => id),
-          tools: agent.tools.map(({ spec: { name, description, effect } }) => ({
-            name,
-            description: caller.role === "operator" ? description : "",
-            effect,
-          })),
+          tools: agent.tools.flatMap(({ spec }) => describeTool(spec, caller)),
           limits: runs.limits,
           memory: agent.options.memory !== undefined,
         }),
