@@ -11,9 +11,9 @@ import {
 import { checkedName, entryOf } from "../../memory/entries.ts";
 import type { ExportedMemory } from "../../memory/transfer.ts";
 import { eventProblem } from "./check-event.ts";
-import { id, problemWith } from "./event-shapes.ts";
 import { badLine, type ExportSource, type FileRecord, FORMAT, type ThreadRecord } from "./format.ts";
 import { type JsonLine, jsonLines } from "./lines.ts";
+import { id, problemWith } from "./values.ts";
 
 const HEADER = z.looseObject({ version: z.int().positive(), journal: z.int().positive() });
 const THREAD = z.object({

@@ -10,6 +10,7 @@ import { postgresMemory, postgresStore } from "../../entries/postgres.ts";
 import { sqliteMemory, sqliteStore } from "../../entries/sqlite.ts";
 import { Agent } from "../../index.ts";
 import { call, scripted, spy } from "../../runtime/agent.test-kit.ts";
+import { flowOf } from "../../runtime/call/tree.test-kit.ts";
 import { memoryStore } from "../../stores/memory.ts";
 import { freshDatabase, skipPostgres } from "../../stores/postgres/server.test-kit.ts";
 import { scriptedModel } from "../../testing/index.ts";
@@ -275,6 +276,24 @@ describe("the fixture of format 1", () => {
     });
     await fc.assert(property, { seed: 9, numRuns: 100 });
   });
+});
+
+test.each([
+  ["tool.called", { callId: "1.1.7" }, "callId is 1.1.7, not 1.1.1"],
+  ["tool.called", { callId: "1.1" }, "callId is 1.1, not 1.1.1"],
+  ["tool.called", { callId: "1.2.1", parentId: "1.2" }, "its parent 1.2 is no running call"],
+  ["tool.called", { parentId: "1.1.1" }, "its parent 1.1.1 is no running call"],
+  ["tool.called", { own: "x" }, "own is wrong. Invalid input: expected array, received string"],
+  ["run.finished", { callId: 7 }, "callId is wrong. It does not belong here"],
+])("a forged %s is refused (%#)", async (type, change, message) => {
+  const look = spy("look", "read");
+  const { agent } = flowOf([look], ({ call }) => call(look, {}));
+  const lines = (await text(exportRun(agent.store, (await agent.run("go")).runId))).trimEnd().split("\n");
+  const forged = lines
+    .map((line) => JSON.parse(line))
+    .map((each) => (each.type === type ? { ...each, ...change } : each));
+  const file = streamOf(forged.map((each) => JSON.stringify(each)).join("\n"));
+  await expect(importJournal(memoryStore(), file)).rejects.toThrow(`in this ${type} event, ${message}`);
 });
 
 describe("an example", () => {
