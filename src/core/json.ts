@@ -46,13 +46,20 @@ export function hashJson(value: unknown): number {
       high = Math.imul(high ^ unit, 0x5bd1e995) ^ (high >>> 15);
     }
   };
-  const visit = (item: unknown): void => {
-    mix(Array.isArray(item) ? "array" : typeof item);
-    if (Array.isArray(item)) item.forEach(visit);
-    else if (!isJsonObject(item)) mix(String(item));
-    else for (const key of Object.keys(item).sort()) if (item[key] !== undefined) [key, item[key]].forEach(visit);
-    mix("");
-  };
-  visit(value);
+  // Breadth first and without recursion, since a stored result may be nested thousands deep.
+  const items = [value];
+  for (const item of items) {
+    if (Array.isArray(item)) {
+      mix(`array ${item.length}`);
+      for (const each of item) items.push(each);
+    } else if (isJsonObject(item)) {
+      const keys = Object.keys(item).filter((key) => item[key] !== undefined);
+      mix(`object ${keys.length}`);
+      for (const key of keys.sort()) items.push(key, item[key]);
+    } else {
+      mix(typeof item);
+      mix(String(item));
+    }
+  }
   return (high >>> 11) * 2 ** 32 + (low >>> 0);
 }
