@@ -13,7 +13,13 @@ import ApprovalForm from "./ApprovalForm.vue";
 import Card from "./Card.vue";
 
 const { runId, pending } = defineProps<{ runId: string; pending: Pending }>();
-const ICONS = { approval: "waiting", question: "question", unknown_outcome: "warning" } as const;
+const ICONS = {
+  approval: "waiting",
+  question: "question",
+  input: "question",
+  unknown_outcome: "warning",
+  code_changed: "code",
+} as const;
 const feed = inject(FEED);
 const { busy, error, attempt } = useAction();
 const allowed = computed(() => isOperator.value || pending.approver === "user");
@@ -39,7 +45,13 @@ function decide(decision: Decision): Promise<void> {
     :icon="ICONS[pending.type]"
     :title="t.cards[pending.type]"
     :tool="pending.type === 'question' ? undefined : pending.tool"
-    :aside="pending.type === 'approval' && !pending.changed ? t.cards.asksBecause(pending.why) : undefined"
+    :aside="
+      pending.type === 'approval' && !pending.changed
+        ? pending.code
+          ? t.cards.asks[pending.code](pending.tool)
+          : pending.why
+        : undefined
+    "
   >
     <fieldset v-if="allowed" class="stack" :disabled="busy">
       <ApprovalForm v-if="pending.type === 'approval'" :pending="pending" @decide="decide" />
@@ -51,8 +63,8 @@ function decide(decision: Decision): Promise<void> {
           <button type="button" class="button" @click="decide({ type: 'deny' })">{{ t.cards.decline }}</button>
         </form>
       </template>
-      <template v-else>
-        <p v-if="pending.why">{{ pending.why }}</p>
+      <template v-else-if="pending.type !== 'input'">
+        <p>{{ pending.type === "unknown_outcome" && pending.code ? t.cards.doubts[pending.code] : pending.why }}</p>
         <div class="well"><Value :value="withMasks(pending.input, pending.masked)" whole /></div>
         <div class="row wrap">
           <input

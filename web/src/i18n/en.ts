@@ -1,4 +1,4 @@
-import type { Premise } from "../core.ts";
+import type { ApprovalRequest, Doubt, Premise } from "../core.ts";
 
 const PREMISES = { input: "the arguments", preview: "the preview", approver: "who may approve it" };
 
@@ -149,6 +149,7 @@ export const en = {
       checked: "Queued",
       waiting: "Waiting for a person",
       running: "Running",
+      suspended: "Waiting for its calls",
       interrupted: "Interrupted",
       done: "Done",
     },
@@ -163,6 +164,7 @@ export const en = {
       unavailable: "Unavailable",
       failed: "Failed",
       timeout: "Timed out",
+      expired: "Lapsed",
       cancelled: "Cancelled",
       outcome_unknown: "Outcome unknown",
     },
@@ -194,7 +196,22 @@ export const en = {
     approval: "Approval needed",
     question: "The agent has a question",
     unknown_outcome: "Did this call take effect?",
-    asksBecause: (why: string): string => why,
+    input: "Input needed",
+    code_changed: "The tool's code has changed",
+    asks: {
+      always: (tool: string): string => `${tool} always asks first.`,
+      rule: (tool: string): string => `The approval rule of ${tool} asks for these arguments.`,
+      tainted: (_tool: string): string => "The thread has read untrusted text.",
+      composed_address: (_tool: string): string =>
+        "The thread has read untrusted text, and the model composed this address itself.",
+      fork: (_tool: string): string => "Every write in a fork asks first.",
+      changed: (_tool: string): string => "The call changed after it was approved.",
+    } satisfies Record<NonNullable<ApprovalRequest["code"]>, unknown>,
+    doubts: {
+      process_stopped: "The process stopped while this write was running.",
+      timeout: "It timed out, and may still have taken effect.",
+      error: "It failed in a way that leaves open whether it took effect.",
+    } satisfies Record<NonNullable<Doubt["code"]>, string>,
     askedAgain: (changed: readonly Premise[]): string =>
       `Asked again, because this changed after it was approved: ${changed.map((each) => PREMISES[each]).join(", ")}.`,
     validated: "What the tool will be given",
@@ -226,6 +243,7 @@ export const en = {
     limits: {
       steps: "Stopped at the step limit",
       callsPerStep: "Stopped at the limit of calls in a step",
+      childCalls: "Stopped at the limit of calls that tools make",
       tokens: "Stopped at the token limit",
       costUsd: "Stopped at the cost limit",
       seconds: "Stopped at the time limit",

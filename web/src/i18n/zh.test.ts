@@ -1,7 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { FINDINGS_ZH } from "./findings-zh.ts";
-import { zh } from "./zh.ts";
 
 function between(file: string, start: string): string {
   const source = readFileSync(new URL(`../../../src/${file}`, import.meta.url), "utf8");
@@ -11,10 +10,4 @@ function between(file: string, start: string): string {
 test("every finding of a diagnosis has its Chinese words", () => {
   const codes = between("inspect/diagnosis/types.ts", "interface FindingFacts").match(/(?<=^ {2})\w+(?=:)/gm);
   expect(Object.keys(FINDINGS_ZH).sort()).toEqual(codes?.sort());
-});
-
-test("every reason to ask for approval has its Chinese words", () => {
-  const reasons = between("core/approval.ts", "function reasonToAsk(").match(/(?<=["`])[A-Z$][^"`]+\.(?=["`])/g) ?? [];
-  expect(reasons.length).toBeGreaterThan(0);
-  for (const reason of reasons) expect(zh.cards.asksBecause(reason)).toMatch(/。$/);
 });

@@ -1,17 +1,5 @@
 import type { en } from "./en.ts";
 
-/** The journal holds the reason as an English sentence. One that is not listed here is shown as it is. */
-const REASONS_TO_ASK: readonly (readonly [RegExp, string])[] = [
-  [/^Every write in a fork asks first\.$/, "分叉中的每次写入都会先询问。"],
-  [/^(\S+) always asks first\.$/, "$1 每次都会先询问。"],
-  [/^The approval rule of (\S+) asks for these arguments\.$/, "$1 的审批规则要求确认这些参数。"],
-  [/^The thread has read untrusted text\.$/, "此会话读过不可信文本。"],
-  [
-    /^The thread has read untrusted text, and the model composed this address itself\.$/,
-    "此会话读过不可信文本，且这个地址是模型自己拼出来的。",
-  ],
-];
-
 const PREMISES = { input: "参数", preview: "预览", approver: "审批人" };
 
 export const zh: typeof en = {
@@ -158,6 +146,7 @@ export const zh: typeof en = {
       checked: "排队中",
       waiting: "等待人工处理",
       running: "执行中",
+      suspended: "等待下级调用",
       interrupted: "已中断",
       done: "已完成",
     },
@@ -172,6 +161,7 @@ export const zh: typeof en = {
       unavailable: "不可用",
       failed: "失败",
       timeout: "超时",
+      expired: "已过期",
       cancelled: "已取消",
       outcome_unknown: "结果未知",
     },
@@ -203,7 +193,21 @@ export const zh: typeof en = {
     approval: "需要批准",
     question: "智能体有一个问题",
     unknown_outcome: "这次调用生效了吗？",
-    asksBecause: (why) => REASONS_TO_ASK.reduce((text, [english, chinese]) => text.replace(english, chinese), why),
+    input: "需要输入",
+    code_changed: "工具的代码已变更",
+    asks: {
+      always: (tool) => `${tool} 每次都会先询问。`,
+      rule: (tool) => `${tool} 的审批规则要求确认这些参数。`,
+      tainted: () => "此会话读过不可信文本。",
+      composed_address: () => "此会话读过不可信文本，且这个地址是模型自己拼出来的。",
+      fork: () => "分叉中的每次写入都会先询问。",
+      changed: () => "这次调用在批准之后有了变化。",
+    },
+    doubts: {
+      process_stopped: "写入进行到一半时，进程停止了。",
+      timeout: "调用超时，但仍可能已经生效。",
+      error: "调用出错，无法确定是否已经生效。",
+    },
     askedAgain: (changed) => `批准之后${changed.map((each) => PREMISES[each]).join("、")}有变，需要重新确认。`,
     validated: "工具实际收到的参数",
     masked: "带 * 的值在此处已遮盖。",
@@ -234,6 +238,7 @@ export const zh: typeof en = {
     limits: {
       steps: "已达步数上限",
       callsPerStep: "已达单步调用数上限",
+      childCalls: "已达工具发起调用的上限",
       tokens: "已达 token 上限",
       costUsd: "已达费用上限",
       seconds: "已达时间上限",
