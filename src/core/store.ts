@@ -16,7 +16,7 @@ export interface Store {
   readThread(threadId: string, range?: EventRange): Promise<JournalEvent[]>;
   readRun(runId: string, range?: EventRange): Promise<JournalEvent[]>;
   getRun(runId: string): Promise<RunSummary | undefined>;
-  /** Newest first. */
+  /** Newest first, but see `dueBy`. */
   listRuns(query?: RunQuery): Promise<RunSummary[]>;
   /** Leaves a message for whichever driver holds the thread, now or next. */
   send(threadId: string, message: InboxMessage): Promise<void>;
@@ -102,7 +102,11 @@ export interface RunQuery {
   readonly userId?: string;
   /** With `userId`: also the runs of users whose id starts with this. */
   readonly orUserIdPrefix?: string;
+  /** The agent's name. */
+  readonly agent?: string;
   readonly status?: RunStatus;
+  /** Only waiting runs, and no sub-agent's, whose `wakeAt` is this or earlier. They are listed earliest first. */
+  readonly dueBy?: number;
   /** Only runs whose thread no live process holds. */
   readonly unheld?: boolean;
   /** Text that the task holds, whatever its case. */

@@ -95,6 +95,46 @@ export function storeContract(open: () => Promise<Store>): void {
     expect(await ids({ status: "running", unheld: true, limit: 1 })).toEqual(["bob"]);
   });
 
+  test("sleeping runs are listed when due, earliest first, and no longer once they go on", async () => {
+    const store = await open();
+    const sleep = (id: string, wakeAt?: number, more = {}) =>
+      record(store, id, id, started("", more), finished("waiting", { wakeAt }));
+    await sleep("late", 1.8e12);
+    await sleep("b", 20, { agent: ODD });
+    await sleep("c", 20);
+    await sleep("a", 10.5);
+    await sleep("approval");
+    await sleep("a-1.1", 5, { parent: { runId: "a" } });
+    await sleep("copy", 5, { copyOf: "a" });
+    const ids = async (query: RunQuery) => (await store.listRuns(query)).map(({ runId }) => runId).join();
+    expect(await ids({ dueBy: 10 })).toBe("");
+    expect(await ids({ dueBy: 20 })).toBe("a,b,c");
+    expect(await ids({ dueBy: Infinity, agent: "agent" })).toBe("a,c,late");
+    expect(await ids({ dueBy: 20, before: "a", limit: 1 })).toBe("b");
+    expect(await ids({ agent: ODD })).toBe("b");
+    await record(store, "a", "a", { type: "run.resumed" }, finished("waiting", { wakeAt: 30 }));
+    await record(store, "b", "b", { type: "run.resumed" });
+    expect(await ids({ dueBy: 30 })).toBe("c,a");
+    expect(await ids({ agent: ODD, status: "running" })).toBe("b");
+    await store.deleteThread("c");
+    expect(await ids({ dueBy: 30 })).toBe("a");
+    await expect(ids({ dueBy: Number.NaN })).rejects.toThrow("dueBy must be");
+  });
+
+  test("deleting a thread takes the sub-agents that its tools' own calls started", async () => {
+    const store = await open();
+    await record(store, "t", "r", started(""), finished("waiting", { wakeAt: 1 }));
+    for (const [id, runId] of [
+      ["r-2.1.1", "r"],
+      ["r-2.1.1-1.1.3", "r-2.1.1"],
+      ["r-other", "q"],
+    ] as const) {
+      await record(store, id, id, started("", { parent: { runId } }));
+    }
+    await store.deleteThread("t");
+    expect(await store.listRuns()).toMatchObject([{ runId: "r-other" }]);
+  });
+
   test("any text survives, and ids that differ only in odd characters stay apart", async () => {
     const store = await open();
     const events = await record(store, ODD, ODD, started(ODD, { userId: ODD }), note(ODD));

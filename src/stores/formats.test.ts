@@ -11,6 +11,7 @@ const fixture = (name) => new URL(`fixtures/${name}`, import.meta.url);
 
 async function expectWholeAndResumable(store, contents) {
   expect(await contentsOf(store)).toEqual(JSON.parse(readFileSync(fixture(contents), "utf8")));
+  expect(await store.listRuns({ agent: "agent" })).toHaveLength(3);
   const claim = await store.claim("odd");
   expect(await claim.readSecrets()).toEqual({ placeholder: "value" });
   const message = await new Promise((resolve) => claim.listen(async (each) => resolve(each)));

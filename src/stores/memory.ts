@@ -1,10 +1,11 @@
-import type { Claim, EventRange, JournalEvent, Notice, RunQuery, RunSummary, Store } from "../core/index.ts";
+import type { Claim, EventRange, JournalEvent, Notice, Store } from "../core/index.ts";
 import { claimOf } from "./claim.ts";
 import { jsonOf } from "./entries.ts";
 import { claimLost, storeClosed, threadBusy } from "./errors.ts";
 import { Watchers } from "./inbox.ts";
 import { withLinkedMemories } from "./linked-memories.ts";
-import { boundsOf, pageSizeOf, searchable } from "./queries.ts";
+import { boundsOf } from "./queries.ts";
+import { RunIndex } from "./run-index.ts";
 
 /** Events and messages are kept as JSON, so that they read back just as they would from a database. */
 interface Thread {
@@ -19,7 +20,7 @@ interface Thread {
 /** A journal that lasts as long as the process. */
 export function memoryStore(): Store {
   const threads = new Map<string, Thread>();
-  const runs = new Map<string, RunSummary>();
+  const runs = new RunIndex();
   const watchers = new Watchers();
   let notices: Notice[] = [];
   let lastLetterId = 0;
@@ -75,7 +76,7 @@ export function memoryStore(): Store {
         for (const row of rows) thread.events.push(row);
         for (const summary of summaries) {
           thread.runIds.add(summary.runId);
-          runs.set(summary.runId, summary);
+          runs.set(summary);
         }
       },
       inbox: {
@@ -124,7 +125,7 @@ export function memoryStore(): Store {
     },
     async listRuns(query = {}) {
       checkOpen();
-      return structuredClone(pageOf([...runs.values()], query, (threadId) => threads.get(threadId)?.held === true));
+      return structuredClone(runs.list(query, (threadId) => threads.get(threadId)?.held === true));
     },
     async send(threadId, message) {
       checkOpen();
@@ -159,32 +160,10 @@ export function memoryStore(): Store {
     },
     async deleteUser(userId) {
       checkOpen();
-      for (const run of runs.values()) if (run.userId === userId) remove(run.threadId);
+      for (const run of runs.list({ userId, limit: Infinity }, () => false)) remove(run.threadId);
     },
     async close() {
       closed = true;
     },
   });
-}
-
-function pageOf(inOrderOfArrival: RunSummary[], query: RunQuery, isHeld: (threadId: string) => boolean): RunSummary[] {
-  const size = pageSizeOf(query);
-  const newestFirst = inOrderOfArrival.reverse().sort((left, right) => right.startedAt - left.startedAt);
-  const cursor = newestFirst.findIndex((run) => run.runId === query.before);
-  if (query.before !== undefined && cursor === -1) return [];
-  return newestFirst
-    .filter((run, index) => index > cursor && matches(run, query) && !(query.unheld && isHeld(run.threadId)))
-    .slice(0, size);
-}
-
-function matches(run: RunSummary, { threadId, userId, orUserIdPrefix, status, search, idPrefix }: RunQuery): boolean {
-  return (
-    (threadId === undefined || run.threadId === threadId) &&
-    (userId === undefined ||
-      run.userId === userId ||
-      (orUserIdPrefix !== undefined && run.userId?.startsWith(orUserIdPrefix) === true)) &&
-    (status === undefined || run.status === status) &&
-    (search === undefined || searchable(run.task).includes(searchable(search))) &&
-    (idPrefix === undefined || run.runId.startsWith(idPrefix))
-  );
 }

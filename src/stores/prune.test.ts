@@ -15,7 +15,7 @@ test.for([memoryStore, () => sqliteStore(":memory:")])(
     await record(store, "child", "child", childOf("old"), finished("waiting"));
     await record(store, "grandchild", "grandchild", childOf("child"), finished());
     await record(store, "orphan", "orphan", childOf("deleted"), finished());
-    await record(store, "waiting", "waiting", started(""), finished("waiting"));
+    await record(store, "waiting", "waiting", started(""), finished("waiting", { wakeAt: 1500 }));
     await record(store, "needed", "needed", childOf("waiting"), finished());
     await record(store, "running", "running", started(""));
     await record(store, "mixed", "m1", started(""), finished());

@@ -7,7 +7,7 @@ import { claimLost, threadBusy } from "../errors.ts";
 import type { Inbox, Watchers } from "../inbox.ts";
 import { keyOf } from "../queries.ts";
 import type { WriteCheck } from "../write-check.ts";
-import { type EncodedAppend, encodeAppend, type Thread } from "./appends.ts";
+import { encodeAppend, type Thread } from "./appends.ts";
 import type { Batches } from "./batches.ts";
 import type { Pool } from "./database.ts";
 import { readSecrets } from "./reads.ts";
@@ -22,7 +22,7 @@ const RELEASE = "UPDATE glassloop_threads SET holder = NULL WHERE name = $1 AND 
 export interface Parts {
   readonly pool: Pool;
   readonly session: Session;
-  readonly appends: Batches<EncodedAppend, boolean>;
+  readonly appends: Batches<string, boolean>;
   readonly writeCheck: WriteCheck;
   /** By thread name. */
   readonly mail: Watchers;

@@ -7,10 +7,10 @@ import type { Query } from "./database.ts";
 const CONDITIONS: Conditions = {
   threadId: "thread = (SELECT id FROM glassloop_threads WHERE name = ?)",
   userId: "user_id = ?",
+  agent: "agent = ?",
   status: "status = ?",
   search: "strpos(search, ?) > 0",
   idPrefix: "starts_with(run_id, ?)",
-  before: "(started_at, id) < (SELECT started_at, id FROM glassloop_runs WHERE run_id = ?)",
 };
 
 /** For a row of `glassloop_runs`: no live store holds its thread. */
@@ -54,9 +54,9 @@ export async function getRun(query: Query, runId: string): Promise<RunSummary | 
 }
 
 export async function listRuns(query: Query, wanted: RunQuery = {}): Promise<RunSummary[]> {
-  const { where, values } = filterOf(wanted, CONDITIONS);
-  const sql = `SELECT summary FROM glassloop_runs WHERE ${where} ${wanted.unheld ? `AND ${UNHELD}` : ""}
-    ORDER BY started_at DESC, id DESC LIMIT ?`;
+  const { from, where, order, values } = filterOf(wanted, CONDITIONS, "glassloop_");
+  const sql = `SELECT summary FROM ${from} WHERE ${where} ${wanted.unheld ? `AND ${UNHELD}` : ""}
+    ORDER BY ${order} LIMIT ?`;
   const rows = await query<{ summary: string }>(numbered(sql), [...values, pageSizeOf(wanted)]);
   return rows.map((row) => JSON.parse(row.summary));
 }

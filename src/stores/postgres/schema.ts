@@ -171,5 +171,64 @@ export const MIGRATIONS: readonly string[] = [
 
   -- One row, which is written to find out whether the database can be. Uncompressed, so that its size is real.
   CREATE TABLE glassloop_write_check (id integer PRIMARY KEY, filler text);
-  ALTER TABLE glassloop_write_check ALTER filler SET STORAGE EXTERNAL;`,
+  ALTER TABLE glassloop_write_check ALTER filler SET STORAGE EXTERNAL;
+
+  -- wake_at is set only while a sweep should wake the run.
+  ALTER TABLE glassloop_runs ADD agent text COLLATE "C", ADD wake_at double precision;
+  -- By a pattern, because the JSON operators refuse a summary that holds NUL.
+  UPDATE glassloop_runs SET agent = substring(summary FROM '"agent":"(.*?)","task":');
+  CREATE INDEX ON glassloop_runs (agent, started_at, id);
+  CREATE INDEX ON glassloop_runs (wake_at, id) WHERE wake_at IS NOT NULL;
+  CREATE INDEX ON glassloop_runs (agent, wake_at, id) WHERE wake_at IS NOT NULL;
+
+  -- Takes the appends of many threads, and returns the places (from 1) of those whose claim is lost.
+  CREATE OR REPLACE FUNCTION glassloop_append(appends jsonb, OUT refused integer[]) LANGUAGE plpgsql AS $$
+  DECLARE
+    a record;
+    held boolean;
+  BEGIN
+    refused := '{}';
+    IF current_setting('synchronous_commit') = 'off' THEN
+      PERFORM set_config('synchronous_commit', 'on', true);
+    END IF;
+    -- In the order of the threads' ids, so that two groups cannot deadlock.
+    FOR a IN
+      SELECT * FROM ROWS FROM (
+        jsonb_to_recordset(appends)
+        AS (thread bigint, epoch integer, first_seq integer, entries jsonb, runs jsonb, notices jsonb)
+      ) WITH ORDINALITY ORDER BY thread
+    LOOP
+      PERFORM FROM glassloop_threads WHERE id = a.thread AND epoch = a.epoch FOR UPDATE;
+      held := FOUND;
+      IF NOT held OR EXISTS (SELECT FROM glassloop_entries WHERE thread = a.thread AND last_seq >= a.first_seq) THEN
+        -- It is no refusal if an earlier try stored these very events and only the answer was lost.
+        IF EXISTS (
+          SELECT FROM jsonb_to_recordset(a.entries) AS sent (last_seq integer, events text)
+          WHERE NOT EXISTS (
+            SELECT FROM glassloop_entries e
+            WHERE e.thread = a.thread AND e.last_seq = sent.last_seq AND e.epoch = a.epoch AND e.events = sent.events
+          )
+        ) THEN
+          refused := refused || a.ordinality::integer;
+        END IF;
+        CONTINUE;
+      END IF;
+
+      INSERT INTO glassloop_entries (thread, epoch, last_seq, run_id, events)
+      SELECT a.thread, a.epoch, sent.*
+      FROM jsonb_to_recordset(a.entries) AS sent (last_seq integer, run_id text, events text);
+
+      INSERT INTO glassloop_runs (thread, run_id, user_id, agent, started_at, wake_at, status, search, summary)
+      SELECT a.thread, sent.* FROM jsonb_to_recordset(a.runs) AS sent (
+        run_id text, user_id text, agent text, started_at float8, wake_at float8, status text, search text, summary text
+      ) ON CONFLICT (run_id) DO UPDATE SET
+        started_at = excluded.started_at, wake_at = excluded.wake_at, status = excluded.status, summary = excluded.summary;
+
+      IF a.notices <> '[]' THEN
+        INSERT INTO glassloop_notices (thread, seq, run_id, agent, due_at)
+        SELECT a.thread, sent.*
+        FROM jsonb_to_recordset(a.notices) AS sent (seq integer, run_id text, agent text, due_at float8);
+      END IF;
+    END LOOP;
+  END $$;`,
 ];

@@ -4,6 +4,7 @@ import { type Entry, entriesOf, eventsOf } from "../entries.ts";
 import { claimLost, threadBusy } from "../errors.ts";
 import type { Inbox } from "../inbox.ts";
 import { keyOf, searchable } from "../queries.ts";
+import { dueAtOf } from "../run-filter.ts";
 import type { WriteCheck } from "../write-check.ts";
 import type { Database } from "./database.ts";
 import type { GroupCommit } from "./group-commit.ts";
@@ -95,17 +96,17 @@ function write(db: Database, thread: Thread, entries: readonly Entry[], { summar
 }
 
 function saveSummary(db: Database, thread: Thread, summary: RunSummary): void {
-  const { runId, userId, startedAt, status, task } = summary;
-  const values = [keyOf(runId), startedAt, status, JSON.stringify(summary)];
-  // Setting an indexed column rewrites its indexes even when the value is the same, and a step changes neither.
-  const summaryAlone = "UPDATE runs SET summary = ?4 WHERE run_id = ?1 AND started_at = ?2 AND status = ?3";
-  if (db.run(summaryAlone, values) > 0) return;
-  if (db.run("UPDATE runs SET status = ?3, summary = ?4 WHERE run_id = ?1 AND started_at = ?2", values) > 0) return;
+  const { runId, userId, agent, startedAt, status, task } = summary;
+  const values = [keyOf(runId), startedAt, status, JSON.stringify(summary), dueAtOf(summary) ?? null];
+  // Setting an indexed column rewrites its indexes even when the value is the same, and a step changes none.
+  const mine = "WHERE run_id = ?1 AND started_at = ?2";
+  if (db.run(`UPDATE runs SET summary = ?4 ${mine} AND status = ?3 AND wake_at IS ?5`, values) > 0) return;
+  if (db.run(`UPDATE runs SET status = ?3, summary = ?4, wake_at = ?5 ${mine}`, values) > 0) return;
   db.run(
-    `INSERT INTO runs (run_id, started_at, status, summary, thread, user_id, search) VALUES (?, ?, ?, ?, ?, ?, ?)
-     ON CONFLICT (run_id) DO UPDATE
-     SET started_at = excluded.started_at, status = excluded.status, summary = excluded.summary`,
-    [...values, thread.id, userId === undefined ? null : keyOf(userId), searchable(task)],
+    `INSERT INTO runs (run_id, started_at, status, summary, wake_at, thread, user_id, agent, search)
+     VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
+     ON CONFLICT (run_id) DO UPDATE SET started_at = ?2, status = ?3, summary = ?4, wake_at = ?5`,
+    [...values, thread.id, userId === undefined ? null : keyOf(userId), keyOf(agent), searchable(task)],
   );
 }
 

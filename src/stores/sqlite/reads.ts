@@ -1,19 +1,22 @@
 import type { EventRange, JournalEvent, RunQuery, RunSummary } from "../../core/index.ts";
 import { eventsOf } from "../entries.ts";
 import { boundsOf, keyOf, pageSizeOf, selectEntries } from "../queries.ts";
-import { type Conditions, filterOf } from "../run-filter.ts";
+import { type Conditions, type Filter, filterOf } from "../run-filter.ts";
 import type { Database } from "./database.ts";
 import type { Holders } from "./holders.ts";
 
 const CONDITIONS: Conditions = {
   threadId: "thread = (SELECT id FROM threads WHERE name = ?)",
   userId: "user_id = ?",
+  agent: "agent = ?",
   status: "status = ?",
   search: "instr(search, ?) > 0",
   // As a range, which the index can find. No byte of UTF-8 is as high as F8.
   idPrefix: "id IN (SELECT r.id FROM (SELECT ? AS p) CROSS JOIN runs r WHERE r.run_id >= p AND r.run_id < p || x'F8')",
-  before: "(started_at, id) < (SELECT started_at, id FROM runs WHERE run_id = ?)",
 };
+
+/** SQLite keeps no statistics here, and would read all of an agent's runs where another index holds few. */
+const NARROWED: Conditions = { ...CONDITIONS, agent: "+agent = ?" };
 
 const HOLDER = "(SELECT coalesce(holder, '') FROM threads WHERE id = thread)";
 const OF_THREAD = "thread = (SELECT id FROM threads WHERE name = ?1)";
@@ -52,14 +55,19 @@ export function getRun(db: Database, runId: string): RunSummary | undefined {
   return row && JSON.parse(row.summary);
 }
 
+export function selectRuns(query: RunQuery): Filter {
+  const isNarrow = query.status === "running" || (query.threadId ?? query.userId ?? query.idPrefix) !== undefined;
+  return filterOf(query, isNarrow ? NARROWED : CONDITIONS, "");
+}
+
 export function listRuns(db: Database, holders: Holders, query: RunQuery = {}): RunSummary[] {
-  let { where, values } = filterOf(query, CONDITIONS);
+  let { from, where, order, values } = selectRuns(query);
   if (query.unheld) {
-    const found = db.all<{ holder: string }>(`SELECT DISTINCT ${HOLDER} AS holder FROM runs WHERE ${where}`, values);
+    const found = db.all<{ holder: string }>(`SELECT DISTINCT ${HOLDER} AS holder FROM ${from} WHERE ${where}`, values);
     const gone = found.map(({ holder }) => holder).filter((holder) => !holders.isAlive(holder));
     where += ` AND ${HOLDER} IN (SELECT value FROM json_each(?))`;
     values = [...values, JSON.stringify(gone)];
   }
-  const sql = `SELECT summary FROM runs WHERE ${where} ORDER BY started_at DESC, id DESC LIMIT ?`;
+  const sql = `SELECT summary FROM ${from} WHERE ${where} ORDER BY ${order} LIMIT ?`;
   return db.all<{ summary: string }>(sql, [...values, pageSizeOf(query)]).map((row) => JSON.parse(row.summary));
 }

@@ -51,6 +51,14 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX notices_by_time ON notices (agent, due_at);
   CREATE INDEX running_runs ON runs (started_at) WHERE status = 'running';
 
+  ALTER TABLE runs ADD agent TEXT;
+  UPDATE runs SET agent = substr(summary -> 'agent', 2, length(summary -> 'agent') - 2) WHERE json_valid(summary);
+  CREATE INDEX runs_by_agent ON runs (agent, started_at);
+  -- Set only while a sweep should wake the run.
+  ALTER TABLE runs ADD wake_at INTEGER;
+  CREATE INDEX sleeping_runs ON runs (wake_at) WHERE wake_at IS NOT NULL;
+  CREATE INDEX sleeping_runs_by_agent ON runs (agent, wake_at) WHERE wake_at IS NOT NULL;
+
   CREATE TABLE tombstones (user_id TEXT, name TEXT, PRIMARY KEY (user_id, name)) WITHOUT ROWID;
 
   -- One row, which is written to find out whether the file can be.
