@@ -42,15 +42,20 @@ export function startOptionsOf<Context>(options: AgentToolOptions<Context>): Sta
 }
 
 /** What the calling model reads. */
-export function resultText({ runId, status, reason, output, pending }: RunResult<unknown>): string {
+export function resultText({ runId, status, reason, output, pending, wakeAt }: RunResult<unknown>): string {
   const answer = typeof output === "string" ? output : (JSON.stringify(output as Json) ?? "");
   if (status === "completed") return answer;
   if (status !== "waiting") {
     const ending = `The run ${runId} did not finish (${status}): ${reason?.message} It may have done part of the work.`;
     return answer ? `${ending}\nIts best answer so far:\n${answer}` : ending;
   }
+  if (pending.length === 0 && wakeAt !== undefined) {
+    const until = new Date(wakeAt).toISOString();
+    return `The run ${runId} is not finished. It is asleep until ${until}, and calling again will not wake it. Tell the user.`;
+  }
+  const whom = pending.some(({ type }) => type === "input") ? "a person or another program" : "a person";
   return [
-    `The run ${runId} is not finished. It waits for a person:`,
+    `The run ${runId} is not finished. It waits for ${whom}:`,
     ...pending.map((each) => `- ${each.id} ${describePending(each)}`),
     "You cannot decide this yourself, and calling again will not. Tell the user.",
   ].join("\n");
@@ -59,6 +64,8 @@ export function resultText({ runId, status, reason, output, pending }: RunResult
 export function describePending(pending: Pending): string {
   if (pending.type === "question") return `asks: ${pending.question}`;
   const call = `${pending.tool} ${JSON.stringify(pending.input)}`;
+  if (pending.type === "input") return `needs the input ${pending.name} for ${call}`;
+  if (pending.type === "code_changed") return `cannot go on with ${call}, because the tool's code has changed`;
   return pending.type === "approval" ? `needs approval to run ${call}` : `may or may not have run ${call}`;
 }
 

@@ -1,5 +1,14 @@
 import type { z } from "zod";
-import { type Decision, foldAll, type JournalEvent, type Json, pendingOf, sameJson } from "../core/index.ts";
+import {
+  type Decision,
+  foldAll,
+  type JournalEvent,
+  type Json,
+  pendingOf,
+  type Store,
+  sameJson,
+} from "../core/index.ts";
+import { decryptSecrets, placeholdersIn, restore, Vault } from "../safety/index.ts";
 import { type Caller, requireOperator } from "./auth.ts";
 import { HttpError } from "./errors.ts";
 import type * as schemas from "./schemas.ts";
@@ -33,7 +42,9 @@ export function sortDecisions(
   let after = seq;
   for (const [callId, { request, ...decision }] of Object.entries(given)) {
     const asked = pending.find(({ id }) => id === callId);
-    const earlier = made.findLast((event) => event.callId === callId && sameJson(event.decision, decision as Json));
+    const earlier = made.findLast(
+      (event) => event.callId === callId && mayRepeat(caller, event) && sameJson(event.decision, decision as Json),
+    );
     if (!asked || (request !== undefined && request !== asked.request)) {
       const open = pending.map(({ id, request }) => `${id} (request ${request})`).join(", ") || "nothing";
       if (!earlier) throw new HttpError("conflict", `${callId} is not pending as given. The run waits for ${open}.`);
@@ -51,4 +62,23 @@ export function sortDecisions(
     fresh[callId] = decision;
   }
   return { fresh, after, requests: Object.fromEntries(pending.map(({ id, request }) => [id, request])) };
+}
+
+/** Being told "you sent this before" would let a user guess at input that is hidden from them. */
+export function mayRepeat({ role, userId }: Caller, { decision, by }: JournalEvent<"decision.made">): boolean {
+  return decision.type !== "input" || role === "operator" || by === userId;
+}
+
+/** Input is journalled redacted. To tell a repeat from other input of the same shape, this puts its values back. */
+export async function withRealInputs(store: Store, events: readonly JournalEvent[]): Promise<readonly JournalEvent[]> {
+  const hiddenIn = (event: JournalEvent): string[] =>
+    event.type === "decision.made" && event.decision.type === "input" ? placeholdersIn(event.decision.data) : [];
+  const first = events.find((event) => hiddenIn(event).length > 0);
+  if (!first) return events;
+  const vault = new Vault(decryptSecrets(await store.readSecrets(first.threadId)));
+  return events.map((event) => {
+    const values = new Map(hiddenIn(event).map((each) => [each, vault.valueBehind(each) ?? each]));
+    if (event.type !== "decision.made" || values.size === 0) return event;
+    return { ...event, decision: restore(event.decision, values) as Decision };
+  });
 }

@@ -8,6 +8,7 @@ const STATUS = {
   no_memory: 404,
   hung_up: 408,
   conflict: 409,
+  too_early: 409,
   too_large: 413,
   unsupported_type: 415,
   key_reused: 422,
@@ -36,7 +37,8 @@ export class HttpError extends Error {
 
   get headers(): Record<string, string> {
     if (this.status === 401) return { "www-authenticate": "Bearer" };
-    return this.status === 429 || this.status === 503 ? { "retry-after": RETRY_AFTER_SECONDS } : {};
+    const passes = this.status === 429 || this.status === 503 || this.code === "too_early";
+    return passes ? { "retry-after": RETRY_AFTER_SECONDS } : {};
   }
 
   get body(): { readonly error: { readonly code: ErrorCode; readonly message: string } } {

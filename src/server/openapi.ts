@@ -64,7 +64,7 @@ function parametersOf({ method, path, query, body, replies, streams }: Route): o
   const fields = Object.entries((query && jsonSchemaOf(query).properties) ?? {});
   const headers = [
     body && "Idempotency-Key",
-    202 in replies && "Prefer",
+    202 in replies && streams && "Prefer",
     streams && method === "get" && "Last-Event-ID",
   ];
   return [

@@ -20,6 +20,10 @@ const MARK = {
   "A request that is the user's to approve": "mark0booking",
   "A request that is an operator's to approve": "mark0refund",
   "Other calls' arguments": "mark0argument",
+  "What a tool's code passes to its own calls": "mark0child",
+  "A `once` value": "mark0once",
+  "Input from outside": "mark0input",
+  "A hidden tool that was not called": "mark0hidden",
   "A tool's result": "mark0result",
   "A tool's error": "mark0thrown",
   "The model's reasoning": "mark0reasoning",
@@ -38,6 +42,10 @@ const [
   BOOKING,
   REFUND,
   ARGUMENT,
+  CHILD,
+  ONCE,
+  INPUT,
+  HIDDEN,
   RESULT,
   THROWN,
   REASONING,
@@ -60,7 +68,11 @@ function modelOf(id: string) {
     if (task.startsWith("echo")) return { text: JSON.stringify(messages) };
     if (!task.startsWith("work")) return { text: "Fine." };
     const looking = [call("look", ARGUMENT), call("broken"), { tool: "helper", input: { task: ARGUMENT } }];
-    return [{ calls: looking }, { calls: [call("book", BOOKING), call("refund", REFUND)] }][step] ?? { text: ANSWER };
+    return (
+      [{ calls: looking }, { calls: [call("book", BOOKING), call("refund", REFUND), call("flow")] }][step] ?? {
+        text: ANSWER,
+      }
+    );
   };
   return {
     id,
@@ -82,7 +94,19 @@ function modelOf(id: string) {
   };
 }
 
+const note = spy("note", "write", { approval: "never", run: () => RESULT });
+const flow = spy("flow", "read", {
+  uses: [note, spy("spare", "read", { fallback: spy(HIDDEN, "read") })],
+  async run(_input, { call, once, waitFor, context }) {
+    await once("ref", () => ONCE);
+    await call(note, { text: CHILD }, { key: CHILD });
+    // An eval has no context, and nobody to give it input.
+    if (context) await waitFor("delivery");
+  },
+});
+
 const tools = () => [
+  flow,
   spy("look", "read", { run: () => `${RESULT} ${REDACTED} ${KEY}`, show: () => SHOWN }),
   spy("broken", "read", { run: () => Promise.reject(new Error(`${THROWN} ${KEY}`)) }),
   spy("book", "write", { approver: "user", preview: () => BOOKING, run: () => RESULT }),
@@ -139,6 +163,7 @@ async function sinks({ leaky = false } = {}): Promise<Record<string, string>> {
   const [done, waiting, failed] = await Promise.all(["work", "ag-ui-work", "fail"].map(runIn));
   await ops.post(`/runs/${done}/decisions`, { decisions: { "2.2": { type: "approve" } } });
   await ask(`/runs/${done}/decisions`, { decisions: { "2.1": { type: "approve" } } });
+  await ops.post(`/runs/${done}/decisions`, { decisions: { "2.3.3": { type: "input", data: INPUT } } });
 
   const leads = (task: string) => ({
     ids: [done, waiting, failed, `${done}-1.3`, "work", "ann", note.id],

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import type { Context } from "hono";
 import { accepts } from "hono/accepts";
 import { isJournalled, type RunEvent, type RunResult } from "../core/index.ts";
+import type { RunRef } from "../dispatch/dispatcher.ts";
 import { HttpError, httpErrorOf } from "./errors.ts";
 import type { Position } from "./follow.ts";
 import { resultAt } from "./records.ts";
@@ -59,7 +60,7 @@ function streamOf(bytes: Buffer): ReadableStream<Uint8Array> {
   });
 }
 
-export function nameRun(http: Context, { runId, threadId }: Position): void {
+export function nameRun(http: Context, { runId, threadId }: RunRef): void {
   http.header("glassloop-run-id", encodeURIComponent(runId));
   http.header("glassloop-thread-id", encodeURIComponent(threadId));
 }

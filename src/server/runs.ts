@@ -1,16 +1,25 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { z } from "zod";
-import { childCallLimit, DEFAULT_LIMITS, foldAll, isOver, type Limits, type RunSummary } from "../core/index.ts";
+import {
+  childCallLimit,
+  DEFAULT_LIMITS,
+  foldAll,
+  isOver,
+  type Limits,
+  type Pending,
+  type RunSummary,
+} from "../core/index.ts";
 import type { AnyAgent, Dispatcher, RunRef } from "../dispatch/dispatcher.ts";
 import { fork } from "../inspect/fork/fork.ts";
 import { isSubagentId } from "../inspect/history.ts";
 import { isBusy } from "../runtime/journal.ts";
 import { type Caller, mayReach, requireOperator } from "./auth.ts";
 import { callerIdOf } from "./customers.ts";
-import { type GivenDecisions, sortDecisions } from "./decisions.ts";
+import { type GivenDecisions, sortDecisions, withRealInputs } from "./decisions.ts";
 import { digest } from "./digest.ts";
 import { HttpError } from "./errors.ts";
 import { Followers, type Position } from "./follow.ts";
+import { giveByName, type NamedInput } from "./inputs.ts";
 import type { HandlerOptions } from "./options.ts";
 import { requireOwnAgent, requireOwnProvider } from "./ownership.ts";
 import { findRun, latestRun } from "./records.ts";
@@ -86,7 +95,8 @@ export class Runs {
     const { threadId } = await this.#ownRun(caller, runId);
     // In turn, so that a double click is seen as the repeat that it is.
     return this.#inTurn(threadId, async () => {
-      const thread = await this.#agent.store.readThread(threadId);
+      const { store } = this.#agent;
+      const thread = await withRealInputs(store, await store.readThread(threadId));
       const { fresh, after, requests } = sortDecisions(caller, runId, thread, given, idempotencyKey !== undefined);
       const position = { runId, threadId, after };
       if (Object.keys(fresh).length === 0) return this.#driven(position);
@@ -95,6 +105,14 @@ export class Runs {
         return position;
       });
     });
+  }
+
+  async giveInput(asker: Asker, runId: string, input: NamedInput): Promise<RunRef & { readonly repeated: boolean }> {
+    const { threadId } = await this.#ownRun(asker.caller, runId);
+    const give = ({ id, request }: Pending): Promise<Position> =>
+      this.decide(asker, runId, { [id]: { type: "input", data: input.data, request } });
+    const services = { caller: asker.caller, store: this.#agent.store, followers: this.followers, give };
+    return { runId, threadId, repeated: await giveByName(services, { runId, threadId }, input) };
   }
 
   async resume({ caller }: Asker, runId: string, limits: Partial<Limits> | undefined): Promise<Position> {

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type * as Sdk from "@modelcontextprotocol/server";
-import { type Decision, type Pending, type RunEvent, type RunResult, UsageError } from "../../core/index.ts";
+import { type Decision, messageOf, type Pending, type RunEvent, type RunResult, UsageError } from "../../core/index.ts";
 import type { Agent } from "../../runtime/agent.ts";
 import type { DriveOptions } from "../../runtime/options.ts";
 import { type AgentToolOptions, resultText, startOptionsOf } from "../agent-as-tool.ts";
@@ -55,8 +55,16 @@ export class AgentTool {
       else if (now.pending.some(isSame)) decisions[pending.id] = decision;
     });
     if (Object.keys(decisions).length === 0) return this.#reply(now, canAsk && !dismissed);
-    const resumed = await this.#agent.resume(asked.runId, { ...driving, decisions, by: "the MCP client's user" });
-    return this.#reply(resumed, canAsk && !dismissed);
+    try {
+      const resumed = await this.#agent.resume(asked.runId, { ...driving, decisions, by: "the MCP client's user" });
+      return this.#reply(resumed, canAsk && !dismissed);
+    } catch (error) {
+      // The person who typed input that does not fit can mend it. The calling model cannot.
+      const isMisfit =
+        Object(error).code === "invalid" && Object.values(decisions).some(({ type }) => type === "input");
+      if (!isMisfit) throw error;
+      return this.#reply(now, canAsk, messageOf(error));
+    }
   }
 
   async #start(
@@ -76,13 +84,16 @@ export class AgentTool {
     return result;
   }
 
-  #reply(result: RunResult<unknown>, ask: boolean): Reply {
-    const { runId, threadId, status, pending } = result;
+  #reply(result: RunResult<unknown>, ask: boolean, problem?: string): Reply {
+    const { runId, threadId, status, pending, wakeAt } = result;
     if (ask && status === "waiting" && pending.length > 0) {
       const requestState = randomUUID();
       this.#asked.set(requestState, { runId, pending });
       if (this.#asked.size > MOST_OPEN_FORMS) this.#asked.delete(this.#asked.keys().next().value as string);
-      const forms = pending.map((each, at) => [keyAt(at), this.#sdk.inputRequired.elicit(formFor(each, runId))]);
+      const forms = pending.map((each, at) => [
+        keyAt(at),
+        this.#sdk.inputRequired.elicit(formFor(each, runId, problem)),
+      ]);
       return this.#sdk.inputRequired({ inputRequests: Object.fromEntries(forms), requestState });
     }
     const advice = status === "completed" ? undefined : this.#options.howToResume?.(result);
@@ -90,7 +101,7 @@ export class AgentTool {
     return {
       content: texts.flatMap((text) => (text ? [{ type: "text" as const, text }] : [])),
       isError: status !== "completed" && status !== "waiting",
-      _meta: { "glassloop/run": { runId, threadId, status } },
+      _meta: { "glassloop/run": { runId, threadId, status, wakeAt } },
     };
   }
 }

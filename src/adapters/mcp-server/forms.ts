@@ -1,5 +1,5 @@
 import type { ElicitRequestFormParams, InputResponseView } from "@modelcontextprotocol/server";
-import type { Decision, Pending } from "../../core/index.ts";
+import type { Decision, Json, JsonSchema, Pending } from "../../core/index.ts";
 import { describePending, withMasks } from "../agent-as-tool.ts";
 
 type Form = Pick<ElicitRequestFormParams, "message" | "requestedSchema">;
@@ -16,11 +16,12 @@ const FIELDS = {
       { const: "deny", title: "It did not, and should not" },
     ],
   },
-  input: { type: "string", title: "The input, as JSON" },
+  input: { type: "string", title: "The input, as JSON or plain text" },
   code_changed: {
     type: "string",
     title: "What now?",
     oneOf: [
+      { const: "happened", title: "Its work is done" },
       { const: "retry", title: "The code is as it was: run it again" },
       { const: "deny", title: "Give the call up" },
     ],
@@ -31,9 +32,14 @@ const FIELDS = {
 const INVISIBLE = /[^\P{Cc}\n\t]|[\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
 
 /** The form that the client shows to its user, never to its model. */
-export function formFor(pending: Pending, runId: string): Form {
+export function formFor(pending: Pending, runId: string, problem?: string): Form {
   const lines = [`The agent ${describePending(pending)}`, `Run ${runId}, call ${pending.id}.`];
   if ("why" in pending) lines.push(pending.why);
+  if (pending.type === "input") {
+    const refusal = problem ?? pending.problem;
+    if (pending.schema) lines.push(`Schema: ${JSON.stringify(pending.schema)}`);
+    if (refusal) lines.push(`The last input was refused. ${refusal}`);
+  }
   if (pending.type === "approval") {
     const { validated, address, taintedValues = [], preview } = pending;
     if (validated !== undefined) lines.push(`It runs with: ${JSON.stringify(validated)}`);
@@ -49,12 +55,22 @@ export function formFor(pending: Pending, runId: string): Form {
 }
 
 /** Nothing when the form was dismissed or its answer is not clear, which leaves the run waiting. */
-export function decisionFrom({ type }: Pending, response: InputResponseView): Decision | undefined {
+export function decisionFrom(pending: Pending, response: InputResponseView): Decision | undefined {
+  const { type } = pending;
   if (response.kind !== "elicit" || response.action === "cancel") return undefined;
-  // Denying an unknown outcome means "it did not happen", so a declined form must not count as a denial.
-  if (response.action === "decline") return type === "unknown_outcome" ? undefined : { type: "deny" };
+  // Denying any other request gives up a call that is half done, or that a webhook may yet finish.
+  if (response.action === "decline") return type === "approval" || type === "question" ? { type: "deny" } : undefined;
   const given = response.content?.decision;
   if (type === "approval") return typeof given === "boolean" ? { type: given ? "approve" : "deny" } : undefined;
   if (type === "question") return typeof given === "string" ? { type: "answer", text: given } : undefined;
+  if (type === "input") return typeof given === "string" ? { type, data: dataOf(given, pending.schema) } : undefined;
   return given === "happened" || given === "retry" || given === "deny" ? { type: given } : undefined;
+}
+
+function dataOf(text: string, schema: JsonSchema | undefined): Json {
+  try {
+    return Object(schema).type === "string" ? text : JSON.parse(text);
+  } catch {
+    return text;
+  }
 }

@@ -1,6 +1,6 @@
 import type { Readable, Writable } from "node:stream";
 import type * as Sdk from "@modelcontextprotocol/server";
-import { DEFAULT_USER } from "../../core/index.ts";
+import { DEFAULT_USER, mayWrite } from "../../core/index.ts";
 import type { Agent } from "../../runtime/agent.ts";
 import { usesMemory } from "../../runtime/agent-tree.ts";
 import { ownVersion } from "../../tools/own-version.ts";
@@ -36,7 +36,7 @@ export async function serveMcp<Output, Context>(
   const agentTool = new AgentTool(sdk, agent as Agent<unknown>, { ...options, userId });
   const properties = { task: TASK_PROPERTY, thread_id: THREAD_PROPERTY };
   const inputSchema = sdk.fromJsonSchema<TaskArguments>({ type: "object", properties, required: ["task"] });
-  const writes = agent.tools.some(({ spec }) => spec.effect === "write") && !options.readOnly && !options.dryRun;
+  const writes = agent.tools.some(({ spec }) => mayWrite(spec)) && !options.readOnly && !options.dryRun;
   const calls = new Set<Promise<unknown>>();
 
   const makeServer = (): Sdk.McpServer => {

@@ -2,6 +2,7 @@ import { PassThrough } from "node:stream";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { z } from "zod";
 import { serveMcp } from "../../entries/mcp.ts";
 import { Agent, askUser, ToolError } from "../../index.ts";
 import { sqliteMemory } from "../../memory/sqlite.ts";
@@ -81,6 +82,22 @@ describe.each(["legacy", { pin: "2026-07-28" }])("a client that negotiates %o", 
     const { ask, model } = await offer(script, [askUser(), pay], (count) => accept(answers[count - 1]));
     expect((await ask()).content[0].text).toBe("Paid.");
     expect(JSON.stringify(model.requests[1].messages)).toContain("老王");
+  });
+
+  test("a tool that writes only through its calls is not read-only, input is asked for until it fits, and sleep is told", async () => {
+    const got = [];
+    const flow = spy("flow", "read", {
+      uses: [spy("send", "write")],
+      async run(_input, { waitFor, sleep }) {
+        got.push(await waitFor("size", { schema: z.number() }));
+        await sleep(60_000);
+      },
+    });
+    const { client, ask, forms } = await offer([call("flow")], [flow], (count) => accept(count === 1 ? "big" : "42"));
+    expect((await client.listTools()).tools[0].annotations.readOnlyHint).toBe(false);
+    const result = await ask();
+    expect([got, forms[1].message]).toEqual([[42], expect.stringContaining("does not fit size")]);
+    expect(textOf(result)).toContain(`asleep until ${new Date(runOf(result).wakeAt).toISOString()}`);
   });
 
   test("a yes that comes after the call was settled elsewhere approves nothing", async () => {

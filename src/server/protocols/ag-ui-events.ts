@@ -1,8 +1,12 @@
 import type { JournalEvent, Pending, RunEvent, RunResult } from "../../core/index.ts";
+import type { Position } from "../follow.ts";
 import { GrowingText } from "./growing-text.ts";
-import { asText, describePending } from "./turns.ts";
+import { asText, describePending, describeSleep } from "./turns.ts";
 
 export type AgUiEvent = { readonly type: string } & Readonly<Record<string, unknown>>;
+
+/** Stands for a call's id in the interrupt of a run that only sleeps. */
+const SLEEP = "0";
 
 const yesOrNo = { approved: { type: "boolean" }, reason: { type: "string" }, editedArgs: { type: "object" } };
 const outcomes = { type: "string", enum: ["happened", "retry", "deny"] };
@@ -13,7 +17,7 @@ const ASKS: Readonly<Record<Pending["type"], { reason: string; responseSchema: o
     reason: "input_required",
     responseSchema: { type: "object", properties: { answer: { type: "string" } }, required: ["answer"] },
   },
-  input: { reason: "input_required", responseSchema: {} },
+  input: { reason: "glassloop:input", responseSchema: {} },
   code_changed: {
     reason: "glassloop:code_changed",
     responseSchema: { type: "object", properties: { outcome: outcomes, result: {} }, required: ["outcome"] },
@@ -25,8 +29,13 @@ const ASKS: Readonly<Record<Pending["type"], { reason: string; responseSchema: o
 };
 
 /** It names the run, the call and the request, so a late or repeated resume can settle nothing else. */
-export function interruptId(runId: string, { id, request }: Pending): string {
+export function interruptId(runId: string, { id, request }: Pick<Pending, "id" | "request">): string {
   return `${runId}:${id}:${request}`;
+}
+
+/** The model's own call, at the top of the tree that holds this one. A client is told of no others. */
+function rootOf(callId: string): string {
+  return /^\d+\.\d+/.exec(callId)?.[0] ?? callId;
 }
 
 /** Words one run's events as AG-UI's, closing whatever it opens. */
@@ -39,18 +48,21 @@ export class AgUiEvents {
   #open?: "text" | "reasoning";
   #reasoned = false;
   #lastReply = "";
+  #restedAt: number;
 
-  constructor(runId: string) {
+  constructor({ runId, after }: Position) {
     this.#runId = runId;
+    this.#restedAt = after;
   }
 
   of(event: RunEvent): AgUiEvent[] {
+    if (event.type === "run.finished") this.#restedAt = event.seq;
     if (event.type === "step.started") this.#beginStep(event.step, event.seq);
     else if (event.type === "stream.reset") this.#text.reset();
     else if (event.type === "reasoning.streamed") this.#reason(event.text);
     else if (event.type === "text.streamed" && this.#step) this.#say(this.#text.add(event.text));
     else if (event.type === "model.replied") this.#reply(event);
-    else if (event.type === "tool.finished") {
+    else if (event.type === "tool.finished" && rootOf(event.callId) === event.callId) {
       const { observation, display, callId } = event;
       const toolCallId = `${this.#runId}:${callId}`;
       const content = asText(
@@ -71,7 +83,7 @@ export class AgUiEvents {
 
   /** `ids` are the client's own for this request. */
   ending(result: RunResult<unknown>, ids: { threadId: string; runId: string }): AgUiEvent[] {
-    const { status, reason, output, pending } = result;
+    const { status, reason, output, pending, wakeAt } = result;
     this.#close();
     // A tool's direct result, or a fallback, was in no reply.
     if (typeof output === "string" && output.trim() !== this.#lastReply.trim()) {
@@ -80,13 +92,24 @@ export class AgUiEvents {
     }
     this.#endStep();
     if (status === "failed" || status === "stopped") return [...this.#out, { type: "RUN_ERROR", ...reason }];
-    const interrupts = pending.map((each) => ({
+    const interrupts: object[] = pending.map((each) => ({
       id: interruptId(this.#runId, each),
       ...ASKS[each.type],
+      ...(each.type === "input" && each.schema && { responseSchema: each.schema }),
       message: describePending(each),
-      toolCallId: `${this.#runId}:${each.id.split("/")[0]}`,
+      toolCallId: `${this.#runId}:${rootOf(each.id)}`,
       metadata: { glassloop: each },
     }));
+    // The protocol has no other way to say that a run is not over. Resuming this one picks the run up.
+    if (pending.length === 0 && wakeAt !== undefined) {
+      const id = interruptId(this.#runId, { id: SLEEP, request: this.#restedAt });
+      interrupts.push({
+        id,
+        reason: "glassloop:sleep",
+        message: describeSleep(wakeAt),
+        metadata: { glassloop: { wakeAt } },
+      });
+    }
     const outcome =
       status === "waiting"
         ? { type: "interrupt", interrupts }

@@ -1,7 +1,9 @@
 import { HttpAgent } from "@ag-ui/client";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { z } from "zod";
 import { askUser, ModelError } from "../../index.ts";
 import { call, lastSeen, scripted, spy } from "../../runtime/agent.test-kit.ts";
+import { later } from "../../runtime/call/tree.test-kit.ts";
 import { auth, KEYS, Stream, served } from "../server.test-kit.ts";
 
 async function connected(script, agentOptions = {}, key = KEYS.ann) {
@@ -104,6 +106,39 @@ test("a user cannot approve an operator's tool this way either, and picks the ru
   const [{ runId }] = (await ops.get("/runs")).body.runs;
   await ops.post(`/runs/${runId}/decisions`, { decisions: { "1.1": { type: "approve" } } });
   expect((await run({ resume })).at(-1).result).toBe("Done");
+});
+
+test("a tool's own calls stay out of the client's messages, and input and sleep are interrupts", async () => {
+  const look = spy("look", "read");
+  const flow = spy("flow", "read", {
+    ...{ uses: [look], approver: "user" },
+    async run(_input, { call, waitFor, sleep }) {
+      await call(look, {});
+      const size = await waitFor("size", { schema: z.number() });
+      await waitFor("delivery");
+      await sleep(60_000);
+      return size;
+    },
+  });
+  const { client, say, run, ops, agent } = await connected([call("flow"), "Done"], { tools: [flow] });
+  await say("Go");
+  const [size] = client.pendingInterrupts;
+  const toolCallId = client.messages[1].toolCalls[0].id;
+  expect(size).toMatchObject({ reason: "glassloop:input", responseSchema: { type: "number" }, toolCallId });
+  await run({ resume: [resolved(size, 42)] });
+
+  const [{ runId }] = (await ops.get("/runs")).body.runs;
+  await ops.post(`/runs/${runId}/input/delivery`, {});
+  await run({ resume: [resolved(client.pendingInterrupts[0])] });
+  expect(client.pendingInterrupts).toMatchObject([{ reason: "glassloop:sleep" }]);
+  await run({ resume: [resolved(client.pendingInterrupts[0])] });
+  expect(client.pendingInterrupts).toMatchObject([{ reason: "glassloop:sleep" }]);
+  later(60_000);
+  onTestFinished(() => vi.useRealTimers());
+  await ops.post(`/runs/${runId}/resume`);
+  await run({ resume: [resolved(client.pendingInterrupts[0])] });
+  expect(client.messages.map(({ role }) => role)).toEqual(["user", "assistant", "tool", "assistant"]);
+  expect((await agent.result(runId)).steps[0].observations[0].data).toBe(42);
 });
 
 test("a failed run ends in RUN_ERROR", async () => {

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { isJournalled, type Part } from "../../core/index.ts";
+import { foldAll, isJournalled, type Part, type Pending, pendingOf } from "../../core/index.ts";
 import type { GivenDecisions } from "../decisions.ts";
 import { digest } from "../digest.ts";
 import { HttpError, httpErrorOf } from "../errors.ts";
 import type { Position } from "../follow.ts";
-import { findRun, latestRun, resultAt } from "../records.ts";
+import { latestRun } from "../records.ts";
 import { eventStream, finalResult, frame, nameRun } from "../replies.ts";
 import { type Call, parse, type Route, route } from "../route.ts";
 import * as schemas from "../schemas.ts";
@@ -51,6 +51,7 @@ const payload = z.union(
   { error: "expected what the interrupt's responseSchema describes" },
 );
 
+type ResumeEntry = z.infer<typeof resumeEntry>;
 type AgUiCall = Call<unknown, z.infer<typeof runInput>>;
 
 export const agUiRoute: Route = route({
@@ -113,31 +114,51 @@ function partOf(given: z.infer<typeof part>): Part {
   return { type: "image", url: type === "url" ? value : `data:${mimeType};base64,${value}` };
 }
 
-async function resume(call: AgUiCall, entries: readonly z.infer<typeof resumeEntry>[]): Promise<Position> {
+async function resume(call: AgUiCall, entries: readonly ResumeEntry[]): Promise<Position> {
   const { store, caller, body } = call;
-  const latest = await latestRun(store, caller, body.threadId);
-  const decisions: Record<string, GivenDecisions[string]> = {};
-  for (const entry of entries) {
-    const [, runId, callId = "", request] = /^(.+):([\d./]+):(\d+)$/.exec(entry.interruptId) ?? [];
-    if (!latest || runId !== latest.runId) throw new HttpError("conflict", `${entry.interruptId} is not open.`);
-    const decision =
-      entry.status === "cancelled" ? { type: "deny" as const } : parse(payload, entry.payload, "payload");
-    // As the journal holds it, without unset members, so that a repeat is known for one.
-    decisions[callId] = { ...JSON.parse(JSON.stringify(decision)), request: Number(request) };
-  }
-  const run = await findRun(store, caller, latest?.runId ?? "");
-  const open = (await resultAt(store, run))?.pending.map((each) => interruptId(run.runId, each)) ?? [];
-  const missing = open.filter((id) => !entries.some((entry) => entry.interruptId === id));
+  const answers = entries.map((entry) => {
+    const [, runId = "", callId = "", request] = /^(.+):([\d./]+):(\d+)$/.exec(entry.interruptId) ?? [];
+    return { ...entry, runId, callId, request: Number(request) };
+  });
+  const run = await latestRun(store, caller, body.threadId);
+  const stray = answers.find(({ runId }) => runId !== run?.runId);
+  if (!run || stray) throw new HttpError("conflict", `${stray?.interruptId} is not open.`);
+  const { runId, threadId } = run;
+  const events = await store.readRun(runId);
+  const state = foldAll(events).run;
+  const open = new Map((state ? pendingOf(state) : []).map((each) => [interruptId(runId, each), each]));
+  const missing = [...open.keys()].filter((id) => !entries.some((entry) => entry.interruptId === id));
   // A repeated resume answers none of those that are open by now.
-  if (missing.length > 0 && missing.length < open.length) {
+  if (missing.length > 0 && missing.length < open.size) {
     throw new HttpError("invalid", `A resume must answer every open interrupt. It lacks ${missing.join(", ")}.`);
   }
-  return call.runs.decide(call, run.runId, decisions);
+  const decisions: Record<string, GivenDecisions[string]> = {};
+  for (const answer of answers) {
+    const { callId, request } = answer;
+    const asked = open.get(answer.interruptId);
+    const wasDecided = events.some(
+      (event) => event.type === "decision.made" && event.callId === callId && event.decision.type !== "input",
+    );
+    // A wait that time or another program has ended leaves nothing to decide. The client only picks the run up.
+    if (asked || wasDecided) decisions[callId] = { ...decisionOf(answer, asked), request };
+  }
+  if (Object.keys(decisions).length > 0) return call.runs.decide(call, runId, decisions);
+  const lastAsked = Math.max(...answers.map(({ request }) => request));
+  const rest = events.find(({ type, seq }) => type === "run.finished" && seq >= lastAsked);
+  if (!rest) throw new HttpError("conflict", `${entries[0]?.interruptId} is not open.`);
+  return { runId, threadId, after: rest.seq };
+}
+
+function decisionOf({ status, payload: given }: ResumeEntry, asked: Pending | undefined): GivenDecisions[string] {
+  if (status === "cancelled") return { type: "deny" };
+  if (asked?.type === "input") return { type: "input", data: given };
+  // As the journal holds it, without unset members, so that a repeat is known for one.
+  return JSON.parse(JSON.stringify(parse(payload, given, "payload")));
 }
 
 async function* relay(call: AgUiCall, from: Position, signal: AbortSignal): AsyncGenerator<string> {
   const { threadId, runId } = call.body;
-  const wording = new AgUiEvents(from.runId);
+  const wording = new AgUiEvents(from);
   let seq: number | undefined;
   try {
     for await (const events of call.follow(from, signal)) {

@@ -169,6 +169,6 @@ function usageOf({ usage }: RunResult<unknown>): object {
   };
 }
 
-function aboutOf({ runId, threadId, status, reason, pending }: RunResult<unknown>): object {
-  return { glassloop: { runId, threadId, status, reason, pending } };
+function aboutOf({ runId, threadId, status, reason, pending, wakeAt }: RunResult<unknown>): object {
+  return { glassloop: { runId, threadId, status, reason, pending, wakeAt } };
 }

@@ -49,10 +49,15 @@ export function describePending(pending: Pending): string {
   return `${pending.tool} ${need}${pending.why ? `: ${pending.why}` : "."}`;
 }
 
+export function describeSleep(wakeAt: number): string {
+  return `The run is asleep until ${new Date(wakeAt).toISOString()}, and then goes on by itself.`;
+}
+
 /** What a chat shows for a run at rest. */
-export function closingText({ runId, output, pending, reason }: RunResult<unknown>): string {
+export function closingText({ runId, output, pending, reason, wakeAt }: RunResult<unknown>): string {
   if (output !== undefined) return asText(output);
-  if (pending.length === 0) return reason?.message ?? "";
+  if (pending.length === 0) return wakeAt === undefined ? (reason?.message ?? "") : describeSleep(wakeAt);
   const asked = pending.map(describePending).join("\n");
-  return pending.every(({ type }) => type === "question") ? asked : `${asked}\nThe run ${runId} waits for a decision.`;
+  if (pending.every(({ type }) => type === "question")) return asked;
+  return `${asked}\nThe run ${runId} waits for ${pending.every(({ type }) => type === "input") ? "it" : "a decision"}.`;
 }

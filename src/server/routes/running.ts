@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { findRun } from "../records.ts";
-import { RUN_REPLIES, replyWithRun } from "../replies.ts";
+import { nameRun, RUN_REPLIES, replyWithRun } from "../replies.ts";
 import { type Route, route } from "../route.ts";
 import * as schemas from "../schemas.ts";
 
@@ -18,13 +18,27 @@ export const runningRoutes: readonly Route[] = [
   route({
     ...drives,
     path: "/runs/:id/decisions",
-    summary: "approve, deny or answer pending calls",
+    summary: "approve, deny, answer or give input to pending calls",
     body: z.strictObject({
       decisions: z
         .record(z.string(), schemas.decision)
         .refine((decisions) => Object.keys(decisions).length > 0, "expected at least one"),
     }),
     handle: async (call) => replyWithRun(call, await call.runs.decide(call, call.id, call.body.decisions)),
+  }),
+  route({
+    method: "post",
+    path: "/runs/:id/input/:name",
+    summary: "give a run the input that it waits for, by name",
+    query: z.object({ request: schemas.wholeNumber(1).optional() }),
+    body: z.any().describe("The input itself"),
+    replies: { 202: schemas.runRef.extend({ repeated: z.boolean() }) },
+    async handle(call) {
+      const { http, runs, id, body, query } = call;
+      const given = await runs.giveInput(call, id, { name: http.req.param("name") ?? "", data: body, ...query });
+      nameRun(http, given);
+      return http.json(given, 202);
+    },
   }),
   route({
     ...drives,
