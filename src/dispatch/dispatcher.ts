@@ -1,5 +1,8 @@
-import type { RunEvent } from "../core/index.ts";
+import type { Reason, RunEvent } from "../core/index.ts";
 import type { Agent } from "../runtime/agent.ts";
+import type { Admission, Applicant } from "./lanes.ts";
+import type { Log } from "./log.ts";
+import type { UserLimits } from "./user-limits.ts";
 
 // biome-ignore lint/suspicious/noExplicitAny: an agent is served whatever its output and context
 export type AnyAgent = Agent<any, any>;
@@ -9,16 +12,19 @@ export type AnyAgent = Agent<any, any>;
  * dispatch second, so a run that the store has as `running` is owed a driver even if `drive` was never reached.
  */
 export interface Dispatcher {
-  /** From now on, finds a driver for the agent's queued runs that a process has left `running`. Called once, before anything else. */
+  /** From now on, finds a driver for the agent's runs that are due, or that a process has left. Called once, before anything else. */
   start(): Promise<void>;
-  /** Holds a place for one more run. Undefined when the drivers and the queue are all full. */
-  admit(): Promise<Admission | undefined>;
+  /** Holds a place for one more run. Undefined when the drivers and this user's share of the queue are full. */
+  admit(applicant?: Applicant): Promise<Admission | undefined>;
+  /** Why this user may spend no more just now, if that is so. Their runs stop by themselves before the next step. */
+  overspent(userId: string | undefined): Promise<Reason | undefined>;
   /**
    * Has a journalled run driven, and resolves once it is queued. It never refuses for capacity, and may be repeated.
    * When its turn comes, a run that the store no longer has as `running` is left alone. One that is being driven is
    * looked at again afterwards, since a decision may have been journalled just as its driver let go.
+   * `locals` are kept in memory until the run ends or waits. They cannot reach a cluster's workers.
    */
-  drive(run: RunRef): Promise<void>;
+  drive(run: RunRef, locals?: object): Promise<void>;
   /** The run was cancelled, so its place in the queue may be freed before its turn. */
   withdraw?(runId: string): Promise<void>;
   /** Resolves, once the watcher is in place, with the function that removes it. */
@@ -31,11 +37,6 @@ export interface Dispatcher {
 export interface RunRef {
   readonly runId: string;
   readonly threadId: string;
-}
-
-export interface Admission {
-  /** Called after `drive`, which takes the place over, or when the request fails. Safe to call twice. */
-  release(): void;
 }
 
 /** Events may come late, twice or never. The store is the truth for journalled ones: a gap in `seq` is read from it. */
@@ -56,6 +57,10 @@ export interface DispatcherOptions {
   readonly maxRuns: number;
   /** How many more may wait for a driver. */
   readonly maxQueued: number;
+  readonly perUser?: UserLimits;
+  /** The server makes `locals` from requests. */
+  readonly hasLocals?: boolean;
+  readonly log?: Log;
   /** Trouble that is no run's result, such as a store that is down. */
   readonly onError: (error: unknown, run?: RunRef) => void;
 }

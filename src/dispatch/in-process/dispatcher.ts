@@ -3,7 +3,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { RunEvent } from "../../core/index.ts";
 import { isBusy } from "../../runtime/journal.ts";
 import { attempt, fruitlessTurns, isProgress, setAside } from "../attempt.ts";
-import type { Admission, AnyAgent, Dispatcher, DispatcherOptions, DispatcherStats, RunRef } from "../dispatcher.ts";
+import type { AnyAgent, Dispatcher, DispatcherOptions, DispatcherStats, RunRef } from "../dispatcher.ts";
+import type { Admission } from "../lanes.ts";
 import { LiveRuns } from "./live-runs.ts";
 
 const FIRST_RETRY_MS = 25;
@@ -116,6 +117,7 @@ export function localDispatcher(agent: AnyAgent, { maxRuns, maxQueued, onError }
       await adoptOrphans(0);
       sweeping = sweep();
     },
+    overspent: async () => undefined,
     async admit(): Promise<Admission | undefined> {
       if (running.size + queued.size + retrying.size + admissions.size >= maxRuns + maxQueued) return undefined;
       const admission: Admission = { release: () => void admissions.delete(admission) };

@@ -1,5 +1,6 @@
 import { ignore, lazily } from "../../stores/postgres/database.ts";
-import type { Admission, AnyAgent, Dispatcher, DispatcherOptions, DispatcherStats } from "../dispatcher.ts";
+import type { AnyAgent, Dispatcher, DispatcherOptions, DispatcherStats } from "../dispatcher.ts";
+import type { Admission } from "../lanes.ts";
 import { Feeds } from "../relay/feeds.ts";
 import { requireConnections } from "./backend.ts";
 import { RunQueue } from "./run-queue.ts";
@@ -32,6 +33,7 @@ export function queueDispatcher(agent: AnyAgent, { maxRuns, maxQueued, onError }
     async start(): Promise<void> {
       await (await queue()).adoptOrphans();
     },
+    overspent: async () => undefined,
     async admit(): Promise<Admission | undefined> {
       if (!count || performance.now() - count.at > COUNT_KEPT_MS)
         count = { stats: stats(), at: performance.now(), added: 0 };

@@ -5,6 +5,7 @@ import { isBusy } from "../../runtime/journal.ts";
 import type { AnyAgent, RunRef } from "../dispatcher.ts";
 import { type Log, loggable, logOf } from "../log.ts";
 import { Broadcasts } from "../relay/broadcasts.ts";
+import type { UserLimits } from "../user-limits.ts";
 import { reporting } from "../webhook/reporting.ts";
 import type { WebhookOptions } from "../webhook/send.ts";
 import { requireConnections } from "./backend.ts";
@@ -23,12 +24,21 @@ export interface WorkerOptions {
   readonly clusterConcurrency?: number;
   /** How long a worker may be silent before its runs move. The default is 20. */
   readonly lockSeconds?: number;
+  /** Limits on each user, across the cluster. Give servers and workers the same. */
+  readonly perUser?: UserLimits;
   readonly webhook?: WebhookOptions;
   /** The default writes JSON lines to standard output. */
   readonly log?: Log | false;
 }
 
-const OPTIONS: KeysOf<WorkerOptions> = { concurrency: 1, clusterConcurrency: 1, lockSeconds: 1, webhook: 1, log: 1 };
+const OPTIONS: KeysOf<WorkerOptions> = {
+  perUser: 1,
+  concurrency: 1,
+  clusterConcurrency: 1,
+  lockSeconds: 1,
+  webhook: 1,
+  log: 1,
+};
 
 export interface Worker {
   /** Lets the model calls and tools under way finish, and puts unfinished runs back. The store stays open. */
