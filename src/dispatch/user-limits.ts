@@ -1,5 +1,5 @@
 import { type KeysOf, type Reason, refuseUnknown, UsageError } from "../core/index.ts";
-import type { AnyAgent } from "./dispatcher.ts";
+import type { Agent } from "../runtime/agent.ts";
 
 export interface UserLimits {
   /** Runs at once; more wait their turn. Background runs are counted apart from the others. */
@@ -18,7 +18,7 @@ const KEYS: KeysOf<UserLimits> = { runs: 1, tokens: 1, cost: 1, period: 1 };
 export class Allowance {
   readonly runs: number;
 
-  constructor(_agent: AnyAgent, limits: UserLimits = {}) {
+  constructor(_agent: Pick<Agent, "store" | "models">, limits: UserLimits = {}) {
     refuseUnknown(limits, KEYS, "`perUser`");
     this.runs = limits.runs ?? Number.POSITIVE_INFINITY;
     if (!(this.runs >= 1)) throw new UsageError("perUser.runs must be a whole number from 1.");
