@@ -78,7 +78,8 @@ function unionCheckOf(cases: readonly ts.Type[], owner: string, shared: readonly
     return values.every(isLiteral) && new Set(values).size === values.length;
   };
   const tag = cases[0]?.getProperties().find(({ name }) => isTag(name))?.name;
-  const isObject = (each: ts.Type): boolean => !(each.flags & ts.TypeFlags.String) && !isLiteral(each);
+  const isObject = (each: ts.Type): boolean =>
+    !(each.flags & (ts.TypeFlags.String | ts.TypeFlags.Number)) && !isLiteral(each);
   const names = new Set(cases.filter(isObject).flatMap((each) => each.getProperties().map(({ name }) => name)));
   const checks = cases.map((each) => {
     if (!isObject(each) || checker.isArrayType(each)) return checkOf(each, owner);

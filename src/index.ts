@@ -29,6 +29,7 @@ export type {
   Part,
   Pending,
   Reason,
+  Register,
   RunEvent,
   RunQuery,
   RunResult,

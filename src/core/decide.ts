@@ -9,9 +9,12 @@ import { childCallLimit, limitReached, limitReason, SHORT_SLEEP_MS } from "./pol
 import { findLoop, freshSteps } from "./policy/loops.ts";
 import { openCalls, type RunningThread, type RunState, type StepState, specOf, stepsTaken } from "./state.ts";
 import { obtainReply } from "./step/decide.ts";
+import { listed } from "./text.ts";
 
 /** Replies in a row that may be neither a usable call nor an answer. */
 const UNREADABLE_REPLIES = 4;
+/** How often one agent may be handed the thread before the user speaks again. */
+const HANDOFFS_TO_ONE_AGENT = 2;
 
 /**
  * What should happen next, from state alone: no I/O, clock or randomness.
@@ -24,6 +27,9 @@ export function decide(thread: RunningThread): readonly Effect[] {
   if (run.asking) return [obtainReply(thread, run.asking)];
   const { step } = run;
   if (step?.calls.some(isOpen)) return act(thread, step);
+  if (run.handingTo) return [handOff(thread, run.handingTo)];
+  // An answer that the user has already spoken past is not the last word.
+  if (thread.inbox.length > 0 && !limitReached(run)) return [nextStep(run)];
   return [(step && conclude(thread, step)) ?? breakLoop(run) ?? nextStep(run)];
 }
 
@@ -55,6 +61,14 @@ function waitingReason(pending: readonly Pending[]): Reason {
   if (!first) return { code: "sleep", message: "A tool is sleeping. The run goes on at its wakeAt." };
   const tools = [...new Set(pending.map(({ tool }) => tool))];
   return { code: first.type, message: [...new Set(pending.map(needOf))].join(" "), facts: { tools } };
+}
+
+function handOff({ run, inbox }: RunningThread, to: string): Effect {
+  const isCycle = inbox.length === 0 && run.handoffs.filter((name) => name === to).length >= HANDOFFS_TO_ONE_AGENT;
+  if (!isCycle) return { type: "handOff", to };
+  const agents = [...new Set(run.handoffs)];
+  const message = `The agents ${listed(agents)} kept handing the thread to one another.`;
+  return finish({ status: "stopped", reason: { code: "handoff_loop", message, facts: { agents } } });
 }
 
 /** Ends the run when its last step has given an answer, or shown that none will come. */

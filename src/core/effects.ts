@@ -12,6 +12,7 @@ export interface Attempt {
 export type Effect =
   /** An event that follows from state alone. */
   | { readonly type: "record"; readonly event: NewEvent }
+  | { readonly type: "handOff"; readonly to: string }
   | { readonly type: "prepareStep"; readonly step: number; readonly last: boolean }
   /** `fitted` says that compaction has done what it can, so the request is not measured again. */
   | ({ readonly type: "askModel"; readonly afterMs?: number; readonly fitted?: boolean } & Attempt)

@@ -1,7 +1,7 @@
 import type { Compaction } from "./compaction.ts";
 import type { Json, JsonObject, JsonSchema } from "./json.ts";
 import type { ImageRef, Part } from "./messages.ts";
-import type { ModelInfo, ProtocolName, Reading, Reason } from "./model.ts";
+import type { ModelInfo, ProtocolName, Reading, Reason, RequestSettings, ToolChoice } from "./model.ts";
 import type { TaintedValue, TaintSource } from "./policy/taint.ts";
 import type { Example, ToolOutcome, ToolSpec } from "./tool-spec.ts";
 import type { Usage } from "./usage.ts";
@@ -9,6 +9,8 @@ import type { Usage } from "./usage.ts";
 /** Everything about an agent that a request is built from. */
 export interface AgentConfig {
   readonly name: string;
+  /** After a handoff: the agent that the thread still belongs to. */
+  readonly owner?: string;
   readonly instructions: string;
   readonly tools: readonly ToolSpec[];
   readonly models: readonly ModelInfo[];
@@ -45,6 +47,17 @@ export interface RunPolicy {
   readonly dryRun?: boolean;
   /** Every write asks first, whatever its own policy. A fork sets this. */
   readonly confirmWrites?: boolean;
+  /** Rules that approve in a person's place: a tool's name, or "name:glob" for calls whose paths all match. */
+  readonly autoApprove?: readonly string[];
+}
+
+/** What `beforeModel` chose for one step, in place of the agent's own. */
+export interface StepControl {
+  /** Only these are offered, and only they run. */
+  readonly tools?: readonly string[];
+  readonly toolChoice?: ToolChoice;
+  readonly model?: ModelInfo;
+  readonly modelSettings?: RequestSettings;
 }
 
 export type Decision =
@@ -210,6 +223,8 @@ export interface Ending {
   readonly masked?: Shown["masked"];
   /** When a waiting run should be resumed, in milliseconds since the epoch. */
   readonly wakeAt?: number;
+  /** The run that starts at once, with the user's words that came too late for this one. */
+  readonly nextRunId?: string;
 }
 
 /** Each event type, and what it holds. */
@@ -223,6 +238,8 @@ export interface EventData {
     /** Another model wrote the task, so it vouches for nothing. */
     readonly writtenBy?: "model";
     readonly input: readonly Part[];
+    /** The input is the messages that were waiting in the thread's inbox. */
+    readonly fromInbox?: boolean;
     readonly limits: Limits;
     /** The date that the model is told. */
     readonly today: string;
@@ -234,6 +251,9 @@ export interface EventData {
     readonly userId?: string;
     readonly context?: Json;
     readonly policy?: RunPolicy;
+    readonly labels?: readonly string[];
+    /** Nobody waits for it, so it gives way to runs that somebody does wait for. */
+    readonly background?: boolean;
     /** Set on a sub-agent's run, whose input a model wrote and whose taint is inherited. */
     readonly parent?: { readonly runId: string; readonly callId: string; readonly taint: readonly TaintSource[] };
     /** The W3C trace context of the request that started it. */
@@ -257,6 +277,10 @@ export interface EventData {
   /** The driver let go. Only `completed` and `cancelled` are for good. */
   "run.finished": Ending;
   "agent.configured": { readonly config: AgentConfig };
+  /** `agent.configured` follows. */
+  "agent.handedOff": { readonly from: string; readonly to: string };
+  /** The user's words, sent while the run was under way. They join the history when the next step or run starts. */
+  "message.received": { readonly id: string; readonly input: readonly Part[]; readonly by?: string };
   "memory.recalled": { readonly memories: readonly RecalledMemory[] };
   /** What the tools know of things that the task names, such as which of its words are files. */
   "hint.added": { readonly text: string };
@@ -269,6 +293,7 @@ export interface EventData {
     readonly now?: string;
     /** The agent's models by position, when one that failed lately is tried later than its turn. */
     readonly order?: readonly number[];
+    readonly control?: StepControl;
   };
   /** The next request is over this model's budget, or holds more turns than the window keeps. */
   "context.overflowed": { readonly model: string; readonly tokens: number; readonly budget: number };
@@ -336,6 +361,8 @@ export interface EventData {
   "tool.finished": ToolResult;
   "tool.reported": LateResult;
   "approval.requested": { readonly callId: string } & ApprovalRequest & Shown;
+  /** One of the run's `autoApprove` rules approved the call, and nobody was asked. */
+  "approval.granted": { readonly callId: string; readonly rule: string };
   "question.asked": { readonly callId: string; readonly question: string };
   "input.requested": { readonly callId: string } & InputRequest & Shown;
   "timer.set": { readonly callId: string; readonly wakeAt: number };
@@ -369,6 +396,7 @@ export type LiveEvent = { readonly threadId: string; readonly runId: string } & 
   | { readonly type: "stream.reset"; readonly step: number }
   /** Tokens of the prompt that a local model has read. */
   | { readonly type: "prompt.read"; readonly step: number; readonly done: number; readonly total: number }
+  | { readonly type: "tool.progressed"; readonly callId: string; readonly data: Json }
   /** An event of the sub-agent behind a call. Its own thread holds the stored copy. */
   | { readonly type: "subagent.relayed"; readonly callId: string; readonly event: RunEvent }
 );

@@ -2,6 +2,7 @@ import { foldCallEvent, reopenCalls } from "./calls/fold.ts";
 import { append, chainOf, toArray } from "./chain.ts";
 import { tell, withRun } from "./changes.ts";
 import type { JournalEvent } from "./events.ts";
+import { joinInbox, takeMessage } from "./inbox.ts";
 import type { Part } from "./messages.ts";
 import { notes } from "./notes.ts";
 import { addTaint, sourceOfMemory, sourceOfPart, type TaintSource } from "./policy/taint.ts";
@@ -19,7 +20,9 @@ export function foldAll(events: Iterable<JournalEvent>, from: ThreadState = EMPT
 
 /** The state after one more event. Pure. A type that this release does not know changes nothing. */
 export function fold(before: ThreadState, event: JournalEvent): ThreadState {
-  if (event.type === "run.started") return startRun(before, event);
+  if (event.type === "run.started") {
+    return startRun(event.fromInbox ? { ...before, inbox: [] } : joinInbox(before, event.runId), event);
+  }
   if (!before.run) return { ...before, seq: event.seq };
   const thread = { ...before, seq: event.seq, run: tick(before.run, event) };
   const { run } = thread;
@@ -36,11 +39,19 @@ export function fold(before: ThreadState, event: JournalEvent): ThreadState {
       // A cancellation outranks the clock.
       return withRun(thread, { interrupt: run.interrupt && run.interrupt !== "seconds" ? run.interrupt : event.cause });
     case "run.finished": {
-      const { status, reason, output, fallback, masked, wakeAt } = event;
-      return withRun(thread, { ending: { status, reason, output, fallback, masked, wakeAt }, asking: undefined });
+      const { status, reason, output, fallback, masked, wakeAt, nextRunId } = event;
+      const ending = { status, reason, output, fallback, masked, wakeAt, nextRunId };
+      return withRun(thread, { ending, asking: undefined });
     }
     case "agent.configured":
       return configure(thread, event);
+    case "agent.handedOff": {
+      // Examples and a fork's instructions were for the agent that has left.
+      const own = { examples: undefined, overrides: run.overrides && { model: run.overrides.model } };
+      return withRun(thread, { ...own, handingTo: undefined, handoffs: [...run.handoffs, event.to] });
+    }
+    case "message.received":
+      return takeMessage(thread, event);
     case "memory.recalled":
       return recall(thread, event);
     case "hint.added":
@@ -68,7 +79,7 @@ function tick(run: RunState, { type, at }: JournalEvent): RunState {
 
 function startRun(before: ThreadState, event: JournalEvent<"run.started">): ThreadState {
   const { runId, threadId, userId, context, input, limits, policy = {}, parent, seq, at } = event;
-  const { agent, agentId, queued, timeZone, writtenBy } = event;
+  const { agent, agentId, queued, timeZone, writtenBy, labels, background } = event;
   const delegatedTask = parent !== undefined || writtenBy === "model";
   const inherited: readonly TaintSource[] =
     parent?.taint ?? (delegatedTask ? [{ kind: "input", name: "another model", runId }] : []);
@@ -84,7 +95,7 @@ function startRun(before: ThreadState, event: JournalEvent<"run.started">): Thre
       ...{ runId, threadId, userId, context, input, limits, policy, taskSeq: seq },
       ...{ startedAt: at, updatedAt: at, activeMs: 0 },
       ...{ agent, agentId, queued, timeZone, delegatedTask, parentRunId: parent?.runId },
-      ...{ usage: NO_USAGE, delegated: NO_USAGE },
+      ...{ labels, background, handoffs: [], usage: NO_USAGE, delegated: NO_USAGE },
       ...{ recent: [], freshFrom: 0, wrongOutputs: 0, previewed: [], warnings: [] },
     },
   };
@@ -106,7 +117,13 @@ function resumeRun(before: RunningThread, event: JournalEvent<"run.resumed">, id
       asking: undefined,
       ending: undefined,
       interrupt: run.interrupt === "seconds" ? undefined : run.interrupt,
-      ...(afresh && { freshFrom: stepsTaken(run), wrongOutputs: 0, nudgedAt: undefined, unstored: undefined }),
+      ...(afresh && {
+        freshFrom: stepsTaken(run),
+        wrongOutputs: 0,
+        handoffs: [],
+        nudgedAt: undefined,
+        unstored: undefined,
+      }),
     },
   );
 }
@@ -127,7 +144,13 @@ function configure(thread: RunningThread, { config }: JournalEvent<"agent.config
   };
   const windows = Object.fromEntries(Object.entries(thread.windows).filter(holds));
   const omittedImages = kept.length > 0 ? thread.omittedImages : [];
-  const next = { ...withRun(thread, { agent: config.name }), config, measured: undefined, windows, omittedImages };
+  const next = {
+    ...withRun(thread, { agent: config.owner ?? config.name }),
+    config,
+    measured: undefined,
+    windows,
+    omittedImages,
+  };
   const sameAgent = thread.config?.name === config.name;
   const allowedTools = thread.allowedTools.filter(
     (tool) => sameAgent && approverOf(thread, tool) === approverOf(next, tool),

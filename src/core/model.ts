@@ -47,13 +47,24 @@ export interface ToolDefinition {
   readonly inputSchema: JsonSchema;
 }
 
+/** "none" keeps the definitions in the prompt, for the cache's sake, and forbids calls. Unset, the model chooses. */
+export type ToolChoice = "none" | "required" | { readonly tool: string };
+
+export interface RequestSettings {
+  readonly temperature?: number;
+  readonly maxOutputTokens?: number;
+  /** On, off, or a budget in tokens. */
+  readonly thinking?: boolean | number;
+}
+
 export interface ModelRequest {
   readonly instructions: string;
   readonly messages: readonly Message[];
   /** The same array from step to step while the tools are the same, so its rendering may be cached. */
   readonly tools: readonly ToolDefinition[];
-  /** "none" keeps the definitions in the prompt, for the cache's sake, and forbids calls. */
-  readonly toolChoice?: "none";
+  readonly toolChoice?: ToolChoice;
+  /** For this request, in place of the model's own. */
+  readonly settings?: RequestSettings;
   /** The shape of the final answer, for providers that can enforce it. The instructions state it too. */
   readonly outputSchema?: JsonSchema;
   readonly stop?: readonly string[];

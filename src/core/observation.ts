@@ -23,7 +23,18 @@ export interface Success {
   readonly ok: true;
   readonly data: Json;
   readonly hint?: string;
+  readonly attachments?: readonly Attachment[];
 }
+
+export interface Attachment {
+  readonly name: string;
+  readonly mediaType: string;
+  /** Base64. */
+  readonly data: string;
+}
+
+/** What every provider that takes images takes. */
+const VIEWABLE = /^image\/(?:png|jpeg|gif|webp)$/;
 
 export interface Failure {
   readonly tool: string;
@@ -66,6 +77,13 @@ export function toolMessage(call: ToolCall, { observation, seq, untrusted, shown
     const more = `${READ_RESULT_TOOL}({"ref":${seq},"offset":${text.length}})`;
     const shortened = `Shortened to ${text.length} of ${whole.length} characters. Read on with ${more}.`;
     parts.push({ type: "text", text: shortened, note: "runtime" });
+  }
+  for (const { name, mediaType, data } of (observation.ok && observation.attachments) || []) {
+    const mark = untrusted && { untrusted, source: observation.tool };
+    // The line stands even where the image is later left out, so a model that cannot see still knows of it.
+    const bytes = Math.floor((data.length * 3) / 4) - (data.endsWith("==") ? 2 : data.endsWith("=") ? 1 : 0);
+    parts.push({ type: "text", text: `Attached: ${name} (${mediaType}, ${bytes} bytes)`, ...mark });
+    if (VIEWABLE.test(mediaType)) parts.push({ type: "image", url: `data:${mediaType};base64,${data}`, ...mark });
   }
   if (observation.hint) parts.push({ type: "text", text: `Hint: ${observation.hint}`, note: "hint" });
   return { role: "tool", call, ok: observation.ok, parts, seq };

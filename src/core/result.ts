@@ -27,6 +27,8 @@ export interface RunResult<Output = string> {
   readonly pending: readonly Pending[];
   /** When a waiting run should be resumed, in milliseconds since the epoch. Servers and workers do that. */
   readonly wakeAt?: number;
+  /** Set when words that were sent to this run came too late for it, and have started that one. */
+  readonly nextRunId?: string;
   readonly warnings: readonly Reason[];
 }
 
@@ -57,7 +59,10 @@ export interface StepCall {
 const UNFINISHED: Reason = { code: "paused", message: "The run was put down before its end. Resume it to carry on." };
 
 export function resultOf(run: RunState, steps: readonly StepState[]): RunResult<unknown> {
-  const { status, reason, output, fallback, masked, wakeAt } = run.ending ?? { status: "stopped", reason: UNFINISHED };
+  const { status, reason, output, fallback, masked, wakeAt, nextRunId } = run.ending ?? {
+    status: "stopped",
+    reason: UNFINISHED,
+  };
   return {
     runId: run.runId,
     threadId: run.threadId,
@@ -71,6 +76,7 @@ export function resultOf(run: RunState, steps: readonly StepState[]): RunResult<
     usage: usageOf(run),
     pending: pendingIn(run.step?.calls ?? []),
     ...(wakeAt !== undefined && { wakeAt }),
+    ...(nextRunId && { nextRunId }),
     warnings: run.warnings,
   };
 }

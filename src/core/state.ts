@@ -1,6 +1,6 @@
 import { type CallState, callIn, isOpen, NONE, pendingIn } from "./calls/state.ts";
 import type { Chain } from "./chain.ts";
-import type { AgentConfig, Approver, Ending, EventData, Limits, Pending, RunPolicy } from "./events.ts";
+import type { AgentConfig, Approver, Ending, EventData, Limits, Pending, RunPolicy, StepControl } from "./events.ts";
 import type { Json } from "./json.ts";
 import type { ImageRef, Message, Part } from "./messages.ts";
 import type { ModelInfo, ProtocolName, Reason, Repair, ReplyFault } from "./model.ts";
@@ -35,6 +35,10 @@ export interface ThreadState {
   readonly windows: Readonly<Record<string, number>>;
   /** Images in the history that a provider refused. */
   readonly omittedImages: readonly ImageRef[];
+  /** The user's words that wait for the next step, or the next run. */
+  readonly inbox: readonly Part[];
+  /** Of the latest such messages, so that one which is sent twice counts once. */
+  readonly messageIds: readonly string[];
   /** The latest run. */
   readonly run?: RunState;
 }
@@ -58,7 +62,13 @@ export interface RunState {
   readonly overrides?: Pick<EventData["run.forked"], "model" | "instructions">;
   /** It was left for the agent's servers and workers to drive. */
   readonly queued?: boolean;
+  readonly background?: boolean;
+  readonly labels?: readonly string[];
   readonly timeZone?: string;
+  /** The agent that a call has passed the thread to, until it has taken over. */
+  readonly handingTo?: string;
+  /** The agents that have taken over since the user last spoke. */
+  readonly handoffs: readonly string[];
   /** The run has waited since the model was last told the time. */
   readonly waited?: boolean;
   /** What the model had written when the run was stopped, until it is asked again. */
@@ -105,6 +115,7 @@ interface StepStart {
   /** It asks for the best answer so far. */
   readonly last: boolean;
   readonly startedAt: number;
+  readonly control?: StepControl;
   /** Of the latest request. */
   readonly model?: string;
   readonly protocol?: ProtocolName;
@@ -158,6 +169,8 @@ export const EMPTY_THREAD: ThreadState = {
   protocols: {},
   windows: {},
   omittedImages: [],
+  inbox: [],
+  messageIds: [],
 };
 
 export function phaseOf({ run }: ThreadState): Phase {
@@ -201,6 +214,12 @@ export function specOf({ config }: ThreadState, tool: string): ToolSpec | undefi
 
 export function approverOf(thread: ThreadState, tool: string): Approver {
   return specOf(thread, tool)?.approver ?? "operator";
+}
+
+/** The models that the step in hand may be asked of. */
+export function modelsOf({ config, run }: ThreadState): readonly ModelInfo[] {
+  const chosen = run?.asking?.control?.model;
+  return chosen ? [chosen] : (config?.models ?? NONE);
 }
 
 export function protocolOf(thread: ThreadState, model: ModelInfo): ProtocolName {

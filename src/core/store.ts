@@ -1,4 +1,4 @@
-import type { Decision, JournalEvent, LateResult } from "./events.ts";
+import type { Decision, EventData, JournalEvent, LateResult } from "./events.ts";
 import type { Memory } from "./memory.ts";
 import type { RunStatus, RunSummary } from "./summary.ts";
 
@@ -120,7 +120,7 @@ export interface RunQuery {
 }
 
 export type InboxMessage = { readonly runId: string } & (
-  | { readonly type: "cancel" }
+  | { readonly type: "cancel" | "retry" }
   /** `request` is the `seq` of the event that asked, so a decision can never answer a later question. */
   | {
       readonly type: "decision";
@@ -129,5 +129,7 @@ export type InboxMessage = { readonly runId: string } & (
       readonly decision: Decision;
       readonly by?: string;
     }
+  /** For the thread, whichever run is its latest by then. */
+  | ({ readonly type: "message" } & EventData["message.received"])
   | { readonly type: "late_result"; readonly result: LateResult }
 );

@@ -39,6 +39,8 @@ export interface ToolSpec extends ToolDefinition {
    * `fallback` is how the first release wrote `hidden`.
    */
   readonly kind?: "question" | "external" | "agent" | "fallback";
+  /** When a call succeeds, the thread passes to the agent of this name. */
+  readonly handsTo?: string;
 }
 
 /** Whether a call to it may change something, by itself or through its children. */

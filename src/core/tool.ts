@@ -5,6 +5,13 @@ import type { RunningThread } from "./state.ts";
 import type { ToolSpec } from "./tool-spec.ts";
 import type { Transcript } from "./transcript.ts";
 
+/** Add `context` and `locals` to this interface, in a `declare module "glassloop"`, to type them everywhere. */
+// biome-ignore lint/suspicious/noEmptyInterface: programs add to it
+export interface Register {}
+
+// biome-ignore lint/suspicious/noExplicitAny: until a program says what they are
+export type Locals = Register extends { readonly locals: infer Given } ? Given : any;
+
 /** Whose run it is. Hooks and tools are given this. */
 export interface RunContext<Context = unknown> {
   readonly runId: string;
@@ -12,6 +19,8 @@ export interface RunContext<Context = unknown> {
   readonly userId?: string;
   /** The run's `context`, which the model never sees. */
   readonly context: Context;
+  /** What must not be stored, such as a connection or a user's token. */
+  readonly locals: Locals;
 }
 
 export interface CallContext<Context = unknown> extends RunContext<Context> {
@@ -33,6 +42,8 @@ export interface CallContext<Context = unknown> extends RunContext<Context> {
  * `catch` or `finally` runs. Later the code runs again from its start, and what had finished comes from the journal.
  */
 export interface ToolContext<Context = unknown> extends CallContext<Context> {
+  /** Tells whoever is watching the run. It is not stored, and the model never sees it. */
+  progress(data: unknown): void;
   /** Calls one of `uses`, and gives its data as JSON. A failure or a denial throws a `ToolError`. */
   call<Input, Output>(tool: Tool<Input, Output>, input: NoInfer<Input>, options?: CallOptions): Promise<Output>;
   /** Gives what `make` gave the first time, as JSON. For clocks, random ids and the like. */
@@ -120,9 +131,11 @@ export interface Tool<Input = unknown, Output = unknown, Name extends string = s
   validateOutput?(output: unknown): Promise<Validation<unknown>>;
   /** Unset when a person, another program or a sub-agent gives the result. */
   run?(input: unknown, context: ToolContext): unknown;
-  needsApproval?(input: unknown, taint: Taint): boolean | Promise<boolean>;
+  needsApproval?(input: unknown, run: Taint & RunContext): boolean | Promise<boolean>;
   /** The address that a `fetch` call will use. */
   address?(input: unknown): string;
+  /** The files that a call would touch, as real paths from the tool's root, for the globs of `autoApprove`. */
+  paths?(input: unknown): readonly string[] | Promise<readonly string[]>;
   /** What a write would do, without doing it. */
   preview?(input: unknown, context: CallContext): string | Promise<string>;
   /** What a caller with the `user` role may see of a successful result. */

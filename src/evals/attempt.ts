@@ -87,7 +87,7 @@ async function runAndCheck(
       callId: `state.${index + 1}`,
       idempotencyKey: `${runId}:state.${index + 1}`,
     };
-    const found = await faultsOfState(agent, check, { ...ids, context, runtime, signal });
+    const found = await faultsOfState(agent, check, { ...ids, context, locals: undefined, runtime, signal });
     faults.push(...found.map((fault) => `afterwards, ${check.tool} ${fault}`));
   }
   const calls = steps.flatMap(({ calls, observations }) =>

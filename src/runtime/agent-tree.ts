@@ -1,6 +1,7 @@
 import type { Tool } from "../core/index.ts";
 import { Agent } from "./agent.ts";
 import { isSubagent, type SubagentTool } from "./call/delegation.ts";
+import { isHandoff } from "./handoff.ts";
 import type { AgentOptions } from "./options.ts";
 
 type Options = AgentOptions<unknown>;
@@ -9,14 +10,22 @@ type Options = AgentOptions<unknown>;
 export function usesMemory({ memory, tools = [] }: Pick<Options, "memory" | "tools">): boolean {
   const reaches = (tool: Tool | undefined): boolean =>
     tool !== undefined &&
-    ((isSubagent(tool) && usesMemory(tool.agent.options)) || [tool.fallback, ...(tool.uses ?? [])].some(reaches));
+    ((isSubagent(tool) && usesMemory(tool.agent.options)) ||
+      [tool.fallback, ...(tool.uses ?? []), ...((isHandoff(tool) && tool.target.tools) || [])].some(reaches));
   return memory !== undefined || tools.some(reaches);
 }
 
-/** The same tools, with some options changed in each sub-agent behind them, at any depth. */
+/** The same tools, with some options changed in each agent behind them, at any depth. */
 export function changingSubagents(tools: Options["tools"], changesTo: (own: Options) => Options): Options["tools"] {
   const changed = (tool: Tool): Tool => {
     const fallback = tool.fallback && changed(tool.fallback);
+    if (isHandoff(tool)) {
+      const { target } = tool;
+      return Object.assign(
+        { ...tool },
+        { target: { ...target, ...changesTo(target), tools: changingSubagents(target.tools, changesTo) } },
+      );
+    }
     if (!isSubagent(tool)) return { ...tool, fallback, uses: tool.uses?.map(changed) };
     const own = tool.agent.options;
     const copy = new Agent({ ...own, ...changesTo(own), tools: changingSubagents(own.tools, changesTo) });

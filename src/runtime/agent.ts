@@ -6,17 +6,29 @@ import {
   type Store,
   type Tool,
   Transcript,
+  UsageError,
 } from "../core/index.ts";
 import { memoryStore } from "../stores/memory.ts";
 import { originOf } from "./agent-id.ts";
 import { type AsToolOptions, subagentTool } from "./call/subagent.ts";
 import { cancelRun } from "./cancel.ts";
 import { ResolvedAgent } from "./config.ts";
-import { RESUME, RUN, SETTLE, START } from "./known-options.ts";
-import type { AgentOptions, Input, ResumeOptions, RunOptions, SettleOptions, StartOptions } from "./options.ts";
+import { type AsHandoffOptions, handoffTool } from "./handoff.ts";
+import { RESUME, RUN, SETTLE, START, STEER } from "./known-options.ts";
+import type {
+  AgentOptions,
+  Input,
+  ResumeOptions,
+  RunOptions,
+  SettleOptions,
+  StartOptions,
+  Steered,
+  SteerOptions,
+} from "./options.ts";
 import { ownsRun, servesRun } from "./ownership.ts";
 import { driveToResult, findOwnRun, resumeRun, startRun } from "./run.ts";
 import { settleRun, wakeRun } from "./settle.ts";
+import { steerRun } from "./steer.ts";
 import { type RunStream, streamOf } from "./stream.ts";
 
 /** A model, its instructions and its tools. It keeps no state of its own: runs live in its store. Misuse throws. */
@@ -95,6 +107,19 @@ export class Agent<Output = string, Context = unknown> {
     return settleRun(this.#resolved, this.store, runId, options);
   }
 
+  /** Adds the user's words to a run that is under way or waiting, in any process. They join at its next step. */
+  async steer(runId: string, input: Input, options: SteerOptions = {}): Promise<Steered> {
+    refuseUnknown(options, STEER, "steer()");
+    return steerRun(this.#resolved, this.store, runId, input, options);
+  }
+
+  /** Gives up the request that a run is waiting on, or its wait before a retry, and asks the model again at once. */
+  async retry(runId: string): Promise<void> {
+    const { threadId, status } = await findOwnRun(this.store, runId);
+    if (status !== "running") throw new UsageError(`The run ${runId} is ${status}, and waits on no model.`, "conflict");
+    await this.store.send(threadId, { type: "retry", runId });
+  }
+
   /** Cancels a run, whichever process drives it. */
   async cancel(runId: string): Promise<void> {
     await cancelRun(this.store, await findOwnRun(this.store, runId), this.options.onEvent);
@@ -123,6 +148,11 @@ export class Agent<Output = string, Context = unknown> {
   /** This agent as another's tool. It works in a thread of its own, within its parent's limits, policy and taint. */
   asTool(options: AsToolOptions = {}): Tool {
     return subagentTool(this.#resolved, options);
+  }
+
+  /** A tool that passes the thread to this agent, for the rest of the run and for later ones. */
+  asHandoff(options: AsHandoffOptions = {}): Tool {
+    return handoffTool(this.#resolved.options, options);
   }
 
   /** @internal Queues a waiting run whose `wakeAt` has come. Of all the processes that try, one gets true. */

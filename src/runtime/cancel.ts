@@ -1,4 +1,4 @@
-import { allCalls, decide, isOver, openCalls, type RunSummary, type Store } from "../core/index.ts";
+import { allCalls, decide, isOver, openCalls, type RunSummary, type StepState, type Store } from "../core/index.ts";
 import { deliver } from "./deliver.ts";
 import type { Journal, Listener } from "./journal.ts";
 
@@ -35,11 +35,11 @@ export async function closeRun(store: Store, journal: Journal, cause: "cancelled
     journal.record(effect.type === "record" ? effect.event : { type: "run.finished", ...effect.ending });
   }
   await journal.flush();
-  await cancelSubagents(store, journal);
+  await cancelSubagents(store, journal.steps);
 }
 
 /** Those that were given up while they waited, or whose process died, had no signal to hear. */
-export async function cancelSubagents(store: Store, { steps }: Journal): Promise<void> {
+export async function cancelSubagents(store: Store, steps: readonly StepState[]): Promise<void> {
   for (const { subagent, result } of steps.flatMap(({ calls }) => allCalls(calls))) {
     const run = subagent && result?.observation.ok === false ? await store.getRun(subagent.runId) : undefined;
     if (run?.status === "waiting" || run?.status === "running") await cancelRun(store, run);

@@ -14,12 +14,13 @@ import {
   withLearntWindow,
 } from "../core/index.ts";
 import { checkSharedSettings, keyProofOf, resolveModel } from "../models/resolve.ts";
-import { createRedactor, type Redactor } from "../safety/index.ts";
+import { createRedactor, joinRedactors, type Redactor } from "../safety/index.ts";
 import { toJsonSchema, validatorOf } from "../tools/schema.ts";
 import { asCall } from "../tools/stray-errors.ts";
 import { charsToShow, windowBudget } from "../window/index.ts";
 import { idOf, type Origin, UNNAMED } from "./agent-id.ts";
 import { localTime } from "./clock.ts";
+import { afterHandoff, handoffTargets } from "./handoff.ts";
 import { completeInstructions, DEFAULT_INSTRUCTIONS } from "./instructions.ts";
 import { checkAgentKeys } from "./known-options.ts";
 import { memoryTools } from "./memory/index.ts";
@@ -40,6 +41,8 @@ export class ResolvedAgent {
   readonly options: AgentOptions<unknown>;
   readonly name: string;
   origin: Origin;
+  /** Set when this agent works on another's thread, after a handoff. */
+  readonly #owner?: ResolvedAgent;
   readonly toolbox: Toolbox;
   readonly limits: Limits;
   readonly validateOutput?: (value: unknown) => Promise<Validation<unknown>>;
@@ -51,7 +54,7 @@ export class ResolvedAgent {
   #redactor?: Redactor;
   #config?: { readonly from: string; readonly config: AgentConfig };
 
-  constructor(options: AgentOptions<unknown>, origin: Origin = {}) {
+  constructor(options: AgentOptions<unknown>, origin: Origin = {}, owner?: ResolvedAgent) {
     checkAgentKeys(options);
     const { name = UNNAMED, tools = [], memory, output, protocol = "auto", model } = options;
     if (!["auto", "native", "react"].includes(protocol)) {
@@ -66,6 +69,7 @@ export class ResolvedAgent {
     checkSharedSettings(specs, options.modelSettings);
     this.options = options;
     this.origin = origin;
+    this.#owner = owner;
     this.name = name;
     this.limits = { ...DEFAULT_LIMITS, ...checkedLimits(options.limits) };
     const own = [...tools, ...(memory ? memoryTools(memory, () => this.redactor) : [])];
@@ -96,11 +100,26 @@ export class ResolvedAgent {
   }
 
   get redactor(): Redactor {
-    this.#redactor ??= createRedactor(
-      this.options.redact,
-      [...this.models, this.repairModel].flatMap((model) => model?.secrets?.() ?? []),
-    );
+    if (this.#redactor) return this.#redactor;
+    const keys = [...this.models, this.repairModel].flatMap((model) => model?.secrets?.() ?? []);
+    const own = createRedactor(this.options.redact, keys);
+    this.#redactor = this.#owner ? joinRedactors(createRedactor(this.#owner.options.redact, []), own) : own;
     return this.#redactor;
+  }
+
+  /** The agent that is at work on one of this agent's threads. One that it can no longer hand to gives the thread back. */
+  activeOn(thread: ThreadState, overrides?: RunState["overrides"]): ResolvedAgent {
+    const { name = "", owner } = thread.config ?? {};
+    return ((owner === this.name && this.handedTo(name)) || this).overridden(overrides).on(thread);
+  }
+
+  /** The agent of this name, as it works on this one's threads; undefined if no chain of handoffs leads to it. */
+  handedTo(name: string): ResolvedAgent | undefined {
+    if (name === this.name) return this;
+    const key = `handoff ${name}`;
+    const target = this.#variants.has(key) ? undefined : handoffTargets(this.options).get(name);
+    if (target) this.#variants.set(key, new ResolvedAgent(afterHandoff(this.options, target), this.origin, this));
+    return this.#variants.get(key);
   }
 
   /** This agent as it works on a thread, which keeps its models until someone names others. */
@@ -131,7 +150,8 @@ export class ResolvedAgent {
   }
 
   #variant(key: string | readonly Model[], changes: () => AgentOptions<unknown>): ResolvedAgent {
-    const variant = this.#variants.get(key) ?? new ResolvedAgent({ ...this.options, ...changes() }, this.origin);
+    const variant =
+      this.#variants.get(key) ?? new ResolvedAgent({ ...this.options, ...changes() }, this.origin, this.#owner);
     if (this.#variants.size >= VARIANTS_KEPT) this.#variants.clear();
     this.#variants.set(key, variant);
     return variant;
@@ -146,17 +166,21 @@ export class ResolvedAgent {
   }
 
   /** The same object for as long as the instructions are the same, so that its renderings stay cached. */
-  async configFor(run: Pick<RunState, "runId" | "threadId" | "userId" | "context">): Promise<AgentConfig> {
+  async configFor(
+    run: Pick<RunState, "runId" | "threadId" | "userId" | "context">,
+    locals?: unknown,
+  ): Promise<AgentConfig> {
     const { runId, threadId, userId, context } = run;
     const { instructions = DEFAULT_INSTRUCTIONS, protocol = "auto", allowHosts } = this.options;
     const from =
       typeof instructions === "function"
-        ? await asCall({ runId, threadId }, () => instructions({ userId, context }))
+        ? await asCall({ runId, threadId }, () => instructions({ userId, context, locals }))
         : instructions;
     if (typeof from !== "string") throw new UsageError("`instructions` must be text, or a function that gives text.");
     if (this.#config?.from === from) return this.#config.config;
     const config: AgentConfig = {
       name: this.name,
+      owner: this.#owner?.name,
       instructions: this.redactor.scrub(completeInstructions(from, this.#output?.schema)),
       tools: this.#specs,
       models: this.models.map(infoOf),
@@ -168,10 +192,17 @@ export class ResolvedAgent {
     return config;
   }
 
+  /** Those that its caller gave, or else its own. */
+  async localsFor(run: Pick<RunState, "runId" | "threadId" | "userId" | "context">, given: unknown): Promise<unknown> {
+    const { runId, threadId, userId, context } = run;
+    const { locals } = this.options;
+    return given ?? (locals && (await asCall({ runId, threadId }, () => locals({ userId, context }))));
+  }
+
   /** A cost limit that could never be reached would be a false promise. */
-  async requirePrices({ costUsd }: Partial<Limits>): Promise<void> {
+  async requirePrices({ costUsd }: Partial<Limits>, models?: readonly Model[]): Promise<void> {
     if (costUsd === undefined) return;
-    for (const model of [...this.models, this.repairModel]) {
+    for (const model of models ?? [...this.models, this.repairModel]) {
       if (!model || (await model.hasPrice?.())) continue;
       throw new UsageError(
         `No price is known for ${model.id}, so limits.costUsd cannot hold. Give the model a \`price\`.`,
@@ -190,7 +221,7 @@ function environmentsModel(): string {
   return process.env.GLASSLOOP_MODEL || "local";
 }
 
-function infoOf(model: Model): ModelInfo {
+export function infoOf(model: Model): ModelInfo {
   const { id, address, ownAddress, contextWindow, maxOutputTokens } = model;
   const { protocol, startsInReasoning, readsControlTokens } = model;
   const place = { address, ownAddress, keyProof: keyProofOf(model) };

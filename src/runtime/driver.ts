@@ -10,27 +10,38 @@ import {
   messageOf,
   type NewEvent,
   type Reason,
+  type RunningThread,
+  type StepState,
 } from "../core/index.ts";
 import { placeholdersIn, type Vault } from "../safety/index.ts";
 import { asCall } from "../tools/stray-errors.ts";
 import { dropEarlyStarts } from "./call/early-start.ts";
 import { receive } from "./inbox.ts";
+import { newId } from "./input.ts";
 import { perform, type SlowEffect } from "./perform.ts";
 import type { Session } from "./session.ts";
+import { recordNextRun } from "./start.ts";
 import { countUnstored } from "./step/unstored.ts";
+
+/** A run as its driver left it. The thread itself may have gone on to its next run. */
+export interface Driven {
+  readonly thread: RunningThread;
+  readonly steps: readonly StepState[];
+}
 
 /**
  * The loop: decide, perform, append, until the run ends or is paused.
  * Rejects only when the journal cannot be written, and then nothing more is started.
  */
-export function drive(session: Session, signal: AbortSignal | undefined): Promise<void> {
+export function drive(session: Session, signal: AbortSignal | undefined): Promise<Driven> {
   const { runId, threadId } = session.journal.thread.run;
   // An error that a hook or a model leaves behind is then known for this run's, and need not end a server.
   return asCall({ runId, threadId }, () => loop(session, signal));
 }
 
-async function loop(session: Session, signal: AbortSignal | undefined): Promise<void> {
+async function loop(session: Session, signal: AbortSignal | undefined): Promise<Driven> {
   const { journal, pause, parents } = session;
+  const { runId } = journal.thread.run;
   /** By call id, or "step" for the effect that brings the next reply. */
   const inFlight = new Map<string, AbortController>();
   let timer: NodeJS.Timeout | undefined;
@@ -44,7 +55,12 @@ async function loop(session: Session, signal: AbortSignal | undefined): Promise<
     inFlight.set(key, controller);
     const events = await perform(session, effect, controller).catch((error) => failed(session, error));
     inFlight.delete(key);
-    if (isAwaited(session, effect)) for (const event of events) journal.record(event);
+    for (const event of isAwaited(session, effect, runId) ? events : []) {
+      // Its reply has come, so there is nothing left to close.
+      if (event.type === "model.replied") session.unfinished.clear();
+      if (event.type === "run.finished") finish(session, event, vault);
+      else journal.record(event);
+    }
     if (key === "step" && !journal.thread.run.asking?.unreadable) session.unfinished.clear();
     wake();
   };
@@ -86,10 +102,16 @@ async function loop(session: Session, signal: AbortSignal | undefined): Promise<
     for (const controller of inFlight.values()) controller.abort(new Error("the run ended"));
     dropEarlyStarts(session);
   }
+  const driven = { thread: journal.thread, steps: journal.steps };
+  const { nextRunId } = driven.thread.run.ending ?? {};
+  // In the same commit as the ending, so that no crash leaves the user's words without a run.
+  if (nextRunId) recordNextRun(journal, nextRunId);
+  // What is still winding down belongs to the run that has ended, and must not write into the next.
+  if (nextRunId) journal.closed = true;
   await journal.flush().catch((error) => {
     journal.failure ??= error;
   });
-  if (!journal.failure) return;
+  if (!journal.failure) return driven;
   await countUnstored(session);
   throw journal.failure;
 }
@@ -123,13 +145,16 @@ function finish(session: Session, ending: Ending, vault: Vault): void {
   const masks = placeholdersIn(ending.output ?? null)
     .map((each) => [each, vault.maskOf(each)])
     .filter(([, mask]) => mask);
-  journal.record({ type: "run.finished", ...ending, ...(masks.length > 0 && { masked: Object.fromEntries(masks) }) });
+  const masked = masks.length > 0 ? Object.fromEntries(masks) : undefined;
+  // Whoever cancelled wants no new run. Their words wait for the next one that they start.
+  const goesOn = journal.thread.inbox.length > 0 && ending.status !== "waiting" && ending.status !== "cancelled";
+  journal.record({ type: "run.finished", ...ending, masked, nextRunId: goesOn ? newId() : undefined });
 }
 
 /** False when the run moved on while the effect was under way. */
-function isAwaited({ journal }: Session, effect: SlowEffect): boolean {
+function isAwaited({ journal }: Session, effect: SlowEffect, runId: string): boolean {
   const { run } = journal.thread;
-  if (run.ending || journal.failure) return false;
+  if (run.runId !== runId || run.ending || journal.failure) return false;
   if (!("call" in effect)) return true;
   const call = findCall(run, effect.call.call.id);
   return call === effect.call || (effect.type === "runCall" && call?.status === "running");
@@ -137,7 +162,6 @@ function isAwaited({ journal }: Session, effect: SlowEffect): boolean {
 
 function failed(session: Session, error: unknown): NewEvent[] {
   const { journal, redactor } = session;
-  closeRequests(session);
   // The store's trouble is not the run's, which stays `running` for the next driver.
   if (isStoreError(error) && !journal.thread.run.ending) journal.failure ??= error;
   const isOurs = error instanceof Error && ["ModelError", "UsageError"].includes(error.name);

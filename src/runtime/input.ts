@@ -1,10 +1,11 @@
-import { isJsonObject, messageOf, type Part, type RunPolicy, refuseUnknown, UsageError } from "../core/index.ts";
+import { isJsonObject, type Json, messageOf, type Part, refuseUnknown, UsageError } from "../core/index.ts";
 import type { ResolvedAgent } from "./config.ts";
-import type { Input } from "./options.ts";
+import type { Input, StartOptions } from "./options.ts";
 import { redactText, type Session } from "./session.ts";
 
 /** The most characters that one task may hold, images included. */
 export const INPUT_LIMIT = 32_000_000;
+const MOST_LABELS = 20;
 const PART_KEYS = { type: 1, text: 1, url: 1, untrusted: 1, source: 1 };
 const ID = /^[^\p{Cc}\p{Cs}]{1,200}$/u;
 
@@ -30,7 +31,10 @@ function checkedPart(part: Part): Part {
 }
 
 /** Untrusted text is redacted like a tool's. The user's own words lose only a provider's key. */
-export async function screenParts(session: Session, parts: readonly Part[]): Promise<Part[]> {
+export async function screenParts(
+  session: Pick<Session, "secrets" | "redactor">,
+  parts: readonly Part[],
+): Promise<Part[]> {
   const screened: Part[] = [];
   for (const part of parts) {
     if (part.type !== "text") screened.push(part);
@@ -41,29 +45,45 @@ export async function screenParts(session: Session, parts: readonly Part[]): Pro
 }
 
 /** As the journal will give it back. It is refused, not altered, since a tool will depend on it. */
-export function storable<Value>(agent: ResolvedAgent, value: Value, name: string): Value {
+export function storable<Value>(agent: ResolvedAgent, value: Value, name: string, advice = ""): Value {
   if (value === undefined) return value;
-  const refuse = (why: string): UsageError => new UsageError(`${name} is stored with the run, so ${why}`);
+  const refuse = (why: string): UsageError => new UsageError(`${name} is stored with the run, so ${why}${advice}`);
   let json: string;
   try {
-    json = JSON.stringify(value) ?? "null";
+    json = JSON.stringify(value, refuseLosses) ?? "null";
   } catch (error) {
-    throw refuse(`it must be JSON: ${messageOf(error)}`);
+    throw refuse(`it must be JSON: ${messageOf(error)}.`);
   }
   if (agent.redactor.scrub(json) !== json) throw refuse("it must not hold a provider's key.");
   return JSON.parse(json);
 }
 
-/** A switch that is "true" or 1 would otherwise read as off, and let the writes through. */
-export function policyOf(agent: ResolvedAgent, { allowTools, readOnly, dryRun }: RunPolicy): RunPolicy | undefined {
-  for (const [name, value] of Object.entries({ readOnly, dryRun })) {
-    if (value !== undefined && typeof value !== "boolean") throw new UsageError(`${name} must be true or false.`);
+/** JSON would drop a function, and turn a map or an object with only private fields into `{}`. */
+function refuseLosses(key: string, value: unknown): unknown {
+  const isInstance =
+    isJsonObject(value) && Object.getPrototypeOf(Object.getPrototypeOf(value) ?? Object.prototype) !== null;
+  const kind =
+    typeof value === "function" ? "function" : isInstance && Object.keys(value).length === 0 && value.constructor?.name;
+  if (kind) throw new Error(`${key ? JSON.stringify(key) : "it"} is a ${kind}`);
+  return value;
+}
+
+export function contextOf(agent: ResolvedAgent, context: unknown): Json | undefined {
+  return storable(agent, context, "`context`", " Put what cannot or must not be stored in `locals`.") as
+    | Json
+    | undefined;
+}
+
+export function labelsOf(given: StartOptions["labels"]): string[] | undefined {
+  if (given === undefined) return undefined;
+  const pairs =
+    isJsonObject(given) && Object.values(given).every((value) => typeof value === "string") && Object.entries(given);
+  const labels: unknown = pairs ? pairs.map(([key, value]) => `${key}=${value}`) : given;
+  if (!Array.isArray(labels) || labels.length > MOST_LABELS) {
+    throw new UsageError(`labels must be at most ${MOST_LABELS} strings, in a list or an object.`);
   }
-  if (allowTools !== undefined && !Array.isArray(allowTools))
-    throw new UsageError("allowTools must be a list of names.");
-  const unknown = allowTools?.find((name) => !agent.toolbox.has(name));
-  if (unknown !== undefined) throw new UsageError(`allowTools names ${unknown}, which is not one of the tools.`);
-  return allowTools || readOnly || dryRun ? { allowTools, readOnly, dryRun } : undefined;
+  for (const label of labels) checkIds({ "A label": label ?? "" });
+  return labels.length > 0 ? [...new Set<string>(labels)] : undefined;
 }
 
 export function checkIds(ids: Readonly<Record<string, string | undefined>>): void {

@@ -1,4 +1,4 @@
-import { type JsonSchema, UsageError } from "../core/index.ts";
+import { type JsonSchema, type RunContext, UsageError } from "../core/index.ts";
 import { UNTRUSTED_TEXT_RULE } from "../safety/index.ts";
 
 /** Nothing in it changes from day to day, so providers can cache it. The date travels with the task. */
@@ -6,10 +6,7 @@ export const DEFAULT_INSTRUCTIONS =
   "You are a helpful assistant. Answer general questions yourself, and use a tool only when the task needs one. " +
   "When a call fails, correct it or try another way. Never invent a result. Answer in the user's language.";
 
-export interface InstructionsContext<Context = unknown> {
-  readonly userId?: string;
-  readonly context: Context;
-}
+export type InstructionsContext<Context = unknown> = Pick<RunContext<Context>, "userId" | "context" | "locals">;
 
 /** A function is called when a run starts or resumes. */
 export type Instructions<Context = unknown> =

@@ -5,18 +5,23 @@ import type {
   Json,
   JsonObject,
   Limits,
+  Locals,
   Memory,
   Model,
   Observation,
   Part,
   ProtocolName,
   Reading,
+  Reason,
+  RequestSettings,
   RunContext,
   RunEvent,
   RunPolicy,
   Schema,
+  Step,
   Store,
   Tool,
+  ToolChoice,
 } from "../core/index.ts";
 import type { ModelSettings } from "../models/resolve.ts";
 import type { RedactionOptions } from "../safety/index.ts";
@@ -64,16 +69,25 @@ export interface AgentOptions<Output = string, Context = unknown> {
   readonly redact?: RedactionOptions | false;
   /** Hosts that `fetch` tools may reach without asking; "*.example.com" covers subdomains. */
   readonly allowHosts?: readonly string[];
+  /** Makes a run's `locals` each time that it is driven, in whichever process, unless its caller gave some. */
+  readonly locals?: (run: Pick<RunContext<Context>, "userId" | "context">) => Maybe<Locals>;
   readonly hooks?: Hooks<Context>;
   /** Hears every event of every run. */
   readonly onEvent?: (event: RunEvent) => void;
 }
 
-export interface DriveOptions {
+export interface LocalsOptions {
+  /** Any object, for tools, hooks and `instructions`. It is never stored, so a resume needs it again. */
+  readonly locals?: Locals;
+}
+
+export interface DriveOptions extends LocalsOptions {
   /** Cancels the run. */
   readonly signal?: AbortSignal;
   /** Lets what is running finish, starts nothing more, and leaves the run to be resumed. */
   readonly pause?: AbortSignal;
+  /** @internal For a server: asked before each step of the run and of its sub-agents. A reason stops that run. */
+  readonly mayStep?: (runId: string) => Promise<Reason | undefined>;
   readonly onEvent?: (event: RunEvent) => void;
 }
 
@@ -84,7 +98,8 @@ export interface HandOverOptions {
 
 export interface StartOptions<Context = unknown>
   extends HandOverOptions,
-    Pick<RunPolicy, "allowTools" | "readOnly" | "dryRun"> {
+    LocalsOptions,
+    Pick<RunPolicy, "allowTools" | "readOnly" | "dryRun" | "autoApprove"> {
   readonly threadId?: string;
   /** An id of your own. Starting a second run with it is refused, which makes a retried request safe. */
   readonly runId?: string;
@@ -92,6 +107,10 @@ export interface StartOptions<Context = unknown>
   /** JSON for tools, stored with the run and unseen by the model. */
   readonly context?: Context;
   readonly limits?: Partial<Limits>;
+  /** To find the run by, and to sum its usage by. `{ team: "sales" }` stands for `["team=sales"]`. */
+  readonly labels?: readonly string[] | Readonly<Record<string, string>>;
+  /** Nobody waits for it, so servers and workers let other runs go first. */
+  readonly background?: boolean;
   readonly traceparent?: string;
   /** In place of the agent's. */
   readonly timeZone?: string;
@@ -116,6 +135,32 @@ export interface ResumeOptions extends SettleOptions, DriveOptions, HandOverOpti
   readonly takeOver?: boolean;
 }
 
+export interface SteerOptions extends LocalsOptions {
+  /** An id of your own. Words that are sent again with it count once. */
+  readonly id?: string;
+  /** Who sent them, for the journal. */
+  readonly by?: string;
+}
+
+export interface Steered {
+  /** The run that has the words. */
+  readonly runId: string;
+  readonly threadId: string;
+  /** False when the run that they were sent to had ended, so that they went to the thread's next. */
+  readonly joined: boolean;
+}
+
+/** Each holds for one step. */
+export interface StepChanges {
+  /** Added to the history before the request is built. */
+  readonly note?: string;
+  /** The names of the tools to offer. Any other is refused. */
+  readonly tools?: readonly string[];
+  readonly toolChoice?: ToolChoice | "auto";
+  readonly model?: string | Model;
+  readonly modelSettings?: RequestSettings;
+}
+
 export interface HookedCall {
   readonly id: string;
   readonly tool: string;
@@ -128,8 +173,12 @@ type Maybe<Value> = Value | Promise<Value>;
 
 /** What a hook changes is journalled. A model hook that throws fails the run; a tool hook that throws fails the call. */
 export interface Hooks<Context = unknown> {
-  /** `note` is added to the history before the request is built. */
-  readonly beforeModel?: Hook<{ readonly step: number }, Context, { readonly note: string }>;
+  /** `steps` are the run's so far, and `agent` is the name of the one at work. */
+  readonly beforeModel?: Hook<
+    { readonly step: number; readonly steps: readonly Step[]; readonly agent: string },
+    Context,
+    StepChanges
+  >;
   readonly afterModel?: Hook<Reading & { readonly step: number }, Context>;
   /** It runs again after an approval or a restart, when it may still deny, but its `input` is ignored. */
   readonly beforeTool?: Hook<HookedCall, Context, { readonly input: JsonObject } | { readonly deny: string }>;

@@ -15,6 +15,7 @@ import { idOf, UNNAMED } from "./agent-id.ts";
 import { isSubagent } from "./call/delegation.ts";
 import type { ResolvedAgent } from "./config.ts";
 import type { HandOverOptions, StartOptions } from "./options.ts";
+import { toolsOnThread } from "./policy.ts";
 import { hasNewProvider, isSameProvider } from "./thread-models.ts";
 
 /** Tools that the runtime adds, and which therefore say nothing about whose agent it is. */
@@ -29,7 +30,7 @@ export function requireUser(agent: ResolvedAgent, userId: string | undefined): v
     const advice = 'Pass the id of the person whose run it is, or userId: "default" if there is only one.';
     throw new UsageError(`An agent with a memory needs a userId for each run. ${advice}`);
   }
-  for (const tool of agent.toolbox.values()) if (isSubagent(tool)) requireUser(tool.agent, userId);
+  for (const tool of toolsOnThread(agent)) if (isSubagent(tool)) requireUser(tool.agent, userId);
 }
 
 /** A thread belongs to one user and one agent. `previous` is its latest run. */
@@ -79,6 +80,7 @@ export async function ownsRun(agent: ResolvedAgent, store: Store, summary: RunSu
 async function isSameUnnamed(agent: ResolvedAgent, { config: then, run }: ThreadState): Promise<boolean> {
   if (!then || !run) return false;
   const sameModule = run.agentId === undefined || run.agentId === (agent.options.id ?? idOf(agent.origin));
+  if (then.owner !== undefined) return sameModule && agent.handedTo(then.name) !== undefined;
   const now = await agent.configFor(run).catch(() => undefined);
   if (!now) return sameModule;
   const [had, has] = [ownTools(then), ownTools(now)];

@@ -5,6 +5,7 @@ import { runCall } from "./call/run.ts";
 import type { Session } from "./session.ts";
 import { askModel } from "./step/ask.ts";
 import { compact } from "./step/compact.ts";
+import { handOff } from "./step/hand-off.ts";
 import { checkOutput } from "./step/output.ts";
 import { prepareStep } from "./step/prepare.ts";
 import { repairReply } from "./step/repair.ts";
@@ -18,10 +19,12 @@ export type SlowEffect = Exclude<Effect, { type: "record" | "finish" | "abortCal
  */
 export function perform(session: Session, effect: SlowEffect, controller: AbortController): Promise<NewEvent[]> {
   switch (effect.type) {
+    case "handOff":
+      return handOff(session, effect);
     case "prepareStep":
       return prepareStep(session, effect, controller);
     case "askModel":
-      return askModel(session, effect, controller.signal);
+      return askModel(session, effect, controller);
     case "compact":
       return compact(session, effect, controller.signal);
     case "repairReply":

@@ -32,7 +32,8 @@ export function readResult(pageChars: (text: string, thread: ThreadState) => num
       const page = sliceText(rest, 0, pageChars(rest, thread));
       const next = whole.length - rest.length + page.length;
       const hint = next < whole.length ? `Read on from offset ${next} of ${whole.length}.` : undefined;
-      return toolResult(page, { hint, trusted: !observed.untrusted });
+      const attachments = offset === 0 && observed.observation.ok ? observed.observation.attachments : undefined;
+      return toolResult(page, { hint, attachments, trusted: !observed.untrusted });
     },
   });
 }

@@ -1,29 +1,19 @@
-import {
-  type AgentConfig,
-  type EventData,
-  isOver,
-  type Json,
-  messageOf,
-  type RunResult,
-  type RunSummary,
-  type Store,
-  sameJson,
-  UsageError,
-} from "../core/index.ts";
-import { newMarker } from "../safety/index.ts";
+import { isOver, messageOf, type RunResult, type RunSummary, resultOf, type Store, UsageError } from "../core/index.ts";
 import { cancelSubagents, closeRun } from "./cancel.ts";
 import { localTime } from "./clock.ts";
 import { checkedLimits, type ResolvedAgent } from "./config.ts";
 import { checkedDecisions, decisionEvent } from "./decisions.ts";
-import { drive } from "./driver.ts";
+import { type Driven, drive } from "./driver.ts";
 
-import { checkIds, newId, partsOf, policyOf, screenParts, storable } from "./input.ts";
+import { checkIds, contextOf, labelsOf, newId, partsOf, screenParts } from "./input.ts";
 import { isBusy, type Journal, withJournal } from "./journal.ts";
 import { rememberExchange, withoutPlaceholders } from "./memory/index.ts";
 import type { DriveOptions, Input, ResumeOptions, RunOptions } from "./options.ts";
 import { requireOwnAgent, requireOwnProvider, requireOwnThread, requireUser } from "./ownership.ts";
+import { policyOf } from "./policy.ts";
 import { Secrets } from "./secrets.ts";
 import type { Session } from "./session.ts";
+import { configure, newFence, recordStart } from "./start.ts";
 import { unstoredEnding } from "./step/unstored.ts";
 
 /** Journals a new run, and gives it to `then` while the thread is still held. */
@@ -43,7 +33,8 @@ export async function startRun<Result>(
   const parts = partsOf(input);
   const limits = { ...given.limits, ...checkedLimits(options.limits) };
   const policy = policyOf(given, options);
-  await unattended.get(store)?.get(threadId);
+  const labels = labelsOf(options.labels);
+  await afterUnattended(store, threadId);
 
   return withJournal(store, threadId, { listeners: [options.onEvent, given.options.onEvent] }, async (journal) => {
     if (options.runId && (await store.getRun(runId)))
@@ -53,18 +44,22 @@ export async function startRun<Result>(
     if (previous && !previous.ending && queued) {
       throw new UsageError(`The run ${previous.runId} on this thread has not ended yet.`, "conflict");
     }
-    const agent = given.on(journal.state);
-    if (previous) await requireOwnProvider(agent, journal.state, options);
-    const context = storable(agent, options.context, "`context`") as Json | undefined;
+    const agent = given.activeOn(journal.state);
+    if (previous && agent.name === given.name) await requireOwnProvider(agent, journal.state, options);
+    const run = { runId, threadId, userId, context: contextOf(agent, options.context) };
     await agent.requirePrices(limits);
-    const session = openSession(agent, store, journal, options.pause);
+    // Making them may open a connection, which a run that is only queued needs for nothing but its instructions.
+    const needsLocals = !queued || typeof agent.options.instructions === "function";
+    const locals = needsLocals ? await given.localsFor(run, options.locals) : undefined;
+    const session = openSession({ owner: given, agent, store, journal }, { ...options, locals });
     await session.secrets.open();
-    const config = await agent.configFor({ runId, threadId, userId, context });
+    const config = await agent.configFor(run, locals);
     const screened = await screenParts(session, parts);
     await closeRun(store, journal, "superseded");
-    recordStart(agent, journal, runId, {
-      ...{ input: screened, limits, userId, context, policy, traceparent, timeZone, writtenBy },
-      queued: queued || undefined,
+    recordStart(journal, runId, {
+      ...{ agent: given.name, agentId: given.id, input: screened, userId, context: run.context },
+      ...{ limits, policy, labels, traceparent, timeZone, writtenBy },
+      ...{ queued: queued || undefined, background: options.background || undefined },
     });
     configure(journal, config);
     return then(session);
@@ -78,7 +73,7 @@ export async function resumeRun(
   options: ResumeOptions,
 ): Promise<RunResult<unknown>> {
   const { threadId } = await findOwnRun(store, runId);
-  await unattended.get(store)?.get(threadId);
+  await afterUnattended(store, threadId);
   return driveAgain(agent, store, { runId, threadId }, options);
 }
 
@@ -94,22 +89,24 @@ function driveAgain(
   return withJournal(store, threadId, claiming, async (journal) => {
     const { run } = journal.thread;
     requireLatest(journal.thread.run?.runId, runId);
-    const agent = isOver(run) ? given : given.overridden(run.overrides).on(journal.state);
+    const agent = isOver(run) ? given : given.activeOn(journal.state, run.overrides);
     const decisions = await checkedDecisions(agent, run, journal.claim.events, options);
     if (isOver(run)) return journal.result();
-    requireOwnAgent(agent, run, options);
+    requireOwnAgent(given, run, options);
     // Whoever made a fork with another model chose its provider.
-    if (!run.overrides?.model) await requireOwnProvider(agent, journal.state, options);
+    if (!run.overrides?.model && agent.name === given.name) await requireOwnProvider(agent, journal.state, options);
     await agent.requirePrices({ ...run.limits, ...limits });
-    const session = openSession(agent, store, journal, options.pause);
-    await session.secrets.open();
+    const secrets = new Secrets(journal);
+    await secrets.open();
     const resumed = { type: "run.resumed", limits: options.limits && limits, fence: newFence(journal) } as const;
     // Stored before any of the agent's code runs, because servers count these to find a run that kills its process.
     if (!run.ending) {
       journal.record(resumed);
       await journal.flush().catch(() => {});
     }
-    const config = await agent.configFor(run);
+    const locals = await given.localsFor(run, options.locals);
+    const session = openSession({ owner: given, agent, store, journal, secrets }, { ...options, locals });
+    const config = await agent.configFor(run, locals);
     const made = await Promise.all(decisions.map((decision) => decisionEvent(session, decision)));
     if (run.ending) journal.record(resumed);
     configure(journal, config);
@@ -121,75 +118,72 @@ function driveAgain(
 /** Runs that went on by themselves, by thread. A caller who cannot know that waits for them, and is not refused. */
 const unattended = new WeakMap<Store, Map<string, Promise<unknown>>>();
 
-function carryOn({ agent, store, journal, pause }: Session): Promise<unknown> {
+/** Drives a thread's latest run with nobody waiting for it, once this journal has let the thread go. */
+export function carryOn(owner: ResolvedAgent, store: Store, journal: Journal, options: DriveOptions): Promise<unknown> {
+  const { run } = journal.thread;
   const threads = unattended.get(store) ?? new Map<string, Promise<unknown>>();
-  const driving = driveAgain(agent, store, journal.thread.run, { pause })
-    .catch((error) => (isBusy(error) ? undefined : Promise.reject(error)))
-    .finally(() => threads.delete(journal.threadId));
-  const ended = driving.catch(() => {});
-  unattended.set(store, threads.set(journal.threadId, ended));
+  const driving = Promise.resolve(journal.released)
+    .then(() => driveAgain(owner, store, run, options))
+    .catch((error) => isBusy(error) || process.emitWarning(`Run ${run.runId} could not go on: ${messageOf(error)}`))
+    .finally(() => threads.get(run.threadId) === driving && threads.delete(run.threadId));
+  unattended.set(store, threads.set(run.threadId, driving));
   return driving;
 }
 
+/** One run that went on by itself may start another. */
+async function afterUnattended(store: Store, threadId: string): Promise<void> {
+  for (let driving = unattended.get(store)?.get(threadId); driving; driving = unattended.get(store)?.get(threadId)) {
+    await driving;
+  }
+}
+
 export async function driveToResult(session: Session, { signal }: DriveOptions): Promise<RunResult<unknown>> {
-  const { agent, store, journal, redactor } = session;
-  const { memory, saveExchanges } = agent.options;
+  const { store, journal, redactor } = session;
+  const { memory, saveExchanges } = session.agent.options;
   if (memory) await memory.upgrade?.((text) => withoutPlaceholders(redactor.erase([text]).join("")));
+  let ended: Driven;
   try {
-    await drive(session, signal);
+    ended = await drive(session, signal);
   } catch (error) {
     if (!journal.failure) throw error;
     // The store may still have the run as running. Either way it can be resumed.
     return journal.result(unstoredEnding(session));
   }
-  const result = journal.result();
-  await cancelSubagents(store, journal);
+  const { thread, steps } = ended;
+  const result = resultOf(thread.run, steps);
+  if (result.nextRunId && !thread.run.queued) void session.carryOn();
+  await cancelSubagents(store, steps);
   // A fork is an experiment, and may rest on an edited observation.
-  if (!memory || saveExchanges === false || result.status !== "completed" || journal.thread.forked) return result;
-  return rememberExchange(memory, await journal.transcript(), { store, redactor }).then(
+  if (!memory || saveExchanges === false || result.status !== "completed" || thread.forked) return result;
+  return rememberExchange(memory, ended, await journal.transcript(), session).then(
     () => result,
     (error) => {
-      const message = agent.redactor.scrub(`This exchange was not remembered: ${messageOf(error)}`);
+      const message = session.redactor.scrub(`This exchange was not remembered: ${messageOf(error)}`);
       return { ...result, warnings: [...result.warnings, { code: "memory_unavailable", message }] };
     },
   );
 }
 
-export function openSession(
-  agent: ResolvedAgent,
-  store: Store,
-  journal: Journal,
-  pause: AbortSignal | undefined,
-): Session {
-  const session: Session = {
+type Parts = Pick<Session, "agent" | "store" | "journal"> &
+  Partial<Pick<Session, "owner" | "secrets" | "redactor" | "caller">>;
+
+export function openSession(parts: Parts, { pause, mayStep, locals, onEvent }: DriveOptions = {}): Session {
+  const {
     agent,
     store,
     journal,
-    pause,
-    redactor: agent.redactor,
-    secrets: new Secrets(journal),
+    owner = agent,
+    redactor = agent.redactor,
+    secrets = new Secrets(journal),
+    caller,
+  } = parts;
+  return {
+    ...{ owner, agent, store, journal, redactor, secrets, caller, pause, mayStep, locals },
     earlyStarts: new Map(),
     parents: new Map(),
     unfinished: new Map(),
-    carryOn: () => carryOn(session),
+    carryOn: () => carryOn(owner, store, journal, { pause, mayStep, locals, onEvent }),
   };
-  return session;
-}
-
-type Start = Omit<EventData["run.started"], "agent" | "agentId" | "today" | "time">;
-
-export function recordStart({ name, id }: ResolvedAgent, journal: Journal, runId: string, start: Start): void {
-  const known = { agent: name, agentId: id, fence: newFence(journal), ...localTime(start.timeZone) };
-  journal.record({ type: "run.started", ...known, ...start }, { runId });
-}
-
-/** A marker for a thread that has none yet. */
-export function newFence({ state }: Journal): string | undefined {
-  return state.fence ? undefined : newMarker();
-}
-
-export function configure(journal: Journal, config: AgentConfig): void {
-  if (!sameJson(journal.state.config, config)) journal.record({ type: "agent.configured", config });
 }
 
 /** A run that a caller may act on. A sub-agent's is reached only through its parent. */

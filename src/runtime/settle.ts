@@ -23,7 +23,7 @@ export async function settleRun(
   requireLatest(run?.runId, runId);
   if (!run) return;
   requireOwnAgent(agent, run, {});
-  const decisions = await checkedDecisions(agent, run, events, options);
+  const decisions = await checkedDecisions(agent.handedTo(thread.config?.name ?? "") ?? agent, run, events, options);
   const areRepeats = decisions.length === 0 && Object.keys(options.decisions ?? {}).length > 0;
   if (areRepeats && !options.limits) return;
   if (isOver(run)) throw new UsageError(`The run ${runId} is over.`, "conflict");
@@ -46,7 +46,7 @@ export async function settleRun(
           secrets: new Secrets(journal),
           // On use, because it needs the models, and a server that only settles may lack their keys.
           get redactor() {
-            return agent.overridden(now.overrides).on(journal.state).redactor;
+            return agent.activeOn(journal.state, now.overrides).redactor;
           },
         };
         const made = await Promise.all(open.map((decision) => decisionEvent(screening, decision)));

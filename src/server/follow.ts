@@ -117,7 +117,7 @@ class Reader {
 
   /** What to send for this event: nothing, when the reader has it already. */
   pass(event: RunEvent): RunEvent[] {
-    if (event.type === "subagent.relayed") return [event];
+    if (event.type === "subagent.relayed" || event.type === "tool.progressed") return [event];
     if (!isJournalled(event)) {
       if (event.step <= this.replied) return [];
       const { threadId, runId, step } = event;

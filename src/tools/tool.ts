@@ -9,6 +9,7 @@ import {
   type KeysOf,
   mayWrite,
   type RetryPolicy,
+  type RunContext,
   refuseUnknown,
   type Schema,
   type Taint,
@@ -18,6 +19,7 @@ import {
   type ToolSpec,
   UsageError,
 } from "../core/index.ts";
+import type { GivenAttachment } from "./attachments.ts";
 import { type BreakerOptions, circuitBreaker } from "./breaker.ts";
 import { jsonSchemaIfAny, resultValidatorOf, toJsonSchema, validatorOf } from "./schema.ts";
 
@@ -47,9 +49,11 @@ export interface ToolOptions<
   /** The default is 30 s, not counting time spent on children. With no `run` it is the wait, which has no default. */
   readonly timeoutMs?: number;
   /** The default is "always" for a write, "unless-tainted" for a fetch and "never" for a read. True means "ask". */
-  readonly approval?: ApprovalPolicy | ((input: Input, taint: Taint) => boolean | Promise<boolean>);
+  readonly approval?: ApprovalPolicy | ((input: Input, run: Taint & RunContext<Context>) => boolean | Promise<boolean>);
   /** The address that a `fetch` call will use. Without it, every call in a tainted thread asks. */
   readonly address?: (input: Input) => string;
+  /** The files that a call would touch, as real paths from the tool's root. A glob in `autoApprove` needs it. */
+  readonly paths?: (input: Input) => readonly string[] | Promise<readonly string[]>;
   /** What a write would do. It is shown with the approval request, and is the result in a dry run. */
   readonly preview?: (input: Input, context: CallContext<Context>) => string | Promise<string>;
   /** What a server's callers with the `user` role may see of a result. It is given the result as JSON. */
@@ -68,9 +72,9 @@ export interface ToolOptions<
 const OPTIONS: KeysOf<ToolOptions<Schema>> = {
   name: 1, description: 1, input: 1, effect: 1, run: 1, output: 1, timeoutMs: 1, approval: 1, approver: 1, address: 1,
   preview: 1, show: 1, trusted: 1, restoreRedacted: 1, idempotent: 1, retry: 1, breaker: 1, fallback: 1, requires: 1,
-  returnDirect: 1, cancelSiblings: 1, healthCheck: 1, uses: 1, approvalTimeoutMs: 1,
+  returnDirect: 1, cancelSiblings: 1, healthCheck: 1, uses: 1, paths: 1, approvalTimeoutMs: 1,
 };
-const RESULT_OPTIONS: KeysOf<ResultOptions> = { hint: 1, returnDirect: 1, trusted: 1 };
+const RESULT_OPTIONS: KeysOf<ResultOptions> = { hint: 1, returnDirect: 1, trusted: 1, attachments: 1 };
 const DEFAULT_TIMEOUT_MS = 30_000;
 const POLICIES: readonly unknown[] = ["always", "unless-tainted", "never"];
 const DEFAULT_APPROVAL: Readonly<Record<ToolEffect, ApprovalPolicy>> = {
@@ -79,13 +83,17 @@ const DEFAULT_APPROVAL: Readonly<Record<ToolEffect, ApprovalPolicy>> = {
   write: "always",
 };
 
+type Unwrapped<Value> = Value extends WrappedResult<infer Data> ? Data : Value;
+
+/** A generator's result is what it returns, or else what it last yielded. */
+type ResultOf<Returned> =
+  Returned extends AsyncGenerator<infer Yielded, infer Last>
+    ? // biome-ignore lint/suspicious/noConfusingVoidType: what a generator with no return statement returns
+      Unwrapped<Last extends undefined | void ? Yielded : Last>
+    : Unwrapped<Awaited<Returned>>;
+
 /** The data that a call gives: what `output` checks for, or else what `run` returns. */
-type DataOf<Returned, OutputSchema> = AsJson<
-  Infer<
-    OutputSchema,
-    Awaited<Returned> extends infer Value ? (Value extends WrappedResult<infer Data> ? Data : Value) : never
-  >
->;
+type DataOf<Returned, OutputSchema> = AsJson<Infer<OutputSchema, ResultOf<Returned>>>;
 
 export function tool<
   InputSchema extends Schema,
@@ -129,6 +137,7 @@ export function tool<
     run,
     needsApproval: typeof approval === "function" ? approval : undefined,
     address: options.address,
+    paths: options.paths,
     preview: options.preview,
     show: options.show,
     healthCheck: options.healthCheck,
@@ -152,6 +161,7 @@ function problemWith(options: ToolOptions<Schema>): string | undefined {
   if (uses !== undefined && !(Array.isArray(uses) && uses.every((each) => each?.spec))) {
     return "needs a list of tools for uses, each made by tool()";
   }
+  if (uses?.some(({ spec }) => spec.handsTo)) return "uses a handoff, which only the model can make";
   if (uses && !run) return "has uses, and no run to call them";
   if (uses && effect === "write" && !idempotent) {
     return 'has uses, so its code may run more than once. Move its own write into a tool that it calls and set effect: "read", or set idempotent: true';
@@ -182,6 +192,8 @@ export interface ResultOptions {
   readonly returnDirect?: boolean;
   /** Overrides the tool's own `trusted` for this result. */
   readonly trusted?: boolean;
+  /** Images go to a model that can see. Of the rest it is told the name, type and size. */
+  readonly attachments?: readonly GivenAttachment[];
 }
 
 export interface WrappedResult<Data = unknown> extends ResultOptions {

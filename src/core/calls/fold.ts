@@ -7,7 +7,7 @@ import { toolMessage } from "../observation.ts";
 import { hostOf } from "../policy/approval.ts";
 import { withDigest } from "../policy/loops.ts";
 import { addTaint, sourceOfResult } from "../policy/taint.ts";
-import { approverOf, findCall, type RunningThread } from "../state.ts";
+import { approverOf, findCall, type RunningThread, specOf } from "../state.ts";
 import { addUsage, usageSince } from "../usage.ts";
 import { allCalls, type CallState, isOpen, NONE, replacing, requestedCall } from "./state.ts";
 
@@ -33,7 +33,7 @@ export function foldCallEvent(thread: RunningThread, event: CallEvent): RunningT
       const input = (event.verdict.ok && !call.approved && event.verdict.input) || call.input;
       const changed = event.verdict.ok && event.verdict.changed;
       const checked = { status: "checked", verdict: event.verdict, input, wakeAt: undefined } as const;
-      return change({ ...checked, ...(changed && { changed, approved: false }) });
+      return change({ ...checked, ...(changed && { changed, approved: false, rule: undefined }) });
     }
     case "tool.started": {
       const { repeatable, childRunId: runId, at } = event;
@@ -72,6 +72,8 @@ export function foldCallEvent(thread: RunningThread, event: CallEvent): RunningT
       };
       return ask({ type: "approval", ...request }, event, { shown, changed: undefined });
     }
+    case "approval.granted":
+      return change({ status: "requested", approved: true, rule: event.rule });
     case "question.asked":
       return ask({ type: "question", question: event.question }, { approver: "user" });
     case "input.requested": {
@@ -214,7 +216,11 @@ function closeStep(before: RunningThread): RunningThread {
     const editNote = edited ? runtimeNote(notes.edited(JSON.stringify(input)), result.seq).parts : [];
     history = append<Message>(history, edited ? { ...message, parts: [...message.parts, ...editNote] } : message);
   }
-  return step.calls.reduce(noteSuccess, withRun({ ...before, history }, { recent: withDigest(recent, step) }));
+  const [handingTo] = step.calls.flatMap(
+    ({ tool, result }) => (result?.observation.ok && specOf(before, tool)?.handsTo) || [],
+  );
+  const closed = withRun({ ...before, history }, { recent: withDigest(recent, step), handingTo });
+  return step.calls.reduce(noteSuccess, closed);
 }
 
 function noteSuccess(thread: RunningThread, { call, kind, result }: CallState): RunningThread {

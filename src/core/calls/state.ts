@@ -44,6 +44,8 @@ export interface CallState extends Pick<ChildCall, "kind" | "key" | "own"> {
   readonly verdict?: Verdict;
   /** A person agreed to this tool with this input. */
   readonly approved?: boolean;
+  /** Set when a rule agreed in a person's place. */
+  readonly rule?: string;
   readonly edited?: boolean;
   readonly shown?: ShownRequest;
   /** What changed after the approval, which is therefore void. */

@@ -1,11 +1,17 @@
 import type { CallState } from "../calls/state.ts";
-import type { ApprovalRequest, Premise, RunPolicy, Verdict } from "../events.ts";
+import type { ApprovalRequest, Premise, RunPolicy, StepControl, Verdict } from "../events.ts";
 import { type Failure, failure, READ_RESULT_TOOL } from "../observation.ts";
 import { type RunningThread, specOf, type ThreadState } from "../state.ts";
 import type { ToolSpec } from "../tool-spec.ts";
 
 export function isOffered(spec: ToolSpec, policy: RunPolicy): boolean {
   return !isHidden(spec) && isAllowed(spec, policy);
+}
+
+/** Whether the step in hand lets the model call a tool. A result that was cut can be read on beside any other. */
+export function isInStep(name: string, control: StepControl | undefined): boolean {
+  const { tools } = control ?? {};
+  return !tools || tools.includes(name) || (name === READ_RESULT_TOOL && tools.length > 0);
 }
 
 function isHidden({ hidden, kind }: ToolSpec): boolean {
@@ -37,6 +43,10 @@ export function refusalOf(thread: RunningThread, { call, tool, parentId }: CallS
   if (!isAllowed(asked, policy) || isBarred(spec, policy)) {
     return failure(tool, "not_allowed", `${tool} is not allowed in this run, and did not run.`, hint());
   }
+  const { control } = thread.run.asking ?? thread.run.step ?? {};
+  if (!parentId && (control?.toolChoice === "none" || !isInStep(call.tool, control))) {
+    return failure(tool, "not_allowed", `${tool} was not on offer in this step, and did not run.`);
+  }
   const missing = spec.requires?.filter((name) => !thread.succeeded.includes(name) && !previewed.includes(name));
   if (!missing?.length) return undefined;
   const error = `${tool} did not run: ${missing.join(" and ")} must succeed first.`;
@@ -51,7 +61,8 @@ function toolsOnOffer({ config, run }: RunningThread): string {
 /** Whether a checked call may run before the reply that holds it is complete: only what nobody would need to undo. */
 export function mayStartEarly(thread: RunningThread, call: CallState): boolean {
   const spec = specOf(thread, call.tool);
-  if (spec?.effect !== "read" || spec.kind || spec.uses || thread.run.asking?.last !== false) return false;
+  if (spec?.effect !== "read" || spec.kind || spec.uses || spec.handsTo || thread.run.asking?.last !== false)
+    return false;
   return !call.problem && !refusalOf(thread, call) && !approvalNeeded(thread, spec, call);
 }
 

@@ -1,5 +1,5 @@
 import { type Effect, finish, record } from "../effects.ts";
-import { type Asking, protocolOf, type RunningThread } from "../state.ts";
+import { type Asking, modelsOf, protocolOf, type RunningThread } from "../state.ts";
 import { givenUp, reasonOfFailures } from "./failures.ts";
 import { imagesToTryWithout } from "./images.ts";
 
@@ -8,7 +8,7 @@ export function obtainReply(thread: RunningThread, asking: Asking): Effect {
   const { failures, order, window, unreadable } = asking;
   const turn = givenUp(failures).length;
   const position = order?.[turn] ?? turn;
-  const model = thread.config?.models[position];
+  const model = modelsOf(thread)[position];
   if (!model) return tryWithoutImages(thread, asking);
 
   const attempt = { position, protocol: protocolOf(thread, model) };

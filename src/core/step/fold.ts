@@ -3,6 +3,7 @@ import { append, chainOf, toArray } from "../chain.ts";
 import { spend, tell, withRun } from "../changes.ts";
 import { applyCompaction } from "../compaction.ts";
 import type { JournalEvent } from "../events.ts";
+import { joinInbox } from "../inbox.ts";
 import type { Message, Part } from "../messages.ts";
 import { notes } from "../notes.ts";
 import { withDigest } from "../policy/loops.ts";
@@ -58,10 +59,13 @@ function withAsking(thread: RunningThread, change: Partial<Asking>): RunningThre
 }
 
 function startStep(before: RunningThread, event: JournalEvent<"step.started">): RunningThread {
-  const { step, last = false, now, order, at } = event;
+  const { step, last = false, now, order, control, at } = event;
   const toldLast = last ? step : undefined;
-  const asking = { number: step, last, startedAt: at, order, failures: [] };
-  let thread = withRun(before, { asking, toldLast, waited: false, cutOff: undefined });
+  const asking = { number: step, last, startedAt: at, order, control, failures: [] };
+  // Once the user has spoken, what the model did before is no longer going round in circles.
+  const steered = before.inbox.length > 0 && { freshFrom: step - 1, nudgedAt: undefined, handoffs: [] };
+  const started = withRun(before, { asking, toldLast, waited: false, cutOff: undefined, ...steered });
+  let thread = joinInbox(started, event.runId);
   if (now) {
     const parts: Part[] = [{ type: "text", text: notes.now(now), note: "date" }];
     thread = { ...thread, history: append(thread.history, { role: "user", parts, seq: thread.seq }) };
@@ -94,12 +98,12 @@ function takeCutOff(thread: RunningThread, { text, seq }: JournalEvent<"model.in
 
 function takeReply(before: RunningThread, asking: Asking, event: JournalEvent<"model.replied">): RunningThread {
   const { run, seq, taint } = before;
-  const { number, last, startedAt, model, protocol } = asking;
+  const { number, last, startedAt, control, model, protocol } = asking;
   const { text, reasoning, fault, usage, firstTokenMs, repairs = [] } = event;
   const origin = { runId: run.runId, seq, taint };
   const calls = event.calls.map((read, index) => requestedCall(origin, `${number}.${index + 1}`, read));
   const step: StepState = {
-    ...{ number, last, startedAt, model, protocol },
+    ...{ number, last, startedAt, control, model, protocol },
     ...{ text, reasoning, calls, repairs, fault, usage, firstTokenMs },
     childCalls: 0,
     repliedAt: event.at,

@@ -72,7 +72,7 @@ export async function fork<Output, Context>(
     if (observation) {
       const copy: Claim = { ...claim, events };
       const sessionAt = (thread: RunningThread): Session =>
-        openSession(resolved, store, new Journal(copy, runId, [], new Transcript([], thread)), undefined);
+        openSession({ agent: resolved, store, journal: new Journal(copy, runId, [], new Transcript([], thread)) });
       events = await withEdit(sessionAt, events, observation);
     }
     const changes = { model, instructions: instructions && redactor.scrub(instructions), edited: observation?.callId };

@@ -32,6 +32,8 @@ function entryOf(effect: Effect): [subject: string, fate: string] {
     case "compact":
     case "repairReply":
       return [RUN, "it asks the model"];
+    case "handOff":
+      return [RUN, `it passes to ${effect.to}`];
     case "wait":
       return ["timer", "it waits"];
     case "prepareStep":

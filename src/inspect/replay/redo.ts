@@ -15,6 +15,7 @@ import { verdictOn } from "../../runtime/call/check.ts";
 import { screenResult } from "../../runtime/call/result.ts";
 import { runContext } from "../../runtime/session.ts";
 import { checkOutput } from "../../runtime/step/output.ts";
+import { askHook } from "../../runtime/step/prepare.ts";
 import { placeholdersIn } from "../../safety/index.ts";
 import { type Mismatch, mismatch } from "./difference.ts";
 import type { StandIn } from "./stand-in.ts";
@@ -56,7 +57,7 @@ export async function redo(event: JournalEvent, moment: Moment): Promise<Redone>
 async function redoNote({ today, agent }: Moment, recorded?: string): Promise<Mismatch | undefined> {
   const step = (today.run.step?.number ?? 0) + 1;
   try {
-    const added = await agent.resolved.options.hooks?.beforeModel?.({ step }, runContext(agent.at(today)));
+    const added = await askHook(agent.at(today), step);
     const note = added ? added.note : undefined;
     return note === recorded ? undefined : mismatch("request", "the note from beforeModel differs.", recorded, note);
   } catch (error) {

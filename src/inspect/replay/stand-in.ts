@@ -48,7 +48,7 @@ export class StandIn {
   /** For the runtime's own checks, as if the run stood at this state. */
   at(thread: ThreadState): Session {
     const journal = new Journal(NOWHERE, thread.run?.threadId ?? "", [], new Transcript([], thread));
-    return openSession(this.resolved, this.#store, journal, undefined);
+    return openSession({ agent: this.resolved, store: this.#store, journal });
   }
 
   /** The compactions that today's window would make before this request. `summary` is what the model wrote then. */

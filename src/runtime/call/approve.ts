@@ -18,6 +18,7 @@ import { toJson } from "../../tools/to-json.ts";
 import { redactText, type Session } from "../session.ts";
 import { executePreview, prepareInput, toolOf } from "./execute.ts";
 import { screenResult } from "./result.ts";
+import { ruleFor } from "./rules.ts";
 
 /** What a call would do just now. */
 interface Prospect extends Pick<ApprovalRequest, "validated" | "preview"> {
@@ -35,6 +36,9 @@ export async function askApproval(
   { call, request }: { readonly call: CallState; readonly request: ApprovalRequest },
   signal: AbortSignal,
 ): Promise<NewEvent[]> {
+  // A fork may repeat what its original did, and a request that has changed was put to a person.
+  const rule = request.code === "fork" || request.code === "changed" ? undefined : await ruleFor(session, call);
+  if (rule) return [{ type: "approval.granted", callId: call.call.id, rule }];
   const { refusal, ...prospect } = await prospectOf(session, call, signal);
   // Nobody need be troubled.
   if (refusal && call.children.length === 0)
@@ -67,7 +71,9 @@ export async function changedPremises(
   { address }: { readonly address?: string },
   signal: AbortSignal,
 ): Promise<Premise[] | undefined> {
-  const { shown } = call;
+  const { shown, rule } = call;
+  // An earlier write may have put a link where the path leads.
+  if (rule) return (await ruleFor(session, call)) ? undefined : ["input"];
   if (!shown) return undefined;
   // An edit was made to what was shown, so that is what must still hold.
   const look = (): Promise<Prospect> => prospectOf(session, { ...call, input: shown.input }, signal);

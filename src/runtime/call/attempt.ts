@@ -10,6 +10,7 @@ import {
   type ToolError,
   type ToolOutcome,
 } from "../../core/index.ts";
+import { attachmentsOf } from "../../tools/attachments.ts";
 import { toJson } from "../../tools/to-json.ts";
 import { checkResultOptions, unwrapResult } from "../../tools/tool.ts";
 
@@ -114,13 +115,21 @@ async function attempt(tool: Tool, run: () => unknown): Promise<Attempt> {
     const inDoubt = advised?.outcomeUnknown ?? mayHaveArrived(error);
     return { outcome: { observation, untrusted: !trusted }, transient: advised?.retryable ?? true, inDoubt };
   }
-  const { data, hint, returnDirect = tool.spec.returnDirect, trusted: isTrusted = trusted } = unwrapResult(returned);
+  const {
+    data,
+    hint,
+    attachments: given,
+    returnDirect = tool.spec.returnDirect,
+    trusted: isTrusted = trusted,
+  } = unwrapResult(returned);
   const untrusted = !isTrusted;
   try {
     checkResultOptions(unwrapResult(returned));
     const checked = (await tool.validateOutput?.(data)) ?? { ok: true, value: data };
     if (!checked.ok) throw new Error(checked.problem);
-    const observation = { tool: name, ok: true as const, data: toJson(checked.value), ...(hint && { hint }) };
+    const attachments = attachmentsOf(given);
+    const more = { ...(hint && { hint }), ...(attachments && { attachments }) };
+    const observation = { tool: name, ok: true as const, data: toJson(checked.value), ...more };
     return { outcome: { observation, untrusted, returnDirect } };
   } catch (error) {
     const advice = tool.spec.effect === "write" ? "It did run, so do not repeat it." : undefined;

@@ -40,7 +40,7 @@ export async function verdictOn(session: Session, call: CallState): Promise<Verd
     if (refusal) return await refuse("unavailable", `${name} did not run: ${refusal}.`);
     const sources = call.taint;
     const needsApproval = await traced(session, call, () =>
-      tool.needsApproval?.(prepared.value, { tainted: sources.length > 0, sources }),
+      tool.needsApproval?.(prepared.value, { tainted: sources.length > 0, sources, ...runContext(session) }),
     );
     // A host that a person allowed for fetching must not let a write through.
     const declared = tool.spec.effect === "fetch" ? tool.address?.(prepared.value) : undefined;

@@ -18,7 +18,7 @@ import type { Session } from "../session.ts";
 import type { AttemptControl } from "./attempt.ts";
 import type { Children } from "./children.ts";
 
-type Operations = Omit<ToolContext, keyof CallContext>;
+type Operations = Omit<ToolContext, keyof CallContext | "progress">;
 
 /** About a hundred years, so that the time is still a date. */
 const LONGEST_WAIT_MS = 2 ** 42;

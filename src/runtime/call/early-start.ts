@@ -68,15 +68,10 @@ export function dropEarlyStarts({ earlyStarts, journal }: Session, confirmed: re
 }
 
 /** The execution that this call already has under way, if any. From here on `signal` aborts it. */
-export function takeEarlyStart(
-  { earlyStarts }: Session,
-  callId: string,
-  signal: AbortSignal,
-): EarlyStart["execution"] | undefined {
+export function takeEarlyStart({ earlyStarts }: Session, callId: string, signal: AbortSignal): EarlyStart | undefined {
   const earlyStart = earlyStarts.get(callId);
   if (!earlyStart) return undefined;
   earlyStarts.delete(callId);
   signal.addEventListener("abort", () => earlyStart.controller.abort(signal.reason));
-  earlyStart.confirm();
-  return earlyStart.execution;
+  return earlyStart;
 }

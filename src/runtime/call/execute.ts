@@ -11,6 +11,7 @@ import { redactText, runContext, type Session, warn } from "../session.ts";
 import { type AttemptControl, type Execution, type OnRetry, withRetries } from "./attempt.ts";
 import { Children } from "./children.ts";
 import { operationsOf } from "./context.ts";
+import { reportProgress, resultOfRun } from "./progress.ts";
 
 export function toolOf({ agent }: Session, { tool: name }: CallState): Tool {
   const tool = agent.toolbox.get(name);
@@ -56,10 +57,16 @@ export async function executeCall(
       return children;
     };
     if (latest || call.children.length > 0) open();
-    const context = { ...callContext(session, call, control.signal), ...operationsOf(session, tool, open, control) };
+    const { signal } = control;
+    let hasEnded = false;
+    const progress = (data: unknown): void => {
+      if (!hasEnded && !signal.aborted) reportProgress(session, call.call.id, data, confirmed);
+    };
+    const context = { ...callContext(session, call, signal), ...operationsOf(session, tool, open, control), progress };
     try {
-      return await traced(session, call, () => tool.run?.(input, context));
+      return await traced(session, call, () => resultOfRun(tool.run?.(input, context), progress, signal));
     } finally {
+      hasEnded = true;
       children?.end();
     }
   };

@@ -19,12 +19,16 @@ import { redactText, runContext, type Session, warn } from "../session.ts";
 export async function screenResult(session: Session, call: CallState, outcome: ToolOutcome): Promise<ToolResult> {
   const { agent, redactor, secrets, journal } = session;
   const raw = await afterHook(session, call, outcome.observation);
-  const said = [raw.ok ? raw.data : raw.error, raw.hint ?? ""] as const;
+  const attached = (raw.ok && raw.attachments) || [];
+  const said = [raw.ok ? raw.data : raw.error, raw.hint ?? "", ...attached.map(({ name }) => name)] as const;
   // A stored result has been redacted whole. A page of it that starts in mid-line could match what the whole did not.
   const isStored = call.tool === READ_RESULT_TOOL && raw === outcome.observation;
   const { value, counts } = isStored ? { value: said, counts: undefined } : await secrets.redact(redactor, said);
-  const [content, hint] = value;
-  const redacted = raw.ok ? { ...raw, data: content } : { ...raw, error: String(content) };
+  const [content, hint, ...names] = value;
+  const attachments = attached.map((each, index) => ({ ...each, name: names[index] ?? "" }));
+  const redacted = raw.ok
+    ? { ...raw, data: content, ...(attached.length > 0 && { attachments }) }
+    : { ...raw, error: String(content) };
   const observation: Observation = hint ? { ...redacted, hint } : redacted;
   const text = observationText(observation);
   const flagged = outcome.untrusted ? flagInstructions(text) : [];

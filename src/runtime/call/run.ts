@@ -53,7 +53,8 @@ export async function runCall(
     return ["outcome" in ended ? await finished(session, call, ended.outcome, ended.report) : ended];
   }
 
-  const early = await earlyStart;
+  earlyStart?.confirm();
+  const early = await earlyStart?.execution;
   // Code that has children is run even then, because that is where they are given up.
   if (!prepared.ok || (!early && signal.aborted && call.children.length === 0)) {
     const observation = prepared.ok

@@ -15,7 +15,9 @@ import { tool } from "../../tools/tool.ts";
 import type { ResolvedAgent } from "../config.ts";
 import { drive } from "../driver.ts";
 import { type Journal, withJournal } from "../journal.ts";
-import { configure, newFence, openSession, recordStart } from "../run.ts";
+import { toolsOnThread } from "../policy.ts";
+import { openSession } from "../run.ts";
+import { configure, newFence, recordStart } from "../start.ts";
 import type { Delegation, SubagentTool } from "./delegation.ts";
 
 export interface AsToolOptions extends Pick<ToolSpec, "requires" | "returnDirect" | "approver"> {
@@ -36,7 +38,7 @@ const AS_TOOL_OPTIONS: KeysOf<AsToolOptions> = {
 export function subagentTool(agent: ResolvedAgent, options: AsToolOptions): Tool {
   refuseUnknown(options, AS_TOOL_OPTIONS, "asTool()");
   const { name = agent.name, description = `Hand a task to the agent ${name} and get its answer.`, ...rest } = options;
-  const childWrites = [...agent.toolbox.values()].some(({ spec }) => mayWrite(spec)) || undefined;
+  const childWrites = toolsOnThread(agent).some(({ spec }) => mayWrite(spec)) || undefined;
   const task = { type: "string", description: "The whole task: the agent sees nothing of this conversation." };
   const base = tool({
     ...{ name, description, approval: "never", ...rest },
@@ -61,30 +63,36 @@ function runChild(own: ResolvedAgent, delegation: Delegation): Promise<Journal> 
   // Whoever holds the parent's thread holds its children's.
   const claiming = { takeOver: true, listeners: [relay, own.options.onEvent] };
   return withJournal(parent.store, runId, claiming, async (journal) => {
-    const agent = own.under(parent.agent).on(journal.state);
-    const redactor = joinRedactors(parent.redactor, agent.redactor);
-    const session = {
-      ...openSession(agent, parent.store, journal, parent.pause),
-      redactor,
-      secrets: parent.secrets,
-      caller: { session: parent, callId: call.call.id },
-    };
+    const owner = own.under(parent.agent);
+    const agent = owner.activeOn(journal.state);
     const { run } = journal.state;
     if (run && (isOver(run) || (run.ending && run.ending.status !== "waiting"))) return journal;
-    const limits = tighter(agent.limits, delegation.limits, run?.activeMs ?? 0);
+    const limits = tighter(owner.limits, delegation.limits, run?.activeMs ?? 0);
     await agent.requirePrices(limits);
     const above = parent.journal.thread;
-    const config = await agent.configFor(above.run);
+    const locals = (await own.localsFor(above.run, undefined)) ?? parent.locals;
+    const shared = {
+      store: parent.store,
+      secrets: parent.secrets,
+      redactor: joinRedactors(parent.redactor, agent.redactor),
+    };
+    const caller = { session: parent, callId: call.call.id };
+    const session = openSession(
+      { owner, agent, journal, caller, ...shared },
+      { pause: parent.pause, mayStep: parent.mayStep, locals },
+    );
+    const config = await agent.configFor(above.run, locals);
     if (run) carryOn(journal, limits, call.subagent?.decisions ?? {});
     else {
-      const { readOnly, dryRun, confirmWrites } = above.run.policy;
-      recordStart(agent, journal, runId, {
+      const { readOnly, dryRun, confirmWrites, autoApprove } = above.run.policy;
+      recordStart(journal, runId, {
+        ...{ agent: owner.name, agentId: owner.id, labels: above.run.labels },
         timeZone: above.run.timeZone ?? agent.options.timeZone,
         input: [{ type: "text", text: String(call.input.task) }],
         limits,
         userId: above.run.userId,
         context: above.run.context,
-        policy: { readOnly, dryRun, confirmWrites: confirmWrites || above.forked || undefined },
+        policy: { readOnly, dryRun, autoApprove, confirmWrites: confirmWrites || above.forked || undefined },
         parent: { runId: parentRunId, callId: call.call.id, taint: call.taint },
       });
     }

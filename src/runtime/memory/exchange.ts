@@ -10,6 +10,7 @@ import {
   type RecalledMemory,
   type RunningThread,
   type RunState,
+  type StepState,
   type Store,
   sliceText,
   type Transcript,
@@ -31,11 +32,12 @@ const CHARACTERS_KEPT = 8000;
  */
 export async function rememberExchange(
   memory: Memory,
+  { thread, steps }: { readonly thread: RunningThread; readonly steps: readonly StepState[] },
   transcript: Transcript,
   { store, redactor }: { readonly store: Store; readonly redactor: Redactor },
 ): Promise<void> {
-  const { run, taint } = transcript.thread as RunningThread;
-  if (run.delegatedTask || run.policy.dryRun || run.policy.readOnly || changedMemory(transcript)) return;
+  const { run, taint } = thread;
+  if (run.delegatedTask || run.policy.dryRun || run.policy.readOnly || changedMemory(steps)) return;
   const userId = ownerOf(run);
   // Cut after redaction, or the cut could leave half a key that no rule knows.
   const [task = "", answer = ""] = redactedForGood(redactor, transcript, [
@@ -87,7 +89,7 @@ function memoriesShownIn(events: readonly JournalEvent[]): Map<string, string> {
 }
 
 /** Such a run's words would outlive the memory that they made, and bring back what was replaced or forgotten. */
-function changedMemory({ steps }: Transcript): boolean {
+function changedMemory(steps: readonly StepState[]): boolean {
   return steps.some(({ calls }) =>
     allCalls(calls).some(({ tool, result }) => {
       const data = result?.observation.ok && result.observation.data;

@@ -11,12 +11,26 @@ import { failureOf, knownToLackTools, modelAt } from "./failure.ts";
 import { requestBuilder } from "./request.ts";
 import { streamReply } from "./stream-reply.ts";
 
+const RETRIED = { code: "retried", message: "A person gave this request up, to have it sent again." };
+
 /** One attempt at a step's reply, from one model. Whatever comes of it is an event, and `decide` takes it from there. */
 export async function askModel(
   session: Session,
   effect: EffectOf<"askModel">,
-  signal: AbortSignal,
+  controller: AbortController,
 ): Promise<NewEvent[]> {
+  session.retryNow = (): void => controller.abort(RETRIED);
+  try {
+    return await attempt(session, effect, controller.signal);
+  } catch (error) {
+    if (controller.signal.reason !== RETRIED) throw error;
+    return [{ type: "model.failed", model: modelAt(session, effect).id, reason: RETRIED, retryInMs: 0 }];
+  } finally {
+    session.retryNow = undefined;
+  }
+}
+
+async function attempt(session: Session, effect: EffectOf<"askModel">, signal: AbortSignal): Promise<NewEvent[]> {
   const { journal, redactor } = session;
   const { protocol, afterMs, fitted } = effect;
   const model = modelAt(session, effect);

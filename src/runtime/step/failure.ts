@@ -6,8 +6,13 @@ import { failedAside, reasonOf } from "./aside.ts";
 /** Endpoints that turned out to have no tool calling, so that later threads need not find out again. */
 const toolless = new WeakMap<Model, string>();
 
-export function modelAt({ agent }: Session, { position }: Attempt): Model {
-  const model = agent.models[position];
+/** The models themselves, where the state has only what may be said of them. */
+function stepModels({ agent, journal, stepModel }: Session): readonly Model[] {
+  return stepModel && journal.thread.run.asking?.control?.model ? [stepModel] : agent.models;
+}
+
+export function modelAt(session: Session, { position }: Attempt): Model {
+  const model = stepModels(session)[position];
   if (!model) throw new Error("The journal's configuration lists more models than the agent does.");
   return model;
 }
@@ -52,7 +57,7 @@ export function failureOf(session: Session, attempt: Attempt, thrown: unknown, {
     return agent.options.window !== false && isNews ? { ...failed, retryInMs: 0 } : failed;
   }
   const nextTurn = givenUp(failures).length + 1;
-  const next = agent.models[order?.[nextTurn] ?? nextTurn];
+  const next = stepModels(session)[order?.[nextTurn] ?? nextTurn];
   const retried = earlier.filter(({ retryInMs }) => retryInMs).length;
   return {
     ...failed,

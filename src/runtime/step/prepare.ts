@@ -5,12 +5,15 @@ import {
   type NewEvent,
   plainTextOf,
   type RecalledMemory,
+  type Step,
 } from "../../core/index.ts";
 import { orderByHealth } from "../../models/fallback.ts";
 import { localTime } from "../clock.ts";
 import { checkedChange } from "../known-options.ts";
 import { recallFor } from "../memory/index.ts";
+import type { StepChanges } from "../options.ts";
 import { redactText, runContext, type Session, warn } from "../session.ts";
+import { controlOf } from "./control.ts";
 import { nearestExamples } from "./examples.ts";
 import { offeredTools } from "./request.ts";
 
@@ -23,18 +26,44 @@ export async function prepareStep(
   controller: AbortController,
 ): Promise<NewEvent[]> {
   const { journal, agent } = session;
+  const reason = await session.mayStep?.(journal.thread.run.runId);
+  if (reason) return [{ type: "run.finished", status: "stopped", reason }];
+  if (session.pause?.aborted) return [];
   await addHints(session, controller);
   await recallMemories(session);
-  const added = checkedChange("beforeModel", await agent.options.hooks?.beforeModel?.({ step }, runContext(session)));
+  const added = await askHook(session, step);
+  const control = await controlOf(session, added);
   const chosen = await chooseExamples(session, controller);
   const { waited, timeZone } = journal.thread.run;
   const clock = waited ? localTime(timeZone) : undefined;
   const now = clock && `${clock.today}, ${clock.time}`;
   return [
     ...(added?.note ? [{ type: "note.added", text: added.note } as const] : []),
-    { type: "step.started", step, last: last || undefined, now, order: orderByHealth(agent.models) },
+    {
+      type: "step.started",
+      step,
+      last: last || undefined,
+      now,
+      control,
+      order: control?.model ? undefined : orderByHealth(agent.models),
+    },
     ...chosen,
   ];
+}
+
+export async function askHook(session: Session, step: number): Promise<StepChanges | undefined> {
+  const { agent, journal } = session;
+  const { beforeModel } = agent.options.hooks ?? {};
+  if (!beforeModel) return undefined;
+  const subject = {
+    step,
+    agent: agent.name,
+    // Made on use, because it grows with the run. A copy, so that no hook can change the history.
+    get steps(): readonly Step[] {
+      return structuredClone(journal.result().steps);
+    },
+  };
+  return checkedChange("beforeModel", await beforeModel(subject, runContext(session)));
 }
 
 /** A run can do without its memories, so failing to reach them is a warning. */

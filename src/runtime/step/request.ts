@@ -1,5 +1,6 @@
 import {
   type Example,
+  isInStep,
   isOffered,
   type Message,
   type ModelRequest,
@@ -30,12 +31,17 @@ export function requestBuilder(
 ): (history: readonly Message[]) => Request {
   const { config, run } = thread;
   const { examples = [] } = run;
+  const { control, last } = run.asking ?? {};
+  const offered = offeredTools(config?.tools ?? [], run.policy);
+  const tools = control?.tools ? offered.filter(({ name }) => isInStep(name, control)) : offered;
+  const toolChoice = last ? "none" : control?.toolChoice;
   return (history) => {
     const neutral: ModelRequest = {
       instructions: config?.instructions ?? "",
       messages: marking.apply(omitImages(history, omittedImagesOf(thread))),
-      tools: offeredTools(config?.tools ?? [], run.policy),
-      ...(run.asking?.last && { toolChoice: "none" }),
+      tools,
+      ...(toolChoice && { toolChoice }),
+      ...(control?.modelSettings && { settings: control.modelSettings }),
       ...(config?.output && { outputSchema: config.output.schema }),
     };
     const taught =

@@ -1,0 +1,27 @@
+import { type AgentConfig, type EventData, sameJson } from "../core/index.ts";
+import { newMarker } from "../safety/index.ts";
+import { localTime } from "./clock.ts";
+import type { Journal } from "./journal.ts";
+
+type Start = Omit<EventData["run.started"], "today" | "time" | "fence">;
+
+export function recordStart(journal: Journal, runId: string, start: Start): void {
+  journal.record({ type: "run.started", fence: newFence(journal), ...localTime(start.timeZone), ...start }, { runId });
+}
+
+/** Starts the thread's next run, on the words in its inbox and the terms of its last run. */
+export function recordNextRun(journal: Journal, runId: string): void {
+  const { inbox: input, run } = journal.thread;
+  const { agent, agentId, queued, userId, context, limits, policy, labels, timeZone } = run;
+  const terms = { agent, agentId, queued, userId, context, limits, policy, labels, timeZone };
+  recordStart(journal, runId, { ...terms, input, fromInbox: true });
+}
+
+/** A marker for a thread that has none yet. */
+export function newFence({ state }: Journal): string | undefined {
+  return state.fence ? undefined : newMarker();
+}
+
+export function configure(journal: Journal, config: AgentConfig): void {
+  if (!sameJson(journal.state.config, config)) journal.record({ type: "agent.configured", config });
+}
