@@ -30,6 +30,7 @@ export type {
   Pending,
   Reason,
   Register,
+  RunContext,
   RunEvent,
   RunQuery,
   RunResult,

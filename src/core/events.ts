@@ -396,7 +396,8 @@ export type LiveEvent = { readonly threadId: string; readonly runId: string } & 
   | { readonly type: "stream.reset"; readonly step: number }
   /** Tokens of the prompt that a local model has read. */
   | { readonly type: "prompt.read"; readonly step: number; readonly done: number; readonly total: number }
-  | { readonly type: "tool.progressed"; readonly callId: string; readonly data: Json }
+  /** `display` is what the tool's `show` makes of the data, for a caller with the `user` role. */
+  | { readonly type: "tool.progressed"; readonly callId: string; readonly data: Json; readonly display?: Json }
   /** An event of the sub-agent behind a call. Its own thread holds the stored copy. */
   | { readonly type: "subagent.relayed"; readonly callId: string; readonly event: RunEvent }
 );

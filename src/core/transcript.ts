@@ -47,14 +47,12 @@ export class Transcript {
 function saidIn(event: JournalEvent, delegatedTask: boolean): Evidence[] {
   switch (event.type) {
     case "run.started":
-    case "message.received": {
-      const isModels = delegatedTask && event.type === "run.started";
+    case "message.received":
       return event.input.map((part) => ({
-        author: isModels || part.source === EARLIER_REPLY ? "model" : part.untrusted ? "tool" : "user",
+        author: delegatedTask || part.source === EARLIER_REPLY ? "model" : part.untrusted ? "tool" : "user",
         content: part.type === "text" ? part.text : "",
         source: sourceOfPart(part, event.runId),
       }));
-    }
     case "memory.recalled":
       return event.memories.map((memory) => ({
         author: memory.tainted ? "model" : "user",

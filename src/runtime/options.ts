@@ -140,6 +140,8 @@ export interface SteerOptions extends LocalsOptions {
   readonly id?: string;
   /** Who sent them, for the journal. */
   readonly by?: string;
+  /** @internal For a server: a run that the words start is queued, whoever drove the last. */
+  readonly queued?: boolean;
 }
 
 export interface Steered {

@@ -10,11 +10,11 @@ export function recordStart(journal: Journal, runId: string, start: Start): void
 }
 
 /** Starts the thread's next run, on the words in its inbox and the terms of its last run. */
-export function recordNextRun(journal: Journal, runId: string): void {
+export function recordNextRun(journal: Journal, runId: string, queued = journal.thread.run.queued): void {
   const { inbox: input, run } = journal.thread;
-  const { agent, agentId, queued, userId, context, limits, policy, labels, timeZone } = run;
+  const { agent, agentId, userId, context, limits, policy, labels, timeZone } = run;
   const terms = { agent, agentId, queued, userId, context, limits, policy, labels, timeZone };
-  recordStart(journal, runId, { ...terms, input, fromInbox: true });
+  recordStart(journal, runId, { ...terms, input, fromInbox: true, writtenBy: run.delegatedTask ? "model" : undefined });
 }
 
 /** A marker for a thread that has none yet. */

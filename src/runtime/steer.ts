@@ -16,7 +16,7 @@ export async function steerRun(
   store: Store,
   runId: string,
   given: Input,
-  { id = newId(), by, locals }: SteerOptions,
+  { id = newId(), by, locals, queued }: SteerOptions,
 ): Promise<Steered> {
   checkIds({ id });
   const { threadId, userId } = await findOwnRun(store, runId);
@@ -36,9 +36,9 @@ export async function steerRun(
       const screened = await screenParts({ secrets: new Secrets(journal), redactor }, input);
       if (hasEnded) await closeRun(store, journal, "superseded");
       journal.record({ type: "message.received", id, input: screened, by });
-      if (hasEnded) recordNextRun(journal, newId());
+      if (hasEnded) recordNextRun(journal, newId(), queued);
       await journal.flush();
-      if (hasEnded && !run.queued) void carryOn(owner, store, journal, { locals });
+      if (hasEnded && !journal.thread.run.queued) void carryOn(owner, store, journal, { locals });
     }
     thread = journal.state;
   };

@@ -60,7 +60,7 @@ export async function executeCall(
     const { signal } = control;
     let hasEnded = false;
     const progress = (data: unknown): void => {
-      if (!hasEnded && !signal.aborted) reportProgress(session, call.call.id, data, confirmed);
+      if (!hasEnded && !signal.aborted) reportProgress(session, call.call.id, tool, data, confirmed);
     };
     const context = { ...callContext(session, call, signal), ...operationsOf(session, tool, open, control), progress };
     try {

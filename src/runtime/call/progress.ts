@@ -1,22 +1,44 @@
-import { type Json, messageOf } from "../../core/index.ts";
+import { cloneJson, type Json, messageOf, type Tool } from "../../core/index.ts";
 import { toJson } from "../../tools/to-json.ts";
 import { unwrapResult } from "../../tools/tool.ts";
 import type { Session } from "../session.ts";
 
 /** Passes a call's progress to whoever is watching, redacted like a result. Never throws into the tool. */
-export function reportProgress(session: Session, callId: string, given: unknown, confirmed?: Promise<void>): void {
+export function reportProgress(
+  session: Session,
+  callId: string,
+  { show }: Tool,
+  given: unknown,
+  confirmed?: Promise<void>,
+): void {
   const { journal, secrets, redactor } = session;
   const { threadId, runId } = journal.thread.run;
-  let data: Json;
-  try {
-    data = toJson(given);
-  } catch (error) {
-    data = `Progress that cannot be shown: ${messageOf(error)}`;
-  }
+  const data =
+    jsonOr(
+      () => given,
+      (error) => `Progress that cannot be shown: ${messageOf(error)}`,
+    ) ?? null;
+  // `show` is written for the result, and may well throw on progress.
+  const display =
+    show &&
+    jsonOr(
+      () => show(cloneJson(data)),
+      () => undefined,
+    );
   Promise.resolve(confirmed)
-    .then(() => secrets.redact(redactor, data))
-    .then(({ value }) => journal.broadcast({ type: "tool.progressed", threadId, runId, callId, data: value }))
+    .then(() => secrets.redact(redactor, { data, display }))
+    .then(({ value }) => journal.broadcast({ type: "tool.progressed", threadId, runId, callId, ...value }))
     .catch(() => {});
+}
+
+function jsonOr(make: () => unknown, otherwise: (error: unknown) => Json | undefined): Json | undefined {
+  try {
+    const value = make();
+    if (value instanceof Promise) value.catch(() => {});
+    return value === undefined ? undefined : toJson(value);
+  } catch (error) {
+    return otherwise(error);
+  }
 }
 
 /** What `run` returned, or for an async generator its result, with each value on the way as progress. */
