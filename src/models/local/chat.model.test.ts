@@ -133,10 +133,8 @@ test("a stop sequence and the output limit each end a reply", async () => {
 });
 
 test("a reply that repeats itself is stopped early, and what was streamed is void", async () => {
-  const reply = await ask({
-    messages: [user("List 500 zeros.")],
-    outputSchema: { type: "array", items: { const: 0 }, minItems: 1 },
-  });
+  // The grammar forces the loop, so that the test does not wait for the model to fall into one.
+  const reply = await ask({ messages: [user("Sing.")], outputSchema: { const: "la ".repeat(300) } });
   expect(reply).toMatchObject({ finish: "repeating", text: "" });
   expect([reply.usage.outputTokens < 200, reply.deltas.at(-1).type]).toEqual([true, "reset"]);
 });

@@ -13,10 +13,11 @@ const weather = tool({
   input: z.object({ city: z.string() }),
   effect: "read",
   trusted: true,
+  returnDirect: true, // only the first step is checked, and each further one costs seconds
   run: ({ city }) => \`fog in \${city}\`,
 });
 
-export default new Agent({ tools: [weather] });`;
+export default new Agent({ tools: [weather], modelSettings: { temperature: 0 } });`;
 
 async function runThrough(...serverFlags) {
   const server = await startLlamaServer("--temp", "0", "--predict", "60", ...serverFlags);
@@ -35,7 +36,9 @@ async function runThrough(...serverFlags) {
   ];
   const { stdout, stderr } = await cli(["run", "What is the weather in Paris?", ...flags]);
   expect(stdout, stderr).not.toBe("");
-  return JSON.parse(stdout).steps[0];
+  const result = JSON.parse(stdout);
+  expect(result.steps, stdout).not.toEqual([]);
+  return result.steps[0];
 }
 
 const CALL_THAT_RAN = {
@@ -50,6 +53,6 @@ describe.skipIf(skipLlamaServer)("a real llama-server, through --base-url", () =
 
   test("with a template that has no tools, the run moves to ReAct", async () => {
     const template = await chatTemplatePath("microsoft-Phi-3.5-mini-instruct.jinja");
-    expect(await runThrough("--chat-template-file", template)).toMatchObject({ protocol: "react" });
+    expect(await runThrough("--chat-template-file", template)).toMatchObject({ ...CALL_THAT_RAN, protocol: "react" });
   });
 });
