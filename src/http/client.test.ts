@@ -141,3 +141,27 @@ test("a SOCKS proxy is greeted in SOCKS, not TLS", async () => {
   socket.destroy();
   expect(version).toBe(5);
 });
+
+describe("a kept connection that the server closes as the next request comes", () => {
+  async function secondPost(options, delayMs = 0) {
+    const used = new WeakSet();
+    const server = await listening((request, response) => {
+      if (!used.has(request.socket)) return used.add(request.socket) && response.end("fine");
+      vi.spyOn(performance, "now").mockReturnValue(performance.now() + delayMs);
+      request.socket.destroy();
+    });
+    const send = () => sendRequest(new URL(server.url), { body: "{}", signal, ...options });
+    await once((await send()).body.resume(), "end");
+    await new Promise(setImmediate);
+    return (await send()).body.toArray().then(String);
+  }
+
+  test("is replaced at once for a request that may be repeated", async () => {
+    expect(await secondPost({ repeatable: true })).toBe("fine");
+  });
+
+  test("fails any other request, and one that the server had held for a while", async () => {
+    await expect(secondPost({})).rejects.toMatchObject({ code: "ECONNRESET" });
+    await expect(secondPost({ repeatable: true }, 5_000)).rejects.toMatchObject({ code: "ECONNRESET" });
+  });
+});

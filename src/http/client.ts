@@ -19,11 +19,12 @@ export async function sendRequest(url: URL, options: RequestOptions & { signal: 
 /** As `sendRequest`, for a model's requests: an AbortSignal for each would add a tenth to their cost. */
 export function startRequest(url: URL, options: RequestOptions): StartedRequest {
   const { method = options.body ? "POST" : "GET", proxy = proxyFor(url), connectTimeoutMs = 10_000 } = options;
-  const { body, addresses } = options;
+  const { body, addresses, repeatable } = options;
   const request = {
     method,
     body,
     addresses,
+    repeatable,
     connectTimeoutMs,
     headers: { "user-agent": "glassloop", ...options.headers },
   };

@@ -3,6 +3,12 @@ import type { HttpResponse, PreparedRequest, StartedRequest } from "./types.ts";
 
 /** Below the five seconds after which uvicorn and llama-server close an idle connection. */
 const IDLE_MS = 4_000;
+/**
+ * llama-server closes a connection just after a stream, so the next request may be on its way already. A reset that
+ * comes later than this is a failure of a request that the server took.
+ */
+const CLOSING_MS = 1_000;
+const CLOSED: readonly unknown[] = ["ECONNRESET", "EPIPE"];
 
 const agents = new Map<string, Agent>();
 
@@ -16,19 +22,32 @@ export function sendDirect(url: URL, options: PreparedRequest): StartedRequest {
   agents.set(url.protocol, agent);
   let request: ClientRequest | undefined;
   let body: IncomingMessage | undefined;
-  const response = new Promise<HttpResponse>((resolve, reject) => {
-    request = client.request(url, { method, headers, agent, ...(addresses && pinnedTo(addresses)) }, (message) => {
-      body = message;
-      resolve({ status: body.statusCode ?? 0, headers: body.headers, body });
+  let isAborted = false;
+  const send = (connection: ClientRequestArgs): Promise<HttpResponse> =>
+    new Promise((resolve, reject) => {
+      const sentAt = performance.now();
+      request = client.request(url, { method, headers, ...connection }, (message) => {
+        body = message;
+        resolve({ status: body.statusCode ?? 0, headers: body.headers, body });
+      });
+      const { reusedSocket } = request;
+      request.on("error", (error: NodeJS.ErrnoException) => {
+        const wasClosed = reusedSocket && CLOSED.includes(error.code) && performance.now() - sentAt < CLOSING_MS;
+        if (wasClosed && options.repeatable && !body && !isAborted) resolve(send({ agent: false }));
+        else reject(error);
+      });
+      // A switch of protocols closes the request with neither a response nor an error.
+      request.on("close", () => body || reject(new Error("the connection closed without a response")));
+      if (!reusedSocket) limitConnecting(request, isSecure, options.connectTimeoutMs);
+      request.end(options.body);
     });
-    // A switch of protocols closes the request with neither a response nor an error.
-    request
-      .on("error", reject)
-      .on("close", () => body || reject(new Error("the connection closed without a response")));
-    if (!request.reusedSocket) limitConnecting(request, isSecure, options.connectTimeoutMs);
-    request.end(options.body);
-  });
-  return { response, abort: (reason) => void (body ?? request)?.destroy(reason) };
+  return {
+    response: send(addresses ? pinnedTo(addresses) : { agent }),
+    abort(reason) {
+      isAborted = true;
+      (body ?? request)?.destroy(reason);
+    },
+  };
 }
 
 /** With a connection of its own, since a pooled one to the same host may lead to another address. */

@@ -12,6 +12,8 @@ export interface RequestOptions {
   readonly proxy?: string | false;
   /** Without a proxy, connect only to these IP addresses, and do not look the host up. */
   readonly addresses?: readonly string[];
+  /** It does no harm if it arrives twice, so it is sent again when a kept connection turns out to be closed. */
+  readonly repeatable?: boolean;
   /** The default is 10,000. */
   readonly connectTimeoutMs?: number;
 }

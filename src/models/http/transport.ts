@@ -31,7 +31,7 @@ export function transportFor(fetch: ConnectionSettings["fetch"]): Transport {
 }
 
 function send({ url, headers, body }: HttpRequest, sink: ResponseSink): () => void {
-  const request = startRequest(url, { headers, body, connectTimeoutMs: CONNECT_TIMEOUT_MS });
+  const request = startRequest(url, { headers, body, repeatable: true, connectTimeoutMs: CONNECT_TIMEOUT_MS });
   const fail = (error: unknown): void => sink.fail(error);
   request.response
     .then((response) => {
