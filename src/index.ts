@@ -50,7 +50,7 @@ export type {
   Usage,
   UserMessage,
 } from "./core/index.ts";
-export { ModelError, StoreError, ToolError, UsageError } from "./core/index.ts";
+export { cachedShare, costOf, formatCost, ModelError, StoreError, ToolError, UsageError } from "./core/index.ts";
 export { anthropic } from "./models/anthropic/index.ts";
 export { openaiEmbedder } from "./models/embedder.ts";
 export { openaiCompatible } from "./models/openai/index.ts";

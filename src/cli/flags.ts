@@ -53,6 +53,7 @@ export const LIMIT_FLAGS = {
   callsPerStep: "--max-calls",
   childCalls: "--max-child-calls",
   tokens: "--max-tokens",
+  cost: "--max-cost",
   costUsd: "--max-cost",
   seconds: "--max-seconds",
 } as const satisfies Record<keyof Limits, string>;

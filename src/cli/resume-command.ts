@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { delimiter, join, relative } from "node:path";
-import { type Limits, type Pending, type RunResult, totalTokens } from "../core/index.ts";
+import { costOf, type Limits, type Pending, type RunResult, totalTokens } from "../core/index.ts";
 import { type AgentFlags, agentOptions, LIMIT_FLAGS, type OutputFlags } from "./flags.ts";
 import { paint } from "./terminal/output.ts";
 import { safeText } from "./terminal/text.ts";
@@ -34,6 +34,7 @@ function resumeChoices({ status, reason, pending, steps, usage }: RunResult<unkn
   const needed: Partial<Limits> = {
     callsPerStep: steps.at(-1)?.calls.length,
     tokens: totalTokens(usage) * 2,
+    cost: Number((costOf(usage) * 2).toPrecision(2)),
     costUsd: Number(((usage.costUsd ?? 0) * 2).toPrecision(2)),
   };
   return [["To carry on with a higher limit", LIMIT_FLAGS[limit], String(Math.max(reached * 2, needed[limit] ?? 0))]];

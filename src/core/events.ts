@@ -33,6 +33,8 @@ export interface Limits {
   /** The calls and waits that tools make in one step. The default is 1,000. */
   readonly childCalls?: number;
   readonly tokens?: number;
+  /** In the currency that the run's models are priced in. */
+  readonly cost?: number;
   readonly costUsd?: number;
   /** Time spent working. Time spent `waiting` does not count. */
   readonly seconds?: number;

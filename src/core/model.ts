@@ -32,6 +32,10 @@ export interface Model extends ModelInfo {
   render?(request: ModelRequest): Json | Promise<Json>;
   /** Whether replies will carry a cost. A run with a cost limit is refused without one. */
   hasPrice?(): Promise<boolean>;
+  /** Of its price, as an ISO code. The default is "USD". */
+  readonly currency?: string;
+  /** Adds the cost to tokens that the runtime had to count itself, as when a reply was cut short. */
+  priceEstimate?(usage: Usage): Usage;
   /** Rejects with a `ModelError` when the model cannot answer. Spends no tokens. */
   check?(signal: AbortSignal): Promise<void>;
   countTokens?(text: string): number;

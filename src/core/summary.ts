@@ -21,6 +21,9 @@ export interface RunSummary {
   /** When a waiting run should be resumed. */
   readonly wakeAt?: number;
   readonly userId?: string;
+  readonly labels?: readonly string[];
+  /** Nobody is waiting for it. */
+  readonly background?: boolean;
   readonly parentRunId?: string;
   readonly forkedFrom?: string;
   /** It is only a fork's copy of this earlier run, so lists leave it out. */
@@ -30,6 +33,11 @@ export interface RunSummary {
   readonly usage: Usage;
   readonly startedAt: number;
   readonly updatedAt: number;
+}
+
+/** Neither a sub-agent's run nor a fork's copy of an earlier one. */
+export function isTopLevel({ parentRunId, forkedFrom, copyOf }: RunSummary): boolean {
+  return copyOf === undefined && (parentRunId === undefined || forkedFrom !== undefined);
 }
 
 const TASK_CHARS = 500;
@@ -46,6 +54,8 @@ export function summarise(summary: RunSummary | undefined, event: JournalEvent):
       task: sliceText(plainTextOf(event.input), 0, TASK_CHARS),
       status: "running",
       ...(event.userId !== undefined && { userId: event.userId }),
+      ...(event.labels?.length ? { labels: event.labels } : {}),
+      ...(event.background && { background: true }),
       ...(event.parent && { parentRunId: event.parent.runId }),
       ...(event.copyOf !== undefined && { copyOf: event.copyOf }),
       steps: 0,

@@ -19,7 +19,7 @@ import { headerIn } from "./http/rate-limits.ts";
 import { Refusal } from "./http/refusal.ts";
 import { type KnownLimits, knownLimits, learningWindow } from "./limits.ts";
 import { fetchListing, suggestModels } from "./listing.ts";
-import { loadPricing, type Pricing } from "./price.ts";
+import { pricingOf } from "./price.ts";
 import { type ApiName, isOwnAddress, type Provider, providerAt, usualApi } from "./providers.ts";
 import { checkSettings, describeModel, type ModelSettings } from "./settings.ts";
 import { Draft } from "./wire/draft.ts";
@@ -91,15 +91,9 @@ export function httpModel<Sent extends Outgoing>(
   };
   const api = openApi(info, known);
   const amended = (why: string): Reason => ({ code: "request_amended", message: `${info.id} ${why}.` });
-  let loading: Promise<Pricing | undefined> | undefined;
-  const pricing = (): Promise<Pricing | undefined> => (loading ??= loadPricing(provider, name, target.price));
+  const { priced, members: pricing } = pricingOf(provider, name, target.price);
   /** The most that the model can write, once a refusal has said so. */
   let mostOutput: number | undefined;
-
-  async function priced(usage: Usage): Promise<Usage> {
-    const costUsd = (await pricing())?.(usage);
-    return costUsd === undefined ? usage : { ...usage, costUsd };
-  }
 
   async function ask(request: ModelRequest, sent: Sent, options: StreamOptions): Promise<ModelReply> {
     const draft = new Draft(showingRealKeys(options.onDelta, sent.tools));
@@ -181,7 +175,7 @@ export function httpModel<Sent extends Outgoing>(
     stream: providerAt(base) ? send : audited(send, server, isLlamaCpp),
     render: (request) => JSON.parse(write(request).body.toString()),
     check: (signal) => api.check(signal),
-    hasPrice: async () => (await pricing()) !== undefined,
+    ...pricing,
     secrets: () => api.endpoint.secrets,
   });
 }

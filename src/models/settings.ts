@@ -1,4 +1,5 @@
 import {
+  isCurrency,
   type JsonObject,
   type KeysOf,
   type ModelInfo,
@@ -7,12 +8,14 @@ import {
   UsageError,
 } from "../core/index.ts";
 
-/** US dollars for a million tokens. Cached tokens cost as much as other input unless they have a price here. */
+/** For a million tokens. Cached tokens cost as much as other input unless they have a price here. */
 export interface Price {
   readonly input: number;
   readonly output: number;
   readonly cachedInput?: number;
   readonly cacheWrite?: number;
+  /** An ISO code such as "CNY". The default is "USD". */
+  readonly currency?: string;
 }
 
 export interface Timeouts {
@@ -61,9 +64,17 @@ const SETTINGS: KeysOf<ModelSettings> = {
 export function checkSettings(settings: ModelSettings, known: object = SETTINGS): void {
   refuseUnknown(settings, known, "A model", "setting");
   refuseUnknown(settings.timeouts, { firstByteMs: 1, stallMs: 1, progressMs: 1 }, "A model's `timeouts`");
-  refuseUnknown(settings.price, { input: 1, output: 1, cachedInput: 1, cacheWrite: 1 }, "A model's `price`");
+  if (settings.price) checkPrice(settings.price);
   requireOneOf("api", settings.api, ["chat", "responses"]);
   requireOneOf("protocol", settings.protocol, ["native", "react"]);
+}
+
+export function checkPrice(price: Price, name = "price"): void {
+  refuseUnknown(price, { input: 1, output: 1, cachedInput: 1, cacheWrite: 1, currency: 1 }, `A model's \`${name}\``);
+  const { currency, input = null, output = null, ...rest } = price ?? {};
+  requireAtLeast(0, { input, output, ...rest }, `${name}.`);
+  if (currency === undefined || isCurrency(currency)) return;
+  throw new UsageError(`${name}.currency must be an ISO code such as "CNY"; got ${JSON.stringify(currency)}.`);
 }
 
 function requireOneOf(name: string, value: string | undefined, allowed: readonly string[]): void {
@@ -83,7 +94,7 @@ export function describeModel(provider: string, model: string, settings: ModelSe
   const budget = typeof thinking === "boolean" ? undefined : thinking;
   requireAtLeast(1, { contextWindow, maxOutputTokens });
   requireAtLeast(0, { temperature, thinking: budget });
-  if (price) requireAtLeast(0, { ...price, input: price.input ?? null, output: price.output ?? null }, "price.");
+  if (price) checkPrice(price);
   return {
     id: `${provider}/${model}`,
     contextWindow,

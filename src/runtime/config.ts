@@ -1,6 +1,7 @@
 import {
   type AgentConfig,
   DEFAULT_LIMITS,
+  DOLLARS,
   type Json,
   type Limits,
   type Model,
@@ -9,11 +10,14 @@ import {
   type RunState,
   type ThreadState,
   type ToolSpec,
+  type Usage,
   UsageError,
   type Validation,
   withLearntWindow,
 } from "../core/index.ts";
+import { currencyOf, priced } from "../models/price.ts";
 import { checkSharedSettings, keyProofOf, resolveModel } from "../models/resolve.ts";
+import { checkPrice } from "../models/settings.ts";
 import { createRedactor, joinRedactors, type Redactor } from "../safety/index.ts";
 import { toJsonSchema, validatorOf } from "../tools/schema.ts";
 import { asCall } from "../tools/stray-errors.ts";
@@ -31,7 +35,7 @@ import { type Toolbox, toolboxOf } from "./toolbox.ts";
 
 const OUTPUT_RETRIES = 2;
 const VARIANTS_KEPT = 32;
-const LIMIT_NAMES: readonly string[] = ["steps", "callsPerStep", "childCalls", "tokens", "costUsd", "seconds"];
+const LIMIT_NAMES: readonly string[] = ["steps", "callsPerStep", "childCalls", "tokens", "cost", "costUsd", "seconds"];
 
 /**
  * An agent's options, checked and resolved once for all its runs. Models are resolved on first use,
@@ -67,6 +71,7 @@ export class ResolvedAgent {
     localTime(options.timeZone);
     const specs = [model ?? [], options.repairModel ?? []].flat().filter((each) => typeof each === "string");
     checkSharedSettings(specs, options.modelSettings);
+    for (const [id, price] of Object.entries(options.prices ?? {})) checkPrice(price, `prices[${JSON.stringify(id)}]`);
     this.options = options;
     this.origin = origin;
     this.#owner = owner;
@@ -141,9 +146,11 @@ export class ResolvedAgent {
   under(parent: ResolvedAgent): ResolvedAgent {
     const { model, modelSettings } = this.options;
     if (model !== undefined || modelSettings?.baseURL) return this;
-    if (!modelSettings) return this.#variant(parent.models, () => ({ model: parent.models }));
+    const prices = { ...parent.options.prices, ...this.options.prices };
+    if (!modelSettings) return this.#variant(parent.models, () => ({ model: parent.models, prices }));
     // Names are resolved again, so that the sub-agent's own temperature and the like apply.
     return this.#variant(parent.models, () => ({
+      prices,
       model: parent.options.model ?? environmentsModel(),
       modelSettings: { ...parent.options.modelSettings, ...portableSettings(modelSettings) },
     }));
@@ -199,14 +206,30 @@ export class ResolvedAgent {
     return given ?? (locals && (await asCall({ runId, threadId }, () => locals({ userId, context }))));
   }
 
-  /** A cost limit that could never be reached would be a false promise. */
-  async requirePrices({ costUsd }: Partial<Limits>, models?: readonly Model[]): Promise<void> {
-    if (costUsd === undefined) return;
-    for (const model of models ?? [...this.models, this.repairModel]) {
-      if (!model || (await model.hasPrice?.())) continue;
-      throw new UsageError(
-        `No price is known for ${model.id}, so limits.costUsd cannot hold. Give the model a \`price\`.`,
-      );
+  priced(model: Model, usage: Usage): Usage {
+    return priced(model, usage, this.options.prices);
+  }
+
+  /** A cost limit that could never be reached would be a false promise. `above` are the agents that share it. */
+  async requirePrices(
+    { cost, costUsd }: Partial<Limits>,
+    { above = [], stepModel }: { readonly above?: readonly ResolvedAgent[]; readonly stepModel?: Model } = {},
+  ): Promise<void> {
+    if (cost === undefined && costUsd === undefined) return;
+    const limit = costUsd === undefined ? "limits.cost" : "limits.costUsd";
+    let wanted = costUsd === undefined ? undefined : DOLLARS;
+    for (const agent of [...above, this]) {
+      for (const model of [...agent.models, agent.repairModel ?? [], stepModel ?? []].flat()) {
+        const currency = await currencyOf(model, agent.options.prices);
+        if (currency === "free") continue;
+        wanted ??= currency;
+        if (currency !== undefined && currency === wanted) continue;
+        throw new UsageError(
+          currency === undefined
+            ? `No price is known for ${model.id}, so ${limit} cannot hold. Give the model a \`price\`.`
+            : `${model.id} is priced in ${currency}, so ${limit} cannot hold in ${wanted}. Price all the run's models in one currency, and set limits.cost.`,
+        );
+      }
     }
   }
 

@@ -23,6 +23,7 @@ import type {
   Tool,
   ToolChoice,
 } from "../core/index.ts";
+import type { Prices } from "../models/price.ts";
 import type { ModelSettings } from "../models/resolve.ts";
 import type { RedactionOptions } from "../safety/index.ts";
 import type { WindowOptions } from "../window/index.ts";
@@ -38,6 +39,8 @@ export interface AgentOptions<Output = string, Context = unknown> {
   readonly model?: string | Model | readonly (string | Model)[];
   /** For the models that are named by a string. */
   readonly modelSettings?: ModelSettings;
+  /** Prices by model id, such as "qwen/qwen-plus". They replace any that a model has. */
+  readonly prices?: Prices;
   /** Restates a reply that could not be parsed. The default is the model that wrote it. */
   readonly repairModel?: string | Model;
   /** How often a failing model is asked again before the next one is tried. */

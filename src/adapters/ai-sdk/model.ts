@@ -13,7 +13,7 @@ import {
 import { audited } from "../../models/audit/index.ts";
 import { dialectOf } from "../../models/dialect.ts";
 import { knownLimits, learningWindow } from "../../models/limits.ts";
-import { loadPricing, type Pricing } from "../../models/price.ts";
+import { pricingOf } from "../../models/price.ts";
 import { CUSTOM, PROVIDERS } from "../../models/providers.ts";
 import { checkSettings, describeModel, type ModelSettings, outputLimit, type Timeouts } from "../../models/settings.ts";
 import { Draft } from "../../models/wire/draft.ts";
@@ -59,9 +59,7 @@ export function fromAiSdkModel(model: AiSdkModel, settings: AiSdkModelSettings =
   // The SDK calls some providers by their company, as the price list does: "google" for Gemini.
   const provider = PROVIDERS.find(({ name, priceList }) => [name, priceList].includes(providerName)) ?? CUSTOM;
   const info = describeModel(providerName, model.modelId, settings);
-  let loading: Promise<Pricing | undefined> | undefined;
-  const pricing = (): Promise<Pricing | undefined> =>
-    (loading ??= loadPricing(provider, model.modelId, settings.price));
+  const { priced, members: pricing } = pricingOf(provider, model.modelId, settings.price);
 
   const known = knownLimits(provider, model.modelId);
   const { schemas } = dialectOf(model.modelId, undefined);
@@ -80,7 +78,6 @@ export function fromAiSdkModel(model: AiSdkModel, settings: AiSdkModelSettings =
     stopSequences: request.stop,
     providerOptions: settings.providerOptions,
   });
-  const priced = async (usage: Usage): Promise<Usage> => ({ ...usage, costUsd: (await pricing())?.(usage) });
 
   async function send(request: ModelRequest, { signal, onDelta }: StreamOptions): Promise<ModelReply> {
     const tools = toolsOf(request);
@@ -107,7 +104,7 @@ export function fromAiSdkModel(model: AiSdkModel, settings: AiSdkModelSettings =
     contextWindow: info.contextWindow ?? known?.window,
     stream: audited(send, { modelId: info.id, isOllama: provider.name === "ollama", isHosted }),
     render: (request) => JSON.parse(JSON.stringify(callOptions(request))),
-    hasPrice: async () => (await pricing()) !== undefined,
+    ...pricing,
     secrets: keysInEnvironment,
   });
 }

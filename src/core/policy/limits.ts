@@ -1,7 +1,7 @@
 import type { Limits } from "../events.ts";
 import type { Reason } from "../model.ts";
 import { type RunState, stepsTaken } from "../state.ts";
-import { addUsage, totalTokens, type Usage } from "../usage.ts";
+import { addUsage, costOf, totalTokens, type Usage } from "../usage.ts";
 
 /** A timer that is set for longer than this fires at once. */
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -22,10 +22,11 @@ export function usageOf({ usage, delegated }: RunState): Usage {
 
 /** The limit that forbids another step, if one does. */
 export function limitReached(run: RunState): Reason | undefined {
-  const { steps, tokens, costUsd, seconds } = run.limits;
+  const { steps, tokens, cost, costUsd, seconds } = run.limits;
   const usage = usageOf(run);
   if (stepsTaken(run) >= steps) return limitReason("steps", steps);
   if (tokens !== undefined && totalTokens(usage) >= tokens) return limitReason("tokens", tokens);
+  if (cost !== undefined && costOf(usage) >= cost) return limitReason("cost", cost);
   if (costUsd !== undefined && (usage.costUsd ?? 0) >= costUsd) return limitReason("costUsd", costUsd);
   if (seconds !== undefined && run.activeMs >= seconds * 1000) return limitReason("seconds", seconds);
   return undefined;

@@ -1,6 +1,7 @@
 import {
   allCalls,
   type CallState,
+  costOf,
   failure,
   isOpen,
   type Limits,
@@ -101,11 +102,12 @@ function shareOf({ journal: { thread } }: Session, { subagent }: CallState): Par
   );
   const share = (limit: number | undefined, used: number, usedByChild = 0): number | undefined =>
     limit === undefined ? undefined : usedByChild + Math.max(0, limit - used) / open.length;
-  const { tokens, costUsd, seconds } = run.limits;
+  const { tokens, cost, costUsd, seconds } = run.limits;
   const own = subagent?.spent?.usage;
   const usage = usageOf(run);
   return {
     tokens: share(tokens, totalTokens(usage), own && totalTokens(own)),
+    cost: share(cost, costOf(usage), own && costOf(own)),
     costUsd: share(costUsd, usage.costUsd ?? 0, own?.costUsd),
     seconds: seconds === undefined ? undefined : Math.max(0, seconds - run.activeMs / 1000),
   };

@@ -17,6 +17,7 @@ import { drive } from "../driver.ts";
 import { type Journal, withJournal } from "../journal.ts";
 import { toolsOnThread } from "../policy.ts";
 import { openSession } from "../run.ts";
+import type { Session } from "../session.ts";
 import { configure, newFence, recordStart } from "../start.ts";
 import type { Delegation, SubagentTool } from "./delegation.ts";
 
@@ -68,7 +69,7 @@ function runChild(own: ResolvedAgent, delegation: Delegation): Promise<Journal> 
     const { run } = journal.state;
     if (run && (isOver(run) || (run.ending && run.ending.status !== "waiting"))) return journal;
     const limits = tighter(owner.limits, delegation.limits, run?.activeMs ?? 0);
-    await agent.requirePrices(limits);
+    await agent.requirePrices(limits, { above: agentsSharingCost(parent) });
     const above = parent.journal.thread;
     const locals = (await own.localsFor(above.run, undefined)) ?? parent.locals;
     const shared = {
@@ -114,12 +115,19 @@ function carryOn(
   }
 }
 
+/** The agents above a sub-agent whose runs have a `cost` limit, and so set its currency. */
+function agentsSharingCost(session: Session | undefined): Session["agent"][] {
+  if (session?.journal.thread.run.limits.cost === undefined) return [];
+  return [...agentsSharingCost(session.caller?.session), session.agent];
+}
+
 function tighter(own: Limits, share: Partial<Limits>, activeMs: number): Limits {
   const least = (left?: number, right?: number): number | undefined =>
     left === undefined || right === undefined ? (left ?? right) : Math.min(left, right);
   return {
     ...own,
     tokens: least(own.tokens, share.tokens),
+    cost: least(own.cost, share.cost),
     costUsd: least(own.costUsd, share.costUsd),
     seconds: least(own.seconds, share.seconds === undefined ? undefined : share.seconds + activeMs / 1000),
   };

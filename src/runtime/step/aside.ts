@@ -21,7 +21,7 @@ export async function askAside(
   request: ModelRequest,
   signal: AbortSignal,
 ): Promise<ModelReply & { usage: Usage }> {
-  const { journal, unfinished } = session;
+  const { agent, journal, unfinished } = session;
   const about = { model: model.id, purpose };
   const finish = (end: { usage?: Usage; reason?: Reason }): void => {
     if (unfinished.delete("aside")) journal.record({ type: "aside.finished", ...about, ...end });
@@ -31,18 +31,19 @@ export async function askAside(
   unfinished.set("aside", () => ({
     type: "aside.finished",
     ...about,
-    usage: estimateUsage(request, { text: "", calls: [] }),
+    usage: agent.priced(model, estimateUsage(request, { text: "", calls: [] })),
     reason: { code: "cancelled", message: "The run was stopped first." },
   }));
   await journal.flush();
   try {
     const reply = await model.stream(request, { signal, onDelta: (delta) => recordNotice(session, model, delta) });
-    const usage = reply.usage ?? estimateUsage(request, reply);
+    const usage = agent.priced(model, reply.usage ?? estimateUsage(request, reply));
     finish({ usage });
     return { ...reply, usage };
   } catch (error) {
     if (error instanceof Error) failures.add(error);
-    finish({ usage: (error as ModelError)?.usage, reason: reasonOf(session, error) });
+    const usage = (error as ModelError)?.usage;
+    finish({ usage: usage && agent.priced(model, usage), reason: reasonOf(session, error) });
     throw error;
   }
 }
@@ -59,7 +60,8 @@ export function recordNotice(session: Session, model: Model, delta: ModelDelta):
   if (delta.type !== "request" || journal.thread.run.ending) return;
   const about = { model: model.id, purpose: delta.code };
   journal.record({ type: "aside.requested", ...about });
-  journal.record({ type: "aside.finished", ...about, usage: delta.usage, reason: reasonOf(session, delta) });
+  const usage = delta.usage && session.agent.priced(model, delta.usage);
+  journal.record({ type: "aside.finished", ...about, usage, reason: reasonOf(session, delta) });
 }
 
 export function reasonOf({ redactor }: Session, error: unknown): Reason {

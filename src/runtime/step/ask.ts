@@ -56,7 +56,7 @@ async function attempt(session: Session, effect: EffectOf<"askModel">, signal: A
   }
   markHealthy(model);
   const { reply: raw, reading, firstTokenMs } = streamed;
-  const usage = raw.usage ?? estimateUsage(request.sent, raw);
+  const usage = session.agent.priced(model, raw.usage ?? estimateUsage(request.sent, raw));
   let reply: Reply;
   try {
     // A gateway may give its own error, with the key in it, as the model's words.

@@ -57,7 +57,7 @@ async function takeModel(session: Session, given: string | Model): Promise<Model
   const model = named || (given as Model);
   if (typeof model?.stream !== "function")
     throw new UsageError('beforeModel must give `model` as "provider/name" or a model.');
-  await agent.requirePrices(journal.thread.run.limits, [model]);
+  await agent.requirePrices(journal.thread.run.limits, { stepModel: model });
   if (model !== session.stepModel)
     session.redactor = joinRedactors(session.redactor, createRedactor(false, model.secrets?.() ?? []));
   session.stepModel = model;

@@ -40,7 +40,7 @@ export function failureOf(session: Session, attempt: Attempt, thrown: unknown, {
   const reason = reasonOf(session, error);
   const { contextWindow } = error;
   // What a failed summary cost is in its own event.
-  const usage = failedAside(error) ? undefined : error.usage;
+  const usage = failedAside(error) ? undefined : error.usage && agent.priced(model, error.usage);
   const failed = { type: "model.failed", model: model.id, reason, usage, contextWindow } as const;
 
   if (error.code === "tools_unsupported" && maySwitch(session, attempt)) {

@@ -11,7 +11,7 @@ export async function handOff(session: Session, { to }: EffectOf<"handOff">): Pr
   // The thread keeps its models, unless they were only the choice of the agent that is leaving.
   const keepsModels = owner.handedTo(from.name)?.options.model === owner.options.model;
   const agent = keepsModels ? target.on(thread) : target;
-  await agent.requirePrices(thread.run.limits);
+  await agent.requirePrices(thread.run.limits, { above: [session.owner] });
   const config = await agent.configFor(thread.run, locals);
   session.agent = agent;
   session.redactor = joinRedactors(session.redactor, agent.redactor);

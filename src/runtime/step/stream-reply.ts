@@ -56,7 +56,7 @@ export async function streamReply(
   };
   session.unfinished.set("reply", () => {
     const { text, reasoning } = live.written();
-    const usage = reply?.usage ?? estimateUsage(sent, { ...heard, calls: [] });
+    const usage = session.agent.priced(model, reply?.usage ?? estimateUsage(sent, { ...heard, calls: [] }));
     return { type: "model.interrupted", text: text.toWellFormed(), reasoning: reasoning || undefined, usage };
   });
   try {
