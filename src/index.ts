@@ -48,6 +48,8 @@ export type {
   ToolEffect,
   ToolMessage,
   Usage,
+  UsageQuery,
+  UsageReport,
   UserMessage,
 } from "./core/index.ts";
 export { cachedShare, costOf, formatCost, ModelError, StoreError, ToolError, UsageError } from "./core/index.ts";

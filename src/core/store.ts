@@ -1,9 +1,13 @@
 import type { Decision, EventData, JournalEvent, LateResult } from "./events.ts";
 import type { Memory } from "./memory.ts";
 import type { RunStatus, RunSummary } from "./summary.ts";
+import type { Usage } from "./usage.ts";
 
 /** The version of the events' shape. A store refuses a journal with a higher one. */
 export const JOURNAL_FORMAT = 2;
+
+/** Joins a caller's id and the name of one of their customers, who is a user of their own. */
+export const CUSTOMER_SEPARATOR = "~user~";
 
 /** Where journals are kept. Every method rejects with a `StoreError` when the store cannot do its job. */
 export interface Store {
@@ -18,6 +22,8 @@ export interface Store {
   getRun(runId: string): Promise<RunSummary | undefined>;
   /** Newest first, but see `dueBy`. */
   listRuns(query?: RunQuery): Promise<RunSummary[]>;
+  /** What runs have used, as of the last append. It outlives their journals. */
+  usage(query?: UsageQuery): Promise<UsageReport>;
   /** Leaves a message for whichever driver holds the thread, now or next. */
   send(threadId: string, message: InboxMessage): Promise<void>;
   /** A thread's redacted values, for a reader who holds no claim. */
@@ -27,7 +33,7 @@ export interface Store {
    * that holds it loses its claim.
    */
   deleteThread(threadId: string): Promise<void>;
-  /** Does the same for every thread in which this user started a run. */
+  /** Does the same for every thread in which this user started a run, and takes their name off `usage`. */
   deleteUser(userId: string): Promise<void>;
   /** Makes deletions reach this memory, until it is closed. An `Agent` links its own. */
   linkMemory?(memory: LinkedMemory): void;
@@ -104,6 +110,9 @@ export interface RunQuery {
   readonly orUserIdPrefix?: string;
   /** The agent's name. */
   readonly agent?: string;
+  readonly label?: string;
+  /** Leaves out sub-agents' runs, and forks' copies of earlier runs. */
+  readonly topLevel?: boolean;
   readonly status?: RunStatus;
   /** Only waiting runs, and no sub-agent's, whose `wakeAt` is this or earlier. They are listed earliest first. */
   readonly dueBy?: number;
@@ -117,6 +126,42 @@ export interface RunQuery {
   readonly before?: string;
   /** The default is 50. */
   readonly limit?: number;
+}
+
+export type UsageGroup = "user" | "label" | "model" | "day";
+
+export interface UsageQuery extends Pick<RunQuery, "userId" | "orUserIdPrefix" | "label"> {
+  /** There is a row for each combination of these. */
+  readonly by?: readonly UsageGroup[];
+  readonly model?: string;
+  /** Milliseconds since the epoch, or a day such as "2026-03-01". */
+  readonly from?: number | string;
+  /** A time is left out, and a day is included. */
+  readonly to?: number | string;
+  /** Whose days are meant. The default is this process's. */
+  readonly timeZone?: string;
+}
+
+export interface UsageTotal {
+  /** A run counts once, with its first request. A sub-agent's does not. */
+  readonly runs: number;
+  readonly requests: number;
+  readonly usage: Usage;
+}
+
+/** A member is absent when it was not grouped by, or the row is for runs that have none. */
+export interface UsageRow extends UsageTotal {
+  readonly userId?: string;
+  readonly label?: string;
+  readonly model?: string;
+  readonly day?: string;
+}
+
+export interface UsageReport {
+  /** Sorted by their groups. A run with two labels is in the row of each. */
+  readonly rows: readonly UsageRow[];
+  readonly total: UsageTotal;
+  readonly timeZone: string;
 }
 
 export type InboxMessage = { readonly runId: string } & (

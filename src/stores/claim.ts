@@ -1,6 +1,7 @@
 import { type Claim, type JournalEvent, type Notice, type RunSummary, summarise, UsageError } from "../core/index.ts";
 import { claimLost } from "./errors.ts";
 import { deliver, type Inbox } from "./inbox.ts";
+import { type Charge, chargesOf, meterAfter } from "./ledger/charges.ts";
 
 export interface Append {
   /** Never empty. */
@@ -8,6 +9,7 @@ export interface Append {
   /** The summaries that these events change. */
   readonly summaries: readonly RunSummary[];
   readonly notices: readonly Notice[];
+  readonly charges: readonly Charge[];
   readonly sync: boolean;
 }
 
@@ -17,10 +19,11 @@ export interface Hold extends Pick<Claim, "epoch" | "events" | "readSecrets" | "
   write(append: Append): Promise<void>;
 }
 
-/** Adds what all stores share: the order of events, run summaries, inbox delivery and a release that happens once. */
+/** Adds what all stores share: the order of events, run summaries, charges, inbox delivery and a release that happens once. */
 export function claimOf(threadId: string, hold: Hold): Claim {
   const summaries = summariesAfter(hold.events, new Map());
   let lastSeq = hold.events.at(-1)?.seq ?? 0;
+  let meter = hold.events.reduce(meterAfter, {});
   let writing = false;
   let released: Promise<void> | undefined;
   let stopListening: (() => void) | undefined;
@@ -36,13 +39,16 @@ export function claimOf(threadId: string, hold: Hold): Claim {
       const changed = summariesAfter(events, summaries);
       const count = events.length;
       const notices = options?.notify === undefined ? [] : noticesOf(events, options.notify);
+      const charges = chargesOf(events, meter, (runId) => changed.get(runId) ?? summaries.get(runId));
+      const metered = events.reduce(meterAfter, meter);
       writing = true;
       try {
-        await hold.write({ events, summaries: [...changed.values()], notices, sync: options?.sync ?? false });
+        await hold.write({ events, summaries: [...changed.values()], notices, charges, sync: options?.sync ?? false });
       } finally {
         writing = false;
       }
       lastSeq += count;
+      meter = metered;
       for (const [runId, summary] of changed) summaries.set(runId, summary);
     },
     listen(listener) {
@@ -77,7 +83,7 @@ function checkOrder(events: readonly JournalEvent[], threadId: string, lastSeq: 
 }
 
 /** Only the summaries that the events change. */
-function summariesAfter(
+export function summariesAfter(
   events: readonly JournalEvent[],
   known: ReadonlyMap<string, RunSummary>,
 ): Map<string, RunSummary> {

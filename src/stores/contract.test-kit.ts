@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { type InboxMessage, type Notices, type RunQuery, type Store, summarise } from "../core/index.ts";
 import { cancel, eventually, finished, note, record, stamped, started } from "./journal.test-kit.ts";
+import { ledgerContract } from "./ledger/contract.test-kit.ts";
 
 const BUSY = { name: "StoreError", code: "thread_busy" };
 const LOST = { name: "StoreError", code: "claim_lost" };
@@ -8,6 +9,8 @@ const ODD = "nul \0 lone \ud83d \udc00 \\u0000 '\"%_?$1 北京 😀";
 
 /** What every `Store` promises. `open` gives an empty one, and closes it when the test ends. */
 export function storeContract(open: () => Promise<Store>): void {
+  ledgerContract(open);
+
   test("events read back as written, by thread, by run and by range", async () => {
     const store = await open();
     const first = await record(store, "t", "a", started("one"), ...Array.from({ length: 70 }, (_, n) => note(`${n}`)));

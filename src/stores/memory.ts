@@ -3,6 +3,7 @@ import { claimOf } from "./claim.ts";
 import { jsonOf } from "./entries.ts";
 import { claimLost, storeClosed, threadBusy } from "./errors.ts";
 import { Watchers } from "./inbox.ts";
+import { MemoryLedger } from "./ledger/memory.ts";
 import { withLinkedMemories } from "./linked-memories.ts";
 import { boundsOf } from "./queries.ts";
 import { RunIndex } from "./run-index.ts";
@@ -21,6 +22,7 @@ interface Thread {
 export function memoryStore(): Store {
   const threads = new Map<string, Thread>();
   const runs = new RunIndex();
+  const ledger = new MemoryLedger();
   const watchers = new Watchers();
   let notices: Notice[] = [];
   let lastLetterId = 0;
@@ -69,10 +71,11 @@ export function memoryStore(): Store {
     return claimOf(threadId, {
       epoch,
       events: read(threadId),
-      async write({ events, summaries, notices: added }) {
+      async write({ events, summaries, notices: added, charges }) {
         checkHeld();
         const rows = events.map((event) => ({ runId: event.runId, json: jsonOf(event) }));
         notices.push(...added);
+        ledger.add(charges);
         for (const row of rows) thread.events.push(row);
         for (const summary of summaries) {
           thread.runIds.add(summary.runId);
@@ -127,6 +130,10 @@ export function memoryStore(): Store {
       checkOpen();
       return structuredClone(runs.list(query, (threadId) => threads.get(threadId)?.held === true));
     },
+    async usage(query = {}) {
+      checkOpen();
+      return ledger.usage(query);
+    },
     async send(threadId, message) {
       checkOpen();
       threadOf(threadId).letters.push({ id: ++lastLetterId, json: JSON.stringify(message) });
@@ -161,6 +168,7 @@ export function memoryStore(): Store {
     async deleteUser(userId) {
       checkOpen();
       for (const run of runs.list({ userId, limit: Infinity }, () => false)) remove(run.threadId);
+      ledger.forget(userId);
     },
     async close() {
       closed = true;

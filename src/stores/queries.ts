@@ -52,6 +52,11 @@ export function keyOf(id: string): string {
   return JSON.stringify(id).slice(1, -1);
 }
 
+/** The first and the last key that can start with a prefix, so that an index is read as a range. */
+export function rangeOf(prefix: string): [string, string] {
+  return [keyOf(prefix), `${keyOf(prefix)}\u{10ffff}`];
+}
+
 /** The reverse of `keyOf`. */
 export function idOf(key: string): string {
   return JSON.parse(`"${key}"`);

@@ -1,14 +1,14 @@
-import { type RunQuery, type RunSummary, UsageError } from "../core/index.ts";
-import { keyOf, searchable } from "./queries.ts";
+import { isTopLevel, type RunQuery, type RunSummary, UsageError } from "../core/index.ts";
+import { keyOf, rangeOf, searchable } from "./queries.ts";
 
 const FILTERS = ["threadId", "userId", "agent", "status", "search", "idPrefix"] as const;
 
 /** For each filter, a condition with one `?`. */
 export type Conditions = Readonly<Record<(typeof FILTERS)[number], string>>;
 
-/** The first and the last text that can start with a prefix, so that the index of users is read as a range. */
 const USER_OR_PREFIX = "(user_id = ? OR user_id BETWEEN ? AND ?)";
-const LAST_CHARACTER = "\u{10ffff}";
+/** `isTopLevel`, on a summary's JSON. A quote in a text is escaped there, so only a key can match. */
+const TOP_LEVEL = `summary NOT LIKE '%"copyOf":%' AND (summary NOT LIKE '%"parentRunId":%' OR summary LIKE '%"forkedFrom":%')`;
 
 export interface Filter {
   readonly from: string;
@@ -30,17 +30,26 @@ export function filterOf(query: RunQuery, conditions: Conditions, prefix: string
     const value = query[filter];
     if (value === undefined) continue;
     const others = filter === "userId" ? query.orUserIdPrefix : undefined;
-    if (others !== undefined) add(USER_OR_PREFIX, keyOf(value), keyOf(others), keyOf(others) + LAST_CHARACTER);
+    if (others !== undefined) add(USER_OR_PREFIX, keyOf(value), ...rangeOf(others));
     else add(conditions[filter], filter === "search" ? searchable(value) : keyOf(value));
   }
   const dueBy = dueByOf(query);
   if (dueBy !== undefined) add("wake_at <= ?", dueBy);
-  const [key, later] = dueBy === undefined ? ["started_at, id", "<"] : ["wake_at, id", ">"];
-  if (query.before !== undefined) {
-    add(`(${key}) ${later} (SELECT ${key} FROM ${prefix}runs WHERE run_id = ?)`, keyOf(query.before));
+  if (query.topLevel) add(TOP_LEVEL);
+  let from = `${prefix}runs`;
+  let key = ["started_at", "id"];
+  if (query.label !== undefined) {
+    // The same two values, from the index that has a label's runs in order.
+    from += ` JOIN ${prefix}labels ON run = id AND run_started_at = started_at`;
+    key = ["run_started_at", "run"];
+    add("label = ?", keyOf(query.label));
   }
-  const order = dueBy === undefined ? "started_at DESC, id DESC" : key;
-  return { from: `${prefix}runs`, where: clauses.join(" AND "), order, values };
+  if (query.before !== undefined) {
+    const cursor = dueBy === undefined ? `(${key}) < (SELECT started_at, id` : "(wake_at, id) > (SELECT wake_at, id";
+    add(`${cursor} FROM ${prefix}runs WHERE run_id = ?)`, keyOf(query.before));
+  }
+  const order = dueBy === undefined ? key.map((column) => `${column} DESC`).join(", ") : "wake_at, id";
+  return { from, where: clauses.join(" AND "), order, values };
 }
 
 export function dueByOf({ dueBy }: RunQuery): number | undefined {
@@ -49,7 +58,6 @@ export function dueByOf({ dueBy }: RunQuery): number | undefined {
 }
 
 /** When a sweep should wake the run. A sub-agent's run is woken through its parent's, and a fork's copy never. */
-export function dueAtOf({ status, wakeAt, parentRunId, forkedFrom, copyOf }: RunSummary): number | undefined {
-  const isTopLevel = parentRunId === undefined || forkedFrom !== undefined;
-  return status === "waiting" && isTopLevel && copyOf === undefined ? wakeAt : undefined;
+export function dueAtOf(run: RunSummary): number | undefined {
+  return run.status === "waiting" && isTopLevel(run) ? run.wakeAt : undefined;
 }

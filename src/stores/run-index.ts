@@ -1,4 +1,4 @@
-import type { RunQuery, RunSummary } from "../core/index.ts";
+import { isTopLevel, type RunQuery, type RunSummary } from "../core/index.ts";
 import { pageSizeOf, searchable } from "./queries.ts";
 import { dueAtOf, dueByOf } from "./run-filter.ts";
 
@@ -103,13 +103,15 @@ function keysOf(of: Pick<RunQuery, (typeof GROUPED)[number]>): string[] {
 }
 
 function matches(run: RunSummary, query: RunQuery): boolean {
-  const { threadId, userId, orUserIdPrefix, agent, status, search, idPrefix } = query;
+  const { threadId, userId, orUserIdPrefix, agent, status, search, idPrefix, label, topLevel } = query;
   return (
     (threadId === undefined || run.threadId === threadId) &&
     (userId === undefined ||
       run.userId === userId ||
       (orUserIdPrefix !== undefined && run.userId?.startsWith(orUserIdPrefix) === true)) &&
     (agent === undefined || run.agent === agent) &&
+    (label === undefined || run.labels?.includes(label) === true) &&
+    (!topLevel || isTopLevel(run)) &&
     (status === undefined || run.status === status) &&
     (search === undefined || searchable(run.task).includes(searchable(search))) &&
     (idPrefix === undefined || run.runId.startsWith(idPrefix))

@@ -1,4 +1,4 @@
-import { StoreError } from "../../core/index.ts";
+import { JOURNAL_FORMAT, type JournalEvent, StoreError } from "../../core/index.ts";
 import type { Append } from "../claim.ts";
 import type { Entry } from "../entries.ts";
 import { keyOf, searchable } from "../queries.ts";
@@ -27,11 +27,12 @@ export function appendsTo(pool: Pool): Batches<string, boolean> {
 export function encodeAppend(
   thread: Thread,
   entries: readonly Entry[],
-  { events, summaries, notices }: Append,
+  { events, summaries, notices, charges }: Append,
 ): string {
   return JSON.stringify({
     thread: thread.id,
     epoch: thread.epoch,
+    format: JOURNAL_FORMAT,
     first_seq: events[0]?.seq,
     entries: entries.map(({ lastSeq, runId, json }) => ({
       last_seq: lastSeq,
@@ -48,6 +49,10 @@ export function encodeAppend(
       search: searchable(summary.task),
       summary: JSON.stringify(summary),
     })),
+    labels: summaries
+      .filter(({ runId, labels }) => labels && events.some((event) => event.runId === runId && setsStart(event)))
+      .flatMap(({ runId, labels = [] }) => labels.map((label) => ({ run_id: keyOf(runId), label: keyOf(label) }))),
+    charges,
     notices: notices.map(({ seq, runId, agent, dueAt }) => ({
       seq,
       run_id: keyOf(runId),
@@ -55,4 +60,8 @@ export function encodeAppend(
       due_at: dueAt,
     })),
   });
+}
+
+function setsStart({ type }: JournalEvent): boolean {
+  return type === "run.started" || type === "run.forked";
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Store } from "../../core/index.ts";
 import { Watchers } from "../inbox.ts";
+import { SqlLedger } from "../ledger/sql.ts";
 import { withLinkedMemories } from "../linked-memories.ts";
 import { noticesIn } from "../notices.ts";
 import { type Execute, keyOf, type Tables } from "../queries.ts";
@@ -21,6 +22,9 @@ const SEND = `WITH sent AS (INSERT INTO glassloop_inbox (thread_name, ticket, me
 
 const DELETE_USER = `SELECT glassloop_delete(ARRAY(
   SELECT name FROM glassloop_threads WHERE id IN (SELECT thread FROM glassloop_runs WHERE user_id = $1)))`;
+
+const ADD_CHARGES = `INSERT INTO glassloop_usage
+  SELECT * FROM jsonb_populate_recordset(NULL::glassloop_usage, $1) ON CONFLICT DO NOTHING`;
 
 const WRITE_CHECK = `INSERT INTO glassloop_write_check VALUES (1, repeat('x', $1))
   ON CONFLICT (id) DO UPDATE SET filler = excluded.filler`;
@@ -67,6 +71,7 @@ export function postgresStore(url: string): Store {
 
   const execute: Execute = (sql, values) => query(numbered(sql), values);
   const tables: Tables = { prefix: "glassloop_", read: execute, write: execute };
+  const ledger = new SqlLedger(tables, (charges) => query(ADD_CHARGES, [JSON.stringify(charges)]));
   // Not retried, so that an outage is told at once.
   const writeCheck = new WriteCheck((bytes) => readyToClaim().then(() => pool.queryOnce(WRITE_CHECK, [bytes])));
 
@@ -79,6 +84,7 @@ export function postgresStore(url: string): Store {
     readRun: (runId, range) => readRun(query, runId, range),
     getRun: (runId) => getRun(query, runId),
     listRuns: (wanted) => listRuns(query, wanted),
+    usage: (wanted = {}) => ledger.usage(wanted),
     readSecrets: (threadId) => readSecrets(query, threadId),
     notices: noticesIn(tables),
     check: () => writeCheck.run(),
@@ -86,10 +92,13 @@ export function postgresStore(url: string): Store {
       await query(SEND, [keyOf(threadId), randomUUID(), JSON.stringify(message)]);
     },
     async deleteThread(threadId) {
+      await ledger.beforeDeleting();
       await query("SELECT glassloop_delete($1)", [[keyOf(threadId)]]);
     },
     async deleteUser(userId) {
+      await ledger.beforeDeleting();
       await query(DELETE_USER, [keyOf(userId)]);
+      for (const { sql, values } of await ledger.forgetting(userId)) await execute(sql, values);
     },
     async close() {
       await Promise.all([appends.settled(), notifications.settled()]);

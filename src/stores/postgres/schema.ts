@@ -181,6 +181,29 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX ON glassloop_runs (wake_at, id) WHERE wake_at IS NOT NULL;
   CREATE INDEX ON glassloop_runs (agent, wake_at, id) WHERE wake_at IS NOT NULL;
 
+  CREATE TABLE glassloop_labels (
+    label text COLLATE "C", run_started_at double precision, run bigint,
+    labelled text COLLATE "C" NOT NULL REFERENCES glassloop_runs ON DELETE CASCADE,
+    PRIMARY KEY (label, run_started_at, run)
+  );
+  CREATE INDEX ON glassloop_labels (labelled);
+
+  -- A row for each request. It refers to no other table, because it outlives them.
+  CREATE TABLE glassloop_usage (
+    at bigint, run_hash bigint, input_tokens float8, output_tokens float8, cached_tokens float8, cache_write_tokens float8,
+    reasoning_tokens float8, unpriced_tokens float8, cost float8, seq integer, runs smallint, requests smallint,
+    estimated smallint, currency text COLLATE "C", user_id text COLLATE "C", labels text COLLATE "C" NOT NULL,
+    model text COLLATE "C",
+    PRIMARY KEY (at, run_hash, seq, currency)
+  );
+  CREATE INDEX ON glassloop_usage (user_id, at) WHERE user_id IS NOT NULL;
+  -- Threads with events that usage does not have yet. A mark gets a new id each time that more come.
+  CREATE TABLE glassloop_unbilled (id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, thread bigint NOT NULL UNIQUE);
+  INSERT INTO glassloop_unbilled (thread) SELECT id FROM glassloop_threads;
+
+  -- Null where the first release wrote the entry.
+  ALTER TABLE glassloop_entries ADD format smallint;
+
   -- Takes the appends of many threads, and returns the places (from 1) of those whose claim is lost.
   CREATE OR REPLACE FUNCTION glassloop_append(appends jsonb, OUT refused integer[]) LANGUAGE plpgsql AS $$
   DECLARE
@@ -195,7 +218,10 @@ export const MIGRATIONS: readonly string[] = [
     FOR a IN
       SELECT * FROM ROWS FROM (
         jsonb_to_recordset(appends)
-        AS (thread bigint, epoch integer, first_seq integer, entries jsonb, runs jsonb, notices jsonb)
+        AS (
+          thread bigint, epoch integer, format smallint, first_seq integer,
+          entries jsonb, runs jsonb, labels jsonb, charges jsonb, notices jsonb
+        )
       ) WITH ORDINALITY ORDER BY thread
     LOOP
       PERFORM FROM glassloop_threads WHERE id = a.thread AND epoch = a.epoch FOR UPDATE;
@@ -214,16 +240,36 @@ export const MIGRATIONS: readonly string[] = [
         CONTINUE;
       END IF;
 
-      INSERT INTO glassloop_entries (thread, epoch, last_seq, run_id, events)
-      SELECT a.thread, a.epoch, sent.*
+      -- A worker of the first release that is still running may not add to events that it cannot read.
+      IF a.format IS NULL THEN
+        IF (SELECT format FROM glassloop_entries WHERE thread = a.thread ORDER BY last_seq DESC LIMIT 1) IS NOT NULL THEN
+          refused := refused || a.ordinality::integer;
+          CONTINUE;
+        END IF;
+        INSERT INTO glassloop_unbilled (thread) VALUES (a.thread) ON CONFLICT (thread) DO UPDATE SET id = DEFAULT;
+      END IF;
+
+      INSERT INTO glassloop_entries (thread, epoch, format, last_seq, run_id, events)
+      SELECT a.thread, a.epoch, a.format, sent.*
       FROM jsonb_to_recordset(a.entries) AS sent (last_seq integer, run_id text, events text);
 
       INSERT INTO glassloop_runs (thread, run_id, user_id, agent, started_at, wake_at, status, search, summary)
-      SELECT a.thread, sent.* FROM jsonb_to_recordset(a.runs) AS sent (
+      SELECT a.thread, run_id, user_id, coalesce(agent, substring(summary FROM '"agent":"(.*?)","task":')),
+        started_at, wake_at, status, search, summary
+      FROM jsonb_to_recordset(a.runs) AS sent (
         run_id text, user_id text, agent text, started_at float8, wake_at float8, status text, search text, summary text
       ) ON CONFLICT (run_id) DO UPDATE SET
         started_at = excluded.started_at, wake_at = excluded.wake_at, status = excluded.status, summary = excluded.summary;
 
+      IF a.labels <> '[]' THEN
+        INSERT INTO glassloop_labels SELECT label, started_at, id, run_id
+        FROM jsonb_to_recordset(a.labels) AS sent (run_id text, label text) JOIN glassloop_runs USING (run_id)
+        ON CONFLICT DO NOTHING;
+      END IF;
+      IF a.charges <> '[]' THEN
+        INSERT INTO glassloop_usage
+        SELECT * FROM jsonb_populate_recordset(NULL::glassloop_usage, a.charges) ON CONFLICT DO NOTHING;
+      END IF;
       IF a.notices <> '[]' THEN
         INSERT INTO glassloop_notices (thread, seq, run_id, agent, due_at)
         SELECT a.thread, sent.*

@@ -1,8 +1,9 @@
-import type { Claim, RunSummary } from "../../core/index.ts";
+import { type Claim, JOURNAL_FORMAT, type RunSummary } from "../../core/index.ts";
 import { type Append, claimOf } from "../claim.ts";
 import { type Entry, entriesOf, eventsOf } from "../entries.ts";
 import { claimLost, threadBusy } from "../errors.ts";
 import type { Inbox } from "../inbox.ts";
+import { type Charge, COLUMNS } from "../ledger/charges.ts";
 import { keyOf, searchable } from "../queries.ts";
 import { dueAtOf } from "../run-filter.ts";
 import type { WriteCheck } from "../write-check.ts";
@@ -14,7 +15,9 @@ import { readSecrets } from "./reads.ts";
 
 const RELEASE_RETRY_MS = 1000;
 const IS_HELD = "EXISTS (SELECT 1 FROM threads WHERE id = ?1 AND epoch = ?2)";
-const INSERT_ENTRY = `INSERT INTO entries (thread, last_seq, run_id, events) SELECT ?1, ?3, ?4, ?5 WHERE ${IS_HELD}`;
+const INSERT_ENTRY = `INSERT INTO entries (thread, last_seq, run_id, events, format)
+  SELECT ?1, ?3, ?4, ?5, ${JOURNAL_FORMAT} WHERE ${IS_HELD}`;
+const INSERT_CHARGE = `INSERT INTO usage (${COLUMNS}) VALUES (${COLUMNS.map(() => "?")}) ON CONFLICT DO NOTHING`;
 
 export interface Parts {
   readonly db: Database;
@@ -83,16 +86,25 @@ function take(
 }
 
 /** Returns false, having written nothing, if the claim is lost. */
-function write(db: Database, thread: Thread, entries: readonly Entry[], { summaries, notices }: Append): boolean {
+function write(db: Database, thread: Thread, entries: readonly Entry[], append: Append): boolean {
+  const { summaries, notices, charges } = append;
   for (const { lastSeq, runId, json } of entries) {
     if (db.run(INSERT_ENTRY, [thread.id, thread.epoch, lastSeq, keyOf(runId), json]) === 0) return false;
   }
   for (const summary of summaries) saveSummary(db, thread, summary);
+  addCharges(db, charges);
   for (const { seq, runId, agent, dueAt } of notices) {
     const sql = "INSERT INTO notices (thread, seq, run_id, agent, due_at) VALUES (?, ?, ?, ?, ?)";
     db.run(sql, [thread.id, seq, keyOf(runId), keyOf(agent), dueAt]);
   }
   return true;
+}
+
+export function addCharges(db: Database, charges: readonly Charge[]): void {
+  for (const charge of charges) {
+    const values = COLUMNS.map((column) => charge[column] ?? null);
+    db.run(INSERT_CHARGE, values);
+  }
 }
 
 function saveSummary(db: Database, thread: Thread, summary: RunSummary): void {
@@ -108,6 +120,10 @@ function saveSummary(db: Database, thread: Thread, summary: RunSummary): void {
      ON CONFLICT (run_id) DO UPDATE SET started_at = ?2, status = ?3, summary = ?4, wake_at = ?5`,
     [...values, thread.id, userId === undefined ? null : keyOf(userId), keyOf(agent), searchable(task)],
   );
+  for (const label of summary.labels ?? []) {
+    const sql = "INSERT OR IGNORE INTO labels SELECT ?, started_at, id FROM runs WHERE run_id = ?";
+    db.run(sql, [keyOf(label), keyOf(runId)]);
+  }
 }
 
 function inboxOf({ db, commits, mail }: Parts, name: string, thread: Thread): Inbox {

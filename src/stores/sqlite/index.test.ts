@@ -182,13 +182,15 @@ test("a deleted thread's or user's text is in neither the file nor its log, thou
   const path = newPath();
   const store = closing(sqliteStore(path));
   const users = Array.from({ length: 20 }, (_, n) => `<user ${n}>`);
+  // Usage keeps a user's id until the user is deleted, so only those who will be have their text as their id.
+  const idOf = (user) => (users.indexOf(user) >= 15 ? user : user.toUpperCase());
   await Promise.all(
     Array.from({ length: 600 }, async (_, n) => {
       const user = users[n % users.length];
       const threadId = `${(n * 7919) % 600} ${user}`;
       const endings = [1, 2, 3].map((k) => finished("failed", { reason: { message: user.repeat((n * k * 31) % 59) } }));
       const claim = await store.claim(threadId);
-      for (const event of stamped(threadId, `r${n}`, 0, [started(user, { userId: user }), ...endings])) {
+      for (const event of stamped(threadId, `r${n}`, 0, [started(user, { userId: idOf(user) }), ...endings])) {
         await claim.append([event]);
       }
       await claim.addSecrets({ key: user });
@@ -196,12 +198,13 @@ test("a deleted thread's or user's text is in neither the file nor its log, thou
     }),
   );
   for (const [index, user] of users.entries()) {
-    if (index >= 15) await store.deleteUser(user);
-    else {
+    if (index < 17) {
       const other = sqliteStore(path);
-      await Promise.all((await other.listRuns({ userId: user })).map(({ threadId }) => other.deleteThread(threadId)));
+      const runs = await other.listRuns({ userId: idOf(user) });
+      await Promise.all(runs.map(({ threadId }) => other.deleteThread(threadId)));
       await other.close();
     }
+    if (index >= 15) await store.deleteUser(user);
     const bytes = readFileSync(path, "latin1") + readFileSync(`${path}-wal`, "latin1");
     expect(users.filter((each) => bytes.includes(each))).toEqual(users.slice(index + 1));
   }

@@ -1,10 +1,11 @@
 import type { Store } from "../../core/index.ts";
+import { SqlLedger } from "../ledger/sql.ts";
 import { withLinkedMemories } from "../linked-memories.ts";
 import { noticesIn } from "../notices.ts";
 import { keyOf, type Tables } from "../queries.ts";
 import { tombstonesIn } from "../tombstones.ts";
 import { WriteCheck } from "../write-check.ts";
-import { claim, type Parts } from "./claims.ts";
+import { addCharges, claim, type Parts } from "./claims.ts";
 import { findDamage, salvageThreads } from "./damage.ts";
 import type { Database } from "./database.ts";
 import { GroupCommit } from "./group-commit.ts";
@@ -32,6 +33,7 @@ export function sqliteStore(path: string, options: OpenOptions = {}): Store {
     read: async (sql, values) => db.all(sql, values),
     write: (sql, values) => commits.submit(() => db.all(sql, values)),
   };
+  const ledger = new SqlLedger(tables, (charges) => commits.submit(() => addCharges(db, charges)));
 
   const store: Store = {
     claim: (threadId, options) => claim(parts, threadId, options?.takeOver ?? false),
@@ -39,6 +41,7 @@ export function sqliteStore(path: string, options: OpenOptions = {}): Store {
     readRun: async (runId, range) => readRun(db, runId, range),
     getRun: async (runId) => getRun(db, runId),
     listRuns: async (query) => listRuns(db, holders, query),
+    usage: (query = {}) => ledger.usage(query),
     readSecrets: async (threadId) => readSecrets(db, findThread(db, threadId) ?? 0),
     notices: noticesIn(tables),
     check: () => writeCheck.run(),
@@ -50,12 +53,20 @@ export function sqliteStore(path: string, options: OpenOptions = {}): Store {
       mail.announce(keyOf(threadId));
     },
     async deleteThread(threadId) {
+      await ledger.beforeDeleting();
       await commits.submit(() => deleteThread(db, keyOf(threadId)));
       db.rewriteSoon();
     },
     async deleteUser(userId) {
+      await ledger.beforeDeleting();
       await commits.submit(() => {
         for (const name of threadsOfUser(db, userId)) deleteThread(db, name);
+      });
+      // Only now can no run of theirs add a charge.
+      const statements = await ledger.forgetting(userId);
+      await commits.submit(() => {
+        for (const { sql, values } of statements) db.run(sql, values);
+        if (statements.length > 0) db.noteDeletion();
       });
       db.rewrite();
     },

@@ -56,7 +56,8 @@ export function getRun(db: Database, runId: string): RunSummary | undefined {
 }
 
 export function selectRuns(query: RunQuery): Filter {
-  const isNarrow = query.status === "running" || (query.threadId ?? query.userId ?? query.idPrefix) !== undefined;
+  const isNarrow =
+    query.status === "running" || (query.threadId ?? query.userId ?? query.idPrefix ?? query.label) !== undefined;
   return filterOf(query, isNarrow ? NARROWED : CONDITIONS, "");
 }
 

@@ -59,6 +59,33 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX sleeping_runs ON runs (wake_at) WHERE wake_at IS NOT NULL;
   CREATE INDEX sleeping_runs_by_agent ON runs (agent, wake_at) WHERE wake_at IS NOT NULL;
 
+  CREATE TABLE labels (label TEXT, run_started_at INTEGER, run INTEGER, PRIMARY KEY (label, run_started_at, run)) WITHOUT ROWID;
+  CREATE INDEX labels_by_run ON labels (run);
+  CREATE TRIGGER run_deleted AFTER DELETE ON runs BEGIN DELETE FROM labels WHERE run = old.id; END;
+
+  -- A row for each request. It refers to no other table, because it outlives them.
+  CREATE TABLE usage (
+    at INTEGER, run_hash INTEGER, seq INTEGER, currency TEXT, user_id TEXT, labels TEXT NOT NULL, model TEXT,
+    runs INTEGER, requests INTEGER, input_tokens REAL, output_tokens REAL, cached_tokens REAL, cache_write_tokens REAL,
+    reasoning_tokens REAL, unpriced_tokens REAL, estimated INTEGER, cost REAL,
+    PRIMARY KEY (at, run_hash, seq, currency)
+  ) WITHOUT ROWID;
+  CREATE INDEX usage_by_user ON usage (user_id, at) WHERE user_id IS NOT NULL;
+  -- Threads with events that usage does not have yet. A mark gets a new id each time that more come.
+  CREATE TABLE unbilled (id INTEGER PRIMARY KEY AUTOINCREMENT, thread INTEGER NOT NULL UNIQUE);
+  INSERT INTO unbilled (thread) SELECT id FROM threads;
+
+  -- A process of the first release that is still running sets neither of the new columns.
+  ALTER TABLE entries ADD format INTEGER;
+  CREATE TRIGGER older_entry BEFORE INSERT ON entries WHEN new.format IS NULL BEGIN
+    SELECT RAISE(ABORT, 'A newer release of glassloop has written to this thread. Upgrade, and start again.')
+    WHERE (SELECT format FROM entries WHERE thread = new.thread ORDER BY last_seq DESC LIMIT 1) IS NOT NULL;
+    INSERT OR REPLACE INTO unbilled (thread) VALUES (new.thread);
+  END;
+  CREATE TRIGGER older_run AFTER INSERT ON runs WHEN new.agent IS NULL BEGIN
+    UPDATE runs SET agent = substr(summary -> 'agent', 2, length(summary -> 'agent') - 2) WHERE id = new.id;
+  END;
+
   CREATE TABLE tombstones (user_id TEXT, name TEXT, PRIMARY KEY (user_id, name)) WITHOUT ROWID;
 
   -- One row, which is written to find out whether the file can be.
