@@ -2,6 +2,7 @@ import { mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import {
+  allCalls,
   type CallContext,
   DEFAULT_USER,
   type Embedder,
@@ -72,13 +73,13 @@ async function runAndCheck(
     const decisions = Object.fromEntries(asked.map((id) => [id, { type: "approve" } as const]));
     result = await agent.resume(result.runId, { decisions, by: "eval", signal });
   }
-  const { runId, threadId, status, reason, output, steps, usage } = result;
+  const { runId, threadId, status, reason, output, usage } = result;
+  const transcript = new Transcript(await agent.store.readThread(threadId));
   const faults: string[] = [];
   for (const [path, check] of Object.entries(expect.files ?? {})) {
     faults.push(...(await faultsOfFile(join(root ?? "", path), check)).map((fault) => `${path} ${fault}`));
   }
   for (const [index, check] of (expect.state ?? []).entries()) {
-    const transcript = new Transcript(await agent.store.readThread(threadId));
     const runtime = { thread: transcript.thread as RunningThread, transcript: async () => transcript };
     const ids = {
       runId,
@@ -90,18 +91,26 @@ async function runAndCheck(
     const found = await faultsOfState(agent, check, { ...ids, context, locals: undefined, runtime, signal });
     faults.push(...found.map((fault) => `afterwards, ${check.tool} ${fault}`));
   }
-  const calls = steps.flatMap(({ calls, observations }) =>
-    calls.map(({ id, tool, input }) => ({ tool, input, ok: observations.find(({ callId }) => callId === id)?.ok })),
-  );
+  const calls = transcript.steps
+    .flatMap((step) => allCalls(step.calls))
+    .filter(({ kind }) => !kind)
+    .map(({ tool, input, result, parentId }) => ({ tool, input, ok: result?.observation.ok, parentId }));
   return {
     runId,
     status: signal.aborted ? "cancelled" : status,
-    reason,
+    reason: reason && { ...reason, message: reason.message + notWaitedFor(result) },
     answer: output as Json,
     calls,
     usage,
     faults,
   };
+}
+
+function notWaitedFor({ status, pending }: RunResult<unknown>): string {
+  if (status !== "waiting") return "";
+  if (pending.length === 0) return " An evaluation does not wait for that, so the case ends here.";
+  if (pending.some(({ type }) => type === "approval")) return " The case's `approve` does not list it.";
+  return " An evaluation cannot settle that, so the case ends here.";
 }
 
 /** Gives `work` and the built-in file tools a new folder that holds `files`, if given, and removes it afterwards. */

@@ -8,6 +8,8 @@ export interface MadeCall {
   readonly input: JsonObject;
   /** Absent while it waits for a person. */
   readonly ok?: boolean;
+  /** Set when a tool made it, and not the model. */
+  readonly parentId?: string;
 }
 
 /** The outcome of one attempt at a case. */
@@ -33,14 +35,19 @@ export function faultsOf({ task, expect }: EvalCase, attempt: Attempt): string[]
 function faultsOfCalls(expect: Expectation, calls: readonly MadeCall[]): string[] {
   const { calls: wanted, inOrder, neverCalls = [], maxCalls = wanted?.length === 0 ? 0 : Infinity } = expect;
   const missing = (inOrder ? missingInOrder : missingInAnyOrder)(wanted ?? [], calls);
-  const names = [...new Set(calls.map(({ tool }) => tool))];
+  const namesOf = (some: readonly MadeCall[]): string[] => [...new Set(some.map(({ tool }) => tool))];
+  const asked = calls.filter(({ parentId }) => !parentId);
   return [
     ...missing.map(
       ({ tool, input, ok = true }) =>
         `no call of ${tool}${input ? ` with ${quoted(input)}` : ""} ${ok ? "worked" : "failed"}${inOrder ? " in its turn" : ""}`,
     ),
-    ...names.filter((tool) => neverCalls.includes(tool)).map((tool) => `${tool} was called`),
-    ...(calls.length > maxCalls ? [`${counted(calls.length, "call")} (${listed(names)}), over ${maxCalls}`] : []),
+    ...namesOf(calls)
+      .filter((tool) => neverCalls.includes(tool))
+      .map((tool) => `${tool} was called`),
+    ...(asked.length > maxCalls
+      ? [`${counted(asked.length, "call")} (${listed(namesOf(asked))}), over ${maxCalls}`]
+      : []),
   ];
 }
 

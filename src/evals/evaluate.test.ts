@@ -5,6 +5,8 @@ import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { Agent, ModelError, tool } from "../index.ts";
 import { sqliteMemory } from "../memory/sqlite.ts";
+import { spy } from "../runtime/agent.test-kit.ts";
+import { flowOf } from "../runtime/call/tree.test-kit.ts";
 import { scriptedModel } from "../testing/index.ts";
 import { fileTools } from "../tools/builtin/files/file-tools.ts";
 import { evaluate } from "./evaluate.ts";
@@ -90,3 +92,22 @@ test.each(["its own", "a sub-agent's"])(
     expect(await memory.list("default")).toEqual(before);
   },
 );
+
+test("checks see the calls that a tool makes, and `maxCalls` counts the model's", async () => {
+  const pay = spy("pay", "write");
+  const { agent } = flowOf([pay], async ({ call, once }) => call(pay, { text: await once("ref", () => "A1") }));
+  const checks = [
+    { calls: ["flow", { tool: "pay", input: { text: "A1" } }], inOrder: true, maxCalls: 1 },
+    { neverCalls: "pay" },
+  ];
+  const cases = checks.map((expect, at) => ({ id: `${at}`, task: "Pay.", approve: ["pay"], expect }));
+  expect((await evaluate(agent, cases)).map(({ faults }) => faults)).toEqual([[], ["pay was called"]]);
+});
+
+test.each([
+  [({ sleep }) => sleep(60_000), /status is waiting.*sleeping.*does not wait for that/],
+  [({ waitFor }) => waitFor("delivery"), /status is waiting.*Input is needed: delivery.*the case ends here/],
+])("a run that sleeps or waits for input ends its case, and says so (%#)", async (code, fault) => {
+  const [trial] = await evaluate(flowOf([], code).agent, [{ id: "a", task: "Go.", expect: { answer: "done" } }]);
+  expect(trial.faults).toEqual([expect.stringMatching(fault)]);
+});

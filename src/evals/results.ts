@@ -37,7 +37,9 @@ const trial = z.looseObject({
   faults: z.array(z.string()),
   ms: z.number(),
   status: z.enum(["completed", "waiting", "stopped", "cancelled", "failed"]),
-  calls: z.array(z.object({ tool: z.string(), input: z.record(z.string(), z.json()), ok: z.boolean().optional() })),
+  calls: z.array(
+    z.looseObject({ tool: z.string(), input: z.record(z.string(), z.json()), ok: z.boolean().optional() }),
+  ),
 });
 
 export function keyOf({ case: id, repeat }: Pick<Trial, "case" | "repeat">): string {

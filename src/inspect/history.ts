@@ -1,4 +1,12 @@
-import { type JournalEvent, type Json, type RunSummary, type Store, UsageError } from "../core/index.ts";
+import {
+  type JournalEvent,
+  type Json,
+  type NewEvent,
+  type RunSummary,
+  type Store,
+  Transcript,
+  UsageError,
+} from "../core/index.ts";
 import { placeholdersIn } from "../safety/index.ts";
 
 /** A run, with all that its thread held before it. */
@@ -16,11 +24,16 @@ export async function readHistory(store: Store, runId: string): Promise<History>
   return { summary, earlier: events.slice(0, start), own: events.filter((event) => event.runId === runId) };
 }
 
-export function ofType<Type extends JournalEvent["type"]>(
-  events: readonly JournalEvent[],
+/** The thread as the run left it, or as it stood after the event `through`. */
+export function transcriptOf({ earlier, own }: Omit<History, "summary">, through = Infinity): Transcript {
+  return new Transcript([...earlier, ...own.filter(({ seq }) => seq <= through)]);
+}
+
+export function ofType<Event extends NewEvent, Type extends Event["type"]>(
+  events: readonly Event[],
   type: Type,
-): JournalEvent<Type>[] {
-  return events.filter((event) => event.type === type) as JournalEvent<Type>[];
+): Extract<Event, { readonly type: Type }>[] {
+  return events.filter((event): event is Extract<Event, { readonly type: Type }> => event.type === type);
 }
 
 /** A call's id begins with its step, as in "3.1". */

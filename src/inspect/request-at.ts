@@ -1,5 +1,4 @@
 import {
-  foldAll,
   type JournalEvent,
   type Json,
   type Model,
@@ -14,7 +13,7 @@ import {
 import { requestBuilder } from "../runtime/step/request.ts";
 import { Marking } from "../safety/index.ts";
 import { FIRST_MARKING, FIRST_STOP } from "./first-marking.ts";
-import { type History, ofType, readHistory } from "./history.ts";
+import { type History, ofType, readHistory, transcriptOf } from "./history.ts";
 
 export interface SentRequest {
   readonly runId: string;
@@ -45,7 +44,7 @@ export async function requestAt(
     const made = requests.size > 0 ? `Its last was at step ${[...requests.keys()].at(-1)}.` : "It has sent none.";
     throw new UsageError(`The run ${runId} sent no request at step ${step}. ${made}`, "not_found");
   }
-  const thread = foldAll([...earlier, ...own.filter(({ seq }) => seq <= asked.seq)]) as RunningThread;
+  const thread = transcriptOf({ earlier, own }, asked.seq).thread as RunningThread;
   const request = requestOf(thread, asked);
   const body = await options.models?.find(({ id }) => id === asked.model)?.render?.(request);
   const { model, protocol } = asked;
@@ -61,7 +60,10 @@ async function whereSent(store: Store, history: History, step: number, seen = ne
 }
 
 /** The request that this state gives, without the parts of a tool that no model sees. */
-function requestOf(thread: RunningThread, { model: id, protocol }: JournalEvent<"model.requested">): ModelRequest {
+export function requestOf(
+  thread: RunningThread,
+  { model: id, protocol }: JournalEvent<"model.requested">,
+): ModelRequest {
   const model = thread.config?.models.find((each) => each.id === id) ?? { id };
   const marking = thread.fence ? new Marking(thread.fence, model, protocol) : FIRST_MARKING;
   const { sent } = requestBuilder(thread, protocol, marking)(toArray(thread.history));

@@ -2,6 +2,7 @@ import type { Attributes, Context } from "@opentelemetry/api";
 import { addUsage, type JournalEvent, NO_USAGE, type Usage } from "../core/index.ts";
 import { contentOf, finishReasonOf, modelAttributes, outputMessages, usageAttributes } from "./conventions.ts";
 import type { RunFacts } from "./facts.ts";
+import { detailsOf } from "./moments.ts";
 import { type Failure, Operation, type Telemetry } from "./operation.ts";
 
 const ABANDONED = { code: "abandoned" };
@@ -27,14 +28,19 @@ export class DriveSpans {
 
   /** Where the sub-agent behind a call belongs. */
   contextOf(callId: string): Context {
-    return (this.#tools.get(callId) ?? this.agent).context;
+    return this.#nearest(callId).context;
+  }
+
+  /** The span of a call, or of the nearest call above it that runs. An id holds its parent's, as "2.1.3" does "2.1". */
+  #nearest(callId: string): Operation {
+    return this.#tools.get(callId) ?? (callId.includes(".") ? this.#nearest(parentOf(callId)) : this.agent);
   }
 
   draw(event: JournalEvent): void {
     const { at } = event;
     this.#lastAt = at;
     const details = detailsOf(event);
-    if (details) this.agent.note(event.type, at, details);
+    if (details) ("callId" in event ? this.#nearest(parentOf(event.callId)) : this.agent).note(event.type, at, details);
     if (event.type === "model.requested") this.#startChat(event);
     else if (event.type === "model.replied") this.#finishChat(event);
     else if (event.type === "model.failed") this.#endChat(at, event.reason, event.usage);
@@ -43,7 +49,9 @@ export class DriveSpans {
     else if (event.type === "aside.finished") this.#finishAside(event);
     else if (event.type === "tool.started") this.#toolSpan(event.callId, at);
     else if (event.type === "tool.finished") this.#finishTool(event);
-    else if (event.type === "tool.suspended") this.#endTool(event.callId, at);
+    else if (event.type === "tool.suspended") this.#suspendTool(event);
+    else if (event.type === "tool.diverged")
+      this.#endTool(event.callId, at, { code: "code_changed", message: event.why });
     else if (event.type === "tool.replaced") this.#endTool(event.callId, at, { code: "failed", message: event.error });
     else if (event.type === "outcome.lost")
       this.#endTool(event.callId, at, { code: "outcome_unknown", message: event.why });
@@ -111,7 +119,7 @@ export class DriveSpans {
   #toolSpan(callId: string, at: number): Operation {
     const call = this.#facts.calls.get(callId);
     const tool = new Operation(this.#telemetry, {
-      ...{ operation: "execute_tool", subject: call?.tool, at, parent: this.agent.context },
+      ...{ operation: "execute_tool", subject: call?.tool, at, parent: this.contextOf(parentOf(callId)) },
       labels: { "gen_ai.tool.name": call?.tool },
       attributes: {
         "gen_ai.tool.type": "function",
@@ -130,7 +138,7 @@ export class DriveSpans {
     if (!tool) {
       // It never ran, and its name may be the model's invention.
       const code = observation.ok ? undefined : observation.code;
-      this.agent.note("tool.finished", at, { "glassloop.call.id": callId, "glassloop.code": code });
+      this.#nearest(callId).note("tool.finished", at, { "glassloop.call.id": callId, "glassloop.code": code });
       return;
     }
     // A run that was resumed here, with no store to ask, names its tools only now.
@@ -141,13 +149,22 @@ export class DriveSpans {
     this.#endTool(callId, at, observation.ok ? undefined : { code: observation.code, message: observation.error });
   }
 
+  #suspendTool({ callId, at }: JournalEvent<"tool.suspended">): void {
+    this.#tools.get(callId)?.span.setAttribute("glassloop.suspended", true);
+    this.#endTool(callId, at);
+  }
+
   #endTool(callId: string, ...ending: Parameters<Operation["end"]>): void {
     this.#tools.get(callId)?.end(...ending);
     this.#tools.delete(callId);
   }
 
-  #finish({ status, reason, output, at }: JournalEvent<"run.finished">): void {
-    this.agent.span.setAttributes({ "glassloop.run.status": status, "glassloop.run.reason": reason?.code });
+  #finish({ status, reason, output, wakeAt, at }: JournalEvent<"run.finished">): void {
+    this.agent.span.setAttributes({
+      "glassloop.run.status": status,
+      "glassloop.run.reason": reason?.code,
+      "glassloop.wake_at": wakeAt,
+    });
     if (output !== undefined) {
       this.agent.setContent("gen_ai.output.messages", () => outputMessages({ text: contentOf(output), calls: [] }));
     }
@@ -163,27 +180,6 @@ export class DriveSpans {
   }
 }
 
-/** What is said of an event that is a moment, not a stretch of time. Never text that a user, model or tool wrote. */
-function detailsOf(event: JournalEvent): Attributes | undefined {
-  switch (event.type) {
-    case "approval.requested":
-    case "question.asked":
-    case "outcome.lost":
-    case "tool.retried":
-    case "tool.reported":
-      return { "glassloop.call.id": event.callId };
-    case "decision.made":
-      return { "glassloop.call.id": event.callId, "glassloop.code": event.decision.type };
-    case "context.compacted":
-      return { "glassloop.code": event.strategy };
-    case "protocol.switched":
-      return { "glassloop.code": event.protocol };
-    case "warning.raised":
-      return { "glassloop.code": event.code };
-    case "images.omitted":
-    case "loop.noticed":
-      return {};
-    default:
-      return undefined;
-  }
+function parentOf(callId: string): string {
+  return callId.slice(0, callId.lastIndexOf("."));
 }

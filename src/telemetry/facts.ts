@@ -4,7 +4,7 @@ import type { JournalEvent, JsonObject, Part } from "../core/index.ts";
 export class RunFacts {
   agent?: string;
   traceparent?: string;
-  /** The latest reply's calls, by id. */
+  /** The latest reply's calls and those below them, by id. */
   readonly calls = new Map<string, { tool: string; input: JsonObject; providerId?: string }>();
   step = 0;
   /** Until the first step, and only where content is recorded: a queue's worth of tasks can be large. */
@@ -26,6 +26,8 @@ export class RunFacts {
     } else if (event.type === "model.replied") {
       this.calls.clear();
       for (const [at, call] of event.calls.entries()) this.calls.set(`${this.step}.${at + 1}`, { ...call });
+    } else if (event.type === "tool.called") {
+      this.calls.set(event.callId, { tool: event.tool, input: event.input });
     } else if (event.type === "tool.replaced") {
       this.#change(event.callId, { tool: event.tool });
     } else if (event.type === "tool.checked" && event.verdict.ok && event.verdict.input) {

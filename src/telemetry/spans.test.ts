@@ -3,6 +3,7 @@ import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from "
 import { expect, test } from "vitest";
 import { Agent, ModelError, memoryStore } from "../index.ts";
 import { call, forever, gate, spy } from "../runtime/agent.test-kit.ts";
+import { APPROVE, deciding, flowOf } from "../runtime/call/tree.test-kit.ts";
 import { scriptedModel } from "../testing/index.ts";
 import { openTelemetry } from "./index.ts";
 import { signalsAskedFor } from "./signals.ts";
@@ -124,6 +125,7 @@ test("every request has a span and is counted: discarded replies, extra requests
   const chats = all.filter(({ name }) => name === "chat flash").map(({ attributes }) => attributes);
   expect(chats.flatMap((each) => each["glassloop.purpose"] ?? [])).toEqual(["prompt_recounted", "summary"]);
   expect(chats.map((each) => each["gen_ai.usage.input_tokens"])).toEqual([100_000, 1, 10, 100, 1_000, 10_000]);
+  expect(all.at(-1).events.map(({ name }) => name)).toEqual(["context.overflowed", "context.compacted"]);
   const total = { "gen_ai.usage.input_tokens": 111_111, "gen_ai.usage.cache_write.input_tokens": 6 };
   expect(all.at(-1).attributes).toMatchObject(total);
   expect((await reader.collect()).resourceMetrics.scopeMetrics[0].metrics[0].dataPoints[0].value.sum).toBe(111_111);
@@ -167,6 +169,37 @@ test.each(["the same process", "another process", "another process with no store
       knows,
       second === first ? 1 : 0,
     ]);
+  },
+);
+
+test.each([true, false])(
+  "a child lies under its parent after a wait in another process: store is %s",
+  async (knows) => {
+    const [look, pay] = [spy("look", "read"), spy("pay", "write")];
+    const { agent } = flowOf([look, pay], async ({ call, once, sleep, waitFor }) => {
+      await call(look, { text: await once("SECRET-name", () => "SECRET-value") }, { key: "SECRET-key" });
+      await call(pay, {});
+      await sleep(1);
+      return waitFor("SECRET-wait");
+    });
+    const [first, second] = [await watching(), await watching(knows ? { store: agent.store } : {})];
+    const { runId, ...asked } = await agent.run("Go", { onEvent: first.onEvent });
+    const waits = await agent.resume(runId, { ...deciding(asked, APPROVE), onEvent: second.onEvent });
+    await agent.resume(runId, { ...deciding(waits, { type: "input", data: "SECRET-input" }), onEvent: second.onEvent });
+    const all = [...(await first.spans()), ...(await second.spans())];
+    expect(paths(all).filter((path) => /(look|pay)$|!/.test(path))).toEqual([
+      "invoke_agent agent > execute_tool flow > execute_tool look",
+      knows
+        ? "invoke_agent agent > execute_tool flow > execute_tool pay"
+        : "invoke_agent > execute_tool > execute_tool pay",
+    ]);
+    const suspended = all.filter(({ attributes }) => attributes["glassloop.suspended"]);
+    expect(
+      suspended.map(({ events }) => events.map(({ name }) => name).filter((name) => name !== "tool.finished")),
+    ).toEqual([["approval.requested"], ["timer.set", "input.requested"]]);
+    expect(JSON.stringify(all.map(({ name, attributes, events }) => [name, attributes, events]))).not.toContain(
+      "SECRET",
+    );
   },
 );
 

@@ -32,6 +32,7 @@ const failedCalls: Rule = (run) => {
       const facts = {
         ...{ tool: call.tool, steps: distinct(all.map(({ step }) => step)), calls: all.length },
         ...{ callId: call.call.id, error: excerpt(failure.error), recovered },
+        parent: run.calls.find((each) => each.call.id === call.parentId)?.tool,
       };
       const common = { severity: recovered ? "note" : "warning", step: first.step, phase: "acting" } as const;
       switch (failure.code) {
@@ -42,6 +43,9 @@ const failedCalls: Rule = (run) => {
         case "denied":
         case "not_allowed":
         case "out_of_order":
+          return { ...common, code: "call_refused", facts: { ...facts, refusal: failure.code } };
+        case "expired":
+          if (call.startedAt !== undefined) return { ...common, code: "tool_timeout", facts };
           return { ...common, code: "call_refused", facts: { ...facts, refusal: failure.code } };
         case "timeout":
           return { ...common, code: "tool_timeout", facts };
@@ -81,8 +85,8 @@ const replacedCalls: Rule = ({ events, calls }) => {
 
 const largeObservations: Rule = ({ calls }) => {
   const reread = new Set(calls.filter(({ tool }) => tool === READ_RESULT_TOOL).map(({ input }) => input.ref));
-  const large = calls.flatMap(({ tool, call, result }) => {
-    if (!result || tool === READ_RESULT_TOOL) return [];
+  const large = calls.flatMap(({ tool, call, result, parentId }) => {
+    if (!result || parentId || tool === READ_RESULT_TOOL) return [];
     const chars = observationText(result.observation).length;
     const shownChars = (result.shownChars ?? chars) < chars ? result.shownChars : undefined;
     if (shownChars === undefined && chars < LARGE_CHARS) return [];
@@ -114,8 +118,10 @@ export const CALL_RULES: readonly Rule[] = [failedCalls, replacedCalls, largeObs
 /** Tools that took much of the run's working time. `callMs` is each call's. */
 export function slowTools({ calls }: Case, time: TimeSpent, callMs: ReadonlyMap<string, number>): Sighting[] {
   const msOf = ({ call }: CallState): number => callMs.get(call.id) ?? 0;
-  // A time-out has a finding of its own, and a sub-agent's time is a whole run's.
-  const slow = calls.filter((call) => call.result?.observation.ok && !call.subagent && msOf(call) >= SLOW_MS);
+  // A time-out has a finding of its own, a sub-agent's time is a whole run's, and a parent's is its children's.
+  const slow = calls.filter(
+    (call) => call.result?.observation.ok && !call.subagent && call.children.length === 0 && msOf(call) >= SLOW_MS,
+  );
   slow.sort((left, right) => msOf(right) - msOf(left));
   return groupsOf(slow, ({ tool }) => tool).flatMap(({ all, first }): Sighting[] => {
     // Calls of one step run side by side, so the slowest of each is what the run waited for.

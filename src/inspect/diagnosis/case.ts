@@ -1,5 +1,12 @@
-import { type CallState, type JournalEvent, type RunningThread, type StepState, Transcript } from "../../core/index.ts";
-import type { History } from "../history.ts";
+import {
+  allCalls,
+  type CallState,
+  type JournalEvent,
+  type RunningThread,
+  type StepState,
+  type Transcript,
+} from "../../core/index.ts";
+import { type History, transcriptOf } from "../history.ts";
 import type { Sighting } from "./types.ts";
 
 /** What there is to know about one run, laid out for the rules. */
@@ -9,6 +16,7 @@ export interface Case {
   /** As the run left it. */
   readonly thread: RunningThread;
   readonly steps: readonly StepState[];
+  /** The calls of tools, by the model or by other tools, each parent before its children. */
   readonly calls: readonly CallState[];
   /** Of the whole thread. */
   readonly observations: Transcript["observations"];
@@ -21,7 +29,7 @@ export interface Case {
 export type Rule = (run: Case) => Sighting[];
 
 export function caseOf({ earlier, own }: History): Case {
-  const transcript = new Transcript([...earlier, ...own]);
+  const transcript = transcriptOf({ earlier, own });
   const { steps, observations } = transcript;
   const thread = transcript.thread as RunningThread;
   const stepOf = new Map<number, number>();
@@ -32,7 +40,7 @@ export function caseOf({ earlier, own }: History): Case {
   }
   return {
     ...{ events: own, earlier, thread, steps, observations },
-    calls: steps.flatMap(({ calls }) => calls),
+    calls: steps.flatMap(({ calls }) => allCalls(calls)).filter(({ kind }) => !kind),
     endedBy: thread.run.ending?.reason?.code,
     stepAt: ({ seq }) => stepOf.get(seq) ?? 0,
   };

@@ -21,8 +21,9 @@ const CAUSES: Partial<Record<FindingCode, string>> = {
   limit: "it reached a limit",
   model_failed: "the model gave no reply",
   invalid_output: "the answer did not fit the output schema",
-  waiting: "it needs a person",
 };
+
+const WAITS: Readonly<Record<string, string>> = { sleep: "a tool is sleeping", input: "it needs input" };
 
 /** Where a run stuck, where its time and tokens went, and what to change. It reads the journal and nothing else. */
 export async function diagnose(store: Store, runId: string): Promise<Diagnosis> {
@@ -62,7 +63,9 @@ function summaryOf(status: RunStatus, steps: number, findings: readonly Finding[
     cancelled: "Cancelled",
     failed: "Failed",
   };
-  const cause = findings[0] && CAUSES[findings[0].code];
+  const [first] = findings;
+  const cause =
+    first?.code === "waiting" ? (WAITS[first.facts.type] ?? "it needs a person") : first && CAUSES[first.code];
   const when = steps > 0 ? `after ${counted(steps, "step")}` : "before its first reply";
   return `${verb[status]} ${when}${cause ? `: ${cause}` : ""}.`;
 }

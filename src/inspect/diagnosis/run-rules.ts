@@ -1,10 +1,19 @@
-import { findLoop, type Limits, openCalls, pendingOf, phaseOf, withDigest } from "../../core/index.ts";
+import {
+  allCalls,
+  findCall,
+  findLoop,
+  type Limits,
+  openCalls,
+  pendingOf,
+  phaseOf,
+  withDigest,
+} from "../../core/index.ts";
 import { excerpt } from "../../core/text.ts";
 import { ofType, stepOfCall } from "../history.ts";
 import { type Case, distinct, groupsOf, type Rule } from "./case.ts";
 import type { Sighting } from "./types.ts";
 
-const LIMITS: readonly (keyof Limits)[] = ["steps", "callsPerStep", "tokens", "costUsd", "seconds"];
+const LIMITS: readonly (keyof Limits)[] = ["steps", "callsPerStep", "childCalls", "tokens", "costUsd", "seconds"];
 /** The runtime's warnings that can change an answer. */
 const GRAVE_WARNINGS: readonly string[] = [
   "prompt_truncated",
@@ -32,7 +41,10 @@ const loop: Rule = ({ events, thread, steps, endedBy, stepAt }) => {
 const limit: Rule = ({ thread, calls, steps, endedBy }) => {
   const name = LIMITS.find((each) => each === endedBy);
   if (!name) return [];
-  const counted = name === "callsPerStep" ? (steps.at(-1)?.calls ?? []) : calls;
+  const counted =
+    name === "callsPerStep"
+      ? (steps.at(-1)?.calls ?? [])
+      : calls.filter(({ parentId }) => !!parentId === (name === "childCalls"));
   const [busiest] = groupsOf(counted, ({ tool }) => tool).sort((left, right) => right.all.length - left.all.length);
   const facts = { limit: name, value: thread.run.limits[name], busiest: busiest?.first.tool };
   const phase = openCalls(thread.run).length > 0 ? "acting" : "reasoning";
@@ -48,10 +60,19 @@ const waiting: Rule = ({ thread }) =>
     return { code: "waiting", severity: "cause", step: stepOfCall(id), phase: "waiting", facts };
   });
 
+const sleeping: Rule = ({ thread: { run }, steps, endedBy }) => {
+  const wakeAt = run.ending?.wakeAt;
+  const sleeper = allCalls(openCalls(run)).find((call) => call.wakeAt === wakeAt);
+  if (endedBy !== "sleep" || wakeAt === undefined || !sleeper) return [];
+  const { tool, call } = (sleeper.kind && findCall(run, sleeper.parentId ?? "")) || sleeper;
+  const facts = { type: "sleep", tool, callId: call.id, why: new Date(wakeAt).toJSON() } as const;
+  return [{ code: "waiting", severity: "cause", step: steps.length, phase: "waiting", facts }];
+};
+
 const unfinished: Rule = ({ thread, steps }) => {
   const { ending, asking, updatedAt } = thread.run;
   if (ending) return [];
-  const tool = openCalls(thread.run).find(({ status }) => status === "running")?.tool;
+  const tool = allCalls(openCalls(thread.run)).findLast(({ status }) => status === "running")?.tool;
   const step = asking?.number ?? steps.length;
   return [{ code: "unfinished", severity: "cause", step, phase: phaseOf(thread), facts: { tool, since: updatedAt } }];
 };
@@ -88,7 +109,16 @@ const warnings: Rule = ({ events, stepAt }) =>
     facts: { warningCode: first.code, warning: excerpt(first.message, 400) },
   }));
 
-export const RUN_RULES: readonly Rule[] = [loop, limit, waiting, unfinished, cancelled, compactions, warnings];
+export const RUN_RULES: readonly Rule[] = [
+  loop,
+  limit,
+  waiting,
+  sleeping,
+  unfinished,
+  cancelled,
+  compactions,
+  warnings,
+];
 
 /** For a run that did not complete, when no rule can say more than its ending does. */
 export function plainFailure({ thread, events, stepAt }: Case): Sighting[] {

@@ -48,6 +48,7 @@ export function timeSpent({ events, calls }: Case): { time: TimeSpent; callMs: R
       case "tool.finished":
       case "tool.replaced":
       case "tool.suspended":
+      case "tool.diverged":
       case "outcome.lost":
         running.delete(event.callId);
     }

@@ -15,7 +15,7 @@ export interface FindingFacts {
   invented_result: { readonly steps: readonly number[] };
   unknown_tool: ToolTrouble & { readonly closest?: string };
   invalid_arguments: ToolTrouble;
-  call_refused: ToolTrouble & { readonly refusal: "denied" | "not_allowed" | "out_of_order" };
+  call_refused: ToolTrouble & { readonly refusal: "denied" | "expired" | "not_allowed" | "out_of_order" };
   tool_failed: ToolTrouble & { readonly childRunId?: string; readonly fallback?: string };
   tool_timeout: ToolTrouble;
   tool_slow: { readonly tool: string; readonly callId: string; readonly ms: number; readonly share: number };
@@ -42,7 +42,13 @@ export interface FindingFacts {
   };
   invalid_output: { readonly steps: readonly number[]; readonly problem: string; readonly fallback: boolean };
   ungrounded_figures: { readonly figures: readonly string[] };
-  waiting: { readonly type: Pending["type"]; readonly tool: string; readonly callId: string; readonly why: string };
+  /** For a sleep, `why` is the time at which it ends. */
+  waiting: {
+    readonly type: Pending["type"] | "sleep";
+    readonly tool: string;
+    readonly callId: string;
+    readonly why: string;
+  };
   /** The run has no ending. `tool` is what it was running, if not the model. */
   unfinished: { readonly tool?: string; readonly since: number };
   cancelled: { readonly superseded: boolean; readonly tool?: string };
@@ -60,6 +66,8 @@ interface ToolTrouble {
   readonly calls: number;
   readonly callId: string;
   readonly error: string;
+  /** The tool that made that call, if the model did not. */
+  readonly parent?: string;
   /** A later call of the tool succeeded. */
   readonly recovered: boolean;
 }

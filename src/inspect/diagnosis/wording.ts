@@ -22,6 +22,7 @@ const MODEL_FIXES: Readonly<Record<string, string>> = {
 
 const REFUSAL_FIXES: Readonly<Record<FindingFacts["call_refused"]["refusal"], string>> = {
   denied: "If the model should not have asked, put that rule in the instructions.",
+  expired: "Decide sooner, or raise the tool's `approvalTimeoutMs`.",
   not_allowed: "If the task needs it, run without `readOnly`, or add it to `allowTools`.",
   out_of_order: "Say in the tool's description which tool must come first.",
 };
@@ -33,6 +34,10 @@ const WAITS: Readonly<Record<FindingFacts["waiting"]["type"], (facts: FindingFac
   ],
   question: ({ why }) => [`The model asked: ${why}`, "Resume the run with --answer TEXT."],
   input: ({ callId, why }) => [`Call ${callId} waits for the input ${why}.`, "Resume the run with that input."],
+  sleep: ({ tool, callId, why }) => [
+    `Call ${callId} to ${tool} sleeps until ${why}.`,
+    "Nothing, if a server or worker has this run. Otherwise resume it after that time.",
+  ],
   code_changed: ({ why }) => [why, "Put the earlier code back and resume the run with `retry`, or give the call up."],
   unknown_outcome: ({ tool, callId, why }) => [
     `Nobody knows whether call ${callId} to ${tool} took effect. ${why}`,
@@ -173,8 +178,8 @@ export function worded(sighting: Sighting): Finding {
   return { ...sighting, message, fix };
 }
 
-function when({ calls, steps }: Trouble): string {
-  return `${calls > 1 ? `${calls} times ` : ""}at ${stepsNamed(steps)}`;
+function when({ calls, steps, parent, callId }: Trouble): string {
+  return `${calls > 1 ? `${calls} times ` : ""}at ${stepsNamed(steps)}${parent ? ` (call ${callId}, made by ${parent})` : ""}`;
 }
 
 function outcome({ recovered }: Trouble): string {

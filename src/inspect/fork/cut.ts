@@ -1,5 +1,5 @@
-import { foldAll, isOver, type JournalEvent, openCalls, UsageError } from "../../core/index.ts";
-import { type History, ofType } from "../history.ts";
+import { isOver, type JournalEvent, openCalls, UsageError } from "../../core/index.ts";
+import { type History, ofType, transcriptOf } from "../history.ts";
 
 /** The events of a run that come before a step, so that whoever resumes them takes that step afresh. */
 export function eventsBefore({ summary, earlier, own }: History, step: number): readonly JournalEvent[] {
@@ -7,7 +7,7 @@ export function eventsBefore({ summary, earlier, own }: History, step: number): 
   // A hook adds its note just before the step, and will do so again.
   if (start >= 0) return own.slice(0, own[start - 1]?.type === "note.added" ? start - 1 : start);
 
-  const { run } = foldAll([...earlier, ...own]);
+  const { run } = transcriptOf({ earlier, own }).thread;
   const next = (run?.step?.number ?? 0) + 1;
   const couldGoOn = run && !isOver(run) && !run.interrupt?.match(/cancelled|superseded/) && openCalls(run).length === 0;
   if (couldGoOn && step === next) return own;

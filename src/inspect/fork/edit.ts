@@ -29,6 +29,12 @@ export async function withEdit(
   const { thread: end, steps } = new Transcript(events);
   const calls = steps.flatMap((step) => step.calls);
   const result = calls.find(({ call }) => call.id === callId)?.result;
+  const above = calls.find(({ call }) => callId.startsWith(`${call.id}.`));
+  if (above) {
+    throw new UsageError(
+      `The model never saw ${callId}, which ${above.tool} called. Edit the result of ${above.call.id}.`,
+    );
+  }
   if (!result) {
     const known = calls.length > 0 ? `The last of them is ${calls.at(-1)?.call.id}.` : "There are none.";
     throw new UsageError(`${callId} is not among the calls that finished before this step. ${known}`);

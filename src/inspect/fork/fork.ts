@@ -16,7 +16,7 @@ import type { AgentOptions } from "../../runtime/options.ts";
 import { requireOwnAgent } from "../../runtime/ownership.ts";
 import { findOwnRun, openSession } from "../../runtime/run.ts";
 import type { Session } from "../../runtime/session.ts";
-import { readHistory, secretsOf, stepOfCall } from "../history.ts";
+import { ofType, readHistory, secretsOf, stepOfCall } from "../history.ts";
 import { eventsBefore, restamped } from "./cut.ts";
 import { type ObservationEdit, withEdit } from "./edit.ts";
 
@@ -51,16 +51,15 @@ export async function fork<Output, Context>(
   const step = observation && stepOfCall(observation.callId) === options.step ? options.step + 1 : options.step;
   let events = restamped([...history.earlier, ...eventsBefore(history, step)], { from, runId, queued });
 
-  const inherited = foldAll(history.own).run?.overrides ?? {};
+  const copied = foldAll(events) as RunningThread;
+  const inherited = ofType(history.own, "run.forked").at(-1) ?? { model: undefined, instructions: undefined };
   const { model = inherited.model, instructions = inherited.instructions } = options;
   // The edit replaces what the model saw, which the hooks had been through already.
   const settings = { ...agent.options, hooks: undefined };
-  const resolved = new ResolvedAgent(settings as AgentOptions<unknown>)
-    .overridden({ model, instructions })
-    .on(foldAll(events));
+  const resolved = new ResolvedAgent(settings as AgentOptions<unknown>).overridden({ model, instructions }).on(copied);
   // Resolves the model, so one that cannot be used is refused before anything is written.
   const { redactor } = resolved;
-  requireOwnAgent(resolved, (foldAll(events) as RunningThread).run, {});
+  requireOwnAgent(resolved, copied.run, {});
   const secrets = await secretsOf(store, history.summary.threadId, events);
 
   const exists = new UsageError(`The run ${runId} exists already.`, "conflict");
@@ -77,7 +76,7 @@ export async function fork<Output, Context>(
     }
     const changes = { model, instructions: instructions && redactor.scrub(instructions), edited: observation?.callId };
     const closing: NewEvent[] = [{ type: "run.forked", from, step, ...changes }];
-    if (foldAll(events).run?.ending) closing.unshift({ type: "run.resumed" });
+    if (copied.run.ending) closing.unshift({ type: "run.resumed" });
     for (const event of closing)
       events.push({ ...event, threadId: runId, runId, seq: events.length + 1, at: Date.now() });
     await claim.append(events, { sync: true });

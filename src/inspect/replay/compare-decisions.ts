@@ -6,7 +6,7 @@ const RUNS = "it runs";
 const ASKS = "it asks for approval";
 
 /** Whether `decide` asks for something else today than it did in the recorded state. */
-export function compareDecisions(recorded: RunningThread, today: RunningThread): Mismatch | undefined {
+export function compareDecisions(recorded: RunningThread, today: RunningThread): Mismatch[] {
   const [then, now] = [new Map(decide(recorded).map(entryOf)), new Map(decide(today).map(entryOf))];
   const subjects = [...new Set([...then.keys(), ...now.keys()])];
   for (const subject of subjects.sort((left, right) => Number(left === RUN) - Number(right === RUN))) {
@@ -22,7 +22,7 @@ export function compareDecisions(recorded: RunningThread, today: RunningThread):
     if (after === ASKS && before === RUNS) return mismatch("approval", `${call} now asks first.`, before, after);
     return mismatch("call", `${call} would fare otherwise.`, before, after);
   }
-  return undefined;
+  return [];
 }
 
 /** What an effect is about, and what it does to that. */

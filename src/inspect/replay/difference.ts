@@ -1,4 +1,4 @@
-import type { Json } from "../../core/index.ts";
+import { type Json, sameJson } from "../../core/index.ts";
 import { counted, excerpt, listed } from "../../core/text.ts";
 
 /**
@@ -20,10 +20,15 @@ export interface Difference {
 /** A difference before its place is known. */
 export type Mismatch = Omit<Difference, "runId" | "step">;
 
-export function mismatch(kind: DifferenceKind, message: string, recorded: unknown, today: unknown): Mismatch {
+export function mismatch(kind: DifferenceKind, message: string, recorded: unknown, today: unknown): Mismatch[] {
   const shown = (value: unknown): string =>
     typeof value === "string" ? value : (JSON.stringify(value as Json, undefined, 2) ?? "(nothing)");
-  return { kind, message, recorded: shown(recorded), today: shown(today) };
+  return [{ kind, message, recorded: shown(recorded), today: shown(today) }];
+}
+
+/** Nothing when the two are the same. */
+export function differing(kind: DifferenceKind, message: string, recorded: unknown, today: unknown): Mismatch[] {
+  return sameJson(recorded, today) ? [] : mismatch(kind, message, recorded, today);
 }
 
 export interface Tally {

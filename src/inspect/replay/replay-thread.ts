@@ -1,20 +1,22 @@
 import {
-  EMPTY_THREAD,
   findCall,
   fold,
+  isGivenAddress,
   type JournalEvent,
   type Limits,
   type RunningThread,
-  type ThreadState,
+  Transcript,
 } from "../../core/index.ts";
 import { isSubagent } from "../../runtime/call/delegation.ts";
-import { checkedLimits, type ResolvedAgent } from "../../runtime/config.ts";
+import { checkedLimits } from "../../runtime/config.ts";
 import type { AgentOptions } from "../../runtime/options.ts";
 import { ofType } from "../history.ts";
 import { compareDecisions } from "./compare-decisions.ts";
-import { compareSetup } from "./compare-setup.ts";
 import type { Difference, DifferenceKind, Mismatch } from "./difference.ts";
-import { redo } from "./redo.ts";
+import type { Moment } from "./moment.ts";
+import { type Redone, redoCheck, redoResult } from "./redo-call.ts";
+import { redoCode } from "./redo-code.ts";
+import { compareRequests, redoOutput, redoReply, redoStep } from "./redo-step.ts";
 import { StandIn } from "./stand-in.ts";
 
 /** One replay, across all the threads of its recording. */
@@ -43,76 +45,110 @@ export async function replayThread(
   runId?: string,
 ): Promise<void> {
   const copied = ofType(events, "run.forked").at(-1)?.seq ?? 0;
-  let thread = EMPTY_THREAD;
+  const today = new Transcript();
   for (let start = 0, end = 0; start < events.length && !replaying.diverged; start = end) {
     while (end < events.length && events[end]?.runId === events[start]?.runId) end++;
-    const run = events.slice(start, end);
+    const [run, before] = [events.slice(start, end), today.thread];
     if (end > copied && (runId === undefined || runId === run[0]?.runId)) {
-      await replayRun(replaying, options, thread, run, copied);
-    }
-    thread = run.reduce(fold, thread);
+      await replayRun(replaying, options, today, run, copied);
+      today.thread = run.reduce(fold, before);
+    } else for (const event of run) today.add(event);
   }
 }
 
-/** Folds the run twice in step: as it was recorded, and with today's code having its say in each event. */
+/**
+ * Folds the run twice in step: as it was recorded, and with today's code performing the effect behind each event.
+ * The recording gives the order and the time, so nothing depends on a clock or on which of two calls is the quicker.
+ */
 async function replayRun(
   replaying: Replaying,
   given: AgentOptions<unknown>,
-  before: ThreadState,
+  today: Transcript,
   events: readonly JournalEvent[],
   copied: number,
 ): Promise<void> {
   const options = { ...given, instructions: ofType(events, "run.forked").at(-1)?.instructions ?? given.instructions };
-  let agent = new StandIn(options, before.config?.models ?? []);
-  let [recorded, today] = [before as RunningThread, before as RunningThread];
-  let step = 0;
-  const note = (found: Mismatch | undefined): void => {
-    if (!found || replaying.diverged || replaying.ignore.includes(found.kind)) return;
+  let recorded = today.thread as RunningThread;
+  let agent = new StandIn(options, recorded.config?.models ?? []);
+  let step = 1;
+  const note = (found: Mismatch): void => {
+    if (replaying.diverged || replaying.ignore.includes(found.kind)) return;
     if (replaying.differences.some(({ message }) => message === found.message)) return;
-    replaying.differences.push({ ...found, runId: recorded.run.runId, step: Math.max(1, step) });
+    replaying.differences.push({ ...found, runId: recorded.run.runId, step });
     replaying.diverged = !SETUP.includes(found.kind);
   };
   replaying.runs++;
 
-  for (const [index, event] of events.entries()) {
+  for (const [index, stored] of events.entries()) {
+    const event = withAddressGiven(stored, today);
     const isOwn = event.seq > copied;
     if (event.type === "step.started") step = event.step;
-    if (event.type === "note.added") step = (recorded.run.step?.number ?? 0) + 1;
     if (event.type === "agent.configured") agent = new StandIn(options, event.config.models);
     if (isOwn && event.type === "model.replied") replaying.steps++;
-    if (isOwn && event.type === "model.requested") compareSetup(recorded, today, event, options).forEach(note);
-    if (isOwn && event.type === "tool.started") await replayChild(replaying, agent.resolved, today, event);
 
-    const peek = (distance: number): JournalEvent | undefined => events[index + distance];
-    const redone = isOwn ? await redo(event, { recorded, today, agent, peek }) : event;
-    if (!("type" in redone)) note(redone);
+    const moment = { events, index, recorded, today, agent, options };
+    if (isOwn && event.type === "tool.started") await replaySubagent(replaying, event, moment);
+    if (isOwn) (await redoCode(event, moment)).forEach(note);
+    const redone = isOwn ? await redo(event, moment) : event;
+    if (Array.isArray(redone)) redone.forEach(note);
     recorded = fold(recorded, event) as RunningThread;
-    today = fold(today, "type" in redone ? redone : event) as RunningThread;
-    if (event.type === "run.started") today = { ...today, run: { ...today.run, limits: limitsFor(event, options) } };
+    today.add(Array.isArray(redone) ? event : redone);
     if (["run.started", "run.resumed", "agent.configured"].includes(event.type)) {
-      today = { ...today, config: await agent.resolved.configFor(today.run) };
+      const { run } = today.thread as RunningThread;
+      const limits = event.type === "run.started" ? limitsFor(event, options) : run.limits;
+      today.thread = { ...today.thread, run: { ...run, limits }, config: await agent.resolved.configFor(run) };
     }
-    if (isOwn && !UNASKED.includes(peek(1)?.type ?? "")) note(compareDecisions(recorded, today));
+    const isAsked = isOwn && !UNASKED.includes(events[index + 1]?.type ?? "");
+    if (isAsked) compareDecisions(recorded, today.thread as RunningThread).forEach(note);
     if (replaying.diverged) return;
   }
 }
 
+function redo(event: JournalEvent, moment: Moment): Redone | Promise<Redone> {
+  switch (event.type) {
+    case "step.started":
+      return redoStep(event, moment);
+    case "model.requested":
+      return compareRequests(event, moment);
+    case "model.replied":
+      return redoReply(event, moment);
+    case "output.checked":
+      return redoOutput(event, moment);
+    case "tool.checked":
+      return redoCheck(event, moment);
+    case "tool.finished":
+      return redoResult(event, moment);
+    default:
+      return event;
+  }
+}
+
+/** The first release worked this out when it decided, and did not journal it. */
+function withAddressGiven(event: JournalEvent, { thread, evidence }: Transcript): JournalEvent {
+  if (thread.fence || event.type !== "tool.checked" || !event.verdict.ok || !event.verdict.address) return event;
+  return { ...event, verdict: { ...event.verdict, addressGiven: isGivenAddress(evidence, event.verdict.address) } };
+}
+
 /** The limits that the agent sets, and the recorded ones for the rest. A sub-agent still has only its parent's share. */
-function limitsFor({ limits, parent }: JournalEvent<"run.started">, options: AgentOptions<unknown>): Limits {
+function limitsFor({ limits, parent, fence }: JournalEvent<"run.started">, options: AgentOptions<unknown>): Limits {
+  // The first release, which recorded no fence, shared steps too.
+  const shared = parent ? ["tokens", "costUsd", "seconds", !fence && "steps"] : [];
   const own = Object.entries(checkedLimits(options.limits)) as [keyof Limits, number][];
-  const held = own.map(([name, value]) => [name, parent ? Math.min(value, limits[name] ?? value) : value]);
+  const held = own.map(([name, value]) => [
+    name,
+    shared.includes(name) ? Math.min(value, limits[name] ?? value) : value,
+  ]);
   return { ...limits, ...Object.fromEntries(held) };
 }
 
-async function replayChild(
+async function replaySubagent(
   replaying: Replaying,
-  resolved: ResolvedAgent,
-  today: RunningThread,
   { callId, childRunId }: JournalEvent<"tool.started">,
+  { recorded, agent }: Moment,
 ): Promise<void> {
   if (childRunId === undefined || replaying.visited.has(childRunId)) return;
   replaying.visited.add(childRunId);
-  const tool = resolved.toolbox.get(findCall(today.run, callId)?.tool ?? "");
+  const tool = agent.resolved.toolbox.get(findCall(recorded.run, callId)?.tool ?? "");
   const child = tool && isSubagent(tool) ? tool.agent : undefined;
   const events = replaying.threads.get(childRunId);
   if (child && events) await replayThread(replaying, child.options, events);

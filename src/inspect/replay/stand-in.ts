@@ -1,21 +1,22 @@
 import {
   type Claim,
+  decide,
   type JournalEvent,
   type Model,
   ModelError,
   type ModelInfo,
-  type ModelReply,
-  type ThreadState,
+  type NewEvent,
+  type RunState,
   Transcript,
 } from "../../core/index.ts";
 import { ResolvedAgent } from "../../runtime/config.ts";
 import { Journal } from "../../runtime/journal.ts";
 import type { AgentOptions } from "../../runtime/options.ts";
+import { perform, type SlowEffect } from "../../runtime/perform.ts";
 import { openSession } from "../../runtime/run.ts";
 import type { Session } from "../../runtime/session.ts";
-import { compact, measuring } from "../../runtime/step/compact.ts";
 import { memoryStore } from "../../stores/memory.ts";
-import { overflowOf } from "../../window/index.ts";
+import { standInFor } from "./stand-in-tool.ts";
 
 const NOWHERE: Claim = {
   epoch: 0,
@@ -27,48 +28,66 @@ const NOWHERE: Claim = {
   release: async () => {},
 };
 
-/** Today's agent on the recording's models, which cannot be asked anything, and a journal that keeps nothing. */
+/** A journal that goes on from where a transcript stands, stores nothing, and leaves the transcript as it is. */
+export class Scratch extends Journal {
+  readonly made: NewEvent[] = [];
+  readonly #whole: Transcript;
+
+  constructor(whole: Transcript, changes: Partial<RunState> = {}, claim: Claim = NOWHERE) {
+    const run = { ...whole.thread.run, ...changes } as RunState;
+    super(claim, run.threadId, [], new Transcript([], { ...whole.thread, run }));
+    this.#whole = whole;
+  }
+
+  override async transcript(): Promise<Transcript> {
+    return this.#whole;
+  }
+
+  override record(event: NewEvent): void {
+    this.made.push(event);
+    super.record(event);
+  }
+}
+
+/** Today's agent, with the recording's models in place of its own and with nothing that reaches outside. */
 export class StandIn {
   readonly resolved: ResolvedAgent;
   readonly #store = memoryStore();
-  #summary?: string;
+  #reply: Model["stream"] = () => Promise.reject(new Error("A replay asks no model."));
 
   constructor(options: AgentOptions<unknown>, models: readonly ModelInfo[]) {
     const own = [options.model ?? []].flat().filter((model) => typeof model !== "string");
-    const standIns = models.map((info): Model => {
+    const model = (models.length > 0 ? models : [{ id: "none" }]).map((info): Model => {
       const real = own.find(({ id }) => id === info.id);
-      return { ...info, countTokens: real?.countTokens?.bind(real), stream: async () => this.#recordedSummary() };
+      return { ...info, countTokens: real?.countTokens?.bind(real), stream: (...asked) => this.#reply(...asked) };
     });
     // A recorded result has been through `afterTool` already.
     const hooks = { ...options.hooks, afterTool: undefined };
-    const model = standIns.length > 0 ? standIns : { id: "none", stream: async () => this.#recordedSummary() };
-    this.resolved = new ResolvedAgent({ ...options, model, repairModel: undefined, hooks });
+    const unplugged = { repairModel: undefined, embedder: undefined, tools: options.tools?.map(standInFor) };
+    this.resolved = new ResolvedAgent({ ...options, ...unplugged, model, hooks });
   }
 
-  /** For the runtime's own checks, as if the run stood at this state. */
-  at(thread: ThreadState): Session {
-    const journal = new Journal(NOWHERE, thread.run?.threadId ?? "", [], new Transcript([], thread));
-    return openSession({ agent: this.resolved, store: this.#store, journal });
-  }
+  on(journal: Journal): Session 
+    return openSession(this.resolved, this.#store, journal, undefined);
 
-  /** The compactions that today's window would make before this request. `summary` is what the model wrote then. */
-  async compactionsAt(
-    thread: ThreadState,
-    { model: id, protocol }: JournalEvent<"model.requested">,
-    summary: string | undefined,
-  ): Promise<JournalEvent<"context.compacted">[]> {
-    const session = this.at(thread);
-    const attempt = { position: this.resolved.models.findIndex((each) => each.id === id), protocol };
-    const window = attempt.position < 0 ? undefined : measuring(session, attempt);
-    if (!window || overflowOf(window) === undefined) return [];
-    this.#summary = summary;
-    const made = await compact(session, { type: "compact", ...attempt, refused: false }, new AbortController().signal);
-    for (const event of made) if (event.type === "model.failed") throw new Error(event.reason.message);
-    return made.filter((event) => event.type === "context.compacted") as JournalEvent<"context.compacted">[];
-  }
+  perform(journal: Journal, effect: SlowEffect): Promise<NewEvent[]> 
+    return perform(this.on(journal), effect, new AbortController());
 
-  #recordedSummary(): ModelReply {
-    if (this.#summary === undefined) throw new ModelError("bad_request", "The recording has no summary here.");
-    return { text: this.#summary, calls: [], finish: "stop" };
+  /** Takes a step that has started as far as its first request. `summary` is what the model wrote when it was asked for one. */
+  async reachRequest(journal: Scratch, summary: JournalEvent<"context.compacted">["summary"]): Promise<void> {
+    const reached = new Error("The request is not sent.");
+    this.#reply = async () => {
+      if (journal.made.at(-1)?.type === "model.requested") throw reached;
+      if (summary === undefined) throw new ModelError("bad_request", "The recording has no summary here.");
+      return { text: summary, calls: [], finish: "stop" };
+    };
+    try {
+      for (let [effect] = decide(journal.thread); effect?.type === "askModel" || effect?.type === "compact"; ) {
+        for (const event of await this.perform(journal, effect)) journal.record(event);
+        [effect] = journal.thread.run.asking?.failures.length ? [] : decide(journal.thread);
+      }
+    } catch (error) {
+      if (error !== reached) throw error;
+    }
   }
 }

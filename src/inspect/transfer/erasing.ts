@@ -6,9 +6,9 @@ import { ofType } from "../history.ts";
 
 /** Members whose values the journal's own order and shape depend on. */
 const STRUCTURE =
-  /^(?:id|\w+Id|type|kind|status|code|cause|tool|name|agent|model|effect|approval|approver|protocol|strategy|changed|remember|writtenBy|from|edited|ofRun|copyOf|limits)$/u;
+  /^(?:id|\w+Id|\w+At|type|kind|status|code|cause|tool|name|agent|model|effect|approval|approver|protocol|strategy|changed|remember|writtenBy|from|edited|ofRun|copyOf|limits|outcome|note|uses|requires)$/u;
 /** Members that hold any JSON, in which no name is the journal's. So does `input`, unless it is a task's list of parts. */
-const FREE = /^(?:context|data|display|validated|providerData|output|value|result)$/u;
+const FREE = /^(?:context|data|display|validated|providerData|output|value|result|facts)$/u;
 /** Only a number this long can be a card's or an ID's. */
 const LONG_NUMBER = 1e13;
 
@@ -16,6 +16,9 @@ const SECRET_NAME = /token|secret|key|auth|pass|pwd|session|cookie|credential|jw
 const TOKEN = /^(?:[!-~]{16,}|(?=.*\d)(?=.*[a-z])[!-~]{8,})$/iu;
 /** A setting such as "zh-CN", "gold" or 42. */
 const PLAIN = /^(?:\D{0,7}|[\d.]{1,5})$/u;
+
+/** A list of writes cuts their arguments short, and no rule knows the half of a key. */
+const CUT_TOKEN = /(?<![\w-])(?=[\w-]*\d)[\w-]{12,}(?=…)/gu;
 
 type Holder = Record<string, unknown>;
 
@@ -51,6 +54,7 @@ export class Eraser {
       for (const model of config.models) Reflect.deleteProperty(model, "keyProof");
     }
     this.#erase(events);
+    for (const event of events) eraseCutTokens(event);
     return events;
   }
 
@@ -91,6 +95,19 @@ export class Eraser {
   }
 }
 
+function eraseCutTokens(event: JournalEvent): void {
+  if (event.type !== "tool.finished" && event.type !== "tool.suspended") return;
+  const erased = (text: string): string => text.replace(CUT_TOKEN, "[REDACTED_VALUE_0]");
+  for (const write of event.writes ?? []) Object.assign(write, { input: erased(write.input) });
+  if (event.type === "tool.suspended" || event.observation.ok) return;
+  Object.assign(event.observation, { error: erased(event.observation.error) });
+}
+
+/** What `waitFor` waits for is named by a tool's code, perhaps after a value. */
+function isStructure({ type }: Holder, key: string): boolean {
+  return STRUCTURE.test(key) && !(key === "name" && (type === "input.requested" || type === "input"));
+}
+
 function mayBeSecret(value: unknown): boolean {
   return typeof value === "number" ? value >= LONG_NUMBER : !String(value).startsWith("data:image/");
 }
@@ -102,7 +119,7 @@ function* placesIn(value: object, only?: string): Generator<Place> {
     const isList = Array.isArray(holder);
     for (const [key, item] of Object.entries(holder)) {
       if (holder === value && only !== undefined && key !== only) continue;
-      if (!isFree && STRUCTURE.test(key)) continue;
+      if (!isFree && isStructure(holder, key)) continue;
       const label = isList || (only !== undefined && SECRET_NAME.test(outer)) ? outer : key;
       if (isFree && !isList) yield { holder, key, label, isName: true };
       if (typeof item === "string" || typeof item === "number") yield { holder, key, label };

@@ -1,0 +1,109 @@
+import {
+  type JournalEvent,
+  type ModelRequest,
+  messageOf,
+  type NewEvent,
+  protocolOf,
+  type RunningThread,
+  sameJson,
+} from "../../core/index.ts";
+import { listed } from "../../core/text.ts";
+import { acceptReply } from "../../runtime/step/accept.ts";
+import { ofType } from "../history.ts";
+import { requestOf } from "../request-at.ts";
+import { differing, type Mismatch, mismatch } from "./difference.ts";
+import type { Moment } from "./moment.ts";
+import { Scratch } from "./stand-in.ts";
+
+/** The events between a step's start and its first request that today's window makes anew. */
+const FITTING = /^(context|aside|warning)\./;
+const GIVEN = /^(examples\.chosen|protocol\.switched)$/;
+
+/** Prepares the step again, and fits its first request. What follows a provider's refusal is not the window's own choice. */
+export async function redoStep(started: JournalEvent<"step.started">, moment: Moment): Promise<Mismatch[]> {
+  const { today, agent, options, events, index } = moment;
+  const journal = new Scratch(today, { recalled: true });
+  const effect = { type: "prepareStep", step: started.step, last: started.last === true } as const;
+  const prepared = await agent.perform(journal, effect).catch(messageOf);
+  if (typeof prepared === "string") return mismatch("ending", "beforeModel now fails the run.", "it goes on", prepared);
+
+  let end = index + 1;
+  while (FITTING.test(events[end]?.type ?? "") || GIVEN.test(events[end]?.type ?? "")) end++;
+  const [recorded, asked] = [events.slice(index - 1, end), events[end]];
+  const noteIn = (some: readonly NewEvent[]): string | undefined => ofType(some, "note.added")[0]?.text;
+  const [shown = [], usable = []] = [recorded, prepared].map((some) => ofType(some, "examples.chosen")[0]?.examples);
+  const couldBeChosen = shown.length > 0 && shown.every((one) => usable.some((each) => sameJson(each, one)));
+  const found = [
+    ...differing(
+      "instructions",
+      "the examples have changed.",
+      shown,
+      options.embedder && couldBeChosen ? shown : usable,
+    ),
+    ...differing("request", "the note from beforeModel differs.", noteIn(recorded), noteIn(prepared)),
+  ];
+  // The local model counts tokens with its own tokenizer, which only loading it would give.
+  if (asked?.type !== "model.requested" || asked.model.startsWith("local/")) return found;
+
+  const own = recorded.slice(1);
+  for (const event of own) if (!FITTING.test(event.type)) journal.record(event);
+  const summaries = ofType(own, "context.compacted").map(({ summary }) => summary);
+  await agent.reachRequest(journal, summaries.find(Boolean));
+  const message = "the window would hold another part of the history.";
+  return [...found, ...differing("request", message, planIn(own), planIn(journal.made))];
+}
+
+function planIn(events: readonly NewEvent[]): string {
+  const plan = ofType(events, "context.compacted").map(({ strategy, through }) => `${strategy} up to event ${through}`);
+  return ofType(events, "model.failed")[0]?.reason.message ?? (plan.join(", then ") || "no compaction");
+}
+
+/** What a request is built from besides its history, which is the recording's. */
+export function compareRequests(asked: JournalEvent<"model.requested">, { recorded, today }: Moment): Mismatch[] {
+  const current = today.thread as RunningThread;
+  const bare = (thread: RunningThread): ModelRequest =>
+    requestOf({ ...thread, history: undefined }, { ...asked, protocol: "native" });
+  const [then, now] = [bare(recorded), bare(current)];
+  const model = recorded.config?.models.find(({ id }) => id === asked.model) ?? { id: asked.model };
+  const schema = differing("instructions", "the output schema has changed.", then.outputSchema, now.outputSchema);
+  const wording = differing("instructions", "the instructions have changed.", then.instructions, now.instructions);
+  return [
+    // The instructions quote the schema.
+    ...(schema.length > 0 ? schema : wording),
+    ...compareTools(then.tools, now.tools),
+    ...differing("request", "the protocol has changed.", asked.protocol, protocolOf(current, model)),
+  ];
+}
+
+function compareTools(recorded: ModelRequest["tools"], today: ModelRequest["tools"]): Mismatch[] {
+  const [before, after] = [recorded.map(({ name }) => name), today.map(({ name }) => name)];
+  if (sameJson(before, after)) {
+    const at = recorded.findIndex((tool, index) => !sameJson(tool, today[index]));
+    return differing("tools", `the definition of ${before[at]} has changed.`, recorded[at], today[at]);
+  }
+  const gone = before.filter((name) => !after.includes(name));
+  const added = after.filter((name) => !before.includes(name));
+  const changes = [
+    gone.length > 0 && `no longer offered ${listed(gone)}`,
+    added.length > 0 && `now offered ${listed(added)}`,
+  ];
+  const message = `the model is ${changes.filter(Boolean).join(", and ") || "offered the tools in another order"}.`;
+  return mismatch("tools", message, before.join(", "), after.join(", "));
+}
+
+export async function redoReply(reply: JournalEvent<"model.replied">, moment: Moment): Promise<Mismatch[]> {
+  const { today, agent, events, index } = moment;
+  const fate = (next: NewEvent | undefined): string =>
+    next?.type === "run.finished" && next.reason?.code === "error"
+      ? `the run fails. ${next.reason.message}`
+      : "the run goes on";
+  const accepted = await acceptReply(agent.on(new Scratch(today)), reply);
+  return differing("ending", "afterModel judges otherwise.", fate(events[index + 1]), fate(accepted.at(-1)));
+}
+
+export async function redoOutput(event: JournalEvent<"output.checked">, { today, agent }: Moment): Promise<Mismatch[]> {
+  const text = today.thread.run?.step?.text ?? "";
+  const [checked] = await agent.perform(new Scratch(today), { type: "checkOutput", text });
+  const verdictOf = (each: object = {}): string => ("problem" in each ? `it does not fit. ${each.problem}` : "it fits");
+  return differing("ending", "the output schema judges the answer otherwise.", verdictOf(event), verdictOf(checked));
+}
