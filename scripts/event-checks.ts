@@ -13,6 +13,7 @@ const NARROWER: Readonly<Record<string, readonly string[]>> = {
   callId: ["callId", "parentId", "edited", "Pending.id"],
   whole: ["seq", "step", "index", "through", "request", "shownChars", "Spent.steps"],
   time: ["Stamp.at"],
+  mediaType: ["Attachment.mediaType"],
   imageUrl: ["ImagePart.url"],
 };
 

@@ -10,13 +10,17 @@ import {
   type JsonObject,
   type RunningThread,
   type RunResult,
+  type Tool,
   type ToolContext,
   Transcript,
 } from "../core/index.ts";
 import type { Agent } from "../runtime/agent.ts";
 import { changingSubagents, usesMemory } from "../runtime/agent-tree.ts";
 import { type Run, withRetries } from "../runtime/call/attempt.ts";
+import { resultOfRun } from "../runtime/call/progress.ts";
+import { ResolvedAgent } from "../runtime/config.ts";
 import type { AgentOptions } from "../runtime/options.ts";
+import { toolsOnThread } from "../runtime/policy.ts";
 import { withFileRoot } from "../tools/builtin/files/root.ts";
 import type { EvalCase, StateCheck, ValueCheck } from "./case.ts";
 import type { Attempt } from "./check-run.ts";
@@ -26,6 +30,12 @@ export interface AttemptOptions {
   readonly userId?: string;
   readonly embedder?: Embedder;
   readonly signal?: AbortSignal;
+  readonly locals?: unknown;
+}
+
+/** With those of the agents that it can hand to. */
+export function toolsOf(agent: Agent<unknown>): Tool[] {
+  return toolsOnThread(new ResolvedAgent(agent.options));
 }
 
 /** Runs a case on a new thread, with a memory of its own and, if it works on files, a folder of its own. */
@@ -64,14 +74,15 @@ async function runAndCheck(
   agent: Agent<unknown>,
   evalCase: EvalCase,
   root: string | undefined,
-  { userId, signal = new AbortController().signal }: AttemptOptions,
+  { userId, locals: given, signal = new AbortController().signal }: AttemptOptions,
 ): Promise<Attempt> {
   const { task, tools: allowTools, approve = [], expect } = evalCase;
   const context: JsonObject | undefined = root === undefined ? evalCase.context : { ...evalCase.context, root };
-  let result = await agent.run(task, { allowTools, context, userId, signal });
+  const locals = given ?? (await agent.options.locals?.({ userId, context }));
+  let result = await agent.run(task, { allowTools, context, userId, locals, signal });
   for (let asked = approvable(result, approve); asked.length > 0; asked = approvable(result, approve)) {
     const decisions = Object.fromEntries(asked.map((id) => [id, { type: "approve" } as const]));
-    result = await agent.resume(result.runId, { decisions, by: "eval", signal });
+    result = await agent.resume(result.runId, { decisions, by: "eval", locals, signal });
   }
   const { runId, threadId, status, reason, output, usage } = result;
   const transcript = new Transcript(await agent.store.readThread(threadId));
@@ -88,7 +99,7 @@ async function runAndCheck(
       callId: `state.${index + 1}`,
       idempotencyKey: `${runId}:state.${index + 1}`,
     };
-    const found = await faultsOfState(agent, check, { ...ids, context, locals: undefined, runtime, signal });
+    const found = await faultsOfState(agent, check, { ...ids, context, locals, runtime, signal });
     faults.push(...found.map((fault) => `afterwards, ${check.tool} ${fault}`));
   }
   const calls = transcript.steps
@@ -149,12 +160,14 @@ async function faultsOfFile(path: string, check: ValueCheck | null): Promise<str
 }
 
 async function faultsOfState(agent: Agent<unknown>, check: StateCheck, context: CallContext): Promise<string[]> {
-  const tool = agent.tools.find(({ spec }) => spec.name === check.tool && spec.effect === "read");
+  const tool = toolsOf(agent).find(({ spec }) => spec.name === check.tool && spec.effect === "read");
   if (!tool) return ["is not a read tool of this agent"];
   if (!tool.run || tool.uses) return ["calls other tools or waits for input, which a check cannot"];
   const input = await tool.validate(check.input ?? {});
   if (!input.ok) return [`refused its input: ${input.problem}`];
-  const run: Run = ({ signal }) => tool.run?.(input.value, { ...context, signal } as ToolContext);
+  const progress: ToolContext["progress"] = () => {};
+  const run: Run = ({ signal }) =>
+    resultOfRun(tool.run?.(input.value, { ...context, signal, progress } as ToolContext), progress, signal);
   const execution = await withRetries(tool, run, context.signal);
   if (execution.end !== "returned") return ["did not answer"];
   const { observation } = execution.outcome;

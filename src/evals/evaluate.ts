@@ -1,14 +1,16 @@
-import { type Embedder, UsageError } from "../core/index.ts";
+import { type Embedder, type Locals, UsageError } from "../core/index.ts";
 import { listed } from "../core/text.ts";
 import type { Agent } from "../runtime/agent.ts";
 import { usesMemory } from "../runtime/agent-tree.ts";
-import { attemptCase } from "./attempt.ts";
+import { attemptCase, toolsOf } from "./attempt.ts";
 import { caseSchema, type EvalCase, problemsOf } from "./case.ts";
 import type { Trial } from "./results.ts";
 import { runTrials, type TrialOptions } from "./trials.ts";
 
 export interface EvaluateOptions extends TrialOptions {
   readonly userId?: string;
+  /** For every trial, in place of those that the agent makes. */
+  readonly locals?: Locals;
   /** For each trial's own memory. The default is the agent's, and without one a search goes by keywords. */
   readonly embedder?: Embedder;
   /** The agent for a trial that has a folder, when tools of your own must be made for that folder. */
@@ -30,7 +32,7 @@ export async function evaluate(
 
 /** Refuses, before anything is spent, what would pass or fail for ever: a misspelt check or tool. */
 export function checkCases(agent: Agent<unknown>, cases: readonly EvalCase[]): void {
-  const specs = new Map(agent.tools.map(({ spec }) => [spec.name, spec]));
+  const specs = new Map(toolsOf(agent).map(({ spec }) => [spec.name, spec]));
   const ids = new Set<string>();
   for (const each of cases) {
     const { id } = each;

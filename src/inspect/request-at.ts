@@ -3,6 +3,7 @@ import {
   type Json,
   type Model,
   type ModelRequest,
+  modelsOf,
   type ProtocolName,
   type RunningThread,
   refuseUnknown,
@@ -64,7 +65,7 @@ export function requestOf(
   thread: RunningThread,
   { model: id, protocol }: JournalEvent<"model.requested">,
 ): ModelRequest {
-  const model = thread.config?.models.find((each) => each.id === id) ?? { id };
+  const model = modelsOf(thread).find((each) => each.id === id) ?? { id };
   const marking = thread.fence ? new Marking(thread.fence, model, protocol) : FIRST_MARKING;
   const { sent } = requestBuilder(thread, protocol, marking)(toArray(thread.history));
   return {

@@ -72,7 +72,8 @@ test.each([undefined, false])("an export erases a key wherever a tree holds it: 
   const unreadable = `Action: flow\nAction Input: {] ${KEY}`;
   const script = [
     unreadable,
-    unreadable,
+    `I will use flow with ${KEY}.\nAction:`,
+    "?",
     'Action: clerk\nAction Input: {"task":"Save"}',
     "Action: flow\nAction Input: {}",
     "Final Answer: ok",
@@ -81,6 +82,7 @@ test.each([undefined, false])("an export erases a key wherever a tree holds it: 
   const { runId, ...waits } = await agent.run("go");
   await agent.resume(runId, deciding(waits, { type: "input", data: { name: KEY } }));
   const whole = await text(exportRun(agent.store, runId, { withSecrets: true }));
+  expect(whole).toMatch(/"model.unreadable","text":"[^"]*ghp_/);
   expect(whole).toMatch(/"writes":\[[^\]]*ghp_\w+…/);
   const file = await text(exportRun(agent.store, runId));
   expect(file.split("\n").filter((line) => line.includes("ghp_"))).toEqual([]);

@@ -68,7 +68,14 @@ export class DriveSpans {
     const labels = modelAttributes(event.model);
     this.agent.span.setAttributes(labels);
     Object.assign(this.agent.labels, labels);
-    this.#chat = this.#chatSpan(event, { "glassloop.protocol": event.protocol });
+    const { tools, toolChoice, modelSettings } = this.#facts.control ?? {};
+    this.#chat = this.#chatSpan(event, {
+      "gen_ai.request.temperature": modelSettings?.temperature,
+      "gen_ai.request.max_tokens": modelSettings?.maxOutputTokens,
+      "glassloop.protocol": event.protocol,
+      "glassloop.tools": tools && [...tools],
+      "glassloop.tool_choice": typeof toolChoice === "object" ? toolChoice.tool : toolChoice,
+    });
   }
 
   #chatSpan({ model, threadId, at }: JournalEvent<"model.requested" | "aside.requested">, more: Attributes): Operation {
@@ -145,6 +152,7 @@ export class DriveSpans {
     tool.labels["gen_ai.tool.name"] = observation.tool;
     tool.span.updateName(`execute_tool ${observation.tool}`);
     tool.span.setAttributes({ ...tool.labels, "glassloop.untrusted": untrusted, "glassloop.flagged": flagged?.length });
+    if (observation.ok) tool.span.setAttributes({ "glassloop.attachments": observation.attachments?.length });
     if (observation.ok) tool.setContent("gen_ai.tool.call.result", () => contentOf(observation.data));
     this.#endTool(callId, at, observation.ok ? undefined : { code: observation.code, message: observation.error });
   }

@@ -1,9 +1,13 @@
-import type { JournalEvent, JsonObject, Part } from "../core/index.ts";
+import type { JournalEvent, JsonObject, Part, StepControl } from "../core/index.ts";
 
 /** What later events of a run take for granted. It can be learnt again from the journal. */
 export class RunFacts {
   agent?: string;
   traceparent?: string;
+  labels?: readonly string[];
+  background?: boolean;
+  /** Of the latest step. */
+  control?: StepControl;
   /** The latest reply's calls and those below them, by id. */
   readonly calls = new Map<string, { tool: string; input: JsonObject; providerId?: string }>();
   step = 0;
@@ -19,9 +23,12 @@ export class RunFacts {
     if (event.type === "run.started") {
       this.agent = event.agent;
       this.traceparent = event.traceparent;
+      this.labels = event.labels;
+      this.background = event.background;
       if (this.#keepsTask) this.task = event.input;
     } else if (event.type === "step.started") {
       this.step = event.step;
+      this.control = event.control;
       this.task = undefined;
     } else if (event.type === "model.replied") {
       this.calls.clear();

@@ -11,6 +11,9 @@ export function detailsOf(event: JournalEvent): Attributes | undefined {
       return { "glassloop.call.id": event.callId, "glassloop.wake_at": event.wakeAt };
     case "context.overflowed":
       return { "glassloop.tokens": event.tokens, "glassloop.budget": event.budget };
+    case "agent.handedOff":
+      return { "glassloop.from": event.from, "glassloop.to": event.to };
+    case "approval.granted":
     case "question.asked":
     case "outcome.lost":
     case "tool.retried":
@@ -28,6 +31,7 @@ export function detailsOf(event: JournalEvent): Attributes | undefined {
       return { "glassloop.code": event.protocol };
     case "warning.raised":
       return { "glassloop.code": event.code };
+    case "message.received":
     case "images.omitted":
     case "loop.noticed":
       return {};

@@ -7,7 +7,7 @@ import { Operation, type Telemetry } from "./operation.ts";
 
 interface Watched {
   facts: RunFacts;
-  /** When it was last started or resumed, and what was decided then, until it proves to be driven here. */
+  /** When it was last started or resumed, and what was decided or said then, until it proves to be driven here. */
   taken?: { readonly at: number; readonly resumed: boolean };
   decisions: JournalEvent[];
   spans?: DriveSpans;
@@ -78,9 +78,9 @@ export class Recorder {
     }
     if (history) run.facts = new RunFacts(this.#telemetry.content);
     for (const earlier of history ?? []) if (earlier.seq < event.seq) run.facts.learn(earlier);
-    // `enqueue` and `settle` journal some events and drive nothing, so only the others open a span.
+    // `enqueue`, `settle` and `steer` journal some events and drive nothing, so only the others open a span.
     if (type === "run.started" || type === "run.resumed") run.taken = { at: event.at, resumed: type === "run.resumed" };
-    else if (!run.spans && type === "decision.made") run.decisions.push(event);
+    else if (!run.spans && (type === "decision.made" || type === "message.received")) run.decisions.push(event);
     else if (type !== "agent.configured" && type !== "run.forked") {
       run.spans ??= this.#open(run, event, above, active);
       run.spans.draw(event);
@@ -108,6 +108,8 @@ export class Recorder {
       attributes: {
         "gen_ai.conversation.id": first.threadId,
         "glassloop.run.id": first.runId,
+        "glassloop.run.labels": facts.labels && [...facts.labels],
+        "glassloop.run.background": facts.background,
         // A queued run is taken up by `resume` too, but has not begun before.
         "glassloop.run.resumed": taken?.resumed === true && (facts.step > 0 || facts.agent === undefined),
       },

@@ -1,7 +1,7 @@
 import { MeterProvider, MetricReader } from "@opentelemetry/sdk-metrics";
 import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from "@opentelemetry/sdk-trace-base";
 import { expect, test } from "vitest";
-import { Agent, ModelError, memoryStore } from "../index.ts";
+import { Agent, ModelError, memoryStore, toolResult } from "../index.ts";
 import { call, forever, gate, spy } from "../runtime/agent.test-kit.ts";
 import { APPROVE, deciding, flowOf } from "../runtime/call/tree.test-kit.ts";
 import { scriptedModel } from "../testing/index.ts";
@@ -202,6 +202,35 @@ test.each([true, false])(
     );
   },
 );
+
+test("steering, a handoff, a rule's approval and a step's control show, with none of their words", async () => {
+  const { onEvent, spans } = await watching();
+  const file = { name: "SECRET-name", mediaType: "text/plain", data: Buffer.from("x") };
+  const run = (_input, { progress }) => progress("SECRET-progress") ?? toolResult("ok", { attachments: [file] });
+  const tools = [spy("send", "write"), spy("save", "write", { run })];
+  const b = new Agent({ name: "b", tools });
+  const hooks = {
+    beforeModel: ({ step }) => (step === 1 ? { toolChoice: "required", modelSettings: { temperature: 0 } } : {}),
+  };
+  const script = [{ tool: "transfer_to_b" }, call("save"), call("send"), "Done.", "Again."];
+  const agent = new Agent({ name: "a", model: model(script), tools: [b.asHandoff()], hooks, onEvent });
+  const waits = await agent.run("Go", { autoApprove: ["save"], labels: { team: "x" }, locals: "SECRET-locals" });
+  await agent.steer(waits.runId, "SECRET-words", { by: "SECRET-user" });
+  await agent.resume(waits.runId, deciding(waits, APPROVE));
+  await agent.resume((await agent.steer(waits.runId, "SECRET-late")).runId);
+  const all = await spans();
+  expect(paths(all).filter((path) => path.includes("!"))).toEqual([]);
+  const runs = all.filter(({ name }) => name === "invoke_agent a");
+  expect(runs.map(({ events }) => events.map(({ name }) => name))).toEqual([
+    ["agent.handedOff", "approval.granted", "approval.requested"],
+    ["message.received", "decision.made"],
+    [],
+  ]);
+  expect(runs[0].attributes["glassloop.run.labels"]).toEqual(["team=x"]);
+  expect(all[0].attributes).toMatchObject({ "gen_ai.request.temperature": 0, "glassloop.tool_choice": "required" });
+  expect(all.find(({ name }) => name === "execute_tool save").attributes["glassloop.attachments"]).toBe(1);
+  expect(JSON.stringify(all.map(({ name, attributes, events }) => [name, attributes, events]))).not.toContain("SECRET");
+});
 
 test("queueing makes no span, and driving the queued run makes one", async () => {
   const { onEvent, spans } = await watching();

@@ -104,14 +104,15 @@ const unfoundedAnswer: Rule = (run) => {
 
 /** All that the thread was told by anyone but its model. Examples are left out: a figure copied from one is wrong. */
 function* sourcesOf({ thread, earlier, events, observations }: Case): Generator<Json> {
-  yield thread.config?.instructions ?? "";
   for (const { description } of thread.config?.tools ?? []) yield description;
   for (const { observation } of observations.values()) {
     if (observation.ok) yield [observation.data, observation.hint ?? ""];
     else if (observation.code !== "invalid_input") yield [observation.error, observation.hint ?? ""];
   }
   for (const event of [...earlier, ...events]) {
-    if (event.type === "run.started") yield event.input.map((part) => (part.type === "text" ? part.text : ""));
+    if (event.type === "agent.configured") yield event.config.instructions;
+    if (event.type === "run.started" || event.type === "message.received")
+      yield event.input.map((part) => (part.type === "text" ? part.text : ""));
     if (event.type === "memory.recalled") yield event.memories.map(({ text }) => text);
     if (event.type === "hint.added" || event.type === "note.added") yield event.text;
     if (event.type === "decision.made" && event.decision.type === "approve") yield event.decision.input ?? "";

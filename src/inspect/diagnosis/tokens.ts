@@ -2,6 +2,7 @@ import {
   type Chain,
   fold,
   foldAll,
+  isInStep,
   type Message,
   type RunningThread,
   totalTokens,
@@ -65,7 +66,7 @@ async function inputShares({ earlier, events }: Case): Promise<InputShare[]> {
 /** Examples count as instructions. */
 function fixedParts({ config, run }: RunningThread): [string, number][] {
   const instructions = config?.instructions ?? "";
-  const tools = offeredTools(config?.tools ?? [], run.policy);
+  const tools = offeredTools(config?.tools ?? [], run.policy).filter(({ name }) => isInStep(name, run.asking?.control));
   const messages = exampleMessages(run.examples ?? []);
   const taught = estimateRequest({ instructions, tools: [], messages });
   return [

@@ -157,7 +157,10 @@ const WORDS: { readonly [Code in FindingCode]: (facts: FindingFacts[Code]) => Wo
       ? "To settle a waiting run, resume it. A new task on its thread gives it up."
       : "A cancelled run cannot be resumed. Fork it to carry on from this step.",
   ],
-  run_failed: ({ error }) => [`The run failed: ${error}`, "Mend that, then resume the run."],
+  run_failed: ({ errorCode, error }) =>
+    errorCode === "handoff_loop"
+      ? [error, "Say in each agent's instructions, and in each handoff's description, which requests are whose."]
+      : [`The run failed: ${error}`, "Mend that, then resume the run."],
   history_compacted: ({ steps, strategy, tokensRemoved }) => [
     `${COMPACTIONS[strategy] ?? "The history was shortened"} at ${stepsNamed(steps)}, which saved about ${counted(tokensRemoved, "token")}.`,
     "If the model forgot something after that, raise `window.tokens` or have tools return less.",

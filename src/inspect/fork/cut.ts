@@ -28,8 +28,11 @@ export function restamped(
     const stamp = { threadId: runId, runId: ids.get(event.runId) ?? event.runId };
     if (event.type === "tool.reported") return { ...event, ...stamp, ofRun: ids.get(event.ofRun) ?? event.ofRun };
     if (event.type === "run.resumed") return { ...event, ...stamp, queued: undefined };
+    if (event.type === "run.finished") return { ...event, ...stamp, nextRunId: ids.get(event.nextRunId ?? "") };
     if (event.type !== "run.started") return { ...event, ...stamp };
     const copyOf = event.runId === from ? undefined : (event.copyOf ?? event.runId);
-    return { ...event, ...stamp, copyOf, queued: (queued && !copyOf) || undefined, traceparent: undefined };
+    // How the original was driven says nothing of the fork.
+    const driving = { queued: (queued && !copyOf) || undefined, background: undefined, traceparent: undefined };
+    return { ...event, ...stamp, copyOf, ...driving };
   });
 }

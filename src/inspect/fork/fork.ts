@@ -52,14 +52,15 @@ export async function fork<Output, Context>(
   let events = restamped([...history.earlier, ...eventsBefore(history, step)], { from, runId, queued });
 
   const copied = foldAll(events) as RunningThread;
-  const inherited = ofType(history.own, "run.forked").at(-1) ?? { model: undefined, instructions: undefined };
+  const forked = ofType(history.own, "run.forked").at(-1);
+  // Past that event the copy knows best, since a handoff ends a fork's instructions.
+  const inherited = (forked && forked.seq > copied.seq ? forked : copied.run.overrides) ?? {};
   const { model = inherited.model, instructions = inherited.instructions } = options;
-  // The edit replaces what the model saw, which the hooks had been through already.
-  const settings = { ...agent.options, hooks: undefined };
-  const resolved = new ResolvedAgent(settings as AgentOptions<unknown>).overridden({ model, instructions }).on(copied);
+  const owner = new ResolvedAgent(agent.options as AgentOptions<unknown>);
+  const active = owner.activeOn(copied, { model, instructions });
   // Resolves the model, so one that cannot be used is refused before anything is written.
-  const { redactor } = resolved;
-  requireOwnAgent(resolved, copied.run, {});
+  const { redactor } = active;
+  requireOwnAgent(owner, copied.run, {});
   const secrets = await secretsOf(store, history.summary.threadId, events);
 
   const exists = new UsageError(`The run ${runId} exists already.`, "conflict");
@@ -70,8 +71,15 @@ export async function fork<Output, Context>(
     await claim.addSecrets(secrets);
     if (observation) {
       const copy: Claim = { ...claim, events };
+      // The edit replaces what the model saw, which the hooks had been through already.
+      const unhooked = new ResolvedAgent({ ...active.options, hooks: undefined });
       const sessionAt = (thread: RunningThread): Session =>
-        openSession({ agent: resolved, store, journal: new Journal(copy, runId, [], new Transcript([], thread)) });
+        openSession({
+          agent: unhooked,
+          redactor,
+          store,
+          journal: new Journal(copy, runId, [], new Transcript([], thread)),
+        });
       events = await withEdit(sessionAt, events, observation);
     }
     const changes = { model, instructions: instructions && redactor.scrub(instructions), edited: observation?.callId };

@@ -1,5 +1,4 @@
 import type { JournalEvent, RunningThread, Transcript } from "../../core/index.ts";
-import type { AgentOptions } from "../../runtime/options.ts";
 import type { StandIn } from "./stand-in.ts";
 
 /** Just before `events[index]` of a run: the state as it was, and as today's agent has it. */
@@ -9,6 +8,4 @@ export interface Moment {
   readonly recorded: RunningThread;
   readonly today: Transcript;
   readonly agent: StandIn;
-  /** The real agent's. */
-  readonly options: AgentOptions<unknown>;
 }

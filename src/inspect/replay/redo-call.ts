@@ -24,8 +24,11 @@ export async function redoCheck(event: JournalEvent<"tool.checked">, { today, ag
   if (!call || !tool || call.own?.length || (tool.restoreRedacted && placeholdersIn(call.input).length > 0))
     return event;
   if (!before.ok && before.code === "unavailable") return event;
-  // With nothing shown to compare the call with, its preview is not run.
-  const [checked] = await agent.perform(new Scratch(today), { type: "checkCall", call: { ...call, shown: undefined } });
+  // What an approval was bound to is a preview or a path, and those are as the world is now.
+  const [checked] = await agent.perform(new Scratch(today), {
+    type: "checkCall",
+    call: { ...call, shown: undefined, rule: undefined },
+  });
   const after = checked?.type === "tool.checked" ? checked.verdict : before;
 
   const subject = `call ${event.callId} to ${call.tool}`;

@@ -2,9 +2,11 @@ import {
   type JournalEvent,
   type ModelRequest,
   messageOf,
+  modelsOf,
   type NewEvent,
   protocolOf,
   type RunningThread,
+  type StepControl,
   sameJson,
 } from "../../core/index.ts";
 import { listed } from "../../core/text.ts";
@@ -21,8 +23,8 @@ const GIVEN = /^(examples\.chosen|protocol\.switched)$/;
 
 /** Prepares the step again, and fits its first request. What follows a provider's refusal is not the window's own choice. */
 export async function redoStep(started: JournalEvent<"step.started">, moment: Moment): Promise<Mismatch[]> {
-  const { today, agent, options, events, index } = moment;
-  const journal = new Scratch(today, { recalled: true });
+  const { today, agent, events, index } = moment;
+  const journal = new Scratch(today, { recalled: true, hinted: true });
   const effect = { type: "prepareStep", step: started.step, last: started.last === true } as const;
   const prepared = await agent.perform(journal, effect).catch(messageOf);
   if (typeof prepared === "string") return mismatch("ending", "beforeModel now fails the run.", "it goes on", prepared);
@@ -38,9 +40,10 @@ export async function redoStep(started: JournalEvent<"step.started">, moment: Mo
       "instructions",
       "the examples have changed.",
       shown,
-      options.embedder && couldBeChosen ? shown : usable,
+      agent.options.embedder && couldBeChosen ? shown : usable,
     ),
     ...differing("request", "the note from beforeModel differs.", noteIn(recorded), noteIn(prepared)),
+    ...compareControls(started.control, ofType(prepared, "step.started")[0]?.control),
   ];
   // The local model counts tokens with its own tokenizer, which only loading it would give.
   if (asked?.type !== "model.requested" || asked.model.startsWith("local/")) return found;
@@ -51,6 +54,17 @@ export async function redoStep(started: JournalEvent<"step.started">, moment: Mo
   await agent.reachRequest(journal, summaries.find(Boolean));
   const message = "the window would hold another part of the history.";
   return [...found, ...differing("request", message, planIn(own), planIn(journal.made))];
+}
+
+function compareControls(recorded: StepControl = {}, today: StepControl = {}): Mismatch[] {
+  const [id = "", name = ""] = [recorded.model?.id, today.model?.id];
+  // A name may leave out its provider or, as "local" does, its model.
+  const isSameModel = name !== "" && `/${id}/`.includes(`/${name}/`);
+  const [was, is] = [
+    { ...recorded, model: id || undefined },
+    { ...today, model: isSameModel ? id : name || undefined },
+  ];
+  return differing("request", "beforeModel chooses otherwise for the step.", was, is);
 }
 
 function planIn(events: readonly NewEvent[]): string {
@@ -64,7 +78,7 @@ export function compareRequests(asked: JournalEvent<"model.requested">, { record
   const bare = (thread: RunningThread): ModelRequest =>
     requestOf({ ...thread, history: undefined }, { ...asked, protocol: "native" });
   const [then, now] = [bare(recorded), bare(current)];
-  const model = recorded.config?.models.find(({ id }) => id === asked.model) ?? { id: asked.model };
+  const model = modelsOf(recorded).find(({ id }) => id === asked.model) ?? { id: asked.model };
   const schema = differing("instructions", "the output schema has changed.", then.outputSchema, now.outputSchema);
   const wording = differing("instructions", "the instructions have changed.", then.instructions, now.instructions);
   return [

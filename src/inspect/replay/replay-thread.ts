@@ -23,6 +23,7 @@ import { StandIn } from "./stand-in.ts";
 export interface Replaying {
   readonly threads: ReadonlyMap<string, readonly JournalEvent[]>;
   readonly ignore: readonly DifferenceKind[];
+  readonly locals: unknown;
   readonly differences: Difference[];
   readonly unchecked: string[];
   readonly visited: Set<string>;
@@ -36,13 +37,14 @@ export interface Replaying {
 const SETUP: readonly DifferenceKind[] = ["instructions", "tools"];
 /** The driver journals these before it next asks `decide`. */
 const UNASKED: readonly string[] = ["agent.configured", "decision.made", "run.resumed", "run.interrupted"];
+const CONFIGURING: readonly string[] = ["run.started", "run.resumed", "agent.configured"];
 
-/** Replays the thread's runs, or the one with this id. What comes before is taken as history. */
+/** Replays the thread's runs, or the one with this id. What comes before is taken as history. `inherited` are a parent's locals. */
 export async function replayThread(
   replaying: Replaying,
   options: AgentOptions<unknown>,
   events: readonly JournalEvent[],
-  runId?: string,
+  { runId, inherited }: { readonly runId?: string; readonly inherited?: unknown },
 ): Promise<void> {
   const copied = ofType(events, "run.forked").at(-1)?.seq ?? 0;
   const today = new Transcript();
@@ -50,7 +52,7 @@ export async function replayThread(
     while (end < events.length && events[end]?.runId === events[start]?.runId) end++;
     const [run, before] = [events.slice(start, end), today.thread];
     if (end > copied && (runId === undefined || runId === run[0]?.runId)) {
-      await replayRun(replaying, options, today, run, copied);
+      await replayRun(replaying, options, today, run, { copied, inherited });
       today.thread = run.reduce(fold, before);
     } else for (const event of run) today.add(event);
   }
@@ -62,14 +64,15 @@ export async function replayThread(
  */
 async function replayRun(
   replaying: Replaying,
-  given: AgentOptions<unknown>,
+  options: AgentOptions<unknown>,
   today: Transcript,
   events: readonly JournalEvent[],
-  copied: number,
+  { copied, inherited }: { readonly copied: number; readonly inherited: unknown },
 ): Promise<void> {
-  const options = { ...given, instructions: ofType(events, "run.forked").at(-1)?.instructions ?? given.instructions };
+  const [{ userId, context } = {}] = ofType(events, "run.started");
+  const locals = replaying.locals ?? (await options.locals?.({ userId, context })) ?? inherited;
   let recorded = today.thread as RunningThread;
-  let agent = new StandIn(options, recorded.config?.models ?? []);
+  let agent = new StandIn(options, recorded, locals);
   let step = 1;
   const note = (found: Mismatch): void => {
     if (replaying.diverged || replaying.ignore.includes(found.kind)) return;
@@ -83,20 +86,20 @@ async function replayRun(
     const event = withAddressGiven(stored, today);
     const isOwn = event.seq > copied;
     if (event.type === "step.started") step = event.step;
-    if (event.type === "agent.configured") agent = new StandIn(options, event.config.models);
     if (isOwn && event.type === "model.replied") replaying.steps++;
 
-    const moment = { events, index, recorded, today, agent, options };
-    if (isOwn && event.type === "tool.started") await replaySubagent(replaying, event, moment);
+    const moment = { events, index, recorded, today, agent };
+    if (isOwn && event.type === "tool.started") await replaySubagent(replaying, event, moment, locals);
     if (isOwn) (await redoCode(event, moment)).forEach(note);
     const redone = isOwn ? await redo(event, moment) : event;
     if (Array.isArray(redone)) redone.forEach(note);
     recorded = fold(recorded, event) as RunningThread;
     today.add(Array.isArray(redone) ? event : redone);
-    if (["run.started", "run.resumed", "agent.configured"].includes(event.type)) {
+    if (CONFIGURING.includes(event.type)) {
+      agent = new StandIn(options, recorded, locals);
       const { run } = today.thread as RunningThread;
       const limits = event.type === "run.started" ? limitsFor(event, options) : run.limits;
-      today.thread = { ...today.thread, run: { ...run, limits }, config: await agent.resolved.configFor(run) };
+      today.thread = { ...today.thread, run: { ...run, limits }, config: await agent.resolved.configFor(run, locals) };
     }
     const isAsked = isOwn && !UNASKED.includes(events[index + 1]?.type ?? "");
     if (isAsked) compareDecisions(recorded, today.thread as RunningThread).forEach(note);
@@ -145,12 +148,13 @@ async function replaySubagent(
   replaying: Replaying,
   { callId, childRunId }: JournalEvent<"tool.started">,
   { recorded, agent }: Moment,
+  inherited: unknown,
 ): Promise<void> {
   if (childRunId === undefined || replaying.visited.has(childRunId)) return;
   replaying.visited.add(childRunId);
   const tool = agent.resolved.toolbox.get(findCall(recorded.run, callId)?.tool ?? "");
   const child = tool && isSubagent(tool) ? tool.agent : undefined;
   const events = replaying.threads.get(childRunId);
-  if (child && events) await replayThread(replaying, child.options, events);
+  if (child && events) await replayThread(replaying, child.options, events, { inherited });
   else replaying.unchecked.push(childRunId);
 }

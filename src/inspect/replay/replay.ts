@@ -1,4 +1,11 @@
-import { type JournalEvent, type Limits, refuseUnknown, type Store, UsageError } from "../../core/index.ts";
+import {
+  type JournalEvent,
+  type Limits,
+  type Locals,
+  refuseUnknown,
+  type Store,
+  UsageError,
+} from "../../core/index.ts";
 import type { Agent } from "../../runtime/agent.ts";
 import type { AgentOptions } from "../../runtime/options.ts";
 import { ofType } from "../history.ts";
@@ -15,6 +22,8 @@ export interface ReplayOptions {
   readonly ignore?: readonly ("instructions" | "tools")[];
   /** The limits that the run was started with, where they were not the agent's own. */
   readonly limits?: Partial<Limits>;
+  /** In place of those that the agent and its sub-agents make. */
+  readonly locals?: Locals;
 }
 
 export interface ReplayResult extends Tally {
@@ -23,20 +32,20 @@ export interface ReplayResult extends Tally {
   readonly report: string;
 }
 
-/** Today's agent against recorded replies, results and decisions. No model is asked and no tool runs. */
+/** Today's agent against recorded replies, results and decisions. No model is asked and nothing is written. */
 export async function replay<Output, Context>(
   agent: Agent<Output, Context>,
   recording: Recording,
   given: ReplayOptions = {},
 ): Promise<ReplayResult> {
-  refuseUnknown(given, { ignore: 1, limits: 1 }, "replay()");
-  const { ignore = [], limits } = given;
+  refuseUnknown(given, { ignore: 1, limits: 1, locals: 1 }, "replay()");
+  const { ignore = [], limits, locals } = given;
   const unknown = ignore.find((kind) => kind !== "instructions" && kind !== "tools");
   if (unknown !== undefined) throw new UsageError(`A replay can ignore instructions and tools, not ${unknown}.`);
   const threads = await threadsOf(recording);
   const options = { ...agent.options, limits: { ...agent.options.limits, ...limits } } as AgentOptions<unknown>;
   const replaying: Replaying = {
-    ...{ threads, ignore, differences: [], unchecked: [], visited: new Set() },
+    ...{ threads, ignore, locals, differences: [], unchecked: [], visited: new Set() },
     ...{ runs: 0, steps: 0, diverged: false },
   };
   const runIds = new Set([...threads.values()].flatMap((events) => events.map(({ runId }) => runId)));
@@ -46,7 +55,7 @@ export async function replay<Output, Context>(
   for (const [threadId, events] of threads) {
     const [start] = ofType(events.slice(0, 1), "run.started");
     if (children.has(threadId) || runIds.has(start?.parent?.runId ?? "")) continue;
-    await replayThread(replaying, options, events, isStored(recording) ? recording.runId : undefined);
+    await replayThread(replaying, options, events, { runId: isStored(recording) ? recording.runId : undefined });
   }
   const { runs, steps, differences, unchecked } = replaying;
   // Passing would say nothing.

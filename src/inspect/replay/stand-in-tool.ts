@@ -10,7 +10,7 @@ export function standInFor(tool: Tool): Tool {
   const { fallback, uses, run } = tool;
   const below = { fallback: fallback && standInFor(fallback), uses: uses?.map(standInFor) };
   const code: Tool["run"] = run && ((input, context) => run(input, { ...context, call: callAsRecorded(context) }));
-  return { ...tool, ...below, run: code, breaker: undefined, retry: undefined, hintFor: undefined };
+  return { ...tool, ...below, run: code, breaker: undefined, retry: undefined };
 }
 
 /** A recording lacks the redacted values, so a call that differs from a recorded one only in those counts as that one. */

@@ -7,11 +7,13 @@ import {
   type ModelInfo,
   type NewEvent,
   type RunState,
+  type ThreadState,
   Transcript,
 } from "../../core/index.ts";
 import { ResolvedAgent } from "../../runtime/config.ts";
+import { afterHandoff, handoffTargets } from "../../runtime/handoff.ts";
 import { Journal } from "../../runtime/journal.ts";
-import type { AgentOptions } from "../../runtime/options.ts";
+import type { AgentOptions, Hooks } from "../../runtime/options.ts";
 import { perform, type SlowEffect } from "../../runtime/perform.ts";
 import { openSession } from "../../runtime/run.ts";
 import type { Session } from "../../runtime/session.ts";
@@ -33,10 +35,14 @@ export class Scratch extends Journal {
   readonly made: NewEvent[] = [];
   readonly #whole: Transcript;
 
-  constructor(whole: Transcript, changes: Partial<RunState> = {}, claim: Claim = NOWHERE) {
+  constructor(whole: Transcript, changes: Partial<RunState> = {}) {
     const run = { ...whole.thread.run, ...changes } as RunState;
-    super(claim, run.threadId, [], new Transcript([], { ...whole.thread, run }));
+    super(NOWHERE, run.threadId, [], new Transcript([], { ...whole.thread, run }));
     this.#whole = whole;
+  }
+
+  override get steps(): Transcript["steps"] {
+    return this.#whole.steps;
   }
 
   override async transcript(): Promise<Transcript> {
@@ -49,29 +55,57 @@ export class Scratch extends Journal {
   }
 }
 
-/** Today's agent, with the recording's models in place of its own and with nothing that reaches outside. */
+/** Today's agent that is at work on a recorded thread, with the recording's models in place of its own. */
 export class StandIn {
   readonly resolved: ResolvedAgent;
+  /** The real agent's. */
+  readonly options: AgentOptions<unknown>;
+  readonly #locals: unknown;
   readonly #store = memoryStore();
   #reply: Model["stream"] = () => Promise.reject(new Error("A replay asks no model."));
 
-  constructor(options: AgentOptions<unknown>, models: readonly ModelInfo[]) {
-    const own = [options.model ?? []].flat().filter((model) => typeof model !== "string");
-    const model = (models.length > 0 ? models : [{ id: "none" }]).map((info): Model => {
-      const real = own.find(({ id }) => id === info.id);
-      return { ...info, countTokens: real?.countTokens?.bind(real), stream: (...asked) => this.#reply(...asked) };
+  constructor(owner: AgentOptions<unknown>, { config, run }: ThreadState, locals: unknown) {
+    const target = config?.owner === undefined ? undefined : handoffTargets(owner).get(config.name);
+    const options = target ? afterHandoff(owner, target) : owner;
+    const { beforeModel } = options.hooks ?? {};
+    const hooks: Hooks = {
+      ...options.hooks,
+      // A recorded result has been through it already.
+      afterTool: undefined,
+      beforeModel: async (...given) => {
+        const changes = await beforeModel?.(...given);
+        if (!changes?.model) return changes;
+        const { model } = changes;
+        return { ...changes, model: this.#model({ id: typeof model === "string" ? model : model.id }) };
+      },
+    };
+    this.options = options;
+    this.#locals = locals;
+    this.resolved = new ResolvedAgent({
+      ...{ ...options, hooks, repairModel: undefined, embedder: undefined },
+      model: (config?.models.length ? config.models : [{ id: "none" }]).map((info) => this.#model(info)),
+      instructions: run?.overrides?.instructions ?? options.instructions,
+      tools: options.tools?.map(standInFor),
     });
-    // A recorded result has been through `afterTool` already.
-    const hooks = { ...options.hooks, afterTool: undefined };
-    const unplugged = { repairModel: undefined, embedder: undefined, tools: options.tools?.map(standInFor) };
-    this.resolved = new ResolvedAgent({ ...options, ...unplugged, model, hooks });
   }
 
-  on(journal: Journal): Session 
-    return openSession(this.resolved, this.#store, journal, undefined);
+  #model(info: ModelInfo): Model {
+    const real = [this.options.model]
+      .flat()
+      .find((each): each is Model => typeof each === "object" && each.id === info.id);
+    const countTokens = real?.countTokens?.bind(real);
+    return { ...info, countTokens, hasPrice: async () => true, stream: (...asked) => this.#reply(...asked) };
+  }
 
-  perform(journal: Journal, effect: SlowEffect): Promise<NewEvent[]> 
+  on(journal: Journal): Session {
+    const chosen = journal.thread.run.asking?.control?.model;
+    const session = openSession({ agent: this.resolved, store: this.#store, journal }, { locals: this.#locals });
+    return { ...session, stepModel: chosen && this.#model(chosen) };
+  }
+
+  perform(journal: Journal, effect: SlowEffect): Promise<NewEvent[]> {
     return perform(this.on(journal), effect, new AbortController());
+  }
 
   /** Takes a step that has started as far as its first request. `summary` is what the model wrote when it was asked for one. */
   async reachRequest(journal: Scratch, summary: JournalEvent<"context.compacted">["summary"]): Promise<void> {

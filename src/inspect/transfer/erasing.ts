@@ -1,4 +1,4 @@
-import { cloneJson, type JournalEvent, type Json, sliceText } from "../../core/index.ts";
+import { type Attachment, cloneJson, type JournalEvent, type Json, sliceText } from "../../core/index.ts";
 import { LONGEST_TEXT } from "../../memory/entries.ts";
 import type { ExportedMemory } from "../../memory/transfer.ts";
 import { createRedactor, joinRedactors, type Redactor, Vault } from "../../safety/index.ts";
@@ -6,7 +6,7 @@ import { ofType } from "../history.ts";
 
 /** Members whose values the journal's own order and shape depend on. */
 const STRUCTURE =
-  /^(?:id|\w+Id|\w+At|type|kind|status|code|cause|tool|name|agent|model|effect|approval|approver|protocol|strategy|changed|remember|writtenBy|from|edited|ofRun|copyOf|limits|outcome|note|uses|requires)$/u;
+  /^(?:id|\w+Id|\w+At|type|kind|status|code|cause|tool|name|agent|model|effect|approval|approver|protocol|strategy|changed|remember|writtenBy|from|edited|ofRun|copyOf|limits|outcome|note|uses|requires|to|owner|handsTo|mediaType)$/u;
 /** Members that hold any JSON, in which no name is the journal's. So does `input`, unless it is a task's list of parts. */
 const FREE = /^(?:context|data|display|validated|providerData|output|value|result|facts)$/u;
 /** Only a number this long can be a card's or an ID's. */
@@ -17,8 +17,16 @@ const TOKEN = /^(?:[!-~]{16,}|(?=.*\d)(?=.*[a-z])[!-~]{8,})$/iu;
 /** A setting such as "zh-CN", "gold" or 42. */
 const PLAIN = /^(?:\D{0,7}|[\d.]{1,5})$/u;
 
-/** A list of writes cuts their arguments short, and no rule knows the half of a key. */
+const PART_OF_A_VALUE = "[REDACTED_VALUE_0]";
+const HEAD_CHARS = 12;
+const LONG_WORD = /[\w+/-]{12,}/gu;
+/** Bounds the work for each word, where thousands of ids begin alike. */
+const MOST_WITH_ONE_HEAD = 16;
+/** A list of writes cuts their arguments short, and the whole of a key may stand only in another thread. */
 const CUT_TOKEN = /(?<![\w-])(?=[\w-]*\d)[\w-]{12,}(?=…)/gu;
+
+/** No rule can look into a file, and the model never read it. */
+const LEFT_OUT = { mediaType: "text/plain", data: btoa("This file was left out of an export without secrets.") };
 
 type Holder = Record<string, unknown>;
 
@@ -30,10 +38,31 @@ interface Place {
   readonly isName?: boolean;
 }
 
+/** The values that were erased. An error may quote the beginning of one, which no rule would know. */
+class Found extends Vault {
+  readonly #byHead = new Map<string, string[]>();
+
+  override placeholderFor(value: string, kind: string): string {
+    const head = value.slice(0, HEAD_CHARS);
+    const known = this.#byHead.get(head) ?? [];
+    if (value.length > HEAD_CHARS && known.length < MOST_WITH_ONE_HEAD && !known.includes(value)) {
+      this.#byHead.set(head, [...known, value]);
+    }
+    return super.placeholderFor(value, kind);
+  }
+
+  withoutBeginnings(text: string): string {
+    if (this.#byHead.size === 0) return text;
+    const begins = (word: string): boolean =>
+      this.#byHead.get(word.slice(0, HEAD_CHARS))?.some((value) => value.startsWith(word)) === true;
+    return text.replace(LONG_WORD, (word) => (begins(word) ? PART_OF_A_VALUE : word));
+  }
+}
+
 /** Removes secrets for good from what is exported. A value that is found once is removed from all that follows too. */
 export class Eraser {
   readonly #redactor: Redactor;
-  readonly #found = new Vault();
+  readonly #found = new Found();
 
   /** The built-in rules apply even for an agent that has switched them off. */
   constructor(redactor?: Redactor) {
@@ -52,6 +81,11 @@ export class Eraser {
     // A guess at a weak key could be checked against it.
     for (const { config } of ofType(events, "agent.configured")) {
       for (const model of config.models) Reflect.deleteProperty(model, "keyProof");
+    }
+    for (const { control } of ofType(events, "step.started")) Reflect.deleteProperty(control?.model ?? {}, "keyProof");
+    for (const { observation } of [...ofType(events, "tool.finished"), ...ofType(events, "tool.reported")]) {
+      for (const file of (observation.ok && observation.attachments) || [])
+        if (!isImage(file)) Object.assign(file, LEFT_OUT);
     }
     this.#erase(events);
     for (const event of events) eraseCutTokens(event);
@@ -92,20 +126,32 @@ export class Eraser {
         delete holder[key];
       }
     }
+    for (const { holder, key, isName } of places) {
+      const text = holder[key];
+      if (!isName && typeof text === "string") holder[key] = this.#found.withoutBeginnings(text);
+    }
   }
+}
+
+function isImage({ mediaType }: Attachment): boolean {
+  return /^image\/(?:png|jpeg|gif|webp)$/.test(mediaType);
 }
 
 function eraseCutTokens(event: JournalEvent): void {
   if (event.type !== "tool.finished" && event.type !== "tool.suspended") return;
-  const erased = (text: string): string => text.replace(CUT_TOKEN, "[REDACTED_VALUE_0]");
+  const erased = (text: string): string => text.replace(CUT_TOKEN, PART_OF_A_VALUE);
   for (const write of event.writes ?? []) Object.assign(write, { input: erased(write.input) });
   if (event.type === "tool.suspended" || event.observation.ok) return;
   Object.assign(event.observation, { error: erased(event.observation.error) });
 }
 
-/** What `waitFor` waits for is named by a tool's code, perhaps after a value. */
-function isStructure({ type }: Holder, key: string): boolean {
-  return STRUCTURE.test(key) && !(key === "name" && (type === "input.requested" || type === "input"));
+/** An attachment's bytes are no text. The name of a file, or of what `waitFor` waits for, may hold a value. */
+function isStructure({ type, mediaType }: Holder, key: string): boolean {
+  if (key === "data" && mediaType !== undefined) return true;
+  return (
+    STRUCTURE.test(key) &&
+    !(key === "name" && (type === "input.requested" || type === "input" || mediaType !== undefined))
+  );
 }
 
 function mayBeSecret(value: unknown): boolean {

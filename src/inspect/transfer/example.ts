@@ -10,19 +10,24 @@ import {
   Transcript,
   UsageError,
 } from "../../core/index.ts";
-import { readHistory } from "../history.ts";
+import { ofType, readHistory } from "../history.ts";
 import { Eraser } from "./erasing.ts";
 
 /** A completed run as a worked example for an agent's `examples`. Its failed calls are left out, and secrets erased. */
 export async function exampleOf(store: Store, runId: string): Promise<Example> {
   const { summary, earlier, own } = await readHistory(store, runId);
-  const { thread, steps } = new Transcript(new Eraser().events([...earlier, ...own]));
+  const events = new Eraser().events([...earlier, ...own]);
+  const { thread, steps } = new Transcript(events);
   const { run } = thread;
   if (run?.ending?.status !== "completed" || run.ending.fallback) {
     const how = run?.ending?.fallback ? "ended with the fallback output" : `is ${summary.status}`;
     throw new UsageError(`Only a run that the model completed can be an example, and ${runId} ${how}.`);
   }
-  const task = plainTextOf(run.input);
+  const [handoff] = ofType(own, "agent.handedOff");
+  if (handoff) throw new UsageError(`An example is one agent's work, and ${runId} was handed to ${handoff.to}.`);
+  const steered = ofType(events.slice(earlier.length), "message.received").flatMap(({ input }) => input);
+  // Words that still wait were not what the model answered.
+  const task = plainTextOf([...run.input, ...steered.filter((part) => !thread.inbox.includes(part))]);
   if (task.trim() === "") throw new UsageError(`An example's task is text, and ${runId} was given none.`);
   const { output } = run.ending;
   const answer = typeof output === "string" ? output : JSON.stringify(output);

@@ -84,7 +84,8 @@ function checkAgrees(thread: Thread, stored: readonly JournalEvent[]): void {
 function isSameEvent(left: JournalEvent, right: JournalEvent): boolean {
   const [one, other] = [JSON.stringify(left), JSON.stringify(right)];
   if (one === other) return true;
-  if (placeholdersIn([one, other]).length === 0) return sameJson(left, right);
+  const mayBeErased = placeholdersIn([one, other]).length > 0 || /"(attachments|keyProof)":/.test(one + other);
+  if (!mayBeErased) return sameJson(left, right);
   return left.type === right.type && left.runId === right.runId && left.at === right.at;
 }
 

@@ -10,6 +10,7 @@ export const time = whole.max(LATEST_DATE);
 export const json = z.unknown().refine((value) => value !== undefined, "Invalid input: expected a value");
 export const members = z.record(z.string(), z.unknown());
 export const absent = z.undefined("It does not belong here").optional();
+export const mediaType = z.string().regex(/^[\w.+-]+\/[\w.+-]+$/, 'Invalid input: expected a type such as "image/png"');
 export const imageUrl = z.string().regex(/^(https?:|data:image\/)/);
 export const id = z.string().regex(/^[^\p{Cc}\p{Cs}]{1,1000}$/u, "Invalid input: expected an id");
 export const callId = z
