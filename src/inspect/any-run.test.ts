@@ -6,7 +6,9 @@ import { askUser, ModelError, ToolError } from "../index.ts";
 import { call, forever, isValidHistory, scripted, spy } from "../runtime/agent.test-kit.ts";
 
 const CALLS = [
-  ...["look", "broken", "spoiler", "send", "hangs", "refuses", "direct", "cancel", "nope"].map((name) => call(name)),
+  ...["look", "broken", "spoiler", "send", "hangs", "refuses", "direct", "cancel", "nope", "flow", "hasty"].map(
+    (name) => call(name),
+  ),
   call("look", `ghp_${"a1B2".repeat(9)}`),
   { tool: "look", input: "{]" },
   { tool: "ask_user", input: { question: "Which?" } },
@@ -21,6 +23,7 @@ const reply = fc.oneof(
 const DECISIONS = {
   approval: [{ type: "approve" }, { type: "approve", input: { text: "edited" }, remember: "tool" }, { type: "deny" }],
   question: [{ type: "answer", text: "That." }, { type: "deny" }],
+  input: [{ type: "input", data: 1 }, { type: "deny" }],
   unknown_outcome: [{ type: "happened" }, { type: "retry" }, { type: "deny" }],
 };
 
@@ -37,6 +40,15 @@ function agentWith(replies, steps, cancel) {
     spy("cancel", "read", { run: cancel }),
     askUser(),
   ];
+  const [look, broken, , send, hangs, , , stop] = tools;
+  const flow = async (_input, { call, once, waitFor }) => {
+    await Promise.allSettled([call(look, { text: `${await once("id", Math.random)}` }), call(broken, {})]);
+    await call(send, {}).catch(() => call(stop, {}));
+    return waitFor("receipt");
+  };
+  const hasty = (_input, { call }) => Promise.race([call(send, {}), call(hangs, {}), call(look, {})]);
+  tools.push(spy("flow", "read", { uses: [look, broken, send, stop], run: flow }));
+  tools.push(spy("hasty", "read", { uses: [look, send, hangs], run: hasty }));
   return scripted((_, index) => replies[index] ?? "done", { tools, limits: { steps } });
 }
 

@@ -73,7 +73,8 @@ test.each([undefined, false])("an export erases a key wherever a tree holds it: 
   const script = [
     unreadable,
     `I will use flow with ${KEY}.\nAction:`,
-    "?",
+    // Two tries at a repair.
+    ...["?", "?"],
     'Action: clerk\nAction Input: {"task":"Save"}',
     "Action: flow\nAction Input: {}",
     "Final Answer: ok",

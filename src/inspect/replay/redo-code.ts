@@ -23,7 +23,7 @@ export async function redoCode(event: JournalEvent, moment: Moment): Promise<Mis
   const call = "callId" in event && STOPS.test(event.type) ? findCall(run, event.callId) : undefined;
   const tool = call && agent.resolved.toolbox.get(call.tool);
   if (!tool?.uses || tool.spec.effect !== "read" || call?.status !== "running" || call.closing) return [];
-  if (!isLastStop(call, moment)) return [];
+  if (run.interrupt || !isLastStop(call, moment)) return [];
 
   const journal = new Scratch(today);
   const session = agent.on(journal);
@@ -58,5 +58,5 @@ function isLastStop({ call }: CallState, { events, index }: Moment): boolean {
   }
   const end = events.find((each, at) => at >= index && each.type !== "tool.closing" && isOwn(each));
   const code = end?.type === "tool.finished" && !end.observation.ok && end.observation.code;
-  return code !== "timeout" && code !== "cancelled";
+  return !code || code === "failed" || code === "invalid_output";
 }
