@@ -24,7 +24,7 @@ export function sameJson(left: unknown, right: unknown): boolean {
 
 /** Several times quicker than `structuredClone` on a call's arguments. */
 export function cloneJson<Value extends Json>(value: Value): Value {
-  return JSON.parse(JSON.stringify(value));
+  return typeof value === "string" ? value : JSON.parse(JSON.stringify(value));
 }
 
 /** Every string and number inside a value, as text, with the path that leads to it. */

@@ -1,3 +1,4 @@
+import type { CallState } from "./calls/state.ts";
 import type { Json, JsonObject, JsonSchema } from "./json.ts";
 import type { TaintSource } from "./policy/taint.ts";
 import type { Schema } from "./schema.ts";
@@ -90,6 +91,12 @@ export interface RuntimeAccess {
   /** The thread as it stood when the call started. */
   readonly thread: RunningThread;
   transcript(): Promise<Transcript>;
+  /** Another tool's code made this call, and wants data where a model would want a page. */
+  readonly isChild?: boolean;
+  /** Like `call`, and gives the finished child whether or not it succeeded. */
+  readonly child?: (tool: string, input: JsonObject) => Promise<CallState>;
+  /** For code that runs elsewhere: until this settles it is handed no result, and is not suspended. */
+  readonly work?: (busy: Promise<unknown>) => void;
 }
 
 export interface Taint {
@@ -119,6 +126,10 @@ export interface Tool<Input = unknown, Output = unknown, Name extends string = s
   /** Never set: it tells the compiler what a call takes and gives. */
   readonly types?: { readonly input: Input; readonly output: Output };
   readonly uses?: readonly Tool[];
+  /** @internal Further tools that a program has when it has this one. */
+  readonly forPrograms?: readonly Tool[];
+  /** @internal The most characters in a result, for a tool that gives a program a whole file. */
+  readonly resultChars?: number;
   readonly timeoutMs: number;
   readonly retry?: RetryPolicy;
   readonly breaker?: CircuitBreaker;

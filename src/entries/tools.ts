@@ -4,3 +4,4 @@ export { type FileToolsOptions, fileTools } from "../tools/builtin/files/file-to
 export { type FetchUrlOptions, fetchUrl } from "../tools/builtin/web/fetch-url.ts";
 export { getWeather, type WeatherOptions } from "../tools/builtin/web/get-weather.ts";
 export { type StockQuoteOptions, stockQuote } from "../tools/builtin/web/stock-quote.ts";
+export { type CodeToolOptions, codeTool } from "../tools/code/code-tool.ts";

@@ -13,11 +13,11 @@ const REMEDIES: Readonly<Record<string, string>> = {
  * The value as the journal will give it back, so that a run behaves the same before and after a restart.
  * Throws, naming the mistake, when JSON can hold nothing of it.
  */
-export function toJson(value: unknown): Json {
+export function toJson(value: unknown, limit: number = RESULT_LIMIT): Json {
   const kind = typeof value === "function" ? "function" : opaqueKind(value);
   if (kind) throw new Error(`${describe(kind)}. ${REMEDIES[kind] ?? "Return text or plain data."}`);
   const text = typeof value === "string" ? value : (JSON.stringify(value, keepData) ?? "null");
-  if (text.length > RESULT_LIMIT) throw new Error(`it has ${text.length} characters, and the limit is ${RESULT_LIMIT}`);
+  if (text.length > limit) throw new Error(`it has ${text.length} characters, and the limit is ${limit}`);
   return typeof value === "string" ? value : JSON.parse(text);
 }
 

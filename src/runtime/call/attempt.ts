@@ -129,7 +129,7 @@ async function attempt(tool: Tool, run: () => unknown): Promise<Attempt> {
     if (!checked.ok) throw new Error(checked.problem);
     const attachments = attachmentsOf(given);
     const more = { ...(hint && { hint }), ...(attachments && { attachments }) };
-    const observation = { tool: name, ok: true as const, data: toJson(checked.value), ...more };
+    const observation = { tool: name, ok: true as const, data: toJson(checked.value, tool.resultChars), ...more };
     return { outcome: { observation, untrusted, returnDirect } };
   } catch (error) {
     const advice = tool.spec.effect === "write" ? "It did run, so do not repeat it." : undefined;

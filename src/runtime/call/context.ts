@@ -2,6 +2,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import {
   type CallContext,
   type CallState,
+  type ChildCall,
   cloneJson,
   isJsonObject,
   isRepeatable,
@@ -11,6 +12,7 @@ import {
   type Tool,
   type ToolContext,
   ToolError,
+  type ToolSpec,
 } from "../../core/index.ts";
 import { toJsonSchema, validatorOf } from "../../tools/schema.ts";
 import { toJson } from "../../tools/to-json.ts";
@@ -38,12 +40,7 @@ export function operationsOf(
   return {
     call: rejecting((tool, given, options) => {
       refuseUnknown(options, { key: 1 }, "call()");
-      const name = tool?.spec?.name;
-      if (!spec.uses?.includes(name))
-        throw new ToolError(`${spec.name} calls ${name}, which is not among its \`uses\`.`);
-      const input = toJson(given ?? {});
-      if (!isJsonObject(input)) throw new ToolError(`The input of ${name} must be an object.`);
-      return children().ask({ tool: name, input, key: keyIn(options) }, dataOf);
+      return children().ask({ ...requestFor(spec, tool?.spec?.name, given), key: keyIn(options) }, dataOf);
     }),
 
     once: rejecting((name, make) => {
@@ -79,6 +76,13 @@ export function operationsOf(
       });
     }),
   } as Operations;
+}
+
+export function requestFor({ name: parent, uses }: ToolSpec, tool: string, given: unknown): ChildCall {
+  if (!uses?.includes(tool)) throw new ToolError(`${parent} calls ${tool}, which is not among its \`uses\`.`);
+  const input = toJson(given ?? {});
+  if (!isJsonObject(input)) throw new ToolError(`The input of ${tool} must be an object.`);
+  return { tool, input };
 }
 
 /** Not an async function, whose own `await` would hide whether the tool's code is waiting for the promise. */

@@ -3,6 +3,7 @@ import {
   type CallState,
   cloneJson,
   messageOf,
+  type RuntimeAccess,
   type Tool,
   type Validation,
 } from "../../core/index.ts";
@@ -10,7 +11,7 @@ import { asCall } from "../../tools/stray-errors.ts";
 import { redactText, runContext, type Session, warn } from "../session.ts";
 import { type AttemptControl, type Execution, type OnRetry, withRetries } from "./attempt.ts";
 import { Children } from "./children.ts";
-import { operationsOf } from "./context.ts";
+import { operationsOf, requestFor } from "./context.ts";
 import { reportProgress, resultOfRun } from "./progress.ts";
 
 export function toolOf({ agent }: Session, { tool: name }: CallState): Tool {
@@ -62,7 +63,13 @@ export async function executeCall(
     const progress = (data: unknown): void => {
       if (!hasEnded && !signal.aborted) reportProgress(session, call.call.id, tool, data, confirmed);
     };
-    const context = { ...callContext(session, call, signal), ...operationsOf(session, tool, open, control), progress };
+    const base = callContext(session, call, signal);
+    const runtime: RuntimeAccess = {
+      ...base.runtime,
+      child: (name, given) => open().ask(requestFor(tool.spec, name, given), (child) => child) as Promise<CallState>,
+      work: (busy) => open().work(busy),
+    };
+    const context = { ...base, ...operationsOf(session, tool, open, control), progress, runtime };
     try {
       return await traced(session, call, () => resultOfRun(tool.run?.(input, context), progress, signal));
     } finally {
@@ -90,9 +97,9 @@ export function executePreview(
   return withRetries(tool, run, signal);
 }
 
-function callContext(session: Session, { call }: CallState, signal: AbortSignal): CallContext {
+function callContext(session: Session, { call, parentId }: CallState, signal: AbortSignal): CallContext {
   const { journal, redactor } = session;
-  const runtime = { thread: journal.thread, transcript: () => journal.transcript() };
+  const runtime = { thread: journal.thread, transcript: () => journal.transcript(), isChild: parentId !== undefined };
   return {
     ...runContext(session),
     signal,

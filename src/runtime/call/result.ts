@@ -30,7 +30,8 @@ export async function screenResult(session: Session, call: CallState, outcome: T
     ? { ...raw, data: content, ...(attached.length > 0 && { attachments }) }
     : { ...raw, error: String(content) };
   const observation: Observation = hint ? { ...redacted, hint } : redacted;
-  const text = observationText(observation);
+  // A child's result goes to code, which neither follows instructions nor has a window.
+  const text = call.parentId === undefined ? observationText(observation) : "";
   const flagged = outcome.untrusted ? flagInstructions(text) : [];
   const isShown = call.tool !== READ_RESULT_TOOL && call.parentId === undefined;
   return {
