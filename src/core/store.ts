@@ -118,7 +118,7 @@ export interface RunQuery {
   readonly dueBy?: number;
   /** Only runs whose thread no live process holds. */
   readonly unheld?: boolean;
-  /** Text that the task holds, whatever its case. */
+  /** Words that are all in the task, later messages or the answer, in any case. One may be the start of the run's id. */
   readonly search?: string;
   /** The start of the run's id. */
   readonly idPrefix?: string;

@@ -2,12 +2,14 @@ import { type Claim, type JournalEvent, type Notice, type RunSummary, summarise,
 import { claimLost } from "./errors.ts";
 import { deliver, type Inbox } from "./inbox.ts";
 import { type Charge, chargesOf, meterAfter } from "./ledger/charges.ts";
+import { type SearchText, searchTextsOf } from "./search.ts";
 
 export interface Append {
   /** Never empty. */
   readonly events: readonly JournalEvent[];
   /** The summaries that these events change. */
   readonly summaries: readonly RunSummary[];
+  readonly texts: readonly SearchText[];
   readonly notices: readonly Notice[];
   readonly charges: readonly Charge[];
   readonly sync: boolean;
@@ -39,11 +41,19 @@ export function claimOf(threadId: string, hold: Hold): Claim {
       const changed = summariesAfter(events, summaries);
       const count = events.length;
       const notices = options?.notify === undefined ? [] : noticesOf(events, options.notify);
+      const texts = searchTextsOf(events, (runId) => changed.get(runId)?.task);
       const charges = chargesOf(events, meter, (runId) => changed.get(runId) ?? summaries.get(runId));
       const metered = events.reduce(meterAfter, meter);
       writing = true;
       try {
-        await hold.write({ events, summaries: [...changed.values()], notices, charges, sync: options?.sync ?? false });
+        await hold.write({
+          events,
+          summaries: [...changed.values()],
+          texts,
+          notices,
+          charges,
+          sync: options?.sync ?? false,
+        });
       } finally {
         writing = false;
       }

@@ -238,6 +238,25 @@ export function storeContract(open: () => Promise<Store>): void {
     expect(await store.listRuns()).toHaveLength(50);
   });
 
+  test("a search needs every word, in the task, a later message, the answer or the id, and a deleted run leaves none", async () => {
+    const store = await open();
+    const later = { type: "message.received", id: "m", input: [{ type: "text", text: "北京" }] } as const;
+    await record(store, "t", "first-run", started(`Trip ${"x ".repeat(400)}zeppelin`), later, {
+      ...finished(),
+      output: "已退款\0",
+    });
+    await record(store, "u", "other", started("trip"), { ...finished(), output: { city: "Lisbon" } });
+    const ids = async (search: string): Promise<string> =>
+      (await store.listRuns({ search })).map((run) => run.runId).join();
+    for (const search of ["ZEPPELIN  trip", "退 北京", "first", "first-run zep"])
+      expect(await ids(search)).toBe("first-run");
+    expect([await ids("lisbon trip"), await ids("lisbon zeppelin"), await ids("fir")]).toEqual(["other", "", ""]);
+    await expect(ids(Array.from({ length: 33 }, (_, n) => n).join(" "))).rejects.toThrow("at most 32 words");
+    await store.deleteThread("t");
+    await record(store, "t", "first-run", started("anew"));
+    expect(await ids("zeppelin")).toBe("");
+  });
+
   test("the inbox delivers earlier and later messages in order, once, to the current holder", async () => {
     const store = await open();
     await store.send("t", cancel("1"));

@@ -71,7 +71,7 @@ export function memoryStore(): Store {
     return claimOf(threadId, {
       epoch,
       events: read(threadId),
-      async write({ events, summaries, notices: added, charges }) {
+      async write({ events, summaries, texts, notices: added, charges }) {
         checkHeld();
         const rows = events.map((event) => ({ runId: event.runId, json: jsonOf(event) }));
         notices.push(...added);
@@ -81,6 +81,7 @@ export function memoryStore(): Store {
           thread.runIds.add(summary.runId);
           runs.set(summary);
         }
+        for (const text of texts) runs.addText(text);
       },
       inbox: {
         async peek() {

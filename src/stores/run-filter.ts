@@ -1,10 +1,11 @@
 import { isTopLevel, type RunQuery, type RunSummary, UsageError } from "../core/index.ts";
-import { keyOf, rangeOf, searchable } from "./queries.ts";
+import { keyOf, rangeOf } from "./queries.ts";
+import { wordsOf } from "./search.ts";
 
-const FILTERS = ["threadId", "userId", "agent", "status", "search", "idPrefix"] as const;
+const FILTERS = ["threadId", "userId", "agent", "status", "idPrefix"] as const;
 
-/** For each filter, a condition with one `?`. */
-export type Conditions = Readonly<Record<(typeof FILTERS)[number], string>>;
+/** For each filter, a condition with one `?`. `holds` is whether the column `search` has that text in it. */
+export type Conditions = Readonly<Record<(typeof FILTERS)[number] | "holds", string>>;
 
 const USER_OR_PREFIX = "(user_id = ? OR user_id BETWEEN ? AND ?)";
 /** `isTopLevel`, on a summary's JSON. A quote in a text is escaped there, so only a key can match. */
@@ -31,7 +32,13 @@ export function filterOf(query: RunQuery, conditions: Conditions, prefix: string
     if (value === undefined) continue;
     const others = filter === "userId" ? query.orUserIdPrefix : undefined;
     if (others !== undefined) add(USER_OR_PREFIX, keyOf(value), ...rangeOf(others));
-    else add(conditions[filter], filter === "search" ? searchable(value) : keyOf(value));
+    else add(conditions[filter], keyOf(value));
+  }
+  for (const { text, idPrefix } of wordsOf(query.search)) {
+    const { holds } = conditions;
+    const inTexts = `${holds} OR EXISTS (SELECT 1 FROM ${prefix}search_texts WHERE of_run = run_id AND ${holds})`;
+    if (idPrefix === undefined) add(`(${inTexts})`, text, text);
+    else add(`(${inTexts} OR run_id BETWEEN ? AND ?)`, text, text, ...rangeOf(idPrefix));
   }
   const dueBy = dueByOf(query);
   if (dueBy !== undefined) add("wake_at <= ?", dueBy);

@@ -1,11 +1,13 @@
 import { isTopLevel, type RunQuery, type RunSummary } from "../core/index.ts";
 import { pageSizeOf, searchable } from "./queries.ts";
 import { dueAtOf, dueByOf } from "./run-filter.ts";
+import { type SearchText, type Word, wordsOf } from "./search.ts";
 
 interface Row {
   /** Its place in the order of arrival. */
   readonly id: number;
   readonly run: RunSummary;
+  readonly texts: string[];
 }
 
 type Order = (left: Row, right: Row) => number;
@@ -28,13 +30,17 @@ export class RunIndex {
 
   set(run: RunSummary): void {
     const old = this.#rows.get(run.runId);
-    const row = { id: old?.id ?? ++this.#lastId, run };
+    const row = { id: old?.id ?? ++this.#lastId, run, texts: old?.texts ?? [] };
     if (old) this.#stopSleeping(old);
     if (dueAtOf(run) !== undefined) this.#sleeping.splice(this.#placeOf(row), 0, row);
     this.#rows.set(run.runId, row);
     if (old?.run.status === run.status) return;
     if (old) this.#ungroup(old.run);
     for (const key of keysOf(run)) this.#groups.set(key, (this.#groups.get(key) ?? new Set()).add(run.runId));
+  }
+
+  addText({ runId, text }: SearchText): void {
+    this.#rows.get(runId)?.texts.push(text);
   }
 
   delete(runId: string): void {
@@ -48,12 +54,16 @@ export class RunIndex {
   list(query: RunQuery, isHeld: (threadId: string) => boolean): RunSummary[] {
     const size = pageSizeOf(query);
     const dueBy = dueByOf(query);
+    const words = wordsOf(query.search);
     const order = dueBy === undefined ? NEWEST_FIRST : EARLIEST_DUE;
     const cursor = query.before === undefined ? undefined : this.#rows.get(query.before);
     if (query.before !== undefined && (!cursor || (dueBy !== undefined && dueAtOf(cursor.run) === undefined)))
       return [];
     const isWanted = (row: Row): boolean =>
-      (!cursor || order(cursor, row) < 0) && matches(row.run, query) && !(query.unheld && isHeld(row.run.threadId));
+      (!cursor || order(cursor, row) < 0) &&
+      matches(row.run, query) &&
+      words.every((word) => holds(row, word)) &&
+      !(query.unheld && isHeld(row.run.threadId));
     if (dueBy === undefined) {
       const rows = this.#candidates(query).filter(isWanted).sort(order);
       return rows.slice(0, size).map(({ run }) => run);
@@ -102,8 +112,13 @@ function keysOf(of: Pick<RunQuery, (typeof GROUPED)[number]>): string[] {
   return GROUPED.flatMap((name) => (of[name] === undefined ? [] : `${name} ${of[name]}`));
 }
 
+function holds({ run, texts }: Row, { text, idPrefix }: Word): boolean {
+  if (idPrefix !== undefined && run.runId.startsWith(idPrefix)) return true;
+  return [searchable(run.task), ...texts].some((each) => each.includes(text));
+}
+
 function matches(run: RunSummary, query: RunQuery): boolean {
-  const { threadId, userId, orUserIdPrefix, agent, status, search, idPrefix, label, topLevel } = query;
+  const { threadId, userId, orUserIdPrefix, agent, status, idPrefix, label, topLevel } = query;
   return (
     (threadId === undefined || run.threadId === threadId) &&
     (userId === undefined ||
@@ -113,7 +128,6 @@ function matches(run: RunSummary, query: RunQuery): boolean {
     (label === undefined || run.labels?.includes(label) === true) &&
     (!topLevel || isTopLevel(run)) &&
     (status === undefined || run.status === status) &&
-    (search === undefined || searchable(run.task).includes(searchable(search))) &&
     (idPrefix === undefined || run.runId.startsWith(idPrefix))
   );
 }

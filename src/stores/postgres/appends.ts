@@ -27,7 +27,7 @@ export function appendsTo(pool: Pool): Batches<string, boolean> {
 export function encodeAppend(
   thread: Thread,
   entries: readonly Entry[],
-  { events, summaries, notices, charges }: Append,
+  { events, summaries, texts, notices, charges }: Append,
 ): string {
   return JSON.stringify({
     thread: thread.id,
@@ -52,6 +52,7 @@ export function encodeAppend(
     labels: summaries
       .filter(({ runId, labels }) => labels && events.some((event) => event.runId === runId && setsStart(event)))
       .flatMap(({ runId, labels = [] }) => labels.map((label) => ({ run_id: keyOf(runId), label: keyOf(label) }))),
+    texts: texts.map(({ runId, text }) => ({ of_run: keyOf(runId), search: text })),
     charges,
     notices: notices.map(({ seq, runId, agent, dueAt }) => ({
       seq,

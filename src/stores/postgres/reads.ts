@@ -9,7 +9,7 @@ const CONDITIONS: Conditions = {
   userId: "user_id = ?",
   agent: "agent = ?",
   status: "status = ?",
-  search: "strpos(search, ?) > 0",
+  holds: "strpos(search, ?) > 0",
   idPrefix: "starts_with(run_id, ?)",
 };
 

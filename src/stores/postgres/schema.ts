@@ -188,6 +188,12 @@ export const MIGRATIONS: readonly string[] = [
   );
   CREATE INDEX ON glassloop_labels (labelled);
 
+  CREATE TABLE glassloop_search_texts (
+    of_run text COLLATE "C" NOT NULL REFERENCES glassloop_runs ON DELETE CASCADE,
+    search text NOT NULL
+  );
+  CREATE INDEX ON glassloop_search_texts (of_run);
+
   -- A row for each request. It refers to no other table, because it outlives them.
   CREATE TABLE glassloop_usage (
     at bigint, run_hash bigint, input_tokens float8, output_tokens float8, cached_tokens float8, cache_write_tokens float8,
@@ -220,7 +226,7 @@ export const MIGRATIONS: readonly string[] = [
         jsonb_to_recordset(appends)
         AS (
           thread bigint, epoch integer, format smallint, first_seq integer,
-          entries jsonb, runs jsonb, labels jsonb, charges jsonb, notices jsonb
+          entries jsonb, runs jsonb, labels jsonb, texts jsonb, charges jsonb, notices jsonb
         )
       ) WITH ORDINALITY ORDER BY thread
     LOOP
@@ -265,6 +271,9 @@ export const MIGRATIONS: readonly string[] = [
         INSERT INTO glassloop_labels SELECT label, started_at, id, run_id
         FROM jsonb_to_recordset(a.labels) AS sent (run_id text, label text) JOIN glassloop_runs USING (run_id)
         ON CONFLICT DO NOTHING;
+      END IF;
+      IF a.texts <> '[]' THEN
+        INSERT INTO glassloop_search_texts SELECT * FROM jsonb_to_recordset(a.texts) AS sent (of_run text, search text);
       END IF;
       IF a.charges <> '[]' THEN
         INSERT INTO glassloop_usage

@@ -87,11 +87,12 @@ function take(
 
 /** Returns false, having written nothing, if the claim is lost. */
 function write(db: Database, thread: Thread, entries: readonly Entry[], append: Append): boolean {
-  const { summaries, notices, charges } = append;
+  const { summaries, texts, notices, charges } = append;
   for (const { lastSeq, runId, json } of entries) {
     if (db.run(INSERT_ENTRY, [thread.id, thread.epoch, lastSeq, keyOf(runId), json]) === 0) return false;
   }
   for (const summary of summaries) saveSummary(db, thread, summary);
+  for (const { runId, text } of texts) db.run("INSERT INTO search_texts VALUES (?, ?)", [keyOf(runId), text]);
   addCharges(db, charges);
   for (const { seq, runId, agent, dueAt } of notices) {
     const sql = "INSERT INTO notices (thread, seq, run_id, agent, due_at) VALUES (?, ?, ?, ?, ?)";

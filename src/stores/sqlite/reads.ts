@@ -10,7 +10,7 @@ const CONDITIONS: Conditions = {
   userId: "user_id = ?",
   agent: "agent = ?",
   status: "status = ?",
-  search: "instr(search, ?) > 0",
+  holds: "instr(search, ?) > 0",
   // As a range, which the index can find. No byte of UTF-8 is as high as F8.
   idPrefix: "id IN (SELECT r.id FROM (SELECT ? AS p) CROSS JOIN runs r WHERE r.run_id >= p AND r.run_id < p || x'F8')",
 };

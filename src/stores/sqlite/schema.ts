@@ -61,7 +61,12 @@ export const MIGRATIONS: readonly string[] = [
 
   CREATE TABLE labels (label TEXT, run_started_at INTEGER, run INTEGER, PRIMARY KEY (label, run_started_at, run)) WITHOUT ROWID;
   CREATE INDEX labels_by_run ON labels (run);
-  CREATE TRIGGER run_deleted AFTER DELETE ON runs BEGIN DELETE FROM labels WHERE run = old.id; END;
+  CREATE TABLE search_texts (of_run TEXT NOT NULL, search TEXT NOT NULL);
+  CREATE INDEX search_texts_by_run ON search_texts (of_run);
+  CREATE TRIGGER run_deleted AFTER DELETE ON runs BEGIN
+    DELETE FROM labels WHERE run = old.id;
+    DELETE FROM search_texts WHERE of_run = old.run_id;
+  END;
 
   -- A row for each request. It refers to no other table, because it outlives them.
   CREATE TABLE usage (
