@@ -41,7 +41,7 @@ export interface RunRef {
 
 /** Events may come late, twice or never. The store is the truth for journalled ones: a gap in `seq` is read from it. */
 export interface Watcher {
-  /** A watcher that joins in the middle of a step may first be given the text streamed in that step so far. */
+  /** A watcher that joins in the middle of a step may first be given its text so far, and each call's latest progress. */
   event(event: RunEvent): void;
   /** Events may have been missed, or were too large to pass on. */
   gap(): void;

@@ -34,14 +34,14 @@ export function mayQueue(freePlaces: number, ownQueued: number, maxQueued: numbe
   return freePlaces > kept || (freePlaces > 0 && ownQueued < kept / 10);
 }
 
-/** Whether a run should give up its place: to one that somebody waits for, or to a lane that has none. */
-export function shouldGiveWay(lane: Lane, load: Load, mostRuns: number): boolean {
+/** The lane to which a run should give up its place: one that somebody waits for, or one of its kind that has none. */
+export function laneOwedAPlace(lane: Lane, load: Load, mostRuns: number): Lane | undefined {
   const hasSeveral = (load.get(lane)?.running ?? 0) > 1;
   for (const [other, { running, queued }] of load) {
     if (queued === 0 || running >= mostRuns) continue;
-    if (isBackground(other) === isBackground(lane) ? hasSeveral && running === 0 : isBackground(lane)) return true;
+    if (isBackground(other) === isBackground(lane) ? hasSeveral && running === 0 : isBackground(lane)) return other;
   }
-  return false;
+  return undefined;
 }
 
 export interface Admission {

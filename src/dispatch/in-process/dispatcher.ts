@@ -1,10 +1,12 @@
 import { AsyncResource } from "node:async_hooks";
-import { setTimeout as sleep } from "node:timers/promises";
-import type { RunEvent } from "../../core/index.ts";
+import type { RunEvent, RunSummary } from "../../core/index.ts";
 import { isBusy } from "../../runtime/journal.ts";
 import { attempt, fruitlessTurns, isProgress, setAside } from "../attempt.ts";
 import type { AnyAgent, Dispatcher, DispatcherOptions, DispatcherStats, RunRef } from "../dispatcher.ts";
-import type { Admission } from "../lanes.ts";
+import { type Admission, Admissions, isBackground, type Lane, laneOf, laneOwedAPlace, mayQueue } from "../lanes.ts";
+import { every, PassedOver, wakeDueRuns } from "../sweep.ts";
+import { Allowance } from "../user-limits.ts";
+import { Line } from "./line.ts";
 import { LiveRuns } from "./live-runs.ts";
 
 const FIRST_RETRY_MS = 25;
@@ -16,87 +18,115 @@ const SUSPECT_TURNS = 2;
 const MOST_FRUITLESS_TURNS = 3;
 
 interface Job extends RunRef {
+  readonly lane: Lane;
   readonly retryMs: number;
+  readonly locals?: object;
   /** Set on a run that another process left: how often it has been taken up since it last got further. */
   readonly fruitless?: number;
 }
 
-/** Drives runs in this process, first come first served. The journal is what makes its queue survive a restart. */
-export function localDispatcher(agent: AnyAgent, { maxRuns, maxQueued, onError }: DispatcherOptions): Dispatcher {
+function jobOf(run: RunRef | RunSummary, locals?: object): Job {
+  const { runId, threadId } = run;
+  return { runId, threadId, lane: laneOf("status" in run ? run : {}), retryMs: FIRST_RETRY_MS, locals };
+}
+
+/** Drives runs in this process. The journal is what makes its queue survive a restart. */
+export function localDispatcher(agent: AnyAgent, options: DispatcherOptions): Dispatcher {
+  const { maxRuns, maxQueued, onError } = options;
+  const allowance = new Allowance(agent, options.perUser);
   const live = new LiveRuns();
-  const pause = new AbortController();
-  const queued = new Map<string, Job>();
-  const running = new Map<string, Promise<void>>();
-  const retrying = new Map<string, NodeJS.Timeout>();
-  const admissions = new Set<Admission>();
+  const draining = new AbortController();
+  const line = new Line<Job>(maxRuns, allowance.runs);
+  const running = new Map<string, { readonly pause: AbortController; readonly done: Promise<void> }>();
+  const retrying = new Map<string, { readonly job: Job; readonly timer: NodeJS.Timeout }>();
+  const admissions = new Admissions();
   /** Runs that another process left, and that have yet to get further here. Any of them may have killed it. */
   const unproven = new Set<string>();
-  /** Runs that are not ours to take up, each with its `updatedAt` when that was found. */
-  let foreign = new Map<string, number>();
-  let sweeping: Promise<void> | undefined;
+  const passedOver = new PassedOver();
+  let sweeps: Promise<void>[] = [];
+
+  const withdraw = (runId: string): void => {
+    line.remove(runId);
+    clearTimeout(retrying.get(runId)?.timer);
+    retrying.delete(runId);
+  };
 
   const enqueue = (job: Job): void => {
-    clearTimeout(retrying.get(job.runId));
-    retrying.delete(job.runId);
-    if (pause.signal.aborted) return;
-    queued.set(job.runId, job);
+    const earlier = line.get(job.runId) ?? retrying.get(job.runId)?.job;
+    if (retrying.has(job.runId)) withdraw(job.runId);
+    if (draining.signal.aborted) return;
+    line.add({ ...job, locals: earlier?.locals ?? job.locals });
     fillPlaces();
   };
 
+  // Suspects go one at a time, so that the run that kills the process takes no other down with it.
+  const isReady = ({ runId, fruitless = 0 }: Job): boolean =>
+    !running.has(runId) && (fruitless < SUSPECT_TURNS || unproven.size === 0);
+
   const fillPlaces = (): void => {
-    for (const job of queued.values()) {
-      if (running.size >= maxRuns) return;
-      if (running.has(job.runId)) continue;
-      // Suspects go one at a time, so that the run that kills the process takes no other down with it.
-      if ((job.fruitless ?? 0) >= SUSPECT_TURNS && unproven.size > 0) continue;
+    for (let job = line.take(isReady); job; job = line.take(isReady)) {
       if (job.fruitless !== undefined) unproven.add(job.runId);
-      queued.delete(job.runId);
-      running.set(job.runId, work(job));
+      const pause = new AbortController();
+      running.set(job.runId, { pause, done: work(job, pause) });
     }
   };
 
   // Bound, or a queued run would inherit the active span of whichever request or run made room for it.
-  const work = AsyncResource.bind(async (job: Job): Promise<void> => {
+  const work = AsyncResource.bind(async (job: Job, pause: AbortController): Promise<void> => {
+    const { runId, threadId, lane, locals, fruitless = 0 } = job;
     const onEvent = (event: RunEvent): void => {
       live.publish(event);
-      if (isProgress(event) && unproven.delete(job.runId)) fillPlaces();
+      if (isProgress(event) && unproven.delete(runId)) fillPlaces();
     };
-    const { fruitless = 0 } = job;
-    const options = { pause: pause.signal, onEvent };
-    const turn = fruitless < MOST_FRUITLESS_TURNS ? attempt(agent, job, options) : setAside(agent, job, options);
-    await turn.catch((error) => {
-      // The process that holds it is alive after all. If that changes, a sweep finds the run again.
-      if (isBusy(error) && job.fruitless !== undefined) return;
-      if (!isBusy(error)) onError(error, job);
-      if (pause.signal.aborted || queued.has(job.runId)) return;
-      const next = { ...job, retryMs: Math.min(job.retryMs * 2, LONGEST_RETRY_MS) };
-      retrying.set(job.runId, setTimeout(enqueue, job.retryMs, next));
-    });
-    live.forget(job.runId);
-    unproven.delete(job.runId);
-    running.delete(job.runId);
+    const betweenSteps = (): void => {
+      if (!line.hasPlace(isBackground(lane)) && laneOwedAPlace(lane, line.load, allowance.runs)) pause.abort();
+    };
+    const driving = { pause: pause.signal, onEvent, locals };
+    const turn =
+      fruitless < MOST_FRUITLESS_TURNS
+        ? attempt(agent, job, driving, { allowance, betweenSteps })
+        : setAside(agent, job, driving);
+    const result = await turn.catch((error) => retry(job, error));
+    if (result?.nextRunId) await drive({ runId: result.nextRunId, threadId }, locals);
+    else if (result?.reason?.code === "paused" && !draining.signal.aborted) {
+      line.add({ ...job, fruitless: undefined }, { begun: true });
+    }
+    live.forget(runId);
+    unproven.delete(runId);
+    running.delete(runId);
+    line.leave(job);
     fillPlaces();
   });
 
-  const drive = async ({ runId, threadId }: RunRef): Promise<void> =>
-    enqueue({ runId, threadId, retryMs: FIRST_RETRY_MS });
+  const retry = (job: Job, error: unknown): undefined => {
+    // The process that holds it is alive after all. If that changes, a sweep finds the run again.
+    if (isBusy(error) && job.fruitless !== undefined) return;
+    if (!isBusy(error)) onError(error, { runId: job.runId, threadId: job.threadId });
+    if (draining.signal.aborted) return;
+    const next = { ...job, retryMs: Math.min(job.retryMs * 2, LONGEST_RETRY_MS) };
+    if (line.get(job.runId)) line.add(next);
+    else retrying.set(job.runId, { job: next, timer: setTimeout(enqueue, job.retryMs, next) });
+  };
 
-  const isKnown = ({ runId }: RunRef): boolean => queued.has(runId) || running.has(runId) || retrying.has(runId);
+  const drive = async (run: RunRef, locals?: object): Promise<void> => {
+    // If the store is away the run is still owed a driver, whose attempt reports that.
+    const summary = await agent.store.getRun(run.runId).catch(() => undefined);
+    enqueue(jobOf(summary ?? run, locals));
+  };
+
+  const isKnown = ({ runId }: RunRef): boolean => !!line.get(runId) || running.has(runId) || retrying.has(runId);
 
   /** `graceMs` leaves a run that has only just been journalled to the server that is about to drive it. */
   const adoptOrphans = async (graceMs: number): Promise<void> => {
-    const jobs: Required<Job>[] = [];
-    const unheld = await agent.store.listRuns({ status: "running", unheld: true, limit: Number.MAX_SAFE_INTEGER });
-    const passedOver = foreign;
-    foreign = new Map();
+    const jobs: (Job & { fruitless: number })[] = [];
+    const { store } = agent;
+    const unheld = await store.listRuns({ status: "running", unheld: true, limit: Number.MAX_SAFE_INTEGER });
+    passedOver.beginSweep();
     for (const run of unheld.reverse()) {
       if (isKnown(run) || Math.abs(Date.now() - run.updatedAt) < graceMs) continue;
-      const { runId, threadId, updatedAt } = run;
       try {
-        if (passedOver.get(runId) !== updatedAt && (await agent.serves(run))) {
-          const fruitless = fruitlessTurns(await agent.store.readRun(runId));
-          jobs.push({ runId, threadId, retryMs: FIRST_RETRY_MS, fruitless });
-        } else foreign.set(runId, updatedAt);
+        if (!(await passedOver.accepts(run, () => agent.serves(run)))) continue;
+        jobs.push({ ...jobOf(run), fruitless: await fruitlessTurns(store, await store.readRun(run.runId)) });
       } catch (error) {
         // One run that cannot be read must not keep the others from their drivers.
         onError(error, run);
@@ -105,34 +135,33 @@ export function localDispatcher(agent: AnyAgent, { maxRuns, maxQueued, onError }
     for (const job of jobs.sort((left, right) => left.fruitless - right.fruitless)) if (!isKnown(job)) enqueue(job);
   };
 
-  const sweep = async (): Promise<void> => {
-    while (await sleep(SWEEP_MS, true, { signal: pause.signal, ref: false }).catch(() => false)) {
-      await adoptOrphans(SWEEP_MS / 2).catch((error) => onError(error));
-    }
-  };
-
   return {
     drive,
     async start(): Promise<void> {
+      await allowance.requirePrices();
       await adoptOrphans(0);
-      sweeping = sweep();
+      const sweeper = { signal: draining.signal, onError };
+      sweeps = [
+        every(SWEEP_MS, sweeper, () => adoptOrphans(SWEEP_MS / 2)),
+        wakeDueRuns(agent, async (run) => enqueue(jobOf(run)), sweeper),
+      ];
     },
-    overspent: async () => undefined,
-    async admit(): Promise<Admission | undefined> {
-      if (running.size + queued.size + retrying.size + admissions.size >= maxRuns + maxQueued) return undefined;
-      const admission: Admission = { release: () => void admissions.delete(admission) };
-      admissions.add(admission);
-      return admission;
+    async admit(applicant): Promise<Admission | undefined> {
+      const lane = laneOf(applicant);
+      const free = maxRuns + maxQueued - running.size - line.size - retrying.size - admissions.total;
+      const own = (line.load.get(lane)?.queued ?? 0) + admissions.of(lane);
+      return mayQueue(free, own, maxQueued) ? admissions.add(lane) : undefined;
     },
-    withdraw: async (runId): Promise<void> => void queued.delete(runId),
+    overspent: (userId) => allowance.overspent(userId),
+    withdraw: async (runId): Promise<void> => line.remove(runId),
     watch: async (runId, watcher): Promise<() => void> => live.watch(runId, watcher),
-    stats: async (): Promise<DispatcherStats> => ({ running: running.size, queued: queued.size + retrying.size }),
+    stats: async (): Promise<DispatcherStats> => ({ running: running.size, queued: line.size + retrying.size }),
     async drain(): Promise<void> {
-      pause.abort();
-      queued.clear();
-      for (const timer of retrying.values()) clearTimeout(timer);
-      retrying.clear();
-      await Promise.all([...running.values(), sweeping]);
+      draining.abort();
+      line.clear();
+      for (const runId of retrying.keys()) withdraw(runId);
+      for (const { pause } of running.values()) pause.abort();
+      await Promise.all([...[...running.values()].map(({ done }) => done), ...sweeps]);
     },
   };
 }

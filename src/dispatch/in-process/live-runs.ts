@@ -3,35 +3,54 @@ import type { Watcher } from "../dispatcher.ts";
 
 type Streamed = Extract<LiveEvent, { text: string }>;
 
-/** Passes events to watchers, and keeps the text of each step under way for those who join in the middle of it. */
+interface UnderWay {
+  readonly rootId: string;
+  readonly texts: Map<string, Streamed>;
+  /** Each running call's latest, unless it is text: a reader appends that, and may have had it already. */
+  readonly progress: Map<string, LiveEvent>;
+}
+
+/** Passes events to watchers, and keeps the text and progress of each step under way for those who join in the middle of it. */
 export class LiveRuns {
   readonly #watchers = new Map<string, Set<Watcher>>();
-  readonly #streamed = new Map<string, { readonly rootId: string; readonly texts: Map<string, Streamed> }>();
+  readonly #underWay = new Map<string, UnderWay>();
 
   watch(runId: string, watcher: Watcher): () => void {
     const watchers = this.#watchers.get(runId) ?? new Set();
     this.#watchers.set(runId, watchers.add(watcher));
-    for (const event of this.#streamed.get(runId)?.texts.values() ?? []) watcher.event(event);
+    const kept = this.#underWay.get(runId);
+    for (const event of kept ? [...kept.texts.values(), ...kept.progress.values()] : []) watcher.event(event);
     return () => {
       if (watchers.delete(watcher) && watchers.size === 0) this.#watchers.delete(runId);
     };
   }
 
   publish(event: RunEvent, rootId: string = event.runId): void {
-    if (event.type === "text.streamed" || event.type === "reasoning.streamed") this.#keep(event, rootId);
-    else if (event.type === "stream.reset" || event.type === "model.replied") this.#streamed.delete(event.runId);
+    this.#keep(event, rootId);
     for (const watcher of this.#watchers.get(event.runId) ?? []) watcher.event(event);
     if (event.type === "subagent.relayed") this.publish(event.event, rootId);
   }
 
   /** The driver of this run, and so of its sub-agents, has let go. */
   forget(rootId: string): void {
-    for (const [runId, kept] of this.#streamed) if (kept.rootId === rootId) this.#streamed.delete(runId);
+    for (const [runId, kept] of this.#underWay) if (kept.rootId === rootId) this.#underWay.delete(runId);
   }
 
-  #keep(event: Streamed, rootId: string): void {
-    const kept = this.#streamed.get(event.runId) ?? { rootId, texts: new Map<string, Streamed>() };
-    kept.texts.set(event.type, { ...event, text: (kept.texts.get(event.type)?.text ?? "") + event.text });
-    this.#streamed.set(event.runId, kept);
+  #keep(event: RunEvent, rootId: string): void {
+    const kept = this.#underWay.get(event.runId);
+    if (event.type === "text.streamed" || event.type === "reasoning.streamed") {
+      const { texts } = kept ?? this.#begin(event.runId, rootId);
+      texts.set(event.type, { ...event, text: (texts.get(event.type)?.text ?? "") + event.text });
+    } else if (event.type === "tool.progressed" && typeof event.data !== "string")
+      (kept ?? this.#begin(event.runId, rootId)).progress.set(event.callId, event);
+    else if (event.type === "stream.reset" || event.type === "model.replied") kept?.texts.clear();
+    else if (event.type === "tool.finished") kept?.progress.delete(event.callId);
+    else if (event.type === "run.finished") this.#underWay.delete(event.runId);
+  }
+
+  #begin(runId: string, rootId: string): UnderWay {
+    const kept = { rootId, texts: new Map(), progress: new Map() };
+    this.#underWay.set(runId, kept);
+    return kept;
   }
 }

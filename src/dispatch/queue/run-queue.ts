@@ -1,12 +1,16 @@
-import type { JobsOptions, PgPool, PostgresQueueBackend, Queue } from "bullmq";
+import type { Job, JobsOptions, PgPool, PostgresQueueBackend, Queue } from "bullmq";
 import type { RunSummary } from "../../core/index.ts";
 import { ignore } from "../../stores/postgres/database.ts";
 import { UNHELD } from "../../stores/postgres/reads.ts";
 import { keyOf } from "../../stores/queries.ts";
-import type { AnyAgent, DispatcherStats, RunRef } from "../dispatcher.ts";
+import type { AnyAgent, RunRef } from "../dispatcher.ts";
+import { isBackground, type Lane, type LaneLoad, type Load, laneOf } from "../lanes.ts";
 import { type Backend, openBackend, QUEUE_SCHEMA, requireConnections } from "./backend.ts";
+import { LOAD, PLACED, ROUNDS, UNPARK } from "./lane-queries.ts";
 
 const PREFIX = "glassloop-";
+/** BullMQ serves the lowest priority first, and takes 2 ** 21 of them. The upper half is for background runs. */
+const PRIORITIES = 2 ** 20;
 
 /** Running, with no job in any agent's queue and no live process on its thread. */
 const ORPHANS = `SELECT summary FROM glassloop_runs r WHERE status = 'running' AND ${UNHELD}
@@ -23,6 +27,8 @@ export class RunQueue {
   readonly backend: Backend;
   readonly #agent: AnyAgent;
   readonly #jobs: Jobs;
+  /** For each lane, the jobs on their way into the queue, which a query cannot see yet. */
+  readonly #adding = new Map<Lane, { jobs: number; round: number }>();
 
   static async open(agent: AnyAgent): Promise<RunQueue> {
     const queue = new RunQueue(agent, await openBackend(agent.store));
@@ -40,14 +46,30 @@ export class RunQueue {
     this.#jobs.on("error", ignore);
   }
 
-  /** A run has one job at most. Added while that one is active, another follows it, so no decision is overlooked. */
-  async add({ runId, threadId }: RunRef): Promise<void> {
-    const options: JobsOptions = {
-      deduplication: { id: keyOf(runId), keepLastIfActive: true },
-      removeOnComplete: true,
-      removeOnFail: true,
-    };
-    await this.#jobs.add("run", { runId, threadId }, options);
+  /**
+   * A run has one job at most. Added while that one is active, another follows it, so no decision is overlooked.
+   * A lane has one job in each round, which is how lanes take turns.
+   */
+  async add(run: RunRef | RunSummary): Promise<Lane> {
+    const { runId, threadId } = run;
+    const lane = laneOf("status" in run ? run : await this.#agent.store.getRun(runId));
+    const adding = this.#adding.get(lane) ?? { jobs: 0, round: 0 };
+    this.#adding.set(lane, adding);
+    adding.jobs++;
+    try {
+      const { current, own } = await this.#rounds(lane);
+      adding.round = Math.min(Math.max(current, own + 1, adding.round + 1), endOf(lane));
+      const options: JobsOptions = {
+        priority: adding.round,
+        deduplication: { id: keyOf(runId), keepLastIfActive: true },
+        removeOnComplete: true,
+        removeOnFail: true,
+      };
+      await this.#jobs.add(lane, { runId, threadId }, options);
+      return lane;
+    } finally {
+      if (--adding.jobs === 0) this.#adding.delete(lane);
+    }
   }
 
   /**
@@ -56,7 +78,7 @@ export class RunQueue {
    */
   async adoptOrphans(graceMs = 0): Promise<number> {
     const isSettled = ({ updatedAt }: RunSummary): boolean => Math.abs(Date.now() - updatedAt) >= graceMs;
-    const rows = await requireConnections(this.#agent.store).pool.query<{ summary: string }>(ORPHANS);
+    const rows = await this.#query<{ summary: string }>(ORPHANS);
     let adopted = 0;
     for (const run of rows.map(({ summary }): RunSummary => JSON.parse(summary))) {
       if (!isSettled(run) || !(await this.#agent.serves(run))) continue;
@@ -76,12 +98,28 @@ export class RunQueue {
 
   /** A job that stalls or is put back goes to the end, though its run is under way and somebody may be watching it. */
   async moveToFront(jobId: string): Promise<void> {
-    await (await this.#jobs.getJob(jobId))?.changePriority({ lifo: true });
+    const job = await this.#jobs.getJob(jobId);
+    await job?.changePriority({ priority: frontOf(job.name), lifo: true });
   }
 
-  async counts(): Promise<DispatcherStats> {
-    const { active = 0, waiting = 0, delayed = 0 } = await this.#jobs.getJobCounts("active", "waiting", "delayed");
-    return { running: active, queued: waiting + delayed };
+  /** For a job that gives way: it goes behind the round that is being served. */
+  async moveToNextRound(job: Job<RunRef>): Promise<void> {
+    await job.changePriority({ priority: (await this.#rounds(job.name)).current + 1 });
+  }
+
+  /** `delayed` says whether jobs that cannot start yet count as queued. */
+  async load({ delayed }: { readonly delayed: boolean }): Promise<Load> {
+    const rows = await this.#query<LaneLoad & { lane: Lane; delayed: number }>(LOAD, this.name);
+    return new Map(rows.map((row) => [row.lane, { ...row, queued: row.queued - (delayed ? 0 : row.delayed) }]));
+  }
+
+  async placed(lane: Lane): Promise<number> {
+    return (await this.#query<{ placed: number }>(PLACED, this.name, lane))[0]?.placed ?? 0;
+  }
+
+  /** Puts parked jobs back in line, as far as their lanes have places. */
+  async unpark(placesPerLane: number): Promise<void> {
+    await this.#query(UNPARK, this.name, placesPerLane);
   }
 
   /** Sets the cap on runs at once across the cluster, unless `wanted` is undefined, and gives the cap in force. */
@@ -95,4 +133,24 @@ export class RunQueue {
   close(): Promise<void> {
     return this.backend.connection.end();
   }
+
+  /** The priority that is being served among lanes of this kind, and the last that this lane has a job at. */
+  async #rounds(lane: Lane): Promise<{ current: number; own: number }> {
+    const bounds = [frontOf(lane), endOf(lane)];
+    const [found] = await this.#query<Record<"current" | "own", number | null>>(ROUNDS, this.name, lane, ...bounds);
+    // Should the priorities run out in a queue that is never empty, a newcomer still goes ahead.
+    return { current: Math.min(found?.current ?? frontOf(lane) + 1, endOf(lane) - 1), own: found?.own ?? 0 };
+  }
+
+  #query<Row>(sql: string, ...values: unknown[]): Promise<Row[]> {
+    return requireConnections(this.#agent.store).pool.query<Row>(sql, values);
+  }
+}
+
+function frontOf(lane: Lane): number {
+  return isBackground(lane) ? PRIORITIES : 0;
+}
+
+function endOf(lane: Lane): number {
+  return frontOf(lane) + PRIORITIES - 1;
 }

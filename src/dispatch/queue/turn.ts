@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Claim, foldAll, type Store } from "../../core/index.ts";
+import { type Claim, foldAll, type RunResult, type Store } from "../../core/index.ts";
 import { isBusy } from "../../runtime/journal.ts";
-import { attempt, fruitlessTurns, setAside } from "../attempt.ts";
+import { attempt, fruitlessTurns, type Sharing, setAside } from "../attempt.ts";
 import type { AnyAgent, RunRef } from "../dispatcher.ts";
 import type { Log } from "../log.ts";
 import type { Broadcasts } from "../relay/broadcasts.ts";
@@ -13,7 +13,7 @@ const LONGEST_RETRY_MS = 500;
 const VISIT_MS = 2000;
 const MOST_FRUITLESS_TURNS = 5;
 
-export interface Turn extends RunRef {
+export interface Turn extends RunRef, Sharing {
   /** How often a worker has lost its lock on this job. */
   readonly stalls: number;
   readonly pause: AbortSignal;
@@ -44,7 +44,7 @@ export class Turns {
   }
 
   /** Rejects with a `StoreError` when the run is still owed a driver. */
-  async take(turn: Turn): Promise<void> {
+  async take(turn: Turn): Promise<RunResult<unknown> | undefined> {
     // Runs that keep dying together are spread out, so that only the one that kills its worker makes no progress.
     if (turn.stalls > 1) await sleep(Math.random() * this.#lockMs, undefined, { signal: turn.pause }).catch(() => {});
     const claim = await this.#claim(turn);
@@ -54,9 +54,11 @@ export class Turns {
       const { run } = foldAll(claim.events);
       if (run?.runId !== turn.runId || run.ending || run.delegatedTask) return;
       this.#claims.set(turn.threadId, claim);
-      if (Math.min(turn.stalls, fruitlessTurns(claim.events)) >= MOST_FRUITLESS_TURNS)
-        await setAside(this.#agent, turn, { onEvent: broadcast.publish });
-      else await attempt(this.#agent, turn, { pause: turn.pause, onEvent: broadcast.publish });
+      const options = { pause: turn.pause, onEvent: broadcast.publish };
+      const isDeadly =
+        turn.stalls >= MOST_FRUITLESS_TURNS &&
+        (await fruitlessTurns(this.#store, claim.events)) >= MOST_FRUITLESS_TURNS;
+      return await (isDeadly ? setAside(this.#agent, turn, options) : attempt(this.#agent, turn, options, turn));
     } finally {
       if (this.#claims.get(turn.threadId) === claim) this.#claims.delete(turn.threadId);
       broadcast.end();

@@ -1,18 +1,23 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Job } from "bullmq";
 import { type KeysOf, refuseUnknown, UsageError } from "../../core/index.ts";
 import { isBusy } from "../../runtime/journal.ts";
 import type { AnyAgent, RunRef } from "../dispatcher.ts";
+import { isBackground, type Lane } from "../lanes.ts";
 import { type Log, loggable, logOf } from "../log.ts";
 import { Broadcasts } from "../relay/broadcasts.ts";
-import type { UserLimits } from "../user-limits.ts";
+import { every, wakeDueRuns } from "../sweep.ts";
+import { Allowance, type UserLimits } from "../user-limits.ts";
 import { reporting } from "../webhook/reporting.ts";
 import type { WebhookOptions } from "../webhook/send.ts";
 import { requireConnections } from "./backend.ts";
+import { PARKED_UNTIL } from "./lane-queries.ts";
+import { Places } from "./places.ts";
 import { RunQueue } from "./run-queue.ts";
 import { Turns } from "./turn.ts";
 
 const RETRY_MS = 1000;
+/** For parked jobs that no ending job has freed, as when its worker died. */
+const UNPARK_MS = 500;
 const FIRST_PASS_MS = 20;
 const LONGEST_PASS_MS = 30_000;
 const LONGEST_LOCK_SECONDS = 3600;
@@ -54,36 +59,37 @@ export async function startWorker(base: AnyAgent, options: WorkerOptions = {}): 
   if (clusterConcurrency !== Number.POSITIVE_INFINITY) checkWhole("clusterConcurrency", clusterConcurrency ?? 1);
   const lockMs = lockSeconds * 1000;
   const log = logOf(options.log);
-  const reports = reporting(base, { log, webhook, carryOn: (run) => queue.add(run) });
+  const drive = async (run: RunRef): Promise<void> => void (await queue.add(run));
+  const reports = reporting(base, { log, webhook, carryOn: drive });
   const { agent } = reports;
   // Throws now, rather than in every run, when a model has no key.
   void agent.models;
+  const allowance = new Allowance(agent, options.perUser);
+  await allowance.requirePrices();
   const { pool, notifications } = requireConnections(agent.store);
   const broadcasts = new Broadcasts(notifications);
   const turns = new Turns(agent, broadcasts, lockMs, log);
   const queue: RunQueue = await RunQueue.open(agent);
   const cap = await queue.cap(clusterConcurrency);
+  const places = new Places(queue, allowance.runs);
   await broadcasts.start();
 
   const { bullmq, connection } = queue.backend;
   const closing = new AbortController();
   const complain = (error: unknown, run?: RunRef): void =>
-    log.error({ ...run, error: loggable(error) }, "worker error");
+    log.error({ runId: run?.runId, threadId: run?.threadId, error: loggable(error) }, "worker error");
 
   /** Each is aborted when the worker closes, or finds that its lock on the job has lapsed. */
   const pauses = new Map<Job<RunRef>, AbortController>();
 
-  const work = async (job: Job<RunRef>, token?: string): Promise<void> => {
+  const work = async (job: Job<RunRef>, token = ""): Promise<void> => {
     const pause = new AbortController();
     pauses.set(job, pause);
     if (closing.signal.aborted) pause.abort();
     try {
       if (await isAnotherAgents(agent, job.data)) await passOn(job, token);
-      else {
-        await turns.take({ ...job.data, stalls: job.stalledCounter, pause: pause.signal });
-        if (!pause.signal.aborted) return;
-        await putBack(job, job.moveToWait(token));
-      }
+      else if (!(await places.claim(job, token))) await job.moveToDelayed(PARKED_UNTIL, token);
+      else if (await takeTurn(job, token, pause)) return;
     } catch (error) {
       if (isBusy(error)) log.warn(job.data, "run lost to another driver");
       else complain(error, job.data);
@@ -92,6 +98,27 @@ export async function startWorker(base: AnyAgent, options: WorkerOptions = {}): 
       pauses.delete(job);
     }
     throw new bullmq.WaitingError();
+  };
+
+  /** False when the job was put back. */
+  const takeTurn = async (job: Job<RunRef>, token: string, pause: AbortController): Promise<boolean> => {
+    let givenTo: Lane | undefined;
+    const betweenSteps = async (): Promise<void> => {
+      const hasRoom = pauses.size < concurrency && !Number.isFinite(cap);
+      // A run goes on if the queue cannot be read.
+      givenTo = hasRoom ? undefined : await places.laneOwedAPlace(job.name).catch(() => undefined);
+      if (givenTo) pause.abort();
+    };
+    const turn = { ...job.data, stalls: job.stalledCounter, pause: pause.signal, allowance, betweenSteps };
+    const result = await turns.take(turn);
+    // Should this fail, the sweep for runs without a job finds it.
+    if (result?.nextRunId) await drive({ ...job.data, runId: result.nextRunId }).catch(complain);
+    if (!pause.signal.aborted) return true;
+    // At the front, it would take its place straight back from a lane of its own kind.
+    if (givenTo && isBackground(givenTo) === isBackground(job.name))
+      await queue.moveToNextRound(job).then(() => job.moveToWait(token));
+    else await putBack(job, job.moveToWait(token));
+    return false;
   };
 
   /** Soon at first, for its own agent's worker to take, and then seldom, in case there is none. */
@@ -125,6 +152,7 @@ export async function startWorker(base: AnyAgent, options: WorkerOptions = {}): 
     // BullMQ also says this of a job that ended while its lock was being renewed.
     else if (!error.message.startsWith("could not renew lock")) complain(error);
   });
+  if (Number.isFinite(allowance.runs)) jobs.on("completed", () => void queue.unpark(allowance.runs).catch(() => {}));
   jobs.on("stalled", (jobId) => {
     log.warn({ jobId }, "job stalled");
     queue.moveToFront(jobId).catch(() => {});
@@ -143,13 +171,17 @@ export async function startWorker(base: AnyAgent, options: WorkerOptions = {}): 
   const stopPersisting = pool.persist();
   jobs.run().catch((error) => complain(error));
 
-  const sweeping = (async () => {
-    for (let graceMs = 0; !closing.signal.aborted; graceMs = lockMs / 2) {
-      const runs = await queue.adoptOrphans(graceMs).catch((error) => complain(error));
-      if (runs) log.warn({ runs }, "runs without a job queued");
-      await sleep(lockMs / 2, undefined, { signal: closing.signal }).catch(() => {});
-    }
-  })();
+  const adoptOrphans = async (graceMs: number): Promise<void> => {
+    const runs = await queue.adoptOrphans(graceMs);
+    if (runs) log.warn({ runs }, "runs without a job queued");
+  };
+  const sweeper = { signal: closing.signal, onError: complain };
+  const sweeps = [
+    adoptOrphans(0).catch(complain),
+    every(lockMs / 2, sweeper, () => adoptOrphans(lockMs / 2)),
+    every(UNPARK_MS, sweeper, () => queue.unpark(allowance.runs)),
+    wakeDueRuns(agent, drive, sweeper),
+  ];
 
   log.info({ agent: agent.name, concurrency, clusterConcurrency: Number.isFinite(cap) ? cap : null }, "worker started");
 
@@ -158,7 +190,7 @@ export async function startWorker(base: AnyAgent, options: WorkerOptions = {}): 
     closing.abort();
     stopPersisting();
     for (const pause of pauses.values()) pause.abort();
-    await Promise.all([jobs.close(), sweeping]);
+    await Promise.all([jobs.close(), ...sweeps]);
     broadcasts.close();
     await Promise.all([reports.flush(), queue.close()]);
     log.info({}, "worker stopped");

@@ -4,7 +4,7 @@ import { whatFits } from "./wire.ts";
 
 /** Tokens that come within this time share a notification. */
 const GATHER_MS = 20;
-/** A larger event is left out. The reader sees a hole in `seq`, and reads it from the journal. */
+/** A larger event is left out. The reader sees a hole in `seq` and reads it from the journal, unless it is a tool's progress. */
 const LARGEST_LINE_CHARS = 256_000;
 
 /** What a worker has to tell one feed. */
@@ -51,5 +51,9 @@ function serialise(event: RunEvent): string {
   const json = JSON.stringify(event);
   // These two go whatever their size, because they end a step's text and a stream.
   const canWait = isJournalled(event) && event.type !== "model.replied" && event.type !== "run.finished";
-  return canWait && json.length > LARGEST_LINE_CHARS ? "" : `${json}\n`;
+  return (canWait || isProgress(event)) && json.length > LARGEST_LINE_CHARS ? "" : `${json}\n`;
+}
+
+function isProgress(event: RunEvent): boolean {
+  return event.type === "subagent.relayed" ? isProgress(event.event) : event.type === "tool.progressed";
 }

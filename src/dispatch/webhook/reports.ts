@@ -3,6 +3,8 @@ import {
   fold,
   foldAll,
   type JournalEvent,
+  needOf,
+  type Pending,
   pendingOf,
   phaseOf,
   type RunState,
@@ -37,14 +39,16 @@ export async function restAt(store: Store, { runId, threadId }: RunRef, seq: num
 
 function figuresOf({ run, started, finished }: Rest): object {
   const { runId, threadId, userId } = run;
+  const { status, wakeAt } = finished;
   const traceId = started.traceparent?.split("-")[1];
-  return { runId, threadId, userId, traceId, status: finished.status, steps: stepsTaken(run), usage: usageOf(run) };
+  return { runId, threadId, userId, traceId, status, wakeAt, steps: stepsTaken(run), usage: usageOf(run) };
 }
 
 /** Ids, codes and numbers. A reason's message may hold a question, or a provider's echo of the task. */
 export function logFieldsOf(rest: Rest): object {
-  const { reason } = rest.finished;
-  return { ...figuresOf(rest), reason: reason && { code: reason.code }, phaseMs: phaseTimesOf(rest.events) };
+  const { status, reason } = rest.finished;
+  const pending = status === "waiting" ? pendingOf(rest.run).map(({ id, type }) => ({ id, type })) : undefined;
+  return { ...figuresOf(rest), reason: reason && { code: reason.code }, pending, phaseMs: phaseTimesOf(rest.events) };
 }
 
 export function webhookPayloadOf(rest: Rest): object {
@@ -53,7 +57,13 @@ export function webhookPayloadOf(rest: Rest): object {
   // A failure's message may be a provider's, and quote the request.
   if (reason && status === "failed") reason = { code: reason.code, message: "The run failed. Its journal says why." };
   const type = status === "waiting" ? "run.waiting" : "run.ended";
-  return { type, at, ...figuresOf(rest), reason, output, pending: pendingOf(rest.run) };
+  return { type, at, ...figuresOf(rest), reason, output, pending: pendingOf(rest.run).map(withoutQuotes) };
+}
+
+/** Why input was refused may quote it, and how code has changed may quote what it passed to its own calls. */
+function withoutQuotes(pending: Pending): Pending {
+  if (pending.type === "input") return { ...pending, problem: pending.problem && "The last input did not fit." };
+  return pending.type === "code_changed" ? { ...pending, why: needOf(pending) } : pending;
 }
 
 /** Each gap between two events belongs to the phase that the first one left the run in. */
