@@ -35,9 +35,11 @@ export class Database {
     }
   }
 
-  /** No run is running, and no job is left. */
+  /** No run is running, asleep or waiting for input, and no job is left. */
   async isAtRest(): Promise<boolean> {
-    const sql = "(SELECT FROM glassloop_runs WHERE status = 'running') UNION ALL (SELECT FROM bullmq.job) LIMIT 1";
+    const sql = `(SELECT FROM glassloop_runs WHERE status = 'running')
+      UNION ALL (SELECT FROM glassloop_runs WHERE status = 'waiting' AND summary::json #>> '{reason,code}' IN ('sleep', 'input'))
+      UNION ALL (SELECT FROM bullmq.job) LIMIT 1`;
     return (await this.rows(sql)).length === 0;
   }
 

@@ -71,8 +71,10 @@ async function freeze(stage: Stage) {
   const held = await database.runsHeldBy(worker.name);
   const inFlight: string[] = [];
   for (const { runId } of held) {
-    const types = (await store.readRun(runId)).map(({ type }) => type);
-    if (types.includes("tool.started") && !types.includes("tool.finished")) inFlight.push(runId);
+    const last = (await store.readRun(runId)).findLast(
+      ({ type }) => type === "tool.started" || type === "tool.finished",
+    );
+    if (last?.type === "tool.started" && !last.repeatable) inFlight.push(runId);
   }
   const wake = (): void => {
     worker.child.kill("SIGCONT");

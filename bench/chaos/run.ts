@@ -1,5 +1,6 @@
 // Two trials on loopback, each with 2 servers, 3 workers and a Postgres of its own: a calm one for speed and cost,
-// and one with faults. Exits 1 if a promise is broken.
+// and one with faults, in which a quarter of the runs have children, `once`, a timer and input.
+// Exits 1 if a promise is broken.
 //
 //   npm run script bench/chaos/run.ts -- [--runs 2000] [--only calm|chaos] [--max-seconds 240]
 import { once } from "node:events";
@@ -11,7 +12,7 @@ import { submitRuns } from "./clients.ts";
 import { Cluster, install } from "./cluster.ts";
 import { type Cost, Database } from "./database.ts";
 import { injectFaults, type Stage, until } from "./faults.ts";
-import { begunAfterWaking, type StoredRun, violations } from "./verdict.ts";
+import { begunAfterWaking, type StoredRun, violations, waitsIn } from "./verdict.ts";
 import { startWorld } from "./world.ts";
 
 const { values } = parseArgs({
@@ -38,11 +39,13 @@ async function storedRuns(store: Store): Promise<StoredRun[]> {
   const stored: StoredRun[] = [];
   for (const { runId, status } of await store.listRuns({ limit: Number.MAX_SAFE_INTEGER })) {
     const pending = status === "waiting" ? ((await reader.result(runId))?.pending ?? []) : [];
+    const events = await store.readRun(runId);
     stored.push({
       runId,
       status,
       pending: pending.map(({ type }) => type),
-      events: (await store.readRun(runId)).length,
+      events: events.length,
+      ...waitsIn(events),
     });
   }
   return stored;
@@ -64,7 +67,7 @@ async function trial(kind: string, stage: Stage): Promise<string[]> {
   const before = await database.cost();
   const startedAt = performance.now();
   const [accepted, faults] = await Promise.all([
-    submitRuns(cluster, runs, stage.signal),
+    submitRuns(stage, runs, kind === "chaos"),
     kind === "chaos" ? injectFaults(stage, runs) : [],
   ]);
   await until(stage, () => database.isAtRest(), 100);
@@ -81,6 +84,11 @@ async function trial(kind: string, stage: Stage): Promise<string[]> {
   const count = (wanted: string): number => stored.filter(({ status }) => status === wanted).length;
   console.log(`${kind}: ${runs} runs in ${seconds.toFixed(1)} s, ${(runs / seconds).toFixed(0)} runs a second`);
   console.log(`  ${count("completed")} completed, ${count("waiting")} waiting, ${world.writes.length} writes made`);
+  const late = stored.flatMap(({ wakes }) => wakes).sort((left, right) => left - right);
+  if (late.length > 0)
+    console.log(
+      `  ${late.length} timers woken: ${late[late.length >> 1]} ms late at the median, ${late.at(-1)} at most`,
+    );
   for (const { name, inFlight } of faults) console.log(`  ${name}: may leave ${inFlight.length} writes unknown`);
   for (const [complaint, times] of cluster.complaints) console.log(`  logged ${times} times: ${complaint}`);
   if (kind === "chaos")

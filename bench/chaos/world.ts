@@ -1,4 +1,4 @@
-// What lies outside the cluster: a model that asks for one write and then answers, and the ledger that takes the writes.
+// What lies outside the cluster: a model that makes one call and then answers, and the ledger that takes the writes.
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -11,6 +11,10 @@ const WRITE_MS = 50;
 
 export interface Write {
   readonly invoice: string;
+  /** On both halves of a payment: a value from `once`. */
+  readonly order?: string;
+  /** On the second half: the input that the run was sent. */
+  readonly receipt?: string;
   readonly pid: number;
   readonly begunAt: number;
 }
@@ -29,7 +33,10 @@ export async function startWorld(): Promise<World> {
       const invoice = /invoice-\d+/.exec(JSON.stringify(messages))?.[0] ?? "";
       return messages.at(-1)?.role === "tool"
         ? `I have paid ${invoice}, as you asked.`
-        : { tool: "pay", input: { invoice } };
+        : {
+            tool: JSON.stringify(messages).includes(`${invoice} in halves`) ? "pay_in_halves" : "pay",
+            input: { invoice },
+          };
     },
     { keepRequests: false },
   );

@@ -1,4 +1,4 @@
-import { deepStrictEqual, ok, strictEqual } from "node:assert";
+import { ok, strictEqual } from "node:assert";
 import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
@@ -7,7 +7,9 @@ import { join } from "node:path";
 import { build } from "esbuild";
 import type { JournalEvent, Store } from "glassloop";
 import { sqliteStore } from "glassloop/sqlite";
-import { RUN_ID, readLedger, scenarioAgent, seeThrough, WRITES } from "./scenario.ts";
+import { doomed } from "./doomed.ts";
+import { RUN_ID, readLedger, SCENARIOS, type ScenarioName, seeThrough } from "./scenario.ts";
+import { type Evidence, violations } from "./verdict.ts";
 
 export type Kill = { readonly afterEvents: number } | { readonly afterMs: number };
 
@@ -17,6 +19,9 @@ export interface Trial {
   readonly events: number;
   readonly livedMs: number;
   readonly unknownOutcomes: number;
+  readonly evidence: Evidence;
+  /** The promises that were broken. */
+  readonly broken: readonly string[];
 }
 
 const VICTIM = join(import.meta.dirname, "../../node_modules/.cache", `crash-victim-${process.pid}.mjs`);
@@ -52,9 +57,11 @@ async function startVictim(...args: string[]): Promise<ChildProcess> {
 async function inFolder<Result>(work: (folder: string, store: Store) => Promise<Result>): Promise<Result> {
   const folder = mkdtempSync(join(tmpdir(), "glassloop-crash-"));
   const store = sqliteStore(join(folder, "journal.db"));
+  const { now } = Date;
   try {
     return await work(folder, store);
   } finally {
+    Date.now = now;
     await store.close();
     rmSync(folder, { recursive: true });
   }
@@ -65,11 +72,12 @@ async function allEvents(store: Store): Promise<JournalEvent[]> {
   return (await Promise.all(runs.map(({ runId }) => store.readRun(runId)))).flat();
 }
 
-/** Kills a real process in the middle of the scenario, finishes the run from here, and throws if a promise was broken. */
-export function crashTrial(kill?: Kill): Promise<Trial> {
+/** Kills a real process in the middle of the scenario, and finishes the run from here. */
+export function crashTrial(name: ScenarioName, kill?: Kill): Promise<Trial> {
   return inFolder(async (folder, store) => {
     const victim = await startVictim(
       folder,
+      name,
       "play",
       ...(kill && "afterEvents" in kill ? [String(kill.afterEvents)] : []),
     );
@@ -80,39 +88,47 @@ export function crashTrial(kill?: Kill): Promise<Trial> {
     const livedMs = performance.now() - startedAt;
     clearTimeout(timer);
     ok(code === 0 || signal === "SIGKILL", `the victim failed by itself, with ${code}`);
-
-    const [stored, doneBefore] = [await allEvents(store), readLedger(folder).length];
-    const { result, unknownOutcomes } = await seeThrough(scenarioAgent(folder, store), folder);
-    const [events, ledger] = [await allEvents(store), readLedger(folder)];
-    const keysOf = (list: readonly JournalEvent[]): string[] =>
-      list.flatMap((event) => (event.type === "tool.finished" ? `${event.runId}:${event.callId}` : []));
-
-    strictEqual(result.output, "all done");
-    for (const name of WRITES)
-      strictEqual(ledger.filter(({ tool }) => tool === name).length, 1, `${name} happens once`);
-    strictEqual(
-      new Set(ledger.filter(({ tool }) => tool === "upsert").map(({ key }) => key)).size,
-      1,
-      "a repeat keeps its key",
-    );
-    ok(!ledger.slice(doneBefore).some(({ key }) => keysOf(stored).includes(key)), "no finished call runs again");
-    strictEqual(new Set(keysOf(events)).size, keysOf(events).length, "every call has one observation");
-    for (const event of stored) {
-      deepStrictEqual(
-        events.find(({ runId, seq }) => runId === event.runId && seq === event.seq),
-        event,
-        "no event is lost",
-      );
-    }
-    return { killed: signal === "SIGKILL", events: stored.length, livedMs, unknownOutcomes };
+    return { ...(await finish(name, folder, store)), killed: signal === "SIGKILL", livedMs };
   });
+}
+
+/** The same without a process: the store is closed under the run, whose write never returns. */
+export function haltTrial(name: ScenarioName, afterEvents: number): Promise<Trial> {
+  return inFolder(async (folder, store) => {
+    const own = sqliteStore(join(folder, "journal.db"));
+    const killed = await new Promise<boolean>((resolve, reject) => {
+      const agent = SCENARIOS[name].agent(
+        folder,
+        doomed(own, afterEvents, () => new Promise(() => resolve(true))),
+      );
+      seeThrough(agent, folder).then(() => resolve(false), reject);
+    });
+    await own.close();
+    return { ...(await finish(name, folder, store)), killed, livedMs: 0 };
+  });
+}
+
+async function finish(name: ScenarioName, folder: string, store: Store): Promise<Omit<Trial, "killed" | "livedMs">> {
+  const [stored, doneBefore] = [await allEvents(store), readLedger(folder).length];
+  const { result, unknownOutcomes } = await seeThrough(SCENARIOS[name].agent(folder, store), folder);
+  const evidence = {
+    output: result.output,
+    stored,
+    doneBefore,
+    events: await allEvents(store),
+    ledger: readLedger(folder),
+  };
+  return { events: stored.length, unknownOutcomes, evidence, broken: violations(SCENARIOS[name], evidence) };
 }
 
 /** Two processes approve and resume one run at the same moment. Gives how often the write happened. */
 export function raceTrial(): Promise<number> {
   return inFolder(async (folder, store) => {
-    strictEqual((await scenarioAgent(folder, store).run("go", { runId: RUN_ID })).status, "waiting");
-    const rivals = await Promise.all([startVictim(folder, "approve"), startVictim(folder, "approve")]);
+    strictEqual((await SCENARIOS.calls.agent(folder, store).run("go", { runId: RUN_ID })).status, "waiting");
+    const rivals = await Promise.all([
+      startVictim(folder, "calls", "approve"),
+      startVictim(folder, "calls", "approve"),
+    ]);
     for (const rival of rivals) rival.send("go");
     await Promise.all(rivals.map((rival) => once(rival, "exit")));
     return readLedger(folder).filter(({ tool }) => tool === "mail").length;

@@ -1,4 +1,5 @@
-// One run with every kind of call. Each tool notes its execution in a ledger file, which is the outside world.
+// The runs that get killed. Each tool notes its execution in a ledger file, which is the outside world.
+import { randomUUID } from "node:crypto";
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -13,14 +14,41 @@ import {
   tool,
 } from "glassloop";
 import { type ScriptedReply, scriptedModel } from "glassloop/testing";
+import { orderAgent } from "../../examples/orders/agent.ts";
 
 export const RUN_ID = "run";
-/** The writes that must happen exactly once. */
-export const WRITES = ["charge", "mail", "archive", "notify"];
+export const OUTPUT = "all done";
+export const INPUT = { signedBy: "Wang" };
+
+export interface Scenario {
+  agent(folder: string, store: Store): Agent;
+  /** The writes that must happen exactly once. */
+  readonly writes: readonly string[];
+  /** The write that may be repeated, under one key. */
+  readonly idempotent: string;
+}
+
+export const SCENARIOS = {
+  calls: {
+    agent: everyKindOfCall,
+    writes: ["charge", "mail", "archive", "notify", "reserve", "invoice", "confirm"],
+    idempotent: "upsert",
+  },
+  orders: { agent: orderExample, writes: ["charge", "send_receipt"], idempotent: "ship" },
+} satisfies Record<string, Scenario>;
+
+export type ScenarioName = keyof typeof SCENARIOS;
 
 export interface Entry {
   readonly tool: string;
   readonly key: string;
+  /** A value from `once`, and one from input. */
+  readonly order?: string;
+  readonly signedBy?: string;
+}
+
+function note(folder: string, entry: Entry): void {
+  appendFileSync(join(folder, "ledger"), `${JSON.stringify(entry)}\n`);
 }
 
 export function readLedger(folder: string): Entry[] {
@@ -29,17 +57,22 @@ export function readLedger(folder: string): Entry[] {
   return lines.filter(Boolean).map((line) => JSON.parse(line));
 }
 
-export function scenarioAgent(folder: string, store: Store): Agent {
+function orderExample(folder: string, store: Store): Agent {
+  const model = stepwise([{ tool: "place_order", input: { product: "teapot", quantity: 2 } }, OUTPUT]);
+  return orderAgent((name, details, key) => note(folder, { ...details, tool: name, key })).with({ model, store });
+}
+
+function everyKindOfCall(folder: string, store: Store): Agent {
   const noting = (
     name: string,
     options: Pick<Parameters<typeof tool>[0], "effect" | "approval" | "idempotent">,
   ): Tool =>
     tool({
       ...{ name, description: name, input: { type: "object" }, ...options },
-      run: async (_input, { idempotencyKey }) => {
+      run: async (input, { idempotencyKey }) => {
         // The waits are where a kill leaves it in doubt whether the effect happened.
         await sleep(3);
-        appendFileSync(join(folder, "ledger"), `${JSON.stringify({ tool: name, key: idempotencyKey })}\n`);
+        note(folder, { ...(input as object), tool: name, key: idempotencyKey });
         await sleep(3);
         return `${name} done`;
       },
@@ -49,12 +82,38 @@ export function scenarioAgent(folder: string, store: Store): Agent {
     model: stepwise([{ calls: [{ tool: "archive" }, { tool: "notify" }] }, "filed"]),
     tools: [noting("archive", { effect: "write", approval: "never" }), noting("notify", { effect: "write" })],
   });
+  const [check, reserve] = [
+    noting("check", { effect: "read" }),
+    noting("reserve", { effect: "write", approval: "never" }),
+  ];
+  const [invoice, confirm] = [
+    noting("invoice", { effect: "write" }),
+    noting("confirm", { effect: "write", approval: "never" }),
+  ];
+  const bill = tool({
+    ...{ name: "bill", description: "bill", input: { type: "object" }, effect: "read", uses: [invoice] },
+    run: (input, { call }) => call(invoice, input),
+  });
+  const fulfil = tool({
+    ...{ name: "fulfil", description: "fulfil", input: { type: "object" }, effect: "read" },
+    uses: [check, reserve, bill, confirm],
+    async run(_input, { call, once, sleep, waitFor }) {
+      const order = await once("order", () => randomUUID());
+      await Promise.all([call(check, { order }), call(reserve, { order })]);
+      // One sleep passes in the process, and one outlasts it.
+      await sleep(5);
+      await call(bill, { order });
+      await sleep(3600_000);
+      await call(confirm, { order, ...(await waitFor<object>("delivery")) });
+    },
+  });
   return new Agent({
     store,
     model: stepwise([
       { calls: [{ tool: "look" }, { tool: "charge" }, { tool: "mail" }, { tool: "upsert" }] },
       { tool: "clerk", input: { task: "file it" } },
-      "all done",
+      { tool: "fulfil" },
+      OUTPUT,
     ]),
     tools: [
       noting("look", { effect: "read" }),
@@ -62,6 +121,7 @@ export function scenarioAgent(folder: string, store: Store): Agent {
       noting("mail", { effect: "write" }),
       noting("upsert", { effect: "write", approval: "never", idempotent: true }),
       clerk.asTool(),
+      fulfil,
     ],
   });
 }
@@ -73,21 +133,32 @@ function stepwise(replies: readonly ScriptedReply[]): ReturnType<typeof scripted
   );
 }
 
-/** Plays the person: approves what is asked, and settles an unknown outcome by looking at the world. */
+/**
+ * Plays the person and the clock: approves what is asked, sends input, skips sleeps, and settles an unknown outcome by looking at
+ * the world. It leaves `Date.now` ahead.
+ */
 export async function seeThrough(
   agent: Agent,
   folder: string,
 ): Promise<{ result: RunResult; unknownOutcomes: number }> {
   let unknownOutcomes = 0;
   const decide = ({ type, tool: name }: Pending): Decision => {
+    if (type === "input") return { type, data: INPUT };
     if (type !== "unknown_outcome") return { type: "approve" };
     unknownOutcomes++;
     return readLedger(folder).some((entry) => entry.tool === name) ? { type: "happened" } : { type: "retry" };
   };
-  let result = (await agent.store.getRun(RUN_ID))
-    ? await agent.resume(RUN_ID)
-    : await agent.run("go", { runId: RUN_ID });
+  const { now } = Date;
+  const skipTo = (time = 0): void => {
+    const aheadMs = Math.max(time, Date.now()) - now();
+    Date.now = (): number => now() + aheadMs;
+  };
+  // The process that was killed may have skipped ahead already.
+  const stored = await agent.store.readRun(RUN_ID);
+  skipTo(stored.at(-1)?.at);
+  let result = stored.length > 0 ? await agent.resume(RUN_ID) : await agent.run("go", { runId: RUN_ID });
   while (result.status === "waiting") {
+    if (result.pending.length === 0) skipTo(result.wakeAt);
     const decisions = Object.fromEntries(result.pending.map((each) => [each.id, decide(each)]));
     result = await agent.resume(RUN_ID, { decisions });
   }
