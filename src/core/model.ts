@@ -1,5 +1,5 @@
 import type { Json, JsonObject, JsonSchema } from "./json.ts";
-import type { Message } from "./messages.ts";
+import type { ImagePart, Message } from "./messages.ts";
 import type { Usage } from "./usage.ts";
 
 /** What may be said of a model in the journal: never a key. */
@@ -53,6 +53,11 @@ export interface ToolDefinition {
 
 /** "none" keeps the definitions in the prompt, for the cache's sake, and forbids calls. Unset, the model chooses. */
 export type ToolChoice = "none" | "required" | { readonly tool: string };
+
+/** A tool's image that a text protocol has moved into a user turn. */
+export interface ToolImage extends ImagePart {
+  readonly tool: string;
+}
 
 export interface RequestSettings {
   readonly temperature?: number;

@@ -21,6 +21,11 @@ export interface Dialect {
    */
   readonly reasoning: "echo" | "never" | { readonly placeholder: string };
   readonly thinkingSwitch?: "thinking" | "enable_thinking" | "reasoning" | "reasoning_effort" | "chat_template_kwargs";
+  /**
+   * How far `tool_choice` can force a call. "unnamed": it takes "required", but no tool's name.
+   * "without_thinking": only in a request that switches thinking off. The default is that it can.
+   */
+  readonly forcing?: "unnamed" | "without_thinking" | "never";
   readonly callIds: CallIdStyle;
   /** The content of an assistant message that has calls and no text. */
   readonly emptyContent: null | "";
@@ -48,10 +53,17 @@ export const COMMON_DIALECT: Dialect = {
   responseFormat: "json_schema",
 };
 
+/** What the assistant says where it must speak between a result and the user. */
+export const AFTER_RESULTS = "I have the results.";
+
 export const SKIP_SIGNATURE = "skip_thought_signature_validator";
+
+/** Claude's models that refuse to be made to call a tool, whether or not they think. */
+export const REFUSES_FORCING = /claude-((opus|sonnet)-5[.-][5-9]|fable-5[.-][1-9])(\D|$)/;
 
 /** What follows a model to any host, because it comes from the chat template or the upstream API. */
 const FAMILIES: readonly (readonly [RegExp, Partial<Dialect>])[] = [
+  [REFUSES_FORCING, { callIds: "plain", schemas: "anthropic", forcing: "never" }],
   [/kimi-?k2/i, { callIds: "kimi" }],
   [/claude/i, { callIds: "plain", schemas: "anthropic" }],
   [/qwen-?3(?!.*coder)|qwq/i, { loopsWhenGreedy: true }],

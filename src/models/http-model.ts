@@ -22,6 +22,8 @@ import { fetchListing, suggestModels } from "./listing.ts";
 import { pricingOf } from "./price.ts";
 import { type ApiName, isOwnAddress, type Provider, providerAt, usualApi } from "./providers.ts";
 import { checkSettings, describeModel, type ModelSettings } from "./settings.ts";
+import { imageLimits } from "./vision.ts";
+import { adapted } from "./wire/adapt.ts";
 import { Draft } from "./wire/draft.ts";
 import { requireShallow, tooDeep, withUsage } from "./wire/finish.ts";
 import { showingRealKeys, type WireTools, withRealNames } from "./wire/tools.ts";
@@ -169,11 +171,17 @@ export function httpModel<Sent extends Outgoing>(
     lacksWindow: target.contextWindow === undefined,
   };
   const isLlamaCpp = (): boolean => headerIn(api.endpoint.headers, "server") === "llama.cpp";
+  // Hosted providers refuse what they cannot show to the model.
+  const checked = providerAt(base) ? send : audited(send, server, isLlamaCpp);
+  const vision = {
+    limits: imageLimits(provider, name, target.vision),
+    // Gateways turn these APIs into Chat Completions, and lose an image in a result or pass it on as text.
+    inResults: apiName !== "chat" && providerAt(base)?.api === apiName,
+  };
   return learningWindow({
     ...info,
-    // Hosted providers refuse what they cannot show to the model.
-    stream: providerAt(base) ? send : audited(send, server, isLlamaCpp),
-    render: (request) => JSON.parse(write(request).body.toString()),
+    stream: (request, options) => checked(adapted(request, vision), options),
+    render: (request) => JSON.parse(write(adapted(request, vision)).body.toString()),
     check: (signal) => api.check(signal),
     ...pricing,
     secrets: () => api.endpoint.secrets,

@@ -32,7 +32,7 @@ const QWEN: Omit<Provider, "name"> = {
   keyVariable: "DASHSCOPE_API_KEY",
   exampleModel: "qwen-plus",
   quotaIsRate: true,
-  dialect: { thinkingSwitch: "enable_thinking", responseFormat: "json_object" },
+  dialect: { thinkingSwitch: "enable_thinking", forcing: "without_thinking", responseFormat: "json_object" },
 };
 const KIMI: Omit<Provider, "name"> = {
   keyVariable: "MOONSHOT_API_KEY",
@@ -40,12 +40,13 @@ const KIMI: Omit<Provider, "name"> = {
   dialect: {
     reasoning: { placeholder: " " },
     thinkingSwitch: "thinking",
+    forcing: "without_thinking",
     fixedTemperature: true,
     schemas: "moonshot",
     responseFormat: "json_object",
   },
 };
-const GLM: Partial<Dialect> = { thinkingSwitch: "thinking", responseFormat: "json_object" };
+const GLM: Partial<Dialect> = { thinkingSwitch: "thinking", forcing: "never", responseFormat: "json_object" };
 const TEMPLATED: Partial<Dialect> = { thinkingSwitch: "chat_template_kwargs" };
 
 export const PROVIDERS: readonly Provider[] = [
@@ -89,6 +90,7 @@ export const PROVIDERS: readonly Provider[] = [
       reasoning: { placeholder: "" },
       thinkingSwitch: "thinking",
       responseFormat: "json_object",
+      forcing: "without_thinking",
       lowDefaultLimit: true,
     },
   },
@@ -198,14 +200,14 @@ export const PROVIDERS: readonly Provider[] = [
     baseURL: "http://localhost:8080/v1",
     keyVariable: "LLAMA_API_KEY",
     exampleModel: "default",
-    dialect: { ...TEMPLATED, isQuantised: true },
+    dialect: { ...TEMPLATED, isQuantised: true, forcing: "unnamed" },
   },
   {
     name: "lmstudio",
     baseURL: "http://127.0.0.1:1234/v1",
     keyVariable: "LMSTUDIO_API_KEY",
     exampleModel: "qwen/qwen3-8b",
-    dialect: { isQuantised: true },
+    dialect: { isQuantised: true, forcing: "unnamed" },
   },
 ];
 

@@ -3,7 +3,9 @@ import {
   type JsonObject,
   type KeysOf,
   type ModelInfo,
+  type ModelRequest,
   type ProtocolName,
+  type RequestSettings,
   refuseUnknown,
   UsageError,
 } from "../core/index.ts";
@@ -49,6 +51,8 @@ export interface ModelSettings extends ConnectionSettings {
   readonly readsControlTokens?: boolean;
   /** On, off, or a budget of tokens. Left to the provider when absent. */
   readonly thinking?: boolean | number;
+  /** Whether it is shown tools' images. The default is yes, unless its name is that of a text-only model. */
+  readonly vision?: boolean;
   /** Which of OpenAI's two APIs to speak. The default is "responses" at OpenAI's own address, and "chat" elsewhere. */
   readonly api?: "chat" | "responses";
   /** For the embedded model only. */
@@ -58,7 +62,7 @@ export interface ModelSettings extends ConnectionSettings {
 const SETTINGS: KeysOf<ModelSettings> = {
   ...{ baseURL: 1, apiKey: 1, api: 1, headers: 1, fetch: 1, timeouts: 1, extraBody: 1, price: 1, protocol: 1 },
   ...{ temperature: 1, maxOutputTokens: 1, contextWindow: 1, thinking: 1, threads: 1 },
-  ...{ startsInReasoning: 1, readsControlTokens: 1 },
+  ...{ startsInReasoning: 1, readsControlTokens: 1, vision: 1 },
 };
 
 export function checkSettings(settings: ModelSettings, known: object = SETTINGS): void {
@@ -111,6 +115,15 @@ export function requireAtLeast(least: number, values: object, prefix = ""): void
       throw new UsageError(`${prefix}${name} must be a number, ${least} or more; got ${String(value)}.`);
     }
   }
+}
+
+/** The model's own settings, with the request's in their place. */
+export function settingsFor(own: RequestSettings, { settings }: ModelRequest): RequestSettings {
+  return {
+    temperature: settings?.temperature ?? own.temperature,
+    maxOutputTokens: settings?.maxOutputTokens ?? own.maxOutputTokens,
+    thinking: settings?.thinking ?? own.thinking,
+  };
 }
 
 /** The lower of the user's limit and the request's own. */

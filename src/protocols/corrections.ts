@@ -16,6 +16,7 @@ export const problems = {
   cutOff:
     "This call was cut off before its arguments were complete, so it did not run. " +
     "Send it again whole; if it is long, do the work in smaller calls.",
+  otherTool: (tool: string): string => `You had to call ${tool} in this step, so this call did not run.`,
   unreadable({ kind, detail }: Unreadable, source: string): string {
     if (kind === "cut_off") return problems.cutOff;
     if (kind === "limit") return `The arguments are ${detail}, so the call did not run. Do the work in smaller calls.`;
@@ -52,6 +53,8 @@ export const faults = {
     ),
   callsForbidden: (): ReplyFault =>
     fault("no_answer", "No tool can run now, and that call did not. Give your answer from what you have."),
+  callRequired: (tool = "a tool"): ReplyFault =>
+    fault("no_answer", `You had to call ${tool} first, so that answer was not accepted. Make the call now.`),
   noAnswer: (): ReplyFault =>
     fault(
       "no_answer",

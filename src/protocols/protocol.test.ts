@@ -52,7 +52,7 @@ test("history alternates, with one action to a turn, and keeps its images", () =
     ["assistant", "Final Answer: 北京晴"],
     ["user", "And tomorrow?"],
   ]);
-  expect(messages.flatMap(({ parts }) => parts).filter((part) => part === image)).toHaveLength(2);
+  expect(messages.flatMap(({ parts }) => parts).filter((part) => part.type === "image")).toHaveLength(2);
   expect(read("react", textOf(messages[1].parts))).toEqual({
     text: "查一下",
     calls: [{ tool: "get_weather", input: { city: "北京" } }],

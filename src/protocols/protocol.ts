@@ -2,7 +2,7 @@ import type { ModelDelta, ModelInfo, ModelRequest, ProtocolName, ToolDefinition 
 import { LiveReader, type ReplyReader } from "./live/reader.ts";
 import { reactHistory } from "./react/history.ts";
 import { REACT_STOP } from "./react/labels.ts";
-import { reactInstructions } from "./react/prompt.ts";
+import { reactDemand, reactInstructions } from "./react/prompt.ts";
 
 /** How calls are asked for and read back. */
 export interface Protocol {
@@ -24,11 +24,11 @@ const react: Protocol = {
   prepare(request: ModelRequest): ModelRequest {
     if (isPlainChat(request)) return request;
     // An enforced output schema would leave the model no way to write an action.
-    const { toolChoice: _toolChoice, outputSchema: _outputSchema, ...kept } = request;
+    const { toolChoice, outputSchema: _outputSchema, ...kept } = request;
     return {
       ...kept,
       instructions: request.tools.length > 0 ? reactInstructions(request) : request.instructions,
-      messages: reactHistory(request.messages),
+      messages: reactHistory([...request.messages, ...reactDemand(toolChoice)]),
       tools: NO_TOOLS,
       stop: REACT_STOP,
       defaultTemperature: request.defaultTemperature ?? REACT_TEMPERATURE,

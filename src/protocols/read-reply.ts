@@ -33,18 +33,30 @@ export function readReply(protocol: ProtocolName, reply: ModelReply, request: Mo
   const read = (found.calls ?? []).map((raw) => readCall(raw, request.tools));
   const repairs = distinct([reply.repairs, split.repairs, found.repairs, ...read.map((one) => one.repairs)]);
   const reasoning = joined(thinking, found.reasoning);
-  return {
+  const reading = {
     text: found.text,
     ...(reasoning && { reasoning }),
     calls: read.map(({ call }) => call),
     ...(repairs.length > 0 && { repairs }),
     ...(found.fault && { fault: found.fault }),
   };
+  return heldToChoice(reading, request);
+}
+
+/** A model that was only asked for a call, or whose server ignored `tool_choice`, may not have made it. */
+export function heldToChoice(reading: Reading, { toolChoice }: ModelRequest): Reading {
+  if (toolChoice === undefined || toolChoice === "none" || reading.fault) return reading;
+  const wanted = toolChoice === "required" ? undefined : toolChoice.tool;
+  const { calls } = reading;
+  if (calls.length === 0) return { ...reading, fault: faults.callRequired(wanted) };
+  if (wanted === undefined || calls.some(({ tool }) => tool === wanted)) return reading;
+  return { ...reading, calls: calls.map((call) => ({ ...call, input: {}, problem: problems.otherTool(wanted) })) };
 }
 
 /** Some servers report a normal end for a call that the output limit cut, and only the usage shows it. */
 function reachedLimit({ finish, usage }: ModelReply, request: ModelRequest, model: ModelInfo): boolean {
-  const limit = request.maxOutputTokens ?? model.maxOutputTokens ?? Number.POSITIVE_INFINITY;
+  const own = request.settings?.maxOutputTokens ?? model.maxOutputTokens;
+  const limit = Math.min(request.maxOutputTokens ?? Infinity, own ?? Infinity);
   return finish === "length" || (usage !== undefined && !usage.estimated && usage.outputTokens >= limit);
 }
 

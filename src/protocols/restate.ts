@@ -16,6 +16,7 @@ import { readJsonReply } from "./json/parse.ts";
 import { nextMarker } from "./leaked/markers.ts";
 import { readReact } from "./react/read.ts";
 import { readCall } from "./read-call.ts";
+import { heldToChoice } from "./read-reply.ts";
 import { restateAgain, restateInstructions } from "./restate-prompt.ts";
 import { splitThinking } from "./thinking.ts";
 
@@ -42,7 +43,7 @@ export async function restate(
     const json = readJsonReply(body);
     if (reply.finish !== "stop" || (json.ok && isJsonObject(json.value) && json.value.unclear)) return undefined;
     const reading = json.ok ? readRestated(json.value, source, request.tools) : json;
-    if (reading.ok) return reading.value;
+    if (reading.ok) return heldToChoice(reading.value, request);
     const said: Message[] = body.trim()
       ? [{ role: "assistant", parts: [{ type: "text", text: body }], calls: [], seq: 0 }]
       : [];

@@ -6,6 +6,7 @@ import {
   ModelError,
   type ModelReply,
   type ModelRequest,
+  type RequestSettings,
   type StreamOptions,
   type Usage,
   UsageError,
@@ -15,9 +16,22 @@ import { dialectOf } from "../../models/dialect.ts";
 import { knownLimits, learningWindow } from "../../models/limits.ts";
 import { pricingOf } from "../../models/price.ts";
 import { CUSTOM, PROVIDERS } from "../../models/providers.ts";
-import { checkSettings, describeModel, type ModelSettings, outputLimit, type Timeouts } from "../../models/settings.ts";
+import {
+  checkSettings,
+  describeModel,
+  type ModelSettings,
+  outputLimit,
+  settingsFor,
+  type Timeouts,
+} from "../../models/settings.ts";
+import { imageLimits } from "../../models/vision.ts";
+import { adapted } from "../../models/wire/adapt.ts";
 import { Draft } from "../../models/wire/draft.ts";
 import { requireShallow, withUsage } from "../../models/wire/finish.ts";
+import { wireName } from "../../models/wire/names.ts";
+import { RefusedFields } from "../../models/wire/refused-fields.ts";
+import { effortFor } from "../../models/wire/thinking.ts";
+import { ASKED_IN_WORDS, forcedChoice, isAboutForcing, withDemand } from "../../models/wire/tool-choice.ts";
 import { type PortableTools, portableTools, showingRealKeys, withRealNames } from "../../models/wire/tools.ts";
 import { estimateUsage } from "../../window/usage.ts";
 import { keysInEnvironment, modelErrorOf } from "./errors.ts";
@@ -33,7 +47,14 @@ export interface AiSdkModel {
 }
 
 type SharedSetting =
-  "temperature" | "maxOutputTokens" | "contextWindow" | "price" | "protocol" | "headers" | "readsControlTokens";
+  | "temperature"
+  | "maxOutputTokens"
+  | "contextWindow"
+  | "price"
+  | "protocol"
+  | "headers"
+  | "readsControlTokens"
+  | "vision";
 
 export interface AiSdkModelSettings extends Pick<ModelSettings, SharedSetting> {
   /** As in the SDK, such as `{ anthropic: { thinking: … } }`. */
@@ -43,7 +64,7 @@ export interface AiSdkModelSettings extends Pick<ModelSettings, SharedSetting> {
 
 const SETTINGS: KeysOf<AiSdkModelSettings> = {
   ...{ temperature: 1, maxOutputTokens: 1, contextWindow: 1, price: 1, protocol: 1, headers: 1 },
-  ...{ readsControlTokens: 1, providerOptions: 1, timeouts: 1 },
+  ...{ readsControlTokens: 1, vision: 1, providerOptions: 1, timeouts: 1 },
 };
 const VERSIONS: readonly unknown[] = ["v2", "v3", "v4"];
 
@@ -62,28 +83,46 @@ export function fromAiSdkModel(model: AiSdkModel, settings: AiSdkModelSettings =
   const { priced, members: pricing } = pricingOf(provider, model.modelId, settings.price);
 
   const known = knownLimits(provider, model.modelId);
-  const { schemas } = dialectOf(model.modelId, undefined);
+  const { schemas, assistantAfterTools } = dialectOf(model.modelId, undefined);
   // The SDK's providers rewrite schemas for themselves, but leave the names of arguments alone.
   const toolsOf = ({ tools }: ModelRequest): PortableTools =>
     portableTools(tools, schemas === "anthropic" ? schemas : "standard");
 
-  const callOptions = (request: ModelRequest, { definitions } = toolsOf(request)): object => ({
-    prompt: promptOf(request, { id: info.id, specificationVersion: model.specificationVersion }),
-    ...(definitions.length > 0 && {
-      tools: definitions.map((tool) => ({ ...tool, type: "function" })),
-      toolChoice: { type: request.toolChoice ?? "auto" },
-    }),
-    temperature: settings.temperature ?? request.defaultTemperature,
-    maxOutputTokens: outputLimit(settings.maxOutputTokens, request.maxOutputTokens),
-    stopSequences: request.stop,
-    providerOptions: settings.providerOptions,
-  });
+  const { specificationVersion } = model;
+  const refused = new RefusedFields();
+  const neverForces = dialectOf(model.modelId, provider.dialect).forcing === "never";
+
+  const canForce = (request: ModelRequest): boolean =>
+    !neverForces && !refused.has("tool_choice", request.settings?.thinking);
+
+  function callOptions(request: ModelRequest, { definitions }: PortableTools = toolsOf(request)): object {
+    const { temperature, maxOutputTokens, thinking } = settingsFor(settings, request);
+    const choice = forcedChoice(request) && !canForce(request) ? "auto" : (request.toolChoice ?? "auto");
+    // A forced choice is put in words too, since some providers take it and ignore it.
+    const messages = withDemand(request);
+    return {
+      prompt: promptOf({ ...request, messages }, { id: info.id, specificationVersion, assistantAfterTools }),
+      ...(definitions.length > 0 && {
+        tools: definitions.map((tool) => ({ ...tool, type: "function" })),
+        toolChoice: typeof choice === "string" ? { type: choice } : { type: "tool", toolName: wireName(choice.tool) },
+      }),
+      temperature: temperature ?? request.defaultTemperature,
+      maxOutputTokens: outputLimit(maxOutputTokens, request.maxOutputTokens),
+      ...(thinking !== undefined && specificationVersion === "v4" && { reasoning: reasoningLevel(thinking) }),
+      stopSequences: request.stop,
+      providerOptions: settings.providerOptions,
+    };
+  }
 
   async function send(request: ModelRequest, { signal, onDelta }: StreamOptions): Promise<ModelReply> {
     const tools = toolsOf(request);
     const draft = new Draft(showingRealKeys(onDelta, tools));
     const builder = new ReplyBuilder(draft, tools.names);
     const options = callOptions(request, tools);
+    if (request.settings?.thinking !== undefined && specificationVersion !== "v4") {
+      const message = `${info.id} ignores a step's thinking: before AI SDK 7, only its providerOptions can set that.`;
+      onDelta({ type: "warning", code: "setting_ignored", message });
+    }
     const usage = (): Promise<Usage> => priced(builder.usage ?? estimateUsage(request, draft));
     try {
       await readStream(model, { ...options, headers: settings.headers }, builder, signal, settings.timeouts);
@@ -91,22 +130,34 @@ export function fromAiSdkModel(model: AiSdkModel, settings: AiSdkModelSettings =
     } catch (error) {
       signal.throwIfAborted();
       if (draft.shown) onDelta({ type: "reset" });
-      throw withUsage(
-        modelErrorOf(error, info.id, provider),
-        builder.usage || draft.size > 0 ? await usage() : undefined,
-      );
+      const failure = modelErrorOf(error, info.id, provider);
+      if (forcedChoice(request) && canForce(request) && draft.size === 0 && isAboutForcing(failure.message)) {
+        refused.add("tool_choice", request.settings?.thinking);
+        const amended = { code: "request_amended", message: `${info.id} ${ASKED_IN_WORDS}.` };
+        onDelta({ type: "request", ...amended });
+        onDelta({ type: "warning", ...amended });
+        return send(request, { signal, onDelta });
+      }
+      throw withUsage(failure, builder.usage || draft.size > 0 ? await usage() : undefined);
     }
   }
 
   const isHosted = provider.hosts !== undefined || known !== undefined;
+  const checked = audited(send, { modelId: info.id, isOllama: provider.name === "ollama", isHosted });
+  // Never in a result: several of the SDK's providers would send the image's base64 as text.
+  const vision = { limits: imageLimits(provider, model.modelId, settings.vision) };
   return learningWindow({
     ...info,
     contextWindow: info.contextWindow ?? known?.window,
-    stream: audited(send, { modelId: info.id, isOllama: provider.name === "ollama", isHosted }),
-    render: (request) => JSON.parse(JSON.stringify(callOptions(request))),
+    stream: (request, options) => checked(adapted(request, vision), options),
+    render: (request) => JSON.parse(JSON.stringify(callOptions(adapted(request, vision)))),
     ...pricing,
     secrets: keysInEnvironment,
   });
+}
+
+function reasoningLevel(thinking: NonNullable<RequestSettings["thinking"]>): string {
+  return thinking ? effortFor(thinking === true ? undefined : thinking) : "none";
 }
 
 /** Ends on abort or silence, even if the provider pays no heed to its signal. */

@@ -1,4 +1,5 @@
 import { type AssistantMessage, type Json, type ModelRequest, type Part, textOf } from "../../core/index.ts";
+import { AFTER_RESULTS } from "../../models/dialect.ts";
 import { inlineImage } from "../../models/wire/images.ts";
 import { listIn, objectIn } from "../../models/wire/json-fields.ts";
 import { wireCallId, wireName } from "../../models/wire/names.ts";
@@ -6,6 +7,8 @@ import { wireCallId, wireName } from "../../models/wire/names.ts";
 export interface TargetModel {
   readonly id: string;
   readonly specificationVersion: string;
+  /** A user message may not follow a tool's result directly. */
+  readonly assistantAfterTools?: boolean;
 }
 
 /** A request as the SDK's providers take it. What a provider attached to a reply goes back only to the same model. */
@@ -24,6 +27,9 @@ export function promptOf({ instructions, messages }: ModelRequest, model: Target
       const output = { type: ok ? "text" : "error-text", value: textOf(parts) || "(no text)" };
       results.push({ type: "tool-result", toolCallId: ids.get(call.key), toolName: wireName(call.tool), output });
       continue;
+    }
+    if (results && message.role === "user" && model.assistantAfterTools) {
+      prompt.push({ role: "assistant", content: [{ type: "text", text: AFTER_RESULTS }] });
     }
     results = undefined;
     if (message.role === "assistant") {

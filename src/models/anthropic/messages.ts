@@ -15,8 +15,7 @@ export function blockFormat(replaysThinking: (message: AssistantMessage) => bool
     user: (parts) => parts.flatMap(blockOf),
     assistant: (message, ids) => assistantBlocks(message, ids, replaysThinking(message)),
     tool({ parts, ok }, id) {
-      const images = parts.filter((part) => part.type === "image");
-      const content = [...textBlock(textOf(parts)), ...images.flatMap(blockOf)];
+      const content = parts.some(({ type }) => type === "image") ? parts.flatMap(blockOf) : textBlock(textOf(parts));
       return [
         {
           type: "tool_result",

@@ -1,15 +1,19 @@
-import type { AssistantMessage, Message, ModelRequest } from "../../core/index.ts";
+import type { AssistantMessage, Message, ModelRequest, ToolChoice } from "../../core/index.ts";
+import { REFUSES_FORCING } from "../dialect.ts";
 import type { Refusal } from "../http/refusal.ts";
 import type { Outgoing, Target } from "../http-model.ts";
-import { outputLimit } from "../settings.ts";
+import { outputLimit, settingsFor } from "../settings.ts";
 import { HistoryWriter, type Piece } from "../wire/history.ts";
 import { countIn, objectIn } from "../wire/json-fields.ts";
+import { wireName } from "../wire/names.ts";
+import { RefusedFields } from "../wire/refused-fields.ts";
 import { answerSchema, isClosed } from "../wire/schema.ts";
 import { serialise } from "../wire/serialise.ts";
 import { Signatures } from "../wire/signed.ts";
+import { ASKED_IN_WORDS, demandFor, forcedChoice, isAboutForcing } from "../wire/tool-choice.ts";
 import { toolRenderer } from "../wire/tools.ts";
 import { blockFormat, layoutOf } from "./messages.ts";
-import { Thinking } from "./thinking.ts";
+import { budgetFor, Thinking } from "./thinking.ts";
 
 export interface MessagesRequest extends Outgoing {
   readonly messages: readonly Message[];
@@ -34,10 +38,10 @@ const CACHE_MARK = Buffer.from(`,"cache_control":${JSON.stringify(CACHED)}}`);
 /** Writes Messages API bodies, and keeps what refusals have taught about this model. */
 export class MessagesWriter {
   readonly #target: Target;
-  readonly #defaultLimit: number;
+  readonly #mostOutput?: number;
   readonly #signatures: Signatures;
   readonly #thinking: Thinking;
-  readonly #omitted = new Set<string>();
+  readonly #refused = new RefusedFields();
   readonly #renderTools = toolRenderer("anthropic", ({ name, description, inputSchema }) => ({
     name,
     description,
@@ -47,8 +51,8 @@ export class MessagesWriter {
 
   constructor(modelId: string, target: Target, mostOutput?: number) {
     this.#target = target;
-    this.#thinking = new Thinking(target);
-    this.#defaultLimit = mostOutput ?? DEFAULT_OUTPUT_TOKENS + this.#thinking.budget;
+    this.#thinking = new Thinking(target.model);
+    this.#mostOutput = mostOutput;
     this.#signatures = new Signatures(modelId, (message) => layoutOf(message).length > 0);
     this.#history = new HistoryWriter(blockFormat(this.#signatures.areValid));
   }
@@ -57,9 +61,11 @@ export class MessagesWriter {
     const tools = this.#renderTools(request.tools);
     const fields = this.#fields(request, outputCeiling);
     const pieces = this.#history.write(request.messages).filter((piece) => piece.bytes.length > 0);
+    const unforced = fields.tool_choice ? undefined : forcedChoice(request);
+    const demand = unforced ? this.#history.write([demandFor(unforced)]) : [];
     const head = Buffer.from(serialise(fields).slice(0, -1));
     const offered = request.tools.length > 0 ? [TOOLS, tools.bytes] : [];
-    const body = Buffer.concat([head, ...offered, MESSAGES, ...turnsOf(pieces), CLOSE]);
+    const body = Buffer.concat([head, ...offered, MESSAGES, ...turnsOf(pieces, demand), CLOSE]);
     return {
       body,
       textBytes: pieces.reduce((size, piece) => size - piece.imageBytes, body.length),
@@ -71,6 +77,12 @@ export class MessagesWriter {
   }
 
   amend({ code, providerError: { text } }: Refusal, sent: MessagesRequest): string | undefined {
+    const mode = objectIn(sent.fields.thinking).type;
+    const isForced = ["any", "tool"].includes(String(objectIn(sent.fields.tool_choice).type));
+    if (isForced && isAboutForcing(text) && !this.#refused.has("tool_choice", mode)) {
+      this.#refused.add("tool_choice", mode);
+      return ASKED_IN_WORDS;
+    }
     if (code !== "bad_request") return undefined;
     if (BAD_SIGNATURE.test(text) && this.#signatures.giveUp(sent.messages)) {
       this.#history = new HistoryWriter(blockFormat(this.#signatures.areValid));
@@ -82,15 +94,22 @@ export class MessagesWriter {
       text.includes(name) || (name === "output_config" && /output.format|structured output/i.test(text));
     const field = OPTIONAL_FIELDS.find((name) => sent.fields[name] !== undefined && isNamed(name));
     if (!field) return undefined;
-    this.#omitted.add(field);
+    this.#refused.add(field, mode);
     return `refuses ${field}, so it is now left out`;
   }
 
   #fields(request: ModelRequest, outputCeiling: number | undefined): Record<string, unknown> {
-    const { model, temperature, maxOutputTokens, extraBody } = this.#target;
+    const { model, extraBody } = this.#target;
+    const { temperature, maxOutputTokens, thinking: wanted } = settingsFor(this.#target, request);
     const { instructions, outputSchema, tools, toolChoice } = request;
-    const limit = outputLimit(maxOutputTokens, request.maxOutputTokens, outputCeiling) ?? this.#defaultLimit;
-    const { thinking, effort } = this.#thinking.fields(limit, () => this.#turnBeganWithThinking(request.messages));
+    const limit =
+      outputLimit(maxOutputTokens, request.maxOutputTokens, outputCeiling) ??
+      this.#mostOutput ??
+      DEFAULT_OUTPUT_TOKENS + budgetFor(wanted);
+    const mayBegin = (): boolean => this.#turnBeganWithThinking(request.messages);
+    const { thinking, effort } = this.#thinking.fields(wanted, limit, mayBegin);
+    const mode = objectIn(extraBody?.thinking ?? thinking).type;
+    const canForce = mode !== "enabled" && !REFUSES_FORCING.test(model) && !this.#refused.has("tool_choice", mode);
     const stop = request.stop?.filter((sequence) => sequence.trim());
     const schema = outputSchema?.type === "object" && !stop?.length && answerSchema(outputSchema, "anthropic");
     const format = schema && isClosed(schema) ? { type: "json_schema", schema } : undefined;
@@ -104,12 +123,12 @@ export class MessagesWriter {
       temperature,
       thinking,
       stop_sequences: stop?.length ? stop : undefined,
-      tool_choice: toolChoice && tools.length > 0 ? { type: toolChoice } : undefined,
+      tool_choice: toolChoice && tools.length > 0 ? toolChoiceField(toolChoice, canForce) : undefined,
       output_config: format || effort ? { format, effort } : undefined,
       ...extraBody,
     };
     if (outputCeiling) fields.max_tokens = outputCeiling;
-    for (const name of this.#omitted) fields[name] = undefined;
+    for (const name of OPTIONAL_FIELDS) if (this.#refused.has(name, mode)) fields[name] = undefined;
     return fields;
   }
 
@@ -127,11 +146,18 @@ export class MessagesWriter {
   }
 }
 
+function toolChoiceField(choice: ToolChoice, canForce: boolean): object | undefined {
+  if (choice === "none") return { type: "none" };
+  if (!canForce) return undefined;
+  return choice === "required" ? { type: "any" } : { type: "tool", name: wireName(choice.tool) };
+}
+
 /**
  * Gathers blocks into turns of one role, and marks the end of the last two user turns. The last is for the next step.
  * The one before is where the previous step's cache ends, which the API looks for only twenty blocks behind a mark.
+ * `passing` blocks end the last turn, after its mark, because the next request will not have them.
  */
-function turnsOf(pieces: readonly Piece[]): Buffer[] {
+function turnsOf(pieces: readonly Piece[], passing: readonly Piece[]): Buffer[] {
   const chunks: Buffer[] = [];
   const userEnds: number[] = [];
   let open: keyof typeof OPEN_TURN | undefined;
@@ -148,6 +174,6 @@ function turnsOf(pieces: readonly Piece[]): Buffer[] {
   for (const end of userEnds.slice(-2).reverse()) {
     chunks.splice(end, 1, (chunks[end] as Buffer).subarray(0, -"}".length), CACHE_MARK);
   }
-  if (open) chunks.push(CLOSE);
+  if (open) chunks.push(...passing.map(({ bytes }) => bytes), CLOSE);
   return chunks;
 }

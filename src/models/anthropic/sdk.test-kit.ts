@@ -174,6 +174,16 @@ export const REQUEST_WITH_THE_REST: Request = {
   ],
 };
 
+export const TOOL_CHOICES: Anthropic.ToolChoice[] = [{ type: "any" }, { type: "tool", name: TRAIN.name }];
+
+export const RESULT_WITH_IMAGE: Partial<Anthropic.ToolResultBlockParam> = {
+  type: "tool_result",
+  content: [
+    { type: "text", text: "Attached: a.png" },
+    { type: "image", source: { type: "base64", media_type: "image/png", data: "AAEC" } },
+  ],
+};
+
 export const ADAPTIVE_WITH_STOP: Partial<Request> = {
   thinking: { type: "adaptive", display: "summarized" },
   stop_sequences: ["Observation:"],

@@ -1,5 +1,4 @@
-import type { JsonObject } from "../../core/index.ts";
-import type { Target } from "../http-model.ts";
+import type { JsonObject, RequestSettings } from "../../core/index.ts";
 import { ALWAYS_THINKS, effortFor } from "../wire/thinking.ts";
 
 const DEFAULT_BUDGET = 4_096;
@@ -7,11 +6,15 @@ const LEAST_BUDGET = 1_024;
 const TAKES_NO_BUDGET = /claude-[a-z]+-(4[.-][7-9]|[5-9])(\D|$)/;
 const THINKS_UNASKED = /claude-[a-z]+-[5-9](\D|$)/;
 
+type Wanted = RequestSettings["thinking"];
+
+/** The tokens that the user allowed for thinking. */
+export function budgetFor(wanted: Wanted): number {
+  return wanted ? Math.max(wanted === true ? DEFAULT_BUDGET : wanted, LEAST_BUDGET) : 0;
+}
+
 /** How a model is told to think, which differs by generation. Its name starts the choice, and refusals amend it. */
 export class Thinking {
-  /** The tokens that the user allowed for it. */
-  readonly budget: number;
-  readonly #wanted: Target["thinking"];
   #isAdaptive: boolean;
   #thinksUnasked: boolean;
   /** The nearest to no thinking that the model accepts. */
@@ -19,23 +22,20 @@ export class Thinking {
   /** Current models show none of their thinking without it. */
   #display?: "summarized" = "summarized";
 
-  constructor({ model, thinking }: Target) {
-    this.budget = thinking ? Math.max(thinking === true ? DEFAULT_BUDGET : thinking, LEAST_BUDGET) : 0;
-    this.#wanted = thinking;
+  constructor(model: string) {
     this.#isAdaptive = TAKES_NO_BUDGET.test(model);
     this.#thinksUnasked = THINKS_UNASKED.test(model);
   }
 
   /** `mayBegin` says whether a budget may be given at this point of the conversation. */
-  fields(outputLimit: number, mayBegin: () => boolean): { thinking?: object; effort?: string } {
-    const wanted = this.#wanted;
+  fields(wanted: Wanted, outputLimit: number, mayBegin: () => boolean): { thinking?: JsonObject; effort?: string } {
     const display = this.#display;
     const thinking = { type: "adaptive", display };
     if (wanted === undefined) return this.#thinksUnasked ? { thinking } : {};
     if (!wanted) return this.#off === "adaptive" ? { thinking, effort: "low" } : { thinking: { type: this.#off } };
     if (this.#isAdaptive) return { thinking, effort: wanted === true ? undefined : effortFor(wanted) };
     // Thinking counts against the limit, and the answer needs room too.
-    const budget = this.budget < outputLimit ? this.budget : Math.floor(outputLimit / 2);
+    const budget = budgetFor(wanted) < outputLimit ? budgetFor(wanted) : Math.floor(outputLimit / 2);
     return budget >= LEAST_BUDGET && mayBegin()
       ? { thinking: { type: "enabled", budget_tokens: budget, display } }
       : {};

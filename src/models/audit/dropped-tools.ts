@@ -18,6 +18,7 @@ export class DroppedToolsCheck {
   async review(request: ModelRequest, reply: ModelReply, isLlamaCpp: boolean, recount: Recount): Promise<void> {
     if (reply.calls.length > 0) this.#toolsArrive = true;
     const counted = reply.usage?.inputTokens;
+    // Under any choice the prompt may differ from the bare one by more than its tools.
     if (this.#toolsArrive || !counted || request.tools.length === 0 || request.toolChoice) return;
     if (!isLlamaCpp && !fitsMessagesAlone(counted, request)) return;
     // It may be a call that the server left in the text.

@@ -157,6 +157,20 @@ test("only the template can write a control token, and quoted ones arrive as the
   expect(seen(`北京 ${controls.join("")}`)).toEqual(seen("plain"));
 });
 
+test("a forced call is made though nothing calls for it, and a tool's image is no obstacle", async () => {
+  const tools = [{ ...weather, name: "get_time" }, weather];
+  const call = { id: "1.1", key: "k", tool: "screenshot", input: {} };
+  const messages = [
+    user("Hello"),
+    { role: "assistant", parts: [], calls: [call], seq: 2 },
+    { role: "tool", call, ok: true, parts: [{ type: "image", url: "data:image/png;base64,AAEC" }], seq: 3 },
+  ];
+  const { calls } = await ask({ tools, messages, toolChoice: { tool: "get_weather" } });
+  expect(calls[0].name).toBe("get_weather");
+  const short = await ask({ messages, settings: { maxOutputTokens: 2 } });
+  expect(short).toMatchObject({ finish: "length", usage: { outputTokens: 2 } });
+});
+
 test("a request past the window, or with an image, is refused rather than trimmed", async () => {
   await expect(ask({ messages: [user("word ".repeat(17_000))] })).rejects.toMatchObject({
     code: "context_overflow",

@@ -1,5 +1,6 @@
 import { randomInt } from "node:crypto";
 import type { ModelReply, ModelRequest, Part, StreamOptions } from "../../core/index.ts";
+import { forcedChoice } from "../wire/tool-choice.ts";
 import type { Sampling } from "./catalog.ts";
 import type { ChatModel } from "./chat-model.ts";
 import type { GrammarState, Sequence, TokenBias } from "./engine-api.ts";
@@ -33,7 +34,9 @@ export async function generate(
   { signal, onDelta }: StreamOptions,
 ): Promise<Omit<ModelReply, "usage"> & { outputTokens: number }> {
   const { api, model, template, vocabulary } = chatModel;
-  const { tools, outputSchema, stop = [] } = request;
+  const { outputSchema, stop = [] } = request;
+  const demanded = forcedChoice(request);
+  const tools = request.tools.filter(({ name }) => typeof demanded !== "object" || name === demanded.tool);
   const mayCall = tools.length > 0 && request.toolChoice !== "none";
   const format = mayCall ? template.callFormat : undefined;
   const said = new ReplyText(prompt, { callOpeners: format ? callOpeners(format, tools) : [], stop }, onDelta);
@@ -49,7 +52,8 @@ export async function generate(
     });
   };
   const answer = outputSchema && !mayCall ? answerGrammar(outputSchema) : undefined;
-  if (said.phase === "start" && !(template.mayThink && thinkingTokens > 0)) await holdTo(answer);
+  const whole = demanded && format ? callGrammar(format, tools, "") : answer;
+  if (said.phase === "start" && !(template.mayThink && thinkingTokens > 0)) await holdTo(whole);
 
   const { presencePenalty, ...choice } = sampling;
   const tokens = sequence.evaluate(promptTokens.slice(-1), {
@@ -82,7 +86,7 @@ export async function generate(
       if (finish === "stop" && said.phase !== "stopped" && generated.length >= maxTokens) finish = "length";
       if (finish !== "stop" || said.phase === "stopped") break;
       if (format && said.phase === "calls" && before !== "calls") await holdTo(callGrammar(format, tools, said.calls));
-      if (before === "reasoning" && said.phase === "text" && !said.text) await holdTo(answer);
+      if (before === "reasoning" && said.phase === "text" && !said.text) await holdTo(whole);
       next = await tokens.next(forced);
     }
   } finally {

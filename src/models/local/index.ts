@@ -1,5 +1,14 @@
-import { type Embedder, type Model, type ProtocolName, type Reason, UsageError } from "../../core/index.ts";
-import { checkSettings } from "../settings.ts";
+import {
+  type Embedder,
+  type Model,
+  type ModelRequest,
+  type ProtocolName,
+  type Reason,
+  UsageError,
+} from "../../core/index.ts";
+import { checkSettings, settingsFor } from "../settings.ts";
+import { adapted } from "../wire/adapt.ts";
+import { withDemand } from "../wire/tool-choice.ts";
 import { chatEntry, DEFAULT_EMBEDDER, embedderEntry, FALLBACK_MODEL } from "./catalog.ts";
 import type { ChatSettings } from "./chat.ts";
 
@@ -27,27 +36,29 @@ export function localModel(spec = "local", settings: LocalModelSettings = {}): M
   checkCounts(settings);
   const entry = chatEntry(spec);
   const id = `local/${entry.name}`;
-  const { thinking = true, contextWindow = entry.contextWindow } = settings;
-  const chatSettings: ChatSettings = {
-    entry,
-    contextWindow,
-    maxOutputTokens: settings.maxOutputTokens ?? Math.floor(contextWindow / 4),
-    thinkingTokens: thinking === true ? DEFAULT_THINKING_TOKENS : Number(thinking),
-    temperature: settings.temperature,
-    threads: settings.threads,
+  const { contextWindow = entry.contextWindow, threads } = settings;
+  const ownLimit = settings.maxOutputTokens ?? Math.floor(contextWindow / 4);
+  const prepare = (request: ModelRequest): [ChatSettings, ModelRequest] => {
+    const { temperature, maxOutputTokens = ownLimit, thinking = true } = settingsFor(settings, request);
+    const thinkingTokens = thinking === true ? DEFAULT_THINKING_TOKENS : Number(thinking);
+    const textOnly = adapted(request, {});
+    return [
+      { entry, contextWindow, maxOutputTokens, thinkingTokens, temperature, threads },
+      { ...textOnly, messages: withDemand(textOnly, (tool) => tool) },
+    ];
   };
   return {
     id,
     contextWindow,
-    maxOutputTokens: chatSettings.maxOutputTokens,
+    maxOutputTokens: ownLimit,
     protocol: settings.protocol,
     address: "file" in entry ? entry.file : undefined,
     readsControlTokens: false,
     async stream(request, options) {
       if (entry.name === FALLBACK_MODEL) options.onDelta({ type: "warning", ...smallModelWarning(id) });
-      return (await import("./chat.ts")).chat(chatSettings, request, options);
+      return (await import("./chat.ts")).chat(...prepare(request), options);
     },
-    render: async (request) => (await import("./chat.ts")).renderPrompt(chatSettings, request),
+    render: async (request) => (await import("./chat.ts")).renderPrompt(...prepare(request)),
     hasPrice: async () => true,
     async check() {
       await (await import("./chat-model.ts")).loadChatModel(entry, contextWindow);

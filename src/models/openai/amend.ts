@@ -1,6 +1,7 @@
 import { type Dialect, SKIP_SIGNATURE } from "../dialect.ts";
 import type { Refusal } from "../http/refusal.ts";
 import { ALWAYS_THINKS } from "../wire/thinking.ts";
+import { ASKED_IN_WORDS, isAboutForcing } from "../wire/tool-choice.ts";
 import type { ChatRequest } from "./request.ts";
 
 export interface Amendment {
@@ -97,9 +98,11 @@ const RULES: readonly Rule[] = [
 
 /** The change that would meet a refusal, unless the refused request already had it. */
 export function amendmentFor({ code, providerError, status }: Refusal, sent: ChatRequest): Amendment | undefined {
+  const { text } = providerError;
+  const unforced = forcingAmendment(text, sent);
+  if (unforced) return unforced;
   // Self-hosted servers report some of these as their own failure.
   if (code !== "bad_request" && status !== 500) return undefined;
-  const { text } = providerError;
   const isNew = ({ change }: Rule): boolean =>
     JSON.stringify({ ...sent.dialect, ...change }) !== JSON.stringify(sent.dialect);
   const rule = RULES.find((each) => each.when.test(text) && isNew(each));
@@ -111,6 +114,15 @@ export function amendmentFor({ code, providerError, status }: Refusal, sent: Cha
 /** Whether the fault lies with the signatures in this one history, and not with how the model is asked. */
 export function refusesSignature({ code, providerError }: Refusal): boolean {
   return code === "bad_request" && BAD_SIGNATURE.test(providerError.text);
+}
+
+/** Gives up no more than was refused: such a server still takes "none", and may take a plainer way of forcing. */
+function forcingAmendment(text: string, { fields, dialect, stopsThinking }: ChatRequest): Amendment | undefined {
+  const { tool_choice: choice } = fields;
+  if (!choice || choice === "none" || dialect.forcing === "never" || !isAboutForcing(text)) return undefined;
+  const because = /think|reasoning/i.test(text) && !stopsThinking ? "without_thinking" : undefined;
+  const narrower = because ?? (typeof choice === "object" ? "unnamed" : undefined);
+  return { change: { forcing: (!dialect.forcing && narrower) || "never" }, why: ASKED_IN_WORDS };
 }
 
 function fieldAmendment(text: string, { fields, dialect }: ChatRequest): Amendment | undefined {

@@ -16,12 +16,6 @@ export function chatFormat(isOwn: (message: AssistantMessage) => boolean, dialec
     user: (parts) => [{ role: "user", content: userContent(parts) }],
     assistant: (message, ids) => assistantMessage(message, ids, isOwn(message), dialect),
     tool: ({ parts }, id) => [{ role: "tool", tool_call_id: id, content: textOf(parts) || "(no text)" }],
-    afterResults({ parts, call }) {
-      const images = parts.filter((part) => part.type === "image");
-      if (images.length === 0) return [];
-      const label: Part = { type: "text", text: `Images from the result of ${call.tool}, not from the user:` };
-      return [{ role: "user", content: userContent([label, ...images]) }];
-    },
   };
 }
 

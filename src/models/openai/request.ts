@@ -3,16 +3,19 @@ import {
   type Message,
   ModelError,
   type ModelRequest,
+  type ToolChoice,
   type ToolDefinition,
 } from "../../core/index.ts";
-import type { Dialect } from "../dialect.ts";
+import { AFTER_RESULTS, type Dialect } from "../dialect.ts";
 import type { Outgoing, Target } from "../http-model.ts";
-import { outputLimit } from "../settings.ts";
+import { outputLimit, settingsFor } from "../settings.ts";
 import { HistoryWriter } from "../wire/history.ts";
 import { countIn } from "../wire/json-fields.ts";
+import { wireName } from "../wire/names.ts";
 import { answerSchema, isClosed } from "../wire/schema.ts";
 import { serialise } from "../wire/serialise.ts";
 import { effortFor } from "../wire/thinking.ts";
+import { withDemand } from "../wire/tool-choice.ts";
 import { toolRenderer, type WireTools } from "../wire/tools.ts";
 import { chatFormat } from "./messages.ts";
 
@@ -29,7 +32,7 @@ const MAX_STOP_SEQUENCES = 4;
 const TOOLS = Buffer.from(',"tools":');
 const MESSAGES = Buffer.from(',"messages":[');
 const END = Buffer.from("]}");
-const BRIDGE = Buffer.from(',{"role":"assistant","content":"I have the results."}');
+const BRIDGE = Buffer.from(`,${serialise({ role: "assistant", content: AFTER_RESULTS })}`);
 
 /** Qwen3's card advises it for quantised files. */
 const PRESENCE_PENALTY = 1.5;
@@ -91,7 +94,8 @@ export class ChatWriter {
     }
     const tools = this.#renderTools(request.tools);
     // Where calls cannot be forbidden, the tools are not offered.
-    const offersTools = request.tools.length > 0 && !(request.toolChoice && dialect.omit.includes("tool_choice"));
+    const offersTools =
+      request.tools.length > 0 && !(request.toolChoice === "none" && dialect.omit.includes("tool_choice"));
     const fields = this.#fields(request, offersTools, outputCeiling);
     const chunks: Buffer[] = [Buffer.from(serialise(fields).slice(0, -1))];
     if (offersTools) chunks.push(TOOLS, tools.bytes);
@@ -101,7 +105,8 @@ export class ChatWriter {
     if (request.instructions) chunks.push(this.#systemMessage(request.instructions));
     let imageBytes = 0;
     let followsResult = false;
-    for (const piece of this.#history.write(request.messages)) {
+    // A forced choice is put in words too, since many servers take `tool_choice` and ignore it.
+    for (const piece of this.#history.write(withDemand(request))) {
       if (piece.bytes.length === 0) continue;
       if (followsResult && piece.role === "user" && dialect.assistantAfterTools) chunks.push(BRIDGE);
       chunks.push(piece.bytes);
@@ -120,12 +125,12 @@ export class ChatWriter {
       maxOutputTokens,
       dialect,
       messages: request.messages,
-      stopsThinking: this.#stopsThinking,
+      stopsThinking: this.#stopsThinking(request),
     };
   }
 
-  get #stopsThinking(): boolean {
-    const { thinking } = this.#target;
+  #stopsThinking(request: ModelRequest): boolean {
+    const { thinking } = settingsFor(this.#target, request);
     return thinking !== undefined && !thinking && !!this.dialect.thinkingSwitch && !this.dialect.alwaysThinks;
   }
 
@@ -138,8 +143,10 @@ export class ChatWriter {
 
   #fields(request: ModelRequest, offersTools: boolean, outputCeiling: number | undefined): Fields {
     const { dialect } = this;
-    const { model, temperature, maxOutputTokens, thinking, extraBody } = this.#target;
-    const keepsOwnTemperature = dialect.fixedTemperature || (dialect.loopsWhenGreedy && !this.#stopsThinking);
+    const { model, extraBody } = this.#target;
+    const { temperature, maxOutputTokens, thinking } = settingsFor(this.#target, request);
+    const stopsThinking = this.#stopsThinking(request);
+    const keepsOwnTemperature = dialect.fixedTemperature || (dialect.loopsWhenGreedy && !stopsThinking);
     const fields: Fields = {
       model,
       stream: true,
@@ -148,7 +155,7 @@ export class ChatWriter {
       presence_penalty: dialect.loopsWhenGreedy && dialect.isQuantised ? PRESENCE_PENALTY : undefined,
       [dialect.limitField]: outputLimit(maxOutputTokens, request.maxOutputTokens) ?? this.#defaultLimit,
       stop: request.stop?.length ? request.stop.slice(0, MAX_STOP_SEQUENCES) : undefined,
-      tool_choice: offersTools ? request.toolChoice : undefined,
+      tool_choice: offersTools ? toolChoiceField(request.toolChoice, dialect, stopsThinking) : undefined,
       response_format: responseFormat(request, dialect),
       ...thinkingFields(thinking, dialect),
       ...extraBody,
@@ -157,6 +164,13 @@ export class ChatWriter {
     for (const name of dialect.omit) fields[name] = undefined;
     return fields;
   }
+}
+
+function toolChoiceField(choice: ToolChoice | undefined, { forcing }: Dialect, stopsThinking: boolean): unknown {
+  if (choice === undefined || choice === "none") return choice;
+  if (forcing === "never" || (forcing === "without_thinking" && !stopsThinking)) return undefined;
+  if (choice === "required" || forcing === "unnamed") return "required";
+  return { type: "function", function: { name: wireName(choice.tool) } };
 }
 
 function thinkingFields(thinking: Target["thinking"], { thinkingSwitch, alwaysThinks }: Dialect): Fields | undefined {

@@ -35,7 +35,7 @@ test("streamed calls run, and go back among their encrypted reasoning, with noth
 });
 
 test("images, a schema and the other settings are sent as the SDK types them", async () => {
-  const { model, bodies } = await gpt([OK], { thinking: false, maxOutputTokens: 500, temperature: 0.5 });
+  const model = resolveModel("openai/m", { apiKey: "k", thinking: false, maxOutputTokens: 500, temperature: 0.5 }, {});
   const made = { key: "k", providerId: "c", tool: TRAIN.name, input: {} };
   const misnamed = { type: "image", url: "data:image/png;base64,/9j/4AAQ" };
   const messages = [
@@ -43,8 +43,8 @@ test("images, a schema and the other settings are sent as the SDK types them", a
     { role: "assistant", parts: [], calls: [made] },
     { role: "tool", call: made, ok: true, parts: [{ type: "text", text: "The map." }, misnamed] },
   ];
-  await ask(model, { messages, toolChoice: "none", outputSchema: CLOSED_SCHEMA });
-  expect(bodies).toEqual([REQUEST_WITH_THE_REST]);
+  const request = { instructions: "Help.", tools: [TRAIN], messages, toolChoice: "none", outputSchema: CLOSED_SCHEMA };
+  expect(await model.render(request)).toEqual(REQUEST_WITH_THE_REST);
 });
 
 test("each message of a reply goes back with its own phase, and reasoning that led nowhere does not", async () => {

@@ -1,3 +1,4 @@
+import type { ChatCompletionToolChoiceOption } from "openai/resources/chat/completions";
 import type { Responses } from "openai/resources/responses/responses";
 import { TRAIN } from "../provider.test-kit.ts";
 
@@ -182,6 +183,20 @@ export function requestAfterCalls(instructions: string, task: string): Request {
     ],
   };
 }
+
+export const TOOL_CHOICES: Request["tool_choice"][] = ["required", { type: "function", name: TRAIN.name }];
+export const CHAT_TOOL_CHOICES: ChatCompletionToolChoiceOption[] = [
+  "required",
+  { type: "function", function: { name: TRAIN.name } },
+];
+
+export const RESULT_WITH_IMAGE: Partial<Responses.ResponseInputItem.FunctionCallOutput> = {
+  type: "function_call_output",
+  output: [
+    { type: "input_text", text: "Attached: a.png" },
+    { type: "input_image", image_url: "data:image/png;base64,AAEC", detail: "auto" },
+  ],
+};
 
 export const CLOSED_SCHEMA = { type: "object", properties: {}, additionalProperties: false };
 

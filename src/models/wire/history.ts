@@ -9,8 +9,6 @@ export interface HistoryFormat {
   user(parts: readonly Part[]): readonly unknown[];
   assistant(message: AssistantMessage, ids: readonly string[]): readonly unknown[];
   tool(message: ToolMessage, id: string): readonly unknown[];
-  /** What has to follow the last result of the batch, because a result cannot hold it. */
-  afterResults?(message: ToolMessage): readonly unknown[];
 }
 
 export interface Piece {
@@ -21,7 +19,6 @@ export interface Piece {
   readonly ids: readonly string[];
   /** How many of the bytes are images, which say nothing about tokens. */
   readonly imageBytes: number;
-  readonly after?: Piece;
 }
 
 const NO_IDS: readonly string[] = [];
@@ -65,17 +62,13 @@ export class HistoryWriter {
     from: number,
   ): number {
     let used = 0;
-    let deferred: Piece[] | undefined;
     for (let position = 0; position < calls.length; position++) {
       const call = calls[position] as ToolCall;
       const next = messages[from + used];
       const answers = next?.role === "tool" && next.call.key === call.key;
       if (answers) used++;
-      const piece = this.#result(answers ? next : missingResult(call), ids[position] as string);
-      pieces.push(piece);
-      if (piece.after) deferred = [...(deferred ?? []), piece.after];
+      pieces.push(this.#result(answers ? next : missingResult(call), ids[position] as string));
     }
-    if (deferred) pieces.push(...deferred);
     return used;
   }
 
@@ -97,11 +90,7 @@ export class HistoryWriter {
   #result(message: ToolMessage, id: string): Piece {
     const known = this.#rendered.get(message);
     if (known?.ids[0] === id) return known;
-    const values = this.#format.tool(message, id);
-    const later = this.#format.afterResults?.(message);
-    if (!later?.length) return this.#keep(message, pieceOf("tool", values, [id], message.parts));
-    const after = pieceOf("user", later, NO_IDS, message.parts);
-    return this.#keep(message, { ...pieceOf("tool", values, [id]), after });
+    return this.#keep(message, pieceOf("tool", this.#format.tool(message, id), [id], message.parts));
   }
 
   #keep(message: Message, piece: Piece): Piece {

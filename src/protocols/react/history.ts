@@ -3,6 +3,7 @@ import {
   type Message,
   type Part,
   type ToolCall,
+  type ToolImage,
   type ToolMessage,
   textOf,
 } from "../../core/index.ts";
@@ -65,7 +66,8 @@ function assistantTurn(text: string, seq: number): Message {
   return { role: "assistant", parts: [{ type: "text", text }], calls: [], seq };
 }
 
-function observationTurn({ parts, seq }: ToolMessage): Message {
+function observationTurn({ parts: given, call: { tool }, seq }: ToolMessage): Message {
+  const parts = given.map((part): Part | ToolImage => (part.type === "image" ? { ...part, tool } : part));
   const [first, ...rest] = parts;
   const labelled: Part[] =
     first?.type === "text"

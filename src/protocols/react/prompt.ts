@@ -1,4 +1,11 @@
-import { type ModelRequest, plainTextOf, type ToolDefinition } from "../../core/index.ts";
+import {
+  type Message,
+  type ModelRequest,
+  plainTextOf,
+  runtimeNote,
+  type ToolChoice,
+  type ToolDefinition,
+} from "../../core/index.ts";
 
 const FORMAT = `To use a tool, reply in exactly this form, then stop:
 
@@ -39,6 +46,13 @@ export function reactInstructions(request: ModelRequest): string {
   const tools = `You have these tools:\n\n${describeTools(request.tools)}`;
   const example = `An example of the form, with a made-up tool:\n\n${EXAMPLES[languageOf(request)]}`;
   return [request.instructions, tools, FORMAT, example].filter(Boolean).join("\n\n");
+}
+
+/** A choice of tool in words, if there is one. It goes last, so that the cached prefix holds. */
+export function reactDemand(choice: ToolChoice | undefined): Message[] {
+  if (choice === undefined || choice === "none") return [];
+  const action = choice === "required" ? 'an "Action:"' : `"Action: ${choice.tool}"`;
+  return [runtimeNote(`(Write ${action} now. Do not give a Final Answer yet.)`, 0)];
 }
 
 export function describeTools(tools: readonly ToolDefinition[]): string {
