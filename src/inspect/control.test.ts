@@ -129,3 +129,27 @@ test("locals reach a replay and an evaluation, and no store", async () => {
   expect(await reportOn(agent, trial.runId)).toMatch(/now asks first/);
   expect(JSON.stringify(trial) + (await fileOf(agent, trial.runId, { withSecrets: true }))).not.toContain(locals.token);
 });
+
+test("a run stopped by a cost in yuan is diagnosed, moved and replayed", async () => {
+  const prices = { "scripted/model": { input: 2, output: 0, currency: "CNY" } };
+  const reply = { calls: [call("look")], usage: { inputTokens: 1e6, outputTokens: 1 } };
+  const hooks = { beforeModel: () => ({ model: "scripted/model" }) };
+  const { agent, model } = scripted([reply], { tools: [spy("look", "read")], prices, hooks, limits: { cost: 1 } });
+  const { runId, usage } = await agent.run("go");
+  expect(usage.costIn).toEqual({ CNY: 2 });
+  await expectInspectable(agent, runId, model);
+  expect((await diagnose(agent.store, runId)).findings).toMatchObject([{ code: "limit", facts: { limit: "cost" } }]);
+  expect(await reportOn(agent, runId, { limits: { cost: 3 } })).toMatch(/it takes step 2/);
+});
+
+test("a fork can be another user's, with the runs before it", async () => {
+  const { agent } = scripted(() => "ok");
+  const { threadId } = await agent.run("one", { userId: "ann" });
+  const { runId } = await agent.run("two", { userId: "ann", threadId });
+  await agent.resume((await fork(agent, runId, { step: 1, userId: "operator" })).runId);
+  const listed = await Promise.all(["ann", "operator"].map((userId) => agent.store.listRuns({ userId })));
+  expect(listed.map((runs) => runs.map(({ forkedFrom }) => forkedFrom))).toEqual([
+    [undefined, undefined],
+    [runId, undefined],
+  ]);
+});

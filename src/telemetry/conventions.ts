@@ -1,5 +1,5 @@
 import type { Attributes, Histogram, Meter, SpanContext } from "@opentelemetry/api";
-import { type Json, type Part, type Reading, sliceText, type Usage } from "../core/index.ts";
+import { costsOf, type Json, type Part, type Reading, sliceText, type Usage } from "../core/index.ts";
 
 // The names and shapes of OpenTelemetry's conventions for generative AI.
 
@@ -39,13 +39,18 @@ export function modelAttributes(id: string): { "gen_ai.provider.name": string; "
 }
 
 export function usageAttributes(usage: Usage): Attributes {
+  const costs = Object.entries(costsOf(usage)).map(([code, cost]) => [
+    `glassloop.usage.cost_${code.toLowerCase()}`,
+    cost,
+  ]);
   return {
     "gen_ai.usage.input_tokens": usage.inputTokens,
     "gen_ai.usage.output_tokens": usage.outputTokens,
     "gen_ai.usage.cache_read.input_tokens": usage.cachedTokens,
     "gen_ai.usage.cache_write.input_tokens": usage.cacheWriteTokens,
     "gen_ai.usage.reasoning.output_tokens": usage.reasoningTokens,
-    "glassloop.usage.cost_usd": usage.costUsd,
+    ...Object.fromEntries(costs),
+    "glassloop.usage.unpriced_tokens": usage.unpricedTokens,
     "glassloop.usage.estimated": usage.estimated,
   };
 }

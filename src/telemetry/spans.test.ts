@@ -232,6 +232,20 @@ test("steering, a handoff, a rule's approval and a step's control show, with non
   expect(JSON.stringify(all.map(({ name, attributes, events }) => [name, attributes, events]))).not.toContain("SECRET");
 });
 
+test("a cost is reported in its own currency", async () => {
+  const { onEvent, spans } = await watching();
+  const prices = { "gemini/flash": { input: 2, output: 0, currency: "CNY" } };
+  await new Agent({
+    model: model([{ text: "Done.", usage: { inputTokens: 1e6, outputTokens: 1 } }]),
+    prices,
+    onEvent,
+  }).run("Go");
+  const costs = (await spans()).map(({ attributes }) =>
+    Object.entries(attributes).filter(([name]) => name.includes("cost")),
+  );
+  expect(costs).toEqual(Array(2).fill([["glassloop.usage.cost_cny", 2]]));
+});
+
 test("queueing makes no span, and driving the queued run makes one", async () => {
   const { onEvent, spans } = await watching();
   const agent = new Agent({ name: "a", onEvent, model: model(["Done."]) });

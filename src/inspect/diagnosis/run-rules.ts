@@ -13,7 +13,15 @@ import { ofType, stepOfCall } from "../history.ts";
 import { type Case, distinct, groupsOf, type Rule } from "./case.ts";
 import type { Sighting } from "./types.ts";
 
-const LIMITS: readonly (keyof Limits)[] = ["steps", "callsPerStep", "childCalls", "tokens", "costUsd", "seconds"];
+const LIMITS: readonly (keyof Limits)[] = [
+  "steps",
+  "callsPerStep",
+  "childCalls",
+  "tokens",
+  "cost",
+  "costUsd",
+  "seconds",
+];
 /** The runtime's warnings that can change an answer. */
 const GRAVE_WARNINGS: readonly string[] = [
   "prompt_truncated",

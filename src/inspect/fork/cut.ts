@@ -16,10 +16,17 @@ export function eventsBefore({ summary, earlier, own }: History, step: number): 
   throw new UsageError(`The run ${summary.runId} cannot be forked at step ${step}. ${choice}`);
 }
 
+interface Restamping {
+  readonly from: string;
+  readonly runId: string;
+  readonly queued?: boolean;
+  readonly userId?: string;
+}
+
 /** The same events in a new thread. Each keeps its `seq`, by which the model refers to results. */
 export function restamped(
   events: readonly JournalEvent[],
-  { from, runId, queued }: { readonly from: string; readonly runId: string; readonly queued?: boolean },
+  { from, runId, queued, userId }: Restamping,
 ): JournalEvent[] {
   const ids = new Map(
     ofType(events, "run.started").map(({ runId: old }, index) => [old, old === from ? runId : `${index + 1}~${runId}`]),
@@ -33,6 +40,6 @@ export function restamped(
     const copyOf = event.runId === from ? undefined : (event.copyOf ?? event.runId);
     // How the original was driven says nothing of the fork.
     const driving = { queued: (queued && !copyOf) || undefined, background: undefined, traceparent: undefined };
-    return { ...event, ...stamp, copyOf, ...driving };
+    return { ...event, ...stamp, copyOf, userId: userId ?? event.userId, ...driving };
   });
 }

@@ -30,11 +30,21 @@ export interface ForkOptions {
   readonly observation?: ObservationEdit;
   /** An id of your own. A second fork with it is refused. */
   readonly runId?: string;
+  /** Whose it is, and so whom its tools and memory act for. The default is the original's user. */
+  readonly userId?: string;
   /** Leaves it for the agent's servers and workers to drive, as `enqueue` does. */
   readonly queued?: boolean;
 }
 
-const OPTIONS: KeysOf<ForkOptions> = { step: 1, model: 1, instructions: 1, observation: 1, runId: 1, queued: 1 };
+const OPTIONS: KeysOf<ForkOptions> = {
+  step: 1,
+  model: 1,
+  instructions: 1,
+  observation: 1,
+  runId: 1,
+  userId: 1,
+  queued: 1,
+};
 
 /** Journals a copy of a run up to one step, in a thread of its own. Drive it with `resume`. */
 export async function fork<Output, Context>(
@@ -44,12 +54,12 @@ export async function fork<Output, Context>(
 ): Promise<{ runId: string; threadId: string }> {
   const { store } = agent;
   refuseUnknown(options, OPTIONS, "fork()");
-  const { runId = newId(), observation, queued } = options;
+  const { runId = newId(), observation, queued, userId } = options;
   checkOptions(options);
   await findOwnRun(store, from);
   const history = await readHistory(store, from);
   const step = observation && stepOfCall(observation.callId) === options.step ? options.step + 1 : options.step;
-  let events = restamped([...history.earlier, ...eventsBefore(history, step)], { from, runId, queued });
+  let events = restamped([...history.earlier, ...eventsBefore(history, step)], { from, runId, queued, userId });
 
   const copied = foldAll(events) as RunningThread;
   const forked = ofType(history.own, "run.forked").at(-1);
@@ -97,8 +107,8 @@ export async function fork<Output, Context>(
   }
 }
 
-function checkOptions({ step, model, instructions, observation, runId }: ForkOptions): void {
-  checkIds({ runId });
+function checkOptions({ step, model, instructions, observation, runId, userId }: ForkOptions): void {
+  checkIds({ runId, userId });
   refuseUnknown(observation, { callId: 1, data: 1 }, "An edited observation", "key");
   if (!Number.isInteger(step) || step < 1) throw new UsageError("The step to fork at is a whole number from 1.");
   if (model !== undefined && typeof model !== "string") {

@@ -24,7 +24,10 @@ const GIVEN = /^(examples\.chosen|protocol\.switched)$/;
 /** Prepares the step again, and fits its first request. What follows a provider's refusal is not the window's own choice. */
 export async function redoStep(started: JournalEvent<"step.started">, moment: Moment): Promise<Mismatch[]> {
   const { today, agent, events, index } = moment;
-  const journal = new Scratch(today, { recalled: true, hinted: true });
+  const { limits } = (today.thread as RunningThread).run;
+  // Memories and hints are the recording's, and a stand-in has no price for a cost limit to ask about.
+  const unpriced = { ...limits, cost: undefined, costUsd: undefined };
+  const journal = new Scratch(today, { recalled: true, hinted: true, limits: unpriced });
   const effect = { type: "prepareStep", step: started.step, last: started.last === true } as const;
   const prepared = await agent.perform(journal, effect).catch(messageOf);
   if (typeof prepared === "string") return mismatch("ending", "beforeModel now fails the run.", "it goes on", prepared);

@@ -135,7 +135,7 @@ function withAddressGiven(event: JournalEvent, { thread, evidence }: Transcript)
 /** The limits that the agent sets, and the recorded ones for the rest. A sub-agent still has only its parent's share. */
 function limitsFor({ limits, parent, fence }: JournalEvent<"run.started">, options: AgentOptions<unknown>): Limits {
   // The first release, which recorded no fence, shared steps too.
-  const shared = parent ? ["tokens", "costUsd", "seconds", !fence && "steps"] : [];
+  const shared = parent ? ["tokens", "cost", "costUsd", "seconds", !fence && "steps"] : [];
   const own = Object.entries(checkedLimits(options.limits)) as [keyof Limits, number][];
   const held = own.map(([name, value]) => [
     name,

@@ -94,7 +94,7 @@ export class StandIn {
       .flat()
       .find((each): each is Model => typeof each === "object" && each.id === info.id);
     const countTokens = real?.countTokens?.bind(real);
-    return { ...info, countTokens, hasPrice: async () => true, stream: (...asked) => this.#reply(...asked) };
+    return { ...info, countTokens, stream: (...asked) => this.#reply(...asked) };
   }
 
   on(journal: Journal): Session {

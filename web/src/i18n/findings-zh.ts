@@ -27,11 +27,18 @@ const MODEL_FIXES = {
 
 const REFUSAL_FIXES = {
   denied: "如果模型本不该发起这个调用，请把规则写进指令。",
+  expired: "请尽早处理，或提高该工具的 `approvalTimeoutMs`。",
   not_allowed: "如果任务需要它，请去掉 `readOnly`，或把它加入 `allowTools`。",
   out_of_order: "在工具描述中写明必须先调用哪个工具。",
 };
 
-const WAITS = { approval: "需要批准", question: "在等待回答", unknown_outcome: "是否生效尚不清楚" };
+const WAITS = {
+  input: "在等待输入",
+  code_changed: "的代码已改变",
+  approval: "需要批准",
+  question: "在等待回答",
+  unknown_outcome: "是否生效尚不清楚",
+};
 
 /** The server words a finding in English, and gives the facts from which other languages word their own. */
 export const FINDINGS_ZH: Readonly<Record<string, (facts: Facts) => Words>> = {
@@ -118,7 +125,10 @@ export const FINDINGS_ZH: Readonly<Record<string, (facts: Facts) => Words>> = {
     `回答中的 ${list(f.figures)} 没有出现在任何观察或输入里，可能是模型推算、已知或编造的。`,
     "使用前请核实。涉及计算时，给智能体一个计算器并要求它使用。",
   ],
-  waiting: (f) => [`对 ${f.tool} 的调用 ${f.callId} ${named(WAITS, `${f.type}`)}。`, "在“步骤”页的卡片上处理它。"],
+  waiting: (f) =>
+    f.type === "sleep"
+      ? [`对 ${f.tool} 的调用 ${f.callId} 将休眠到 ${f.why}。`, "服务器会按时继续运行，无需处理。"]
+      : [`对 ${f.tool} 的调用 ${f.callId} ${named(WAITS, `${f.type}`)}。`, "在“步骤”页的卡片上处理它。"],
   unfinished: (f) => [
     `运行尚未结束${f.tool ? `，最后在执行 ${f.tool}` : ""}。`,
     "它正在运行或排队，也可能进程已退出；若已退出，请继续运行。",
