@@ -97,8 +97,8 @@ export class Cluster {
 
   #read(line: string): void {
     if (/"level":"info"|^Serving |^Runs wait /.test(line)) return;
-    const { msg = line, error = "" } = line.startsWith("{") ? JSON.parse(line) : {};
-    const kind = `${msg} ${error}`.replace(/\d+/g, "N").trim();
+    const { msg = line, error } = line.startsWith("{") ? JSON.parse(line) : {};
+    const kind = `${msg.replace(/\d+/g, "N")} ${error?.code ?? error?.name ?? ""}`.trim();
     this.complaints.set(kind, (this.complaints.get(kind) ?? 0) + 1);
   }
 }
