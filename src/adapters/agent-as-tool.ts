@@ -4,8 +4,11 @@ import type { StartOptions } from "../runtime/options.ts";
 
 // Shared by the adapters that expose an agent as a tool: MCP and LangChain.
 
-export interface AgentToolOptions<Context = unknown>
-  extends Pick<StartOptions<Context>, "userId" | "context" | "limits" | "allowTools" | "readOnly" | "dryRun"> {
+// biome-ignore format: a list of names
+type RunSetting =
+  "userId" | "context" | "locals" | "labels" | "limits" | "allowTools" | "readOnly" | "dryRun" | "autoApprove";
+
+export interface AgentToolOptions<Context = unknown> extends Pick<StartOptions<Context>, RunSetting> {
   /** The default is the agent's name. */
   readonly name?: string;
   readonly description?: string;
@@ -37,8 +40,9 @@ export function describeAgentTool<Output, Context>(
 }
 
 export function startOptionsOf<Context>(options: AgentToolOptions<Context>): StartOptions<Context> {
-  const { userId, context, limits, allowTools, readOnly, dryRun, trustCaller } = options;
-  return { userId, context, limits, allowTools, readOnly, dryRun, writtenBy: trustCaller ? undefined : "model" };
+  const { userId, context, locals, labels, limits, allowTools, readOnly, dryRun, autoApprove, trustCaller } = options;
+  const writtenBy = trustCaller ? undefined : "model";
+  return { userId, context, locals, labels, limits, allowTools, readOnly, dryRun, autoApprove, writtenBy };
 }
 
 /** What the calling model reads. */

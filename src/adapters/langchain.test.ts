@@ -49,14 +49,17 @@ test("the tool gets the context and exactly the arguments that were checked", as
   expect(await observe(echo, input)).toMatchObject({ ok: false, error: expect.stringContaining("tool_call") });
 });
 
-test("artifacts and images stay from the model, and an error message is a failure", async () => {
+test("artifacts stay from the model, images become attachments, and an error message is a failure", async () => {
   const schema = z.object({});
   const blocks = [
     { type: "text", text: "A chart" },
     { type: "image_url", image_url: { url: "data:image/png;base64,AA" } },
   ];
   const chart = tool(() => [blocks, { rows: 9 }], { name: "chart", schema, responseFormat: "content_and_artifact" });
-  expect((await observe(chart, {})).data).toBe("A chart\n[image_url left out: only text can be shown]");
+  expect(await observe(chart, {})).toMatchObject({
+    data: "A chart",
+    attachments: [{ mediaType: "image/png", data: "AA==" }],
+  });
   const fail = tool(() => new ToolMessage({ content: "No", status: "error", tool_call_id: "1" }), {
     name: "fail",
     schema,

@@ -3,7 +3,7 @@ import type { Agent } from "../runtime/agent.ts";
 import { usesMemory } from "../runtime/agent-tree.ts";
 import { loadPeer } from "../tools/peer.ts";
 import { outsideSchema } from "../tools/schema.ts";
-import { tool } from "../tools/tool.ts";
+import { tool, toolResult } from "../tools/tool.ts";
 import {
   type AgentToolOptions,
   describeAgentTool,
@@ -11,7 +11,7 @@ import {
   startOptionsOf,
   TASK_PROPERTY,
 } from "./agent-as-tool.ts";
-import { type OverridesByName, overridesFor, textOfBlocks } from "./foreign-tools.ts";
+import { type OverridesByName, overridesFor, resultOfBlocks } from "./foreign-tools.ts";
 
 /** The part of LangChain's `StructuredTool` that is used. */
 export interface LangChainTool {
@@ -59,11 +59,11 @@ export async function fromLangChainTools(
       ...given.get(name),
       // As JSON Schema, because `invoke` parses the arguments itself and a transform must not apply twice.
       input,
-      run: async (args, { signal, idempotencyKey: id, context }) => {
+      run: async (args, { signal, idempotencyKey: id, context, locals }) => {
         // LangChain would unwrap these, and run the tool with arguments that were never checked.
         if (args.type === "tool_call") throw new ToolError('The argument "type" cannot be "tool_call".');
         const call = { type: "tool_call", id, name, args };
-        return dataOf(await foreign.invoke(call as never, { signal, context } as never));
+        return dataOf(await foreign.invoke(call as never, { signal, context, locals } as never));
       },
     });
   });
@@ -72,9 +72,10 @@ export async function fromLangChainTools(
 function dataOf(message: unknown): unknown {
   const { content = message, status } = message as { content?: unknown; status?: string };
   const isBlock = (block: JsonObject): boolean => block?.type === "text" || MEDIA_BLOCKS.includes(block?.type);
-  const data = Array.isArray(content) && content.length > 0 && content.every(isBlock) ? textOfBlocks(content) : content;
-  if (status === "error") throw new ToolError(typeof data === "string" ? data : JSON.stringify(data));
-  return data;
+  const areBlocks = Array.isArray(content) && content.length > 0 && content.every(isBlock);
+  const result = areBlocks ? resultOfBlocks(content) : toolResult(content);
+  if (status !== "error") return result;
+  throw new ToolError(typeof result.data === "string" ? result.data : JSON.stringify(result.data));
 }
 
 /**

@@ -32,7 +32,7 @@ export const START: KeysOf<StartOptions> = {
 };
 export const RUN: KeysOf<RunOptions> = { ...START, ...DRIVE };
 export const SETTLE: KeysOf<SettleOptions> = { decisions: 1, requests: 1, by: 1, limits: 1 };
-export const STEER: KeysOf<SteerOptions> = { id: 1, by: 1, locals: 1, queued: 1 };
+export const STEER: KeysOf<SteerOptions> = { id: 1, by: 1, locals: 1, timeZone: 1, queued: 1 };
 export const RESUME: KeysOf<ResumeOptions> = { ...SETTLE, ...DRIVE, takeOver: 1, handOver: 1 };
 
 export function checkAgentKeys(options: AgentOptions<unknown>): void {

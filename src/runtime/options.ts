@@ -143,6 +143,8 @@ export interface SteerOptions extends LocalsOptions {
   readonly id?: string;
   /** Who sent them, for the journal. */
   readonly by?: string;
+  /** For the run that they start, if the last has ended. The default is the last one's. */
+  readonly timeZone?: string;
   /** @internal For a server: a run that the words start is queued, whoever drove the last. */
   readonly queued?: boolean;
 }

@@ -10,9 +10,10 @@ export function recordStart(journal: Journal, runId: string, start: Start): void
 }
 
 /** Starts the thread's next run, on the words in its inbox and the terms of its last run. */
-export function recordNextRun(journal: Journal, runId: string, queued = journal.thread.run.queued): void {
+export function recordNextRun(journal: Journal, runId: string, changes: Pick<Start, "queued" | "timeZone"> = {}): void {
   const { inbox: input, run } = journal.thread;
-  const { agent, agentId, userId, context, limits, policy, labels, timeZone } = run;
+  const { agent, agentId, userId, context, limits, policy, labels } = run;
+  const { queued = run.queued, timeZone = run.timeZone } = changes;
   const terms = { agent, agentId, queued, userId, context, limits, policy, labels, timeZone };
   recordStart(journal, runId, { ...terms, input, fromInbox: true, writtenBy: run.delegatedTask ? "model" : undefined });
 }

@@ -1,5 +1,6 @@
 import { foldAll, type Json, type Part, type Store, UsageError } from "../core/index.ts";
 import { closeRun } from "./cancel.ts";
+import { localTime } from "./clock.ts";
 import type { ResolvedAgent } from "./config.ts";
 import { deliver } from "./deliver.ts";
 import { checkIds, newId, partsOf, screenParts } from "./input.ts";
@@ -16,9 +17,10 @@ export async function steerRun(
   store: Store,
   runId: string,
   given: Input,
-  { id = newId(), by, locals, queued }: SteerOptions,
+  { id = newId(), by, locals, queued, timeZone }: SteerOptions,
 ): Promise<Steered> {
   checkIds({ id });
+  localTime(timeZone);
   const { threadId, userId } = await findOwnRun(store, runId);
   let thread = foldAll(await store.readThread(threadId));
   if (thread.run) requireOwnAgent(owner, thread.run, {});
@@ -36,7 +38,7 @@ export async function steerRun(
       const screened = await screenParts({ secrets: new Secrets(journal), redactor }, input);
       if (hasEnded) await closeRun(store, journal, "superseded");
       journal.record({ type: "message.received", id, input: screened, by });
-      if (hasEnded) recordNextRun(journal, newId(), queued);
+      if (hasEnded) recordNextRun(journal, newId(), { queued, timeZone });
       await journal.flush();
       if (hasEnded && !journal.thread.run.queued) void carryOn(owner, store, journal, { locals });
     }

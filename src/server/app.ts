@@ -19,7 +19,13 @@ export interface Env {
 }
 
 const TRACEPARENT = /^00-(?!0{32})[\da-f]{32}-(?!0{16})[\da-f]{16}-[\da-f]{2}$/;
-const EXPOSED_HEADERS = ["glassloop-run-id", "glassloop-thread-id", "traceparent", "retry-after"];
+const EXPOSED_HEADERS = [
+  "glassloop-run-id",
+  "glassloop-thread-id",
+  "traceparent",
+  "retry-after",
+  "content-disposition",
+];
 const NO_MEMBERS = z.strictObject({});
 const STRANGER: Caller = { userId: "", role: "user" };
 
@@ -50,6 +56,7 @@ export function createApp(routes: readonly Route[], services: Services, options:
       ...services.viewFor(caller),
       http,
       caller,
+      request: http.req.raw,
       traceparent: http.get("traceparent"),
       idempotencyKey: http.req.header("idempotency-key") || undefined,
       id: http.req.param("id") ?? "",

@@ -1,8 +1,8 @@
 import { createRemoteJWKSet, customFetch, errors, type FetchImplementation, type JWTPayload, jwtVerify } from "jose";
 import { UsageError } from "../core/index.ts";
+import { callerIdOf } from "../dispatch/callers.ts";
 import { isLoopback, readBody, sendRequest } from "../http/index.ts";
 import { checkIds } from "../runtime/input.ts";
-import { callerIdOf } from "./customers.ts";
 import { digest } from "./digest.ts";
 import { HttpError } from "./errors.ts";
 

@@ -13,6 +13,7 @@ const STATUS = {
   unsupported_type: 415,
   key_reused: 422,
   overloaded: 429,
+  user_spending: 429,
   internal: 500,
   run_failed: 502,
   draining: 503,
@@ -21,24 +22,28 @@ const STATUS = {
 
 export type ErrorCode = keyof typeof STATUS;
 
-const RETRY_AFTER_SECONDS = "2";
+const RETRY_AFTER_SECONDS = 2;
 
 /** A refusal whose message is fit for the caller. */
 export class HttpError extends Error {
   override readonly name = "HttpError";
   readonly code: ErrorCode;
   readonly status: (typeof STATUS)[ErrorCode];
+  readonly #retryAfterSeconds: number;
 
-  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions & { readonly retryAfterSeconds?: number }) {
     super(message, options);
+    this.#retryAfterSeconds = options?.retryAfterSeconds ?? RETRY_AFTER_SECONDS;
     this.code = code;
     this.status = STATUS[code];
   }
 
   get headers(): Record<string, string> {
     if (this.status === 401) return { "www-authenticate": "Bearer" };
+    // OpenAI's clients would otherwise ask again at once, or sleep until tomorrow.
+    const final: Record<string, string> = this.code === "user_spending" ? { "x-should-retry": "false" } : {};
     const passes = this.status === 429 || this.status === 503 || this.code === "too_early";
-    return passes ? { "retry-after": RETRY_AFTER_SECONDS } : {};
+    return passes ? { "retry-after": String(this.#retryAfterSeconds), ...final } : {};
   }
 
   get body(): { readonly error: { readonly code: ErrorCode; readonly message: string } } {

@@ -94,7 +94,7 @@ test("replies fit the OpenAPI document", async () => {
   expect(fits(paths["/chat"].post, chat)).toEqual([]);
   expect(paths["/chat"].post.requestBody.content["application/json"].schema.required).toEqual(["input"]);
   for (const [path, { get }] of Object.entries(paths)) {
-    if (!get || path.startsWith("/memories")) continue;
+    if (!get || path.startsWith("/memories") || get.responses[200].content["*/*"]) continue;
     expect(fits(get, await api.get(path.replace("{id}", chat.body.runId).replace("{step}", "1"))), path).toEqual([]);
   }
 });

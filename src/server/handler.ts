@@ -18,6 +18,8 @@ import { deletingRoutes } from "./routes/deleting.ts";
 import { memoryRoutes } from "./routes/memories.ts";
 import { readingRoutes } from "./routes/reading.ts";
 import { runningRoutes } from "./routes/running.ts";
+import { usageRoute } from "./routes/usage.ts";
+import { withLocalsFallback } from "./run-values.ts";
 import { Runs } from "./runs.ts";
 import { viewFor } from "./view.ts";
 import { createSockets } from "./websocket.ts";
@@ -42,24 +44,32 @@ export async function createHandler(served: AnyAgent, options: HandlerOptions = 
   const { maxRuns, maxQueued, maxBodyBytes, drainSeconds } = capacityOf(options);
   const log = logOf(options.log);
   await served.adoptStore(openDefaultStore);
-  const reports = reporting(served, { log, webhook: options.webhook, carryOn: (run) => dispatcher.drive(run) });
+  const reports = reporting(withLocalsFallback(served, options), {
+    log,
+    webhook: options.webhook,
+    carryOn: (run) => dispatcher.drive(run),
+  });
   const { agent } = reports;
   // Throws now, rather than at the first request, when a model has no key.
   void agent.models;
   const dispatcher: Dispatcher = (options.dispatcher ?? localDispatcher)(agent, {
     maxRuns,
     maxQueued,
+    log,
+    perUser: options.perUser,
+    hasLocals: options.locals !== undefined,
     onError: (error, run) => log.error({ runId: run?.runId, error: loggable(error) }, "run not driven"),
   });
-  const runs = new Runs(agent, dispatcher, options.context);
+  const runs = new Runs(agent, dispatcher, options);
   const routes = [
     ...runningRoutes,
     ...readingRoutes,
+    usageRoute,
     ...memoryRoutes,
     ...deletingRoutes,
     ...openaiRoutes,
     agUiRoute,
-    ...aboutRoutes(healthChecker(agent, dispatcher, log)),
+    ...aboutRoutes(healthChecker(agent, dispatcher, log), maxBodyBytes),
   ];
   const services: Services = {
     ...{ agent, runs, hasAuth: Boolean(options.auth) },
@@ -71,7 +81,7 @@ export async function createHandler(served: AnyAgent, options: HandlerOptions = 
   await dispatcher.start().catch((error) => reports.flush().then(() => Promise.reject(error)));
 
   const drain = async (): Promise<void> => {
-    runs.draining = true;
+    runs.intake.draining = true;
     const deadline = Date.now() + drainSeconds * 1000;
     if (!(await settlesBy(deadline, dispatcher.drain()))) log.warn({ drainSeconds }, "steps still running");
     runs.followers.close();

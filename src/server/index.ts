@@ -1,4 +1,5 @@
 export type { Log } from "../dispatch/log.ts";
+export type { UserLimits } from "../dispatch/user-limits.ts";
 export type { WebhookOptions } from "../dispatch/webhook/send.ts";
 export type { ApiKey, AuthOptions, Caller, JwtOptions } from "./auth.ts";
 export { createHandler, type Handler } from "./handler.ts";

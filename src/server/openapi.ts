@@ -41,11 +41,11 @@ function pathsOf(routes: readonly Route[]): Record<string, Record<string, object
 }
 
 function operationOf(route: Route): object {
-  const { method, path, summary, access, body, replies, streams } = route;
+  const { method, path, summary, access, body, replies, streams, downloads } = route;
   const responses = Object.entries(replies).map(([status, schema]) => {
     const stream = streams && status === "200" && { [SSE]: { schema: { type: "string" } } };
-    const content = { ...(schema && jsonContent(schema)), ...stream };
-    return [status, { description: STATUS_CODES[status], ...((schema || stream) && { content }) }];
+    const content = { ...(schema && jsonContent(schema)), ...stream, ...(downloads && { "*/*": {} }) };
+    return [status, { description: STATUS_CODES[status], ...((schema || stream || downloads) && { content }) }];
   });
   return {
     operationId: method + path.replace(/\W+(\w)/g, (_, letter: string) => letter.toUpperCase()),

@@ -1,6 +1,7 @@
-import { type Json, type KeysOf, refuseUnknown, UsageError } from "../core/index.ts";
+import { type Json, type KeysOf, type Locals, refuseUnknown, UsageError } from "../core/index.ts";
 import type { DispatcherFactory } from "../dispatch/dispatcher.ts";
 import type { Log } from "../dispatch/log.ts";
+import type { UserLimits } from "../dispatch/user-limits.ts";
 import type { WebhookOptions } from "../dispatch/webhook/send.ts";
 import type { AuthOptions, Caller, JwtOptions } from "./auth.ts";
 
@@ -10,7 +11,9 @@ export interface HandlerOptions {
   /** Who the caller is while auth is off. */
   readonly defaultUser?: string;
   /** Each new run's `context`. An operator may send another. */
-  readonly context?: (caller: Caller) => Json | undefined | Promise<Json | undefined>;
+  readonly context?: (caller: Caller, request: Request) => Json | undefined | Promise<Json | undefined>;
+  /** A run's `locals`, each time that its user starts it or carries it on. The request's body has been read. */
+  readonly locals?: (caller: Caller, request: Request) => Locals | Promise<Locals>;
   /** The path that requests arrive under, such as "/agent". */
   readonly basePath?: string;
   /** Names that the Host header may have besides loopback ones. With auth on and no list, any will do. */
@@ -19,6 +22,8 @@ export interface HandlerOptions {
   readonly origins?: readonly string[];
   readonly maxRuns?: number;
   readonly maxQueued?: number;
+  /** What each user may run at once, and spend. */
+  readonly perUser?: UserLimits;
   readonly maxBodyBytes?: number;
   /** How long closing waits for running steps. */
   readonly drainSeconds?: number;
@@ -40,7 +45,7 @@ export interface ServeOptions extends HandlerOptions {
 // biome-ignore format: a list of names
 const OPTIONS: KeysOf<HandlerOptions> = {
   auth: 1, defaultUser: 1, context: 1, basePath: 1, hosts: 1, origins: 1, maxRuns: 1, maxQueued: 1, maxBodyBytes: 1,
-  drainSeconds: 1, webhook: 1, log: 1, webDir: 1, dispatcher: 1,
+  locals: 1, perUser: 1, drainSeconds: 1, webhook: 1, log: 1, webDir: 1, dispatcher: 1,
 };
 const JWT_OPTIONS: KeysOf<JwtOptions> = { jwksUrl: 1, issuer: 1, audience: 1, rolesClaim: 1, operatorRole: 1 };
 

@@ -4,7 +4,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { evaluate, exportAll } from "../entries/inspect.ts";
 import { sqliteMemory } from "../entries/sqlite.ts";
 import { resultsText } from "../evals/results.ts";
-import { ModelError, memoryStore } from "../index.ts";
+import { ModelError, memoryStore, toolResult } from "../index.ts";
 import { call, scripted, spy } from "../runtime/agent.test-kit.ts";
 import { otlpTelemetry } from "../telemetry/index.ts";
 import { otlpReceiver } from "../telemetry/receiver.test-kit.ts";
@@ -25,11 +25,14 @@ const MARK = {
   "Input from outside": "mark0input",
   "A hidden tool that was not called": "mark0hidden",
   "A tool's result": "mark0result",
+  "A tool's progress": "mark0progress",
+  "The name of an attachment, if its tool has no `show`": "mark0attached",
   "A tool's error": "mark0thrown",
   "The model's reasoning": "mark0reasoning",
   "A provider's error": "mark0billing",
   Instructions: "mark0instructions",
   "`context`": "mark0context",
+  "`locals`": "mark0locals",
   "A key that the user pasted": "ghp_mark0pastedZ3k8HqW5nB7vC2xM4jL6tR9yU1o",
   "A redacted value": "ghp_mark0redactedQ7x2LmN9pR4sT6vW8yZ1aB3cD",
   "A provider's key": "mark0key-4f9a7c21e8b3",
@@ -47,11 +50,14 @@ const [
   INPUT,
   HIDDEN,
   RESULT,
+  PROGRESS,
+  ATTACHED,
   THROWN,
   REASONING,
   BILLING,
   INSTRUCTIONS,
   CONTEXT,
+  LOCALS,
   PASTED,
   REDACTED,
   KEY,
@@ -97,11 +103,15 @@ function modelOf(id: string) {
 const note = spy("note", "write", { approval: "never", run: () => RESULT });
 const flow = spy("flow", "read", {
   uses: [note, spy("spare", "read", { fallback: spy(HIDDEN, "read") })],
-  async run(_input, { call, once, waitFor, context }) {
+  async run(_input, { call, once, waitFor, context, progress }) {
+    progress(PROGRESS);
     await once("ref", () => ONCE);
     await call(note, { text: CHILD }, { key: CHILD });
     // An eval has no context, and nobody to give it input.
     if (context) await waitFor("delivery");
+    return toolResult(null, {
+      attachments: [{ name: ATTACHED, mediaType: "text/plain", data: Buffer.from(ATTACHED) }],
+    });
   },
 });
 
@@ -141,7 +151,14 @@ async function sinks({ leaky = false } = {}): Promise<Record<string, string>> {
   const { agent, url, ann, bob, ops, close } = await served(
     [],
     { name: "shop", model, store, memory, onEvent, tools: tools(), instructions: INSTRUCTIONS },
-    { auth: { keys }, log, webhook: { url: hook }, context: () => ({ token: CONTEXT }), drainSeconds: 20 },
+    {
+      auth: { keys },
+      log,
+      webhook: { url: hook },
+      context: () => ({ token: CONTEXT }),
+      locals: () => ({ token: LOCALS }),
+      drainSeconds: 20,
+    },
   );
 
   // Ann works and fails over every protocol.
@@ -163,7 +180,8 @@ async function sinks({ leaky = false } = {}): Promise<Record<string, string>> {
   const [done, waiting, failed] = await Promise.all(["work", "ag-ui-work", "fail"].map(runIn));
   await ops.post(`/runs/${done}/decisions`, { decisions: { "2.2": { type: "approve" } } });
   await ask(`/runs/${done}/decisions`, { decisions: { "2.1": { type: "approve" } } });
-  await ops.post(`/runs/${done}/decisions`, { decisions: { "2.3.3": { type: "input", data: INPUT } } });
+  const delivery = { decisions: { "2.3.3": { type: "input", data: INPUT } } };
+  const streamed = await (await ops.request("POST", `/runs/${done}/decisions`, delivery)).text();
 
   const leads = (task: string) => ({
     ids: [done, waiting, failed, `${done}-1.3`, "work", "ann", note.id],
@@ -173,7 +191,7 @@ async function sinks({ leaky = false } = {}): Promise<Record<string, string>> {
     },
   });
   const watching = leads("").ids.map((runId) => ({ type: "watch", runId }));
-  const toOperator = await crawl(ops, ["get"], leads(""));
+  const toOperator = streamed + (await crawl(ops, ["get"], leads("")));
   let exported = "";
   for await (const line of exportAll(store, { memory })) exported += line;
   const cases = ["work", "fail", "echo my work"].map((task) => ({
@@ -244,7 +262,7 @@ test("each kind of data reaches exactly those whom docs/safety.md names", async 
   const { columns, rows } = documented();
   expect(Object.keys(seen)).toEqual(columns);
   expect(foundIn(seen)).toEqual(rows);
-});
+}, 90_000);
 
 test("control: a leak to another user or provider, the log or telemetry would be found", async () => {
   const found = foundIn(await sinks({ leaky: true }));

@@ -1,5 +1,5 @@
 import { type RunResult, type RunSummary, Transcript } from "../core/index.ts";
-import type { RunRef } from "../dispatch/dispatcher.ts";
+import type { AnyAgent, RunRef } from "../dispatch/dispatcher.ts";
 import { type Caller, mayReach } from "./auth.ts";
 import { HttpError } from "./errors.ts";
 import type { JournalReader } from "./view.ts";
@@ -32,16 +32,25 @@ function noThread(threadId: string): HttpError {
   return new HttpError("not_found", `There is no thread ${threadId}.`);
 }
 
+export interface ServedResult extends RunResult<unknown> {
+  /** Who has the thread now, if the agent can hand it off. */
+  readonly activeAgent?: string;
+}
+
 /** The result as it stood at an event, or stands now; undefined if the run was running. */
 export async function resultAt(
-  store: JournalReader,
+  { store, agent }: { readonly store: JournalReader; readonly agent: AnyAgent },
   of: RunRef,
   seq: number = ALL,
-): Promise<RunResult<unknown> | undefined> {
+): Promise<ServedResult | undefined> {
   const own = (await store.readRun(of.runId)).filter((event) => event.seq <= seq);
-  const { thread, result } = new Transcript(own);
-  if (!thread.run?.ending) return undefined;
-  if (result?.pending.length === 0) return result;
-  // Who may approve is in the agent's configuration, which an earlier run of the thread may hold.
-  return new Transcript(await store.readThread(of.threadId, { limit: own.at(-1)?.seq })).result ?? result;
+  let transcript = new Transcript(own);
+  const handsOff = agent.tools.some(({ spec }) => spec.handsTo);
+  if (!transcript.thread.run?.ending) return undefined;
+  // Who may approve, and who has the thread, are in the configuration, which an earlier run of the thread may hold.
+  if (handsOff || transcript.result?.pending.length) {
+    transcript = new Transcript(await store.readThread(of.threadId, { limit: own.at(-1)?.seq }));
+  }
+  const { result, thread } = transcript;
+  return result && handsOff ? { ...result, activeAgent: thread.config?.name } : result;
 }

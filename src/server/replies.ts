@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
 import type { Context } from "hono";
 import { accepts } from "hono/accepts";
-import { isJournalled, type RunEvent, type RunResult } from "../core/index.ts";
+import { isJournalled, type RunEvent } from "../core/index.ts";
 import type { RunRef } from "../dispatch/dispatcher.ts";
 import { HttpError, httpErrorOf } from "./errors.ts";
 import type { Position } from "./follow.ts";
-import { resultAt } from "./records.ts";
+import { resultAt, type ServedResult } from "./records.ts";
 import type { Call } from "./route.ts";
 import * as schemas from "./schemas.ts";
 import { Shared } from "./shared.ts";
@@ -28,10 +28,14 @@ export function wantsStream(http: Context, byDefault: boolean): boolean {
   );
 }
 
+export function wantsNoWait(http: Context): boolean {
+  return /\brespond-async\b/i.test(http.req.header("prefer") ?? "");
+}
+
 export async function replyWithRun(call: Call, position: Position): Promise<Response> {
   const { http } = call;
   nameRun(http, position);
-  if (/\brespond-async\b/i.test(http.req.header("prefer") ?? "")) {
+  if (wantsNoWait(http)) {
     return http.json({ runId: position.runId, threadId: position.threadId }, 202);
   }
   return wantsStream(http, true)
@@ -96,7 +100,7 @@ function chunksOf(events: readonly RunEvent[]): (string | Buffer)[] {
   return [...chunks, text];
 }
 
-export async function awaitResult(call: Call, from: Position): Promise<RunResult<unknown>> {
+export async function awaitResult(call: Call, from: Position): Promise<ServedResult> {
   const { signal } = call.http.req.raw;
   let seq: number | undefined;
   for await (const events of call.follow(from, signal)) {
@@ -107,10 +111,10 @@ export async function awaitResult(call: Call, from: Position): Promise<RunResult
 }
 
 /** For a reader whose stream has ended at `seq`. */
-export async function finalResult({ store }: Call, of: Position, seq: number | undefined): Promise<RunResult<unknown>> {
-  const result = await resultAt(store, of, seq);
+export async function finalResult(call: Call, of: Position, seq: number | undefined): Promise<ServedResult> {
+  const result = await resultAt(call, of, seq);
   if (result) return result;
-  if (!(await store.getRun(of.runId))) throw new HttpError("not_found", `The run ${of.runId} was deleted.`);
+  if (!(await call.store.getRun(of.runId))) throw new HttpError("not_found", `The run ${of.runId} was deleted.`);
   throw new HttpError("draining", `The server is shutting down. The run ${of.runId} will carry on afterwards.`);
 }
 

@@ -4,7 +4,8 @@ import { sliceText } from "../core/index.ts";
 import type { AnyAgent } from "../dispatch/dispatcher.ts";
 import type { Caller } from "./auth.ts";
 import { HttpError } from "./errors.ts";
-import type { Asker, Runs } from "./runs.ts";
+import type { Asker } from "./intake.ts";
+import type { Runs } from "./runs.ts";
 import type { View } from "./view.ts";
 
 const MESSAGE_CHARS = 500;
@@ -43,6 +44,8 @@ export interface Route<Query = unknown, Body = unknown> {
   readonly replies: Readonly<Record<number, z.ZodType | null>>;
   /** Its 200 may be a stream of server-sent events. */
   readonly streams?: boolean;
+  /** Its 200 is a file. */
+  readonly downloads?: boolean;
   handle(call: Call<Query, Body>): Response | Promise<Response>;
 }
 

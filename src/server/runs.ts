@@ -12,45 +12,40 @@ import {
 import type { AnyAgent, Dispatcher, RunRef } from "../dispatch/dispatcher.ts";
 import { fork } from "../inspect/fork/fork.ts";
 import { isSubagentId } from "../inspect/history.ts";
+import { newId } from "../runtime/input.ts";
 import { isBusy } from "../runtime/journal.ts";
 import { type Caller, mayReach, requireOperator } from "./auth.ts";
-import { callerIdOf } from "./customers.ts";
 import { type GivenDecisions, sortDecisions, withRealInputs } from "./decisions.ts";
 import { digest } from "./digest.ts";
 import { HttpError } from "./errors.ts";
 import { Followers, type Position } from "./follow.ts";
 import { giveByName, type NamedInput } from "./inputs.ts";
+import { type Asker, Intake } from "./intake.ts";
+import { checkMessage, type MessagePosition, positionOfMessage } from "./messages.ts";
 import type { HandlerOptions } from "./options.ts";
 import { requireOwnAgent, requireOwnProvider } from "./ownership.ts";
 import { findRun, latestRun } from "./records.ts";
+import { contextFor } from "./run-values.ts";
 import type * as schemas from "./schemas.ts";
+import type { Task } from "./schemas.ts";
 
 const BUSY_POLL_MS = 20;
 const BUSY_PATIENCE_MS = 10_000;
 
-/** Who asks, and in which request. */
-export interface Asker {
-  readonly caller: Caller;
-  /** Only one that the caller sent. */
-  readonly traceparent?: string;
-  readonly idempotencyKey?: string;
-}
-
-export type Task = z.infer<typeof schemas.chat>;
-
 /** What callers may do to runs. Every protocol goes through here, so all have the same rights and limits. */
 export class Runs {
   readonly followers: Followers;
-  draining = false;
+  readonly intake: Intake;
   readonly #agent: AnyAgent;
   readonly #dispatcher: Dispatcher;
-  readonly #context: HandlerOptions["context"];
+  readonly #options: HandlerOptions;
   readonly #turns = new Map<string, Promise<unknown>>();
 
-  constructor(agent: AnyAgent, dispatcher: Dispatcher, context: HandlerOptions["context"]) {
+  constructor(agent: AnyAgent, dispatcher: Dispatcher, options: HandlerOptions) {
     this.#agent = agent;
     this.#dispatcher = dispatcher;
-    this.#context = context;
+    this.#options = options;
+    this.intake = new Intake(agent.store, dispatcher, options);
     this.followers = new Followers(agent.store, dispatcher);
   }
 
@@ -59,23 +54,44 @@ export class Runs {
     return { ...DEFAULT_LIMITS, ...Object.fromEntries(own) };
   }
 
-  /** A run with the given `runId` is started once, however often it is asked for. */
-  async start(asker: Asker, task: Task, givenRunId?: string): Promise<Position> {
+  get limitsSpending(): boolean {
+    const { tokens, cost } = this.#options.perUser ?? {};
+    return tokens !== undefined || cost !== undefined;
+  }
+
+  /**
+   * A run with the given `runId` is started once, however often it is asked for. On a thread whose run is waiting,
+   * the input is a message to that run, because a new run would cancel what it waits for.
+   */
+  async start(asker: Asker, task: Task, givenRunId?: string): Promise<MessagePosition> {
     const { caller, traceparent } = asker;
     const { input, userId: named, context: given, ...options } = task;
     if (named !== undefined && !mayReach(caller, named)) requireOperator(caller, "start a run as someone else");
     if (given !== undefined) requireOperator(caller, "set a run's context");
+    if (task.autoApprove !== undefined) requireOperator(caller, "approve calls by rule");
     this.#checkLimits(caller, task.limits);
-    const runId = givenRunId ?? (await this.#idOfKey(asker, task));
-    return this.#once(caller, runId, async () => {
+    const { background: _background, ...asked } = task;
+    const runId = givenRunId ?? (await this.#idOfKey(asker, asked));
+    return this.#once(asker, runId, async () => {
       for (let waitedMs = 0; ; waitedMs += BUSY_POLL_MS) {
         const previous = await this.#previousRun(caller, task.threadId);
+        if (previous && (previous.status === "waiting" || (await this.#hasMessage(previous, runId)))) {
+          return this.steer(asker, previous.runId, task, runId);
+        }
+        if (previous?.status === "running") {
+          const advice = `Wait for it, cancel it, or send the words to /runs/${previous.runId}/messages.`;
+          throw new HttpError("conflict", `The run ${previous.runId} on this thread is running. ${advice}`);
+        }
         const userId = named ?? previous?.userId ?? caller.userId;
-        const context = given ?? (await this.#context?.({ role: caller.role, userId: callerIdOf(userId) }));
+        const work = { userId, background: task.background, spends: true, onBehalf: named !== undefined };
         // Only an operator reaches a thread that has no user, and may take it for their own.
         const handOver = previous && previous.userId === undefined && named === undefined;
         try {
-          return await this.#agent.enqueue(input, { ...options, runId, userId, context, traceparent, handOver });
+          return await this.intake.admit(asker, work, async (locals) => {
+            const context = given ?? (await contextFor(this.#options, { ...asker, ...work }));
+            const start = { ...options, runId, userId, context, locals, traceparent, handOver };
+            return { ...(await this.#agent.enqueue(input, start)), after: 0 };
+          });
         } catch (error) {
           // A driver holds the thread for a moment after its run has ended.
           if (!isBusy(error) || waitedMs >= BUSY_PATIENCE_MS) throw error;
@@ -85,22 +101,59 @@ export class Runs {
     });
   }
 
-  async fork(asker: Asker, from: string, options: z.infer<typeof schemas.fork>): Promise<Position> {
-    await this.#ownRun(asker.caller, from, options.model !== undefined);
-    const runId = await this.#idOfKey(asker, { from, ...options });
-    return this.#once(asker.caller, runId, () => fork(this.#agent, from, { ...options, runId, queued: true }));
+  /** Adds words to the run's thread. Those with the given `id` are added once. */
+  async steer(asker: Asker, runId: string, message: Task, givenId?: string): Promise<MessagePosition> {
+    const { caller, idempotencyKey } = asker;
+    const { input, timeZone } = message;
+    const { store } = this.#agent;
+    const { threadId } = await this.#ownRun(caller, runId);
+    const key = givenId === undefined && idempotencyKey && digest(16, "message", caller.userId, idempotencyKey);
+    const id = givenId ?? (key ? key + digest(8, input) : newId());
+    return this.#inTurn(`thread ${threadId}`, async () => {
+      const thread = await store.readThread(threadId);
+      // The thread may have passed to another user since that run.
+      await latestRun(store, caller, threadId);
+      const earlier = positionOfMessage(thread, id);
+      if (earlier) return this.intake.ensureDriven(asker, earlier);
+      if (key && thread.some((event) => event.type === "message.received" && event.id.startsWith(key)))
+        throw keyReused();
+      const { userId, ending } = checkMessage(caller, thread, message);
+      const spends = ending !== undefined && ending.status !== "waiting";
+      const journal = async (): Promise<MessagePosition> => {
+        const steered = await this.#agent.steer(runId, input, { id, by: caller.userId, timeZone, queued: true });
+        this.followers.nudge(runId);
+        const after = thread.at(-1)?.seq ?? 0;
+        const now = [...thread, ...(await store.readThread(threadId, { after }))];
+        // A driver that is stuck has yet to take the words from its inbox.
+        return positionOfMessage(now, id) ?? { runId: steered.runId, threadId, after };
+      };
+      if (spends) return this.intake.admit(asker, { userId, spends }, journal);
+      // A run that is under way or waiting takes no further place, so a full server still takes its words.
+      this.intake.requireOpen();
+      return this.intake.ensureDriven(asker, await journal());
+    });
   }
 
-  async decide({ caller, idempotencyKey }: Asker, runId: string, given: GivenDecisions): Promise<Position> {
-    const { threadId } = await this.#ownRun(caller, runId);
+  async fork(asker: Asker, from: string, options: z.infer<typeof schemas.fork>): Promise<Position> {
+    const { userId } = await this.#ownRun(asker.caller, from, options.model !== undefined);
+    const runId = await this.#idOfKey(asker, { from, ...options });
+    const journal = async (): Promise<Position> => {
+      return { ...(await fork(this.#agent, from, { ...options, runId, queued: true })), after: 0 };
+    };
+    return this.#once(asker, runId, () => this.intake.admit(asker, { userId, spends: true }, journal));
+  }
+
+  async decide(asker: Asker, runId: string, given: GivenDecisions): Promise<Position> {
+    const { caller, idempotencyKey } = asker;
+    const { threadId, userId, background } = await this.#ownRun(caller, runId);
     // In turn, so that a double click is seen as the repeat that it is.
-    return this.#inTurn(threadId, async () => {
+    return this.#inTurn(`thread ${threadId}`, async () => {
       const { store } = this.#agent;
       const thread = await withRealInputs(store, await store.readThread(threadId));
       const { fresh, after, requests } = sortDecisions(caller, runId, thread, given, idempotencyKey !== undefined);
       const position = { runId, threadId, after };
-      if (Object.keys(fresh).length === 0) return this.#driven(position);
-      return this.#admitted(async () => {
+      if (Object.keys(fresh).length === 0) return this.intake.ensureDriven(asker, position);
+      return this.intake.admit(asker, { userId, background }, async () => {
         await this.#agent.settle(runId, { decisions: fresh, requests, by: caller.userId });
         return position;
       });
@@ -115,21 +168,25 @@ export class Runs {
     return { runId, threadId, repeated: await giveByName(services, { runId, threadId }, input) };
   }
 
-  async resume({ caller }: Asker, runId: string, limits: Partial<Limits> | undefined): Promise<Position> {
-    const { threadId } = await this.#ownRun(caller, runId);
+  async resume(asker: Asker, runId: string, limits: Partial<Limits> | undefined): Promise<Position> {
+    const { caller } = asker;
+    const { threadId, userId, background } = await this.#ownRun(caller, runId);
     this.#checkLimits(caller, limits);
-    return this.#inTurn(threadId, async () => {
+    return this.#inTurn(`thread ${threadId}`, async () => {
       const events = await this.#agent.store.readRun(runId);
       const { run, seq } = foldAll(events);
       if (!run || isOver(run)) {
         return { runId, threadId, after: (events.findLast(({ type }) => type === "run.finished")?.seq ?? 1) - 1 };
       }
       const position = { runId, threadId, after: seq };
-      if (run.ending) return this.#admitted(() => this.#agent.settle(runId, { limits }).then(() => position));
+      if (run.ending) {
+        const work = { userId, background, spends: true };
+        return this.intake.admit(asker, work, () => this.#agent.settle(runId, { limits }).then(() => position));
+      }
       if (Object.entries(limits ?? {}).some(([name, value]) => run.limits[name as keyof Limits] !== value)) {
         throw new HttpError("conflict", `The run ${runId} is running. Its limits can change once it has stopped.`);
       }
-      return this.#driven(position);
+      return this.intake.ensureDriven(asker, position);
     });
   }
 
@@ -153,15 +210,13 @@ export class Runs {
     if (isSubagentId(threadId)) throw new HttpError("invalid", "Ids that end like -1.1 are for sub-agents.");
     const previous = await latestRun(this.#agent.store, caller, threadId);
     if (!previous) return undefined;
-    if (previous.status === "running") {
-      throw new HttpError(
-        "conflict",
-        `The run ${previous.runId} on this thread is running. Wait for it, or cancel it.`,
-      );
-    }
     await requireOwnAgent(this.#agent, previous);
     await requireOwnProvider(this.#agent, previous);
     return previous;
+  }
+
+  async #hasMessage({ threadId }: RunRef, id: string | undefined): Promise<boolean> {
+    return id !== undefined && positionOfMessage(await this.#agent.store.readThread(threadId), id) !== undefined;
   }
 
   #checkLimits(caller: Caller, wanted: Partial<Limits> = {}): void {
@@ -177,41 +232,23 @@ export class Runs {
     const runId = idPrefix + digest(8, request);
     const [earlier] = await this.#agent.store.listRuns({ idPrefix, limit: 1 });
     if (!earlier || earlier.runId.startsWith(runId)) return runId;
-    throw new HttpError("key_reused", "This Idempotency-Key was used for a different request.");
+    throw keyReused();
   }
 
-  async #once(caller: Caller, runId: string | undefined, journal: () => Promise<RunRef>): Promise<Position> {
-    const begin = (): Promise<Position> => this.#admitted(async () => ({ ...(await journal()), after: 0 }));
+  async #once(asker: Asker, runId: string | undefined, begin: () => Promise<Position>): Promise<Position> {
     if (runId === undefined) return begin();
     const { store } = this.#agent;
     const rejoin = async (): Promise<Position> =>
-      this.#driven({ runId, threadId: (await this.#ownRun(caller, runId)).threadId, after: 0 });
-    return this.#inTurn(runId, async () => {
+      this.intake.ensureDriven(asker, {
+        runId,
+        threadId: (await this.#ownRun(asker.caller, runId)).threadId,
+        after: 0,
+      });
+    return this.#inTurn(`run ${runId}`, async () => {
       if (await store.getRun(runId)) return rejoin();
       // Another server may have got the same request.
       return begin().catch(async (error) => ((await store.getRun(runId)) ? rejoin() : Promise.reject(error)));
     });
-  }
-
-  /** Nothing is journalled unless there is room to drive it. */
-  async #admitted(journal: () => Promise<Position>): Promise<Position> {
-    if (this.draining) throw new HttpError("draining", "The server is shutting down. Try again shortly.");
-    const admission = await this.#dispatcher.admit();
-    if (!admission) throw new HttpError("overloaded", "Too many runs are under way. Try again shortly.");
-    try {
-      const position = await journal();
-      await this.#dispatcher.drive(position);
-      return position;
-    } finally {
-      admission.release();
-    }
-  }
-
-  /** For a retry: the first request may have died between the journal and the queue. */
-  async #driven(position: Position): Promise<Position> {
-    const run = await this.#agent.store.getRun(position.runId);
-    if (run?.status === "running") await this.#dispatcher.drive(position);
-    return position;
   }
 
   async #inTurn<Result>(key: string, work: () => Promise<Result>): Promise<Result> {
@@ -223,4 +260,8 @@ export class Runs {
       if (this.#turns.get(key) === turn) this.#turns.delete(key);
     }
   }
+}
+
+function keyReused(): HttpError {
+  return new HttpError("key_reused", "This Idempotency-Key was used for a different request.");
 }

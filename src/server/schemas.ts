@@ -15,6 +15,7 @@ export const limits = z
     callsPerStep: z.int().positive(),
     childCalls: z.int().positive(),
     tokens: z.int().positive(),
+    cost: z.number().positive(),
     costUsd: z.number().positive(),
     seconds: z.number().positive(),
   })
@@ -27,9 +28,11 @@ const part = z.discriminatedUnion("type", [
 
 export const timeZone = z.string().max(100).describe("The user's, as an IANA name such as Asia/Shanghai");
 
+const input = z.union([z.string(), z.array(part)], { error: "expected text, or a list of text and image parts" });
+
 // Strict, so that a misspelt `readOnly` is refused rather than ignored.
 export const chat = z.strictObject({
-  input: z.union([z.string(), z.array(part)], { error: "expected text, or a list of text and image parts" }),
+  input,
   threadId: id.optional(),
   limits: limits.optional(),
   allowTools: z.array(z.string()).optional(),
@@ -38,6 +41,16 @@ export const chat = z.strictObject({
   timeZone: timeZone.optional(),
   userId: id.optional().describe("Another caller's is for operators only"),
   context: z.any().optional().describe("Operators only"),
+  autoApprove: z.array(z.string()).optional().describe("Operators only. Each is TOOL or TOOL:GLOB."),
+  labels: z.union([z.array(z.string()), z.record(z.string(), z.string())], { error: "expected strings" }).optional(),
+  background: z.boolean().optional().describe("It gives way to other runs. The default is true with respond-async."),
+});
+
+export type Task = z.infer<typeof chat>;
+
+export const message = z.strictObject({
+  input,
+  timeZone: timeZone.optional().describe("For the run that it starts, if it starts one"),
 });
 
 const request = z.int().optional().describe("The pending call's `request`, so that no later one is settled by mistake");
@@ -68,7 +81,14 @@ export const memoryKind = z.enum(["preference", "fact", "exchange", "document"])
 
 // Replies are loose, because later releases may add fields.
 export const reason = z.looseObject({ code: z.string(), message: z.string() });
-const usage = z.looseObject({ inputTokens: z.number(), outputTokens: z.number(), costUsd: z.number().optional() });
+export const usage = z.looseObject({
+  inputTokens: z.number(),
+  outputTokens: z.number(),
+  cachedTokens: z.number().optional(),
+  costUsd: z.number().optional(),
+  costIn: z.record(z.string(), z.number()).optional().describe("The cost in other currencies"),
+  unpricedTokens: z.number().optional().describe("Tokens that the cost leaves out"),
+});
 export const runRef = z.looseObject({ runId: id, threadId: id });
 
 const pending = z.looseObject({
@@ -95,6 +115,8 @@ export const result = runRef.extend({
   ),
   usage,
   pending: z.array(pending),
+  activeAgent: z.string().optional().describe("Who has the thread now, if the agent can hand it off"),
+  nextRunId: id.optional().describe("The run that has the messages which came too late for this one"),
   wakeAt,
   warnings: z.array(reason),
 });
@@ -106,6 +128,8 @@ export const run = runRef.extend({
   reason: reason.optional(),
   wakeAt,
   userId: id.optional(),
+  labels: z.array(z.string()).optional(),
+  background: z.boolean().optional(),
   parentRunId: id.optional(),
   forkedFrom: id.optional(),
   steps: z.int(),

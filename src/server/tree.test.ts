@@ -83,6 +83,15 @@ test("a run that only sleeps says when it will go on, in every kind of reply", a
   expect(choices[0].message.content).toContain(`asleep until ${new Date(glassloop.wakeAt).toISOString()}`);
 });
 
+test("the server wakes a run whose time has come, and its stream goes on from the last id", async () => {
+  const { ann, begin } = await servedFlow((_input, { sleep }) => sleep(60_000));
+  const { runId } = await begin();
+  const last = (await (await ann.watch(runId)).until()).at(-1).seq;
+  later(60_000);
+  await vi.waitUntil(async () => (await ann.get(`/runs/${runId}`)).body.status !== "waiting", 20_000);
+  expect((await (await ann.watch(runId, last)).until()).at(-1).output).toBe("Done");
+});
+
 test("a tool is listed with the most that it may do, hidden ones only to operators, and childCalls is a limit", async () => {
   const pay = spy("pay", "write", { approval: "never" });
   const { ann, ops } = await servedFlow(async (_input, { call }) => [await call(pay, {}), await call(pay, {})], {

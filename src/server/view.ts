@@ -1,12 +1,15 @@
 import {
+  type Attachment,
   EMPTY_THREAD,
   fold,
   type JournalEvent,
   type Pending,
   pendingOf,
   type RunEvent,
+  type RunSummary,
   type Store,
 } from "../core/index.ts";
+import { readAttachments, withoutBytes } from "./attachments.ts";
 import type { Caller } from "./auth.ts";
 import type { Followers } from "./follow.ts";
 import { visibleEvent, visibleRun, visibleStored } from "./visible.ts";
@@ -20,24 +23,30 @@ export type JournalReader = Pick<Store, "readThread" | "readRun" | "getRun" | "l
 export interface View {
   readonly store: JournalReader;
   readonly follow: Followers["follow"];
+  /** With their data, which events and results leave out. */
+  attachmentsOf(runId: string, callId: string): Promise<readonly Attachment[]>;
 }
 
 export function viewFor({ role, userId }: Caller, store: Store, followers: Followers): View {
-  if (role === "operator") return { store, follow: (...given) => followers.follow(...given) };
-  const visible = async (events: JournalEvent[]): Promise<JournalEvent[]> =>
-    (await withApprovers(store, events)).map((event) => visibleStored(userId, event));
+  const isOperator = role === "operator";
+  const ofStored = (event: JournalEvent): JournalEvent => (isOperator ? event : visibleStored(userId, event));
+  const ofRun = (run: RunSummary): RunSummary => (isOperator ? run : visibleRun(run));
+  const visible = async <Event extends RunEvent>(events: Event[]): Promise<Event[]> => {
+    if (isOperator) return events.map(withoutBytes);
+    const shown = (await withApprovers(store, events)).flatMap((event) => visibleEvent(userId, event) ?? []);
+    return shown.map(withoutBytes) as Event[];
+  };
   return {
     store: {
       readThread: (...given) => store.readThread(...given).then(visible),
       readRun: (...given) => store.readRun(...given).then(visible),
-      getRun: (runId) => store.getRun(runId).then((run) => run && visibleRun(run)),
-      listRuns: async (query) => (await store.listRuns(query)).map(visibleRun),
+      getRun: (runId) => store.getRun(runId).then((run) => run && ofRun(run)),
+      listRuns: async (query) => (await store.listRuns(query)).map(ofRun),
     },
     async *follow(...given): AsyncGenerator<RunEvent[]> {
-      for await (const events of followers.follow(...given)) {
-        yield (await withApprovers(store, events)).flatMap((event) => visibleEvent(userId, event) ?? []);
-      }
+      for await (const events of followers.follow(...given)) yield await visible(events);
     },
+    attachmentsOf: (runId, callId) => readAttachments(store, { runId, callId }, ofStored),
   };
 }
 

@@ -52,11 +52,13 @@ const noMembers = (): Record<string, never> => ({});
 const noItems = (): never[] => [];
 const nothing = (): undefined => undefined;
 
-const LIMITS = ["steps", "callsPerStep", "childCalls", "tokens", "costUsd", "seconds"];
+const LIMITS = ["steps", "callsPerStep", "childCalls", "tokens", "cost", "costUsd", "seconds"];
 const LIMIT_REACHED = "The run stopped at one of its limits.";
 const MESSAGES: Readonly<Record<string, string>> = {
   ...Object.fromEntries(LIMITS.map((name) => [name, LIMIT_REACHED])),
   loop: "The run stopped, because it was repeating itself.",
+  handoff_loop: "The run stopped, because its agents kept passing it to one another.",
+  user_spending: "You have used up your allowance for now.",
   approval: "A call needs approval.",
   question: "An answer is needed.",
   input: "Input is needed.",
@@ -74,7 +76,8 @@ function codeOnly({ code }: Reason): Reason {
 
 // biome-ignore format: a list of names
 const specs = each<ToolSpec>({
-  name: true, effect: true, childWrites: true, approver: true, kind: true, description: noText, inputSchema: noMembers,
+  name: true, effect: true, childWrites: true, handsTo: true, approver: true, kind: true,
+  description: noText, inputSchema: noMembers,
 });
 
 /** A user learns of a tool that the model is not offered only when it is called. */
@@ -84,22 +87,26 @@ export function isOffered({ hidden, kind }: ToolSpec): boolean {
 
 const config = only<AgentConfig>({
   name: true,
+  owner: true,
   instructions: noText,
   protocol: true,
   models: each({ id: true }),
   tools: (all) => specs(all.filter(isOffered)),
 });
 
-const outcome = only<Observation>({ tool: true, ok: true, code: true, error: noText, data: () => null });
+const OUTCOME: Allowed<Observation> = { tool: true, ok: true, code: true, error: noText, data: () => null };
 
 const RESULT: Allowed<ToolResult> = {
   callId: true,
-  observation: outcome,
+  observation: only(OUTCOME),
   display: true,
   untrusted: true,
   rehearsed: true,
   spent: true,
 };
+
+/** A result of which its tool shows something has its attachments shown too. */
+const SHOWN_RESULT: Allowed<ToolResult> = { observation: only<Observation>({ ...OUTCOME, attachments: true }) };
 
 /** What more is seen of a request that is the user's to settle. Why an outcome was lost may quote the tool's error. */
 function toSettle({ type, approver }: { readonly type: string; readonly approver?: Approver }): Allowed<Pending> {
@@ -128,6 +135,9 @@ const EVENTS: Table = {
   "run.started": {
     agent: true,
     input: true,
+    fromInbox: true,
+    labels: true,
+    background: true,
     limits: true,
     today: true,
     time: true,
@@ -140,8 +150,20 @@ const EVENTS: Table = {
   "run.resumed": { limits: true },
   "run.forked": { from: true, step: true },
   "run.interrupted": { cause: true },
-  "run.finished": { status: true, reason: codeOnly, output: true, fallback: true, masked: true, wakeAt: true },
+  "run.finished": {
+    status: true,
+    reason: codeOnly,
+    output: true,
+    fallback: true,
+    masked: true,
+    wakeAt: true,
+    nextRunId: true,
+  },
   "agent.configured": { config },
+  "agent.handedOff": { from: true, to: true },
+  "message.received": { id: true, input: true, by: true },
+  "context.overflowed": { model: true, tokens: true, budget: true },
+  "context.kept": { model: true },
   "memory.recalled": { memories: each({ id: true, text: true, tainted: true }) },
   "context.compacted": { strategy: true, through: true, tokensBefore: true, tokensAfter: true, usage: true },
   "step.started": { step: true, last: true },
@@ -177,6 +199,7 @@ const EVENTS: Table = {
   "tool.finished": RESULT,
   "tool.reported": { ...RESULT, ofRun: true },
   "approval.requested": { callId: true, approver: true, code: true, expiresAt: true, why: noText },
+  "approval.granted": { callId: true, rule: noText },
   "question.asked": { callId: true, question: true },
   "input.requested": { callId: true, approver: true, name: true, expiresAt: true },
   "outcome.lost": { callId: true, approver: true, code: true, why: noText },
@@ -192,9 +215,10 @@ const IN_SUBAGENT: Table = {
   "run.finished": { output: nothing, masked: nothing },
 };
 
-/** What more the event shows because of who reads it. */
+/** What more this event shows, or shows to this user. */
 function grantedTo(userId: string, event: JournalEvent): object | undefined {
   if (event.type === "decision.made" && event.by === userId) return { decision: true };
+  if ("display" in event && event.display !== undefined) return SHOWN_RESULT;
   const asks = event.type === "approval.requested" || event.type === "input.requested" || event.type === "outcome.lost";
   return asks ? toSettle(event) : undefined;
 }
@@ -207,6 +231,10 @@ export function visibleEvent(userId: string, event: RunEvent): RunEvent | undefi
     case "subagent.relayed": {
       const inner = visibleEvent(userId, event.event);
       return inner && { type: event.type, threadId, runId, callId: event.callId, event: inner };
+    }
+    case "tool.progressed": {
+      const { type, callId, display } = event;
+      return display === undefined ? undefined : { type, threadId, runId, callId, data: null, display };
     }
     case "stream.reset":
       return { type: event.type, threadId, runId, step: event.step };
@@ -243,6 +271,8 @@ const SUMMARY: Allowed<RunSummary> = {
   reason: codeOnly,
   wakeAt: true,
   userId: true,
+  labels: true,
+  background: true,
   parentRunId: true,
   forkedFrom: true,
   copyOf: true,

@@ -16,7 +16,7 @@ const PING_MS = 30_000;
 const MOST_AT_ONCE = 100;
 
 const message = z.looseObject({
-  type: z.enum(["chat", "decisions", "resume", "fork", "cancel", "watch"]).default("chat"),
+  type: z.enum(["chat", "messages", "decisions", "resume", "fork", "retry", "cancel", "watch"]).default("chat"),
   runId: schemas.id.optional(),
   after: z.int().nonnegative().optional(),
   idempotencyKey: z

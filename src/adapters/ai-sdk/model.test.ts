@@ -1,7 +1,7 @@
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { convertArrayToReadableStream, MockLanguageModelV3 } from "ai/test";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Agent } from "../../index.ts";
+import { Agent, toolResult } from "../../index.ts";
 import { call, forever, spy } from "../../runtime/agent.test-kit.ts";
 import { scriptedEndpoint } from "../../testing/index.ts";
 import { fromAiSdkModel } from "../ai-sdk.ts";
@@ -151,4 +151,25 @@ test.each([
 
 test("what is not a language model is refused at once", () => {
   expect(() => fromAiSdkModel("openai/gpt-5")).toThrow("takes a language model");
+});
+
+test("a step's tool choice and settings reach the provider, and a tool's image follows all the results", async () => {
+  const endpoint = await scriptedEndpoint([
+    { calls: [{ tool: "draw" }, { tool: "draw", input: { text: "b" } }] },
+    "Seen.",
+  ]);
+  onTestFinished(() => endpoint.close());
+  const attachments = [{ name: "a.png", mediaType: "image/png", data: "iVBORw0KGgoA" }];
+  await new Agent({
+    model: fromAiSdkModel(createOpenAICompatible({ name: "acme", baseURL: endpoint.baseURL })("m"), { temperature: 1 }),
+    tools: [spy("draw", "read", { run: () => toolResult("Drawn", { attachments }) })],
+    hooks: {
+      beforeModel: ({ step }) => step === 1 && { toolChoice: { tool: "draw" }, modelSettings: { temperature: 0 } },
+    },
+  }).run("Draw");
+  const [first, second] = endpoint.requests;
+  expect(first).toMatchObject({ temperature: 0, tool_choice: { function: { name: "draw" } } });
+  expect(second).toMatchObject({ temperature: 1, tool_choice: "auto" });
+  expect(second.messages.slice(-3).map(({ role }) => role)).toEqual(["tool", "tool", "user"]);
+  expect(second.messages.at(-1).content.filter(({ type }) => type === "image_url")).toHaveLength(2);
 });

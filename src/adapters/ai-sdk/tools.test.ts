@@ -57,3 +57,28 @@ test("the model sees only what toModelOutput shows", async () => {
   expect((await observe(showing("text"))).data).toBe("Li");
   expect(await observe(showing("error-text"))).toMatchObject({ ok: false, error: "Li" });
 });
+
+test("what a tool streams is progress, it gets the run's locals, and its images become attachments", async () => {
+  const streaming = tool({
+    inputSchema,
+    async *execute(_input, { locals }) {
+      yield "loading";
+      yield locals.shop;
+    },
+  });
+  const value = [{ type: "image-data", mediaType: "image/png", data: "AAAA" }];
+  const drawing = tool({ inputSchema, execute: () => 1, toModelOutput: () => ({ type: "content", value }) });
+  const tools = await fromAiSdkTools(
+    { streaming, drawing },
+    { streaming: { effect: "read" }, drawing: { effect: "read" } },
+  );
+  const model = scriptedModel([{ calls: [{ tool: "streaming" }, { tool: "drawing" }] }, "Done."]);
+  const progress = [];
+  const onEvent = (event) => event.type === "tool.progressed" && progress.push(event.data);
+  const { steps } = await new Agent({ model, tools }).run("Go", { locals: { shop: 7 }, onEvent });
+  expect(steps[0].observations).toMatchObject([
+    { data: 7 },
+    { attachments: [{ name: "attachment-1.png", data: "AAAA" }] },
+  ]);
+  expect(progress[0]).toBe("loading");
+});

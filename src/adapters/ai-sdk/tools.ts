@@ -4,7 +4,7 @@ import type { ToolOverrides } from "../../tools/mcp/config.ts";
 import { loadPeer } from "../../tools/peer.ts";
 import { outsideSchema, validatorOf } from "../../tools/schema.ts";
 import { tool } from "../../tools/tool.ts";
-import { type OverridesByName, overridesFor, textOfBlocks } from "../foreign-tools.ts";
+import { type OverridesByName, overridesFor, resultOfBlocks } from "../foreign-tools.ts";
 
 /** The part of an AI SDK tool that is used, as versions 5 to 7 have it. */
 export interface AiSdkTool {
@@ -47,9 +47,11 @@ async function toolOf(name: string, foreign: AiSdkTool, overrides: ToolOverrides
     ...overrides,
     description,
     input: (await schemaOf(foreign.inputSchema)) as Record<string, unknown>,
-    run: async (input, { signal: abortSignal, idempotencyKey: toolCallId, context }) => {
-      const options = { toolCallId, messages: [], abortSignal, context, experimental_context: context };
-      const output = await lastOf(foreign.execute?.(input as never, options as never));
+    run: async (input, { signal: abortSignal, idempotencyKey: toolCallId, context, locals, progress }) => {
+      const options = { toolCallId, messages: [], abortSignal, context, experimental_context: context, locals };
+      // What `toModelOutput` keeps out of a result must not reach a watcher, who may be another model.
+      const report = toModelOutput ? (): void => {} : progress;
+      const output = await lastOf(foreign.execute?.(input as never, options as never), report);
       return toModelOutput ? toModelOutput({ toolCallId, input, output }) : output;
     },
   });
@@ -79,10 +81,10 @@ async function standardFrom(schema: SdkSchema): Promise<Schema> {
 }
 
 /** A tool that streams gives its result last. */
-async function lastOf(returned: unknown): Promise<unknown> {
+async function lastOf(returned: unknown, progress: (value: unknown) => void): Promise<unknown> {
   if (!(Symbol.asyncIterator in Object(returned))) return returned;
   let last: unknown;
-  for await (last of returned as AsyncIterable<unknown>);
+  for await (last of returned as AsyncIterable<unknown>) progress(last);
   return last;
 }
 
@@ -93,7 +95,7 @@ async function modelOutputOf(foreign: AiSdkTool): Promise<(call: Record<string, 
   return async (call) => {
     const shown = await foreign.toModelOutput?.((takesCall ? call : call.output) as never);
     const { type, value, reason } = shown as { type: string; value?: unknown; reason?: string };
-    if (type === "content") return textOfBlocks(value as JsonObject[]);
+    if (type === "content") return resultOfBlocks(value as JsonObject[]);
     if (type === "text" || type === "json") return value;
     throw new ToolError(typeof value === "string" ? value : (JSON.stringify(value) ?? reason ?? type));
   };

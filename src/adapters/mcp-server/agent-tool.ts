@@ -1,6 +1,15 @@
 import { randomUUID } from "node:crypto";
 import type * as Sdk from "@modelcontextprotocol/server";
-import { type Decision, messageOf, type Pending, type RunEvent, type RunResult, UsageError } from "../../core/index.ts";
+import {
+  type Decision,
+  excerpt,
+  isJournalled,
+  messageOf,
+  type Pending,
+  type RunEvent,
+  type RunResult,
+  UsageError,
+} from "../../core/index.ts";
 import type { Agent } from "../../runtime/agent.ts";
 import type { DriveOptions } from "../../runtime/options.ts";
 import { type AgentToolOptions, resultText, startOptionsOf } from "../agent-as-tool.ts";
@@ -19,14 +28,15 @@ export interface TaskArguments {
 type Reply = Sdk.CallToolResult | Sdk.InputRequiredResult;
 
 const MOST_OPEN_FORMS = 1_000;
+const PROGRESS_CHARS = 200;
 
-/** Answers the calls of one MCP tool by running an agent. The calling model cannot approve anything through it. */
+/** @internal Answers the calls of one MCP tool by running an agent. The calling model cannot approve anything through it. */
 export class AgentTool {
   readonly #sdk: typeof Sdk;
   readonly #agent: Agent<unknown>;
   readonly #options: McpToolOptions;
-  /** The store may hold other people's threads, so a caller may go on only with those that it started. */
-  readonly #threads = new Set<string>();
+  /** The store may hold other people's threads, so a caller may go on only with these. Each has its latest run's id. */
+  readonly #threads = new Map<string, string>();
   /** Waiting runs, by the random token that went out with their forms. A token is good once. */
   readonly #asked = new Map<string, Pick<RunResult, "runId" | "pending">>();
 
@@ -37,7 +47,7 @@ export class AgentTool {
   }
 
   async call(input: TaskArguments, { mcpReq }: Sdk.ServerContext, canAsk: boolean): Promise<Reply> {
-    const driving = { signal: mcpReq.signal, onEvent: progressReporter(mcpReq) };
+    const driving = { signal: mcpReq.signal, locals: this.#options.locals, onEvent: progressReporter(mcpReq) };
     const token = mcpReq.requestState<string>();
     if (token === undefined) return this.#reply(await this.#start(input, mcpReq._meta?.traceparent, driving), canAsk);
 
@@ -77,11 +87,25 @@ export class AgentTool {
     if (threadId && !this.#threads.has(threadId)) {
       throw new UsageError("That thread_id was not given out since this server started. Leave it out.");
     }
+    const waiting = threadId && (await this.#stillWaiting(threadId, driving));
+    if (waiting) {
+      const refusal =
+        "This task was not started, since it would cancel what the thread waits for. Send it again later.";
+      throw new UsageError([refusal, resultText(waiting), this.#options.howToResume?.(waiting)].join("\n").trim());
+    }
     const traceparent = typeof parent === "string" ? parent : undefined;
     const options = { ...startOptionsOf(this.#options), ...driving, threadId, traceparent };
     const result = await this.#agent.run(task, options);
-    this.#threads.add(result.threadId);
+    this.#threads.set(result.threadId, result.runId);
     return result;
+  }
+
+  /** Nothing else here wakes a run whose time has come. */
+  async #stillWaiting(threadId: string, driving: DriveOptions): Promise<RunResult<unknown> | undefined> {
+    const runId = this.#threads.get(threadId) ?? "";
+    let result = await this.#agent.result(runId);
+    if ((result?.wakeAt ?? Infinity) <= Date.now()) result = await this.#agent.resume(runId, driving);
+    return result?.status === "waiting" ? result : undefined;
   }
 
   #reply(result: RunResult<unknown>, ask: boolean, problem?: string): Reply {
@@ -110,13 +134,31 @@ function keyAt(position: number): string {
   return `pending-${position + 1}`;
 }
 
-/** Progress keeps a client's time-out from ending a long run. An event's `seq` grows, as progress must. */
+/** Progress keeps a client's time-out from ending a long run. It must grow, across a call's rounds too, as `seq` does. */
 function progressReporter({ _meta, notify }: Sdk.ServerContext["mcpReq"]): (event: RunEvent) => void {
   const progressToken = _meta?.progressToken;
+  let seq = 0;
+  let sinceStored = 0;
   return (event) => {
-    if (progressToken === undefined || (event.type !== "step.started" && event.type !== "tool.finished")) return;
-    const message = event.type === "step.started" ? `Step ${event.step}` : `${event.observation.tool} finished`;
-    const params = { progressToken, progress: event.seq, message };
-    notify({ method: "notifications/progress", params }).catch(() => {});
+    if (isJournalled(event)) [seq, sinceStored] = [event.seq, 0];
+    const message = progressToken === undefined ? undefined : describeProgress(event);
+    if (message === undefined) return;
+    const progress = isJournalled(event) ? seq : seq + 1 - 1 / (++sinceStored + 1);
+    notify({ method: "notifications/progress", params: { progressToken, progress, message } }).catch(() => {});
   };
+}
+
+function describeProgress(event: RunEvent): string | undefined {
+  switch (event.type) {
+    case "step.started":
+      return `Step ${event.step}`;
+    case "tool.progressed":
+      return excerpt(typeof event.data === "string" ? event.data : JSON.stringify(event.data), PROGRESS_CHARS);
+    case "tool.finished":
+      return `${event.observation.tool} finished`;
+    case "agent.handedOff":
+      return `Passed to ${event.to}`;
+    default:
+      return undefined;
+  }
 }

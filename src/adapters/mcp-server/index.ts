@@ -3,6 +3,7 @@ import type * as Sdk from "@modelcontextprotocol/server";
 import { DEFAULT_USER, mayWrite } from "../../core/index.ts";
 import type { Agent } from "../../runtime/agent.ts";
 import { usesMemory } from "../../runtime/agent-tree.ts";
+import { handoffTargets } from "../../runtime/handoff.ts";
 import { ownVersion } from "../../tools/own-version.ts";
 import { loadPeer } from "../../tools/peer.ts";
 import { describeAgentTool, TASK_PROPERTY } from "../agent-as-tool.ts";
@@ -36,7 +37,7 @@ export async function serveMcp<Output, Context>(
   const agentTool = new AgentTool(sdk, agent as Agent<unknown>, { ...options, userId });
   const properties = { task: TASK_PROPERTY, thread_id: THREAD_PROPERTY };
   const inputSchema = sdk.fromJsonSchema<TaskArguments>({ type: "object", properties, required: ["task"] });
-  const writes = agent.tools.some(({ spec }) => mayWrite(spec)) && !options.readOnly && !options.dryRun;
+  const writes = reachesWrite(agent as Agent<unknown>) && !options.readOnly && !options.dryRun;
   const calls = new Set<Promise<unknown>>();
 
   const makeServer = (): Sdk.McpServer => {
@@ -61,6 +62,11 @@ export async function serveMcp<Output, Context>(
   await untilClosed(transport, signal);
   await serving.close();
   await Promise.allSettled(calls);
+}
+
+function reachesWrite(agent: Agent<unknown>): boolean {
+  const agents = [...handoffTargets(agent.options).values()];
+  return agents.some(({ tools }) => agent.with({ tools }).tools.some(({ spec }) => mayWrite(spec)));
 }
 
 /** An empty `elicitation` is how older clients say that they show forms. */

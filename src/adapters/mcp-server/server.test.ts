@@ -59,6 +59,8 @@ describe.each(["legacy", { pin: "2026-07-28" }])("a client that negotiates %o", 
     expect([status, send.inputs]).toEqual(["waiting", []]);
     expect(textOf(result)).toContain('1.1 needs approval to run send {"text":"hi"}');
     expect(textOf(result)).toContain(`resume ${runId}`);
+    const followUp = await ask({ task: "Yes, send it", thread_id: runOf(result).threadId });
+    expect(textOf(followUp)).toMatch(/not started.*needs approval/s);
     await agent.resume(runId, { decisions: { 1.1: { type: "approve" } } });
     expect(send.inputs).toEqual(["hi"]);
   });
@@ -98,6 +100,20 @@ describe.each(["legacy", { pin: "2026-07-28" }])("a client that negotiates %o", 
     const result = await ask();
     expect([got, forms[1].message]).toEqual([[42], expect.stringContaining("does not fit size")]);
     expect(textOf(result)).toContain(`asleep until ${new Date(runOf(result).wakeAt).toISOString()}`);
+  });
+
+  test("a handoff to an agent that writes is not read-only, and it and a tool's progress are reported", async () => {
+    const busy = spy("busy", "write", { run: (_input, { progress, locals }) => [progress("half"), progress(locals)] });
+    const tools = [new Agent({ name: "billing", tools: [busy] }).asHandoff()];
+    const script = [{ tool: "transfer_to_billing" }, call("busy"), "Done."];
+    const { client, ask } = await offer(script, tools, undefined, { autoApprove: ["busy"], locals: { n: 1 } });
+    expect((await client.listTools()).tools[0].annotations.readOnlyHint).toBe(false);
+    const heard = [];
+    await ask({}, { onprogress: (each) => heard.push(each) });
+    expect(heard.map(({ message }) => message)).toEqual(
+      expect.arrayContaining(["Passed to billing", "half", '{"n":1}']),
+    );
+    expect(heard.every(({ progress }, at) => at === 0 || progress > heard[at - 1].progress)).toBe(true);
   });
 
   test("a yes that comes after the call was settled elsewhere approves nothing", async () => {

@@ -62,7 +62,13 @@ export class AgUiEvents {
     else if (event.type === "reasoning.streamed") this.#reason(event.text);
     else if (event.type === "text.streamed" && this.#step) this.#say(this.#text.add(event.text));
     else if (event.type === "model.replied") this.#reply(event);
-    else if (event.type === "tool.finished" && rootOf(event.callId) === event.callId) {
+    else if (event.type === "agent.handedOff") this.#tell("handoff", { from: event.from, to: event.to });
+    else if (event.type === "tool.progressed") {
+      this.#tell("progress", {
+        toolCallId: `${this.#runId}:${rootOf(event.callId)}`,
+        data: event.data ?? event.display,
+      });
+    } else if (event.type === "tool.finished" && rootOf(event.callId) === event.callId) {
       const { observation, display, callId } = event;
       const toolCallId = `${this.#runId}:${callId}`;
       const content = asText(
@@ -77,6 +83,10 @@ export class AgUiEvents {
         content,
         role: "tool",
       });
+      for (const [index, { name, mediaType }] of ((observation.ok && observation.attachments) || []).entries()) {
+        const path = `/runs/${encodeURIComponent(this.#runId)}/calls/${callId}/attachments/${index}`;
+        this.#tell("attachment", { toolCallId, name, mediaType, path });
+      }
     }
     return this.#out.splice(0);
   }
@@ -115,6 +125,11 @@ export class AgUiEvents {
         ? { type: "interrupt", interrupts }
         : { type: status === "completed" ? "success" : "cancelled" };
     return [...this.#out, { type: "RUN_FINISHED", ...ids, outcome, result: output ?? undefined }];
+  }
+
+  /** For what the protocol has no event of its own. */
+  #tell(name: string, value: object): void {
+    this.#out.push({ type: "CUSTOM", name: `glassloop:${name}`, value });
   }
 
   #beginStep(step: number, seq: number): void {

@@ -141,6 +141,32 @@ test("a tool's own calls stay out of the client's messages, and input and sleep 
   expect((await agent.result(runId)).steps[0].observations[0].data).toBe(42);
 });
 
+test("words that come with interrupts open settle nothing, and reach the model once", async () => {
+  const send = spy("send", "write", { approver: "user" });
+  const { client, say, run, raw, model } = await connected([call("send"), "Sent."], { tools: [send] });
+  await say("Send it");
+  client.addMessage({ id: "2", role: "user", content: "Yes, go on" });
+  expect(await raw({})).toMatchObject({
+    type: "RUN_ERROR",
+    message: expect.stringMatching(/is kept.*send needs approval/s),
+  });
+  expect(send.inputs).toEqual([]);
+  client.addMessage({ id: "3", role: "user", content: "And be brief" });
+  await run({ resume: [resolved(client.pendingInterrupts[0], { approved: true })] });
+  expect([send.inputs.length, lastSeen(model).at(-1)]).toEqual([1, "Yes, go on\nAnd be brief"]);
+});
+
+test("a client that comes back with new words gets the answer that it missed, and then theirs", async () => {
+  const script = [call("refund"), "Refunded.", "You are welcome."];
+  const { client, say, run, ops } = await connected(script, { tools: [spy("refund", "write")] });
+  await say("Go");
+  const [{ runId }] = (await ops.get("/runs")).body.runs;
+  await ops.post(`/runs/${runId}/decisions`, { decisions: { "1.1": { type: "approve" } } });
+  client.addMessage({ id: "2", role: "user", content: "Thanks" });
+  await run({ resume: [resolved(client.pendingInterrupts[0], { approved: true })] });
+  expect(client.messages.slice(-2).map(({ content }) => content)).toEqual(["Refunded.", "You are welcome."]);
+});
+
 test("a failed run ends in RUN_ERROR", async () => {
   const { say } = await connected([new ModelError("billing", "No credit.")]);
   expect((await say("Go")).at(-1)).toMatchObject({ type: "RUN_ERROR", code: "billing" });

@@ -1,15 +1,24 @@
 import { z } from "zod";
-import { foldAll, isJournalled, type Part, type Pending, pendingOf } from "../../core/index.ts";
+import {
+  foldAll,
+  isJournalled,
+  type JournalEvent,
+  type Part,
+  type Pending,
+  pendingOf,
+  textOf,
+} from "../../core/index.ts";
+import type { RunRef } from "../../dispatch/dispatcher.ts";
 import type { GivenDecisions } from "../decisions.ts";
 import { digest } from "../digest.ts";
 import { HttpError, httpErrorOf } from "../errors.ts";
 import type { Position } from "../follow.ts";
-import { latestRun } from "../records.ts";
+import { latestRun, resultAt } from "../records.ts";
 import { eventStream, finalResult, frame, nameRun } from "../replies.ts";
 import { type Call, parse, type Route, route } from "../route.ts";
 import * as schemas from "../schemas.ts";
 import { AgUiEvents, interruptId } from "./ag-ui-events.ts";
-import { isLatestSystem, type Turn, withEarlierTurns } from "./turns.ts";
+import { closingText, isLatestSystem, KEPT_NOTE, type Turn, withEarlierTurns } from "./turns.ts";
 
 const source = z.looseObject({ type: z.enum(["url", "data"]), value: z.string(), mimeType: z.string().optional() });
 const part = z.discriminatedUnion("type", [
@@ -27,7 +36,7 @@ const resumeEntry = z.looseObject({
 const runInput = z.looseObject({
   threadId: schemas.id,
   runId: z.string(),
-  messages: z.array(z.looseObject({ role: z.string(), content: z.any().optional() })),
+  messages: z.array(z.looseObject({ id: z.any().optional(), role: z.string(), content: z.any().optional() })),
   resume: z.array(resumeEntry).nullish(),
   forwardedProps: z.any().optional().describe("Its `timeZone` is the user's"),
 });
@@ -52,6 +61,8 @@ const payload = z.union(
 );
 
 type ResumeEntry = z.infer<typeof resumeEntry>;
+/** Where a reply begins, and the run that the request started after that one, if it did. */
+type Course = Position & { readonly next?: Position };
 type AgUiCall = Call<unknown, z.infer<typeof runInput>>;
 
 export const agUiRoute: Route = route({
@@ -65,9 +76,9 @@ export const agUiRoute: Route = route({
   async handle(call) {
     const { http, body } = call;
     const { threadId, runId } = body;
-    let begun: Position | HttpError;
+    let begun: Course | HttpError;
     try {
-      begun = await (body.resume?.length ? resume(call, body.resume) : start(call));
+      begun = body.resume?.length ? await resume(call, body.resume) : await start(call);
       nameRun(http, begun);
     } catch (error) {
       begun = httpErrorOf(error);
@@ -86,7 +97,11 @@ async function start(call: AgUiCall): Promise<Position> {
   const runId = digest(20, "ag-ui", caller.userId, body.threadId, body.runId);
   const previous = await latestRun(store, caller, body.threadId);
   if (previous?.status === "waiting" && previous.runId !== runId) {
-    throw new HttpError("conflict", `The run ${previous.runId} has open interrupts. Resume them, or cancel it.`);
+    const kept = await keepMessages(call, previous, await store.readRun(previous.runId));
+    const result = await resultAt(call, previous);
+    // The protocol wants an error for input that leaves interrupts open.
+    const told = [kept && KEPT_NOTE, result && closingText(result), "Resume its interrupts, or cancel it."];
+    throw new HttpError("conflict", told.filter(Boolean).join("\n"));
   }
   const turns = body.messages.flatMap(turnOf);
   // The thread has everything up to the last reply already.
@@ -98,6 +113,26 @@ async function start(call: AgUiCall): Promise<Position> {
   const input = withEarlierTurns([...(changed ? system : []), ...unseen.slice(0, -1)], latest);
   const timeZone = parse(schemas.timeZone.optional(), body.forwardedProps?.timeZone, "forwardedProps.timeZone");
   return call.runs.start(call, { input, threadId: body.threadId, timeZone }, runId);
+}
+
+/** Sends a run what the user has written since it began to wait. Each message counts once, however often it comes. */
+async function keepMessages(
+  call: AgUiCall,
+  run: RunRef,
+  events: readonly JournalEvent[],
+): Promise<Position | undefined> {
+  const { messages } = call.body;
+  const task = events.flatMap((event) => (event.type === "run.started" ? event.input : []));
+  // A client that keeps none of the run's own messages sends its task again as the last one.
+  const hasReply = messages.some(({ id }) => String(id).startsWith(`${run.runId}:`));
+  const first = messages.findLastIndex(({ role }) => role === "assistant" || role === "tool") + 1;
+  let position: Position | undefined;
+  for (const [place, message] of [...messages.entries()].slice(first)) {
+    const input = message.role === "user" ? turnOf(message).flatMap(({ parts }) => parts) : [];
+    if (input.length === 0 || (!hasReply && textOf(task).includes(textOf(input)))) continue;
+    position = await call.runs.steer(call, run.runId, { input }, digest(24, "ag-ui", message.id ?? place, input));
+  }
+  return position;
 }
 
 function turnOf({ role, content: given }: { role: string; content?: unknown }): Turn[] {
@@ -114,7 +149,7 @@ function partOf(given: z.infer<typeof part>): Part {
   return { type: "image", url: type === "url" ? value : `data:${mimeType};base64,${value}` };
 }
 
-async function resume(call: AgUiCall, entries: readonly ResumeEntry[]): Promise<Position> {
+async function resume(call: AgUiCall, entries: readonly ResumeEntry[]): Promise<Course> {
   const { store, caller, body } = call;
   const answers = entries.map((entry) => {
     const [, runId = "", callId = "", request] = /^(.+):([\d./]+):(\d+)$/.exec(entry.interruptId) ?? [];
@@ -142,11 +177,14 @@ async function resume(call: AgUiCall, entries: readonly ResumeEntry[]): Promise<
     // A wait that time or another program has ended leaves nothing to decide. The client only picks the run up.
     if (asked || wasDecided) decisions[callId] = { ...decisionOf(answer, asked), request };
   }
-  if (Object.keys(decisions).length > 0) return call.runs.decide(call, runId, decisions);
+  // First, so that they join the very next step.
+  const kept = await keepMessages(call, run, events);
+  const next = kept?.runId === runId ? undefined : kept;
+  if (Object.keys(decisions).length > 0) return { ...(await call.runs.decide(call, runId, decisions)), next };
   const lastAsked = Math.max(...answers.map(({ request }) => request));
   const rest = events.find(({ type, seq }) => type === "run.finished" && seq >= lastAsked);
   if (!rest) throw new HttpError("conflict", `${entries[0]?.interruptId} is not open.`);
-  return { runId, threadId, after: rest.seq };
+  return { runId, threadId, after: rest.seq, next };
 }
 
 function decisionOf({ status, payload: given }: ResumeEntry, asked: Pending | undefined): GivenDecisions[string] {
@@ -156,7 +194,7 @@ function decisionOf({ status, payload: given }: ResumeEntry, asked: Pending | un
   return JSON.parse(JSON.stringify(parse(payload, given, "payload")));
 }
 
-async function* relay(call: AgUiCall, from: Position, signal: AbortSignal): AsyncGenerator<string> {
+async function* relay(call: AgUiCall, from: Course, signal: AbortSignal): AsyncGenerator<string> {
   const { threadId, runId } = call.body;
   const wording = new AgUiEvents(from);
   let seq: number | undefined;
@@ -168,10 +206,12 @@ async function* relay(call: AgUiCall, from: Position, signal: AbortSignal): Asyn
         .map(frame)
         .join("");
     }
-    yield wording
-      .ending(await finalResult(call, from, seq), { threadId, runId })
-      .map(frame)
-      .join("");
+    const result = await finalResult(call, from, seq);
+    const ending = wording.ending(result, { threadId, runId });
+    // The client has one run for all that it said, though words that came late have a run of their own here.
+    const next = result.nextRunId ? { runId: result.nextRunId, threadId, after: 0 } : from.next;
+    yield (next ? ending.slice(0, -1) : ending).map(frame).join("");
+    if (next) yield* relay(call, next, signal);
   } catch (error) {
     yield errorFrame(call.failMidway(error));
   }

@@ -103,6 +103,29 @@ test("with an Idempotency-Key a repeated task or answer asks the model nothing m
   expect(model.requests).toHaveLength(2);
 });
 
+test("words neither approve nor cancel: they are kept once, and the reply says what still waits", async () => {
+  const book = spy("book", "write");
+  const { ask, stream, model, ops } = await chatting([call("book"), "Booked."], { tools: [book] });
+  const first = await ask("Book it");
+  const turns = ["Book it", said(first), "确认，订吧"];
+  const second = said(await ask(...turns));
+  expect(second).toMatch(/is kept.*book needs approval/s);
+  expect(said(await ask(...turns))).toBe(second);
+  expect(said(await stream(...turns, second, "靠窗"))).toBe(second);
+  expect(book.inputs).toEqual([]);
+  await ops.post(`/runs/${first.glassloop.runId}/decisions`, { decisions: { "1.1": { type: "approve" } } });
+  expect([book.inputs.length, lastSeen(model).at(-1)]).toEqual([1, "确认，订吧\n靠窗"]);
+});
+
+test("one message answers questions that were asked together", async () => {
+  const calls = ["Which?", "When?"].map((question) => ({ tool: "ask_user", input: { question } }));
+  const { ask } = await chatting([{ calls }, "Fine.", "Bye."], { tools: [askUser()] });
+  const first = await ask("Paint");
+  const turns = ["Paint", said(first), "Blue, today"];
+  expect(said(await ask(...turns))).toBe("Fine.");
+  expect((await ask(...turns, "Fine.", "Thanks")).glassloop.threadId).toBe(first.glassloop.threadId);
+});
+
 test("the same words from another user never join a thread", async () => {
   const { ask, clientOf } = await chatting(() => "Hello");
   const first = await ask("Hi");

@@ -5,12 +5,14 @@ import { customerId } from "../customers.ts";
 import { digest } from "../digest.ts";
 import { HttpError } from "../errors.ts";
 import type { Position } from "../follow.ts";
+import type { MessagePosition } from "../messages.ts";
+import type { ServedResult } from "../records.ts";
 import { awaitResult, eventStream, finalResult, frame, nameRun } from "../replies.ts";
 import { type Call, type Route, route } from "../route.ts";
 import * as schemas from "../schemas.ts";
 import { GrowingText } from "./growing-text.ts";
 import { converse } from "./openai-threads.ts";
-import { closingText, type Turn } from "./turns.ts";
+import { closingText, KEPT_NOTE, type Turn } from "./turns.ts";
 
 const part = z.discriminatedUnion("type", [
   z.looseObject({ type: z.literal("text"), text: z.string() }),
@@ -66,7 +68,7 @@ export const openaiRoutes: readonly Route[] = [
       http.header("x-should-retry", "false");
       if (body.stream) return eventStream(http, (signal) => streamCompletion(call, position, signal));
       const result = unlessFailed(await awaitResult(call, position));
-      const message = { role: "assistant", content: closingText(result), refusal: null };
+      const message = { role: "assistant", content: replyText(result, position), refusal: null };
       const choices = [{ index: 0, message, logprobs: null, finish_reason: finishOf(result) }];
       return http.json({
         ...headOf(call, position, "chat.completion"),
@@ -101,7 +103,11 @@ function turnOf({ role, content }: z.infer<typeof message>): Turn[] {
   return [{ role: role === "developer" ? "system" : role, parts }];
 }
 
-async function* streamCompletion(call: CompletionCall, from: Position, signal: AbortSignal): AsyncGenerator<string> {
+async function* streamCompletion(
+  call: CompletionCall,
+  from: MessagePosition,
+  signal: AbortSignal,
+): AsyncGenerator<string> {
   const head = headOf(call, from, "chat.completion.chunk");
   const chunk = (delta: object, finish: string | null = null, more?: object): string =>
     frame({ ...head, choices: [{ index: 0, delta, finish_reason: finish }], ...more });
@@ -134,7 +140,7 @@ async function* streamCompletion(call: CompletionCall, from: Position, signal: A
       yield frames;
     }
     const result = unlessFailed(await finalResult(call, from, seq));
-    const closing = closingText(result);
+    const closing = replyText(result, from);
     if (text.isBegun) gap = "\n\n";
     yield (closing.trim() === lastReply.trim() ? "" : say(closing)) + chunk({}, finishOf(result), aboutOf(result));
     if (call.body.stream_options?.include_usage) yield frame({ ...head, choices: [], usage: usageOf(result) });
@@ -144,7 +150,11 @@ async function* streamCompletion(call: CompletionCall, from: Position, signal: A
   }
 }
 
-function unlessFailed(result: RunResult<unknown>): RunResult<unknown> {
+function replyText(result: RunResult<unknown>, { kept }: MessagePosition): string {
+  return kept && result.status === "waiting" ? `${KEPT_NOTE}\n${closingText(result)}` : closingText(result);
+}
+
+function unlessFailed(result: ServedResult): ServedResult {
   if (result.status !== "failed") return result;
   throw new HttpError(
     "run_failed",
@@ -169,6 +179,6 @@ function usageOf({ usage }: RunResult<unknown>): object {
   };
 }
 
-function aboutOf({ runId, threadId, status, reason, pending, wakeAt }: RunResult<unknown>): object {
-  return { glassloop: { runId, threadId, status, reason, pending, wakeAt } };
+function aboutOf({ runId, threadId, status, reason, pending, wakeAt, activeAgent }: ServedResult): object {
+  return { glassloop: { runId, threadId, status, reason, pending, wakeAt, activeAgent } };
 }

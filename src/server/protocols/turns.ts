@@ -49,6 +49,8 @@ export function describePending(pending: Pending): string {
   return `${pending.tool} ${need}${pending.why ? `: ${pending.why}` : "."}`;
 }
 
+export const KEPT_NOTE = "Your message is kept for when the run goes on. It neither approves nor cancels anything.";
+
 export function describeSleep(wakeAt: number): string {
   return `The run is asleep until ${new Date(wakeAt).toISOString()}, and then goes on by itself.`;
 }

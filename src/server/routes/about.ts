@@ -18,18 +18,19 @@ const tool = z.looseObject({
   description: z.string(),
   effect: z.string().describe("The most that a call may do, with the calls that it makes"),
   childWrites: z.boolean().optional(),
+  handsTo: z.string().optional().describe("The agent that it passes the thread to"),
   hidden: z.boolean().optional().describe("The model is not offered it. Only operators see these."),
 });
 
 function describeTool(spec: ToolSpec, { role }: Caller): z.infer<typeof tool>[] {
-  const { name, description, childWrites, hidden } = spec;
+  const { name, description, childWrites, handsTo, hidden } = spec;
   const effect = mayWrite(spec) ? "write" : spec.effect;
-  if (role === "operator") return [{ name, description, effect, childWrites, hidden }];
-  return isOffered(spec) ? [{ name, description: "", effect, childWrites }] : [];
+  if (role === "operator") return [{ name, description, effect, childWrites, handsTo, hidden }];
+  return isOffered(spec) ? [{ name, description: "", effect, childWrites, handsTo }] : [];
 }
 
 /** The routes about the server itself. */
-export function aboutRoutes(checkHealth: () => Promise<Health>): Route[] {
+export function aboutRoutes(checkHealth: () => Promise<Health>, maxBodyBytes: number): Route[] {
   return [
     route({
       method: "get",
@@ -46,7 +47,7 @@ export function aboutRoutes(checkHealth: () => Promise<Health>): Route[] {
       access: "public",
       replies: { 200: health, 503: health },
       async handle({ http, runs, caller }) {
-        if (runs.draining) return http.json({ status: "draining", checks: [] }, 503);
+        if (runs.intake.draining) return http.json({ status: "draining", checks: [] }, 503);
         const found = await checkHealth();
         const shown = caller.role === "operator" ? found : { status: found.status, checks: [] };
         return http.json(shown, found.status === "down" ? 503 : 200);
@@ -70,6 +71,7 @@ export function aboutRoutes(checkHealth: () => Promise<Health>): Route[] {
           models: z.array(z.string()),
           tools: z.array(tool),
           limits: z.looseObject({ steps: z.number(), callsPerStep: z.number() }),
+          maxBodyBytes: z.int(),
           memory: z.boolean(),
         }),
       },
@@ -80,6 +82,7 @@ export function aboutRoutes(checkHealth: () => Promise<Health>): Route[] {
           models: agent.models.map(({ id }) => id),
           tools: agent.tools.flatMap(({ spec }) => describeTool(spec, caller)),
           limits: runs.limits,
+          maxBodyBytes,
           memory: agent.options.memory !== undefined,
         }),
     }),

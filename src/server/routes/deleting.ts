@@ -1,6 +1,6 @@
 import type { RunQuery } from "../../core/index.ts";
-import { mayReach } from "../auth.ts";
-import { customerPrefix } from "../customers.ts";
+import { customerPrefix } from "../../dispatch/callers.ts";
+import { mayReach, requireOperator } from "../auth.ts";
 import { HttpError } from "../errors.ts";
 import { ALL, latestRun, requireThread } from "../records.ts";
 import { type Call, type Route, route } from "../route.ts";
@@ -28,8 +28,11 @@ export const deletingRoutes: readonly Route[] = [
     summary: "delete all of a user's threads, runs and memories",
     replies: { 204: null },
     async handle(call) {
-      const { http, agent, caller, id } = call;
+      const { http, agent, runs, caller, id } = call;
       if (!mayReach(caller, id)) throw new HttpError("not_found", `There is no user ${id}.`);
+      // Deleting a user takes their name off the usage, which would give them a new allowance.
+      if (runs.limitsSpending && id === caller.userId)
+        requireOperator(caller, "delete a user whose spending is limited");
       for (const userId of await withCustomers(call, id)) {
         await cancelRunning(call, { userId });
         await agent.store.deleteUser(userId);

@@ -1,9 +1,11 @@
 import { z } from "zod";
 import type { EventRange, JournalEvent, RunQuery, RunSummary } from "../../core/index.ts";
+import { customerPrefix } from "../../dispatch/callers.ts";
 import { diagnose } from "../../inspect/diagnosis/diagnose.ts";
 import { requestAt } from "../../inspect/request-at.ts";
+import { downloadHeaders } from "../attachments.ts";
 import { mayReach } from "../auth.ts";
-import { customerPrefix } from "../customers.ts";
+import { HttpError } from "../errors.ts";
 import { findRun, requireThread, resultAt } from "../records.ts";
 import { replyWithJson, streamEvents, wantsStream } from "../replies.ts";
 import { type Call, pageOf, parse, type Route, route } from "../route.ts";
@@ -23,6 +25,8 @@ export const readingRoutes: readonly Route[] = [
     query: runPaging.extend({
       search: z.string().optional(),
       status: schemas.status.optional(),
+      label: schemas.id.optional(),
+      topLevel: z.stringbool().optional().describe("Leaves out sub-agents' runs"),
       threadId: schemas.id.optional(),
       userId: schemas.id.optional(),
     }),
@@ -38,9 +42,10 @@ export const readingRoutes: readonly Route[] = [
     path: "/runs/:id",
     summary: "read a run and its result",
     replies: { 200: schemas.run.extend({ result: schemas.result.optional() }) },
-    async handle({ http, store, caller, id }) {
+    async handle(call) {
+      const { http, store, caller, id } = call;
       const run = await findRun(store, caller, id);
-      return replyWithJson(http, { ...run, result: run.status === "running" ? undefined : await resultAt(store, run) });
+      return replyWithJson(http, { ...run, result: run.status === "running" ? undefined : await resultAt(call, run) });
     },
   }),
   route({
@@ -57,6 +62,21 @@ export const readingRoutes: readonly Route[] = [
       const after = parse(seq, http.req.header("last-event-id") ?? query.after, "Last-Event-ID");
       const nothingLeft = status !== "running" && (await store.readRun(id, { after, limit: 1 })).length === 0;
       return nothingLeft ? http.body(null, 204) : streamEvents(call, { runId: id, threadId, after }, true);
+    },
+  }),
+  route({
+    method: "get",
+    path: "/runs/:id/calls/:callId/attachments/:index",
+    summary: "download what a call attached to its result",
+    replies: { 200: null },
+    downloads: true,
+    async handle({ http, store, attachmentsOf, caller, id }) {
+      await findRun(store, caller, id);
+      const callId = http.req.param("callId") ?? "";
+      const index = parse(schemas.wholeNumber(0), http.req.param("index"), "index");
+      const attachment = (await attachmentsOf(id, callId))[index];
+      if (!attachment) throw new HttpError("not_found", `The call ${callId} has no attachment ${index}.`);
+      return http.body(Buffer.from(attachment.data, "base64"), 200, downloadHeaders(attachment));
     },
   }),
   route({

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { findRun } from "../records.ts";
-import { nameRun, RUN_REPLIES, replyWithRun } from "../replies.ts";
+import { nameRun, RUN_REPLIES, replyWithRun, wantsNoWait } from "../replies.ts";
 import { type Route, route } from "../route.ts";
 import * as schemas from "../schemas.ts";
 
@@ -13,7 +13,17 @@ export const runningRoutes: readonly Route[] = [
     path: "/chat",
     summary: "start a run",
     body: schemas.chat,
-    handle: async (call) => replyWithRun(call, await call.runs.start(call, call.body)),
+    async handle(call) {
+      const task = { background: wantsNoWait(call.http), ...call.body };
+      return replyWithRun(call, await call.runs.start(call, task));
+    },
+  }),
+  route({
+    ...drives,
+    path: "/runs/:id/messages",
+    summary: "add words to a run, or start its thread's next if it has ended",
+    body: schemas.message,
+    handle: async (call) => replyWithRun(call, await call.runs.steer(call, call.id, call.body)),
   }),
   route({
     ...drives,
@@ -54,6 +64,17 @@ export const runningRoutes: readonly Route[] = [
     access: "operator",
     body: schemas.fork,
     handle: async (call) => replyWithRun(call, await call.runs.fork(call, call.id, call.body)),
+  }),
+  route({
+    method: "post",
+    path: "/runs/:id/retry",
+    summary: "give up the model request that a run waits on, and ask again",
+    replies: { 202: schemas.runRef },
+    async handle({ http, agent, store, caller, id }) {
+      const { runId, threadId } = await findRun(store, caller, id);
+      await agent.retry(runId);
+      return http.json({ runId, threadId }, 202);
+    },
   }),
   route({
     method: "post",
