@@ -1,4 +1,5 @@
-import { type Decision, isJsonObject, type JsonObject, messageOf, type Pending, UsageError } from "../core/index.ts";
+import { type Decision, isJsonObject, type JsonObject, type Pending, UsageError } from "../core/index.ts";
+import { nameOf, parseJson, readText } from "./read-input.ts";
 
 export interface DecisionFlags {
   readonly approve?: readonly string[];
@@ -7,14 +8,21 @@ export interface DecisionFlags {
   readonly edit?: string;
   readonly remember?: "tool" | "host";
   readonly answer?: readonly string[];
+  readonly input?: readonly string[];
+  readonly inputFile?: readonly string[];
   readonly happened?: readonly string[];
   readonly retry?: readonly string[];
 }
 
 const ALL = "all";
+/** After these a write may have been made, which the model might make again if it is told that the call failed. */
+const ONLY_BY_ID: readonly Pending["type"][] = ["unknown_outcome", "code_changed"];
 
-/** A call that is named wins over `all`, and `all` never settles an unknown outcome. */
-export function decisionsOf(flags: DecisionFlags, pending: readonly Pending[]): Record<string, Decision> {
+/** A call that is named wins over `all`, and `all` never settles an unknown outcome or changed code. */
+export async function decisionsOf(
+  flags: DecisionFlags,
+  pending: readonly Pending[],
+): Promise<Record<string, Decision>> {
   const { approve = [], deny = [], happened = [], retry = [], answer = [], reason, edit, remember } = flags;
   checkCombination(flags);
   const decisions = new Map<string, Decision>();
@@ -31,9 +39,15 @@ export function decisionsOf(flags: DecisionFlags, pending: readonly Pending[]): 
   for (const id of named(retry)) decide(id, { type: "retry" });
   const questions = pending.filter(({ type, id }) => type === "question" && !decisions.has(id)).map(({ id }) => id);
   for (const given of answer) decide(...answerTo(questions, given));
+  for (const [id, json] of (flags.input ?? []).map((given) => addressed(pending, given))) {
+    decide(id, { type: "input", data: parseJson(json, "--input") });
+  }
+  for (const [id, file] of (flags.inputFile ?? []).map((given) => addressed(pending, given))) {
+    decide(id, { type: "input", data: parseJson(await readText(file), nameOf(file)) });
+  }
   for (const { id, type } of pending.filter((each) => !decisions.has(each.id))) {
     if (approve.includes(ALL) && type === "approval") decide(id, approval);
-    if (deny.includes(ALL) && type !== "unknown_outcome") decide(id, denial);
+    if (deny.includes(ALL) && !ONLY_BY_ID.includes(type)) decide(id, denial);
   }
   return Object.fromEntries(decisions);
 }
@@ -51,7 +65,7 @@ function checkCombination({
     if (wrong) throw new UsageError(message);
   };
   refuseIf(approve.includes(ALL) && deny.includes(ALL), "--approve all and --deny all contradict each other.");
-  refuseIf([...happened, ...retry].includes(ALL), "An unknown outcome is settled by its own id, never by all.");
+  refuseIf([...happened, ...retry].includes(ALL), "--happened and --retry settle a call by its own id, never by all.");
   refuseIf(reason !== undefined && deny.length === 0, "--reason goes with --deny.");
   refuseIf(remember !== undefined && approve.length === 0, "--remember goes with --approve.");
   refuseIf(![undefined, "tool", "host"].includes(remember), "--remember takes tool or host.");
@@ -68,12 +82,21 @@ function answerTo(questions: readonly string[], given: string): [string, Decisio
   return [only, { type: "answer", text: given }];
 }
 
+/** Splits "ID=VALUE" or "NAME=VALUE". An id need not be waiting, since input that is sent again counts once. */
+function addressed(pending: readonly Pending[], given: string): [id: string, value: string] {
+  const [, id, value = ""] = /^(\d+\.[\d./]+)=(.*)$/s.exec(given) ?? [];
+  if (id) return [id, value];
+  const inputs = pending.filter((each) => each.type === "input");
+  const named = inputs.filter(({ name }) => given.startsWith(`${name}=`));
+  const [only, ...others] = named.length > 0 ? named : inputs;
+  if (!only) throw new UsageError("The run waits for no input.");
+  if (others.length === 0) return [only.id, named.length > 0 ? given.slice(only.name.length + 1) : given];
+  const all = inputs.map((each) => `${each.id} (${each.name})`).join(", ");
+  throw new UsageError(`The run waits for the inputs ${all}. Put one's id and = first.`);
+}
+
 function editedInput(json: string): JsonObject {
-  try {
-    const value = JSON.parse(json);
-    if (isJsonObject(value)) return value;
-  } catch (cause) {
-    throw new UsageError(`--edit is not JSON: ${messageOf(cause)}`, "invalid", { cause });
-  }
+  const value = parseJson(json, "--edit");
+  if (isJsonObject(value)) return value;
   throw new UsageError("--edit takes all the call's arguments, as a JSON object.");
 }

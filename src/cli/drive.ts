@@ -1,19 +1,17 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Decision, foldAll, type Pending, type RunResult } from "../core/index.ts";
+import type { Decision, Pending, RunResult } from "../core/index.ts";
 import type { Agent } from "../runtime/agent.ts";
-import type { DriveOptions, HandOverOptions, Input, SettleOptions, StartOptions } from "../runtime/options.ts";
+import type { HandOverOptions, Input, SettleOptions, StartOptions } from "../runtime/options.ts";
 import { askPerson } from "./ask.ts";
+import { Driver, type DriverOptions } from "./driver.ts";
 import { EXIT } from "./exit.ts";
 import type { AgentFlags, OutputFlags } from "./flags.ts";
 import { printOutcome } from "./outcome.ts";
 import { isUsageError, reportError } from "./process.ts";
 import { resumeAdvice } from "./resume-command.ts";
-import { untilInterrupted } from "./signals.ts";
 import { note, notice } from "./terminal/output.ts";
-import { canPrompt } from "./terminal/prompt.ts";
-import { type LiveOptions, LiveTrace } from "./trace/live.ts";
-import { storedEvents } from "./trace/stored-events.ts";
+import { canPrompt, type Leaving } from "./terminal/prompt.ts";
 
 /** A new run, or one to carry on. */
 export type Job =
@@ -24,21 +22,16 @@ export interface Driven {
   readonly exitStatus: number;
 }
 
-type Drive = (work: (options: DriveOptions) => Promise<RunResult<unknown>>) => Promise<RunResult<unknown>>;
-type Ask = (pending: Pending) => ReturnType<typeof askPerson>;
+type Flags = AgentFlags & DriverOptions;
+type Ask = (pending: Pending, result: RunResult<unknown>) => ReturnType<typeof askPerson>;
 
 const LATE_RESULT_MS = 10_000;
 
 /** Drives a run with its trace, asks in place on a terminal, and prints the outcome and the way to carry on. */
-export async function driveRun(
-  agent: Agent<unknown>,
-  job: Job,
-  flags: AgentFlags & OutputFlags & LiveOptions,
-): Promise<Driven> {
-  const trace = new LiveTrace(flags, agent.models);
-  if ("resume" in job) trace.catchUp(await storedEvents(agent.store, job.resume));
-  const drive: Drive = (work) => untilInterrupted((signal) => trace.during((onEvent) => work({ signal, onEvent })));
-  let result = await drive((driving) => {
+export async function driveRun(agent: Agent<unknown>, job: Job, flags: Flags): Promise<Driven> {
+  const driver = new Driver(agent, flags);
+  if ("resume" in job) await driver.catchUp(job.resume);
+  const result = await driver.drive((driving) => {
     if ("resume" in job) {
       const { resume, ...settling } = job;
       return agent.resume(resume, { ...settling, ...driving });
@@ -46,15 +39,28 @@ export async function driveRun(
     const { input, ...start } = job;
     return agent.run(input, { ...start, ...driving });
   });
+  return finishRun(agent, driver, result, flags);
+}
+
+/** What `driveRun` does once the run has first come to rest. */
+export async function finishRun(
+  agent: Agent<unknown>,
+  driver: Driver,
+  first: RunResult<unknown>,
+  flags: Flags,
+): Promise<Driven> {
+  let result = first;
   const asks = result.status === "waiting" && flags.ask !== false && canPrompt();
   const shown = new Set<string>();
-  const ask: Ask = (pending) => {
+  const ask: Ask = (pending, { runId, wakeAt }) => {
     shown.add(keyOf(pending));
-    return askPerson(pending, flags.full);
+    const { full, typing } = flags;
+    const chat = typing && { draft: typing.take(), steer: (words: string) => driver.steer(runId, words) };
+    return askPerson(pending, { full, until: wakeAt, chat });
   };
-  if (asks) result = await askUntilSettled(agent, result, drive, ask);
+  if (asks) result = await askUntilSettled(agent, result, driver, ask);
 
-  const { run } = foldAll(await agent.store.readRun(result.runId).catch(() => []));
+  const { run } = driver;
   printUnjournalled(result, run?.ending?.status, run?.warnings.length, flags);
   const unseen = result.pending.filter((each) => !shown.has(keyOf(each)));
   printOutcome(result, flags, unseen);
@@ -71,25 +77,32 @@ export async function driveRun(
 async function askUntilSettled(
   agent: Agent<unknown>,
   waiting: RunResult<unknown>,
-  drive: Drive,
+  driver: Driver,
   ask: Ask,
 ): Promise<RunResult<unknown>> {
   let result = waiting;
-  for (let leaving = false; result.status === "waiting" && !leaving; ) {
+  for (let leaving = false; result.status === "waiting" && result.pending.length > 0 && !leaving; ) {
     const decisions: Record<string, Decision> = {};
-    let cancels = false;
+    let left: Leaving["left"] | undefined;
     for (const pending of result.pending) {
-      const reply = await ask(pending);
-      if (!("left" in reply)) decisions[pending.id] = reply;
-      else [leaving, cancels] = [true, reply.left === "interrupt"];
-      if (leaving) break;
+      const reply = await ask(pending, result);
+      if ("left" in reply) left = reply.left;
+      else decisions[pending.id] = reply;
+      if (left) break;
     }
-    if (leaving && !cancels && Object.keys(decisions).length === 0) break;
+    // The runtime would refuse them all for the sake of one that came too late.
+    for (const { id } of result.pending.filter((each) => hasLapsed(each) && each.id in decisions)) {
+      notice(`The request ${id} had lapsed before your answer.`);
+      delete decisions[id];
+    }
+    const cancels = left === "interrupt";
+    leaving = cancels || left === "end";
+    if (left === "end" && Object.keys(decisions).length === 0) break;
     note([""]);
     const { runId } = result;
     const settling = cancels ? { signal: AbortSignal.abort() } : { decisions, requests: requestsOf(result.pending) };
     try {
-      result = await drive((driving) => agent.resume(runId, { ...driving, ...settling }));
+      result = await driver.drive((driving) => agent.resume(runId, { ...driving, ...settling }));
     } catch (error) {
       // An edit that does not fit, or a request that was settled elsewhere meanwhile.
       const now = isUsageError(error) && result.pending.length > 0 ? await agent.result(runId) : undefined;
@@ -99,6 +112,10 @@ async function askUntilSettled(
     }
   }
   return result;
+}
+
+function hasLapsed(pending: Pending): boolean {
+  return "expiresAt" in pending && (pending.expiresAt ?? Infinity) <= Date.now();
 }
 
 /** So that a decision cannot answer what the same call has asked since, in another process. */

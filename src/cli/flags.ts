@@ -23,6 +23,7 @@ export interface AgentFlags extends StoreFlags, LimitFlags {
   readonly temperature?: number;
   readonly contextWindow?: number;
   readonly window?: number;
+  readonly prices?: string;
   readonly timeZone?: string;
   readonly outputSchema?: string;
   readonly root?: string;
@@ -46,6 +47,8 @@ export interface StartFlags {
   readonly readOnly?: boolean;
   readonly dryRun?: boolean;
   readonly handOver?: boolean;
+  readonly autoApprove?: readonly string[];
+  readonly label?: readonly string[];
 }
 
 export const LIMIT_FLAGS = {
@@ -95,6 +98,7 @@ export function agentOptions(): Option[] {
       "--time-zone <name>",
       "whose date and time the model is told, such as Asia/Shanghai (default: this machine's)",
     ),
+    option("--prices <file>", "JSON with the prices of models, by their ids (default: $GLASSLOOP_PRICES)"),
     option("--output-schema <file>", "a JSON Schema that the answer must fit"),
     option("--root <folder>", "the folder that the built-in file tools cannot leave (default: this one)"),
     option("--allow-host <host>", "fetch from this host without asking; *.example.com covers subdomains", collectList),
@@ -115,14 +119,13 @@ export function withStoreFlags(command: Command): Command {
 }
 
 export function withAgentFlags(command: Command): Command {
-  const aboveZero = numberWhere("a number above 0", (value) => value > 0);
   withOptions(command, "Agent (flags override the agent file):", agentOptions());
   return withOptions(command, "Limits of a run:", [
     option("--max-steps <n>", "steps (default: 20)", wholeNumber),
     option("--max-calls <n>", "calls in one step (default: 32)", wholeNumber),
     option("--max-child-calls <n>", "calls that tools make in one step (default: 1000)", wholeNumber),
     option("--max-tokens <n>", "tokens, in and out", wholeNumber),
-    option("--max-cost <usd>", "cost in US dollars", aboveZero),
+    option("--max-cost <amount>", "cost, in the currency of the model's price", aboveZero),
     option("--max-seconds <n>", "time spent working, not waiting for a person", aboveZero),
   ]);
 }
@@ -138,18 +141,41 @@ export function withOutputFlags(command: Command): Command {
 }
 
 export function withStartFlags(command: Command): Command {
-  return withOptions(command, "This run:", [
+  withOptions(command, "This run:", [
     option("--thread <id>", "carry on this conversation, or start it"),
     option("--hand-over", "with --thread: give this agent a conversation that is another's"),
+  ]);
+  return withPolicyFlags(command, "This run:");
+}
+
+export function withPolicyFlags(command: Command, heading: string): Command {
+  return withOptions(command, heading, [
     option("--tools <names>", "offer only these tools, separated by commas", collectList),
     option("--read-only", "offer no tool that writes"),
     option("--dry-run", "show previews in place of writes"),
+    option(
+      "--auto-approve <tool[:glob]>",
+      "approve this tool's calls; with a glob, only for paths that match",
+      collect,
+    ),
+    option("--label <text>", "to find the run by, and to sum its usage by, such as team=sales", collect),
   ]);
 }
 
-export function limitsOf(flags: LimitFlags): Partial<Limits> {
-  const { maxSteps: steps, maxCalls: callsPerStep, maxTokens: tokens, maxCost: costUsd, maxSeconds: seconds } = flags;
-  return withoutUnset({ steps, callsPerStep, childCalls: flags.maxChildCalls, tokens, costUsd, seconds });
+export function withUserLimitFlags(command: Command): Command {
+  return withOptions(command, "Limits of each user:", [
+    option("--user-runs <n>", "runs at once; more wait their turn", wholeNumber),
+    option("--user-tokens <n>", "tokens in a period", wholeNumber),
+    option("--user-cost <amount>", "cost in a period", aboveZero),
+    option("--user-period <period>", "a calendar day or month in UTC (default: day)").choices(["day", "month"]),
+  ]);
+}
+
+/** `earlier` are those of a run that is carried on. If it was held to dollars, --max-cost moves that limit. */
+export function limitsOf(flags: LimitFlags, earlier?: Partial<Limits>): Partial<Limits> {
+  const costUsd = earlier?.costUsd === undefined ? undefined : flags.maxCost;
+  const { maxSteps: steps, maxCalls: callsPerStep, maxTokens: tokens, maxCost: cost, maxSeconds: seconds } = flags;
+  return withoutUnset({ steps, callsPerStep, childCalls: flags.maxChildCalls, tokens, cost, costUsd, seconds });
 }
 
 /** So that the result can be spread over other settings. */
@@ -159,6 +185,10 @@ export function withoutUnset<Value extends object>(value: Value): Partial<Value>
 
 export function wholeNumber(text: string): number {
   return numberWhere("a whole number above 0", (value) => Number.isSafeInteger(value) && value > 0)(text);
+}
+
+export function aboveZero(text: string): number {
+  return numberWhere("a number above 0", (value) => value > 0)(text);
 }
 
 export function collect(value: string, earlier: readonly string[] = []): string[] {

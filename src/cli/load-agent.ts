@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { DEFAULT_USER, type JsonObject, type RunSummary, type Store, UsageError } from "../core/index.ts";
+import { DEFAULT_USER, type JsonObject, type Limits, type RunSummary, type Store, UsageError } from "../core/index.ts";
 import type { Agent } from "../runtime/agent.ts";
 import { changingSubagents, usesMemory } from "../runtime/agent-tree.ts";
 import type { AgentOptions } from "../runtime/options.ts";
@@ -9,11 +9,19 @@ import { importAgent } from "./agent-file.ts";
 import { chooseEmbedder } from "./choose-embedder.ts";
 import { chooseModel } from "./choose-model.ts";
 import { openMemory, openStore } from "./database.ts";
-import { BUILT_IN_AGENT, checkCanCarryOn, type EarlierRun, readEarlierRun, readEarlierThread } from "./earlier-run.ts";
+import {
+  BUILT_IN_AGENT,
+  checkCanCarryOn,
+  type EarlierRun,
+  modelsUsed,
+  readEarlierRun,
+  readEarlierThread,
+} from "./earlier-run.ts";
 import { destinationsFromFile } from "./env-file.ts";
 import { type AgentFlags, limitsOf, type OutputFlags, withoutUnset } from "./flags.ts";
 import { openMcp } from "./mcp-tools.ts";
 import { readOutputSchema } from "./output-schema.ts";
+import { readPrices } from "./prices.ts";
 import { reportError } from "./process.ts";
 import { openTelemetry } from "./telemetry.ts";
 import { notice } from "./terminal/output.ts";
@@ -33,6 +41,10 @@ export interface LoadOptions {
   readonly threadId?: string;
   /** The calls of that run which are being given up, so that their tools need not exist. */
   readonly denied?: readonly string[];
+  /** That run only gets words, so none of its tools need exist. */
+  readonly steering?: boolean;
+  /** The agent will be loaded again, so the caller closes the agent file's own memory. */
+  readonly again?: boolean;
 }
 
 export interface LoadedAgent {
@@ -43,6 +55,7 @@ export interface LoadedAgent {
   readonly userId?: string;
   /** The run that `carryOn` named. */
   readonly run?: RunSummary;
+  readonly limits?: Limits;
   close(): Promise<void>;
 }
 
@@ -71,37 +84,42 @@ export async function loadAgent(
     const { agent: base, context } = await baseAgent(flags, earlier);
     const changes = await overrides(flags, base.options, earlier);
     const mcp = closedLater(await openMcp(flags.mcp));
-    const used = (earlier ?? thread)?.config?.models;
+    const used = modelsUsed(base, earlier ?? thread);
     const model = withoutModel ? {} : await chooseModel(flags, base, { allowFallback, used, serving });
+    const prices = await readPrices(flags);
+    const everywhere = (own: AgentOptions<unknown>): AgentOptions<unknown> => ({
+      ...(flags.exchanges === false && { saveExchanges: false }),
+      ...(prices && { prices: { ...own.prices, ...prices } }),
+    });
     const ownTools =
-      flags.exchanges === false
-        ? changingSubagents(base.options.tools, () => ({ saveExchanges: false }))
-        : base.options.tools;
+      prices || flags.exchanges === false ? changingSubagents(base.options.tools, everywhere) : base.options.tools;
     const tools = mcp ? [...(ownTools ?? []), ...mcp.tools] : ownTools;
 
     // Opened last, so that a command that is refused leaves no database behind.
     const store = earlierStore ?? closedLater(await openStore(flags, { create: true }));
     const remembers = flags.user !== undefined || earlier?.usedMemory;
-    const memory = closedLater(
+    const memory =
       base.options.memory ??
-        (remembers
-          ? await openMemory(flags, {
-              create: true,
-              embedder: withoutModel ? undefined : await chooseEmbedder(flags, base),
-            })
-          : undefined),
-    );
+      (remembers
+        ? await openMemory(flags, {
+            create: true,
+            embedder: withoutModel ? undefined : await chooseEmbedder(flags, base),
+          })
+        : undefined);
+    if (!(options.again && base.options.memory)) closedLater(memory);
     // A replay runs without a model, and its spans would tell of work that was never done.
     const telemetry = withoutModel ? undefined : closedLater(await openTelemetry(store, base.options.onEvent));
     const onEvent = telemetry?.onEvent ?? base.options.onEvent;
-    const agent = base.with({ ...changes, ...model, tools, store, memory, onEvent });
-    if (earlier) checkCanCarryOn(agent, earlier, flags, denied);
+    const named = base.with({ ...changes, ...everywhere(base.options), ...model, tools, store, memory, onEvent });
+    // A fork's model is journalled as an id, which finds its address only among models that are made already.
+    const agent = earlier?.state?.overrides?.model && !withoutModel ? named.with({ model: named.models }) : named;
+    if (earlier && !options.steering) await checkCanCarryOn(agent, earlier, flags, denied);
     if (!serving) {
       const stop = containToolErrors((stray) => void reportIfUnjournalled(store, stray));
       closedLater({ close: async () => stop() });
     }
     const userId = flags.user ?? thread?.userId ?? (usesMemory(agent.options) ? DEFAULT_USER : undefined);
-    return { agent, context, userId, run: earlier?.summary, close };
+    return { agent, context, userId, run: earlier?.summary, limits: earlier?.state?.limits, close };
   } catch (error) {
     await close().catch(() => {});
     throw error;
@@ -146,8 +164,7 @@ async function overrides(
     protocol: flags.protocol ?? own.protocol ?? earlier?.config?.protocol,
     ...withoutUnset({ timeZone: flags.timeZone }),
     ...(flags.window && { window: { ...own.window, tokens: flags.window } }),
-    ...(flags.exchanges === false && { saveExchanges: false }),
-    limits: { ...own.limits, ...limitsOf(flags) },
+    limits: { ...own.limits, ...limitsOf(flags, own.limits) },
     ...(hosts.length > 0 && { allowHosts: [...(own.allowHosts ?? []), ...hosts] }),
     // The agent file's fallback fits only its own schema, so `--output-schema` drops it.
     ...(output ? { output, fallback: undefined } : { output: own.output ?? earlier?.config?.output?.schema }),

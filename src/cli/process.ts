@@ -23,13 +23,16 @@ export function isUsageError(error: unknown): boolean {
 
 /** Says what went wrong, and gives the exit status for it. */
 export function reportError(error: unknown, label = "error"): number {
-  // What an agent file throws outside a run has been through no redactor.
-  const { scrub } = createRedactor(false, keysInEnvironment());
-  note(`${paint("red", `${safeText(label)}:`)} ${safeText(scrub(messageOf(error)))}`);
+  note(`${paint("red", `${safeText(label)}:`)} ${safeText(scrubbed(messageOf(error)))}`);
   if (process.env.GLASSLOOP_DEBUG) {
-    for (let each = error; each instanceof Error; each = each.cause) note(safeText(scrub(each.stack ?? "")));
+    for (let each = error; each instanceof Error; each = each.cause) note(safeText(scrubbed(each.stack ?? "")));
   }
   return isUsageError(error) ? EXIT.usage : EXIT.failed;
+}
+
+/** What an agent file throws outside a run has been through no redactor. */
+export function scrubbed(text: string): string {
+  return createRedactor(false, keysInEnvironment()).scrub(text);
 }
 
 export function keysInEnvironment(): string[] {

@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import { Command } from "commander";
+import * as batch from "./commands/batch.ts";
 import * as evals from "./commands/eval.ts";
 import * as housekeeping from "./commands/housekeeping.ts";
 import * as inspect from "./commands/inspect.ts";
@@ -31,6 +32,7 @@ export function createProgram(): Command {
     .addHelpText("after", EPILOGUE)
     .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : EXIT.usage));
   running.declare(program);
+  batch.declare(program);
   serve.declare(program);
   worker.declare(program);
   journal.declare(program);

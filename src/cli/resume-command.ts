@@ -3,7 +3,7 @@ import { delimiter, join, relative } from "node:path";
 import { costOf, type Limits, type Pending, type RunResult, totalTokens } from "../core/index.ts";
 import { type AgentFlags, agentOptions, LIMIT_FLAGS, type OutputFlags } from "./flags.ts";
 import { paint } from "./terminal/output.ts";
-import { safeText } from "./terminal/text.ts";
+import { moment, safeText } from "./terminal/text.ts";
 
 type Flags = AgentFlags & OutputFlags;
 
@@ -19,11 +19,22 @@ export function resumeAdvice(result: RunResult<unknown>, flags: Flags, limits?: 
   return ["", ...lines];
 }
 
+export function resumeCommand(runId: string, flags: AgentFlags): string {
+  return shellCommand([...programWords(), "resume", runId, ...repeatedFlags({ ...flags, json: false }).words]);
+}
+
 export function chatCommand(threadId: string, flags: Flags): string {
   return shellCommand([...programWords(), "chat", "--thread", threadId, ...repeatedFlags(flags).words]);
 }
 
-function resumeChoices({ status, reason, pending, steps, usage }: RunResult<unknown>, limits?: Limits): string[][] {
+function resumeChoices(result: RunResult<unknown>, limits?: Limits): string[][] {
+  const { status, reason, pending, steps, usage, wakeAt } = result;
+  if (wakeAt !== undefined) {
+    return [
+      ...decisionsFor(pending),
+      [`To carry on from ${moment(wakeAt)} (\`resume --due\` does so for all due runs)`],
+    ];
+  }
   if (status === "waiting") return pending.length > 0 ? decisionsFor(pending) : [["To carry on"]];
   if (status === "failed") return steps.length > 0 ? [["When that is put right, carry on"]] : [];
   if (status !== "stopped") return [];
@@ -49,6 +60,12 @@ function decisionsFor(pending: readonly Pending[]): string[][] {
   return [
     ...(approvals.length > 0 ? [approve] : []),
     ...(questions.length > 0 ? [["To answer", ...answers]] : []),
+    ...of("input").map((id) => [`To give ${id} its input (--input-file takes a file)`, "--input", `${id}=your JSON`]),
+    ...of("code_changed").flatMap((id) => [
+      [`Once the code that ${id} began with is back`, "--retry", id],
+      ["If you have finished its work yourself", "--happened", id],
+      ["To give it up, and tell the model what it has written", "--deny", id],
+    ]),
     ...of("unknown_outcome").flatMap((id) => [
       [`If ${id} took effect`, "--happened", id],
       ["If it did not, to run it again", "--retry", id],

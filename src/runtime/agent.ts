@@ -26,7 +26,7 @@ import type {
   SteerOptions,
 } from "./options.ts";
 import { ownsRun, servesRun } from "./ownership.ts";
-import { driveToResult, findOwnRun, resumeRun, startRun } from "./run.ts";
+import { afterUnattended, driveToResult, findOwnRun, resumeRun, startRun } from "./run.ts";
 import { settleRun, wakeRun } from "./settle.ts";
 import { steerRun } from "./steer.ts";
 import { type RunStream, streamOf } from "./stream.ts";
@@ -158,6 +158,11 @@ export class Agent<Output = string, Context = unknown> {
   /** @internal Queues a waiting run whose `wakeAt` has come. Of all the processes that try, one gets true. */
   wake(run: RunSummary): Promise<boolean> {
     return wakeRun(this.#resolved, this.store, run);
+  }
+
+  /** @internal Resolves when no run goes on by itself on this thread, in this process. */
+  idle(threadId: string): Promise<void> {
+    return afterUnattended(this.store, threadId);
   }
 
   /** @internal Whether the run is this agent's, and not that of another on the same store. */

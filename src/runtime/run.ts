@@ -131,7 +131,7 @@ export function carryOn(owner: ResolvedAgent, store: Store, journal: Journal, op
 }
 
 /** One run that went on by itself may start another. */
-async function afterUnattended(store: Store, threadId: string): Promise<void> {
+export async function afterUnattended(store: Store, threadId: string): Promise<void> {
   for (let driving = unattended.get(store)?.get(threadId); driving; driving = unattended.get(store)?.get(threadId)) {
     await driving;
   }

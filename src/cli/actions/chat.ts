@@ -1,34 +1,39 @@
 import { createInterface } from "node:readline";
+import type { RunSummary } from "../../core/index.ts";
 import { newId } from "../../runtime/input.ts";
-import { driveRun } from "../drive.ts";
+import { Conversation } from "../conversation.ts";
 import { EXIT } from "../exit.ts";
 import { loadAgent } from "../load-agent.ts";
 import { reportError } from "../process.ts";
 import { chatCommand } from "../resume-command.ts";
 import { wasTerminated } from "../signals.ts";
 import { note, paint } from "../terminal/output.ts";
-import { canPrompt, prompt } from "../terminal/prompt.ts";
-import { dotted, safeLine } from "../terminal/text.ts";
+import { canPrompt, type PromptOptions, prompt } from "../terminal/prompt.ts";
+import { deadline, dotted, safeLine } from "../terminal/text.ts";
+import { Typing } from "../terminal/typing.ts";
 import { type RunFlags, startOptions } from "./run.ts";
 
-/** Gives the turn's exit status. */
-type Turn = (input: string, threadId: string) => Promise<number>;
-
-const HELP = ["Ctrl-C cancels a turn. /new starts afresh. Ctrl-D or /exit leaves.", "A line that ends in \\ goes on."];
+const HELP = [
+  "Typing during a turn steers it, and Ctrl-C cancels it. A line that ends in \\ goes on.",
+  "/resume takes up what waits, and /cancel ends it. /new starts afresh. Ctrl-D or /exit leaves.",
+];
 
 export async function chat(flags: RunFlags): Promise<number> {
   const loaded = await loadAgent(flags, { allowFallback: true, threadId: flags.thread });
   try {
     const { agent } = loaded;
-    const start = startOptions(flags, loaded);
-    const turn: Turn = async (input, threadId) =>
-      (await driveRun(agent, { ...start, input, threadId }, { ...flags, justTyped: canPrompt() })).exitStatus;
-    if (!canPrompt()) return await chatByLines(turn, flags.thread ?? newId());
+    const typing = canPrompt() ? new Typing() : undefined;
+    const conversation = new Conversation(agent, startOptions(flags, loaded), {
+      ...flags,
+      typing,
+      justTyped: canPrompt(),
+    });
+    if (!typing) return await chatByLines(conversation);
     note(paint("bold", safeLine(dotted(agent.name, agent.models[0]?.id))));
     note(HELP.map(dim));
-    const threadId = await chatInPerson(turn, flags.thread ?? newId());
-    if ((await agent.store.listRuns({ threadId, limit: 1 })).length > 0) {
-      note([dim("To carry on this conversation:"), `  ${chatCommand(threadId, flags)}`]);
+    await chatInPerson(conversation, typing);
+    if (await conversation.latest()) {
+      note([dim("To carry on this conversation:"), `  ${chatCommand(conversation.threadId, flags)}`]);
     }
     return wasTerminated() ? EXIT.cancelled : EXIT.completed;
   } finally {
@@ -36,40 +41,55 @@ export async function chat(flags: RunFlags): Promise<number> {
   }
 }
 
-/** Stops at a turn that does not complete, because the next line would cancel it. */
-async function chatByLines(turn: Turn, threadId: string): Promise<number> {
+/** Stops at a turn that does not complete, because the later lines were written without seeing that. */
+async function chatByLines(conversation: Conversation): Promise<number> {
   for await (const line of createInterface({ input: process.stdin, crlfDelay: Number.POSITIVE_INFINITY })) {
-    const status = line.trim() ? await turn(line.trim(), threadId) : EXIT.completed;
-    if (status !== EXIT.completed) return status;
+    const status = line.trim() ? await conversation.say(line.trim()) : EXIT.completed;
+    if (status === EXIT.completed) continue;
+    note(["", dim("The chat ends here, and any later lines were not sent.")]);
+    return status;
   }
   return EXIT.completed;
 }
 
-/** Gives the thread that the conversation ended in. */
-async function chatInPerson(turn: Turn, firstThreadId: string): Promise<string> {
+async function chatInPerson(conversation: Conversation, typing: Typing): Promise<void> {
   const history: string[] = [];
-  let threadId = firstThreadId;
-  for (let interrupted = false; ; ) {
+  /** A run that could not be woken is not tried again and again. */
+  let woken: number | undefined;
+  for (let interrupted = false; !wasTerminated(); ) {
     note([""]);
-    const message = await readMessage(history);
-    if (message === "/exit" || message === "/quit" || (message === undefined && interrupted)) return threadId;
+    const latest = await conversation.latest();
+    if (latest?.status === "waiting") note(dim(safeLine(`Still waiting: ${waitOf(latest)}`)));
+    const until = latest?.wakeAt === woken ? undefined : latest?.wakeAt;
+    const message = await readMessage({ history, until, initial: typing.take() });
+    if (message === "/exit" || message === "/quit" || (message === undefined && interrupted)) return;
     interrupted = message === undefined;
     if (message === undefined) note(dim("Ctrl-C again, or Ctrl-D, leaves."));
     else if (message === "/help") note(HELP.map(dim));
     else if (message === "/new") {
-      threadId = newId();
+      conversation.threadId = newId();
       note(dim("This is a new conversation."));
-    } else if (message) await turn(message, threadId).catch(reportError);
-    if (wasTerminated()) return threadId;
+    } else if (message === "/resume") {
+      if ((until ?? Infinity) <= Date.now()) woken = until;
+      await conversation.resume().catch(reportError);
+    } else if (message === "/cancel") await conversation.cancel().catch(reportError);
+    else if (message) await conversation.say(message).catch(reportError);
   }
 }
 
+function waitOf({ reason, wakeAt }: RunSummary): string {
+  if (reason?.code === "sleep" && wakeAt) return `a tool sleeps until ${deadline(wakeAt, Date.now())}.`;
+  return `${reason?.message} /resume takes it up, and /cancel ends the run.`;
+}
+
 /** Undefined for Ctrl-C. */
-async function readMessage(history: string[]): Promise<string | undefined> {
+async function readMessage(first: PromptOptions): Promise<string | undefined> {
   const lines: string[] = [];
   for (;;) {
-    const line = await prompt(paint("cyan", lines.length === 0 ? "you › " : "    … "), { history });
-    if (typeof line !== "string") return line.left === "end" ? "/exit" : undefined;
+    const line = await (lines.length === 0
+      ? prompt(paint("cyan", "you › "), first)
+      : prompt(paint("cyan", "    … "), { history: first.history }));
+    if (typeof line !== "string") return { end: "/exit", time: "/resume", interrupt: undefined }[line.left];
     if (!line.endsWith("\\")) return [...lines, line].join("\n").trim();
     lines.push(line.slice(0, -1));
   }

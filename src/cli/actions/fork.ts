@@ -17,16 +17,17 @@ interface ForkFlags extends AgentFlags, OutputFlags {
 export async function forkRun(idOrPrefix: string, flags: ForkFlags): Promise<number> {
   const instructions = flags.instructionsFile ? (await readText(flags.instructionsFile)).trim() : flags.instructions;
   const observation = await editOf(flags);
-  const { agent, run, close } = await loadAgent(flags, { allowFallback: false, carryOn: idOrPrefix });
+  const { agent, run, limits, close } = await loadAgent(flags, { allowFallback: false, carryOn: idOrPrefix });
   try {
     const from = run?.runId ?? idOrPrefix;
     // Passes the resolved model, since its name could resolve to another address.
     const forking = agent.with({ model: agent.models });
     const model = (flags.model ?? run?.forkedFrom) ? agent.models[0]?.id : undefined;
+    if (model && agent.models.length > 1) notice(`A fork has one model, so this one uses ${model} with no fallback.`);
     const { runId } = await fork(forking, from, { step: flags.at, model, instructions, observation });
     if (!flags.quiet) notice(`Forked ${from} as ${runId}.`);
     // Trying another agent on a copy is what a fork is for.
-    const job = { resume: runId, limits: limitsOf(flags), handOver: true };
+    const job = { resume: runId, limits: limitsOf(flags, limits), handOver: true };
     return (await driveRun(forking, job, flags)).exitStatus;
   } finally {
     await close();

@@ -1,5 +1,8 @@
 import { UsageError } from "../../core/index.ts";
+import { ResolvedAgent } from "../../runtime/config.ts";
+import { labelsOf } from "../../runtime/input.ts";
 import type { StartOptions } from "../../runtime/options.ts";
+import { policyOf, toolsOnThread } from "../../runtime/policy.ts";
 import { driveRun } from "../drive.ts";
 import type { AgentFlags, OutputFlags, StartFlags } from "../flags.ts";
 import { type LoadedAgent, loadAgent } from "../load-agent.ts";
@@ -18,10 +21,15 @@ export async function run(words: readonly string[], flags: RunFlags & TaskFlags)
 }
 
 export function startOptions(flags: RunFlags, { agent, context, userId }: LoadedAgent): StartOptions {
-  const { thread: threadId, tools: allowTools, readOnly, dryRun, handOver } = flags;
-  const names = agent.tools.map(({ spec }) => spec.name);
+  const { thread: threadId, tools: allowTools, readOnly, dryRun, handOver, autoApprove, label: labels } = flags;
+  const resolved = new ResolvedAgent(agent.options);
+  const names = [...new Set(toolsOnThread(resolved).map(({ spec }) => spec.name))];
   const unknown = allowTools?.find((name) => !names.includes(name));
   if (unknown !== undefined)
     throw new UsageError(`There is no tool ${unknown}. The tools are: ${names.join(", ") || "none"}.`);
-  return { threadId, userId, allowTools, readOnly, dryRun, context, handOver };
+  const start = { threadId, userId, allowTools, readOnly, dryRun, autoApprove, labels, context, handOver };
+  // A chat or a batch would otherwise meet a bad rule or label at every turn or task.
+  policyOf(resolved, start);
+  labelsOf(labels);
+  return start;
 }

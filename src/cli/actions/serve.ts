@@ -6,7 +6,7 @@ import type { ApiKey, AuthOptions } from "../../server/auth.ts";
 import { checkAddress, serve as listen } from "../../server/serve.ts";
 import type { AgentFlags } from "../flags.ts";
 import { loadAgent } from "../load-agent.ts";
-import { type DrivingFlags, webhookOf } from "../serving.ts";
+import { type DrivingFlags, userLimitsOf, webhookOf } from "../serving.ts";
 import { untilSignalled } from "../signals.ts";
 import { notice } from "../terminal/output.ts";
 
@@ -43,6 +43,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
       maxBodyBytes: flags.maxBody,
       defaultUser: flags.user,
       webhook: webhookOf(flags),
+      perUser: userLimitsOf(flags),
       context: () => context,
       dispatcher: flags.inProcess ? undefined : await queueFor(agent.store),
     });

@@ -7,6 +7,7 @@ import { note, notice, print, printJson } from "../terminal/output.ts";
 import { safeJson } from "../terminal/text.ts";
 import { terminalTrace } from "../trace/live.ts";
 import { storedEvents } from "../trace/stored-events.ts";
+import { saveAttachments } from "./attachments.ts";
 
 interface ShowFlags extends AgentFlags {
   readonly step?: number;
@@ -14,6 +15,7 @@ interface ShowFlags extends AgentFlags {
   readonly full?: boolean;
   readonly json?: boolean;
   readonly events?: boolean;
+  readonly saveAttachments?: string;
 }
 
 export async function show(idOrPrefix: string, flags: ShowFlags): Promise<void> {
@@ -22,6 +24,9 @@ export async function show(idOrPrefix: string, flags: ShowFlags): Promise<void> 
   await withStore(flags, async (store) => {
     const { runId, threadId } = await findRun(store, idOrPrefix);
     if (flags.request && step) return (await import("./request.ts")).printRequest(store, runId, step, flags);
+    if (flags.saveAttachments !== undefined) {
+      return saveAttachments(ofStep(await storedEvents(store, runId), step), flags.saveAttachments);
+    }
     if (flags.events) for (const event of ofStep(await store.readRun(runId), step)) print(safeJson(event));
     else printRun(await storedEvents(store, runId), await modelsAtStart(store, threadId, runId), flags);
   });

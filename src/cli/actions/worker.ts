@@ -6,7 +6,7 @@ import { openStore } from "../database.ts";
 import { EXIT } from "../exit.ts";
 import type { AgentFlags } from "../flags.ts";
 import { loadAgent } from "../load-agent.ts";
-import { type DrivingFlags, webhookOf } from "../serving.ts";
+import { type DrivingFlags, userLimitsOf, webhookOf } from "../serving.ts";
 import { untilSignalled } from "../signals.ts";
 
 interface WorkerFlags extends AgentFlags, Omit<DrivingFlags, "maxRuns"> {
@@ -29,6 +29,7 @@ export async function worker(flags: WorkerFlags): Promise<number> {
     lockSeconds,
     log,
     webhook: webhookOf(flags),
+    perUser: userLimitsOf(flags),
   });
   log.info({ signal: await signalled }, "draining");
   const drain = async (): Promise<number> => {

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { collectList, wholeNumber, withAgentFlags } from "../flags.ts";
+import { collectList, wholeNumber, withAgentFlags, withUserLimitFlags } from "../flags.ts";
 import { action } from "./action.ts";
 
 const EPILOGUE = `
@@ -31,7 +31,7 @@ export function declare(program: Command): void {
     .option("--in-process", "on Postgres too, drive runs here rather than on workers")
     .addHelpText("after", EPILOGUE)
     .action(action(async (flags) => (await import("../actions/serve.ts")).serve(flags)));
-  withAgentFlags(serve);
+  withAgentFlags(withUserLimitFlags(serve));
 }
 
 function upTo(most: number): (text: string) => number {

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { wholeNumber, withAgentFlags } from "../flags.ts";
+import { wholeNumber, withAgentFlags, withUserLimitFlags } from "../flags.ts";
 import { action } from "./action.ts";
 
 const EPILOGUE = `
@@ -20,7 +20,7 @@ export function declare(program: Command): void {
     .option("--webhook <url>", "POST here when a run waits or ends")
     .addHelpText("after", EPILOGUE)
     .action(action(async (flags) => (await import("../actions/worker.ts")).worker(flags)));
-  withAgentFlags(worker);
+  withAgentFlags(withUserLimitFlags(worker));
 }
 
 function capOf(text: string): number {

@@ -42,11 +42,16 @@ export function clip(line: string, columns: number): string {
   return line;
 }
 
-/** Rows of safe text in aligned columns. The last column gives way to keep within `columns`. */
-export function table(rows: readonly (readonly string[])[], columns = Number.POSITIVE_INFINITY): string[] {
+/**
+ * Rows of safe text in aligned columns. The last column gives way to keep within `columns`, and those from `figuresFrom`
+ * on are aligned to the right.
+ */
+export function table(rows: readonly (readonly string[])[], columns = Infinity, figuresFrom = Infinity): string[] {
   const widths = (rows[0] ?? []).map((_, at) => rows.reduce((most, row) => Math.max(most, widthOf(row[at] ?? "")), 0));
-  return rows.map((row) => {
-    const lead = row.slice(0, -1).map((cell, at) => cell + " ".repeat((widths[at] ?? 0) - widthOf(cell) + 2));
+  const gap = (cell: string, at: number): string => " ".repeat((widths[at] ?? 0) - widthOf(cell));
+  return rows.map((given) => {
+    const row = given.map((cell, at) => (at < figuresFrom ? cell : gap(cell, at) + cell));
+    const lead = row.slice(0, -1).map((cell, at) => `${cell}${gap(cell, at)}  `);
     const room = Math.max(20, columns - widthOf(lead.join("")) - 1);
     return (lead.join("") + clip(row.at(-1) ?? "", room)).trimEnd();
   });

@@ -24,12 +24,29 @@ export function duration(ms: number): string {
   if (ms < 1000) return `${Math.round(ms)} ms`;
   if (ms < 59_950) return `${(ms / 1000).toFixed(1)} s`;
   const seconds = Math.round(ms / 1000);
-  return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
+  const [minutes, hours] = [Math.round(seconds / 60), Math.round(seconds / 3600)];
+  if (seconds < 3600) return inUnits(seconds, 60, "min", "s");
+  return minutes < 24 * 60 ? inUnits(minutes, 60, "h", "min") : inUnits(hours, 24, "d", "h");
+}
+
+function inUnits(count: number, per: number, large: string, small: string): string {
+  return `${Math.floor(count / per)} ${large}${count % per > 0 ? ` ${count % per} ${small}` : ""}`;
 }
 
 export function localTime(at: number): string {
-  const shifted = new Date(at - new Date(at).getTimezoneOffset() * 60_000);
-  return shifted.toISOString().slice(0, 16).replace("T", " ");
+  return moment(at).slice(0, 16);
+}
+
+/** To the second and with its offset, since a log of it may be read in another zone. */
+export function moment(at: number): string {
+  const offset = -new Date(at).getTimezoneOffset() * 60_000;
+  const zone = `${offset < 0 ? "-" : "+"}${new Date(Math.abs(offset)).toISOString().slice(11, 16)}`;
+  return `${new Date(at + offset).toISOString().slice(0, 19).replace("T", " ")} ${zone}`;
+}
+
+/** A deadline, as seen from `now`. */
+export function deadline(at: number, now: number): string {
+  return `${moment(at)} (${at > now ? `in ${duration(at - now)}` : `${duration(now - at)} ago`})`;
 }
 
 export function dotted(...parts: readonly (string | false | undefined)[]): string {

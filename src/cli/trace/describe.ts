@@ -1,9 +1,14 @@
 import {
+  type CallState,
+  costOf,
   counted,
   type Decision,
   findCall,
+  formatCost,
   grouped,
+  isOpen,
   type JournalEvent,
+  listed,
   observationText,
   type Part,
   type RunState,
@@ -25,6 +30,13 @@ export function rowsOf(event: JournalEvent, run: RunState): Row[] {
       return event.input.map(inputRow);
     case "run.forked":
       return [{ label: "forked", text: `from step ${event.step} of ${event.from}` }];
+    case "message.received": {
+      const steered = (row: Row): Row => ({ ...row, label: "steered", colour: "blue" });
+      const by = event.by ? [aside("", `(by ${event.by})`)] : [];
+      return [...event.input.map(inputRow).map((row) => (row.label === "task" ? steered(row) : row)), ...by];
+    }
+    case "agent.handedOff":
+      return [{ label: "handoff", colour: "blue", text: `from ${event.from} to ${event.to}` }];
     case "memory.recalled":
       return event.memories.map(({ id, text }) => ({
         label: "recalled",
@@ -69,14 +81,32 @@ export function rowsOf(event: JournalEvent, run: RunState): Row[] {
       return [warning("retry", `${event.callId} in ${duration(event.retryInMs)}: ${event.error}`)];
     case "tool.replaced":
       return [warning("fallback", `${event.callId} passes to ${event.tool}: ${event.error}`)];
+    case "tool.started":
+      return rerunRows(findCall(run, event.callId));
+    case "tool.suspended": {
+      const open = findCall(run, event.callId)?.children.filter(isOpen) ?? [];
+      if (open.length === 0) return [];
+      return [aside("suspended", `${event.callId} waits for ${listed(open.map(({ call }) => call.id))}`)];
+    }
+    case "tool.diverged":
+      return [warning("diverged", `${event.callId} ${event.why}`)];
+    case "input.requested": {
+      const refusal = event.problem && `the last was refused: ${event.problem}`;
+      return [warning("input", dotted(`${event.callId} waits for ${event.name}`, refusal, lapseText(event)))];
+    }
     case "tool.finished": {
-      const { startedAt, subagent } = findCall(run, event.callId) ?? {};
-      return resultRows(event, startedAt !== undefined && !subagent && duration(event.at - startedAt));
+      const { startedAt, subagent, kind, children = [] } = findCall(run, event.callId) ?? {};
+      if (kind === "sleep" && event.observation.ok) return [aside("woke", event.callId)];
+      // A call with children may have started many times, and the last says little of how long it took.
+      const isTimed = startedAt !== undefined && !subagent && children.length === 0;
+      return resultRows(event, isTimed && duration(event.at - startedAt));
     }
     case "tool.reported":
       return resultRows(event, "came late");
     case "approval.requested":
-      return [warning("approval", `${event.callId} ${event.why}`)];
+      return [warning("approval", dotted(`${event.callId} ${event.why}`, lapseText(event)))];
+    case "approval.granted":
+      return [{ label: "decision", colour: "blue", text: `${event.callId} approved by the rule ${event.rule}` }];
     case "outcome.lost":
       return [warning("unknown", `${event.callId} ${event.why}`)];
     case "decision.made": {
@@ -95,8 +125,8 @@ export function usageText(usage: Usage): string {
   return dotted(usage.inputTokens + usage.outputTokens > 0 && tokens, costText(usage));
 }
 
-export function costText({ costUsd }: Usage): string | undefined {
-  return costUsd ? `$${costUsd >= 0.1 ? costUsd.toFixed(2) : costUsd.toPrecision(2)}` : undefined;
+export function costText(usage: Usage): string | undefined {
+  return costOf(usage) > 0 ? formatCost(usage) : undefined;
 }
 
 export function sourceText({ kind, name, callId }: TaintSource): string {
@@ -110,6 +140,18 @@ export function warning(label: string, text: string): Row {
 
 function aside(label: string, text: string): Row {
   return { label, text, textColour: "dim", lines: 4 };
+}
+
+function lapseText({ expiresAt, at }: { readonly expiresAt?: number; readonly at: number }): string | undefined {
+  return expiresAt === undefined ? undefined : `lapses in ${duration(Math.max(0, expiresAt - at))}`;
+}
+
+function rerunRows(call: CallState | undefined): Row[] {
+  const earlier = call?.children.slice(call.firstChild) ?? [];
+  if (!call || earlier.length === 0) return [];
+  const kept = earlier.filter((child) => !isOpen(child) && child.kind !== "once").length;
+  const answered = kept > 0 ? `, with ${counted(kept, "call")} answered from the journal` : "";
+  return [aside("again", `${call.call.id} ${call.tool} runs from its start${answered}`)];
 }
 
 /** A reason whose code is the purpose says why the request was sent, not that it failed. */
@@ -157,6 +199,10 @@ function resultRows(
       ? { label: "dry run", colour: "yellow", text: `${callId} nothing was written\n${said}`, diff: true }
       : { label: "observation", colour: observation.ok ? "green" : "red", text: `${lead} ${said}`, lines: 4 },
   ];
+  for (const { name, mediaType, data } of (observation.ok && observation.attachments) || []) {
+    const size = counted(Buffer.byteLength(data, "base64"), "byte");
+    rows.push({ label: "attachment", colour: "magenta", text: dotted(name, mediaType, size), lines: 2 });
+  }
   if (observation.hint && !rehearsed) rows.push(aside("hint", observation.hint));
   const kinds = Object.entries(redacted).map(([kind, count]) => `${count} × ${kind}`);
   if (kinds.length > 0) rows.push({ label: "redacted", colour: "magenta", text: kinds.join(", ") });

@@ -1,5 +1,6 @@
 import { withMasks } from "../../adapters/agent-as-tool.ts";
 import type { Pending } from "../../core/index.ts";
+import { deadline } from "../terminal/text.ts";
 import { sourceText } from "./describe.ts";
 import { heading, type Layout, layOut, type Row } from "./rows.ts";
 
@@ -12,12 +13,15 @@ const TITLES = {
 };
 const LINES_BESIDE_A_PREVIEW = 4;
 
+export function titleOf({ id, type, tool }: Pending): string {
+  return `${id} ${type === "question" ? "The agent" : tool} ${TITLES[type]}`;
+}
+
 /** All that a person needs to settle one request. Only what a preview repeats is ever shortened. */
 export function pendingLines(pending: Pending, layout: Layout): string[] {
-  const title = `${pending.id} ${pending.type === "question" ? "The agent" : pending.tool} ${TITLES[pending.type]}`;
   return [
     "",
-    ...heading("yellow", title, "", layout),
+    ...heading("yellow", titleOf(pending), "", layout),
     ...rowsOf(pending).flatMap((row) => layOut(revealed({ ...row, text: withMasks(row.text, pending) }), layout)),
   ];
 }
@@ -34,6 +38,15 @@ function rowsOf(pending: Pending): Row[] {
       lines: hasPreview ? LINES_BESIDE_A_PREVIEW : undefined,
     })),
   ];
+  if ("expiresAt" in pending && pending.expiresAt !== undefined) {
+    const label = pending.expiresAt > Date.now() ? "lapses" : "lapsed";
+    rows.push({ label, colour: "yellow", text: deadline(pending.expiresAt, Date.now()) });
+  }
+  if (pending.type === "input") {
+    const { $schema: _dialect, ...schema } = pending.schema ?? {};
+    if (pending.schema) rows.push({ label: "schema", text: JSON.stringify(schema) });
+    if (pending.problem) rows.push({ label: "refused", colour: "red", text: pending.problem });
+  }
   if (pending.type !== "approval") return rows;
   const { validated, address, preview, taintedBy = [], taintedValues = [] } = pending;
   if (validated !== undefined) rows.push({ label: "runs with", text: JSON.stringify(validated) });

@@ -13,6 +13,8 @@ export interface Row {
   readonly lines?: number;
   /** Colours lines as a diff's. */
   readonly diff?: boolean;
+  /** How far below one of the model's own calls it hangs. */
+  readonly depth?: number;
 }
 
 export interface Layout {
@@ -28,7 +30,8 @@ const DIFF_COLOURS: Readonly<Record<string, Colour>> = { "+": "green", "-": "red
 
 /** Text always stands right of the labels, so that no line of it can pass for an entry of its own. */
 export function layOut(row: Row, { columns, full }: Layout): string[] {
-  const room = Math.max(NARROWEST_TEXT, columns - LABEL_COLUMNS - 3);
+  const guides = "│ ".repeat(row.depth ?? 0);
+  const room = Math.max(NARROWEST_TEXT, columns - LABEL_COLUMNS - guides.length - 3);
   const { shown, hidden } = shorten(row.text.trimEnd(), full ? undefined : row.lines, Math.min(room, PIPED_LINE));
   const lines = safeText(shown)
     .split("\n")
@@ -36,9 +39,12 @@ export function layOut(row: Row, { columns, full }: Layout): string[] {
       const colour = row.diff ? DIFF_COLOURS[line.charAt(0)] : row.textColour;
       return wrap(line, room).map((part) => paint(colour, part));
     });
-  if (hidden > 0) lines.push(paint("dim", `… ${counted(hidden, "more character")}`));
+  if (hidden > 0 && row.lines === 1) lines.push(`${lines.pop()}…`);
+  else if (hidden > 0) lines.push(paint("dim", `… ${counted(hidden, "more character")}`));
   const label = paint(row.colour ?? "dim", row.label.padEnd(LABEL_COLUMNS));
-  return lines.map((line, at) => `  ${at === 0 ? label : " ".repeat(LABEL_COLUMNS)}${line}`.trimEnd());
+  return lines.map((line, at) =>
+    `  ${at === 0 ? label : " ".repeat(LABEL_COLUMNS)}${paint("dim", guides)}${line}`.trimEnd(),
+  );
 }
 
 /** A line at the margin, such as a step's. */

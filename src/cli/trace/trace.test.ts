@@ -2,6 +2,8 @@ import { expect, test, vi } from "vitest";
 import { z } from "zod";
 import type { JournalEvent, NewEvent, RunEvent } from "../../core/index.ts";
 import { Agent, ModelError, tool } from "../../index.ts";
+import { spy } from "../../runtime/agent.test-kit.ts";
+import { APPROVE, deciding, flowOf } from "../../runtime/call/tree.test-kit.ts";
 import { scriptedModel } from "../../testing/index.ts";
 import { widthOf } from "../terminal/layout.ts";
 import { rowsOf } from "./describe.ts";
@@ -170,4 +172,50 @@ test("a request shows masks for placeholders, and what the tool will be given", 
   const text = pendingLines({ ...asked, ...shown }, PIPE).join("\n");
   expect(text).toMatch(/runs with +{"id":"110105\*+002X","seats":2}/s);
   expect(text).not.toContain("REDACTED");
+});
+
+test("children hang below their parent, through a suspension and a second run of its code", async () => {
+  const pay = spy("pay", "write", { approval: "always", trusted: true, run: () => "paid" });
+  const inner = spy("inner", "read", { uses: [pay], trusted: true, run: (input, { call }) => call(pay, input) });
+  const { agent } = flowOf([inner], async ({ call, once, sleep }) => {
+    await call(inner, { text: await once("ref", () => "r1") });
+    await sleep(7_200_000);
+  });
+  const { events, result } = await watch(agent);
+  await agent.resume(result.runId, { ...deciding(result, APPROVE), onEvent: (event) => events.push(event) });
+  expect(render(await storedEvents(agent.store, result.runId))).toBe(render(events));
+  const lines = render(events).split("\n");
+  expect(lines.pop()).toMatch(/^ {2}wakes +\d{4}-.* [+-]\d\d:\d\d \(in 2 h\)$/);
+  expect(lines.filter((line) => line.startsWith(" ")).map((line) => line.replace(/ \(\d+ ms\)/, ""))).toEqual([
+    "  task        task",
+    '  action      1.1 flow {"text":""}',
+    '  call        │ 1.1.2 inner {"text":"r1"}',
+    '  call        │ │ 1.1.2.1 pay {"text":"r1"}',
+    "  approval    │ │ 1.1.2.1 pay always asks first.",
+    "  suspended   │ 1.1.2 waits for 1.1.2.1",
+    "  suspended   1.1 waits for 1.1.2",
+    "  decision    │ │ 1.1.2.1 approved",
+    "  again       1.1 flow runs from its start",
+    "  again       │ 1.1.2 inner runs from its start",
+    "  result      │ │ 1.1.2.1 ✓ paid",
+    "  result      │ 1.1.2 ✓ paid",
+    "  call        │ 1.1.3 sleep 2 h",
+    "  suspended   1.1 waits for 1.1.3",
+  ]);
+});
+
+test("hundreds of children take a few lines, among them those that failed or ask", async () => {
+  const look = spy("look", "read", { run: ({ text }) => (Number(text) % 20 === 10 ? Promise.reject("gone") : text) });
+  const pay = spy("pay", "write", { approval: "always" });
+  const { agent } = flowOf([look, pay], async ({ call }) => {
+    for (let at = 0; at < 199; at++) await call(look, { text: String(at) }).catch(() => {});
+    await call(pay, { text: "10" });
+  });
+  const { events } = await watch(agent);
+  const text = render(events);
+  expect(text.split("\n").length).toBeLessThan(45);
+  expect(text).toMatch(/call +│ 1\.1\.11 look {"text":"10"}\n +result +│ 1\.1\.11 ✗/);
+  expect(text).toMatch(/call +│ 1\.1\.200 pay {"text":"10"}\n +approval/);
+  expect(text).toContain("187 more calls of 1.1: 187 × look · 6 failed");
+  expect(render(events, { ...PIPE, full: true }).match(/^ +call /gm)).toHaveLength(200);
 });

@@ -13,7 +13,8 @@ import {
 } from "../../core/index.ts";
 
 import { type Colour, paint } from "../terminal/output.ts";
-import { dotted, duration, safeLine } from "../terminal/text.ts";
+import { deadline, dotted, duration, safeLine } from "../terminal/text.ts";
+import { CallTree } from "./call-tree.ts";
 import { rowsOf, sourceText, usageText, warning } from "./describe.ts";
 import { heading, type Layout, layOut, type Row } from "./rows.ts";
 
@@ -32,6 +33,7 @@ export class Trace {
   readonly #shownAddresses = new Set<string>();
   readonly #subagents = new Map<string, Trace>();
   readonly #transcript = new Transcript();
+  readonly #tree: CallTree;
   /** A step's heading waits for the reply, so that it can hold the time and tokens, unless a row comes first. */
   #untitledStep?: string;
   #shownModel?: string;
@@ -42,6 +44,7 @@ export class Trace {
   constructor(layout: Layout, models: readonly ModelInfo[] = []) {
     this.#layout = layout;
     this.#models = models;
+    this.#tree = new CallTree(layout.full);
   }
 
   get result(): RunResult<unknown> | undefined {
@@ -60,7 +63,8 @@ export class Trace {
     const { run, taint } = this.#transcript.thread;
     if (!run) return [];
     const headings = this.#headings(event, run);
-    const rows = [...this.#fallback(event), ...rowsOf(event, run)];
+    const rows = this.#tree.arrange(event, run, [...this.#fallback(event), ...rowsOf(event, run)]);
+    if (event.type === "run.finished") return [...rows.flatMap((row) => layOut(row, this.#layout)), ...headings];
     const sources = taint.slice(before.taint.length).map(sourceText);
     if (sources.length > 0)
       rows.push({ label: "taint", textColour: "dim", text: `untrusted text from ${sources.join(", ")}` });
@@ -79,14 +83,21 @@ export class Trace {
   #headings(event: JournalEvent, run: RunState): string[] {
     switch (event.type) {
       case "run.started": {
-        const { dryRun, readOnly, allowTools } = run.policy;
+        this.#subagents.clear();
+        const { dryRun, readOnly, allowTools, autoApprove } = run.policy;
         const policy = dotted(
           dryRun && "dry run",
           readOnly && "read-only",
           allowTools && `only ${allowTools.join(", ")}`,
+          autoApprove && `approves ${autoApprove.join(", ")}`,
         );
         if (event.parent) return heading("bold", `● ${event.agent}`, policy, this.#layout);
-        return heading("bold", `● Run ${run.runId}`, dotted(run.userId && `user ${run.userId}`, policy), this.#layout);
+        return heading(
+          "bold",
+          `● Run ${run.runId}`,
+          dotted(run.userId && `user ${run.userId}`, event.labels?.join(", "), policy),
+          this.#layout,
+        );
       }
       case "run.resumed":
         this.#shownAddresses.clear();
@@ -142,13 +153,14 @@ export class Trace {
     return [warning("fallback", `to ${event.model}, as ${failure.model} failed: ${failure.reason.message}`)];
   }
 
-  #ending({ status, reason, fallback }: JournalEvent<"run.finished">, run: RunState): string[] {
+  #ending({ status, reason, fallback, wakeAt, at }: JournalEvent<"run.finished">, run: RunState): string[] {
     const [mark, colour] = ENDINGS[status];
     const details = dotted(counted(stepsTaken(run), "step"), duration(run.activeMs), usageText(usageOf(run)));
     const rows: Row[] = [];
     if (fallback) rows.push(warning("output", "is the agent's fallback value, as the model's never fitted the schema"));
     if (reason && status !== "waiting" && reason.code !== "cancelled")
       rows.push({ label: "reason", colour, text: reason.message });
+    if (wakeAt !== undefined && !run.parentRunId) rows.push({ label: "wakes", colour, text: deadline(wakeAt, at) });
     return [
       ...heading(colour, `${mark} ${status}`, details, this.#layout),
       ...rows.flatMap((row) => layOut(row, this.#layout)),
@@ -161,6 +173,7 @@ export class Trace {
     const trace =
       this.#subagents.get(callId) ?? new Trace({ ...this.#layout, columns: this.#layout.columns - margin.length });
     this.#subagents.set(callId, trace);
+    if (this.#tree.isFolded(callId)) return trace.skip(event);
     return trace.linesOf(event).map((line) => paint("dim", margin) + line);
   }
 }

@@ -26,6 +26,10 @@ export function writeFile(open: () => Promise<Workspace>): Tool {
     effect: "write",
     // Only into a file that has the value already, or a model could copy a secret that it cannot see to any file.
     restoreRedacted: async (value, input) => (await import("./change.ts")).alreadyHolds(await open(), input, value),
+    async paths({ path }) {
+      const workspace = await open();
+      return [workspace.nameOf((await workspace.locate(path, "write")).real)];
+    },
     preview: async (request, { signal }) => (await plan(request, signal)).preview(),
     run: async (request, { signal }) => (await plan(request, signal)).apply(signal),
   });
