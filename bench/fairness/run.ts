@@ -80,6 +80,8 @@ const folder = mkdtempSync(join(tmpdir(), "glassloop-fairness-"));
 const postgres = values.cluster ? await startPostgres() : undefined;
 const store = postgres ? postgresStore(postgres.url) : sqliteStore(join(folder, "journal.db"));
 try {
+  // The first chats load code, which would make the idle server look slow.
+  await slowestChatMs("warm-up", store);
   const idleMs = await slowestChatMs("idle", store);
   console.log(`idle: ${(idleMs / 1000).toFixed(1)} s`);
   for (const [name, batch, isControl] of [
