@@ -194,7 +194,9 @@ describe("capacity", () => {
     const { opened, open } = gate<string>();
     const { api, model } = await served(() => opened, {}, { maxRuns: 2, maxQueued: 3 });
     const replies = await Promise.all(
-      Array.from({ length: 9 }, (_, index) => api.post("/chat", { input: `t${index}` }, { prefer: "respond-async" })),
+      Array.from({ length: 9 }, (_, index) =>
+        api.post("/chat", { input: `t${index}`, background: false }, { prefer: "respond-async" }),
+      ),
     );
     expect(replies.map(({ status }) => status).sort()).toEqual([202, 202, 202, 202, 202, 429, 429, 429, 429]);
     expect(Number(replies.find(({ status }) => status === 429).headers.get("retry-after"))).toBeGreaterThan(0);
