@@ -4,6 +4,7 @@ export * from "./calls/writes.ts";
 export * from "./chain.ts";
 export * from "./compaction.ts";
 export * from "./decide.ts";
+export * from "./deferred.ts";
 export * from "./effects.ts";
 export * from "./errors.ts";
 export * from "./events.ts";

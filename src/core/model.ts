@@ -59,6 +59,11 @@ export interface ToolImage extends ImagePart {
   readonly tool: string;
 }
 
+/** `call_tool`, as a reply is read against it: a call to it is one to the tool that it names. */
+export interface CallToolDefinition extends ToolDefinition {
+  readonly reaches: readonly ToolDefinition[];
+}
+
 export interface RequestSettings {
   readonly temperature?: number;
   readonly maxOutputTokens?: number;

@@ -10,6 +10,9 @@ export type ToolEffect = "read" | "fetch" | "write";
 
 export type ApprovalPolicy = "always" | "unless-tainted" | "never";
 
+export const SEARCH_TOOLS = "search_tools";
+export const CALL_TOOL = "call_tool";
+
 /** The part of a tool that is data. The journal holds it and `decide` reads it. */
 export interface ToolSpec extends ToolDefinition {
   readonly effect: ToolEffect;
@@ -34,6 +37,10 @@ export interface ToolSpec extends ToolDefinition {
   readonly childWrites?: boolean;
   /** It is there only as another tool's fallback or in its `uses`, so the model is not offered it. */
   readonly hidden?: boolean;
+  /** It is left out of requests, and the model finds it by search. In a journal, true also where that was automatic. */
+  readonly deferred?: boolean;
+  /** It is the runtime's `search_tools` or `call_tool`, which any run may use to reach the tools that it is allowed. */
+  readonly forDeferred?: boolean;
   /**
    * Who gives the result, if no code of the tool's does: a person, another program, or a sub-agent's run.
    * `fallback` is how the first release wrote `hidden`.

@@ -16,6 +16,8 @@ export const problems = {
   cutOff:
     "This call was cut off before its arguments were complete, so it did not run. " +
     "Send it again whole; if it is long, do the work in smaller calls.",
+  notACall:
+    'Nothing ran. Give exactly {"name": the name of a tool that you found, "input": an object of its arguments}.',
   otherTool: (tool: string): string => `You had to call ${tool} in this step, so this call did not run.`,
   unreadable({ kind, detail }: Unreadable, source: string): string {
     if (kind === "cut_off") return problems.cutOff;

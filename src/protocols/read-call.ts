@@ -1,4 +1,6 @@
 import {
+  CALL_TOOL,
+  type CallToolDefinition,
   isJsonObject,
   type JsonObject,
   type RawCall,
@@ -16,14 +18,21 @@ import { MAX_ARGUMENT_CHARS } from "./limits.ts";
 
 /** The tool that a name means, once control tokens and a namespace that the model added are off it. */
 export function toolNamed(name: string, tools: readonly ToolDefinition[]): ToolDefinition | undefined {
-  const exact = tools.find((tool) => tool.name === name);
+  const find = (wanted: string): ToolDefinition | undefined =>
+    tools.find((tool) => tool.name === wanted) ?? reachedIn(tools)?.find((tool) => tool.name === wanted);
+  const exact = find(name);
   if (exact) return exact;
   const [head = ""] = name.split(/<\||<arg_key>/, 1);
   const cleaned = head
     .trim()
     .replace(/^(?:functions|default_api)\./, "")
     .replace(/:\d{1,4}$/, "");
-  return tools.find((tool) => tool.name === cleaned);
+  return find(cleaned);
+}
+
+/** The tools behind `call_tool`. Undefined when there is none, or it is a tool of the user's own. */
+export function reachedIn(tools: readonly Partial<CallToolDefinition>[]): readonly ToolDefinition[] | undefined {
+  return tools.find(({ reaches }) => reaches)?.reaches;
 }
 
 /** One call as the provider sent it, as a call that can be validated or one with a `problem`. */
@@ -45,6 +54,13 @@ export function readCall(raw: RawCall, tools: readonly ToolDefinition[]): { call
     const problem = problems.unreadable(given, typeof raw.arguments === "string" ? raw.arguments : raw.name);
     return { call: { ...identity, input: {}, problem }, repairs };
   }
+  if (tool?.name === CALL_TOOL && reachedIn(tools)) {
+    const inner = innerCall(given);
+    if (!inner || toolNamed(inner.name, tools) === tool)
+      return { call: { ...identity, input: {}, problem: problems.notACall }, repairs };
+    const read = readCall({ ...raw, ...inner }, tools);
+    return { call: read.call, repairs: [...repairs, ...read.repairs] };
+  }
   const { value: input, paths, inexact } = conform(given, tool?.inputSchema ?? {});
   if (inexact) {
     const problem = `${inexactNumber(inexact)}, so the call did not run. Do not round it.`;
@@ -55,6 +71,17 @@ export function readCall(raw: RawCall, tools: readonly ToolDefinition[]): { call
     return { call: { ...identity, input: {}, problem: problems.unreadable(tooDeep(), "") }, repairs };
   repairs.push({ code: "types_converted", message: `Read text as the schema's type in ${excerpt(paths.join(", "))}.` });
   return { call: { ...identity, input }, repairs };
+}
+
+/** What `call_tool` was asked to run. Models also write `arguments` for `input`, or put the arguments beside the name. */
+function innerCall({ name, ...rest }: JsonObject): RawCall | undefined {
+  if (typeof name !== "string" || !name) return undefined;
+  const key = ["input", "arguments"].find((each) => Object.hasOwn(rest, each));
+  if (key === undefined) return { name, arguments: rest };
+  // An argument beside `input` would be lost.
+  if (Object.keys(rest).length > 1) return undefined;
+  const input = rest[key] ?? {};
+  return typeof input === "string" || isJsonObject(input) ? { name, arguments: input } : undefined;
 }
 
 function readArguments(source: RawCall["arguments"], repairs: Repair[], unwrapped = false): JsonObject {

@@ -1,12 +1,13 @@
-import type {
-  ModelInfo,
-  ModelReply,
-  ModelRequest,
-  ProtocolName,
-  RawCall,
-  Reading,
-  Repair,
-  ReplyFault,
+import {
+  CALL_TOOL,
+  type ModelInfo,
+  type ModelReply,
+  type ModelRequest,
+  type ProtocolName,
+  type RawCall,
+  type Reading,
+  type Repair,
+  type ReplyFault,
 } from "../core/index.ts";
 import { excerpt, faults, problems } from "./corrections.ts";
 import type { Found } from "./found.ts";
@@ -14,7 +15,7 @@ import { nextMarker } from "./leaked/markers.ts";
 import { readLeaked } from "./leaked/read.ts";
 import { isQuotation } from "./quotation.ts";
 import { readReact } from "./react/read.ts";
-import { readCall } from "./read-call.ts";
+import { reachedIn, readCall } from "./read-call.ts";
 import { splitThinking } from "./thinking.ts";
 
 /** Decides what a whole reply is: calls, an answer or a fault. */
@@ -44,12 +45,13 @@ export function readReply(protocol: ProtocolName, reply: ModelReply, request: Mo
 }
 
 /** A model that was only asked for a call, or whose server ignored `tool_choice`, may not have made it. */
-export function heldToChoice(reading: Reading, { toolChoice }: ModelRequest): Reading {
+export function heldToChoice(reading: Reading, { toolChoice, tools }: ModelRequest): Reading {
   if (toolChoice === undefined || toolChoice === "none" || reading.fault) return reading;
   const wanted = toolChoice === "required" ? undefined : toolChoice.tool;
   const { calls } = reading;
   if (calls.length === 0) return { ...reading, fault: faults.callRequired(wanted) };
-  if (wanted === undefined || calls.some(({ tool }) => tool === wanted)) return reading;
+  const meeting = [{ name: wanted }, ...((wanted === CALL_TOOL && reachedIn(tools)) || [])];
+  if (wanted === undefined || calls.some(({ tool }) => meeting.some(({ name }) => name === tool))) return reading;
   return { ...reading, calls: calls.map((call) => ({ ...call, input: {}, problem: problems.otherTool(wanted) })) };
 }
 

@@ -24,6 +24,7 @@ import { asCall } from "../tools/stray-errors.ts";
 import { charsToShow, windowBudget } from "../window/index.ts";
 import { idOf, type Origin, UNNAMED } from "./agent-id.ts";
 import { localTime } from "./clock.ts";
+import { searchToolsFor, withDeferral } from "./deferral.ts";
 import { afterHandoff, handoffTargets } from "./handoff.ts";
 import { completeInstructions, DEFAULT_INSTRUCTIONS } from "./instructions.ts";
 import { checkAgentKeys } from "./known-options.ts";
@@ -50,9 +51,9 @@ export class ResolvedAgent {
   readonly toolbox: Toolbox;
   readonly limits: Limits;
   readonly validateOutput?: (value: unknown) => Promise<Validation<unknown>>;
-  readonly #specs: readonly ToolSpec[];
   readonly #output?: OutputConfig;
   readonly #variants = new Map<string | readonly Model[], ResolvedAgent>();
+  #specs?: readonly ToolSpec[];
   #models?: readonly Model[];
   #repairModel?: Model;
   #redactor?: Redactor;
@@ -80,8 +81,9 @@ export class ResolvedAgent {
     const own = [...tools, ...(memory ? memoryTools(memory, () => this.redactor) : [])];
     // Offered from the first request, because adding a tool later would throw the provider's cache away.
     const pager = own.length > 0 && options.window !== false ? [readResult(this.charsToShow.bind(this))] : [];
-    this.toolbox = toolboxOf([...own, ...pager]);
-    this.#specs = Array.from(this.toolbox.values(), ({ spec }) => spec);
+    const listed = toolboxOf([...own, ...pager]);
+    const search = searchToolsFor([...listed.values()]);
+    this.toolbox = search.length > 0 ? toolboxOf([...own, ...pager, ...search]) : listed;
     if (!output) return;
     this.validateOutput = validatorOf(output);
     const retries = options.outputRetries ?? OUTPUT_RETRIES;
@@ -189,7 +191,7 @@ export class ResolvedAgent {
       name: this.name,
       owner: this.#owner?.name,
       instructions: this.redactor.scrub(completeInstructions(from, this.#output?.schema)),
-      tools: this.#specs,
+      tools: this.#toolSpecs(),
       models: this.models.map(infoOf),
       protocol,
       output: this.#output,
@@ -197,6 +199,18 @@ export class ResolvedAgent {
     };
     this.#config = { from, config };
     return config;
+  }
+
+  /** Decided once, so that a window that is learnt later does not change the tools in mid-thread. */
+  #toolSpecs(): readonly ToolSpec[] {
+    const { window = {} } = this.options;
+    const budget = (): number =>
+      window ? Math.min(...this.models.map((model) => windowBudget(window, model))) : Infinity;
+    this.#specs ??= withDeferral(
+      Array.from(this.toolbox.values(), ({ spec }) => spec),
+      budget,
+    );
+    return this.#specs;
   }
 
   /** Those that its caller gave, or else its own. */

@@ -3,7 +3,6 @@ import {
   DEFAULT_USER,
   foldAll,
   type JournalEvent,
-  READ_RESULT_TOOL,
   type RunState,
   type RunSummary,
   type Store,
@@ -14,12 +13,10 @@ import {
 import { idOf, UNNAMED } from "./agent-id.ts";
 import { isSubagent } from "./call/delegation.ts";
 import type { ResolvedAgent } from "./config.ts";
+import { RUNTIME_TOOLS } from "./deferral.ts";
 import type { HandOverOptions, StartOptions } from "./options.ts";
 import { toolsOnThread } from "./policy.ts";
 import { hasNewProvider, isSameProvider } from "./thread-models.ts";
-
-/** Tools that the runtime adds, and which therefore say nothing about whose agent it is. */
-const COMMON_TOOLS: readonly string[] = [READ_RESULT_TOOL, "remember", "recall", "forget"];
 
 const HAND_OVER = "pass handOver: true (--hand-over on the command line)";
 
@@ -93,8 +90,9 @@ async function isSameUnnamed(agent: ResolvedAgent, { config: then, run }: Thread
   return sharesTools && (sameWords || sameModels);
 }
 
+/** Those that the runtime adds say nothing about whose agent it is. */
 function ownTools({ tools }: AgentConfig): string[] {
-  return tools.map(({ name }) => name).filter((name) => !COMMON_TOOLS.includes(name));
+  return tools.map(({ name }) => name).filter((name) => !RUNTIME_TOOLS.includes(name));
 }
 
 /** Whether a server or a worker of this agent should take the run up unasked. A sub-agent's goes with its parent's. */

@@ -24,7 +24,14 @@ import { type BreakerOptions, circuitBreaker } from "./breaker.ts";
 import { jsonSchemaIfAny, resultValidatorOf, toJsonSchema, validatorOf } from "./schema.ts";
 
 type Flags =
-  "approver" | "approvalTimeoutMs" | "trusted" | "idempotent" | "requires" | "returnDirect" | "cancelSiblings";
+  | "approver"
+  | "approvalTimeoutMs"
+  | "trusted"
+  | "idempotent"
+  | "requires"
+  | "returnDirect"
+  | "cancelSiblings"
+  | "deferred";
 
 export interface ToolOptions<
   InputSchema extends Schema,
@@ -72,7 +79,7 @@ export interface ToolOptions<
 const OPTIONS: KeysOf<ToolOptions<Schema>> = {
   name: 1, description: 1, input: 1, effect: 1, run: 1, output: 1, timeoutMs: 1, approval: 1, approver: 1, address: 1,
   preview: 1, show: 1, trusted: 1, restoreRedacted: 1, idempotent: 1, retry: 1, breaker: 1, fallback: 1, requires: 1,
-  returnDirect: 1, cancelSiblings: 1, healthCheck: 1, uses: 1, paths: 1, approvalTimeoutMs: 1,
+  returnDirect: 1, cancelSiblings: 1, healthCheck: 1, uses: 1, paths: 1, approvalTimeoutMs: 1, deferred: 1,
 };
 const RESULT_OPTIONS: KeysOf<ResultOptions> = { hint: 1, returnDirect: 1, trusted: 1, attachments: 1 };
 const DEFAULT_TIMEOUT_MS = 30_000;
@@ -121,6 +128,7 @@ export function tool<
       ...{ name, description, inputSchema, effect },
       approval: typeof approval === "function" ? "function" : approval,
       ...{ approver, approvalTimeoutMs, trusted, idempotent, requires, returnDirect, cancelSiblings },
+      deferred: options.deferred,
       uses: uses?.map(({ spec }) => spec.name),
       childWrites: uses?.some(leadsToWrite) || undefined,
       kind: run ? undefined : "external",
@@ -174,6 +182,7 @@ function problemWith(options: ToolOptions<Schema>): string | undefined {
   }
   if (![undefined, "user", "operator"].includes(options.approver))
     return 'has an unknown approver. Use "user" or "operator"';
+  if (![undefined, true, false].includes(options.deferred)) return "needs true or false for deferred";
   if (options.show !== undefined && typeof options.show !== "function") return "needs a function for show";
   if (timeoutMs !== undefined && !(timeoutMs > 0)) return "needs a timeoutMs above 0";
   if (retry && !(retry.times >= 0)) return "needs a retry such as { times: 2 }";

@@ -16,7 +16,7 @@ import { reportedSize } from "./reported.ts";
 const SHARE_AFTER_OVERFLOW = 0.6;
 /** A provider may count more than we do, but a count beyond this says nothing about the text. */
 const MOST_SCALE = 3;
-const CROWDING_SHARE = 1 / 3;
+export const CROWDING_SHARE = 1 / 3;
 
 /** The size of the next request, if it calls for compaction: usually it does not. */
 export function overflowOf(options: MeasureOptions): number | undefined {
@@ -94,7 +94,7 @@ function warnOfCrowding({ thread, budget, onWarning }: MeasureOptions, request: 
   const share = `about ${tokens} of the window's ${budget} tokens`;
   onWarning({
     code,
-    message: `Tool definitions take ${share}. Offer fewer tools, or raise window.tokens.`,
+    message: `Tool definitions take ${share}. Mark some as deferred, or raise window.tokens.`,
     facts: { tokens, budget },
   });
 }

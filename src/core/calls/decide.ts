@@ -2,7 +2,7 @@ import { type Effect, record } from "../effects.ts";
 import { failure, type Observation } from "../observation.ts";
 import { approvalNeeded, refusalOf, writesItself } from "../policy/approval.ts";
 import { approverOf, type RunningThread, specOf } from "../state.ts";
-import { mayWrite } from "../tool-spec.ts";
+import { mayWrite, type ToolSpec } from "../tool-spec.ts";
 import { type CallState, isOpen } from "./state.ts";
 import { withChildren } from "./writes.ts";
 
@@ -69,13 +69,22 @@ function start(thread: RunningThread, call: CallState): Effect[] {
   }
   const refusal = refusalOf(thread, call);
   if (refusal) return close(thread, call, refusal);
-  if (call.problem) return close(thread, call, failure(tool, "invalid_input", call.problem));
   const spec = specOf(thread, tool);
+  if (call.problem) return close(thread, call, failure(tool, "invalid_input", call.problem, schemaHint(call, spec)));
   if (status !== "checked" || !verdict || !spec) return [{ type: "checkCall", call }];
-  if (!verdict.ok) return close(thread, call, failure(tool, verdict.code, verdict.problem));
+  if (!verdict.ok) {
+    const hint = verdict.code === "invalid_input" ? schemaHint(call, spec) : undefined;
+    return close(thread, call, failure(tool, verdict.code, verdict.problem, hint));
+  }
   const request = approvalNeeded(thread, spec, call);
   if (request) return [{ type: "askApproval", call, request }];
   return [{ type: "runCall", call, dryRun: thread.run.policy.dryRun === true && writesItself(spec) }];
+}
+
+/** The model may never have seen a deferred tool's schema, or may have lost it to a compaction. */
+function schemaHint({ parentId }: CallState, spec: ToolSpec | undefined): string | undefined {
+  if (!spec?.deferred || parentId) return undefined;
+  return `The input of ${spec.name} is: ${JSON.stringify({ ...spec.inputSchema, $schema: undefined })}`;
 }
 
 /** How a wait ends when its time has come. */

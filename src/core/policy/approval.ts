@@ -2,7 +2,7 @@ import type { CallState } from "../calls/state.ts";
 import type { ApprovalRequest, Premise, RunPolicy, StepControl, Verdict } from "../events.ts";
 import { type Failure, failure, READ_RESULT_TOOL } from "../observation.ts";
 import { type RunningThread, specOf, type ThreadState } from "../state.ts";
-import type { ToolSpec } from "../tool-spec.ts";
+import { SEARCH_TOOLS, type ToolSpec } from "../tool-spec.ts";
 
 export function isOffered(spec: ToolSpec, policy: RunPolicy): boolean {
   return !isHidden(spec) && isAllowed(spec, policy);
@@ -19,7 +19,8 @@ function isHidden({ hidden, kind }: ToolSpec): boolean {
 }
 
 function isAllowed(spec: ToolSpec, policy: RunPolicy): boolean {
-  const listed = policy.allowTools?.includes(spec.name) !== false || spec.name === READ_RESULT_TOOL;
+  const listed =
+    policy.allowTools?.includes(spec.name) !== false || spec.name === READ_RESULT_TOOL || spec.forDeferred === true;
   return listed && !isBarred(spec, policy);
 }
 
@@ -44,7 +45,7 @@ export function refusalOf(thread: RunningThread, { call, tool, parentId }: CallS
     return failure(tool, "not_allowed", `${tool} is not allowed in this run, and did not run.`, hint());
   }
   const { control } = thread.run.asking ?? thread.run.step ?? {};
-  if (!parentId && (control?.toolChoice === "none" || !isInStep(call.tool, control))) {
+  if (!parentId && (control?.toolChoice === "none" || !(asked.forDeferred || isInStep(call.tool, control)))) {
     return failure(tool, "not_allowed", `${tool} was not on offer in this step, and did not run.`);
   }
   const missing = spec.requires?.filter((name) => !thread.succeeded.includes(name) && !previewed.includes(name));
@@ -54,7 +55,9 @@ export function refusalOf(thread: RunningThread, { call, tool, parentId }: CallS
 }
 
 function toolsOnOffer({ config, run }: RunningThread): string {
-  const names = (config?.tools ?? []).filter((each) => isOffered(each, run.policy)).map(({ name }) => name);
+  const offered = (config?.tools ?? []).filter((each) => isOffered(each, run.policy));
+  if (offered.some(({ deferred }) => deferred)) return `Find the tool that you need with ${SEARCH_TOOLS}.`;
+  const names = offered.filter(({ forDeferred }) => !forDeferred).map(({ name }) => name);
   return names.length > 0 ? `The tools are: ${names.join(", ")}.` : "There are no tools. Answer directly.";
 }
 

@@ -2,7 +2,6 @@ import {
   type Chain,
   fold,
   foldAll,
-  isInStep,
   type Message,
   type RunningThread,
   totalTokens,
@@ -11,6 +10,7 @@ import {
 } from "../../core/index.ts";
 import { exampleMessages } from "../../protocols/index.ts";
 import { offeredTools } from "../../runtime/step/request.ts";
+import { toolView } from "../../tools/search/view.ts";
 import { countMessage } from "../../window/count.ts";
 import { estimateRequest, estimateTokens } from "../../window/index.ts";
 import { ofType } from "../history.ts";
@@ -66,7 +66,7 @@ async function inputShares({ earlier, events }: Case): Promise<InputShare[]> {
 /** Examples count as instructions. */
 function fixedParts({ config, run }: RunningThread): [string, number][] {
   const instructions = config?.instructions ?? "";
-  const tools = offeredTools(config?.tools ?? [], run.policy).filter(({ name }) => isInStep(name, run.asking?.control));
+  const tools = toolView(offeredTools(config?.tools ?? [], run.policy), run.asking?.control).sent;
   const messages = exampleMessages(run.examples ?? []);
   const taught = estimateRequest({ instructions, tools: [], messages });
   return [

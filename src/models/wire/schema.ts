@@ -142,6 +142,10 @@ function forMoonshot(original: Node): Node {
 
 function forGemini(original: Node): Node {
   const node = forAnyone(original);
+  // Gemini fills an object that lists no members with nothing. JSON in a string is read back as the object.
+  if (node.type === "object" && node.additionalProperties === true && !node.properties) {
+    return { type: "string", description: `${node.description ?? ""} (a JSON object)`.trim() };
+  }
   const step = node.type === "integer" ? 1 : 0;
   if (typeof node.exclusiveMinimum === "number") node.minimum ??= node.exclusiveMinimum + step;
   if (typeof node.exclusiveMaximum === "number") node.maximum ??= node.exclusiveMaximum - step;

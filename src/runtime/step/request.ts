@@ -1,6 +1,5 @@
 import {
   type Example,
-  isInStep,
   isOffered,
   type Message,
   type ModelRequest,
@@ -15,6 +14,7 @@ import {
 } from "../../core/index.ts";
 import { exampleMessages, protocolFor } from "../../protocols/index.ts";
 import type { Marking } from "../../safety/index.ts";
+import { toolView } from "../../tools/search/view.ts";
 
 export interface Request {
   /** What the run asks, before examples and protocol. The reply is read against this. */
@@ -32,22 +32,19 @@ export function requestBuilder(
   const { config, run } = thread;
   const { examples = [] } = run;
   const { control, last } = run.asking ?? {};
-  const offered = offeredTools(config?.tools ?? [], run.policy);
-  const tools = control?.tools ? offered.filter(({ name }) => isInStep(name, control)) : offered;
+  const view = toolView(offeredTools(config?.tools ?? [], run.policy), control);
   const toolChoice = last ? "none" : control?.toolChoice;
   return (history) => {
     const neutral: ModelRequest = {
       instructions: config?.instructions ?? "",
       messages: marking.apply(omitImages(history, omittedImagesOf(thread))),
-      tools,
+      tools: view.read,
       ...(toolChoice && { toolChoice }),
       ...(control?.modelSettings && { settings: control.modelSettings }),
       ...(config?.output && { outputSchema: config.output.schema }),
     };
-    const taught =
-      examples.length > 0
-        ? { ...neutral, messages: [...datedExamples(examples, history), ...neutral.messages] }
-        : neutral;
+    const shown = examples.length > 0 ? [...datedExamples(examples, history), ...neutral.messages] : neutral.messages;
+    const taught = { ...neutral, tools: view.sent, messages: view.history(shown) };
     return { neutral, sent: protocolFor(protocol).prepare(taught) };
   };
 }
