@@ -16,8 +16,8 @@ export function faultsOfValue(check: ValueCheck, value: Json, task = ""): string
     has !== undefined && !includesJson(asJson(value), has) && `does not have ${quoted(has)}`,
     ...contains.map((words) => !says(text, words) && `lacks ${quoted(words)}`),
     ...excludes.map((words) => says(text, words) && `says ${quoted(words)}`),
-    matches !== undefined && !patternOf(matches).test(text) && `does not match /${matches}/`,
-    notMatches !== undefined && patternOf(notMatches).test(text) && `matches /${notMatches}/`,
+    matches !== undefined && !fits(matches, text) && `does not match /${matches}/`,
+    notMatches !== undefined && fits(notMatches, text) && `matches /${notMatches}/`,
     numberFault(check, text, task),
   ].filter((fault) => typeof fault === "string");
 }
@@ -86,4 +86,9 @@ function numberFault(
   const allowed = new Set([...numbersIn(task), ...otherNumbers]);
   const stray = others.filter((each) => !allowed.has(each));
   return stray.length > 0 && `states ${listed(stray)} besides ${number}`;
+}
+
+/** Models write narrow and unbreakable spaces where a pattern has a plain one. */
+function fits(pattern: string, text: string): boolean {
+  return [text, text.replace(/\p{Zs}/gu, " ")].some((each) => patternOf(pattern).test(each));
 }

@@ -70,7 +70,8 @@ function kindOf(name: string, value: string, certainty: Certainty, before: strin
   if (word === undefined) return "api_key";
   if (!/^(?:pass|pwd?|psk)$/i.test(word) || ACCOUNT.test(name))
     return isPassword(value, certainty) ? "password" : undefined;
-  if (/[a-z]pass|[A-Z]PASS/.test(name)) return undefined;
+  // Two letters turn up by chance in encoded data, mostly in mixed case or before a digit.
+  if (/[a-z]pass|[A-Z]PASS|^(?:Pw|pW)$|^[pP][wW]\d/.test(name)) return undefined;
   const isLogin = name === word && /user|uid|login/i.test(before);
   return isPassword(value, isLogin ? certainty : "doubtful") ? "password" : undefined;
 }

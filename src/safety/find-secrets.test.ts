@@ -88,6 +88,7 @@ test("a password is hidden under its key, with spaces or as a number", () => {
 });
 
 test.each([
+  "aW5n PW0= IHN1cHByZXNz Zm9v =Pw:5p;Ou!x9",
   "token = base64.b64encode(raw)",
   "token = oauth2AccessToken2",
   "api_key = settings.OPENAI_API_KEY_V2",

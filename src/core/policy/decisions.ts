@@ -33,7 +33,8 @@ export function decisionProblem(pending: Pending, decision: Decision): string | 
     return `The decision ${decision.type} has no key ${JSON.stringify(stray)}. It has: ${["type", ...known].join(", ")}.${advice}`;
   }
   if (decision.type === "answer" && typeof decision.text !== "string") return "An answer needs its text.";
-  if (decision.type === "deny" && typeof (decision.reason ?? "") !== "string") return "A reason must be text.";
+  if (decision.type === "deny" && !["string", "undefined"].includes(typeof decision.reason))
+    return "A reason must be text.";
   if (decision.type === "input" && decision.data === undefined) return "Input needs its data.";
   if (decision.type !== "approve") return undefined;
   if (decision.input !== undefined && !isJsonObject(decision.input)) return "Edited arguments must be an object.";

@@ -184,7 +184,7 @@ describe("a child is held to what a model's call is", () => {
     ];
     const { agent } = flowOf([look, save], async ({ call, once }) => {
       const found = await call(look, {});
-      await call(save, { text: await once("token", () => KEY) });
+      await call(save, { text: await once("token", () => KEY) }, { key: KEY });
       return found;
     });
     const waiting = await agent.run("go");

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";
 import {
   type CallContext,
@@ -14,6 +15,7 @@ import {
   ToolError,
   type ToolSpec,
 } from "../../core/index.ts";
+import type { Redactor } from "../../safety/index.ts";
 import { toJsonSchema, validatorOf } from "../../tools/schema.ts";
 import { toJson } from "../../tools/to-json.ts";
 import type { Session } from "../session.ts";
@@ -27,7 +29,7 @@ const LONGEST_WAIT_MS = 2 ** 42;
 
 /** `call`, `once`, `sleep` and `waitFor`. Each checks what it is given, and then is one child of the call. */
 export function operationsOf(
-  { secrets }: Session,
+  { secrets, redactor }: Session,
   { spec }: Tool,
   children: () => Children,
   { signal }: AttemptControl,
@@ -40,11 +42,16 @@ export function operationsOf(
   return {
     call: rejecting((tool, given, options) => {
       refuseUnknown(options, { key: 1 }, "call()");
-      return children().ask({ ...requestFor(spec, tool?.spec?.name, given), key: keyIn(options) }, dataOf);
+      return children().ask({ ...requestFor(spec, tool?.spec?.name, given), key: keyIn(redactor, options) }, dataOf);
     }),
 
     once: rejecting((name, make) => {
-      const request = { kind: "once", tool: "once", input: { name }, key: keyIn({ key: name ?? null }) } as const;
+      const request = {
+        kind: "once",
+        tool: "once",
+        input: { name },
+        key: keyIn(redactor, { key: name ?? null }),
+      } as const;
       return children().ask({ ...request, make: async () => toJson(await make()) }, async (child) => {
         const { input } = await secrets.reveal({ value: dataOf(child) }, false, child.own);
         return input.value;
@@ -67,7 +74,12 @@ export function operationsOf(
         throw new ToolError("timeoutMs takes milliseconds.");
       if (schema) toJsonSchema(schema, `The schema of ${name}`);
       requireSuspendable("wait for input");
-      const request = { kind: "waitFor", tool: "waitFor", input: { name, timeoutMs }, key: keyIn(options) } as const;
+      const request = {
+        kind: "waitFor",
+        tool: "waitFor",
+        input: { name, timeoutMs },
+        key: keyIn(redactor, options),
+      } as const;
       return children().ask({ ...request, schema }, async (child) => {
         const data = dataOf(child);
         // The input did fit. With a placeholder in it, it may not, and then is given as it is.
@@ -98,9 +110,11 @@ function rejecting<Given extends unknown[]>(
   };
 }
 
-function keyIn({ key }: { readonly key?: unknown } = {}): string | undefined {
-  if (key === undefined || (typeof key === "string" && key !== "")) return key;
-  throw new ToolError("A key or a name must be text.");
+/** A key is journalled and only ever compared, so one that holds a secret is kept as its digest. */
+function keyIn(redactor: Redactor, { key }: { readonly key?: unknown } = {}): string | undefined {
+  if (key === undefined) return undefined;
+  if (typeof key !== "string" || key === "") throw new ToolError("A key or a name must be text.");
+  return redactor.locate(key).length === 0 ? key : createHash("sha256").update(key).digest("base64url");
 }
 
 /** A copy of the journalled value, the first time too, so that the code cannot tell one run from the next. */
