@@ -62,17 +62,19 @@ async function failureOf(
 rmSync(SAMPLES, { recursive: true, force: true });
 mkdirSync(SAMPLES, { recursive: true });
 const samples = pages.flatMap(extractSamples);
-const project = {
-  extends: "../../tsconfig.json",
-  compilerOptions: { customConditions: [] },
-  include: ["*.ts"],
-  exclude: [],
-};
-writeFileSync(join(SAMPLES, "tsconfig.json"), JSON.stringify(project));
-const problems = [
-  ...pages.flatMap(brokenLinks),
-  ...(await failureOf("Type-checking", [join(ROOT, "node_modules/typescript-native/bin/tsc"), "--project", SAMPLES])),
-];
+
+function typeCheck(sources: readonly string[], index: number): Promise<string[]> {
+  const project = join(SAMPLES, `tsconfig.${index}.json`);
+  const options = { extends: "../../tsconfig.json", compilerOptions: { customConditions: [] } };
+  writeFileSync(project, JSON.stringify({ ...options, files: sources, include: [] }));
+  return failureOf("Type-checking", [join(ROOT, "node_modules/typescript-native/bin/tsc"), "--project", project]);
+}
+
+// A sample that adds to the package's types would change them for all that is compiled with it.
+const sources = samples.map((file) => file.replace(/\.mjs$/, ".ts"));
+const alone = sources.filter((file) => readFileSync(file, "utf8").includes("declare module"));
+const groups = [sources.filter((file) => !alone.includes(file)), ...alone.map((file) => [file])];
+const problems = [...pages.flatMap(brokenLinks), ...(await Promise.all(groups.map(typeCheck))).flat()];
 
 // Every provider is this endpoint, so no sample can reach a real one. It makes one call, with no arguments, and answers.
 const endpoint = await scriptedEndpoint(({ messages, tools = [] }) =>

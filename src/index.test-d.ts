@@ -1,7 +1,7 @@
 // The type checker reads this file, and nothing runs it.
 import { expectTypeOf } from "vitest";
 import { z } from "zod";
-import { Agent, type Json, type Tool, tool, toolResult } from "./index.ts";
+import { Agent, type Json, type RunResult, type Tool, tool, toolResult } from "./index.ts";
 
 const common = {
   description: "",
@@ -64,3 +64,58 @@ await agent.resume("run", { decisions: { "1.1": { type: "input" } } });
 new Agent({ hooks: { beforeTool: (_call, { thread }) => void thread } });
 // @ts-expect-error: no such choice
 new Agent({ hooks: { beforeModel: () => ({ toolChoice: "any" }) } });
+
+const pay = tool({
+  name: "pay",
+  description: "",
+  effect: "write",
+  input: z.object({ cents: z.number() }),
+  run: () => ({ paid: true }),
+});
+const order = tool({ ...common, name: "order", uses: [pay], run: () => "ordered" });
+
+const shop = new Agent({
+  tools: [plain, order],
+  hooks: {
+    beforeModel: () => ({ tools: ["order"], toolChoice: { tool: "order" } }),
+    beforeTool: ({ tool, input }) => (tool === "pay" && input.cents > 100 ? { deny: "Too much" } : undefined),
+    afterTool(call) {
+      if (call.tool === "pay" && call.observation.ok)
+        expectTypeOf(call.observation.data).toEqualTypeOf<{ paid: boolean }>();
+    },
+  },
+});
+const result = await shop.run("go");
+if (result.status === "completed") expectTypeOf(result.output).toEqualTypeOf<string>();
+else expectTypeOf(result.reason.code).toEqualTypeOf<string>();
+for (const pending of result.pending) {
+  if (pending.tool === "pay") expectTypeOf(pending.input).toEqualTypeOf<{ cents: number }>();
+  if (pending.type === "approval") expectTypeOf(pending.why).toEqualTypeOf<string>();
+  // @ts-expect-error: the agent has no such tool
+  if (pending.tool === "pya") break;
+}
+for (const { calls, observations } of result.steps) {
+  for (const call of calls) if (call.tool === "plain") expectTypeOf(call.input.sku).toEqualTypeOf<string>();
+  for (const each of observations)
+    if (each.tool === "order" && each.ok) expectTypeOf(each.data).toEqualTypeOf<string>();
+}
+for await (const event of shop.stream("go")) {
+  if (event.type === "tool.called" && event.tool === "pay") expectTypeOf(event.input.cents).toEqualTypeOf<number>();
+  if (event.type !== "tool.finished" || !event.observation.ok) continue;
+  if (event.observation.tool === "plain") expectTypeOf(event.observation.data.tags).toEqualTypeOf<string[]>();
+}
+// @ts-expect-error: the agent has no such tool
+new Agent({ tools: [plain], hooks: { beforeModel: () => ({ tools: ["pay"] }) } });
+
+// Tools that the compiler cannot name leave the others' types as they are.
+const mixed = new Agent({ tools: [pay, ...([] as Tool[]), shop.asTool()] });
+for (const pending of (await mixed.run("go")).pending) {
+  if (pending.tool === "pay") expectTypeOf(pending.input.cents).toEqualTypeOf<number>();
+  if (pending.tool === "read_file") expectTypeOf(pending.input).toExtend<object>();
+}
+
+expectTypeOf(shop).toExtend<Agent>();
+expectTypeOf(result).toExtend<RunResult>();
+for (const pending of (await shop.with({ name: "copy" }).run("go")).pending) {
+  if (pending.tool === "pay") expectTypeOf(pending.input.cents).toEqualTypeOf<number>();
+}

@@ -27,17 +27,13 @@ export type {
   NewMemory,
   Observation,
   Part,
-  Pending,
   Reason,
   Register,
   RunContext,
-  RunEvent,
   RunQuery,
-  RunResult,
   RunStatus,
   RunSummary,
   Schema,
-  Step,
   Store,
   StoredMemory,
   StreamOptions,
@@ -71,6 +67,12 @@ export type {
   StartOptions,
 } from "./runtime/options.ts";
 export type { RunStream } from "./runtime/stream.ts";
+export type {
+  EventOf as RunEvent,
+  PendingOf as Pending,
+  ResultOf as RunResult,
+  StepOf as Step,
+} from "./runtime/typed.ts";
 export type { RedactionOptions } from "./safety/index.ts";
 export { memoryStore } from "./stores/memory.ts";
 export { prune } from "./stores/prune.ts";

@@ -1,5 +1,5 @@
 import { abandonCalls, advanceCalls } from "./calls/decide.ts";
-import { allCalls, type CallState, isOpen, pendingIn, reachableCalls } from "./calls/state.ts";
+import { type CallState, isOpen, pendingIn, reachableCalls } from "./calls/state.ts";
 import { type Effect, finish, record } from "./effects.ts";
 import type { Pending } from "./events.ts";
 import type { Reason } from "./model.ts";
@@ -45,15 +45,18 @@ function act(thread: RunningThread, step: StepState): readonly Effect[] {
   const timed = open.filter(({ wakeAt }) => wakeAt !== undefined && wakeAt > updatedAt);
   const wakeAt = timed.reduce((first, each) => Math.min(first, each.wakeAt ?? first), Number.POSITIVE_INFINITY);
   const holds = timed.some((each) => each.kind === "sleep" && (each.wakeAt ?? 0) - updatedAt <= SHORT_SLEEP_MS);
-  if (effects.length > 0 || holds || runningCalls(step).length > 0) {
+  if (effects.length > 0 || holds || runningCalls(step.calls).length > 0) {
     return timed.length > 0 ? [...effects, { type: "wait", wakeAt, holds }] : effects;
   }
   const reason = waitingReason(pendingIn(step.calls));
   return [finish({ status: "waiting", reason, wakeAt: timed.length > 0 ? wakeAt : undefined })];
 }
 
-function runningCalls(step: StepState | undefined): CallState[] {
-  return allCalls(step?.calls ?? []).filter(({ status }) => status === "running");
+/** Nothing runs below a call that is done, so only the open ones are looked into. */
+function runningCalls(calls: readonly CallState[] = []): CallState[] {
+  return calls
+    .filter(isOpen)
+    .flatMap((call) => [...(call.status === "running" ? [call] : []), ...runningCalls(call.children)]);
 }
 
 function waitingReason(pending: readonly Pending[]): Reason {
@@ -147,11 +150,11 @@ function windDown(thread: RunningThread): readonly Effect[] {
  * a late result into an unknown one. A tool that has children stays open, with its reads, and goes on at a resume.
  */
 function stopAt(thread: RunningThread, reason: Reason): readonly Effect[] {
-  const running = runningCalls(thread.run.step).filter(({ children }) => children.length === 0);
+  const running = runningCalls(thread.run.step?.calls).filter(({ children }) => children.length === 0);
   const isLeftToEnd = ({ tool, subagent }: CallState): boolean => !!subagent || writesItself(specOf(thread, tool));
   const reads = running.filter((call) => !call.parentId && !isLeftToEnd(call));
   const why = `the run had reached its ${reason.code === "seconds" ? "time" : reason.code} limit`;
   if (reads.length > 0) return reads.map((call) => ({ type: "abortCall", call, why }));
-  const writing = runningCalls(thread.run.step).some(({ repeatable }) => repeatable === false);
+  const writing = runningCalls(thread.run.step?.calls).some(({ repeatable }) => repeatable === false);
   return writing || running.some(isLeftToEnd) ? [] : [finish({ status: "stopped", reason })];
 }

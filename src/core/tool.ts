@@ -10,11 +10,13 @@ import type { Transcript } from "./transcript.ts";
 // biome-ignore lint/suspicious/noEmptyInterface: programs add to it
 export interface Register {}
 
+export type RegisteredContext = Register extends { readonly context: infer Given } ? Given : unknown;
+
 // biome-ignore lint/suspicious/noExplicitAny: until a program says what they are
 export type Locals = Register extends { readonly locals: infer Given } ? Given : any;
 
 /** Whose run it is. Hooks and tools are given this. */
-export interface RunContext<Context = unknown> {
+export interface RunContext<Context = RegisteredContext> {
   readonly runId: string;
   readonly threadId: string;
   readonly userId?: string;
@@ -24,7 +26,7 @@ export interface RunContext<Context = unknown> {
   readonly locals: Locals;
 }
 
-export interface CallContext<Context = unknown> extends RunContext<Context> {
+export interface CallContext<Context = RegisteredContext> extends RunContext<Context> {
   /** Aborts when the call is cancelled, times out or is suspended. */
   readonly signal: AbortSignal;
   /** The same on every attempt at this call, across restarts too. */
@@ -42,7 +44,7 @@ export interface CallContext<Context = unknown> extends RunContext<Context> {
  * What a tool's `run` is given. When the call is suspended, the promises of these functions never settle, so no
  * `catch` or `finally` runs. Later the code runs again from its start, and what had finished comes from the journal.
  */
-export interface ToolContext<Context = unknown> extends CallContext<Context> {
+export interface ToolContext<Context = RegisteredContext> extends CallContext<Context> {
   /** Tells whoever is watching the run. It is not stored, and the model never sees it. */
   progress(data: unknown): void;
   /** Calls one of `uses`, and gives its data as JSON. A failure or a denial throws a `ToolError`. */
@@ -121,10 +123,10 @@ export interface CircuitBreaker {
 }
 
 /** Made by `tool()`. The functions take the value that `validate` gave. */
-export interface Tool<Input = unknown, Output = unknown, Name extends string = string> {
+export interface Tool<Input = unknown, Output = unknown, Name extends string = string, Below = unknown> {
   readonly spec: ToolSpec & { readonly name: Name };
-  /** Never set: it tells the compiler what a call takes and gives. */
-  readonly types?: { readonly input: Input; readonly output: Output };
+  /** Never set: it tells the compiler what a call takes and gives, and which tools can run below it. */
+  readonly types?: { readonly input: Input; readonly output: Output; readonly below: Below };
   readonly uses?: readonly Tool[];
   /** @internal Further tools that a program has when it has this one. */
   readonly forPrograms?: readonly Tool[];

@@ -114,14 +114,14 @@ export function ask(model: Model, request: Partial<ModelRequest> = {}): Promise<
   );
 }
 
-export interface Outcome extends RunResult {
+export type Outcome = RunResult & {
   /** The arguments of each call that really ran. */
   readonly ran: unknown[];
   readonly seen: RunEvent[];
   readonly repairs: string[];
   /** The text that a reader of the stream is left with. */
   readonly shown: string;
-}
+};
 
 /** A tool that only a finished reply can start, so that `ran` never holds an early start that was thrown away. */
 export function trainTool(ran: unknown[], name: string = TRAIN.name): Tool {

@@ -1,5 +1,6 @@
 import {
   type Model,
+  type RegisteredContext,
   type RunResult,
   type RunSummary,
   refuseUnknown,
@@ -30,17 +31,18 @@ import { afterUnattended, driveToResult, findOwnRun, resumeRun, startRun } from 
 import { settleRun, wakeRun } from "./settle.ts";
 import { steerRun } from "./steer.ts";
 import { type RunStream, streamOf } from "./stream.ts";
+import type { AnyTools, ResultOf } from "./typed.ts";
 
 /** A model, its instructions and its tools. It keeps no state of its own: runs live in its store. Misuse throws. */
-export class Agent<Output = string, Context = unknown> {
+export class Agent<Output = string, Context = RegisteredContext, const Tools extends readonly Tool[] = AnyTools> {
   readonly options: AgentOptions<Output, Context>;
   readonly #resolved: ResolvedAgent;
   #store: Store;
   #choseStore: boolean;
 
-  constructor(options: AgentOptions<Output, Context> = {}) {
-    this.#resolved = new ResolvedAgent(options as AgentOptions<unknown>, originOf(new.target));
-    this.options = options;
+  constructor(options: AgentOptions<Output, Context, Tools> = {}) {
+    this.options = options as unknown as AgentOptions<Output, Context>;
+    this.#resolved = new ResolvedAgent(this.options as AgentOptions<unknown>, originOf(new.target));
     this.#store = options.store ?? memoryStore();
     this.#choseStore = options.store !== undefined;
     this.#linkMemory();
@@ -70,25 +72,25 @@ export class Agent<Output = string, Context = unknown> {
   }
 
   /** Runs a task until it ends or needs a person. An unfinished run on the same thread is cancelled first. */
-  async run(input: Input, options: RunOptions<Context> = {}): Promise<RunResult<Output>> {
+  async run(input: Input, options: RunOptions<Context, Tools> = {}): Promise<ResultOf<Output, Tools>> {
     refuseUnknown(options, RUN, "run()");
-    const starting = { ...options, queued: false };
+    const starting = { ...(options as RunOptions), queued: false };
     return this.#typed(
-      await startRun(this.#resolved, this.store, input, starting, (run) => driveToResult(run, options)),
+      await startRun(this.#resolved, this.store, input, starting, (run) => driveToResult(run, starting)),
     );
   }
 
-  stream(input: Input, options: RunOptions<Context> = {}): RunStream<Output> {
+  stream(input: Input, options: RunOptions<Context, Tools> = {}): RunStream<Output, Tools> {
     return streamOf(options, (watching) => this.run(input, { ...options, ...watching }));
   }
 
   /** Carries on a run that waits, stopped, failed or lost its process. A run that is over just gives its result. */
-  async resume(runId: string, options: ResumeOptions = {}): Promise<RunResult<Output>> {
+  async resume(runId: string, options: ResumeOptions<Tools> = {}): Promise<ResultOf<Output, Tools>> {
     refuseUnknown(options, RESUME, "resume()");
-    return this.#typed(await resumeRun(this.#resolved, this.store, runId, options));
+    return this.#typed(await resumeRun(this.#resolved, this.store, runId, options as unknown as ResumeOptions));
   }
 
-  resumeStream(runId: string, options: ResumeOptions = {}): RunStream<Output> {
+  resumeStream(runId: string, options: ResumeOptions<Tools> = {}): RunStream<Output, Tools> {
     return streamOf(options, (watching) => this.resume(runId, { ...options, ...watching }));
   }
 
@@ -126,7 +128,7 @@ export class Agent<Output = string, Context = unknown> {
   }
 
   /** A run's result as its journal has it now; undefined when there is no such run, or while it is running. */
-  async result(runId: string): Promise<RunResult<Output> | undefined> {
+  async result(runId: string): Promise<ResultOf<Output, Tools> | undefined> {
     const summary = await this.store.getRun(runId);
     const events = summary ? await this.store.readThread(summary.threadId) : [];
     const { thread, result } = new Transcript(
@@ -136,8 +138,10 @@ export class Agent<Output = string, Context = unknown> {
   }
 
   /** An agent like this one, on the same store, with some options changed. */
-  with(changes: Partial<AgentOptions<Output, Context>>): Agent<Output, Context> {
-    const copy = new Agent<Output, Context>({ ...this.options, ...changes });
+  with<const Others extends readonly Tool[] = Tools>(
+    changes: Partial<AgentOptions<Output, Context, Others>>,
+  ): Agent<Output, Context, Others> {
+    const copy = new Agent({ ...this.options, ...changes } as AgentOptions<Output, Context, Others>);
     copy.#store = changes.store ?? this.#store;
     copy.#choseStore ||= this.#choseStore;
     copy.#linkMemory();
@@ -188,9 +192,10 @@ export class Agent<Output = string, Context = unknown> {
     if (this.options.memory) this.#store.linkMemory?.(this.options.memory);
   }
 
-  async #typed(result: RunResult<unknown>): Promise<RunResult<Output>> {
-    if (result.fallback) return { ...result, output: this.options.fallback };
-    const checked = result.output === undefined ? undefined : await this.#resolved.validateOutput?.(result.output);
-    return (checked?.ok ? { ...result, output: checked.value } : result) as RunResult<Output>;
+  async #typed(result: RunResult<unknown>): Promise<ResultOf<Output, Tools>> {
+    const checked =
+      result.fallback || result.output === undefined ? undefined : await this.#resolved.validateOutput?.(result.output);
+    const output = result.fallback ? this.options.fallback : checked?.ok ? checked.value : undefined;
+    return (result.fallback || checked?.ok ? { ...result, output } : result) as unknown as ResultOf<Output, Tools>;
   }
 }

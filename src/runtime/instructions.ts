@@ -1,4 +1,4 @@
-import { type JsonSchema, type RunContext, UsageError } from "../core/index.ts";
+import { type JsonSchema, type RegisteredContext, type RunContext, UsageError } from "../core/index.ts";
 import { UNTRUSTED_TEXT_RULE } from "../safety/index.ts";
 
 /** Nothing in it changes from day to day, so providers can cache it. The date travels with the task. */
@@ -6,10 +6,13 @@ export const DEFAULT_INSTRUCTIONS =
   "You are a helpful assistant. Answer general questions yourself, and use a tool only when the task needs one. " +
   "When a call fails, correct it or try another way. Never invent a result. Answer in the user's language.";
 
-export type InstructionsContext<Context = unknown> = Pick<RunContext<Context>, "userId" | "context" | "locals">;
+export type InstructionsContext<Context = RegisteredContext> = Pick<
+  RunContext<Context>,
+  "userId" | "context" | "locals"
+>;
 
 /** A function is called when a run starts or resumes. */
-export type Instructions<Context = unknown> =
+export type Instructions<Context = RegisteredContext> =
   string | ((run: InstructionsContext<Context>) => string | Promise<string>);
 
 type VariablesOf<Text extends string> = Text extends `${string}{{${infer Name}}}${infer Rest}`
@@ -21,7 +24,7 @@ type Values<Text extends string> = Readonly<Record<string extends Text ? string 
 const VARIABLE = /\{\{([\p{L}\p{N}_]+)\}\}/gu;
 
 /** Instructions with `{{variables}}`. A missing or unused one is an error: to the compiler, and again at run time. */
-export function template<const Text extends string, Context = unknown>(
+export function template<const Text extends string, Context = RegisteredContext>(
   text: Text,
   values: Values<Text> | ((run: InstructionsContext<Context>) => Values<Text>),
 ): Instructions<Context> {

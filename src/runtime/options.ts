@@ -8,30 +8,33 @@ import type {
   Locals,
   Memory,
   Model,
-  Observation,
   Part,
   ProtocolName,
+  ReadCall,
   Reading,
   Reason,
+  RegisteredContext,
   RequestSettings,
   RunContext,
-  RunEvent,
   RunPolicy,
   Schema,
-  Step,
   Store,
   Tool,
-  ToolChoice,
 } from "../core/index.ts";
 import type { Prices } from "../models/price.ts";
 import type { ModelSettings } from "../models/resolve.ts";
 import type { RedactionOptions } from "../safety/index.ts";
 import type { WindowOptions } from "../window/index.ts";
 import type { Instructions } from "./instructions.ts";
+import type { EventOf, NameOf, StepOf, WithCall, WithResult } from "./typed.ts";
 
 export type Input = string | readonly Part[];
 
-export interface AgentOptions<Output = string, Context = unknown> {
+export interface AgentOptions<
+  Output = string,
+  Context = RegisteredContext,
+  Tools extends readonly Tool[] = readonly Tool[],
+> {
   readonly name?: string;
   /** Tells apart agents of one name on one store, so that a server takes up only its own runs. */
   readonly id?: string;
@@ -46,7 +49,7 @@ export interface AgentOptions<Output = string, Context = unknown> {
   /** How often a failing model is asked again before the next one is tried. */
   readonly modelRetries?: number;
   readonly instructions?: Instructions<Context>;
-  readonly tools?: readonly Tool[];
+  readonly tools?: Tools;
   /** The shape of the answer. */
   readonly output?: Schema<Output>;
   /** How often the model may correct an answer that does not fit. The default is 2. */
@@ -74,9 +77,9 @@ export interface AgentOptions<Output = string, Context = unknown> {
   readonly allowHosts?: readonly string[];
   /** Makes a run's `locals` each time that it is driven, in whichever process, unless its caller gave some. */
   readonly locals?: (run: Pick<RunContext<Context>, "userId" | "context">) => Maybe<Locals>;
-  readonly hooks?: Hooks<Context>;
+  readonly hooks?: Hooks<Context, NoInfer<Tools>>;
   /** Hears every event of every run. */
-  readonly onEvent?: (event: RunEvent) => void;
+  readonly onEvent?: (event: EventOf<NoInfer<Tools>>) => void;
 }
 
 export interface LocalsOptions {
@@ -84,14 +87,14 @@ export interface LocalsOptions {
   readonly locals?: Locals;
 }
 
-export interface DriveOptions extends LocalsOptions {
+export interface DriveOptions<Tools = readonly Tool[]> extends LocalsOptions {
   /** Cancels the run. */
   readonly signal?: AbortSignal;
   /** Lets what is running finish, starts nothing more, and leaves the run to be resumed. */
   readonly pause?: AbortSignal;
   /** @internal For a server: asked before each step of the run and of its sub-agents. A reason stops that run. */
   readonly mayStep?: (runId: string) => Promise<Reason | undefined>;
-  readonly onEvent?: (event: RunEvent) => void;
+  readonly onEvent?: (event: EventOf<Tools>) => void;
 }
 
 export interface HandOverOptions {
@@ -99,7 +102,7 @@ export interface HandOverOptions {
   readonly handOver?: boolean;
 }
 
-export interface StartOptions<Context = unknown>
+export interface StartOptions<Context = RegisteredContext>
   extends HandOverOptions,
     LocalsOptions,
     Pick<RunPolicy, "allowTools" | "readOnly" | "dryRun" | "autoApprove"> {
@@ -121,7 +124,8 @@ export interface StartOptions<Context = unknown>
   readonly writtenBy?: "model";
 }
 
-export type RunOptions<Context = unknown> = StartOptions<Context> & DriveOptions;
+export type RunOptions<Context = RegisteredContext, Tools = readonly Tool[]> = StartOptions<Context> &
+  DriveOptions<Tools>;
 
 export interface SettleOptions {
   /** By the ids in `result.pending`: all of them, or some. */
@@ -133,7 +137,7 @@ export interface SettleOptions {
   readonly limits?: Partial<Limits>;
 }
 
-export interface ResumeOptions extends SettleOptions, DriveOptions, HandOverOptions {
+export interface ResumeOptions<Tools = readonly Tool[]> extends SettleOptions, DriveOptions<Tools>, HandOverOptions {
   /** Takes the thread from a driver that may still be alive. Only for a worker that holds its queue's lock. */
   readonly takeOver?: boolean;
 }
@@ -158,12 +162,12 @@ export interface Steered {
 }
 
 /** Each holds for one step. */
-export interface StepChanges {
+export interface StepChanges<Name = string> {
   /** Added to the history before the request is built. */
   readonly note?: string;
   /** The names of the tools to offer. Any other is refused. */
-  readonly tools?: readonly string[];
-  readonly toolChoice?: ToolChoice | "auto";
+  readonly tools?: readonly Name[];
+  readonly toolChoice?: "auto" | "none" | "required" | { readonly tool: Name };
   readonly model?: string | Model;
   readonly modelSettings?: RequestSettings;
 }
@@ -179,16 +183,23 @@ type Hook<Subject, Context, Change = never> = (subject: Subject, run: RunContext
 type Maybe<Value> = Value | Promise<Value>;
 
 /** What a hook changes is journalled. A model hook that throws fails the run; a tool hook that throws fails the call. */
-export interface Hooks<Context = unknown> {
+export interface Hooks<Context = RegisteredContext, Tools = readonly Tool[]> {
   /** `steps` are the run's so far, and `agent` is the name of the one at work. */
   readonly beforeModel?: Hook<
-    { readonly step: number; readonly steps: readonly Step[]; readonly agent: string },
+    { readonly step: number; readonly steps: readonly StepOf<Tools>[]; readonly agent: string },
     Context,
-    StepChanges
+    StepChanges<NameOf<Tools>>
   >;
-  readonly afterModel?: Hook<Reading & { readonly step: number }, Context>;
+  readonly afterModel?: Hook<
+    Omit<Reading, "calls"> & { readonly step: number; readonly calls: readonly WithCall<ReadCall, Tools>[] },
+    Context
+  >;
   /** It runs again after an approval or a restart, when it may still deny, but its `input` is ignored. */
-  readonly beforeTool?: Hook<HookedCall, Context, { readonly input: JsonObject } | { readonly deny: string }>;
+  readonly beforeTool?: Hook<
+    WithCall<HookedCall, Tools>,
+    Context,
+    { readonly input: JsonObject } | { readonly deny: string }
+  >;
   /** `data` replaces a successful result, before redaction. */
-  readonly afterTool?: Hook<HookedCall & { readonly observation: Observation }, Context, { readonly data: Json }>;
+  readonly afterTool?: Hook<WithResult<HookedCall, Tools>, Context, { readonly data: Json }>;
 }

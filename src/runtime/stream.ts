@@ -1,27 +1,29 @@
-import type { RunEvent, RunResult } from "../core/index.ts";
+import type { RunEvent } from "../core/index.ts";
 import type { DriveOptions } from "./options.ts";
+import type { AnyTools, EventOf, ResultOf } from "./typed.ts";
 
 /** A run's events as they happen. The run starts at once; leaving the loop early cancels it. */
-export interface RunStream<Output = string> extends AsyncIterable<RunEvent> {
-  readonly result: Promise<RunResult<Output>>;
+export interface RunStream<Output = string, Tools = AnyTools> extends AsyncIterable<EventOf<Tools>> {
+  readonly result: Promise<ResultOf<Output, Tools>>;
 }
 
-export function streamOf<Output>(
-  options: DriveOptions,
-  run: (options: DriveOptions) => Promise<RunResult<Output>>,
-): RunStream<Output> {
+export function streamOf<Output, Tools>(
+  options: DriveOptions<Tools>,
+  run: (options: DriveOptions<Tools>) => Promise<ResultOf<Output, Tools>>,
+): RunStream<Output, Tools> {
   const abandoned = new AbortController();
   let unread: RunEvent[] = [];
   let ended = false;
   let wake = (): void => {};
   const result = run({
     signal: options.signal ? AbortSignal.any([options.signal, abandoned.signal]) : abandoned.signal,
-    onEvent: (event) => {
+    onEvent: (typed) => {
+      const event = typed as RunEvent;
       const joined = joinDeltas(unread.at(-1), event);
       if (joined) unread[unread.length - 1] = joined;
       else unread.push(event);
       wake();
-      options.onEvent?.(event);
+      options.onEvent?.(typed);
     },
   });
   const end = (): void => {
@@ -30,7 +32,7 @@ export function streamOf<Output>(
   };
   result.then(end, end);
 
-  async function* events(): AsyncGenerator<RunEvent> {
+  async function* events(): AsyncGenerator<EventOf<Tools>> {
     try {
       while (!ended || unread.length > 0) {
         if (unread.length === 0) {
@@ -40,7 +42,7 @@ export function streamOf<Output>(
         }
         const batch = unread;
         unread = [];
-        for (const event of batch) yield event;
+        for (const event of batch) yield event as EventOf<Tools>;
       }
     } finally {
       if (!ended) abandoned.abort();

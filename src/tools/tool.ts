@@ -8,6 +8,7 @@ import {
   type JsonObject,
   type KeysOf,
   mayWrite,
+  type RegisteredContext,
   type RetryPolicy,
   type RunContext,
   refuseUnknown,
@@ -35,10 +36,12 @@ type Flags =
 
 export interface ToolOptions<
   InputSchema extends Schema,
-  Context = unknown,
+  Context = RegisteredContext,
   Returned = unknown,
   Name extends string = string,
   OutputSchema extends Schema | undefined = Schema | undefined,
+  Uses extends readonly Tool[] = readonly Tool[],
+  Fallback extends Tool = Tool,
   Input = Infer<InputSchema, JsonObject>,
 > extends Pick<ToolSpec, Flags> {
   readonly name: Name;
@@ -48,7 +51,7 @@ export interface ToolOptions<
   /** What its own code does. The tools that it calls have their own. */
   readonly effect: ToolEffect;
   /** The tools that `run` may `call`. The model is offered only those that the agent lists too. */
-  readonly uses?: readonly Tool[];
+  readonly uses?: Uses;
   /** Returns anything that JSON can hold, or a `toolResult`. Without it, the run waits for the result as `input`. */
   readonly run?: (input: Input, context: ToolContext<Context>) => Returned;
   /** A result that does not fit becomes an error observation. */
@@ -70,7 +73,7 @@ export interface ToolOptions<
   readonly retry?: RetryPolicy;
   readonly breaker?: BreakerOptions;
   /** Takes over, with the same arguments, when this tool fails or its breaker is open. */
-  readonly fallback?: Tool;
+  readonly fallback?: Fallback;
   readonly restoreRedacted?: Tool["restoreRedacted"];
   readonly healthCheck?: (signal: AbortSignal) => Promise<void>;
 }
@@ -104,13 +107,15 @@ type DataOf<Returned, OutputSchema> = AsJson<Infer<OutputSchema, ResultOf<Return
 
 export function tool<
   InputSchema extends Schema,
-  Context = unknown,
+  Context = RegisteredContext,
   Returned = Json,
   Name extends string = string,
   OutputSchema extends Schema | undefined = undefined,
+  const Uses extends readonly Tool[] = [],
+  Fallback extends Tool = never,
 >(
-  options: ToolOptions<InputSchema, Context, Returned, Name, OutputSchema>,
-): Tool<InferInput<InputSchema, JsonObject>, DataOf<Returned, OutputSchema>, Name> {
+  options: ToolOptions<InputSchema, Context, Returned, Name, OutputSchema, Uses, Fallback>,
+): Tool<InferInput<InputSchema, JsonObject>, DataOf<Returned, OutputSchema>, Name, NoInfer<Uses[number] | Fallback>> {
   const owner = `The tool ${JSON.stringify(options?.name)}`;
   refuseUnknown(options ?? null, OPTIONS, owner);
   refuseUnknown(options.retry, { times: 1, delayMs: 1 }, owner, "retry option");

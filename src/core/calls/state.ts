@@ -125,8 +125,12 @@ export function replacing(calls: readonly CallState[], changed: CallState): read
 }
 
 /** Every call of a tree, each parent before its children. */
-export function allCalls(calls: readonly CallState[]): CallState[] {
-  return calls.flatMap((call) => (call.children.length > 0 ? [call, ...allCalls(call.children)] : call));
+export function allCalls(calls: readonly CallState[], into: CallState[] = []): CallState[] {
+  for (const call of calls) {
+    into.push(call);
+    allCalls(call.children, into);
+  }
+  return into;
 }
 
 export function isOpen({ status }: CallState): boolean {

@@ -44,6 +44,8 @@ function checkSettings(settings: StepChanges["modelSettings"]): void {
   refuseUnknown(settings, { temperature: 1, maxOutputTokens: 1, thinking: 1 }, "A step's `modelSettings`");
   for (const [name, value] of Object.entries(settings ?? {})) {
     if (value === undefined || (name === "thinking" && typeof value === "boolean")) continue;
+    if (name === "maxOutputTokens" && !(Number(value) >= 1))
+      throw new UsageError("modelSettings.maxOutputTokens must be 1 or more.");
     if (!(Number.isFinite(value) && value >= 0)) throw new UsageError(`modelSettings.${name} must be a number from 0.`);
   }
 }
