@@ -262,6 +262,8 @@ export interface EventData {
     readonly traceparent?: string;
     /** Set on an earlier run that a fork copied as its history: the run that really happened. */
     readonly copyOf?: string;
+    /** Set where a fork gave the run to another user: the one whose words it holds. Deleting them deletes it too. */
+    readonly firstUserId?: string;
   };
   /** A driver took the run up again. Whatever was running before is no longer. */
   "run.resumed": { readonly limits?: Partial<Limits>; readonly queued?: boolean; readonly fence?: string };

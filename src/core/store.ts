@@ -33,7 +33,7 @@ export interface Store {
    * that holds it loses its claim.
    */
   deleteThread(threadId: string): Promise<void>;
-  /** Does the same for every thread in which this user started a run, and takes their name off `usage`. */
+  /** Does the same for this user's threads and others' forks of them, and takes their name off `usage`. */
   deleteUser(userId: string): Promise<void>;
   /** Makes deletions reach this memory, until it is closed. An `Agent` links its own. */
   linkMemory?(memory: LinkedMemory): void;
@@ -108,6 +108,8 @@ export interface RunQuery {
   readonly userId?: string;
   /** With `userId`: also the runs of users whose id starts with this. */
   readonly orUserIdPrefix?: string;
+  /** Only the copies of this user's runs in other users' forks. No index serves it. */
+  readonly firstUserId?: string;
   /** The agent's name. */
   readonly agent?: string;
   readonly label?: string;

@@ -28,6 +28,8 @@ export interface RunSummary {
   readonly forkedFrom?: string;
   /** It is only a fork's copy of this earlier run, so lists leave it out. */
   readonly copyOf?: string;
+  /** Set where a fork gave the run to another user: the one whose words it holds. */
+  readonly firstUserId?: string;
   /** Steps and usage are the run's own, without its sub-agents'. */
   readonly steps: number;
   readonly usage: Usage;
@@ -57,6 +59,7 @@ export function summarise(summary: RunSummary | undefined, event: JournalEvent):
       ...(event.labels?.length ? { labels: event.labels } : {}),
       ...(event.background && { background: true }),
       ...(event.parent && { parentRunId: event.parent.runId }),
+      ...(event.firstUserId !== undefined && { firstUserId: event.firstUserId }),
       ...(event.copyOf !== undefined && { copyOf: event.copyOf }),
       steps: 0,
       usage: NO_USAGE,

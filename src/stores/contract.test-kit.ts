@@ -257,6 +257,14 @@ export function storeContract(open: () => Promise<Store>): void {
     expect(await ids("zeppelin")).toBe("");
   });
 
+  test("deleting a user deletes others' forks of their runs", async () => {
+    const store = await open();
+    await record(store, "t", "hers", started("a", { userId: "ops", firstUserId: "ann" }));
+    await record(store, "u", "not", started('"firstUserId":"ann"', { userId: "ops", firstUserId: "anna" }));
+    await store.deleteUser("ann");
+    expect(await store.listRuns()).toMatchObject([{ runId: "not" }]);
+  });
+
   test("the inbox delivers earlier and later messages in order, once, to the current holder", async () => {
     const store = await open();
     await store.send("t", cancel("1"));

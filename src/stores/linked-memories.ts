@@ -34,6 +34,10 @@ export function withLinkedMemories(store: Store, tombstones?: Tombstones): Store
     for (const userId of users) await forget(userId, [threadId]);
   };
 
+  async function deleteThread(threadId: string): Promise<void> {
+    // Sub-agents' first, so that a deletion that is cut short leaves none without its parent.
+    for (const [id, runs] of [...(await familyOf(store, threadId))].reverse()) await deleteOne(id, runs);
+  }
   return {
     ...store,
     linkMemory(memory) {
@@ -46,11 +50,11 @@ export function withLinkedMemories(store: Store, tombstones?: Tombstones): Store
       await forget(userId, threadIds);
       await Promise.all(threadIds.map((threadId) => tombstones?.remove(userId, threadId)));
     },
-    async deleteThread(threadId) {
-      // Sub-agents' first, so that a deletion that is cut short leaves none without its parent.
-      for (const [id, runs] of [...(await familyOf(store, threadId))].reverse()) await deleteOne(id, runs);
-    },
+    deleteThread,
     async deleteUser(userId) {
+      // Others' forks of their runs hold their words too.
+      for (const fork of await store.listRuns({ firstUserId: userId, limit: Infinity }))
+        await deleteThread(fork.threadId);
       const runs = linked.size > 0 ? await store.listRuns({ userId, limit: Infinity }) : [];
       const threadIds = [...new Set(runs.map(({ threadId }) => threadId))];
       await forget(userId, threadIds);

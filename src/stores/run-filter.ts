@@ -42,6 +42,9 @@ export function filterOf(query: RunQuery, conditions: Conditions, prefix: string
   }
   const dueBy = dueByOf(query);
   if (dueBy !== undefined) add("wake_at <= ?", dueBy);
+  if (query.firstUserId !== undefined) {
+    add("summary <> replace(summary, ?, '')", `"firstUserId":${JSON.stringify(query.firstUserId)}`);
+  }
   if (query.topLevel) add(TOP_LEVEL);
   let from = `${prefix}runs`;
   let key = ["started_at", "id"];

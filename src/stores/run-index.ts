@@ -124,6 +124,7 @@ function matches(run: RunSummary, query: RunQuery): boolean {
     (userId === undefined ||
       run.userId === userId ||
       (orUserIdPrefix !== undefined && run.userId?.startsWith(orUserIdPrefix) === true)) &&
+    (query.firstUserId === undefined || run.firstUserId === query.firstUserId) &&
     (agent === undefined || run.agent === agent) &&
     (label === undefined || run.labels?.includes(label) === true) &&
     (!topLevel || isTopLevel(run)) &&

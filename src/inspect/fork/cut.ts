@@ -40,6 +40,8 @@ export function restamped(
     const copyOf = event.runId === from ? undefined : (event.copyOf ?? event.runId);
     // How the original was driven says nothing of the fork.
     const driving = { queued: (queued && !copyOf) || undefined, background: undefined, traceparent: undefined };
-    return { ...event, ...stamp, copyOf, userId: userId ?? event.userId, ...driving };
+    const owners = userId !== undefined &&
+      userId !== event.userId && { userId, firstUserId: event.firstUserId ?? event.userId };
+    return { ...event, ...stamp, copyOf, ...owners, ...driving };
   });
 }
