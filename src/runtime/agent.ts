@@ -117,7 +117,8 @@ export class Agent<Output = string, Context = RegisteredContext, const Tools ext
 
   /** Gives up the request that a run is waiting on, or its wait before a retry, and asks the model again at once. */
   async retry(runId: string): Promise<void> {
-    const { threadId, status } = await findOwnRun(this.store, runId);
+    // A sub-agent's run has an inbox of its own, and its model can hang too.
+    const { threadId, status } = (await this.store.getRun(runId)) ?? (await findOwnRun(this.store, runId));
     if (status !== "running") throw new UsageError(`The run ${runId} is ${status}, and waits on no model.`, "conflict");
     await this.store.send(threadId, { type: "retry", runId });
   }

@@ -215,7 +215,8 @@ describe("with keys", () => {
     const events = await new Stream(await ann.request("POST", "/chat", { input: "a" })).until();
     expect(events.map(({ type }) => type)).toContain("subagent.relayed");
     await ops.post(`/runs/${events[0].runId}/fork`, { step: 2, instructions: "HIDDEN fork" });
-    const { runs } = (await ann.get("/runs")).body;
+    expect((await ann.get("/runs")).body.runs).toHaveLength(2);
+    const { runs } = (await ops.get("/runs")).body;
     expect(runs).toHaveLength(3);
     const paths = [
       "/agent",

@@ -18,6 +18,7 @@ import { type Caller, mayReach, requireOperator } from "./auth.ts";
 import { type GivenDecisions, sortDecisions, withRealInputs } from "./decisions.ts";
 import { digest } from "./digest.ts";
 import { HttpError } from "./errors.ts";
+import { readableInput } from "./files.ts";
 import { Followers, type Position } from "./follow.ts";
 import { giveByName, type NamedInput } from "./inputs.ts";
 import { type Asker, Intake } from "./intake.ts";
@@ -65,7 +66,8 @@ export class Runs {
    */
   async start(asker: Asker, task: Task, givenRunId?: string): Promise<MessagePosition> {
     const { caller, traceparent } = asker;
-    const { input, userId: named, context: given, ...options } = task;
+    const { input: sent, userId: named, context: given, ...options } = task;
+    const input = readableInput(sent);
     if (named !== undefined && !mayReach(caller, named)) requireOperator(caller, "start a run as someone else");
     if (given !== undefined) requireOperator(caller, "set a run's context");
     if (task.autoApprove !== undefined) requireOperator(caller, "approve calls by rule");
@@ -104,7 +106,8 @@ export class Runs {
   /** Adds words to the run's thread. Those with the given `id` are added once. */
   async steer(asker: Asker, runId: string, message: Task, givenId?: string): Promise<MessagePosition> {
     const { caller, idempotencyKey } = asker;
-    const { input, timeZone } = message;
+    const { timeZone } = message;
+    const input = readableInput(message.input);
     const { store } = this.#agent;
     const { threadId } = await this.#ownRun(caller, runId);
     const key = givenId === undefined && idempotencyKey && digest(16, "message", caller.userId, idempotencyKey);
@@ -135,10 +138,11 @@ export class Runs {
   }
 
   async fork(asker: Asker, from: string, options: z.infer<typeof schemas.fork>): Promise<Position> {
-    const { userId } = await this.#ownRun(asker.caller, from, options.model !== undefined);
+    const { userId } = asker.caller;
+    await this.#ownRun(asker.caller, from, options.model !== undefined);
     const runId = await this.#idOfKey(asker, { from, ...options });
     const journal = async (): Promise<Position> => {
-      return { ...(await fork(this.#agent, from, { ...options, runId, queued: true })), after: 0 };
+      return { ...(await fork(this.#agent, from, { ...options, runId, userId, queued: true })), after: 0 };
     };
     return this.#once(asker, runId, () => this.intake.admit(asker, { userId, spends: true }, journal));
   }

@@ -24,6 +24,12 @@ export const limits = z
 const part = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("text"), text: z.string(), ...mark }),
   z.strictObject({ type: z.literal("image"), url: z.string(), ...mark }),
+  z.strictObject({
+    type: z.literal("file"),
+    name: z.string().max(255),
+    mediaType: z.string().max(255),
+    data: z.string(),
+  }),
 ]);
 
 export const timeZone = z.string().max(100).describe("The user's, as an IANA name such as Asia/Shanghai");
