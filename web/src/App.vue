@@ -14,6 +14,7 @@ import CompareView from "./views/CompareView.vue";
 import MemoriesView from "./views/MemoriesView.vue";
 import NewChat from "./views/NewChat.vue";
 import RunView from "./views/RunView.vue";
+import UsageView from "./views/UsageView.vue";
 
 const { error, reload } = useLoaded(() => undefined, openSession);
 const main = useTemplateRef("main");
@@ -32,6 +33,7 @@ watch(route, () => {
       <RunView v-if="route.view === 'run'" :run-id="route.runId" :tab="route.tab" :step="route.step" />
       <CompareView v-else-if="route.view === 'compare'" :left="route.left" :right="route.right" />
       <MemoriesView v-else-if="route.view === 'memories'" />
+      <UsageView v-else-if="route.view === 'usage'" />
       <NewChat v-else :agent="session.agent" />
     </main>
     <Shortcuts />

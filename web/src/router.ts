@@ -5,13 +5,14 @@ export const TABS = ["steps", "timeline", "diagnosis"] as const;
 export type Tab = (typeof TABS)[number];
 
 export type Route =
-  | { readonly view: "new" | "memories" }
+  | { readonly view: "new" | "memories" | "usage" }
   | { readonly view: "run"; readonly runId: string; readonly tab: Tab; readonly step?: number }
   | { readonly view: "compare"; readonly left: string; readonly right: string };
 
 export const links = {
   home: "#/",
   memories: "#/memories",
+  usage: "#/usage",
   run: (runId: string, tab: Tab = "steps"): string =>
     tab === "steps" ? path`#/runs/${runId}` : path`#/runs/${runId}/${tab}`,
   step: (runId: string, step: number): string => path`#/runs/${runId}/steps/${step}`,
@@ -37,7 +38,7 @@ function parse(hash: string): Route {
     };
   }
   if (view === "compare" && first && second) return { view, left: first, right: second };
-  return { view: view === "memories" ? view : "new" };
+  return { view: view === "memories" || view === "usage" ? view : "new" };
 }
 
 export const route = shallowRef(parse(location.hash));

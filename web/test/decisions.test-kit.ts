@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { Agent, askUser } from "../../src/index.ts";
+import { z } from "zod";
+import { Agent, askUser, ModelError, tool } from "../../src/index.ts";
 import { call, spy } from "../../src/runtime/agent.test-kit.ts";
 import { scriptedModel } from "../../src/testing/index.ts";
 import { say, shows, stage } from "./stage.test-kit.ts";
@@ -22,9 +23,9 @@ export function decisionTests(): void {
     expect(paid).toEqual([]);
 
     await button("Edit").click();
-    await page.getByLabel("Arguments").fill('{"yuan": ');
+    await page.getByLabel("yuan").fill("8o");
     expect(await button("Approve edited").isDisabled()).toBe(true);
-    await page.getByLabel("Arguments").fill('{"yuan": 80}');
+    await page.getByLabel("yuan").fill("80");
     await button("Approve edited").click();
     await shows(step(3), "Waiting for a person");
     await shows(step(2), "Edited");
@@ -36,6 +37,91 @@ export function decisionTests(): void {
     await button("Approve").click();
     await status("Completed");
     expect(paid).toEqual([80, 250]);
+  });
+
+  test("a message, an edit with real line breaks and a fork's form outlast another run and a reload", async () => {
+    const written: unknown[] = [];
+    const write = tool({
+      name: "write_file",
+      description: "Write a file",
+      input: z.object({ path: z.string(), content: z.string() }),
+      effect: "write",
+      run: (input) => written.push(input),
+    });
+    const script = ["Hi.", { tool: "write_file", input: { path: "a.md", content: "one\ntwo" } }, "Done."];
+    const { page, open, button, answer, status, agent } = await stage(script, { agent: { tools: [write] } });
+    await agent.run("Other");
+    await open(`#/runs/${(await agent.run("Write")).runId}`);
+    const [content, message] = [page.getByLabel("content"), page.locator("#message")];
+    await button("Edit").click();
+    expect(await content.inputValue()).toBe("one\ntwo");
+    await content.fill('one\n"two"\nthree');
+    await message.fill("Half a thought");
+    await button("Fork").click();
+    await page.getByLabel("Instructions").fill("Be brief.");
+    await page.keyboard.press("Escape");
+
+    await page.locator("aside").getByText("Other").click();
+    await shows(answer, "Hi.");
+    expect(await message.inputValue()).toBe("");
+    await page.goBack();
+    await page.reload();
+    await button("Fork").click();
+    expect([await message.inputValue(), await page.getByLabel("Instructions").inputValue()]).toEqual([
+      "Half a thought",
+      "Be brief.",
+    ]);
+    await page.keyboard.press("Escape");
+    await button("Approve edited").click();
+    await status("Completed");
+    expect(written).toEqual([{ path: "a.md", content: 'one\n"two"\nthree' }]);
+  });
+
+  test("after a decision by keyboard the focus is on the next card, and then in the box", async () => {
+    const pay = spy("pay", "write");
+    const book = spy("book", "write");
+    const { page, open, button, status, agent } = await stage([{ calls: [call("pay"), call("book")] }, "Done."], {
+      agent: { tools: [pay, book] },
+    });
+    await open(`#/runs/${(await agent.run("Both")).runId}`);
+    await button("Approve").first().press("Enter");
+    await shows(page.locator(".card:focus"), "book");
+    await button("Approve").press("Enter");
+    await status("Completed");
+    await page.locator("#message:focus").waitFor();
+  });
+
+  test("a Deny that comes after someone else's approval shows why it was refused", async () => {
+    const { page, open, button, status, agent } = await stage([REFUND_CALL, "Done."], {
+      agent: { tools: [refunds().refund] },
+    });
+    const { runId } = await agent.run("Refund");
+    await open(`#/runs/${runId}`);
+    await button("Deny").click();
+    const approveFirst = (sent) =>
+      agent.resume(runId, { decisions: { "1.1": { type: "approve" } } }).then(() => sent.continue());
+    await page.route("**/decisions", approveFirst, { times: 1 });
+    await page.keyboard.press("Enter");
+    await status("Completed");
+    await shows(page.getByRole("alert"), /Not possible just now.*1\.1/s);
+  });
+
+  test("in Chinese, the runtime's own messages are Chinese", async () => {
+    const script = [
+      { calls: [{ tool: "nothing" }, { tool: "get_weather", input: "{city: '北京',}" }] },
+      REFUND_CALL,
+      new ModelError("auth", "The key is wrong."),
+    ];
+    const { page, open, button, agent } = await stage(script, { agent: { tools: [weather, refunds().refund] } });
+    await open(`#/runs/${(await agent.run("退款")).runId}`);
+    await button("中文").click();
+    await shows(page.getByRole("region", { name: "需要批准" }), "refund 每次都会先询问。");
+    await button("拒绝").click();
+    await page.keyboard.press("Enter");
+    await shows(page.locator(".card"), "服务商不接受这个 API 密钥");
+    expect(await page.locator(".turn").innerText()).not.toMatch(/[a-z]+ [a-z]+/i);
+    await page.locator(".card").getByText("原文").click();
+    await page.locator(".card").getByText("The key is wrong.").waitFor();
   });
 
   test("an approver sees a redacted value masked, and is told why they are asked again", async () => {

@@ -32,6 +32,10 @@ export function inspectionTests(): void {
 
     await page.getByRole("link", { name: "Compare with original" }).click();
     await button("1 identical step").waitFor();
+    await shows(
+      page.locator("main .box > :first-child"),
+      /What was changed.*\+Be careful\..*2\.1.*-.*clear.*\+.*storm/s,
+    );
     expect(await page.locator(".differs").allTextContents()).toEqual([
       expect.stringContaining("clear"),
       expect.stringContaining("storm"),
@@ -89,7 +93,7 @@ export function inspectionTests(): void {
     ).toBe(compactions.length);
   });
 
-  test("memories are added, trusted and forgotten", async () => {
+  test("memories are added, trusted and forgotten, but not by a double click", async () => {
     const memory = sqliteMemory(":memory:");
     await memory.add("default", [{ text: "From a mail", tainted: true }]);
     const { page, open, button } = await stage([], { agent: { memory } });
@@ -97,6 +101,9 @@ export function inspectionTests(): void {
     await button("Trust").click();
     await button("Trust").waitFor({ state: "detached" });
     expect(await memory.list("default", { tainted: true })).toEqual([]);
+    await button("Forget").dblclick();
+    await button("Keep").click();
+    expect(await memory.list("default")).toHaveLength(1);
     await button("Forget").click();
     await button("Forget for good").click();
     await page.getByText("No memories yet").waitFor();

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { tool } from "../../src/index.ts";
 import { call, spy } from "../../src/runtime/agent.test-kit.ts";
 import { listening } from "../../src/server/server.test-kit.ts";
-import { say, shows, stage } from "./stage.test-kit.ts";
+import { AUTH, say, shows, stage } from "./stage.test-kit.ts";
 import { REFUND_CALL, refunds, WEATHER_CALL, weather } from "./tools.test-kit.ts";
 
 export function safetyTests(): void {
@@ -49,7 +49,9 @@ export function safetyTests(): void {
     const links = await answer
       .locator("a")
       .evaluateAll((all) => all.map((link) => [link.getAttribute("href"), link.getAttribute("rel")]));
-    expect(links).toEqual([`${other}/c?secret=1`, `${other}/d`].map((href) => [href, "noopener noreferrer"]));
+    expect(links).toEqual(
+      ["a", "b", "c?secret=1", "d", "e"].map((path) => [`${other}/${path}`, "noopener noreferrer"]),
+    );
     await step(2).getByRole("button", { name: "Exact request" }).click();
     await shows(page.getByRole("dialog"), html);
     expect(await planted.count()).toBe(0);
@@ -57,29 +59,20 @@ export function safetyTests(): void {
   });
 
   test("with auth on, a key is needed, stays out of addresses, and a user is offered only what a user may do", async () => {
-    const [ann, ops] = ["ann-key-0123456789", "ops-key-0123456789"];
-    const keys = [
-      { key: ann, userId: "ann", role: "user" },
-      { key: ops, userId: "ops", role: "operator" },
-    ] as const;
     const { refund, paid } = refunds();
     const look = spy("look", "read", { run: () => "PRIVATE", show: () => "Shipped" });
     const broken = spy("broken", "read", { run: () => Promise.reject(new Error("PRIVATE")) });
     const calls = [call("look", "PRIVATE"), call("broken"), ...WEATHER_CALL.calls];
-    const { page, open, button, status, step } = await stage([{ calls }, REFUND_CALL, "Done."], {
+    const { page, open, button, status, step, signIn } = await stage([{ calls }, REFUND_CALL, "Done."], {
       agent: { tools: [refund, look, broken, weather] },
-      server: { auth: { keys } },
+      server: { auth: AUTH },
     });
     const addresses: string[] = [];
     page.on("request", (request) => addresses.push(request.url()));
-    const signIn = async (key: string) => {
-      await page.getByLabel("API key or token").fill(key);
-      await button("Sign in").click();
-    };
     await open();
     await signIn("wrong");
     await shows(page.getByRole("alert"), "did not accept");
-    await signIn(ann);
+    await signIn("ann");
     await say(page, "Refund");
     await status("Waiting");
     await page.reload();
@@ -89,10 +82,11 @@ export function safetyTests(): void {
       [/^Shipped/, /^Failed/, /^\s*Done/].map((pattern) => expect.stringMatching(pattern)),
     );
     expect(await page.locator("main").textContent()).not.toMatch(/PRIVATE|Pay back|null|Diagnosis/);
+    expect(await page.getByRole("link", { name: "Usage" }).count()).toBe(0);
 
     await button("Sign out").click();
     await page.reload();
-    await signIn(ops);
+    await signIn("ops");
     await button("Approve").click();
     await status("Completed");
     expect(paid).toEqual([250]);

@@ -1,6 +1,6 @@
 import { rm } from "node:fs/promises";
 import type { Browser, BrowserContextOptions, Locator, Page } from "playwright-core";
-import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, vi } from "vitest";
 import { Agent, type AgentOptions, type ModelRequest, memoryStore } from "../../src/index.ts";
 import { type ServeOptions, serve } from "../../src/server/index.ts";
 import { type Script, scriptedModel } from "../../src/testing/index.ts";
@@ -28,6 +28,14 @@ export function shareBrowserAndBuild(): void {
     if (webDir) await rm(webDir, { recursive: true });
   });
 }
+
+const keyOf = (userId: string): string => `${userId}-key-0123456789`;
+export const AUTH = {
+  keys: [
+    { key: keyOf("ann"), userId: "ann", role: "user" },
+    { key: keyOf("ops"), userId: "ops", role: "operator" },
+  ],
+} as const;
 
 interface Setting {
   readonly agent?: AgentOptions;
@@ -57,6 +65,7 @@ export async function stage(script: Script<ModelRequest>, setting: Setting = {})
     if (line.type() === "error" && !line.text().startsWith("Failed to load resource")) offences.push(line.text());
   });
   onTestFinished(async () => {
+    vi.useRealTimers();
     for (const type of ["pageerror", "dialog", "request", "console"]) page.removeAllListeners(type);
     await page.evaluate("localStorage.clear(); sessionStorage.clear()");
     await page.goto("about:blank");
@@ -73,6 +82,10 @@ export async function stage(script: Script<ModelRequest>, setting: Setting = {})
     step: (number: number) => page.locator(`[data-step="${number}"]`),
     answer: page.getByRole("article").last(),
     status: (name: string) => shows(page.getByRole("status"), name),
+    signIn: async (userId: string) => {
+      await page.getByLabel("API key or token").fill(keyOf(userId));
+      await page.keyboard.press("Enter");
+    },
     stopServer: () => server.close(),
     startServer: async () => {
       server = await serve(agent, { ...options, port: Number(port) });

@@ -1,4 +1,5 @@
 import { ref, watch } from "vue";
+import { learnServerTime } from "../clock.ts";
 
 const TOKEN_KEY = "glassloop.token";
 
@@ -50,6 +51,7 @@ export async function call(address: string, options: CallOptions = {}): Promise<
   const response = await fetch(url, { method, headers, signal, body: JSON.stringify(body) }).catch((error: Error) => {
     throw new ApiError("offline", error.message);
   });
+  learnServerTime(response);
   if (response.ok) return response;
   if (response.status === 401) signInNeeded.value = true;
   // A proxy in front of the server answers in its own way.

@@ -1,4 +1,5 @@
 import { computed, shallowRef } from "vue";
+import { dropDrafts, openDrafts } from "../drafts.ts";
 import { TABS } from "../router.ts";
 import { signInNeeded, token } from "./http.ts";
 import { api } from "./routes.ts";
@@ -14,11 +15,13 @@ export const tabs = computed(() => TABS.filter((tab) => isOperator.value || tab 
 
 export async function openSession(): Promise<void> {
   const me = await api.me();
+  openDrafts(me.userId);
   session.value = { me, agent: await api.agent() };
   signInNeeded.value = false;
 }
 
 export function signOut(): void {
+  dropDrafts();
   token.value = "";
   session.value = undefined;
   signInNeeded.value = true;

@@ -13,6 +13,7 @@ export interface AgentInfo {
   readonly tools: readonly { readonly name: string; readonly description: string; readonly effect: ToolEffect }[];
   readonly limits: Limits;
   readonly memory: boolean;
+  readonly maxBodyBytes: number;
 }
 
 export interface Started {

@@ -1,22 +1,39 @@
 <script setup lang="ts">
-import { computed, ref } from "vue";
+import { computed, inject, ref, watch } from "vue";
 import { isOperator } from "../api/session.ts";
-import { type Decision, hostOf, isJsonObject, type Json, type Pending, sameJson } from "../core.ts";
+import { type Decision, hostOf, type Json, type Pending, sameJson, specOf } from "../core.ts";
+import Fields from "../forms/Fields.vue";
+import { type Edits, fieldsOf, fill } from "../forms/fields.ts";
 import { t } from "../i18n/index.ts";
-import { revealed, valueOfText, withMasks } from "../text/values.ts";
+import { FEED } from "../run/use-run.ts";
+import { revealed, withMasks } from "../text/values.ts";
 import Icon from "../ui/Icon.vue";
 import { vFocus } from "../ui/typing.ts";
 import Value from "../ui/Value.vue";
 import Preview from "./Preview.vue";
 
 const { pending } = defineProps<{ pending: Pending & { type: "approval" } }>();
+const reason = defineModel<string>("reason", { default: "" });
+const edits = defineModel<Edits>("edits", { default: () => ({}) });
 const emit = defineEmits<{ decide: [Decision] }>();
-const mode = ref<"read" | "edit" | "deny">("read");
-const edited = ref(JSON.stringify(pending.input, null, 2));
-const reason = ref("");
+const feed = inject(FEED);
+const mode = ref<"read" | "edit" | "deny">(
+  Object.keys(edits.value).length > 0 ? "edit" : reason.value ? "deny" : "read",
+);
+/** A form that comes back with its draft does not take the focus. */
+const restored = ref(mode.value !== "read");
+watch(mode, () => {
+  restored.value = false;
+});
 const remember = ref(false);
 const host = computed(() => hostOf(pending.address));
-const input = computed(() => (mode.value === "edit" ? valueOfText(edited.value) : pending.input));
+const fields = computed(() => {
+  // A sub-agent's tool is not its parent's of the same name.
+  const thread = pending.id.includes("/") ? undefined : feed?.value?.traces.value.at(-1)?.thread;
+  return fieldsOf(thread && specOf(thread, pending.tool)?.inputSchema, pending.input);
+});
+const filled = computed(() => (mode.value === "edit" ? fill(fields.value, edits.value) : undefined));
+const input = computed(() => filled.value?.value ?? pending.input);
 const changed = computed(() => !sameJson(input.value, pending.input));
 
 function shown<Shown extends Json>(value: Shown): Shown {
@@ -24,7 +41,6 @@ function shown<Shown extends Json>(value: Shown): Shown {
 }
 
 function approve(): void {
-  if (!isJsonObject(input.value)) return;
   const scope = host.value ? "host" : "tool";
   emit("decide", {
     type: "approve",
@@ -39,14 +55,7 @@ function approve(): void {
   <div class="panes">
     <div class="field">
       <span class="label">{{ t.cards.arguments }}</span>
-      <textarea
-        v-if="mode === 'edit'"
-        v-model="edited"
-        v-focus
-        class="input mono"
-        spellcheck="false"
-        :aria-label="t.cards.arguments"
-      />
+      <Fields v-if="filled" v-model="edits" v-focus="!restored" :fields="fields" :problems="filled.problems" />
       <div v-else class="well arguments"><Value :value="shown(pending.input)" whole /></div>
     </div>
     <div v-if="pending.validated !== undefined && !changed" class="field">
@@ -59,7 +68,6 @@ function approve(): void {
     </div>
   </div>
   <p v-if="pending.masked" class="meta">{{ t.cards.masked }}</p>
-  <p v-if="!isJsonObject(input)" role="alert" class="toned" data-tone="bad">{{ t.cards.notObject }}</p>
   <p v-if="pending.address" class="row">
     <span class="label fixed">{{ t.cards.address }}</span><code>{{ revealed(shown(pending.address)) }}</code>
   </p>
@@ -80,7 +88,7 @@ function approve(): void {
   >
     <input
       v-model="reason"
-      v-focus
+      v-focus="!restored"
       class="input grow"
       :placeholder="`${t.cards.reason} (${t.common.optional})`"
       :aria-label="t.cards.reason"
@@ -89,7 +97,7 @@ function approve(): void {
     <button type="button" class="button quiet" @click="mode = 'read'">{{ t.common.back }}</button>
   </form>
   <div v-else class="row wrap">
-    <button type="button" class="button primary" :disabled="!isJsonObject(input)" @click="approve">
+    <button type="button" class="button primary" :disabled="!!filled?.problems.size" @click="approve">
       {{ changed ? t.cards.approveEdited : t.cards.approve }}
     </button>
     <button v-if="mode === 'edit'" type="button" class="button quiet" @click="mode = 'read'">

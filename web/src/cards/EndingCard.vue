@@ -3,11 +3,12 @@ import { computed, inject, ref } from "vue";
 import { api } from "../api/routes.ts";
 import { isOperator, session } from "../api/session.ts";
 import { useAction } from "../api/use-request.ts";
-import { type Ending, isOver, type Limits, type RunState } from "../core.ts";
-import { named, t } from "../i18n/index.ts";
+import { childCallLimit, type Ending, isOver, type Limits, type RunState } from "../core.ts";
+import { named, t, worded } from "../i18n/index.ts";
 import { links } from "../router.ts";
 import { FEED } from "../run/use-run.ts";
 import Problem from "../ui/Problem.vue";
+import Recorded from "../ui/Recorded.vue";
 import { STATUS_TONES } from "../ui/tone.ts";
 import Card from "./Card.vue";
 
@@ -16,14 +17,16 @@ const { run, ending } = defineProps<{ run: RunState; ending: Ending; resumable: 
 const feed = inject(FEED);
 const { busy, error, attempt } = useAction();
 const code = ending.reason?.code ?? "";
-const limit = ending.status === "stopped" && Object.hasOwn(run.limits, code) ? (code as keyof Limits) : undefined;
-const reached = (limit && run.limits[limit]) ?? 0;
+const limit =
+  ending.status === "stopped" && Object.hasOwn(t.value.cards.limits, code) ? (code as keyof Limits) : undefined;
+const reached = limit === "childCalls" ? childCallLimit(run.limits) : ((limit && run.limits[limit]) ?? 0);
 // Only an operator may go above the agent's own limit.
 const ceiling = limit && !isOperator.value ? session.value?.agent.limits[limit] : undefined;
 const raised = ref(Math.min(reached * 2, ceiling ?? Number.POSITIVE_INFINITY));
 const title = computed(() =>
   limit ? t.value.cards.limits[limit] : named(t.value.cards.endings, code, t.value.status[ending.status]),
 );
+const reason = computed(() => (ending.reason && isOperator.value ? worded("reasons", ending.reason) : undefined));
 
 function resume(): Promise<void> {
   return attempt(async () => {
@@ -41,7 +44,10 @@ function resume(): Promise<void> {
     :tool="limit ? `${limit} = ${reached}` : ending.status === 'failed' ? code : undefined"
   >
     <template v-if="!isOver(run)">
-      <p v-if="!limit" class="verbatim">{{ isOperator ? ending.reason?.message : t.cards.operatorSees }}</p>
+      <div v-if="!limit">
+        <p class="verbatim">{{ reason?.text ?? t.cards.operatorSees }}</p>
+        <Recorded :text="reason?.recorded" />
+      </div>
       <form class="row wrap" @submit.prevent="resume">
         <p v-if="resumable && ceiling !== undefined && ceiling <= reached" class="muted grow">
           {{ t.cards.operatorOnly }}
@@ -56,7 +62,7 @@ function resume(): Promise<void> {
               required
               :min="reached"
               :max="ceiling"
-              :step="limit === 'costUsd' || limit === 'seconds' ? 'any' : 1"
+              :step="['cost', 'costUsd', 'seconds'].includes(limit) ? 'any' : 1"
             >
           </label>
           <button type="submit" class="button primary" :disabled="busy || (limit && raised <= reached)">

@@ -3,13 +3,14 @@ import { computed } from "vue";
 import { revealed } from "../text/values.ts";
 import type { Tone } from "../ui/tone.ts";
 
-const { text } = defineProps<{ text: string }>();
+/** `diff`: it is a diff from its first line, and not only from a hunk's header on. */
+const { text, diff } = defineProps<{ text: string; diff?: boolean }>();
 const DIFF_TONES: Readonly<Record<string, Tone>> = { "+": "good", "-": "bad", "@": "plain" };
 
 /** Lines of one colour are one block, so a long preview is a few elements. */
 const blocks = computed(() => {
   const grouped: { lines: string[]; tone?: Tone }[] = [];
-  let inDiff = false;
+  let inDiff = diff;
   for (const line of revealed(text).trimEnd().split("\n")) {
     inDiff ||= /^@@ -\d/.test(line);
     const tone = inDiff ? DIFF_TONES[line.charAt(0)] : undefined;

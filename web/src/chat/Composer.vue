@@ -1,65 +1,91 @@
 <script setup lang="ts">
-import { inject, onMounted, ref, useTemplateRef } from "vue";
-import { api } from "../api/routes.ts";
-import { useAction } from "../api/use-request.ts";
+import { computed, onMounted, useTemplateRef } from "vue";
+import { pendingOf, type RunningThread } from "../core.ts";
 import { t } from "../i18n/index.ts";
-import { go, links } from "../router.ts";
-import { FEED } from "../run/use-run.ts";
 import { writing } from "../shell/state.ts";
 import Icon from "../ui/Icon.vue";
+import IconButton from "../ui/IconButton.vue";
 import Problem from "../ui/Problem.vue";
 import { isSendKey } from "../ui/typing.ts";
+import FileChips from "./FileChips.vue";
+import { useDrop } from "./use-drop.ts";
+import { useMessage } from "./use-message.ts";
 
-/** While `held`, a message can be written but not sent. */
-const { threadId, held } = defineProps<{ threadId?: string; held?: boolean; caution?: string }>();
-const feed = inject(FEED, undefined);
+/** Until the thread has loaded, a message can be written but not sent. */
+const { threadId, thread } = defineProps<{ threadId?: string; thread?: RunningThread }>();
 const field = useTemplateRef("field");
-const text = ref("");
+const picker = useTemplateRef("picker");
+const { text, files, busy, error, attach, detach, send } = useMessage(threadId);
+const dragging = useDrop(attach);
 onMounted(() => {
   if (!threadId || writing.value) field.value?.focus();
   writing.value = false;
 });
-const { busy, error, attempt } = useAction();
 
-async function send(): Promise<void> {
-  const input = text.value;
-  if (held || !input.trim()) return;
-  await attempt(async () => {
-    const { runId } = await api.chat(input.trim(), threadId);
-    // Whatever was typed while it was on its way stays.
-    text.value = text.value.replace(input, "");
-    await feed?.value?.refresh();
-    writing.value = !threadId;
-    go(links.run(runId));
-  });
+const pending = computed(() => (thread ? pendingOf(thread.run) : []));
+const question = computed(() => pending.value.find(({ type }) => type === "question"));
+const undecided = computed(() => [
+  ...new Set(pending.value.flatMap(({ type, tool }) => (type === "question" ? [] : tool))),
+]);
+const ready = computed(() => (!threadId || thread) && !busy.value && (text.value?.trim() || files.value));
+const prompt = computed(() => {
+  if (!threadId) return "task";
+  if (question.value) return "reply";
+  return thread && (thread.run.ending?.status ?? "waiting") === "waiting" ? "steer" : "followUp";
+});
+
+function submit(): void {
+  const asked = question.value;
+  if (ready.value) void send({ runId: thread?.run.runId, question: asked && { id: asked.id, request: asked.request } });
 }
 
 function onKey(event: KeyboardEvent): void {
   if (!isSendKey(event)) return;
   event.preventDefault();
-  void send();
+  submit();
+}
+
+function onPaste(event: ClipboardEvent): void {
+  const pasted = [...(event.clipboardData?.files ?? [])];
+  // A spreadsheet copies its cells both as rich text and as a picture, and the text is what was meant.
+  const isText = ["text/plain", "text/html"].every((type) => event.clipboardData?.types.includes(type));
+  if (pasted.length === 0 || isText) return;
+  event.preventDefault();
+  void attach(pasted);
+}
+
+function onPick(): void {
+  if (!picker.value) return;
+  void attach([...(picker.value.files ?? [])]);
+  picker.value.value = "";
 }
 </script>
 
 <template>
-  <form class="stack" @submit.prevent="send">
+  <form class="stack" @submit.prevent="submit">
     <Problem :error="error" />
-    <p v-if="caution && text" class="meta">{{ caution }}</p>
-    <div class="composer">
+    <p v-if="undecided.length > 0 && (text || thread?.inbox.length)" class="toned" data-tone="wait">
+      {{ t.chat.stillWaits(undecided.join(", ")) }}
+    </p>
+    <FileChips v-if="files" :files="files" @remove="detach" />
+    <div class="composer" :class="{ dragging }">
       <textarea
         id="message"
         ref="field"
         v-model="text"
         rows="1"
         enterkeyhint="send"
-        :placeholder="threadId ? t.chat.followUp : t.chat.task"
+        :placeholder="t.chat[prompt]"
         :aria-label="t.chat.message"
         @keydown="onKey"
+        @paste="onPaste"
       />
+      <input ref="picker" type="file" multiple hidden @change="onPick">
+      <IconButton icon="clip" :label="t.chat.attach" @click="picker?.click()" />
       <button
         type="submit"
         class="button primary square"
-        :disabled="held || busy || !text.trim()"
+        :disabled="!ready"
         :title="t.chat.send"
         :aria-label="t.chat.send"
       >
@@ -73,13 +99,14 @@ function onKey(event: KeyboardEvent): void {
 .composer {
   display: flex;
   align-items: end;
-  gap: 8px;
+  gap: 4px;
   padding: 7px 7px 7px 14px;
   border: 1px solid var(--line-strong);
   border-radius: var(--radius-lg);
   background: var(--raised);
   box-shadow: var(--shadow);
 }
+.dragging,
 .composer:has(textarea:focus) {
   border-color: var(--model);
   box-shadow: 0 0 0 3px color-mix(in srgb, var(--model) 14%, transparent);

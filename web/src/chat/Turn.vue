@@ -1,27 +1,34 @@
 <script setup lang="ts">
 import { computed } from "vue";
+import Card from "../cards/Card.vue";
 import EndingCard from "../cards/EndingCard.vue";
-import PendingCard from "../cards/PendingCard.vue";
-import { pendingOf } from "../core.ts";
+import PendingCards from "../cards/PendingCards.vue";
+import { toArray } from "../core.ts";
 import { duration } from "../i18n/format.ts";
 import { t } from "../i18n/index.ts";
 import { links } from "../router.ts";
 import type { Trace } from "../run/trace.ts";
 import StepTable from "../steps/StepTable.vue";
+import Deadline from "../ui/Deadline.vue";
 import Icon from "../ui/Icon.vue";
 import StatusMark from "../ui/StatusMark.vue";
 import Answer from "./Answer.vue";
 import Task from "./Task.vue";
 
 /** One run of a thread. Only the open one shows its steps. */
-const { trace } = defineProps<{ trace: Trace; open: boolean; latest: boolean }>();
+const { trace, open } = defineProps<{ trace: Trace; open: boolean; latest: boolean }>();
 const run = computed(() => trace.thread.run);
+/** All that the user said, in order. The open run shows what was added later at the step that took it. */
+const said = computed(() => {
+  const [carried = [], ...added] = toArray(trace.chapters).map(({ joined }) => joined);
+  return [carried, run.value.input, ...(open ? [] : added)].filter((parts) => parts.length > 0);
+});
 const cutShort = computed(() => run.value.ending && !["completed", "waiting"].includes(run.value.ending.status));
 </script>
 
 <template>
   <div class="turn stack" :class="{ open }">
-    <Task v-if="run.input.length > 0" :input="run.input" />
+    <Task v-for="(parts, index) in said" :key="index" :input="parts" />
     <a v-if="!open" class="row meta closed" :href="links.run(run.runId)">
       <StatusMark :status="trace.summary.status" />{{ t.run.stepCount(trace.summary.steps) }} ·
       {{ duration(run.activeMs) }}<Icon name="chevron" :size="12" />
@@ -30,12 +37,15 @@ const cutShort = computed(() => run.value.ending && !["completed", "waiting"].in
     <p v-else-if="!run.ending" class="row muted"><Icon name="running" />{{ t.run.queued }}</p>
     <Answer :trace="trace" />
     <!-- A sub-agent's requests are settled in its parent's run. -->
-    <PendingCard
-      v-for="pending in run.parentRunId ? [] : pendingOf(run)"
-      :key="`${pending.id} ${pending.request}`"
-      :run-id="run.runId"
-      :pending="pending"
-    />
+    <PendingCards v-if="!run.parentRunId" :run="run" />
+    <Card
+      v-if="run.ending?.wakeAt && run.ending.reason?.code === 'sleep'"
+      tone="plain"
+      icon="clock"
+      :title="t.cards.sleeping"
+    >
+      <Deadline :at="run.ending.wakeAt" :words="t.cards.wakes" />
+    </Card>
     <EndingCard
       v-if="open && cutShort && run.ending"
       :key="trace.thread.seq"
@@ -43,6 +53,10 @@ const cutShort = computed(() => run.value.ending && !["completed", "waiting"].in
       :ending="run.ending"
       :resumable="latest && !run.parentRunId"
     />
+    <div v-if="latest && trace.thread.inbox.length > 0" class="stack unread">
+      <Task :input="trace.thread.inbox" />
+      <p class="row meta"><Icon name="clock" />{{ t.chat.unread }}</p>
+    </div>
   </div>
 </template>
 
@@ -50,6 +64,9 @@ const cutShort = computed(() => run.value.ending && !["completed", "waiting"].in
 .turn {
   gap: 14px;
   padding-block: 20px 16px;
+}
+.unread {
+  gap: 4px;
 }
 .closed {
   align-self: start;

@@ -5,9 +5,10 @@ type Facts = Finding["facts"];
 type Words = readonly [happened: string, change: string];
 
 const list = (items: Facts[string]): string => [items].flat().join("、");
-const at = ({ steps }: Facts): string => {
+const at = ({ steps, parent, callId }: Facts): string => {
   const all = [steps].flat();
-  return all.length > 6 ? `第 ${all[0]} 至 ${all.at(-1)} 步中的 ${all.length} 步` : `第 ${list(steps)} 步`;
+  const by = parent ? `（${parent} 发起的调用 ${callId}）` : "";
+  return (all.length > 6 ? `第 ${all[0]} 至 ${all.at(-1)} 步中的 ${all.length} 步` : `第 ${list(steps)} 步`) + by;
 };
 const later = ({ recovered }: Facts): string => (recovered ? "，之后已成功" : "");
 
@@ -137,7 +138,10 @@ export const FINDINGS_ZH: Readonly<Record<string, (facts: Facts) => Words>> = {
     f.superseded ? "同一会话中的新运行取消了它。" : "运行已被取消。",
     "已取消的运行无法继续，可以从这一步分叉。",
   ],
-  run_failed: (f) => [`运行失败：${f.error}`, "修复后继续运行。"],
+  run_failed: (f) =>
+    f.errorCode === "handoff_loop"
+      ? ["几个智能体在来回转交，没有进展。", "在各自的指令中写明何时转交、何时自己作答。"]
+      : [`运行失败：${f.error}`, "修复后继续运行。"],
   history_compacted: (f) => [
     `${at(f)}，历史被压缩，节省约 ${f.tokensRemoved} 个 token。`,
     "如果模型之后忘了什么，提高 `window.tokens`，或让工具少返回一些。",

@@ -1,11 +1,10 @@
 import { computed } from "vue";
-import type { Usage } from "../core.ts";
+import { formatCost, type Usage } from "../core.ts";
 import { language } from "../preferences.ts";
 
 const NONE = "–";
 const whole = new Intl.NumberFormat("en");
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
-const small = new Intl.NumberFormat("en", { maximumSignificantDigits: 2 });
 const dates = computed(() => ({
   time: new Intl.DateTimeFormat(language.value, { hour: "2-digit", minute: "2-digit", hourCycle: "h23" }),
   day: new Intl.DateTimeFormat(language.value, { month: "short", day: "numeric" }),
@@ -19,19 +18,34 @@ export function count(value: number): string {
 export function duration(ms: number): string {
   if (ms < 999.5) return `${Math.round(ms)} ms`;
   if (ms < 59_950) return `${(ms / 1000).toFixed(1)} s`;
-  const seconds = Math.round(ms / 1000);
-  const minutes = Math.floor(seconds / 60);
-  return minutes < 60 ? `${minutes} min ${seconds % 60} s` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+  return roughly(ms);
+}
+
+/** In its two largest units, down to whole seconds. */
+export function roughly(ms: number): string {
+  const seconds = Math.max(0, Math.round(ms / 1000));
+  const [minutes, hours] = [Math.floor(seconds / 60), Math.floor(seconds / 3600)];
+  if (hours >= 48) return `${Math.floor(hours / 24)} d ${hours % 24} h`;
+  if (hours > 0) return `${hours} h ${minutes % 60} min`;
+  return minutes > 0 ? `${minutes} min ${seconds % 60} s` : `${seconds} s`;
 }
 
 export function percent(part: number, total: number): string {
   return total > 0 ? `${Math.round((100 * part) / total)}%` : NONE;
 }
 
-/** An unknown price is not a price of zero. */
-export function cost({ costUsd }: Usage): string {
-  if (costUsd === undefined) return NONE;
-  return `$${costUsd < 0.1 ? small.format(costUsd) : costUsd.toFixed(2)}`;
+/** An unknown price is not a price of zero, and a sum that lacks one is marked "≥". */
+export function cost(usage: Usage): string {
+  return formatCost(usage, language.value) ?? NONE;
+}
+
+export function money(amount: number, currency: string): string {
+  return cost({ inputTokens: 0, outputTokens: 0, costIn: { [currency]: amount } });
+}
+
+export function size(bytes: number): string {
+  if (bytes < 1024) return `${bytes} B`;
+  return bytes < 2 ** 20 ? `${Math.round(bytes / 1024)} KiB` : `${(bytes / 2 ** 20).toFixed(1)} MiB`;
 }
 
 export function cacheHits({ cachedTokens, inputTokens }: Usage): string {
@@ -50,4 +64,9 @@ export function when(at: number): string {
 
 export function moment(at: number): string {
   return dates.value.full.format(at);
+}
+
+/** A date such as "2026-03-01", in a few letters. */
+export function day(date: string): string {
+  return dates.value.day.format(new Date(`${date}T12:00`));
 }

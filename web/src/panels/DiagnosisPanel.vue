@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import { computed } from "vue";
+import { computed, onUnmounted, ref } from "vue";
 import { api } from "../api/routes.ts";
 import { useLoaded } from "../api/use-request.ts";
 import type { RunSummary } from "../core.ts";
@@ -11,7 +11,14 @@ import Unloaded from "../ui/Unloaded.vue";
 import FindingRow from "./FindingRow.vue";
 import Shares from "./Shares.vue";
 
-const { summary } = defineProps<{ summary: RunSummary }>();
+const { summary, seq } = defineProps<{ summary: RunSummary; seq: number }>();
+/** A diagnosis reads the whole run, so a run that goes on is read again only this often. */
+const FOLLOW_MS = 1000;
+const readTo = ref(seq);
+const following = setInterval(() => {
+  readTo.value = seq;
+}, FOLLOW_MS);
+onUnmounted(() => clearInterval(following));
 const TIMES = [
   ["modelMs", "model"],
   ["toolsMs", "tool"],
@@ -24,7 +31,7 @@ const {
   error,
   reload,
 } = useLoaded(
-  () => summary.status,
+  () => `${summary.status} ${readTo.value}`,
   () => api.diagnosis(summary.runId),
 );
 const times = computed(() =>

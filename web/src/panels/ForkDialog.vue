@@ -1,9 +1,10 @@
 <script setup lang="ts">
-import { computed, ref, watch } from "vue";
+import { computed, reactive, toRefs, watch } from "vue";
 import { api } from "../api/routes.ts";
 import { session } from "../api/session.ts";
 import { useAction } from "../api/use-request.ts";
 import { toArray } from "../core.ts";
+import { useDraft } from "../drafts.ts";
 import { t } from "../i18n/index.ts";
 import { go, links } from "../router.ts";
 import type { Trace } from "../run/trace.ts";
@@ -11,14 +12,17 @@ import { textOfValue, valueOfText } from "../text/values.ts";
 import Modal from "../ui/Modal.vue";
 import Problem from "../ui/Problem.vue";
 
-const { trace, from } = defineProps<{ trace: Trace; from: number }>();
+/** `from` is the step that was picked, if one was. */
+const { trace, from } = defineProps<{ trace: Trace; from?: number }>();
 const { busy, error, attempt } = useAction();
 const own = { model: trace.thread.config?.models[0]?.id ?? "", instructions: trace.thread.config?.instructions ?? "" };
-const step = ref(from);
-const model = ref(own.model);
-const instructions = ref(own.instructions);
-const callId = ref("");
-const result = ref("");
+const blank = { ...own, step: trace.chapters?.last.number || 1, callId: "", result: "" };
+const draft = useDraft<typeof blank>(`fork ${trace.summary.runId}`);
+const form = reactive({ ...blank, ...draft.value, ...(from && { step: from }) });
+const { step, model, instructions, callId, result } = toRefs(form);
+watch(form, () => {
+  draft.value = { ...form };
+});
 
 const editable = computed(() =>
   toArray(trace.chapters)
@@ -32,9 +36,8 @@ const before = computed(() => {
   const observation = edited.value?.result?.observation;
   return observation?.ok ? observation.data : undefined;
 });
-watch(edited, () => {
+watch(callId, () => {
   result.value = textOfValue(before.value);
-  if (!edited.value) callId.value = "";
 });
 
 function fork(): Promise<void> {
@@ -46,6 +49,7 @@ function fork(): Promise<void> {
       instructions: instructions.value === own.instructions ? undefined : instructions.value,
       observation: edited.value && { callId: callId.value, data },
     });
+    draft.value = undefined;
     go(links.run(runId));
   });
 }

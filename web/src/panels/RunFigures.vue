@@ -1,5 +1,6 @@
 <script setup lang="ts">
 import { computed, ref, watch } from "vue";
+import { usageOf } from "../core.ts";
 import { t } from "../i18n/index.ts";
 import { figuresOf } from "../run/figures.ts";
 import type { Trace } from "../run/trace.ts";
@@ -33,7 +34,9 @@ const figures = computed(() => figuresOf(trace, sinceMs.value));
     </div>
     <div v-for="(figure, name) in figures" :key="name" :data-figure="name">
       <dt class="meta">{{ t.run[name] }}</dt>
-      <dd>{{ figure }}</dd>
+      <dd :title="name === 'cost' && usageOf(trace.thread.run).unpricedTokens ? t.usage.partial : undefined">
+        {{ figure }}
+      </dd>
     </div>
   </dl>
 </template>

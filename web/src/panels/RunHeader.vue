@@ -4,6 +4,7 @@ import { tabs } from "../api/session.ts";
 import { t } from "../i18n/index.ts";
 import { links, type Tab } from "../router.ts";
 import type { Trace } from "../run/trace.ts";
+import { listedLabel, menuOpen } from "../shell/state.ts";
 import { shortId } from "../text/values.ts";
 import Icon from "../ui/Icon.vue";
 import RunFigures from "./RunFigures.vue";
@@ -12,6 +13,11 @@ import TimeStrip from "./TimeStrip.vue";
 const { trace } = defineProps<{ trace: Trace; tab: Tab }>();
 const run = computed(() => trace.thread.run);
 const taint = computed(() => trace.thread.taint.map(({ name }) => name).join(", "));
+
+function listRuns(label: string): void {
+  listedLabel.value = label;
+  menuOpen.value = true;
+}
 </script>
 
 <template>
@@ -25,6 +31,29 @@ const taint = computed(() => trace.thread.taint.map(({ name }) => name).join(", 
           >
           <a v-if="trace.summary.forkedFrom" class="tag" data-tone="model" :href="links.run(trace.summary.forkedFrom)"
             ><Icon name="fork" :size="12" />{{ t.run.forkOf }} {{ shortId(trace.summary.forkedFrom) }}</a
+          >
+          <span v-if="trace.thread.config?.owner" class="tag" data-tone="model" :title="t.run.activeAgent"
+            ><Icon name="swap" :size="12" />{{ trace.thread.config.name }}</span
+          >
+          <button
+            v-for="label in run.labels"
+            :key="label"
+            type="button"
+            class="tag"
+            data-tone="plain"
+            @click="listRuns(label)"
+          >
+            {{ label }}
+          </button>
+          <span v-if="run.background" class="tag" data-tone="plain">{{ t.run.background }}</span>
+          <span
+            v-if="run.policy.autoApprove?.length"
+            class="tag"
+            data-tone="wait"
+            :title="`${t.run.autoApprove} ${run.policy.autoApprove.join(', ')}`"
+            >{{
+              t.run.rules
+            }}</span
           >
           <span v-if="run.policy.dryRun" class="tag" data-tone="plain">{{ t.run.dryRun }}</span>
           <span v-if="run.policy.readOnly" class="tag" data-tone="plain">{{ t.run.readOnly }}</span>

@@ -1,3 +1,4 @@
+import { callIn } from "../core.ts";
 import type { Chapter } from "./trace.ts";
 
 export type SpanKind = "model" | "tool" | "compaction" | "wait";
@@ -46,7 +47,7 @@ function measure({ number, entries, step }: Chapter): Span[] {
         close("model", clock, { failed: true });
         break;
       case "tool.started": {
-        const name = step?.calls.find(({ call }) => call.id === event.callId)?.tool ?? "";
+        const name = callIn(step?.calls ?? [], event.callId)?.tool ?? "";
         open.set(event.callId, { kind: "tool", name, start: clock });
         break;
       }
@@ -54,7 +55,7 @@ function measure({ number, entries, step }: Chapter): Span[] {
         close(event.callId, clock, { name: event.observation.tool, failed: !event.observation.ok });
         break;
       case "tool.replaced": {
-        const name = step?.calls.find(({ call }) => call.id === event.callId)?.call.tool ?? "";
+        const name = callIn(step?.calls ?? [], event.callId)?.call.tool ?? "";
         close(event.callId, clock, { name, failed: true });
         break;
       }

@@ -1,3 +1,4 @@
+import { serverNow } from "../clock.ts";
 import {
   append,
   type Chain,
@@ -5,6 +6,8 @@ import {
   fold,
   isJournalled,
   type JournalEvent,
+  type Json,
+  type Part,
   type RunEvent,
   type RunningThread,
   type RunSummary,
@@ -26,6 +29,10 @@ export interface Chapter {
   readonly entries: readonly Entry[];
   /** Unset until the model has replied. */
   readonly step?: StepState;
+  /** The user's words that waited in the inbox, and joined as it began. */
+  readonly joined: readonly Part[];
+  /** What each call has told of its progress while the page listened. */
+  readonly progress?: Readonly<Record<string, Json>>;
 }
 
 /** One run as the page shows it: core's fold, with the events sorted into steps beside it. */
@@ -35,6 +42,8 @@ export interface Trace {
   readonly chapters: Chain<Chapter>;
   /** What has been streamed of the awaited reply. */
   readonly draft: Draft;
+  /** The calls whose observations were edited in a fork. */
+  readonly edited: readonly string[];
 }
 
 export interface Draft {
@@ -42,44 +51,82 @@ export interface Draft {
   readonly reasoning: string;
   /** The share of its prompt that a local model has read. */
   readonly read?: number;
+  /** When the last of it came, on the server's clock. */
+  readonly heardAt?: number;
 }
 
+/** Only the end of a command's output is kept. Its result has the rest. */
+const PROGRESS_CHARS = 20_000;
 const NO_DRAFT: Draft = { text: "", reasoning: "" };
 
 /** A thread's runs after one more event. Whatever did not change keeps its identity, and so is not drawn again. */
 export function advance(traces: readonly Trace[], event: RunEvent): readonly Trace[] {
   const last = traces.at(-1);
-  if (!isJournalled(event)) return last ? traces.with(-1, { ...last, draft: redraft(last, event) }) : traces;
+  if (!isJournalled(event)) {
+    if (!last) return traces;
+    const changed =
+      event.type === "tool.progressed"
+        ? { chapters: withProgress(last.chapters, event) }
+        : { draft: redraft(last, event) };
+    return traces.with(-1, { ...last, ...changed });
+  }
   const before = event.type === "run.started" ? undefined : last;
   const { run, ...shared } = fold(last?.thread ?? EMPTY_THREAD, event);
   const summary = summarise(before?.summary, event);
   if (!run || !summary) return traces;
+  const joins = event.type === "step.started" || (event.type === "run.started" && !event.fromInbox);
   const trace: Trace = {
     thread: { ...shared, run },
     summary,
-    chapters: file(before?.chapters, { event, clock: run.activeMs }, run.step),
+    chapters: file(before?.chapters, { event, clock: run.activeMs }, run.step, (joins && last?.thread.inbox) || []),
     draft: before && run.asking && event.type !== "model.requested" ? before.draft : NO_DRAFT,
+    edited:
+      event.type === "run.forked" && event.edited ? [...(before?.edited ?? []), event.edited] : (before?.edited ?? []),
   };
   return before ? traces.with(-1, trace) : [...traces, trace];
 }
 
 function redraft({ draft, thread }: Trace, event: RunEvent): Draft {
   if (!("step" in event) || event.step !== thread.run.asking?.number) return draft;
-  if (event.type === "text.streamed") return { ...draft, text: draft.text + event.text };
-  if (event.type === "reasoning.streamed") return { ...draft, reasoning: draft.reasoning + event.text };
-  if (event.type === "prompt.read") return { ...draft, read: event.done / event.total };
+  const heard = { ...draft, heardAt: serverNow() };
+  if (event.type === "text.streamed") return { ...heard, text: draft.text + event.text };
+  if (event.type === "reasoning.streamed") return { ...heard, reasoning: draft.reasoning + event.text };
+  if (event.type === "prompt.read") return { ...heard, read: event.done / event.total };
   return event.type === "stream.reset" ? NO_DRAFT : draft;
 }
 
-function file(chapters: Chain<Chapter>, entry: Entry, latest: StepState | undefined): Chain<Chapter> {
+/** Text is output, and is added to what came before. Any other value takes the last one's place. */
+function withProgress(chapters: Chain<Chapter>, event: RunEvent & { type: "tool.progressed" }): Chain<Chapter> {
+  const { callId } = event;
+  // A user is sent only what the tool shows.
+  const data = event.data ?? event.display;
+  if (!chapters || data === undefined) return chapters;
+  const { progress } = chapters.last;
+  const before = progress?.[callId];
+  const now =
+    typeof data === "string" ? ((typeof before === "string" ? before : "") + data).slice(-PROGRESS_CHARS) : data;
+  return append(chapters.rest, { ...chapters.last, progress: { ...progress, [callId]: now } });
+}
+
+function file(
+  chapters: Chain<Chapter>,
+  entry: Entry,
+  latest: StepState | undefined,
+  joined: readonly Part[],
+): Chain<Chapter> {
   const { event } = entry;
   // A step that is asked again after a resume stays one step.
   if (!chapters || (event.type === "step.started" && event.step !== chapters.last.number)) {
-    return append(chapters, { number: event.type === "step.started" ? event.step : 0, entries: [entry] });
+    return append(chapters, { number: event.type === "step.started" ? event.step : 0, entries: [entry], joined });
   }
-  const { number, entries } = chapters.last;
-  const step = latest?.number === number ? latest : undefined;
-  return append(chapters.rest, { number, entries: [...entries, entry], step });
+  const { last } = chapters;
+  const step = latest?.number === last.number ? latest : undefined;
+  return append(chapters.rest, {
+    ...last,
+    entries: [...last.entries, entry],
+    step,
+    joined: [...last.joined, ...joined],
+  });
 }
 
 export function stepsOf(chapters: Chain<Chapter>): Chapter[] {

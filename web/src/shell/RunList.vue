@@ -10,18 +10,22 @@ import Icon from "../ui/Icon.vue";
 import Problem from "../ui/Problem.vue";
 import SearchBox from "../ui/SearchBox.vue";
 import StatusMark from "../ui/StatusMark.vue";
-import { runsVersion } from "./state.ts";
+import { listedLabel, runsVersion } from "./state.ts";
 
 const { except } = defineProps<{ link: (runId: string) => string; current?: string; except?: string }>();
 const POLL_MS = 5000;
 const search = ref("");
 const status = ref("");
-const { list, error, reload, more } = usePaged(() => ({ search: search.value, status: status.value }), api.runs);
 // A sub-agent's run is shown inside its parent's, and a fork's copies of earlier runs inside the fork.
-const runs = computed(() => list.value?.items.filter((run) => !run.parentRunId && !run.copyOf && run.runId !== except));
+const { list, error, reload, more } = usePaged(
+  () => ({ search: search.value, status: status.value, label: listedLabel.value, topLevel: true }),
+  api.runs,
+);
+const runs = computed(() => list.value?.items.filter((run) => run.runId !== except));
 
 watch(runsVersion, reload);
-const polling = setInterval(() => document.hidden || reload(), POLL_MS);
+// A search reads much more than a list does.
+const polling = setInterval(() => document.hidden || search.value || reload(), POLL_MS);
 onUnmounted(() => clearInterval(polling));
 </script>
 
@@ -34,6 +38,16 @@ onUnmounted(() => clearInterval(polling));
         <option v-for="(name, value) in t.status" :key="value" :value="value">{{ name }}</option>
       </select>
     </div>
+    <button
+      v-if="listedLabel"
+      type="button"
+      class="tag narrowed"
+      data-tone="model"
+      :title="t.shell.allLabels"
+      @click="listedLabel = ''"
+    >
+      <span class="truncate">{{ listedLabel }}</span><Icon name="close" :size="12" />
+    </button>
     <div class="scroll">
       <Problem :error="error" class="aside" />
       <a
@@ -50,10 +64,13 @@ onUnmounted(() => clearInterval(polling));
           <span class="truncate">{{ t.run.stepCount(run.steps) }}</span>
           <span v-if="run.forkedFrom" class="row fixed fork"><Icon name="fork" :size="12" />{{ t.run.fork }}</span>
           <span v-if="session?.me.auth && run.userId !== session.me.userId" class="truncate">{{ run.userId }}</span>
+          <span v-if="run.labels" class="truncate grow">{{ run.labels.join(" ") }}</span>
         </span>
       </a>
       <button v-if="list?.hasMore" type="button" class="button quiet" @click="more">{{ t.common.more }}</button>
-      <p v-else-if="runs?.length === 0" class="aside meta">{{ search || status ? t.shell.noMatch : t.shell.noRuns }}</p>
+      <p v-else-if="runs?.length === 0" class="aside meta">
+        {{ search || status || listedLabel ? t.shell.noMatch : t.shell.noRuns }}
+      </p>
     </div>
   </section>
 </template>
@@ -84,6 +101,10 @@ select {
 .run .meta {
   grid-column: 2;
   gap: 10px;
+}
+.narrowed {
+  align-self: start;
+  margin-bottom: 8px;
 }
 .fork {
   gap: 2px;

@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import { session, signOut } from "../api/session.ts";
+import { isOperator, session, signOut } from "../api/session.ts";
 import { t } from "../i18n/index.ts";
 import { links, route } from "../router.ts";
 import Icon from "../ui/Icon.vue";
@@ -31,6 +31,15 @@ import { helpOpen, menuOpen } from "./state.ts";
         @click="menuOpen = false"
       >
         <Icon name="memory" />{{ t.shell.memories }}
+      </a>
+      <a
+        v-if="isOperator"
+        class="row"
+        :href="links.usage"
+        :aria-current="route.view === 'usage' ? 'page' : undefined"
+        @click="menuOpen = false"
+      >
+        <Icon name="chart" />{{ t.usage.title }}
       </a>
     </nav>
     <RunList :current="route.view === 'run' ? route.runId : undefined" :link="links.run" />

@@ -9,3 +9,6 @@ export const runsVersion = ref(0);
 
 /** Set by a chat's first message, so that the caret follows it into the new thread. */
 export const writing = ref(false);
+
+/** The label by which the list of runs is narrowed. */
+export const listedLabel = ref("");

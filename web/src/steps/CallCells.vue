@@ -3,31 +3,42 @@ import { computed } from "vue";
 import { isOperator } from "../api/session.ts";
 import type { CallState } from "../core.ts";
 import { count, duration } from "../i18n/format.ts";
-import { named, t } from "../i18n/index.ts";
+import { named, t, worded } from "../i18n/index.ts";
 import { type Chapter, eventsOf } from "../run/trace.ts";
 import { revealed, withMasks } from "../text/values.ts";
 import Icon from "../ui/Icon.vue";
 import Value from "../ui/Value.vue";
+import Attachment from "./Attachment.vue";
+import { markOf, resultOf, statusOf } from "./calls.ts";
+import Progress from "./Progress.vue";
 import Remark from "./Remark.vue";
 
 const { call, chapter } = defineProps<{ call: CallState; chapter: Chapter; differing?: ReadonlySet<string> }>();
 const events = computed(() => eventsOf(chapter).filter((event) => "callId" in event && event.callId === call.call.id));
 const finished = computed(() => events.value.find((event) => event.type === "tool.finished"));
 const decidedBy = computed(() => events.value.findLast((event) => event.type === "decision.made")?.by);
+const rule = computed(() => events.value.find((event) => event.type === "approval.granted")?.rule);
+const progress = computed(() => (call.result ? undefined : chapter.progress?.[call.call.id]));
 const setbacks = computed(() => events.value.filter((event) => event.type === "tool.retried"));
 const replaced = computed(() => events.value.find((event) => event.type === "tool.replaced"));
 const redactions = computed(() => Object.values(finished.value?.redacted ?? {}).reduce((sum, each) => sum + each, 0));
 const observation = computed(() => call.result?.observation);
-/** A user is sent no arguments or results: only what they were asked, what they answered and what the tool shows. */
+/** A user is sent no arguments: only what they were asked. */
 const asked = computed(() => {
   const event = events.value.findLast((each) => each.type === "approval.requested" || each.type === "question.asked");
   if (event?.type !== "approval.requested") return event?.question;
   return !call.edited && event.input && withMasks(event.input, event.masked);
 });
 const input = computed(() => (Object.keys(call.input).length > 0 ? call.input : !isOperator.value && asked.value));
-const result = computed(() => {
-  if (isOperator.value) return observation.value?.ok ? observation.value.data : undefined;
-  return call.settledBy?.type === "answer" ? call.settledBy.text || undefined : call.result?.display;
+const result = computed(() => resultOf(call));
+const failure = computed(() => {
+  if (!observation.value || observation.value.ok) return undefined;
+  const { code, error, hint } = observation.value;
+  const reason = call.settledBy?.type === "deny" ? call.settledBy.reason : undefined;
+  const words = worded("failures", { code, message: revealed(error), facts: { reason: revealed(reason ?? "") } });
+  // The hint is worded for the model, so it goes with the sentence that was translated.
+  const recorded = words.recorded && [words.recorded, revealed(hint ?? "")].join("\n").trim();
+  return { title: named(t.value.step.failures, code), text: words.text, recorded };
 });
 </script>
 
@@ -35,7 +46,8 @@ const result = computed(() => {
   <div class="cell action" :class="{ differs: differing?.has(`action ${call.call.id}`) }">
     <div class="row wrap">
       <code class="toned name" data-tone="tool">{{ revealed(call.tool) }}</code>
-      <span v-if="call.approved" class="tag" data-tone="good" :title="decidedBy">{{ t.step.approved }}</span>
+      <span v-if="rule !== undefined" class="tag" data-tone="good">{{ t.step.byRule }} <code>{{ rule }}</code></span>
+      <span v-else-if="call.approved" class="tag" data-tone="good" :title="decidedBy">{{ t.step.approved }}</span>
       <span v-if="call.edited" class="tag" data-tone="wait" :title="JSON.stringify(call.call.input)">{{
         t.step.edited
       }}</span>
@@ -45,18 +57,26 @@ const result = computed(() => {
   </div>
   <div class="cell observation" :class="{ differs: differing?.has(`observation ${call.call.id}`) }">
     <template v-if="call.result && observation">
-      <Remark
-        v-if="!observation.ok"
-        tone="bad"
-        :title="named(t.step.failures, observation.code)"
-        :text="revealed(observation.error)"
-      />
+      <Remark v-if="failure" tone="bad" v-bind="failure" />
       <p v-else-if="result === undefined" class="row toned" data-tone="good">
         <Icon name="completed" />{{ t.step.calls.done }}
       </p>
       <p v-else-if="result === ''" class="muted">{{ t.step.empty }}</p>
       <Value v-else :value="result" />
-      <Remark v-if="observation.hint" tone="plain" :title="t.step.hint" :text="observation.hint" />
+      <Attachment
+        v-for="(file, index) in observation.ok && finished ? observation.attachments : []"
+        :key="index"
+        :run-id="finished?.runId ?? ''"
+        :call-id="call.call.id"
+        :index="index"
+        :file="file"
+      />
+      <Remark
+        v-if="observation.hint && !failure?.recorded"
+        tone="plain"
+        :title="t.step.hint"
+        :text="observation.hint"
+      />
       <Remark
         v-if="finished?.flagged?.length"
         tone="taint"
@@ -64,9 +84,10 @@ const result = computed(() => {
         :text="revealed(finished.flagged.join('\n'))"
       />
     </template>
-    <p v-else class="row toned" :data-tone="call.status === 'waiting' ? 'wait' : 'plain'">
-      <Icon :name="call.status === 'running' ? 'running' : 'waiting'" />{{ t.step.calls[call.status] }}
+    <p v-else class="row toned" :data-tone="markOf(call).tone">
+      <Icon :name="markOf(call).icon" />{{ statusOf(call) }}
     </p>
+    <Progress v-if="progress !== undefined" :data="progress" />
     <Remark
       v-if="setbacks.length > 0 && !call.result"
       tone="wait"

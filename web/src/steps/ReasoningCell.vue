@@ -2,22 +2,16 @@
 import { computed } from "vue";
 import { isOperator } from "../api/session.ts";
 import { duration, tokens } from "../i18n/format.ts";
-import { named, t } from "../i18n/index.ts";
+import { named, t, worded } from "../i18n/index.ts";
 import { spansOf, timeIn } from "../run/spans.ts";
 import { type Chapter, type Draft, eventsOf } from "../run/trace.ts";
 import Excerpt from "../ui/Excerpt.vue";
-import Icon from "../ui/Icon.vue";
+import ModelWait from "./ModelWait.vue";
 import Remark from "./Remark.vue";
 
-const { chapter, draft } = defineProps<{ chapter: Chapter; draft?: Draft; answers: boolean }>();
+const { chapter } = defineProps<{ runId: string; chapter: Chapter; draft?: Draft; answers: boolean }>();
 const step = computed(() => chapter.step);
 const failures = computed(() => eventsOf(chapter).filter((event) => event.type === "model.failed"));
-const activity = computed(() => {
-  if (draft?.text || draft?.reasoning) return t.value.step.replying;
-  return draft?.read !== undefined && draft.read < 1
-    ? t.value.step.reading(Math.floor(draft.read * 100))
-    : t.value.step.thinking;
-});
 const interrupted = computed(() => eventsOf(chapter).findLast((event) => event.type === "model.interrupted"));
 </script>
 
@@ -28,7 +22,9 @@ const interrupted = computed(() => eventsOf(chapter).findLast((event) => event.t
       :key="failure.seq"
       tone="bad"
       :title="t.notes.modelFailed(failure.model)"
-      :text="isOperator ? failure.reason.message : named(t.cards.endings, failure.reason.code, '')"
+      v-bind="
+        isOperator ? worded('reasons', failure.reason) : { text: named(t.cards.endings, failure.reason.code, '') }
+      "
     />
     <template v-if="step">
       <Excerpt v-if="step.reasoning" class="muted" :text="step.reasoning" />
@@ -38,14 +34,12 @@ const interrupted = computed(() => eventsOf(chapter).findLast((event) => event.t
         :key="index"
         tone="wait"
         :title="t.step.repaired"
-        :text="repair.message"
+        v-bind="worded('repairs', repair)"
       />
     </template>
     <template v-else-if="draft">
       <Excerpt v-if="draft.reasoning" class="muted" :text="draft.reasoning" tail />
-      <p class="row muted">
-        <Icon name="running" class="toned" data-tone="model" />{{ activity }}
-      </p>
+      <ModelWait :run-id="runId" :chapter="chapter" :draft="draft" />
     </template>
     <template v-else-if="interrupted">
       <Excerpt v-if="interrupted.reasoning" class="muted" :text="interrupted.reasoning" />

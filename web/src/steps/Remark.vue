@@ -1,12 +1,15 @@
 <script setup lang="ts">
 import Excerpt from "../ui/Excerpt.vue";
+import Recorded from "../ui/Recorded.vue";
 import type { Tone } from "../ui/tone.ts";
 
-defineProps<{ tone: Tone; title: string; text: string }>();
+defineProps<{ tone: Tone; title: string; text: string; recorded?: string }>();
 </script>
 
 <template>
-  <div class="remark" :data-tone="tone"><b class="toned">{{ title }}</b><Excerpt v-if="text" :text="text" /></div>
+  <div class="remark" :data-tone="tone">
+    <b class="toned">{{ title }}</b><Excerpt v-if="text" :text="text" /><Recorded :text="recorded" />
+  </div>
 </template>
 
 <style scoped>

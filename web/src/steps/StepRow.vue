@@ -1,11 +1,13 @@
 <script setup lang="ts">
 import { computed, inject } from "vue";
 import { isOperator } from "../api/session.ts";
-import { t } from "../i18n/index.ts";
+import Task from "../chat/Task.vue";
+import { t, worded } from "../i18n/index.ts";
 import { links } from "../router.ts";
 import type { Chapter, Draft } from "../run/trace.ts";
 import IconButton from "../ui/IconButton.vue";
 import CallCells from "./CallCells.vue";
+import ChildCalls from "./ChildCalls.vue";
 import NoteRows from "./NoteRows.vue";
 import ReasoningCell from "./ReasoningCell.vue";
 import Remark from "./Remark.vue";
@@ -33,9 +35,11 @@ const step = computed(() => chapter.step);
     :data-step="main ? chapter.number : undefined"
     :aria-label="t.step.number(chapter.number)"
   >
+    <div v-if="chapter.joined.length > 0" class="joined"><Task :input="chapter.joined" /></div>
     <div class="cells">
       <a class="number meta" :href="links.step(runId, chapter.number)" tabindex="-1">{{ chapter.number }}</a>
       <ReasoningCell
+        :run-id="runId"
         :chapter="chapter"
         :draft="draft"
         :answers="answers"
@@ -53,7 +57,7 @@ const step = computed(() => chapter.step);
         <div v-if="!step?.calls.length" class="call">
           <p class="cell muted">{{ step && (step.fault ? t.step.noAction : t.step.answered) }}</p>
           <div class="cell observation">
-            <Remark v-if="step?.fault" tone="bad" :title="t.step.unusable" :text="step.fault.message" />
+            <Remark v-if="step?.fault" tone="bad" :title="t.step.unusable" v-bind="worded('faults', step.fault)" />
             <Remark
               v-if="step?.output && 'problem' in step.output"
               tone="bad"
@@ -65,6 +69,7 @@ const step = computed(() => chapter.step);
       </div>
     </div>
     <template v-for="call in step?.calls" :key="call.call.id">
+      <ChildCalls v-if="call.children.length > 0" :call="call" :chapter="chapter" />
       <SubagentRun v-if="call.subagent" :run-id="call.subagent.runId" :call="call" />
     </template>
     <NoteRows :chapter="chapter" />

@@ -18,7 +18,7 @@ watch([open, () => call.status], () => open.value && feed.value?.refresh(), { im
 </script>
 
 <template>
-  <div class="subagent stack">
+  <div class="nested stack">
     <div class="row">
       <button type="button" class="row grow meta" :aria-expanded="open" @click="open = !open">
         <Icon name="chevron" :size="12" :class="{ open }" />{{ t.step.subagent }}
@@ -35,11 +35,6 @@ watch([open, () => call.status], () => open.value && feed.value?.refresh(), { im
 </template>
 
 <style scoped>
-.subagent {
-  padding: 7px 12px 7px 14px;
-  border-top: 1px solid var(--line);
-  background: var(--sunken);
-}
 .steps {
   margin: 0 0 5px 18px;
 }

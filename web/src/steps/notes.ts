@@ -1,7 +1,8 @@
 import { isOperator } from "../api/session.ts";
 import { type JournalEvent, observationText } from "../core.ts";
 import { count } from "../i18n/format.ts";
-import { named, t } from "../i18n/index.ts";
+import { named, t, worded } from "../i18n/index.ts";
+import { language } from "../preferences.ts";
 import { textOfValue } from "../text/values.ts";
 import type { IconName } from "../ui/icons.ts";
 import type { Tone } from "../ui/tone.ts";
@@ -13,6 +14,11 @@ export interface Note {
   readonly title: string;
   readonly aside?: string;
   readonly detail?: string;
+}
+
+function said(code: string, message: string, tools?: readonly string[]): Pick<Note, "aside" | "detail"> {
+  const { text, recorded } = worded("notes", { code, message, facts: tools && { tools: [...tools] } });
+  return { aside: text, detail: recorded };
 }
 
 export function noteOf(event: JournalEvent): Note | undefined {
@@ -34,16 +40,19 @@ export function noteOf(event: JournalEvent): Note | undefined {
       return { icon: "compact", tone: "model", title: words.compacted[event.strategy], aside, detail: event.summary };
     }
     case "protocol.switched":
-      return { icon: "swap", tone: "wait", title: words.switched(event.protocol), aside: event.why };
+      return { icon: "swap", tone: "wait", title: words.switched(event.protocol), ...said(event.type, event.why) };
     case "loop.noticed":
-      return { icon: "repeat", tone: "wait", title: words.loop, aside: event.message };
+      return { icon: "repeat", tone: "wait", title: words.loop, ...said(event.type, event.message, event.tools) };
     case "hint.added":
     case "note.added":
       return { icon: "info", tone: "plain", title: words.note, aside: event.text };
     case "warning.raised": {
       // A user is sent the code alone, and one that has no words here would tell them nothing.
       const title = named(words.warnings, event.code, event.message && words.warning);
-      return title ? { icon: "warning", tone: "wait", title, aside: event.message } : undefined;
+      const isWorded = language.value !== "en" && title !== words.warning;
+      return title
+        ? { icon: "warning", tone: "wait", title, [isWorded ? "detail" : "aside"]: event.message }
+        : undefined;
     }
     case "tool.reported": {
       const { observation } = event;
@@ -55,6 +64,8 @@ export function noteOf(event: JournalEvent): Note | undefined {
         detail: isOperator.value ? observationText(observation) : textOfValue(event.display),
       };
     }
+    case "agent.handedOff":
+      return { icon: "swap", tone: "model", title: words.handedOff(event.from, event.to) };
     case "run.forked":
       return {
         icon: "fork",

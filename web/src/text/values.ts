@@ -33,3 +33,14 @@ export function valueOfText(text: string): Json {
 export function shortId(runId: string): string {
   return runId.slice(0, 8);
 }
+
+/** A command's output without its colours, and with a line that redraws itself in its last state. */
+export function asTerminalShows(output: string): string {
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it removes
+  const plain = output.replace(/\u001b\[[\d;?]*[A-Za-z]/g, "");
+  return plain
+    .split("\n")
+    .map((line) => line.split("\r").findLast(Boolean) ?? "")
+    .join("\n")
+    .trimEnd();
+}

@@ -1,6 +1,7 @@
 <script setup lang="ts">
 import { onMounted, useTemplateRef, watch } from "vue";
 import { renderMarkdown } from "../text/markdown.ts";
+import { typesetter } from "../text/math.ts";
 
 const { text, streaming } = defineProps<{ text: string; streaming?: boolean }>();
 /** Each draw reads the whole text, so a growing one rests this many times as long as its last draw took. */
@@ -25,7 +26,7 @@ function draw(): void {
 }
 onMounted(draw);
 watch(
-  () => [text, streaming],
+  () => [text, streaming, typesetter.value],
   () => {
     if (streaming) resting ??= setTimeout(draw, restMs);
     else draw();

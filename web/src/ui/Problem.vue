@@ -1,15 +1,18 @@
 <script setup lang="ts">
+import { computed } from "vue";
 import type { ApiError } from "../api/http.ts";
-import { named, t } from "../i18n/index.ts";
+import { named, t, worded } from "../i18n/index.ts";
+import Recorded from "./Recorded.vue";
 
-defineProps<{ error?: ApiError }>();
+const { error } = defineProps<{ error?: ApiError }>();
+const words = computed(() => (error && error.code !== "offline" ? worded("refusals", error) : undefined));
 </script>
 
 <template>
-  <p v-if="error" role="alert" class="toned" data-tone="bad">
-    <strong>{{ named(t.errors, error.code, t.errors.error) }}</strong>
-    <template v-if="error.code !== 'offline'">{{ error.message }}</template>
-  </p>
+  <div v-if="error" role="alert" class="toned" data-tone="bad">
+    <strong>{{ named(t.errors, error.code, t.errors.error) }}</strong>{{ words?.text }}
+    <Recorded :text="words?.recorded" />
+  </div>
 </template>
 
 <style scoped>

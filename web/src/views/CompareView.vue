@@ -1,9 +1,11 @@
 <script setup lang="ts">
 import { computed, reactive } from "vue";
+import { isOperator } from "../api/session.ts";
 import Answer from "../chat/Answer.vue";
 import { align } from "../compare/align.ts";
+import Changes from "../compare/Changes.vue";
 import Side from "../compare/Side.vue";
-import { t } from "../i18n/index.ts";
+import { t, worded } from "../i18n/index.ts";
 import { links } from "../router.ts";
 import { figuresOf } from "../run/figures.ts";
 import { stepsOf } from "../run/trace.ts";
@@ -41,6 +43,8 @@ function retry(): void {
   <div v-if="sides.length === 2" class="scroll">
     <div class="column">
       <div class="box">
+        <!-- A user is sent no instructions, so to them all would look the same. -->
+        <Changes v-if="isOperator && sides[0] && sides[1]" :left="sides[0].trace" :right="sides[1].trace" />
         <div class="pair">
           <div v-for="{ name, trace, figures } in sides" :key="name" class="stack head">
             <div class="row">
@@ -63,7 +67,7 @@ function retry(): void {
         <div class="pair">
           <div v-for="{ name, trace } in sides" :key="name" class="head">
             <Answer :trace="trace" />
-            <p v-if="trace.summary.reason" class="muted">{{ trace.summary.reason.message }}</p>
+            <p v-if="trace.summary.reason" class="muted">{{ worded("reasons", trace.summary.reason).text }}</p>
           </div>
         </div>
         <template v-for="(stretch, index) in stretches" :key="index">

@@ -7,6 +7,7 @@ import { moment, when } from "../i18n/format.ts";
 import { named, t } from "../i18n/index.ts";
 import TopBar from "../shell/TopBar.vue";
 import Blank from "../ui/Blank.vue";
+import ConfirmButton from "../ui/ConfirmButton.vue";
 import Excerpt from "../ui/Excerpt.vue";
 import Icon from "../ui/Icon.vue";
 import Problem from "../ui/Problem.vue";
@@ -19,7 +20,6 @@ const kind = ref("");
 /** Empty for the caller's own. */
 const userId = ref("");
 const fresh = ref("");
-const confirming = ref<string>();
 const { value: users } = useLoaded(
   () => undefined,
   async () => (enabled && isOperator.value ? (await api.memoryUsers()).users : []),
@@ -37,11 +37,6 @@ function change(work: () => Promise<unknown>): Promise<void> {
 async function add(): Promise<void> {
   await change(() => api.remember(fresh.value.trim(), userId.value));
   if (!refusal.value) fresh.value = "";
-}
-
-function forget(id: string): void {
-  if (confirming.value === id) void change(() => api.forget(id, userId.value));
-  confirming.value = id;
 }
 </script>
 
@@ -92,16 +87,11 @@ function forget(id: string): void {
             >
               {{ t.memories.trust }}
             </button>
-            <button
-              type="button"
-              class="button"
-              :class="confirming === memory.id ? 'toned' : 'quiet'"
-              data-tone="bad"
-              @click="forget(memory.id)"
-              @blur="confirming = undefined"
-            >
-              {{ confirming === memory.id ? t.memories.confirm : t.memories.forget }}
-            </button>
+            <ConfirmButton
+              :label="t.memories.forget"
+              :confirm="t.memories.confirm"
+              @confirmed="change(() => api.forget(memory.id, userId))"
+            />
           </li>
         </ul>
         <Blank v-else-if="search || kind" icon="search" :title="t.memories.noMatch" />

@@ -11,7 +11,7 @@ import ForkDialog from "../panels/ForkDialog.vue";
 import RequestDrawer from "../panels/RequestDrawer.vue";
 import RunHeader from "../panels/RunHeader.vue";
 import Timeline from "../panels/Timeline.vue";
-import { links, type Tab } from "../router.ts";
+import { go, links, type Tab } from "../router.ts";
 import { FEED, useRun } from "../run/use-run.ts";
 import RunList from "../shell/RunList.vue";
 import { runsVersion } from "../shell/state.ts";
@@ -23,16 +23,15 @@ import Modal from "../ui/Modal.vue";
 import Problem from "../ui/Problem.vue";
 import Unloaded from "../ui/Unloaded.vue";
 
-const { runId } = defineProps<{ runId: string; tab: Tab; step?: number }>();
+const { runId, tab } = defineProps<{ runId: string; tab: Tab; step?: number }>();
 const { feed, trace, error, retry } = useRun(() => runId);
 const traces = computed(() => feed.value?.traces.value ?? []);
 const status = computed(() => trace.value?.summary.status);
-const threadStatus = computed(() => traces.value.at(-1)?.summary.status);
 /** A sub-agent's run is driven by its parent, so it takes no messages of its own. */
 const delegated = computed(() => trace.value?.summary.parentRunId !== undefined);
 
 const request = ref<{ runId: string; step: number }>();
-const forkFrom = ref<number>();
+const forking = ref<{ from?: number }>();
 const picking = ref(false);
 provide(FEED, feed);
 provide(STEP_ACTIONS, {
@@ -40,7 +39,7 @@ provide(STEP_ACTIONS, {
     request.value = { runId, step };
   },
   fork: (step) => {
-    forkFrom.value = step;
+    forking.value = { from: step };
   },
 });
 
@@ -52,10 +51,25 @@ function cancel(): Promise<void> {
 watch(
   () => runId,
   () => {
-    request.value = forkFrom.value = cancelling.error.value = undefined;
+    request.value = forking.value = cancelling.error.value = undefined;
   },
 );
 watch([status, () => runId], () => runsVersion.value++);
+// Words that came too late for the open run start the next one, and the reader goes with them.
+watch(
+  () => [runId, traces.value.length],
+  ([, runs], [openBefore, runsBefore]) => {
+    const next = trace.value?.thread.run.ending?.nextRunId;
+    if (
+      next &&
+      runId === openBefore &&
+      runsBefore &&
+      runs !== runsBefore &&
+      next === traces.value.at(-1)?.summary.runId
+    )
+      go(links.run(next, tab));
+  },
+);
 const address = (): string => location.href;
 </script>
 
@@ -79,12 +93,7 @@ const address = (): string => location.href;
       <button v-else type="button" class="button action" @click="picking = true">
         <Icon name="compare" /><span>{{ t.run.compare }}</span>
       </button>
-      <button
-        v-if="isOperator && !delegated"
-        type="button"
-        class="button action"
-        @click="forkFrom = trace.chapters?.last.number || 1"
-      >
+      <button v-if="isOperator && !delegated" type="button" class="button action" @click="forking = {}">
         <Icon name="fork" /><span>{{ t.run.fork }}</span>
       </button>
     </template>
@@ -102,21 +111,16 @@ const address = (): string => location.href;
       :chapters="trace.chapters"
       :total-ms="trace.thread.run.activeMs"
     />
-    <DiagnosisPanel v-else :key="runId" :summary="trace.summary" />
+    <DiagnosisPanel v-else :key="runId" :summary="trace.summary" :seq="trace.thread.seq" />
     <RequestDrawer v-if="request" v-bind="request" @close="request = undefined" />
-    <ForkDialog v-if="forkFrom" :trace="trace" :from="forkFrom" @close="forkFrom = undefined" />
+    <ForkDialog v-if="forking" :trace="trace" :from="forking.from" @close="forking = undefined" />
     <Modal v-if="picking" :title="t.compare.pick" @close="picking = false"
       ><RunList :except="runId" :link="(other) => links.compare(runId, other)" /></Modal
     >
   </template>
   <div v-else class="view"><Unloaded :error="error" :missing="t.run.missing" @retry="retry" /></div>
   <div v-if="feed && !delegated && (trace || !error)" v-show="tab === 'steps'" class="column composing">
-    <Composer
-      :key="feed.threadId"
-      :thread-id="feed.threadId"
-      :held="!trace || threadStatus === 'running'"
-      :caution="threadStatus === 'waiting' ? t.chat.supersedes : undefined"
-    />
+    <Composer :key="feed.threadId" :thread-id="feed.threadId" :thread="trace && traces.at(-1)?.thread" />
   </div>
 </template>
 
