@@ -12,7 +12,7 @@ const ALLOWED: Readonly<Record<string, readonly string[]>> = {
   ...Object.fromEntries(PARTS.map((part) => [part, ["core"]])),
   models: ["core", "http", "window"],
   tools: ["core", "http", "safety"],
-  memory: ["core", "stores"],
+  memory: ["core", "stores", "tools"],
   runtime: PARTS,
   inspect: RUNTIME,
   evals: RUNTIME,

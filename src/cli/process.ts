@@ -1,5 +1,6 @@
 import { messageOf } from "../core/index.ts";
 import { createRedactor } from "../safety/redact.ts";
+import { fetchParsersWith } from "../tools/documents/packages.ts";
 import { isToolsError } from "../tools/stray-errors.ts";
 import { loadEnvFile } from "./env-file.ts";
 import { EXIT } from "./exit.ts";
@@ -10,6 +11,7 @@ const KEY_NAME = /_(API_KEY|SECRETS_KEY|TOKEN)$/;
 
 export async function runToExit(work: () => Promise<number>): Promise<never> {
   process.on("uncaughtException", (error) => isToolsError() || process.exit(reportError(error)));
+  fetchParsersWith(async (parser) => (await import("./fetch-parser.ts")).fetchParser(parser));
   const status = await loadEnvFile().then(work).catch(reportError);
   const unwritten = await flushOutput();
   // Without this, a timer or a pool that an agent file left open would keep the command from ending.

@@ -1,6 +1,8 @@
 import { fstatSync } from "node:fs";
 import { extname } from "node:path";
+import { type DecodeOptions, decodeFile } from "../core/decode.ts";
 import { type ImagePart, type Part, UsageError } from "../core/index.ts";
+import { isDocument } from "../tools/documents/kind.ts";
 import { nameOf, readBytes, readText, STANDARD_INPUT } from "./read-input.ts";
 import { notice } from "./terminal/output.ts";
 
@@ -40,7 +42,8 @@ export async function readTask(words: readonly string[], flags: TaskFlags): Prom
   }
 
   const parts: Part[] = [{ type: "text", text }];
-  for (const file of attach) parts.push(await (imageType(file) ? imagePart(file) : textPart(file, reading)));
+  for (const file of attach)
+    parts.push(...(imageType(file) ? [await imagePart(file)] : await textParts(file, reading)));
   for (const place of image) parts.push(await imagePart(place));
   return parts;
 }
@@ -54,10 +57,15 @@ function imageType(file: string): string | undefined {
   return IMAGE_TYPES[extname(file).toLowerCase()];
 }
 
-async function textPart(file: string, reading: Parameters<typeof readText>[1]): Promise<Part> {
-  const text = (await readText(file, reading)).trimEnd();
-  if (text === "") throw new UsageError(`There is nothing to attach: ${nameOf(file)} is empty.`);
-  return { type: "text", text, untrusted: true, source: nameOf(file) };
+async function textParts(file: string, reading: DecodeOptions): Promise<Part[]> {
+  const [source, bytes] = [nameOf(file), await readBytes(file)];
+  if (isDocument(source, bytes)) {
+    const { partsOf, readDocument } = await import("../tools/documents/read.ts");
+    return partsOf(source, await readDocument(source, bytes));
+  }
+  const text = decodeFile(source, bytes, reading).trimEnd();
+  if (text === "") throw new UsageError(`There is nothing to attach: ${source} is empty.`);
+  return [{ type: "text", text, untrusted: true, source }];
 }
 
 async function imagePart(source: string): Promise<ImagePart> {

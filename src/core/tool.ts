@@ -95,6 +95,8 @@ export interface RuntimeAccess {
   transcript(): Promise<Transcript>;
   /** Another tool's code made this call, and wants data where a model would want a page. */
   readonly isChild?: boolean;
+  /** How much of this text the model would be shown, as this call's result; undefined for all of it. */
+  readonly charsToShow?: (text: string) => Promise<number | undefined>;
   /** Like `call`, and gives the finished child whether or not it succeeded. */
   readonly child?: (tool: string, input: JsonObject) => Promise<CallState>;
   /** For code that runs elsewhere: until this settles it is handed no result, and is not suspended. */

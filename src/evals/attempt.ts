@@ -45,7 +45,7 @@ export async function attemptCase(
   options: AttemptOptions = {},
 ): Promise<Attempt> {
   const { files, approve = [], expect, memories = [] } = evalCase;
-  const needsFolder = expect.files !== undefined || approve.includes("write_file");
+  const needsFolder = expect.files !== undefined || approve.includes("write_file") || approve.includes("edit_file");
   return inFolder(files ?? (needsFolder ? {} : undefined), async (root) => {
     const agent = agentIn(root);
     if (!usesMemory(agent.options)) return runAndCheck(agent, evalCase, root, options);

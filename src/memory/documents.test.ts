@@ -36,7 +36,7 @@ test("a file that cannot be read is named, and no file of that import is stored"
   truncateSync(huge, 6 * 2 ** 20);
   const refused = [
     [fileWith("a\0b"), "is not UTF-8 text"],
-    [fileWith("%PDF-1.4"), "is a PDF"],
+    [fileWith("%PDF-1.4"), "is damaged"],
     [huge, "larger than 5 MB"],
     [dirname(huge), "is not a file"],
     [`${huge}.gone`, "Cannot read"],

@@ -2,6 +2,7 @@ import { readFile, realpath, stat } from "node:fs/promises";
 import { extname } from "node:path";
 import { decodeFile } from "../core/decode.ts";
 import { type Memory, messageOf, UsageError } from "../core/index.ts";
+import { checkSize, isDocument } from "../tools/documents/kind.ts";
 import { chunksOf } from "./chunks.ts";
 import { sectionsOf } from "./markdown.ts";
 
@@ -30,7 +31,7 @@ export interface ImportOptions {
 }
 
 /**
- * Stores text and Markdown files as memories, in place of whatever an earlier import of each left.
+ * Stores text, Markdown, PDF, Word and Excel files as memories, in place of whatever an earlier import of each left.
  * Every file is read first, so one that is refused leaves the memory as it was.
  */
 export async function importDocuments(
@@ -61,9 +62,13 @@ export async function importDocuments(
   return imported;
 }
 
-/** A file's chunks. Each of a Markdown file begins with the headings that it stands under. */
+/** A file's chunks. Each begins with the Markdown headings that it stands under, or with its page or sheet. */
 export async function readDocument(file: string, encoding = "utf-8"): Promise<string[]> {
-  const text = (await readText(file, encoding))
+  const bytes = await readBytes(file);
+  if (isDocument(file, bytes)) return chunksOfDocument(file, bytes);
+  checkLength(file, bytes.length);
+  const advice = "If it is text, name its encoding, such as gbk or utf-16le; otherwise save it as text or Markdown.";
+  const text = decodeFile(file, bytes, { encoding, advice })
     .split("\n")
     .map((line) => line.trimEnd())
     .join("\n")
@@ -75,11 +80,21 @@ export async function readDocument(file: string, encoding = "utf-8"): Promise<st
   });
 }
 
-async function readText(file: string, encoding: string): Promise<string> {
-  const advice = "If it is text, name its encoding, such as gbk or utf-16le; otherwise save it as text or Markdown.";
-  const text = decodeFile(file, await readBytes(file), { encoding, advice });
-  if (text.startsWith("%PDF-")) throw new UsageError(`${file} is a PDF. Save it as text or Markdown.`);
-  return text;
+async function chunksOfDocument(file: string, bytes: Buffer): Promise<string[]> {
+  const { sections } = await (await import("../tools/documents/read.ts")).readDocument(file, bytes);
+  checkLength(
+    file,
+    sections.reduce((sum, { text }) => sum + text.length, 0),
+  );
+  return sections.flatMap(({ text, page, sheet }) => {
+    const place = page ? `Page ${page}\n` : sheet ? `Sheet ${sheet}\n` : "";
+    return chunksOf(text).map((chunk) => place + chunk);
+  });
+}
+
+function checkLength(file: string, length: number): void {
+  if (length <= LARGEST_MEGABYTES * 2 ** 20) return;
+  throw new UsageError(`The text of ${file} is larger than ${LARGEST_MEGABYTES} MB. Split it into smaller files.`);
 }
 
 async function readBytes(file: string): Promise<Buffer> {
@@ -88,8 +103,6 @@ async function readBytes(file: string): Promise<Buffer> {
   };
   const found = await stat(file).catch(unreadable);
   if (!found.isFile()) throw new UsageError(`${file} is not a file. To import a folder, name the files in it.`);
-  if (found.size > LARGEST_MEGABYTES * 2 ** 20) {
-    throw new UsageError(`${file} is larger than ${LARGEST_MEGABYTES} MB. Split it into smaller files.`);
-  }
+  checkSize(file, found.size);
   return readFile(file).catch(unreadable);
 }

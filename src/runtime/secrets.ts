@@ -1,5 +1,13 @@
 import type { Json, JsonObject } from "../core/index.ts";
-import { decryptSecrets, encryptSecrets, placeholdersIn, type Redactor, restore, Vault } from "../safety/index.ts";
+import {
+  decryptSecrets,
+  encryptSecrets,
+  isLarge,
+  placeholdersIn,
+  type Redactor,
+  restore,
+  Vault,
+} from "../safety/index.ts";
 import type { Journal } from "./journal.ts";
 
 /** Whether a tool gets hidden values back: all of them, or each that its function agrees to. */
@@ -33,7 +41,7 @@ export class Secrets {
     const vault = await this.open();
     // A late result comes after the thread was let go.
     if (this.#journal.closed) vault.seal();
-    const redacted = redactor.redact(value, vault);
+    const redacted = isLarge(value) ? await redactor.redactInTurns(value, vault) : redactor.redact(value, vault);
     const added = vault.takeNew();
     if (added) this.#stored = this.#stored.then(() => this.#journal.claim.addSecrets(encryptSecrets(added)));
     await this.#stored;

@@ -23,10 +23,10 @@ export function fieldFinder(names: readonly string[]): Finder {
     String.raw`(?<!(?<!\\)\w)(${spelt.join("|")})(\\{0,7}["'])?[ \t]{0,8}[:=：](?:\s{1,40}(?=["'[{])|[ \t]{0,8})`,
     "gi",
   );
-  return (text, path, spans) => {
+  return (text, path, spans, range) => {
     const kind = path.map((key) => kinds.get(plain(key.slice(0, 200)))).findLast(Boolean);
     if (kind) return void spans.push({ start: 0, end: text.length, kind });
-    eachMatch(labelled, text, ([, name = "", quoted]) => {
+    eachMatch(labelled, text, range, ([, name = "", quoted]) => {
       const [start, end] = valueAt(text, labelled.lastIndex, quoted !== undefined);
       labelled.lastIndex = end;
       if (/^(?:null|true|false)$/.test(text.slice(start, end))) return;

@@ -24,7 +24,7 @@ const ENDS_CELL = /"? {0,40}[,\t|;\r\n]/y;
 const REST_OF_LINE = /[^\r\n]*/y;
 
 /** The values of names such as `DB_PASSWORD` and `apiKey`, in JSON, settings, code, commands, tables and prose. */
-export const findNamedSecrets: Finder = (text, path, spans) => {
+export const findNamedSecrets: Finder = (text, path, spans, range) => {
   const key = path.at(-1)?.slice(-64);
   if (key) {
     const name = key.toLowerCase() === "authorization" ? "token" : key;
@@ -33,7 +33,7 @@ export const findNamedSecrets: Finder = (text, path, spans) => {
   }
   let tableEnd = 0;
   let stretch = { end: 0, names: 0 };
-  eachMatch(NAME, text, ({ index, 0: ending }) => {
+  eachMatch(NAME, text, range, ({ index, 0: ending }) => {
     const nameEnd = index + ending.length;
     if (index >= tableEnd && matchAt(ENDS_CELL, text, nameEnd)) {
       tableEnd = nameEnd + (matchAt(REST_OF_LINE, text, nameEnd)?.[0].length ?? 0);

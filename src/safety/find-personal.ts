@@ -5,9 +5,9 @@ const PROVINCE = /^(?:1[1-5]|2[1-3]|3[1-7]|4[1-6]|5[0-4]|6[1-5]|71|8[1-3])/;
 const ID_WEIGHTS = [7, 9, 10, 5, 8, 4, 2, 1, 6, 3, 7, 9, 10, 5, 8, 4, 2];
 
 /** Chinese resident ID numbers: a province, a real date of birth and the check character. */
-export const findIdNumbers: Finder = (text, _path, spans) => {
+export const findIdNumbers: Finder = (text, _path, spans, range) => {
   if (text.length < 18) return;
-  eachMatch(ID_NUMBER, text, (match) => {
+  eachMatch(ID_NUMBER, text, range, (match) => {
     const id = match[0].replace(/[ -]/g, "").toUpperCase();
     const sum = ID_WEIGHTS.reduce((total, weight, index) => total + weight * Number(id[index]), 0);
     if (id[17] === "10X98765432"[sum % 11] && PROVINCE.test(id) && isBirthDate(id.slice(6, 14))) {
@@ -31,9 +31,9 @@ const WORD_REACH = 32;
 const ROW_REACH = 500;
 
 /** One number in ten passes the checksum, so a card must also be grouped like one or be called one. */
-export const findBankCards: Finder = (text, path, spans) => {
+export const findBankCards: Finder = (text, path, spans, range) => {
   if (text.length < 14) return;
-  eachMatch(CARD, text, (match) => {
+  eachMatch(CARD, text, range, (match) => {
     const [whole, separator, tail = ""] = match;
     // What looks like a fifth group may be the month of expiry.
     const card = [whole, whole.slice(0, whole.length - tail.length)].find(isCardNumber);
@@ -63,7 +63,7 @@ function isCardNumber(written: string): boolean {
 function namesCard(label: string): boolean | undefined {
   const last = (words: RegExp): number => {
     let at = -1;
-    eachMatch(words, label, ({ index }) => {
+    eachMatch(words, label, undefined, ({ index }) => {
       at = index;
     });
     return at;
@@ -96,8 +96,8 @@ const PHONE = new RegExp(
   "g",
 );
 
-export const findPhones: Finder = (text, path, spans) => {
-  eachMatch(PHONE, text, (match) => {
+export const findPhones: Finder = (text, path, spans, range) => {
+  eachMatch(PHONE, text, range, (match) => {
     const label = match.index === 0 ? (path.at(-1) ?? "") : text.slice(Math.max(0, match.index - 12), match.index);
     const isOrder = label.search(OTHER_WORD) >= 0 && !/phone|tel|mobile|电话|手机/i.test(label);
     if (!isOrder) spans.push(spanOf(match, "phone"));
@@ -107,6 +107,8 @@ export const findPhones: Finder = (text, path, spans) => {
 /** Anchored on the @, so that text without one costs a single scan. */
 const EMAIL = /@(?<=((?<!\\)[\w.+-]{1,64})@)(?!\dx\.)(?:[A-Za-z0-9-]{1,63}\.){1,8}[A-Za-z]{2,24}/g;
 
-export const findEmails: Finder = (text, _path, spans) => {
-  eachMatch(EMAIL, text, (match) => spans.push(spanOf(match, "email", match[0].length + (match[1]?.length ?? 0))));
+export const findEmails: Finder = (text, _path, spans, range) => {
+  eachMatch(EMAIL, text, range, (match) =>
+    spans.push(spanOf(match, "email", match[0].length + (match[1]?.length ?? 0))),
+  );
 };

@@ -42,26 +42,26 @@ const PASSWORD_PLACE = anyOf("gm", [
 const SHORTEST_KEY = 12;
 
 /** Keys, tokens and passwords: by their own shape, by their place, or by the name that they are given. */
-export const findSecrets: Finder = (text, path, spans) => {
-  findNamedSecrets(text, path, spans);
+export const findSecrets: Finder = (text, path, spans, range) => {
+  findNamedSecrets(text, path, spans, range);
   if (text.length < SHORTEST_KEY) return;
-  eachMatch(ISSUED_KEY, text, (match) => {
+  eachMatch(ISSUED_KEY, text, range, (match) => {
     const [key] = match;
     const before = text.slice(Math.max(0, match.index - 41), match.index);
     if (ENDS_IN_WORD.test(before) || (/^[A-Z]{4}|^AIza/.test(key) && IN_BASE64.test(before))) return;
     if (key.startsWith("eyJ") ? key.includes(".") : !isPhrase(key)) spans.push(spanOf(match, "api_key"));
   });
-  eachMatch(AUTHORIZATION, text, (match) => {
+  eachMatch(AUTHORIZATION, text, range, (match) => {
     const [, value = ""] = match;
     if (looksRandom(value) && !isStandIn(value)) spans.push(spanOf(match, "api_key", value.length));
   });
-  eachMatch(PASSWORD_PLACE, text, (match) => {
+  eachMatch(PASSWORD_PLACE, text, range, (match) => {
     const password = match.slice(1).find(Boolean) ?? "";
     // The pattern for `user:password@tcp(` looks back from the address.
     const end = match[0].startsWith("@") ? match.index : match.index + match[0].length;
     if (!isStandIn(password) && !isLabel(password)) spans.push({ start: end - password.length, end, kind: "password" });
   });
-  eachMatch(PRIVATE_KEY, text, (match) => {
+  eachMatch(PRIVATE_KEY, text, range, (match) => {
     PRIVATE_KEY_BODY.lastIndex = PRIVATE_KEY.lastIndex;
     const body = PRIVATE_KEY_BODY.exec(text)?.[0].trimEnd() ?? "";
     PRIVATE_KEY.lastIndex += body.length;

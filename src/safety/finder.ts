@@ -1,12 +1,30 @@
+import type { Range } from "./text-set.ts";
 import type { Span } from "./vault.ts";
 
 /** Adds what it finds in `text` to `spans`. `path` holds the JSON keys that lead to the text. */
-export type Finder = (text: string, path: readonly string[], spans: Span[]) => void;
+export type Finder = (text: string, path: readonly string[], spans: Span[], range?: Range) => void;
+
+/** Longer than anything that a built-in pattern needs to see before it matches. */
+const LOOK_AHEAD = 65_536;
+
+function nextMatch(pattern: RegExp, text: string, range: Range | undefined): RegExpExecArray | null {
+  if (!range) return pattern.exec(text);
+  // Or a search that finds nothing would run on to the end of the text.
+  const index = pattern.exec(text.slice(0, range.to + LOOK_AHEAD))?.index ?? range.to;
+  if (index >= range.to) return null;
+  pattern.lastIndex = index;
+  return pattern.exec(text);
+}
 
 /** `exec` in a loop, because `matchAll` copies the pattern on every call. `visit` may move `lastIndex` on. */
-export function eachMatch(pattern: RegExp, text: string, visit: (match: RegExpExecArray) => void): void {
-  pattern.lastIndex = 0;
-  for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
+export function eachMatch(
+  pattern: RegExp,
+  text: string,
+  range: Range | undefined,
+  visit: (match: RegExpExecArray) => void,
+): void {
+  pattern.lastIndex = range?.from ?? 0;
+  for (let match = nextMatch(pattern, text, range); match; match = nextMatch(pattern, text, range)) {
     if (match[0] === "") pattern.lastIndex += (text.codePointAt(match.index) ?? 0) > 0xffff ? 2 : 1;
     else visit(match);
   }

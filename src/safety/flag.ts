@@ -40,7 +40,7 @@ export function flagInstructions(text: string): string[] {
   const passages: { readonly at: number; readonly text: string }[] = [];
   for (const pattern of PATTERNS) {
     let found = 0;
-    eachMatch(pattern, text, ({ index, 0: phrase }) => {
+    eachMatch(pattern, text, undefined, ({ index, 0: phrase }) => {
       const rest = sliceText(text, index + phrase.length, index + Math.max(phrase.length, PASSAGE_LENGTH));
       const passage = phrase + (rest.split(/\n|\\n|(?<=[.!?]) |(?<=[。！？])/, 1)[0] ?? "");
       passages.push({ at: index, text: passage.trim() });

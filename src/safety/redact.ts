@@ -4,7 +4,8 @@ import { fieldFinder, kindOf } from "./find-fields.ts";
 import { findBankCards, findEmails, findIdNumbers, findPhones } from "./find-personal.ts";
 import { findSecrets } from "./find-secrets.ts";
 import { eachMatch, type Finder, spanOf } from "./finder.ts";
-import { mapJson } from "./map-json.ts";
+import { mapInTurns, type VisitLong } from "./in-turns.ts";
+import { mapJson, type Visit } from "./map-json.ts";
 import { PLACEHOLDER, PROVIDER_KEY_PLACEHOLDER, type Span, Vault } from "./vault.ts";
 
 /** What is hidden in tool output before it reaches the model, the journal or a log. */
@@ -27,7 +28,9 @@ export interface Redactor {
   /** A function, so that printing a redactor shows no key. */
   rules(): Rules;
   /** `value` is the same object, and `counts` is absent, when there was nothing to hide. */
-  redact(value: Json, vault: Vault): { value: Json; counts?: Record<string, number> };
+  redact(value: Json, vault: Vault): Redacted;
+  /** The same for a large value, with pauses in which other work runs. */
+  redactInTurns(value: Json, vault: Vault): Promise<Redacted>;
   /** Removes provider keys for good. For errors and logs. */
   scrub(text: string): string;
   /** The same for every string in a value. An untouched value comes back as the same object. */
@@ -36,6 +39,18 @@ export interface Redactor {
   erase<Value extends Json>(value: Value): Value;
   /** Where the values that `erase` would hide stand in a text, in order. */
   locate(text: string): Span[];
+}
+
+interface Redacted {
+  readonly value: Json;
+  readonly counts?: Record<string, number>;
+}
+
+/** One look through a value. */
+interface Pass {
+  readonly visit: Visit;
+  readonly visitLong: VisitLong;
+  result(value: Json): Redacted;
 }
 
 interface Rules {
@@ -86,35 +101,65 @@ function redactorOf(rules: Rules): Redactor {
     return clean;
   }
 
-  function pass(value: Json, vault: Vault): ReturnType<Redactor["redact"]> {
+  function passWith(vault: Vault): Pass {
     const counts = new Map<string, number>();
     const count = (kind: string): void => void counts.set(kind, (counts.get(kind) ?? 0) + 1);
     const countKey = (): void => count("provider_key");
-    const redacted = mapJson(value, (leaf, path, isKey) => {
-      const given = String(leaf);
-      let text = scrub(given, countKey);
-      if (finders) {
+    // Every row of a table has the same ones.
+    const cleanKeys = new Set<string>();
+    return {
+      visit(leaf, path, isKey) {
+        const given = String(leaf);
+        if (isKey && cleanKeys.has(given)) return leaf;
+        let text = scrub(given, countKey);
+        if (finders) {
+          vault.reserveLiterals(text);
+          const spans = vault.findIn(text);
+          for (const find of finders) find(text, isKey ? [] : path, spans);
+          if (spans.length > 0) text = hide(text, spans, vault, count);
+        }
+        if (text !== given) return text;
+        if (isKey) cleanKeys.add(given);
+        return leaf;
+      },
+      async visitLong(given, path, ranges) {
+        const text = scrub(given, countKey);
+        if (!finders) return text;
         vault.reserveLiterals(text);
-        const spans = vault.findIn(text);
-        for (const find of finders) find(text, isKey ? [] : path, spans);
-        if (spans.length > 0) text = hide(text, spans, vault, count);
-      }
-      return text === given ? leaf : text;
-    });
-    return counts.size > 0 ? { value: redacted, counts: Object.fromEntries(counts) } : { value };
+        const [known, found]: [Span[][], Span[]] = [[], []];
+        for await (const range of ranges) {
+          known.push(vault.findIn(text, range));
+          for (const find of finders) find(text, path, found, range);
+        }
+        const spans = known.flat().concat(found);
+        return spans.length > 0 ? hide(text, spans, vault, count) : text;
+      },
+      result: (value) => (counts.size > 0 ? { value, counts: Object.fromEntries(counts) } : { value }),
+    };
   }
 
+  const isOff = !finders && keys.length === 0;
+
   const redact: Redactor["redact"] = (value, vault) => {
-    if (!finders && keys.length === 0) return { value };
+    if (isOff) return { value };
+    const look = ({ visit, result }: Pass): Redacted => result(mapJson(value, visit));
     const known = vault.size;
-    const first = pass(value, vault);
+    const first = look(passWith(vault));
     // A value that a label gave away late in the output may also stand bare earlier in it.
-    return vault.size === known ? first : pass(value, vault);
+    return vault.size === known ? first : look(passWith(vault));
   };
 
   return {
     rules: () => rules,
     redact,
+    async redactInTurns(value, vault) {
+      if (isOff) return { value };
+      const look = async ({ visit, visitLong, result }: Pass): Promise<Redacted> =>
+        result(await mapInTurns(value, visit, visitLong));
+      const known = vault.size;
+      const first = await look(passWith(vault));
+      return vault.size === known ? first : look(passWith(vault));
+    },
     scrub: (text) => scrub(text),
     scrubJson: <Value extends Json>(value: Value) =>
       keys.length > 0 ? (mapJson(value, (leaf) => (typeof leaf === "string" ? scrub(leaf) : leaf)) as Value) : value,
@@ -170,13 +215,16 @@ function patternFinder(name: string, pattern: RegExp): Finder {
   }
   const everywhere = new RegExp(pattern.source, `${pattern.flags.replace(/[gy]/g, "")}g`);
   const kind = kindOf(name);
-  return (text, _path, spans) => eachMatch(everywhere, text, (match) => spans.push(spanOf(match, kind)));
+  return (text, _path, spans, range) => {
+    // How far a user's pattern reaches is not known, so it is run once, on the whole text.
+    if (!range?.from) eachMatch(everywhere, text, undefined, (match) => spans.push(spanOf(match, kind)));
+  };
 }
 
 /** Spans that overlap become one, and placeholders already in the text stay, so redacting twice changes nothing. */
 function hide(text: string, spans: Span[], vault: Vault, count: (kind: string) => void): string {
   const standing: Span[] = [];
-  eachMatch(PLACEHOLDER, text, (match) => standing.push(spanOf(match, "")));
+  eachMatch(PLACEHOLDER, text, undefined, (match) => standing.push(spanOf(match, "")));
   let hidden = "";
   let done = 0;
   let next = 0;

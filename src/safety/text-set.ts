@@ -1,3 +1,9 @@
+/** Where in a text a match may start. A huge text is searched a range at a time, with the whole as its context. */
+export interface Range {
+  readonly from: number;
+  readonly to: number;
+}
+
 interface Node {
   label: string;
   ends: boolean;
@@ -34,9 +40,13 @@ export class TextSet {
   }
 
   /** The longest member at each place that `accepts` agrees to, left to right, without overlaps. */
-  findIn(text: string, accepts: (start: number, end: number) => boolean): [start: number, end: number][] {
+  findIn(
+    text: string,
+    accepts: (start: number, end: number) => boolean,
+    range?: Range,
+  ): [start: number, end: number][] {
     const found: [number, number][] = [];
-    for (let start = 0; start < text.length; start++) {
+    for (let start = range?.from ?? 0, to = range?.to ?? text.length; start < to; start++) {
       if (!this.#starts[text.charCodeAt(start) & 0xff]) continue;
       let at = start;
       let end = 0;

@@ -2,7 +2,7 @@ import type { Json, JsonObject } from "../core/index.ts";
 import { mapJson } from "./map-json.ts";
 import { mask } from "./mask.ts";
 import { isEveryday } from "./secret-values.ts";
-import { TextSet } from "./text-set.ts";
+import { type Range, TextSet } from "./text-set.ts";
 
 /** A stretch of text that holds a sensitive value. `kind` is in snake case, as in "id_number". */
 export interface Span {
@@ -100,10 +100,10 @@ export class Vault {
   }
 
   /** Where values that are already in the vault stand in a text. */
-  findIn(text: string): Span[] {
+  findIn(text: string, range?: Range): Span[] {
     if (!this.#sought) return [];
     return this.#sought
-      .findIn(text, (start, end) => standsAlone(text, start, end))
+      .findIn(text, (start, end) => standsAlone(text, start, end), range)
       .map(([start, end]) => ({ start, end, kind: this.#entries.get(text.slice(start, end))?.kind ?? "value" }));
   }
 

@@ -8,7 +8,11 @@ export function declare(program: Command): void {
     .description("run a task and print its answer")
     .argument("[task...]", "what to do; without it, standard input is read")
     .option("--input <task>", "the task, as a flag")
-    .option("--attach <file>", "add a text or image file as untrusted input; - is standard input", collect)
+    .option(
+      "--attach <file>",
+      "add a text, PDF, Word, Excel or image file as untrusted input; - is standard input",
+      collect,
+    )
     .option("--image <file|url>", "add an image as untrusted input", collect)
     .option("--encoding <name>", "of attached text and standard input (default: utf-8)")
     .action(action(async (words, flags) => (await import("../actions/run.ts")).run(words, flags)));

@@ -19,12 +19,19 @@ export interface InstallOptions {
   readonly signal?: AbortSignal;
 }
 
-/** Only this platform's prebuilt binaries are fetched, a tenth of the whole package, and no install script runs. */
+/** Only this platform's prebuilt binaries are fetched, a tenth of the whole package. */
 export function installEngine(options: InstallOptions): Promise<void> {
-  return makeOnce(engineFolder(), options, async (work) => {
-    const dependencies = Object.fromEntries(
-      [ENGINE_PACKAGE, ...binaryPackages()].map((name) => [name, ENGINE_VERSION]),
-    );
+  const names = [ENGINE_PACKAGE, ...binaryPackages()];
+  return installPackages(engineFolder(), Object.fromEntries(names.map((name) => [name, ENGINE_VERSION])), options);
+}
+
+/** Makes a folder with these packages, by version, in its node_modules. No install script runs. */
+export function installPackages(
+  folder: string,
+  dependencies: Readonly<Record<string, string>>,
+  options: InstallOptions,
+): Promise<void> {
+  return makeOnce(folder, options, async (work) => {
     await rm(join(work, "node_modules"), { recursive: true, force: true });
     await writeFile(join(work, "package.json"), JSON.stringify({ private: true, dependencies }));
     const flags = ["--prefix=.", "--omit=optional", "--ignore-scripts", "--no-package-lock", "--no-audit", "--no-fund"];
@@ -40,7 +47,7 @@ export function installEngine(options: InstallOptions): Promise<void> {
       options.signal?.throwIfAborted();
       const [command = "", ...output] = messageOf(cause).trim().split("\n");
       const why = output.slice(0, 3).join("; ") || command;
-      const message = `npm could not install ${ENGINE_PACKAGE} (${why}). Check that npm is on PATH and reaches its registry.`;
+      const message = `npm could not install ${Object.keys(dependencies)[0]} (${why}). Check that npm is on PATH and reaches its registry.`;
       throw new ModelError("unavailable", message, { cause });
     }
     return work;

@@ -68,6 +68,13 @@ export async function executeCall(
       ...base.runtime,
       child: (name, given) => open().ask(requestFor(tool.spec, name, given), (child) => child) as Promise<CallState>,
       work: (busy) => open().work(busy),
+      async charsToShow(text) {
+        // A result's share of the window depends on how many calls the reply makes, which an early start cannot know yet.
+        control.setClock(false);
+        await confirmed;
+        control.setClock(true);
+        return session.agent.charsToShow(text, session.journal.thread);
+      },
     };
     const context = { ...base, ...operationsOf(session, tool, open, control), progress, runtime };
     try {

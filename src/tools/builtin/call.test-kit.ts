@@ -2,7 +2,10 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
-import type { JsonObject, Tool, ToolContext } from "../../core/index.ts";
+import type { JsonObject, Observation, Tool, ToolContext } from "../../core/index.ts";
+import { Agent } from "../../runtime/agent.ts";
+import { scriptedModel } from "../../testing/index.ts";
+import { codeTool } from "../code/code-tool.ts";
 import { unwrapResult, type WrappedResult } from "../tool.ts";
 import { type FileToolsOptions, fileTools } from "./files/file-tools.ts";
 
@@ -40,4 +43,11 @@ export function filesIn(
   options?: FileToolsOptions,
 ): (name: string, input: JsonObject) => Promise<unknown> {
   return async (name, input) => (await call(fileTool(name, { root, ...options }), input)).data;
+}
+
+/** Runs one program over the file tools, and gives its observation. */
+export async function programIn(root: string, code: string): Promise<Observation | undefined> {
+  const tools = fileTools({ root });
+  const model = scriptedModel([{ tool: "run_code", input: { code } }, "Done."]);
+  return (await new Agent({ model, tools: [codeTool({ tools })] }).run("Go")).steps[0]?.observations[0];
 }

@@ -16,7 +16,8 @@ test("only everyday arguments are declared, and a schema that has others says so
     "analyze_table(path,…)",
     "list_files(path,…)",
     "search_files(pattern,path,…)",
-    "write_file(path,content,replace,…)",
+    "edit_file(path,edits,…)",
+    "write_file(path,content,…)",
     "fetch_url(url)",
     "get_weather(city,english_name,…)",
   ]);

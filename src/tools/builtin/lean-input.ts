@@ -1,9 +1,9 @@
 import type { z } from "zod";
-import type { StandardSchema } from "../../core/index.ts";
+import type { JsonSchema, StandardSchema } from "../../core/index.ts";
 import { isJsonObject } from "../../core/index.ts";
 
 interface Declared {
-  readonly type: "string" | "integer";
+  readonly type: "string" | "integer" | "array";
   readonly description?: string;
 }
 
@@ -43,3 +43,10 @@ export function leanInput<Input extends z.ZodObject>(
 }
 
 export const TEXT: Declared = { type: "string" };
+
+/** The schema of a list of objects with these members, by type. An `open` one may have others. */
+export function listOf(members: Readonly<Record<string, string>>, { open = false } = {}): Declared & JsonSchema {
+  const properties = Object.fromEntries(Object.entries(members).map(([name, type]) => [name, { type }]));
+  const others = open && { additionalProperties: true };
+  return { type: "array", items: { type: "object", properties, required: Object.keys(members), ...others } };
+}

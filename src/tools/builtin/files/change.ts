@@ -2,9 +2,9 @@ import { randomUUID } from "node:crypto";
 import { type BigIntStats, renameSync, statSync } from "node:fs";
 import { access, constants, mkdir, open, readFile, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { counted, type JsonObject, ToolError } from "../../../core/index.ts";
+import { type CallContext, counted, type JsonObject, ToolError } from "../../../core/index.ts";
 import { previewOf } from "./preview.ts";
-import { rewritten, type WriteRequest } from "./rewrite.ts";
+import { type EditRequest, rewritten, type WriteRequest } from "./rewrite.ts";
 import { decodedText, decoderFor } from "./text.ts";
 import { entryAt, type Place, type Workspace } from "./workspace.ts";
 
@@ -14,37 +14,50 @@ interface OldFile {
   readonly info: BigIntStats;
 }
 
+interface NewFile {
+  readonly text: string;
+  readonly bytes: Buffer;
+}
+
+export type ChangeRequest = WriteRequest | EditRequest;
+type Planning = Pick<CallContext, "signal" | "findHidden">;
+
 const MAX_BYTES = 10_000_000;
 
 /** A write that is worked out but not done, so that the preview and the write cannot differ. */
 export class Change {
   readonly #file: Place;
   readonly #before: OldFile | undefined;
-  readonly #after: string;
+  readonly #after: NewFile;
   readonly #remarks: readonly string[];
 
-  static async plan(workspace: Workspace, request: WriteRequest, signal: AbortSignal): Promise<Change> {
-    const { path, content, replace, encoding } = request;
+  static async plan(workspace: Workspace, request: ChangeRequest, context: Planning): Promise<Change> {
+    const { path, encoding } = request;
+    const { signal, findHidden = () => [] } = context;
+    const whole = "content" in request && !request.replace ? request.content : undefined;
     const file = await workspace.locate(path, "write");
-    const existing = replace ? await workspace.findFile(path, signal) : await entryAt(file);
+    const existing = whole === undefined ? await workspace.findFile(path, signal) : await entryAt(file);
     if (existing?.isFolder || /[\\/]$/.test(path)) throw new ToolError(`${path} is a folder.`);
-    if (Math.max(existing?.bytes ?? 0, Buffer.byteLength(content)) > MAX_BYTES) {
-      throw new ToolError(`write_file handles files of up to ${MAX_BYTES} bytes.`);
-    }
+    checkSize(existing?.bytes ?? 0);
     const decoder = decoderFor(encoding, { fatal: true, ignoreBOM: true });
+    const [isForeign, isEdit] = [decoder.encoding !== "utf-8", "edits" in request];
     const target = workspace.nameOf(file.real);
     const remarks = [
       ...(target === file.name ? [] : [`${file.name} is a link to ${target}.`]),
-      ...(decoder.encoding === "utf-8" ? [] : [`It is saved as UTF-8, not ${decoder.encoding}.`]),
+      ...(isForeign && !isEdit ? [`It is saved as UTF-8, not ${decoder.encoding}.`] : []),
     ];
-    if (!existing) return new Change(file, undefined, content, remarks);
-    const before = { text: "", info: await stat(file.real, { bigint: true }) };
-    for await (const piece of decodedText(file, decoder, signal)) before.text += piece;
-    const { text, remark } = rewritten(before.text, request);
-    return new Change(file, before, text, remark ? [...remarks, remark] : remarks);
+    const before = existing && { text: "", info: await stat(file.real, { bigint: true }) };
+    if (before) for await (const piece of decodedText(file, decoder, signal)) before.text += piece;
+    const { text, remark } = rewritten(before?.text ?? "", request, findHidden);
+    const bytes =
+      isForeign && isEdit
+        ? await (await import("./encode.ts")).encoded(file, before?.text ?? "", text, decoder.encoding)
+        : Buffer.from(text);
+    checkSize(bytes.length);
+    return new Change(file, before, { text, bytes }, remark ? [...remarks, remark] : remarks);
   }
 
-  private constructor(file: Place, before: OldFile | undefined, after: string, remarks: readonly string[]) {
+  private constructor(file: Place, before: OldFile | undefined, after: NewFile, remarks: readonly string[]) {
     this.#file = file;
     this.#before = before;
     this.#after = after;
@@ -52,7 +65,7 @@ export class Change {
   }
 
   async preview(): Promise<string> {
-    return [...this.#remarks, await previewOf(this.#file.name, this.#before?.text, this.#after)].join("\n");
+    return [...this.#remarks, await previewOf(this.#file.name, this.#before?.text, this.#after.text)].join("\n");
   }
 
   /** Written beside the file and renamed over it, so a crash or a full disk leaves the old one whole. */
@@ -65,7 +78,10 @@ export class Change {
       await mkdir(dirname(real), { recursive: true });
       const handle = await open(draft, "wx", mode);
       try {
-        await handle.writeFile(this.#after);
+        await handle.writeFile(this.#after.bytes);
+        // Only root may give a file away, and would otherwise take every file that it edits.
+        if (this.#before)
+          await handle.chown(Number(this.#before.info.uid), Number(this.#before.info.gid)).catch(() => {});
         if (mode !== undefined) await handle.chmod(mode);
         await handle.sync();
       } finally {
@@ -83,7 +99,8 @@ export class Change {
       const why = code === "EEXIST" || code === "ENOTDIR" ? "a part of its path is a file" : message.split(",")[0];
       throw new ToolError(`${name} was not written: ${why}.`, { cause });
     }
-    const size = counted(Buffer.byteLength(this.#after), "byte");
+    await syncFolder(dirname(real));
+    const size = counted(this.#after.bytes.length, "byte");
     return [`${this.#before === undefined ? "Created" : "Wrote"} ${name} (${size}).`, ...this.#remarks].join(" ");
   }
 }
@@ -103,6 +120,17 @@ export async function alreadyHolds(
   } catch {
     return false;
   }
+}
+
+function checkSize(bytes: number): void {
+  if (bytes > MAX_BYTES) throw new ToolError(`The file tools write files of up to ${MAX_BYTES / 1e6} MB.`);
+}
+
+/** Or a power cut could undo a rename that the journal says was done. Some systems cannot sync a folder. */
+async function syncFolder(path: string): Promise<void> {
+  await open(path)
+    .then((folder) => folder.sync().finally(() => folder.close()))
+    .catch(() => {});
 }
 
 function stampOf(info: BigIntStats | undefined): string {

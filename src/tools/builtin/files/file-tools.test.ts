@@ -10,7 +10,7 @@ test("following read_file's hints gives the whole file byte for byte, however lo
   for (let from = {}; from; ) {
     const { data, hint } = await call(read, { path: "a", ...from });
     expect(data.length <= 100_000 && data.isWellFormed()).toBe(true);
-    from = hint && JSON.parse(`{${/"line".*\d/.exec(hint)[0]}}`);
+    from = hint && JSON.parse(`{${/"line": \d+(, "column": \d+)?/.exec(hint)[0]}}`);
     whole += data;
   }
   expect(whole).toBe(text);
@@ -143,8 +143,9 @@ test.each([
     app/b.ts 报告(1).txt node_modules/x/i.js`.split(/\s+/);
   const use = filesIn(folderOf(Object.fromEntries(names.map((name) => [name, "x"]))));
   const listing = expected.map((name) => `${name} (1 byte)`).join("\n");
-  expect(await use("list_files", { glob })).toBe(listing);
-  expect(await use("list_files", { path: glob })).toBe(listing);
+  for (const input of [{ glob }, { path: glob }]) {
+    expect((await use("list_files", input)).replace(/\nnote: .*: node_modules\/$/, "")).toBe(listing);
+  }
 });
 
 test("a glob may be absolute, but not lead out of the root", async () => {

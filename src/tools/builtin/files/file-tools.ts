@@ -1,6 +1,8 @@
 import { resolve } from "node:path";
 import type { Tool } from "../../../core/index.ts";
 import { analyzeTable } from "../table/analyze-table.ts";
+import { readTable } from "../table/read-table.ts";
+import { editFile } from "./edit-file.ts";
 import { listFiles } from "./list-files.ts";
 import { readFile } from "./read-file.ts";
 import { scopedRoot } from "./root.ts";
@@ -15,14 +17,14 @@ export interface FileToolsOptions {
   readonly allow?: readonly string[];
   /** More paths or globs to hide. These win over `allow`. */
   readonly protect?: readonly string[];
-  /** Leaves out `write_file`. */
+  /** Leaves out `edit_file` and `write_file`. */
   readonly readOnly?: boolean;
 }
 
 /** A word that ends like a file's name. */
 const FILE_NAME = /(?<![\p{L}\p{N}_./-])[\p{L}\p{N}_./-]{1,200}\.[a-z][a-z\d]{0,7}(?![a-z\d])/giu;
 
-/** `read_file`, `list_files`, `search_files`, `analyze_table` and `write_file`, confined to one folder. */
+/** `read_file`, `list_files`, `search_files`, `analyze_table`, `edit_file` and `write_file`, confined to one folder. */
 export function fileTools({ root = ".", allow = [], protect = [], readOnly }: FileToolsOptions = {}): Tool[] {
   const confinement = { root: resolve(root), allow, protect };
   const open = async (): Promise<Workspace> =>
@@ -32,10 +34,10 @@ export function fileTools({ root = ".", allow = [], protect = [], readOnly }: Fi
     return words ? (await import("./named-files.ts")).noteOnFiles(await open(), words, signal) : undefined;
   };
   return [
-    { ...readFile(open), hintFor },
+    { ...readFile(open), hintFor, forPrograms: [readTable(open)] },
     analyzeTable(open),
     listFiles(open),
     searchFiles(open),
-    ...(readOnly ? [] : [writeFile(open)]),
+    ...(readOnly ? [] : [editFile(open), writeFile(open)]),
   ];
 }

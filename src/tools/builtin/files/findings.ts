@@ -3,15 +3,47 @@ import { counted } from "../../../core/index.ts";
 const MAX_GROUPS = 100_000;
 const SHOWN = { groups: 50, files: 20, names: 5 };
 
+export const IGNORED = 'skipped as ignored by git, or installed (name it as the path, or pass "ignored": true)';
+
+export interface Quote {
+  readonly path: string;
+  readonly line: number;
+  readonly text: string;
+  /** What the group that `group_by` names captured. */
+  readonly value?: string;
+}
+
+/** What happened to which files. */
+export class Notes {
+  readonly #notes = new Map<string, { names: Set<string>; files: number; last: string }>();
+
+  add(what: string, file: string): void {
+    const note = this.#notes.get(what) ?? { names: new Set(), files: 0, last: "" };
+    if (note.last !== file && ++note.files <= SHOWN.names) note.names.add(file);
+    this.#notes.set(what, { ...note, last: file });
+  }
+
+  lines(): string[] {
+    return [...this.#notes].map(([what, { names, files }]) => {
+      return `note: ${what}: ${[...names].join(", ")}${files > names.size ? ` and ${files - names.size} more` : ""}`;
+    });
+  }
+
+  /** For a result that is data. A hint is trusted, so it names no file. */
+  hint(): string | undefined {
+    return [...this.#notes].map(([what, { files }]) => `${counted(files, "path")}: ${what}.`).join(" ") || undefined;
+  }
+}
+
 /** What a search has found so far, and its report. */
 export class Findings {
   count = 0;
   searched = 0;
-  readonly quotes: string[] = [];
+  readonly quotes: Quote[] = [];
+  readonly notes = new Notes();
   readonly #files = new Map<string, number>();
   readonly #groups = new Map<string, number>();
   #ungrouped = 0;
-  readonly #notes = new Map<string, { names: Set<string>; files: number; last: string }>();
 
   add(file: string, count: number, groups: ReadonlyMap<string, number>): void {
     this.count += count;
@@ -23,25 +55,18 @@ export class Findings {
     }
   }
 
-  note(what: string, file: string): void {
-    const note = this.#notes.get(what) ?? { names: new Set(), files: 0, last: "" };
-    if (note.last !== file && ++note.files <= SHOWN.names) note.names.add(file);
-    this.#notes.set(what, { ...note, last: file });
-  }
-
-  report(): string {
+  report(quoted: number): string {
+    const quotes = this.quotes.slice(0, quoted).map(({ path, line, text }) => `${path}:${line}: ${text}`);
     const where = `${this.#files.size} of ${counted(this.searched, "file")}`;
     return [
       `${counted(this.count, "matching line")} in ${where}`,
       ...ranking("value", this.#groups, SHOWN.groups),
       ...(this.#files.size > 1 ? ranking("file", this.#files, SHOWN.files) : []),
-      ...(this.quotes.length > 0 ? ["lines:", ...this.quotes] : []),
+      ...(quoted > 0 ? ["lines:", ...quotes] : []),
       ...(this.#ungrouped > 0
         ? [`note: ${this.#ungrouped} lines with values past the first ${MAX_GROUPS} are not ranked.`]
         : []),
-      ...[...this.#notes].map(([what, { names, files }]) => {
-        return `note: ${what}: ${[...names].join(", ")}${files > names.size ? ` and ${files - names.size} more` : ""}`;
-      }),
+      ...this.notes.lines(),
     ].join("\n");
   }
 }

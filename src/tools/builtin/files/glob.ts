@@ -1,4 +1,6 @@
 import picomatch from "picomatch";
+import { ToolError } from "../../../core/index.ts";
+import { TIMED_OUT, withinTime } from "../../time-limit.ts";
 
 /** `[sku]`, `[...slug]`, `[[...slug]]`, or `(shop)` with the sign before it that would make it an extended glob. */
 const BRACKETED = /\\.|\[+[^[\]/]*\]+|[@!+*?]?\([^()|/]*\)/g;
@@ -18,6 +20,13 @@ export function globMatcher(globs: readonly string[], nocase: boolean): (name: s
     return glob.startsWith("!") ? [spelt] : [spelt, spelt.replace(/(?<=[*?+!@])\(([^()|/]*)\)/g, "\\($1\\)")];
   });
   return picomatch([...new Set(spellings)], { dot: true, nocase });
+}
+
+/** For patterns that a model or a repository wrote, which can take for ever to match. */
+export function withinPatternTime<Result>(problem: string, match: () => Result): Result {
+  const result = withinTime(1000, match);
+  if (result === TIMED_OUT) throw new ToolError(problem);
+  return result;
 }
 
 /** As in "[user-id]". No set of characters has one, and it would make the whole pattern match nothing. */

@@ -17,7 +17,12 @@ export interface Batch {
 export interface Matches {
   readonly lines: number;
   readonly count: number;
-  readonly quotes: readonly { readonly line: number; readonly text: string; readonly isWhole: boolean }[];
+  readonly quotes: readonly {
+    readonly line: number;
+    readonly text: string;
+    readonly isWhole: boolean;
+    readonly value?: string;
+  }[];
   /** How many lines have each captured value. */
   readonly groups: ReadonlyMap<string, number>;
 }
@@ -26,14 +31,16 @@ export interface Search {
   readonly regex: RegExp;
   /** The name or number of the capture group to count by. */
   readonly field?: string;
+  /** Quotes each line whole, however long. */
+  readonly whole?: boolean;
 }
 
 const BATCH_TIME_MS = 5000;
 
 /** Runs in the worker from its source text, so it may use nothing from outside itself and declare no function. */
-function matchLines({ regex, field }: Search, { text, continues, resumesAt, skip, quote }: Batch): Matches {
-  const [quoted, around, longestKey] = [400, 150, 200];
-  const quotes: { line: number; text: string; isWhole: boolean }[] = [];
+function matchLines({ regex, field, whole }: Search, { text, continues, resumesAt, skip, quote }: Batch): Matches {
+  const [quoted, around, longestKey] = [whole ? Infinity : 400, 150, 200];
+  const quotes: Matches["quotes"][number][] = [];
   const groups = new Map<string, number>();
   const lines = text.split("\n");
   let count = 0;
@@ -43,8 +50,9 @@ function matchLines({ regex, field }: Search, { text, continues, resumesAt, skip
     regex.lastIndex = continues && at === 0 ? 1 : 0;
     const match = regex.exec(line);
     if (!match || (resumesAt !== undefined && match.index > resumesAt)) continue;
-    if (field !== undefined) {
-      const key = (match.groups?.[field] ?? match[Number(field)] ?? "").slice(0, longestKey);
+    const value = field === undefined ? undefined : (match.groups?.[field] ?? match[Number(field)] ?? "");
+    if (value !== undefined) {
+      const key = value.slice(0, longestKey);
       groups.set(key, (groups.get(key) ?? 0) + 1);
     }
     if (++count <= skip || quotes.length >= quote) continue;
@@ -53,7 +61,7 @@ function matchLines({ regex, field }: Search, { text, continues, resumesAt, skip
     let shown = line.slice(start, start + quoted);
     if (start > 0 || (continues && at === 0)) shown = `…${shown.replace(/^[\w-]{1,120}(?![\w-])/, "")}`;
     if (start + quoted < line.length) shown = `${shown.replace(/(?<![\w-])[\w-]{1,120}$/, "")}…`;
-    quotes.push({ line: at, text: shown.toWellFormed(), isWhole: shown === line });
+    quotes.push({ line: at, text: shown.toWellFormed(), isWhole: shown === line, value });
   }
   return { lines: lines.length, count, quotes, groups };
 }

@@ -1,15 +1,13 @@
 import { z } from "zod";
 import type { Tool } from "../../../core/index.ts";
-import { counted } from "../../../core/index.ts";
-import { tool, toolResult } from "../../tool.ts";
-import { leanInput, TEXT } from "../lean-input.ts";
-import { countInput, globInput, pathInput } from "./text.ts";
-import type { Entry, Workspace } from "./workspace.ts";
-
-const PAGE_ENTRIES = 200;
+import { tool } from "../../tool.ts";
+import { leanInput, listOf, TEXT } from "../lean-input.ts";
+import { PROGRAM_CHARS } from "./paging.ts";
+import { countInput, flagInput, globInput, pathInput } from "./text.ts";
+import type { Workspace } from "./workspace.ts";
 
 export function listFiles(open: () => Promise<Workspace>): Tool {
-  return tool({
+  const made = tool({
     name: "list_files",
     description: "List files in a folder or glob.",
     input: leanInput(
@@ -18,31 +16,14 @@ export function listFiles(open: () => Promise<Workspace>): Tool {
         glob: globInput,
         depth: countInput.min(1).optional(),
         offset: countInput.optional(),
+        ignored: flagInput,
       }),
       { path: TEXT },
     ),
     effect: "read",
-    run: async ({ offset = 0, ...request }, { signal }) => {
-      const workspace = await open();
-      const { select } = await import("./select.ts");
-      const { start: folder, wanted, levels } = await select(workspace, request, signal);
-      const depth = request.depth ?? levels ?? 1;
-      if (!folder.isFolder) return lineFor(folder);
-      const lines: string[] = [];
-      const onUnreadable = (name: string): void => void lines.push(`${name} (cannot be read)`);
-      let seen = 0;
-      for await (const entry of workspace.walk(folder, { depth, signal, wanted, onUnreadable })) {
-        if (++seen <= offset) continue;
-        if (seen > offset + PAGE_ENTRIES) {
-          return toolResult(lines.join("\n"), { hint: `There are more from "offset": ${offset + PAGE_ENTRIES}.` });
-        }
-        lines.push(lineFor(entry));
-      }
-      return lines.join("\n") || (seen > 0 ? `The list ends after ${seen}.` : "No files.");
-    },
+    timeoutMs: 120_000,
+    run: async (request, context) => (await import("./list.ts")).list(await open(), request, context),
   });
-}
-
-function lineFor({ name, isFolder, bytes }: Entry): string {
-  return isFolder ? `${name}/` : `${name} (${counted(bytes, "byte")})`;
+  const outputSchema = listOf({ path: "string", isFolder: "boolean", bytes: "integer" });
+  return { ...made, resultChars: PROGRAM_CHARS, outputSchema };
 }

@@ -22,7 +22,7 @@ export async function noteOnFiles(
   }
   for (const name of await inFolders(workspace, elsewhere, signal)) found.add(name);
 
-  const tables = [...found].filter((name) => /\.[ct]sv$/i.test(name));
+  const tables = [...found].filter((name) => /\.([ct]sv|xlsx)$/i.test(name));
   const others = [...found].filter((name) => !tables.includes(name));
   const lists = [
     ...(others.length > 0 ? [`Files here, for read_file: ${others.join(", ")}`] : []),
@@ -56,7 +56,7 @@ async function inFolders(workspace: Workspace, names: readonly string[][], outer
   if (names.length === 0) return [];
   const signal = AbortSignal.any([outer, AbortSignal.timeout(SEARCH_MS)]);
   const all = new Set(names.flat());
-  const wanted = ({ name }: { name: string }): boolean => all.has(posix.basename(name));
+  const wanted = (found: readonly string[]): boolean[] => found.map((name) => all.has(posix.basename(name)));
   const paths: string[] = [];
   try {
     const root = await workspace.locate(".", "read");

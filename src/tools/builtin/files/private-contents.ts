@@ -1,5 +1,5 @@
-import type { Stats } from "node:fs";
-import { open, stat } from "node:fs/promises";
+// Synchronous, because a walk looks at every file, and a trip through the thread pool costs several times the look itself.
+import { closeSync, openSync, readSync, type Stats, statSync } from "node:fs";
 
 /** SQLite's own side files, and the store's folder of lock files. */
 export const SQLITE_COMPANION = /-(wal|shm|journal|holders([\\/][^\\/]+)?)$/;
@@ -21,20 +21,16 @@ const CREDENTIALS = [
  * What a file holds that is private whatever the file is called. "runs" is a glassloop database, export or file of eval
  * results, any SQLite database in use, or a companion file of such a database.
  */
-export async function privateContents(
-  path: string,
-  info: Stats | undefined,
-): Promise<"runs" | "credentials" | undefined> {
+export function privateContents(path: string, info: Stats | undefined): "runs" | "credentials" | undefined {
   const database = path.replace(SQLITE_COMPANION, "");
-  if (database !== path && isJournal(await headOf(database, await stat(database).catch(() => undefined))))
-    return "runs";
-  const head = await headOf(path, info);
+  if (database !== path && isJournal(headOf(database, statOf(database)))) return "runs";
+  const head = headOf(path, info);
   if (isJournal(head)) return "runs";
   // Without a byte-order mark and NULs, so that what PowerShell's ">" saved as UTF-16 is known too.
   const text = (head as Buffer)
     .toString("latin1")
     .replace(/^[\xbb\xbf\xef\xfe\xff]+/, "")
-    .replaceAll("\0", "");
+    .replace(/\0+/g, "");
   if (RUNS.test(text)) return "runs";
   return CREDENTIALS.some((pattern) => pattern.test(text)) ? "credentials" : undefined;
 }
@@ -47,21 +43,30 @@ function isJournal(head: Buffer | "in use"): boolean {
   );
 }
 
+export function statOf(path: string): Stats | undefined {
+  try {
+    return statSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
 /** A file's first bytes, padded with NULs. */
-async function headOf(path: string, info: Stats | undefined): Promise<Buffer | "in use"> {
-  const head = Buffer.alloc(HEAD_BYTES);
+function headOf(path: string, info: Stats | undefined): Buffer | "in use" {
+  const head = Buffer.allocUnsafe(HEAD_BYTES).fill(0);
   if (!info?.isFile()) return head;
   // Closing any handle on a file drops every POSIX lock that this process has on it, SQLite's included.
   // So a database in use is never opened, not even to see whose it is.
-  if (info.size % SMALLEST_PAGE === 0 && (await stat(`${path}-shm`).catch(() => undefined))) return "in use";
-  const file = await open(path).catch((error: NodeJS.ErrnoException) => {
-    // Any other failure, such as running out of handles, must not let a private file pass as an ordinary one.
-    if (!["EACCES", "EPERM", "EBUSY", "ENOENT"].includes(error.code ?? "")) throw error;
-  });
+  if (info.size % SMALLEST_PAGE === 0 && statOf(`${path}-shm`)) return "in use";
+  let file: number | undefined;
   try {
-    await file?.read(head, { position: 0 });
-    return head;
+    file = openSync(path, "r");
+    readSync(file, head, { position: 0 });
+  } catch (error) {
+    // Any other failure, such as running out of handles, must not let a private file pass as an ordinary one.
+    if (!["EACCES", "EPERM", "EBUSY", "ENOENT"].includes((error as NodeJS.ErrnoException).code ?? "")) throw error;
   } finally {
-    await file?.close();
+    if (file !== undefined) closeSync(file);
   }
+  return head;
 }

@@ -1,12 +1,13 @@
 import { z } from "zod";
 import type { Tool } from "../../../core/index.ts";
-import { tool, toolResult } from "../../tool.ts";
-import { leanInput, TEXT } from "../lean-input.ts";
+import { tool } from "../../tool.ts";
+import { leanInput, listOf, TEXT } from "../lean-input.ts";
+import { PROGRAM_CHARS } from "./paging.ts";
 import { countInput, encodingInput, flagInput, globInput, pathInput } from "./text.ts";
 import type { Workspace } from "./workspace.ts";
 
 export function searchFiles(open: () => Promise<Workspace>): Tool {
-  return tool({
+  const made = tool({
     name: "search_files",
     description: "Find and count lines that match a regex.",
     input: leanInput(
@@ -19,15 +20,17 @@ export function searchFiles(open: () => Promise<Workspace>): Tool {
         limit: countInput.max(200).optional(),
         offset: countInput.optional(),
         encoding: encodingInput,
+        ignored: flagInput,
       }),
       { pattern: TEXT, path: TEXT },
     ),
     effect: "read",
     timeoutMs: 600_000,
-    run: async (request, context) => {
-      const { search } = await import("./search.ts");
-      const { text, hint } = await search(await open(), request, context);
-      return toolResult(text, { hint });
-    },
+    run: async (request, context) => (await import("./search.ts")).search(await open(), request, context),
   });
+  return {
+    ...made,
+    resultChars: PROGRAM_CHARS,
+    outputSchema: listOf({ path: "string", line: "integer", text: "string" }),
+  };
 }

@@ -1,12 +1,12 @@
 import { posix } from "node:path";
-import { ToolError } from "../../../core/index.ts";
-import { TIMED_OUT, withinTime } from "../../time-limit.ts";
-import { globMatcher } from "./glob.ts";
+import { globMatcher, withinPatternTime } from "./glob.ts";
 import { type Entry, entryAt, type Place, type Workspace } from "./workspace.ts";
+
+type Filter = (names: readonly string[]) => boolean[];
 
 export interface Selection {
   readonly start: Entry;
-  readonly wanted?: (place: Place) => boolean;
+  readonly wanted?: Filter;
   /** How far below `start` a match can be. Undefined when there is no glob. */
   readonly levels?: number;
 }
@@ -19,8 +19,13 @@ export async function select(
 ): Promise<Selection> {
   if (/[*?{]|\[.+\]/.test(path) && !(await entryAt(await workspace.locate(path, "read")))) {
     const matches = await selectByGlob(workspace, await workspace.find(".", signal), path);
-    const narrower = glob ? filterFor(glob, matches.start) : () => true;
-    return { ...matches, wanted: (place) => matches.wanted(place) && narrower(place) };
+    if (!glob) return matches;
+    const narrower = filterFor(glob, matches.start);
+    const wanted: Filter = (names) => {
+      const narrowed = narrower(names);
+      return matches.wanted(names).map((isMatch, at) => isMatch && narrowed[at] === true);
+    };
+    return { ...matches, wanted };
   }
   const start = await workspace.find(path, signal);
   return glob && start.isFolder ? selectByGlob(workspace, start, glob) : { start };
@@ -43,21 +48,23 @@ async function selectByGlob(workspace: Workspace, folder: Entry, glob: string): 
   const rest = parts.slice(named).join("/");
   if (named === 0) return { start, levels: Infinity, wanted: filterFor(rest, folder) };
   const levels = rest.includes("**") ? Infinity : parts.length - named;
-  return { start, levels, wanted: filterOn(rest, (name) => [posix.relative(start.name, name)]) };
+  return { start, levels, wanted: filterOn(rest, (name) => [below(start, name)]) };
 }
 
 /** A glob with no slash is tried on the file's own name; one with a slash on its path from `folder` or the root. */
-function filterFor(glob: string, folder: Place): (place: Place) => boolean {
-  return filterOn(glob, (name) =>
-    glob.includes("/") ? [name, posix.relative(folder.name, name)] : [posix.basename(name)],
-  );
+function filterFor(glob: string, folder: Place): Filter {
+  return filterOn(glob, (name) => (glob.includes("/") ? [name, below(folder, name)] : [posix.basename(name)]));
 }
 
-function filterOn(glob: string, spellingsOf: (name: string) => string[]): (place: Place) => boolean {
+function filterOn(glob: string, spellingsOf: (name: string) => string[]): Filter {
   const matches = globMatcher([glob], true);
-  return ({ name }) => {
-    const verdict = withinTime(500, () => spellingsOf(name).some((each) => matches(each)));
-    if (verdict === TIMED_OUT) throw new ToolError("The glob is too slow. Use fewer wildcards.");
-    return verdict;
+  return (names) => {
+    const spellings = names.map(spellingsOf);
+    const match = (): boolean[] => spellings.map((ofName) => ofName.some((each) => matches(each)));
+    return withinPatternTime("The glob is too slow. Use fewer wildcards.", match);
   };
+}
+
+function below({ name: folder }: Place, name: string): string {
+  return folder === "." ? name : name.slice(folder.length + 1);
 }

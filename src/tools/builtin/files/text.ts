@@ -5,6 +5,7 @@ import { ToolError } from "../../../core/index.ts";
 import type { Place } from "./workspace.ts";
 
 export const encodingInput = z.string().optional();
+export const sheetInput = z.coerce.string().max(200).optional();
 export const globInput = z.string().max(200).optional();
 export const flagInput = z.union([z.boolean(), z.stringbool()]).optional();
 export const countInput = z.coerce.number().int().min(0);

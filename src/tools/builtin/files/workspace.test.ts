@@ -12,8 +12,12 @@ import { withFileRoot } from "./root.ts";
 import { hasSecretName } from "./secret-names.ts";
 
 async function expectRefused(use, path, cause) {
-  for (const name of ["read_file", "list_files", "search_files", "analyze_table", "write_file"]) {
-    const required = { search_files: { pattern: "." }, write_file: { content: "x" } }[name];
+  for (const name of ["read_file", "list_files", "search_files", "analyze_table", "edit_file", "write_file"]) {
+    const required = {
+      search_files: { pattern: "." },
+      edit_file: { edits: [{ old: "a", new: "b" }] },
+      write_file: { content: "x" },
+    }[name];
     await expect(use(name, { path, ...required }), `${name} ${path}`).rejects.toThrow(cause);
   }
 }

@@ -1,11 +1,13 @@
-import { readdir, readlink, realpath, stat } from "node:fs/promises";
+import type { Stats } from "node:fs";
+import { readlink, realpath, stat } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { ToolError } from "../../../core/index.ts";
 import { globMatcher } from "./glob.ts";
 import { nearMatches } from "./near-matches.ts";
-import { privateContents, SQLITE_COMPANION } from "./private-contents.ts";
+import { privateContents, SQLITE_COMPANION, statOf } from "./private-contents.ts";
 import { type Protection, protectedPaths } from "./protected-paths.ts";
 import { hasSecretName } from "./secret-names.ts";
+import { type Entry, type Place, type Walk, walk } from "./walk.ts";
 
 export interface Confinement {
   readonly root: string;
@@ -13,25 +15,7 @@ export interface Confinement {
   readonly protect: readonly string[];
 }
 
-export interface Place {
-  /** Relative to the root, with forward slashes: what the model sees. */
-  readonly name: string;
-  /** Absolute, with every link followed: what is opened. */
-  readonly real: string;
-}
-
-export interface Entry extends Place {
-  readonly isFolder: boolean;
-  readonly bytes: number;
-}
-
-export interface Walk {
-  readonly depth: number;
-  readonly signal: AbortSignal;
-  /** Others are not given, but their folders are still entered. */
-  wanted?(place: Place): boolean;
-  onUnreadable?(name: string): void;
-}
+export type { Entry, Place };
 
 const MAX_LINKS = 40;
 
@@ -84,7 +68,7 @@ export class Workspace {
       });
     }
     const place = { name: this.nameOf(isWithin(this.#root, asked) ? asked : real), real };
-    const protection = await this.#protectionOf(place);
+    const protection = this.protectionOf(place);
     if (protection === "hidden" || (protection && use === "write")) {
       throw new ToolError(`${path} is protected: the file tools may not ${use} it.`, {
         hint: "Only the agent's developer can allow this. Tell the user; do not look for another way in.",
@@ -115,47 +99,32 @@ export class Workspace {
     if (folder) yield* this.walk(folder, { depth, signal });
   }
 
-  /** What may be read under a folder, level by level and in name order. Linked folders are named but not entered. */
-  async *walk(start: Place, { depth, signal, wanted, onUnreadable }: Walk): AsyncGenerator<Entry> {
-    const queue = [{ folder: start, level: 1 }];
-    for (const { folder, level } of queue) {
-      const children = await readdir(folder.real, { withFileTypes: true }).catch(() => onUnreadable?.(folder.name));
-      for (const child of (children ?? []).sort((a, b) => (a.name < b.name ? -1 : 1))) {
-        signal.throwIfAborted();
-        const path = join(folder.real, child.name);
-        const real = child.isSymbolicLink() ? await realpath(path).catch(() => undefined) : path;
-        if (!real || !isWithin(this.#root, real)) continue;
-        const place = { name: folder.name === "." ? child.name : `${folder.name}/${child.name}`, real };
-        const isWanted = wanted?.(place) ?? true;
-        if (!isWanted && !child.isDirectory()) continue;
-        if ((await this.#protectionOf(place)) === "hidden") continue;
-        const entry = await entryAt(place).catch(() => onUnreadable?.(place.name));
-        if (!entry) continue;
-        if (isWanted) yield entry;
-        if (child.isDirectory() && level < depth && child.name !== "node_modules") {
-          queue.push({ folder: entry, level: level + 1 });
-        }
-      }
-    }
+  /** What may be read under a folder. */
+  walk(start: Place, options: Walk): AsyncGenerator<Entry> {
+    const admit = (place: Place): Entry | undefined => {
+      if (!isWithin(this.#root, place.real)) return undefined;
+      const info = statOf(place.real);
+      return info && this.protectionOf(place, info) !== "hidden" ? entryOf(place, info) : undefined;
+    };
+    return walk({ root: this.#root, admit }, start, options);
   }
 
-  async #protectionOf({ name, real }: Place): Promise<Protection | undefined> {
+  protectionOf({ name, real }: Place, info: Stats | undefined = statOf(real)): Protection | undefined {
     const realName = this.nameOf(real);
-    if (this.#denied(name) || this.#denied(realName)) return "hidden";
+    const names = name === realName ? [name] : [name, realName];
+    if (names.some((each) => this.#denied(each))) return "hidden";
     const guards = this.#guarded.filter(([path]) => covers(path, real)).map(([, protection]) => protection);
-    const info = await stat(real).catch(() => undefined);
     // Allowed by its target alone, or a link with an allowed name would open anything.
     const allowed = this.#allowed(realName);
-    const secret =
-      guards.includes("hidden") || [realName, name].some((each) => hasSecretName(each, info?.isDirectory()));
+    const secret = guards.includes("hidden") || names.some((each) => hasSecretName(each, info?.isDirectory()));
     if (secret && !allowed) return "hidden";
-    const contents = await privateContents(real, info);
+    const contents = privateContents(real, info);
     if (contents === "runs" || (contents && !allowed)) return "hidden";
     return allowed ? undefined : guards[0];
   }
 
   nameOf(path: string): string {
-    return relative(this.#root, path).replaceAll(sep, "/") || ".";
+    return wayFrom(this.#root, path).replaceAll(sep, "/") || ".";
   }
 }
 
@@ -164,7 +133,10 @@ export async function entryAt(place: Place): Promise<Entry | undefined> {
   const info = await stat(place.real).catch((error: NodeJS.ErrnoException) => {
     if (error.code !== "ENOENT" && error.code !== "ENOTDIR") throw error;
   });
-  if (!info) return undefined;
+  return info ? entryOf(place, info) : undefined;
+}
+
+function entryOf(place: Place, info: Stats): Entry {
   if (!info.isFile() && !info.isDirectory()) throw new ToolError(`${place.name} is not a regular file.`);
   return { ...place, isFolder: info.isDirectory(), bytes: info.size };
 }
@@ -188,8 +160,13 @@ function treeMatcher(globs: readonly string[], nocase: boolean): (name: string) 
   );
 }
 
+/** Both are absolute and normalised. `relative` would normalise them again, which shows in a walk of many files. */
+function wayFrom(folder: string, path: string): string {
+  return path.startsWith(folder + sep) ? path.slice(folder.length + 1) : relative(folder, path);
+}
+
 function isWithin(folder: string, path: string): boolean {
-  const way = relative(folder, path);
+  const way = wayFrom(folder, path);
   return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
 }
 

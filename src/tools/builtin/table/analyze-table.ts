@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { type Tool, ToolError } from "../../../core/index.ts";
 import { tool, toolResult } from "../../tool.ts";
-import { countInput, encodingInput, pathInput, readText } from "../files/text.ts";
+import { countInput, encodingInput, pathInput, sheetInput } from "../files/text.ts";
 import type { Workspace } from "../files/workspace.ts";
 import { leanInput, TEXT } from "../lean-input.ts";
 
@@ -20,6 +20,7 @@ const input = z.looseObject({
   columns: z.array(z.string()).optional(),
   decimal: z.enum([".", ","]).optional(),
   header_row: countInput.optional(),
+  sheet: sheetInput,
   encoding: encodingInput,
 });
 
@@ -33,29 +34,20 @@ export function analyzeTable(open: () => Promise<Workspace>): Tool {
   return tool({
     name: "analyze_table",
     description:
-      "Get the total, average, count, minimum or maximum of a CSV file. Use it for any question on a CSV file.",
+      "Get the total, average, count, minimum or maximum of a CSV or Excel file. Use it for any question on a CSV file.",
     input: leanInput(input, { path: TEXT }),
     effect: "read",
     timeoutMs: 600_000,
     run: async ({ path, ...query }, { signal, findHidden }) => {
       const file = await (await open()).findFile(path, signal);
-      if (/\.(xlsx?|ods|numbers)$/i.test(file.name)) {
-        throw new ToolError(`${file.name} is a workbook, not a CSV or TSV file.`, {
-          hint: "Ask the user to save the sheet as CSV.",
-        });
-      }
       const unknown = Object.keys(query).find((name) => !Object.hasOwn(input.shape, name) && !HARMLESS.test(name));
       if (unknown) {
         throw new ToolError(`There is no argument "${unknown}".`, {
           hint: `The arguments are: ${Object.keys(input.shape).join(", ")}.`,
         });
       }
-      const { analyze } = await import("./analyze.ts");
-      const { text, hint } = await analyze(
-        () => readText(file, { encoding: query.encoding, signal }),
-        query,
-        findHidden,
-      );
+      const [{ sourceOf }, { analyze }] = await Promise.all([import("./source.ts"), import("./analyze.ts")]);
+      const { text, hint } = await analyze(await sourceOf(file, query, signal), query, findHidden);
       const isWhole = !query.where && !query.group_by && text.includes("other columns");
       return toolResult(text, { hint: hint ?? (isWhole ? NARROWING : undefined) });
     },

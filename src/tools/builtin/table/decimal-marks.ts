@@ -8,8 +8,8 @@ const MARKS: readonly DecimalMark[] = [".", ","];
 /** Where these are the money, a comma is never the decimal mark. */
 const POINT_CURRENCY = /^(\$|£|¥|元|円|USD|GBP|CNY|RMB|JPY)$/;
 
-/** How to read cells like 1,234 in the `used` columns: as their column proves, else as the file does, else both ways. */
-export function markAmbiguities(used: readonly Column[], columns: readonly Column[], delimiter: string): Ambiguity[] {
+/** How to read cells like 1,234 in the `used` columns: as their column proves, else as the file does, else both ways if `mayDoubt`. */
+export function markAmbiguities(used: readonly Column[], columns: readonly Column[], mayDoubt: boolean): Ambiguity[] {
   const provenBy = (witnesses: readonly Column[]): DecimalMark[] =>
     MARKS.filter((mark) => witnesses.some(({ marks }) => marks[mark]));
   const inFile = provenBy(columns.filter(({ kind }) => kind === "amounts"));
@@ -31,7 +31,7 @@ export function markAmbiguities(used: readonly Column[], columns: readonly Colum
     const isPointMoney = either.text.includes(",") && [...column.units].some((unit) => POINT_CURRENCY.test(unit));
     const [mark, other] = own.length > 0 ? own : isPointMoney ? ["." as const] : inFile;
     if (mark && !other) ambiguities.push([choice(mark, [column])]);
-    else if (!mark && delimiter === ",") open.push(column);
+    else if (!mark && mayDoubt) open.push(column);
     else {
       throw new ToolError(
         `In column "${column.name}" (${cited(either)}), the mark could be for decimals or thousands.`,

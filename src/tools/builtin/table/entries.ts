@@ -1,5 +1,6 @@
 import { ToolError } from "../../../core/index.ts";
 import { type DecimalMark, type NumberCell, readNumber } from "./amount.ts";
+import type { Column } from "./column.ts";
 import type { Header } from "./header.ts";
 import type { OddRows } from "./occurrence.ts";
 import type { Row } from "./rows.ts";
@@ -41,6 +42,16 @@ export function entryOf(row: Row, layout: Layout, marks: readonly DecimalMark[],
     odd?.add("Ignored cells past the last heading", row);
   }
   return { number: row.number, cells, width: row.width, numbers };
+}
+
+export function refuseShifted({ number, cells, numbers }: Entry, amounts: readonly Column[]): void {
+  const extra = cells.length - numbers.length;
+  if (extra <= 0) return;
+  const lost = amounts.find(({ index }) => !numbers[index] && readNumber(cells[index + extra] ?? ""));
+  if (!lost) return;
+  throw new ToolError(`Row ${number} has more cells than the header, and its "${lost.name}" is out of place.`, {
+    hint: "In the file, a cell that holds the separator needs quotes around it.",
+  });
 }
 
 function refuseSplitNumber({ number, cells }: Row): void {

@@ -29,6 +29,13 @@ export class OddRows {
     this.#kinds.set(kind, countRow(this.#kinds.get(kind), row));
   }
 
+  /** As `notes`, with no text of the file. */
+  summaries(): string[] {
+    return [...this.#kinds].map(
+      ([kind, { row, times }]) => `${kind} (row ${row}${times > 1 ? `, and ${times - 1} more` : ""}).`,
+    );
+  }
+
   notes(): string[] {
     return [...this.#kinds].map(([kind, occurrence]) => `${kind} (${cited(occurrence)}).`);
   }

@@ -7,7 +7,7 @@ async function resultOf(table, query = {}) {
   async function* read() {
     yield table.replaceAll(" / ", "\n");
   }
-  return (await analyze(read, query)).text;
+  return (await analyze({ read }, query)).text;
 }
 
 const sumsOf = async (table, query) => (await resultOf(table, query)).match(/(?<=: sum )[^,]+/g)?.map(Number) ?? [];

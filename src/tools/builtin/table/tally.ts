@@ -1,8 +1,8 @@
 import { ToolError } from "../../../core/index.ts";
 import type { Reading } from "./ambiguity.ts";
-import { type Amount, compare, type NumberCell, plus, readNumber } from "./amount.ts";
+import { type Amount, compare, type NumberCell, plus } from "./amount.ts";
 import type { Column } from "./column.ts";
-import type { Entry } from "./entries.ts";
+import { type Entry, refuseShifted } from "./entries.ts";
 import type { Filter, Test } from "./filter.ts";
 import { countOccurrence, type Occurrence, OddRows } from "./occurrence.ts";
 import { type UnitOf, unitsIn } from "./units.ts";
@@ -78,7 +78,7 @@ export class Tally {
   add(entry: Entry): void {
     if (this.#reading.totals.some((rows) => rows.has(entry.number))) return;
     this.rowsBeforeFilter++;
-    this.#refuseShifted(entry);
+    refuseShifted(entry, this.#plan.summed);
     if (!this.#passes(entry)) return;
     const groups = this.#groupsOf(entry);
     for (const group of groups) group.rows++;
@@ -98,16 +98,6 @@ export class Tally {
   end(): void {
     const useless = this.#checks.flat(2).find(({ compared, example }) => !compared && example);
     if (useless) throw useless.filter.mismatch(useless.example?.slice(0, 40).toWellFormed() ?? "");
-  }
-
-  #refuseShifted({ number, cells, numbers }: Entry): void {
-    const extra = cells.length - numbers.length;
-    if (extra <= 0) return;
-    const lost = this.#plan.summed.find(({ index }) => !numbers[index] && readNumber(cells[index + extra] ?? ""));
-    if (!lost) return;
-    throw new ToolError(`Row ${number} has more cells than the header, and its "${lost.name}" is out of place.`, {
-      hint: "In the file, a cell that holds the separator needs quotes around it.",
-    });
   }
 
   #passes(entry: Entry): boolean {

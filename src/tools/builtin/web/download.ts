@@ -8,13 +8,14 @@ import {
   redirectTarget,
   sendRequest,
 } from "../../../http/index.ts";
+import { isDocument } from "../../documents/kind.ts";
 import { checkedAddresses } from "./address-guard.ts";
 import { causeOf, isTransient } from "./http.ts";
 
 export interface FetchUrlOptions {
   /** Hosts ("wiki.corp", "localhost:8080"), addresses or CIDR ranges to fetch although they are not public. */
   readonly allowPrivate?: readonly string[];
-  /** A longer page is cut here. The default is 2,000,000, counted after decompression. */
+  /** A longer page is cut, and a longer document refused. The default is 2 MB and 20 MB, after decompression. */
   readonly maxBytes?: number;
   /** For one attempt, with its redirects. The default is 30 s. */
   readonly timeoutMs?: number;
@@ -37,6 +38,10 @@ export interface Download {
 
 const MAX_REDIRECTS = 5;
 const TEXT_TYPE = /^\s*(text\/|application\/([\w.-]+\+)?(json|xml|javascript|x-ndjson|(x-)?yaml|toml)\b|$)/i;
+/** Many servers send a document as a mere download. */
+const DOCUMENT_TYPE = /pdf|officedocument|msword|ms-(excel|word)|octet-stream|download/i;
+const PAGE_BYTES = 2_000_000;
+const DOCUMENT_BYTES = 20_000_000;
 const HEADERS = {
   "accept-encoding": ACCEPT_ENCODING,
   accept: "text/html, text/*;q=0.9, application/json;q=0.9, */*;q=0.1",
@@ -48,7 +53,7 @@ async function systemResolver(hostname: string): Promise<string[]> {
 
 /** Follows redirects itself, so that every hop is checked before anything is sent to it. */
 export async function download(start: URL, options: FetchUrlOptions, signal: AbortSignal): Promise<Download> {
-  const { allowPrivate = [], resolve = systemResolver, maxBytes = 2_000_000, proxy } = options;
+  const { allowPrivate = [], resolve = systemResolver, maxBytes, proxy } = options;
   let url = start;
   for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
     const addresses = await checkedAddresses(url, allowPrivate, resolve);
@@ -65,8 +70,13 @@ export async function download(start: URL, options: FetchUrlOptions, signal: Abo
       if (status >= 300)
         throw new ToolError(`${url.host} answered HTTP ${status}.`, { retryable: isTransient(status) });
       const contentType = String(headers["content-type"] ?? "");
-      if (!TEXT_TYPE.test(contentType)) throw new ToolError(`The address holds ${contentType}, which is not text.`);
-      return { url, contentType, ...(await readBody(response, maxBytes)) };
+      if (TEXT_TYPE.test(contentType))
+        return { url, contentType, ...(await readBody(response, maxBytes ?? PAGE_BYTES)) };
+      const notText = new ToolError(`The address holds ${contentType}, which is not text, PDF, Word or Excel.`);
+      if (!DOCUMENT_TYPE.test(contentType)) throw notText;
+      const body = await readBody(response, maxBytes ?? DOCUMENT_BYTES);
+      if (!isDocument(url.pathname, body.bytes)) throw notText;
+      return { url, contentType, ...body };
     } catch (error) {
       signal.throwIfAborted();
       if (error instanceof ToolError) throw error;

@@ -1,4 +1,5 @@
-import { ToolError } from "../../../core/index.ts";
+import { counted, ToolError } from "../../../core/index.ts";
+import { asToolError, isDocument } from "../../documents/kind.ts";
 import { decoderFor } from "../files/text.ts";
 import type { Download } from "./download.ts";
 import { readHtml } from "./html.ts";
@@ -10,6 +11,11 @@ const SPARE_CHARS = 4_000_000;
 
 /** A page as text to read, in the charset that it declares. */
 export async function pageText({ url, contentType, bytes, cut }: Download, signal: AbortSignal): Promise<string> {
+  if (isDocument("", bytes) || /pdf|officedocument/i.test(contentType)) {
+    if (cut) throw new ToolError(`The document is too large. The limit is ${counted(bytes.length, "byte")}.`);
+    const { readDocument, textOf } = await import("../../documents/read.ts");
+    return textOf((await readDocument(url.pathname, bytes, { signal }).catch(asToolError)).sections);
+  }
   const declared =
     CHARSET_PARAMETER.exec(contentType) ??
     (/html|xml/i.test(contentType) ? CHARSET_IN_MARKUP.exec(bytes.toString("latin1", 0, 4096)) : null);

@@ -1,0 +1,78 @@
+// These run in another process, from their source text, so each may use nothing from outside itself.
+import type Mammoth from "mammoth";
+import type * as PdfJs from "pdfjs-dist";
+import type * as Excel from "read-excel-file/universal";
+
+/** A page, a sheet as CSV, or a Word file's whole body as HTML. */
+export interface Parsed {
+  readonly text: string;
+  readonly sheet?: string;
+}
+
+/** `main` is the file of the package that does the work. */
+export type Parser = (
+  bytes: Uint8Array,
+  main: string,
+  load: <Module>(file: string) => Promise<Module>,
+) => Promise<Parsed[]>;
+
+export const parsePdf: Parser = async (data, main, load) => {
+  // PDF.js makes one as it loads, and uses it only to draw.
+  (globalThis as { DOMMatrix?: unknown }).DOMMatrix ??= class {};
+  const { getDocument } = await load<typeof PdfJs>(main);
+  const folder = process.getBuiltinModule("node:path").join(main, "../../..");
+  // A PDF's scripts are run only by the viewer, which is never loaded.
+  const pdf = await getDocument({
+    data,
+    isEvalSupported: false,
+    verbosity: 0,
+    // Chinese, Japanese and Korean text in a font that is not embedded can be read only through these.
+    cMapUrl: `${folder}/cmaps/`,
+    standardFontDataUrl: `${folder}/standard_fonts/`,
+  }).promise;
+  const pages: Parsed[] = [];
+  for (let number = 1; number <= pdf.numPages; number++) {
+    const page = await pdf.getPage(number);
+    let text = "";
+    for (const item of (await page.getTextContent()).items) {
+      if (!("str" in item)) continue;
+      const isColumnGap = item.str === " " && item.width > Math.abs(item.transform[0]);
+      text += (isColumnGap ? "\t" : item.str) + (item.hasEOL ? "\n" : "");
+    }
+    // What was typed into a form is not part of the page.
+    for (const { fieldName, fieldValue } of await page.getAnnotations()) {
+      if (fieldName && fieldValue?.length) text += `\n${fieldName}: ${fieldValue}`;
+    }
+    // Some writers store a character as the radical that looks like it, which no search would find.
+    pages.push({ text: text.replace(/[\u2f00-\u2fdf]/g, (radical) => radical.normalize("NFKC")).trim() });
+    page.cleanup();
+  }
+  return pages;
+};
+
+export const parseWord: Parser = async (bytes, main, load) => {
+  const { convertToHtml, images } = (await load<{ default: typeof Mammoth }>(main)).default;
+  const options = { convertImage: images.imgElement(async () => ({ src: "" })), externalFileAccess: false };
+  return [{ text: (await convertToHtml({ buffer: Buffer.from(bytes) }, options)).value }];
+};
+
+export const parseExcel: Parser = async (bytes, main, load) => {
+  const { default: readSheets } = await load<typeof Excel>(main);
+  const [DAY_ZERO, FIRST_DATE] = [Date.UTC(1899, 11, 30), Date.UTC(1900, 2, 1)];
+  const dateText = (date: Date): string => {
+    const time = Math.round(date.getTime() / 1000) * 1000;
+    const [day = "", clock = ""] = new Date(time).toISOString().slice(0, -5).split("T");
+    if (time >= FIRST_DATE || time < DAY_ZERO) return clock === "00:00:00" ? day : `${day} ${clock}`;
+    // A time of day or a duration is stored as a date just after day zero.
+    return String(Math.floor((time - DAY_ZERO) / 3_600_000)).padStart(2, "0") + clock.slice(2);
+  };
+  const cellText = (cell: unknown): string => {
+    const text = cell instanceof Date ? dateText(cell) : String(cell ?? "").replace(/\r\n?/g, "\n");
+    return /[",\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+  };
+  // Excel shows 15 digits, and stores 1.1 as 1.1000000000000001.
+  const parseNumber = (stored: string): string =>
+    /^-?\d+$/.test(stored) ? stored : String(Number(Number(stored).toPrecision(15)));
+  const sheets = await readSheets(new Uint8Array(bytes).buffer, { parseNumber });
+  return sheets.map(({ sheet, data }) => ({ sheet, text: data.map((row) => `${row.map(cellText)}\n`).join("") }));
+};
