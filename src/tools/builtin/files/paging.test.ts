@@ -27,14 +27,14 @@ test.each([
   ["read_file", { path: "rows" }, 300],
   ["read_file", { path: "rows", numbered: true }, 300],
   ["read_file", { path: "line" }, 300],
-  ["read_file", { path: "secrets" }, 100],
+  ["read_file", { path: "settings" }, 100],
   ["list_files", { path: "many" }, 150],
   ["search_files", { pattern: "row", path: "rows", limit: 200 }, 300],
 ])("following the hints of %s %j shows each row once, in a small window too", async (tool, input, count) => {
   const files = {
     rows: range(300, (n) => `row${n},北京\n`).join(""),
     line: range(300, (n) => `row${n} 北京 `).join(""),
-    secrets: range(100, (n) => `row${n} DB_PASSWORD=q9z\n`).join(""),
+    settings: range(100, (n) => `row${n} DB_PASSWORD=q9z\n`).join(""),
     ...(tool === "list_files" && Object.fromEntries(range(150, (n) => [`many/row${n}`, ""]))),
   };
   const shown = await pagesOf(files, tool, input);
