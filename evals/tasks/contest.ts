@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Agent, askUser, type Tool, ToolError } from "glassloop";
-import { builtinTools } from "glassloop/tools";
+import { builtinTools, codeTool } from "glassloop/tools";
 import { attemptCase } from "../../src/evals/attempt.ts";
 import type { EvalCase } from "../../src/evals/case.ts";
 import { parseCases } from "../../src/evals/case-file.ts";
@@ -32,6 +32,10 @@ const glassloop: Contestant = (task, model, tools) => {
 
 export const CONTESTANTS: Readonly<Record<string, Contestant>> = {
   glassloop,
+  "glassloop-code": (task, model, tools) => {
+    const forCode = tools.filter(({ spec }) => spec.kind !== "question");
+    return glassloop(task, model, [...tools, codeTool({ tools: forCode, offered: true })]);
+  },
   plain: plainLoop,
   "ai-sdk": aiSdk,
   "no-model": (task, _model, tools) => glassloop(task, noModel(OFFLINE), tools),

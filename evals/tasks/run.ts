@@ -1,7 +1,7 @@
 /**
  * Runs contestants on one set of everyday tasks, on the embedded model.
  *
- *   npm run script -- evals/tasks/run.ts tuning|held glassloop plain ai-sdk no-model --out FOLDER [--model GGUF] [--first N]
+ *   npm run script -- evals/tasks/run.ts tuning|held glassloop plain ai-sdk no-model --out FOLDER [--model GGUF] [--first N] [--every N]
  *
  * Each writes FOLDER/NAME.jsonl, and a file that exists is carried on. `glassloop eval --compare` reads two of them.
  */
@@ -23,6 +23,7 @@ const { values: flags, positionals } = parseArgs({
     out: { type: "string" },
     model: { type: "string", default: SMALL_MODEL },
     first: { type: "string" },
+    every: { type: "string", default: "1" },
     seconds: { type: "string" },
   },
 });
@@ -49,7 +50,9 @@ function remembering(model: Model): Model {
 if (flags.model === SMALL_MODEL) await smallModelFile();
 const model = remembering(localModel(flags.model, SETTINGS));
 const tools = toolsOf(set);
-const cases = casesOf(set).slice(0, first ? Number(first) : undefined);
+const cases = casesOf(set)
+  .filter((_, at) => at % Number(flags.every) === 0)
+  .slice(0, first ? Number(first) : undefined);
 mkdirSync(out, { recursive: true });
 for (const name of names) {
   const setup = { contestant: name, model: model.id, ...SETTINGS };

@@ -25,6 +25,20 @@ import { readTranscript } from "./transcript.ts";
 /** The name in the journal by which a run without an agent file is known. */
 export const BUILT_IN_AGENT = "glassloop";
 
+/** How the built-in agent is made. It is each run's `context`, so that a resumed run gets the same. */
+export type Setup = {
+  readonly root: string;
+  readonly shell?: {
+    readonly sandbox?: boolean;
+    readonly network?: boolean;
+    readonly read?: readonly string[];
+    readonly unasked?: readonly string[];
+  };
+  readonly code?: boolean;
+  readonly project?: boolean;
+  readonly instructions?: string;
+};
+
 interface Configured {
   readonly config?: AgentConfig;
   /** The latest of the agent that owns the thread, which after a handoff is not `config`. */
@@ -35,7 +49,7 @@ interface Configured {
 export interface EarlierRun extends Configured {
   readonly summary: RunSummary;
   readonly state?: RunState;
-  readonly root?: string;
+  readonly setup?: Setup;
   readonly usedMemory: boolean;
 }
 
@@ -52,14 +66,14 @@ export async function readEarlierRun(store: Store, idOrPrefix: string, flags: Ag
   if (!isBuiltIn && flags.agent === undefined) {
     throw new UsageError(`The run ${runId} belongs to the agent "${summary.agent}". Pass its file with --agent FILE.`);
   }
-  const root = isBuiltIn && isJsonObject(state?.context) ? state.context.root : undefined;
+  const hasSetup = isBuiltIn && isJsonObject(state?.context) && typeof state.context.root === "string";
   const usedMemory = userId !== undefined && config?.tools.some(({ name }) => name === "remember") === true;
   return {
     summary,
     state,
     config,
     ownersConfig: ownersConfigIn(events),
-    root: typeof root === "string" ? root : undefined,
+    setup: hasSetup ? (state?.context as Setup) : undefined,
     usedMemory,
   };
 }

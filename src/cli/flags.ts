@@ -26,7 +26,15 @@ export interface AgentFlags extends StoreFlags, LimitFlags {
   readonly prices?: string;
   readonly timeZone?: string;
   readonly outputSchema?: string;
+  readonly instructions?: string;
   readonly root?: string;
+  readonly project?: boolean;
+  readonly code?: boolean;
+  readonly shell?: boolean;
+  readonly shellAllow?: readonly string[];
+  readonly shellNetwork?: boolean;
+  readonly shellRead?: readonly string[];
+  readonly sandbox?: boolean;
   readonly allowHost?: readonly string[];
   readonly mcp?: string;
   readonly user?: string;
@@ -43,6 +51,7 @@ export interface OutputFlags {
 
 export interface StartFlags {
   readonly thread?: string;
+  readonly continue?: boolean;
   readonly tools?: readonly string[];
   readonly readOnly?: boolean;
   readonly dryRun?: boolean;
@@ -100,7 +109,21 @@ export function agentOptions(): Option[] {
     ),
     option("--prices <file>", "JSON with the prices of models, by their ids (default: $GLASSLOOP_PRICES)"),
     option("--output-schema <file>", "a JSON Schema that the answer must fit"),
+    option("--instructions <text|file>", "in place of the agent's own"),
     option("--root <folder>", "the folder that the built-in file tools cannot leave (default: this one)"),
+    option("--no-project", "do not read AGENTS.md and skills"),
+    option("--code", "offer run_code on an embedded model or a server too"),
+    option("--no-code", "do not offer run_code"),
+    option("--shell", "let the built-in agent run commands, in a sandbox where the system has one"),
+    option(
+      "--shell-allow <command>",
+      'run it without asking: "git status", "npm test *", or "sandboxed" for any that is',
+      collect,
+    ),
+    option("--shell-network", "let sandboxed commands use the network"),
+    option("--shell-read <path>", "let sandboxed commands read this too", collect),
+    option("--sandbox", "refuse to run commands without a sandbox"),
+    option("--no-sandbox", "run commands with all your own rights"),
     option("--allow-host <host>", "fetch from this host without asking; *.example.com covers subdomains", collectList),
     option("--mcp <file>", "add the tools of the MCP servers in this file"),
     option("--user <id>", "turn on long-term memory, as this user"),
@@ -143,6 +166,7 @@ export function withOutputFlags(command: Command): Command {
 export function withStartFlags(command: Command): Command {
   withOptions(command, "This run:", [
     option("--thread <id>", "carry on this conversation, or start it"),
+    option("--continue", "carry on this folder's last conversation").conflicts("thread"),
     option("--hand-over", "with --thread: give this agent a conversation that is another's"),
   ]);
   return withPolicyFlags(command, "This run:");

@@ -1,25 +1,26 @@
-import { statSync } from "node:fs";
-import { resolve } from "node:path";
 import { DEFAULT_USER, type JsonObject, type Limits, type RunSummary, type Store, UsageError } from "../core/index.ts";
 import type { Agent } from "../runtime/agent.ts";
 import { changingSubagents, usesMemory } from "../runtime/agent-tree.ts";
 import type { AgentOptions } from "../runtime/options.ts";
 import { containToolErrors, type StrayError } from "../tools/stray-errors.ts";
 import { importAgent } from "./agent-file.ts";
+import { builtInAgent, refuseBuiltInFlags, setupOf, withCode } from "./built-in-agent.ts";
 import { chooseEmbedder } from "./choose-embedder.ts";
 import { chooseModel } from "./choose-model.ts";
 import { openMemory, openStore } from "./database.ts";
 import {
-  BUILT_IN_AGENT,
   checkCanCarryOn,
   type EarlierRun,
   modelsUsed,
   readEarlierRun,
   readEarlierThread,
+  type Setup,
 } from "./earlier-run.ts";
 import { destinationsFromFile } from "./env-file.ts";
 import { type AgentFlags, limitsOf, type OutputFlags, withoutUnset } from "./flags.ts";
+import { readInstructions } from "./instructions.ts";
 import { openMcp } from "./mcp-tools.ts";
+import { isLocal, type ModelChoice } from "./model-choice.ts";
 import { readOutputSchema } from "./output-schema.ts";
 import { readPrices } from "./prices.ts";
 import { reportError } from "./process.ts";
@@ -45,11 +46,13 @@ export interface LoadOptions {
   readonly steering?: boolean;
   /** The agent will be loaded again, so the caller closes the agent file's own memory. */
   readonly again?: boolean;
+  /** The built-in agent reads AGENTS.md and skills. */
+  readonly project?: boolean;
 }
 
 export interface LoadedAgent {
   readonly agent: Agent<unknown>;
-  /** For each new run. It holds the built-in agent's root, so that a resumed write lands where its preview said. */
+  /** For each new run. It holds the built-in agent's setup, so that a resumed run has the same root and tools. */
   readonly context?: JsonObject;
   /** For each new run: `--user`, or the command line's one user if the agent or the thread needs a user. */
   readonly userId?: string;
@@ -81,7 +84,7 @@ export async function loadAgent(
       options.store ?? (goesOn ? closedLater(await openStore(flags, { create: !carryOn })) : undefined);
     const thread = earlierStore && threadId ? await readEarlierThread(earlierStore, threadId, flags) : undefined;
     const earlier = earlierStore && carryOn ? await readEarlierRun(earlierStore, carryOn, flags) : undefined;
-    const { agent: base, context } = await baseAgent(flags, earlier);
+    const { agent: base, setup } = await baseAgent(flags, options, earlier);
     const changes = await overrides(flags, base.options, earlier);
     const mcp = closedLater(await openMcp(flags.mcp));
     const used = modelsUsed(base, earlier ?? thread);
@@ -91,8 +94,9 @@ export async function loadAgent(
       ...(flags.exchanges === false && { saveExchanges: false }),
       ...(prices && { prices: { ...own.prices, ...prices } }),
     });
-    const ownTools =
-      prices || flags.exchanges === false ? changingSubagents(base.options.tools, everywhere) : base.options.tools;
+    const context = setup && { ...setup, code: setup.code ?? hasCodeByDefault(model, options) };
+    const listed = context?.code ? await withCode(base.options.tools) : base.options.tools;
+    const ownTools = prices || flags.exchanges === false ? changingSubagents(listed, everywhere) : listed;
     const tools = mcp ? [...(ownTools ?? []), ...mcp.tools] : ownTools;
 
     // Opened last, so that a command that is refused leaves no database behind.
@@ -133,24 +137,28 @@ async function reportIfUnjournalled(store: Store, { runId, callId, tool, error }
   if (run?.status !== "running") reportError(error, `${tool} (call ${callId} of ${runId}) left an error behind`);
 }
 
-async function baseAgent(flags: AgentFlags, earlier?: EarlierRun): Promise<Pick<LoadedAgent, "agent" | "context">> {
+async function baseAgent(
+  flags: AgentFlags & Pick<OutputFlags, "quiet">,
+  { project }: LoadOptions,
+  earlier?: EarlierRun,
+): Promise<{ agent: Agent<unknown>; setup?: Setup }> {
+  const instructions = (await readInstructions(flags.instructions)) ?? earlier?.setup?.instructions;
+  const instructed = (agent: Agent<unknown>): Agent<unknown> =>
+    instructions === undefined ? agent : agent.with({ instructions });
   if (flags.agent !== undefined) {
-    if (flags.root === undefined) return { agent: await importAgent(flags.agent) };
-    throw new UsageError("--root is for the built-in agent. In an agent file, use builtinTools({ root }).");
+    refuseBuiltInFlags(flags);
+    return { agent: instructed(await importAgent(flags.agent)) };
   }
-  const root = resolve(flags.root ?? earlier?.root ?? ".");
-  if (!statSync(root, { throwIfNoEntry: false })?.isDirectory()) {
-    throw new UsageError(`The root ${root} is not a folder. Name one with --root.`);
-  }
-  const [{ Agent }, { builtinTools }, { askUser }] = await Promise.all([
-    import("../runtime/agent.ts"),
-    import("../tools/builtin/default-set.ts"),
-    import("../tools/ask-user.ts"),
-  ]);
-  // Built-in agents share a name, so a server tells its own runs from another's by the folder that they work in.
-  const id = `${BUILT_IN_AGENT}@${root}`;
-  const agent = new Agent<unknown>({ name: BUILT_IN_AGENT, id, tools: [...builtinTools({ root }), askUser()] });
-  return { agent, context: { root } };
+  const setup = setupOf(flags, { ...withoutUnset({ project }), ...earlier?.setup, ...withoutUnset({ instructions }) });
+  return { agent: instructed(await builtInAgent(setup, flags)), setup };
+}
+
+/** Not on an embedded model, which is too small to write programs. Nor on a server, whose callers would get its memory and CPU. */
+function hasCodeByDefault({ model }: ModelChoice, { serving, carryOn }: LoadOptions): boolean {
+  const [first] = [model ?? []].flat();
+  return (
+    !serving && carryOn === undefined && first !== undefined && !isLocal(typeof first === "string" ? first : first.id)
+  );
 }
 
 async function overrides(

@@ -76,7 +76,7 @@ function decisionsFor(pending: readonly Pending[]): string[][] {
 function repeatedFlags(flags: Flags): { words: string[]; hidesPassword: boolean } {
   const given = agentOptions().flatMap((option) => {
     const values = [flags[option.attributeName() as keyof AgentFlags] ?? []].flat();
-    if (option.negate) return values[0] === false ? [option.long ?? ""] : [];
+    if (!option.required) return values[0] === !option.negate ? [option.long ?? ""] : [];
     return values.flatMap((value) => [option.long ?? "", String(value)]);
   });
   const words = given.map(withoutPassword);

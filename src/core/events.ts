@@ -81,6 +81,8 @@ export type Verdict =
       /** The user or a tool gave this very address before the model wrote it. */
       readonly addressGiven?: boolean;
       readonly needsApproval?: boolean;
+      /** No remembered approval and no rule covers it. */
+      readonly mustAsk?: boolean;
       /** What is no longer as it was shown to the person who approved the call. */
       readonly changed?: readonly Premise[];
     }
@@ -103,7 +105,7 @@ export interface ApprovalRequest {
   /** Why a person is asked, in plain words. */
   readonly why: string;
   /** The same as a code. The first release recorded none. */
-  readonly code?: "always" | "rule" | "tainted" | "composed_address" | "fork" | "changed";
+  readonly code?: "always" | "rule" | "tainted" | "composed_address" | "fork" | "changed" | "instructions";
   /** When the request lapses, in milliseconds since the epoch. */
   readonly expiresAt?: number;
   /** Set when a person is asked again, because this changed after they had approved. */

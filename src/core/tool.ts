@@ -147,6 +147,8 @@ export interface Tool<Input = unknown, Output = unknown, Name extends string = s
   /** Unset when a person, another program or a sub-agent gives the result. */
   run?(input: unknown, context: ToolContext): unknown;
   needsApproval?(input: unknown, run: Taint & RunContext): boolean | Promise<boolean>;
+  /** @internal A person must see this call, whatever they have allowed before. */
+  mustAsk?(input: unknown): Promise<boolean>;
   /** The address that a `fetch` call will use. */
   address?(input: unknown): string;
   /** The files that a call would touch, as real paths from the tool's root, for the globs of `autoApprove`. */

@@ -78,7 +78,11 @@ export class ResolvedAgent {
     this.#owner = owner;
     this.name = name;
     this.limits = { ...DEFAULT_LIMITS, ...checkedLimits(options.limits) };
-    const own = [...tools, ...(memory ? memoryTools(memory, () => this.redactor) : [])];
+    const { project } = options;
+    if (project !== undefined && typeof project?.instructions !== "string") {
+      throw new UsageError('`project` takes what `await readProject()` gives. It is in "glassloop/tools".');
+    }
+    const own = [...tools, ...(project?.tools ?? []), ...(memory ? memoryTools(memory, () => this.redactor) : [])];
     // Offered from the first request, because adding a tool later would throw the provider's cache away.
     const pager = own.length > 0 && options.window !== false ? [readResult(this.charsToShow.bind(this))] : [];
     const listed = toolboxOf([...own, ...pager]);
@@ -190,7 +194,9 @@ export class ResolvedAgent {
     const config: AgentConfig = {
       name: this.name,
       owner: this.#owner?.name,
-      instructions: this.redactor.scrub(completeInstructions(from, this.#output?.schema)),
+      instructions: this.redactor.scrub(
+        completeInstructions(from, this.#output?.schema, this.options.project?.instructions),
+      ),
       tools: this.#toolSpecs(),
       models: this.models.map(infoOf),
       protocol,

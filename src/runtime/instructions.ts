@@ -41,10 +41,14 @@ function fill(text: string, values: Readonly<Record<string, string | number>>): 
 }
 
 /** The user's instructions, and what the model must know whatever they say. */
-export function completeInstructions(instructions: string, outputSchema: JsonSchema | undefined): string {
+export function completeInstructions(
+  instructions: string,
+  outputSchema: JsonSchema | undefined,
+  project?: string,
+): string {
   const format =
     outputSchema && `Give your final answer as JSON alone, fitting this JSON Schema:\n${JSON.stringify(outputSchema)}`;
   // A fork's instructions may be an edited copy of completed ones.
-  const missing = [UNTRUSTED_TEXT_RULE, format].filter((part) => part && !instructions.includes(part));
+  const missing = [project, UNTRUSTED_TEXT_RULE, format].filter((part) => part && !instructions.includes(part));
   return [instructions, ...missing].filter(Boolean).join("\n\n");
 }

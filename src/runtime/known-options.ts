@@ -15,7 +15,7 @@ const AGENT: KeysOf<AgentOptions> = {
   name: 1, id: 1, model: 1, modelSettings: 1, repairModel: 1, modelRetries: 1, instructions: 1, tools: 1, output: 1,
   outputRetries: 1, fallback: 1, protocol: 1, store: 1, memory: 1, memoryTokens: 1, saveExchanges: 1, timeZone: 1,
   window: 1, limits: 1, examples: 1, embedder: 1, redact: 1, allowHosts: 1, hooks: 1, onEvent: 1, locals: 1,
-  prices: 1,
+  prices: 1, project: 1,
 };
 const HOOKS: KeysOf<Hooks> = { beforeModel: 1, afterModel: 1, beforeTool: 1, afterTool: 1 };
 const CHANGES = {

@@ -50,6 +50,8 @@ export interface AgentOptions<
   readonly modelRetries?: number;
   readonly instructions?: Instructions<Context>;
   readonly tools?: Tools;
+  /** AGENTS.md and skills, as `readProject` gives them. They are added to `instructions` and `tools`. */
+  readonly project?: { readonly instructions: string; readonly tools: readonly Tool[] };
   /** The shape of the answer. */
   readonly output?: Schema<Output>;
   /** How often the model may correct an answer that does not fit. The default is 2. */

@@ -3,6 +3,7 @@ import type { RunSummary } from "../../core/index.ts";
 import { newId } from "../../runtime/input.ts";
 import { Conversation } from "../conversation.ts";
 import { EXIT } from "../exit.ts";
+import { withLastThread } from "../last-thread.ts";
 import { loadAgent } from "../load-agent.ts";
 import { reportError } from "../process.ts";
 import { chatCommand } from "../resume-command.ts";
@@ -18,8 +19,9 @@ const HELP = [
   "/resume takes up what waits, and /cancel ends it. /new starts afresh. Ctrl-D or /exit leaves.",
 ];
 
-export async function chat(flags: RunFlags): Promise<number> {
-  const loaded = await loadAgent(flags, { allowFallback: true, threadId: flags.thread });
+export async function chat(given: RunFlags): Promise<number> {
+  const flags = await withLastThread(given);
+  const loaded = await loadAgent(flags, { allowFallback: true, threadId: flags.thread, project: true });
   try {
     const { agent } = loaded;
     const typing = canPrompt() ? new Typing() : undefined;

@@ -2,22 +2,27 @@ import { type Json, UsageError } from "../../core/index.ts";
 import { type ForkOptions, fork } from "../../inspect/fork/fork.ts";
 import { driveRun } from "../drive.ts";
 import { type AgentFlags, limitsOf, type OutputFlags } from "../flags.ts";
+import { readInstructions } from "../instructions.ts";
 import { loadAgent } from "../load-agent.ts";
 import { readText } from "../read-input.ts";
 import { notice } from "../terminal/output.ts";
 
 interface ForkFlags extends AgentFlags, OutputFlags {
   readonly at: number;
-  readonly instructions?: string;
   readonly instructionsFile?: string;
   readonly observation?: string;
   readonly observationFile?: string;
 }
 
 export async function forkRun(idOrPrefix: string, flags: ForkFlags): Promise<number> {
-  const instructions = flags.instructionsFile ? (await readText(flags.instructionsFile)).trim() : flags.instructions;
+  const instructions = flags.instructionsFile
+    ? (await readText(flags.instructionsFile)).trim()
+    : await readInstructions(flags.instructions);
   const observation = await editOf(flags);
-  const { agent, run, limits, close } = await loadAgent(flags, { allowFallback: false, carryOn: idOrPrefix });
+  const { agent, run, limits, close } = await loadAgent(
+    { ...flags, instructions: undefined },
+    { allowFallback: false, carryOn: idOrPrefix },
+  );
   try {
     const from = run?.runId ?? idOrPrefix;
     // Passes the resolved model, since its name could resolve to another address.

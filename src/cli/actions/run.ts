@@ -5,14 +5,16 @@ import type { StartOptions } from "../../runtime/options.ts";
 import { policyOf, toolsOnThread } from "../../runtime/policy.ts";
 import { driveRun } from "../drive.ts";
 import type { AgentFlags, OutputFlags, StartFlags } from "../flags.ts";
+import { withLastThread } from "../last-thread.ts";
 import { type LoadedAgent, loadAgent } from "../load-agent.ts";
 import { readTask, type TaskFlags } from "../task.ts";
 
 export type RunFlags = AgentFlags & StartFlags & OutputFlags;
 
-export async function run(words: readonly string[], flags: RunFlags & TaskFlags): Promise<number> {
-  const input = await readTask(words, flags);
-  const loaded = await loadAgent(flags, { allowFallback: true, threadId: flags.thread });
+export async function run(words: readonly string[], given: RunFlags & TaskFlags): Promise<number> {
+  const input = await readTask(words, given);
+  const flags = await withLastThread(given);
+  const loaded = await loadAgent(flags, { allowFallback: true, threadId: flags.thread, project: true });
   try {
     return (await driveRun(loaded.agent, { input, ...startOptions(flags, loaded) }, flags)).exitStatus;
   } finally {

@@ -18,8 +18,7 @@ export function declare(program: Command): void {
     .description("take a run again from one step, with another model, other instructions or an edited observation")
     .argument("<run>", RUN)
     .requiredOption("--at <step>", "the step to take again; those before it are copied", wholeNumber)
-    .option("--instructions <text>", "in place of the agent's own")
-    .addOption(new Option("--instructions-file <file>", "the same, from a file").conflicts("instructions"))
+    .addOption(new Option("--instructions-file <file>", "other instructions, from a file").conflicts("instructions"))
     .option("--observation <call=text>", "another result for a call, as in 2.1='{\"celsius\":5}'")
     .addOption(new Option("--observation-file <call=file>", "the same, from a file").conflicts("observation"))
     .action(action(async (id, flags) => (await import("../actions/fork.ts")).forkRun(id, flags)));

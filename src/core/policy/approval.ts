@@ -84,11 +84,12 @@ type AskCode = NonNullable<ApprovalRequest["code"]>;
 function reasonToAsk(
   thread: RunningThread,
   spec: ToolSpec,
-  { address, addressGiven, needsApproval }: Verdict & { readonly ok: true },
+  { address, addressGiven, needsApproval, mustAsk }: Verdict & { readonly ok: true },
   tainted: boolean,
 ): AskCode | undefined {
   const { policy } = thread.run;
   if (writesItself(spec) && policy.dryRun) return undefined;
+  if (mustAsk) return "instructions";
   if (thread.allowedTools.includes(spec.name)) return undefined;
   if (writesItself(spec) && (thread.forked || policy.confirmWrites)) return "fork";
   switch (spec.approval) {
@@ -118,6 +119,7 @@ function whyOf(code: AskCode, tool: string, changed: readonly Premise[] = []): s
     rule: `The approval rule of ${tool} asks for these arguments.`,
     tainted: "The thread has read untrusted text.",
     composed_address: "The thread has read untrusted text, and the model composed this address itself.",
+    instructions: "This would change the project's instructions, which later runs take for your words.",
     fork: "Every write in a fork asks first.",
     changed: `This call was approved, but ${what} changed after it was shown. Look at it again.`,
   }[code];

@@ -37,7 +37,8 @@ export async function askApproval(
   signal: AbortSignal,
 ): Promise<NewEvent[]> {
   // A fork may repeat what its original did, and a request that has changed was put to a person.
-  const rule = request.code === "fork" || request.code === "changed" ? undefined : await ruleFor(session, call);
+  const needsPerson = request.code === "fork" || request.code === "changed" || request.code === "instructions";
+  const rule = needsPerson ? undefined : await ruleFor(session, call);
   if (rule) return [{ type: "approval.granted", callId: call.call.id, rule }];
   const { refusal, ...prospect } = await prospectOf(session, call, signal);
   // Nobody need be troubled.
@@ -68,12 +69,12 @@ export async function shownOf(
 export async function changedPremises(
   session: Session,
   call: CallState,
-  { address }: { readonly address?: string },
+  { address, mustAsk }: { readonly address?: string; readonly mustAsk?: boolean },
   signal: AbortSignal,
 ): Promise<Premise[] | undefined> {
   const { shown, rule } = call;
   // An earlier write may have put a link where the path leads.
-  if (rule) return (await ruleFor(session, call)) ? undefined : ["input"];
+  if (rule) return !mustAsk && (await ruleFor(session, call)) ? undefined : ["input"];
   if (!shown) return undefined;
   // An edit was made to what was shown, so that is what must still hold.
   const look = (): Promise<Prospect> => prospectOf(session, { ...call, input: shown.input }, signal);

@@ -47,7 +47,11 @@ export async function verdictOn(session: Session, call: CallState): Promise<Verd
     const address = declared && (await redactText(session, declared));
     const evidence = address && sources.length > 0 ? (await session.journal.transcript()).evidence : [];
     const addressGiven = (address && isGivenAddress(evidence, address)) || undefined;
-    return { ok: true, input, address, addressGiven, needsApproval: tool.needsApproval && needsApproval !== false };
+    const asks = {
+      needsApproval: tool.needsApproval && needsApproval !== false,
+      mustAsk: (tool.mustAsk && (await tool.mustAsk(prepared.value))) || undefined,
+    };
+    return { ok: true, input, address, addressGiven, ...asks };
   } catch (error) {
     return refuse("invalid_input", `${name} did not run, because checking the call failed: ${messageOf(error)}`);
   }

@@ -3,7 +3,7 @@ import type { JsonSchema, StandardSchema } from "../../core/index.ts";
 import { isJsonObject } from "../../core/index.ts";
 
 interface Declared {
-  readonly type: "string" | "integer" | "array";
+  readonly type: "string" | "integer" | "boolean" | "array";
   readonly description?: string;
 }
 

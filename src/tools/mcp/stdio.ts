@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import type { JSONRPCMessage, ReadBuffer, Transport } from "@modelcontextprotocol/client";
 import { messageOf } from "../../core/index.ts";
-import { type Launch, type ProcessGroup, startGroup } from "./process-group.ts";
+import { type Launch, type ProcessGroup, startGroup } from "../process-group.ts";
 
 const STDERR_KEPT = 2_000;
 

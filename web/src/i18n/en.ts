@@ -235,6 +235,8 @@ export const en = {
       tainted: (_tool: string): string => "The thread has read untrusted text.",
       composed_address: (_tool: string): string =>
         "The thread has read untrusted text, and the model composed this address itself.",
+      instructions: (_tool: string): string =>
+        "This would change the project's instructions, which later runs take for your words.",
       fork: (_tool: string): string => "Every write in a fork asks first.",
       changed: (_tool: string): string => "The call changed after it was approved.",
     } satisfies Record<NonNullable<ApprovalRequest["code"]>, unknown>,

@@ -230,6 +230,7 @@ export const zh: typeof en = {
       rule: (tool) => `${tool} 的审批规则要求确认这些参数。`,
       tainted: () => "此会话读过不可信文本。",
       composed_address: () => "此会话读过不可信文本，且这个地址是模型自己拼出来的。",
+      instructions: () => "这会改动项目的指令，之后的运行会把它们当作你的话。",
       fork: () => "分叉中的每次写入都会先询问。",
       changed: () => "这次调用在批准之后有了变化。",
     },

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import type { Tool } from "../../../core/index.ts";
+import { askingForInstructions } from "../../project/asking.ts";
 import { analyzeTable } from "../table/analyze-table.ts";
 import { readTable } from "../table/read-table.ts";
 import { editFile } from "./edit-file.ts";
@@ -38,6 +39,6 @@ export function fileTools({ root = ".", allow = [], protect = [], readOnly }: Fi
     analyzeTable(open),
     listFiles(open),
     searchFiles(open),
-    ...(readOnly ? [] : [editFile(open), writeFile(open)]),
+    ...(readOnly ? [] : [editFile(open), writeFile(open)].map((each) => askingForInstructions(each, open))),
   ];
 }

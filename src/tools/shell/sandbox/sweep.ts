@@ -1,0 +1,58 @@
+import { PACKAGE_FOLDERS, RESERVED_NAMES, type Survey } from "./survey.ts";
+
+/** It may run after this process was killed, so it is a shell script, and does its work whether or not anyone reads it. */
+const SWEEP = `
+trap '' PIPE
+scratch=$1; shift
+find "$@"
+rm -rf "$scratch"
+exit 0`;
+
+/** Run by -execdir, in the folder itself, so that a command which is still running cannot lead it elsewhere by a link. */
+const SET_ASIDE = `
+for path do
+  name=\${path##*/}
+  [ "$name" != HEAD ] || [ -e refs ] || [ -e commondir ] || continue
+  chmod u+w .
+  aside=$name.blocked
+  while [ -e "$aside" ] || [ -L "$aside" ]; do aside=$aside~; done
+  mv -- "$name" "$aside" && printf 'A command may not make %s, so it was renamed to %s.\\n' "$(pwd -P)/$name" "$aside"
+done`;
+
+/**
+ * A mount can guard only what exists. This program, for when a command is gone, renames what has come to have a reserved
+ * name or one of the `absent` paths, and removes the scratch folder.
+ */
+export function sweepFor(
+  root: string,
+  scratch: string,
+  { reserved, hidden }: Survey,
+  absent: readonly string[],
+): string[] {
+  const isAt = (path: string): string[] => ["-path", literal(path)];
+  const anyOf = (tests: readonly string[][]): string[] => [
+    "(",
+    ...tests.flatMap((test, at) => (at > 0 ? ["-o", ...test] : test)),
+    ")",
+  ];
+  const skipped = [
+    ...PACKAGE_FOLDERS.map((name) => ["-name", name]),
+    ...hidden.map(({ path }) => isAt(path)),
+    // A link cannot be mounted over, so it is known only while it leads where it did.
+    ...reserved.map(({ path, target }) =>
+      target === undefined ? isAt(path) : [...isAt(path), "-lname", literal(target)],
+    ),
+  ];
+  const barred = [...RESERVED_NAMES.map((name) => ["-iname", name]), ["-name", "HEAD"], ...absent.map(isAt)];
+  return [
+    ...["/bin/sh", "-c", SWEEP, "sweep", scratch, root, "-mindepth", "1"],
+    ...[...anyOf(skipped), "-prune", "-o"],
+    ...[...anyOf(barred), "-prune", "-execdir", "/bin/sh", "-c", SET_ASIDE, "aside", "{}", "+", "-o"],
+    // Or a command could keep what it made from being found.
+    ...["-type", "d", "!", "-perm", "-500", "-execdir", "chmod", "u+rx", "{}", ";"],
+  ];
+}
+
+function literal(path: string): string {
+  return path.replace(/[\\*?[]/g, "\\$&");
+}
