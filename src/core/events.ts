@@ -1,7 +1,8 @@
 import type { Compaction } from "./compaction.ts";
 import type { Json, JsonObject, JsonSchema } from "./json.ts";
 import type { ImageRef, Part } from "./messages.ts";
-import type { ModelInfo, ProtocolName, Reading, Reason, RequestSettings, ToolChoice } from "./model.ts";
+import type { ModelInfo, ProtocolName, ReadCall, Reading, Reason, RequestSettings, ToolChoice } from "./model.ts";
+import type { Observation } from "./observation.ts";
 import type { TaintedValue, TaintSource } from "./policy/taint.ts";
 import type { Example, ToolOutcome, ToolSpec } from "./tool-spec.ts";
 import type { Usage } from "./usage.ts";
@@ -215,6 +216,17 @@ export interface RecalledMemory {
   readonly tainted?: boolean;
 }
 
+/** A message from before the thread began. A reply's results follow it, one for each call and in their order. */
+export type EarlierMessage =
+  | { readonly role: "user" | "system"; readonly parts: readonly Part[] }
+  | {
+      readonly role: "assistant";
+      readonly text: string;
+      readonly reasoning?: string;
+      readonly calls: readonly ReadCall[];
+    }
+  | { readonly role: "tool"; readonly observation: Observation; readonly shownChars?: number };
+
 export type EndStatus = "completed" | "waiting" | "stopped" | "cancelled" | "failed";
 
 export interface Ending {
@@ -266,7 +278,13 @@ export interface EventData {
     readonly copyOf?: string;
     /** Set where a fork gave the run to another user: the one whose words it holds. Deleting them deletes it too. */
     readonly firstUserId?: string;
+    /** Set on a run that was read from another program's log: the format of its messages. */
+    readonly importedFrom?: string;
   };
+  /** Each has an event of its own, because compaction and `read_result` know a message by its `seq`. */
+  "history.added": { readonly message: EarlierMessage };
+  /** The earlier messages are all there, and the task follows them. */
+  "history.ended": { readonly messages: number };
   /** A driver took the run up again. Whatever was running before is no longer. */
   "run.resumed": { readonly limits?: Partial<Limits>; readonly queued?: boolean; readonly fence?: string };
   /** The events before this one are a copy of another run's. `step` is the first that is the fork's own. */

@@ -2,10 +2,11 @@ import { foldCallEvent, reopenCalls } from "./calls/fold.ts";
 import { append, chainOf, toArray } from "./chain.ts";
 import { tell, withRun } from "./changes.ts";
 import type { JournalEvent } from "./events.ts";
+import { addEarlier, endEarlier } from "./history.ts";
 import { joinInbox, takeMessage } from "./inbox.ts";
 import type { Part } from "./messages.ts";
 import { notes } from "./notes.ts";
-import { addTaint, sourceOfMemory, sourceOfPart, type TaintSource } from "./policy/taint.ts";
+import { addTaint, sourceOfEarlierReply, sourceOfMemory, sourceOfPart, type TaintSource } from "./policy/taint.ts";
 import { approverOf, EMPTY_THREAD, type RunningThread, type RunState, stepsTaken, type ThreadState } from "./state.ts";
 import { foldStepEvent } from "./step/fold.ts";
 import { NO_USAGE } from "./usage.ts";
@@ -28,11 +29,15 @@ export function fold(before: ThreadState, event: JournalEvent): ThreadState {
   const { run } = thread;
   if ("callId" in event) return foldCallEvent(thread, event);
   switch (event.type) {
+    case "history.added":
+      return addEarlier(thread, event);
+    case "history.ended":
+      return endEarlier(thread, event);
     case "run.resumed":
       return resumeRun(thread, event, event.at - before.run.updatedAt);
     case "run.forked": {
       const { model, instructions } = event;
-      const forked = withRun(thread, { overrides: { model, instructions } });
+      const forked = withRun(thread, { overrides: { model, instructions }, imported: undefined });
       return { ...forked, forked: true, allowedTools: [], allowedHosts: [] };
     }
     case "run.interrupted":
@@ -83,19 +88,21 @@ function startRun(before: ThreadState, event: JournalEvent<"run.started">): Thre
   const delegatedTask = parent !== undefined || writtenBy === "model";
   const inherited: readonly TaintSource[] =
     parent?.taint ?? (delegatedTask ? [{ kind: "input", name: "another model", runId }] : []);
+  const imported = event.importedFrom === undefined ? undefined : true;
+  const own = [...input.map((part) => sourceOfPart(part, runId)), imported && sourceOfEarlierReply(runId)];
   const date: Part = { type: "text", text: notes.today(event.today, event.time), note: "date" };
   return {
     ...before,
     seq,
     history: append(before.history, { role: "user", parts: [...input, date], seq }),
-    taint: [...inherited, ...input.map((part) => sourceOfPart(part, runId))].reduce(addTaint, before.taint),
+    taint: [...inherited, ...own].reduce(addTaint, before.taint),
     windows: windowsAfter(before),
     fence: before.fence ?? event.fence,
     run: {
       ...{ runId, threadId, userId, context, input, limits, policy, taskSeq: seq },
       ...{ startedAt: at, updatedAt: at, activeMs: 0 },
       ...{ agent, agentId, queued, timeZone, delegatedTask, parentRunId: parent?.runId },
-      ...{ labels, background, handoffs: [], usage: NO_USAGE, delegated: NO_USAGE },
+      ...{ labels, background, imported, handoffs: [], usage: NO_USAGE, delegated: NO_USAGE },
       ...{ recent: [], freshFrom: 0, wrongOutputs: 0, previewed: [], warnings: [] },
     },
   };
@@ -114,6 +121,7 @@ function resumeRun(before: RunningThread, event: JournalEvent<"run.resumed">, id
       queued: event.queued ?? run.queued,
       waited: run.waited || idleMs >= MINUTE_MS,
       step: run.step && { ...run.step, calls: reopenCalls(run.step.calls) },
+      imported: undefined,
       asking: undefined,
       ending: undefined,
       interrupt: run.interrupt === "seconds" ? undefined : run.interrupt,

@@ -4,6 +4,8 @@ export const notes = {
   now: (dateAndTime: string): string => `(Time has passed. It is now ${dateAndTime}.)`,
   cutOff: "Your last reply was cut off before its end.",
   omittedImage: "[An image was here. It is left out, because the provider refused it. You have not seen it.]",
+  earlierSystem: "The user's app said:",
+  opening: "The conversation began with your turn.",
   memories: "What you remember about this user:",
   lastStep:
     "This is your last step and no tool can run. Give your best answer from what you have, and say what is still open.",

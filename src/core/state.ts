@@ -63,6 +63,8 @@ export interface RunState {
   /** It was left for the agent's servers and workers to drive. */
   readonly queued?: boolean;
   readonly background?: boolean;
+  /** Its steps are another program's, so they allow nothing. Unset from where it is forked or resumed. */
+  readonly imported?: boolean;
   readonly labels?: readonly string[];
   readonly timeZone?: string;
   /** The agent that a call has passed the thread to, until it has taken over. */

@@ -1,8 +1,16 @@
 import type { CallState } from "./calls/state.ts";
 import type { JournalEvent } from "./events.ts";
 import { fold } from "./fold.ts";
+import type { Part } from "./messages.ts";
 import { type Observed, READ_RESULT_TOOL } from "./observation.ts";
-import { EARLIER_REPLY, type Evidence, sourceOfMemory, sourceOfPart, sourceOfResult } from "./policy/taint.ts";
+import {
+  EARLIER_REPLY,
+  type Evidence,
+  sourceOfEarlierReply,
+  sourceOfMemory,
+  sourceOfPart,
+  sourceOfResult,
+} from "./policy/taint.ts";
 import { type RunResult, resultOf } from "./result.ts";
 import { EMPTY_THREAD, findCall, type RunningThread, type StepState, specOf, type ThreadState } from "./state.ts";
 
@@ -33,6 +41,10 @@ export class Transcript {
     if (!thread.run) return;
     const { step } = thread.run;
     if (step) this.steps[step.number - 1] = step;
+    if (event.type === "history.added" && event.message.role === "tool") {
+      const { observation, shownChars } = event.message;
+      this.observations.set(event.seq, { observation, shownChars, seq: event.seq, untrusted: true });
+    }
     if (event.type !== "tool.finished" && event.type !== "tool.reported") {
       this.evidence.push(...saidIn(event, thread.run.delegatedTask));
       return;
@@ -48,11 +60,9 @@ function saidIn(event: JournalEvent, delegatedTask: boolean): Evidence[] {
   switch (event.type) {
     case "run.started":
     case "message.received":
-      return event.input.map((part) => ({
-        author: delegatedTask || part.source === EARLIER_REPLY ? "model" : part.untrusted ? "tool" : "user",
-        content: part.type === "text" ? part.text : "",
-        source: sourceOfPart(part, event.runId),
-      }));
+      return saidInParts(event.input, event.runId, delegatedTask);
+    case "history.added":
+      return saidEarlier(event, delegatedTask);
     case "memory.recalled":
       return event.memories.map((memory) => ({
         author: memory.tainted ? "model" : "user",
@@ -71,10 +81,31 @@ function saidIn(event: JournalEvent, delegatedTask: boolean): Evidence[] {
   }
 }
 
+function saidInParts(parts: readonly Part[], runId: string, delegatedTask: boolean): Evidence[] {
+  return parts.map((part) => ({
+    author: delegatedTask || part.source === EARLIER_REPLY ? "model" : part.untrusted ? "tool" : "user",
+    content: part.type === "text" ? part.text : "",
+    source: sourceOfPart(part, runId),
+  }));
+}
+
+/** No tool of this thread gave an earlier result, and it may be a model's own, so it vouches for no address either. */
+function saidEarlier({ message, runId }: JournalEvent<"history.added">, delegatedTask: boolean): Evidence[] {
+  if (message.role === "assistant") {
+    const content = [message.text, ...message.calls.map(({ input }) => input)];
+    return [{ author: "model", content, source: sourceOfEarlierReply(runId) }];
+  }
+  if (message.role !== "tool") return saidInParts(message.parts, runId, delegatedTask);
+  const { observation } = message;
+  const content = observation.ok ? observation.data : observation.error;
+  return [{ author: "model", content, source: { kind: "tool", name: observation.tool, runId } }];
+}
+
 function saidBy(thread: RunningThread, call: CallState, result: NonNullable<CallState["result"]>): Evidence {
   const { observation, rehearsed } = result;
   const isMadeOfOthers = call.subagent || call.kind === "once" || specOf(thread, call.tool)?.uses;
-  const mayEchoModel = !observation.ok || rehearsed || isMadeOfOthers || call.tool === READ_RESULT_TOOL;
+  const mayEchoModel =
+    !observation.ok || rehearsed || thread.run.imported || isMadeOfOthers || call.tool === READ_RESULT_TOOL;
   return {
     author: call.settledBy?.type === "answer" ? "user" : mayEchoModel ? "model" : "tool",
     content: observation.ok ? observation.data : observation.error,

@@ -135,7 +135,8 @@ export class ResolvedAgent {
 
   /** This agent as it works on a thread, which keeps its models until someone names others. */
   on({ config }: ThreadState): ResolvedAgent {
-    const kept = config && threadModels(this, config.models);
+    // An imported thread has used none.
+    const kept = config?.models.length && threadModels(this, config.models);
     return kept ? this.#variant(JSON.stringify(config.models), () => ({ model: kept() })) : this;
   }
 

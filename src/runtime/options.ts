@@ -109,6 +109,8 @@ export interface StartOptions<Context = RegisteredContext>
     LocalsOptions,
     Pick<RunPolicy, "allowTools" | "readOnly" | "dryRun" | "autoApprove"> {
   readonly threadId?: string;
+  /** What was said before the task, for a new thread: OpenAI, Anthropic or AI SDK messages. */
+  readonly history?: readonly object[];
   /** An id of your own. Starting a second run with it is refused, which makes a retried request safe. */
   readonly runId?: string;
   readonly userId?: string;

@@ -58,7 +58,8 @@ export async function requireOwnProvider(
   { handOver }: HandOverOptions,
 ): Promise<void> {
   const { run, config } = thread;
-  if (run?.agent !== UNNAMED || handOver === true || !config || !hasNewProvider(config.models, agent.models)) return;
+  if (run?.agent !== UNNAMED || handOver === true || !config?.models.length) return;
+  if (!hasNewProvider(config.models, agent.models)) return;
   if (await isSameUnnamed(agent, thread)) return;
   const problem = `The thread ${run.threadId} was begun by another agent, on another provider.`;
   throw new UsageError(`${problem} To send it to ${agent.models[0]?.id}, ${HAND_OVER}.`, "conflict");

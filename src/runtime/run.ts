@@ -4,7 +4,8 @@ import { localTime } from "./clock.ts";
 import { checkedLimits, type ResolvedAgent } from "./config.ts";
 import { checkedDecisions, decisionEvent } from "./decisions.ts";
 import { type Driven, drive } from "./driver.ts";
-
+import { readConversation } from "./history/read.ts";
+import { recordHistory, screenTurns } from "./history/record.ts";
 import { checkIds, contextOf, labelsOf, newId, partsOf, screenParts } from "./input.ts";
 import { isBusy, type Journal, withJournal } from "./journal.ts";
 import { rememberExchange, withoutPlaceholders } from "./memory/index.ts";
@@ -31,6 +32,7 @@ export async function startRun<Result>(
   localTime(timeZone);
   if (writtenBy !== undefined && writtenBy !== "model") throw new UsageError('writtenBy takes only "model".');
   const parts = partsOf(input);
+  const history = options.history === undefined ? undefined : readConversation(options.history);
   const limits = { ...given.limits, ...checkedLimits(options.limits) };
   const policy = policyOf(given, options);
   const labels = labelsOf(options.labels);
@@ -41,6 +43,10 @@ export async function startRun<Result>(
       throw new UsageError(`The run ${runId} exists already.`, "conflict");
     const previous = journal.state.run;
     if (previous) requireOwnThread(given, previous, options);
+    if (previous && history?.turns.length) {
+      const advice = "Leave it out to go on with this thread, or name a new one.";
+      throw new UsageError(`history starts a thread, and ${threadId} has begun already. ${advice}`, "conflict");
+    }
     if (previous && !previous.ending && queued) {
       throw new UsageError(`The run ${previous.runId} on this thread has not ended yet.`, "conflict");
     }
@@ -54,6 +60,7 @@ export async function startRun<Result>(
     const session = openSession({ owner: given, agent, store, journal }, { ...options, locals });
     await session.secrets.open();
     const config = await agent.configFor(run, locals);
+    const earlier = history && { ...history, turns: await screenTurns(session, history.turns) };
     const screened = await screenParts(session, parts);
     await closeRun(store, journal, "superseded");
     recordStart(journal, runId, {
@@ -62,6 +69,7 @@ export async function startRun<Result>(
       ...{ queued: queued || undefined, background: options.background || undefined },
     });
     configure(journal, config);
+    if (earlier) recordHistory(session, earlier);
     return then(session);
   });
 }

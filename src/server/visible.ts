@@ -1,6 +1,7 @@
 import {
   type AgentConfig,
   type Approver,
+  type EarlierMessage,
   type EventData,
   type EventType,
   isJournalled,
@@ -129,6 +130,13 @@ function pending(request: Pending): Pending {
   return only<Pending>({ ...ASKED, input: noMembers, why: noText, ...toSettle(request) })(request);
 }
 
+/** Of a `history`, what a user would have seen of the same turns in this thread. A system message is the app's own. */
+function earlier(message: EarlierMessage): EarlierMessage {
+  if (message.role === "tool") return { role: "tool", observation: only<Observation>(OUTCOME)(message.observation) };
+  if (message.role !== "assistant") return { role: message.role, parts: message.role === "user" ? message.parts : [] };
+  return { role: "assistant", text: message.text, calls: message.calls.map(({ tool }) => ({ tool, input: {} })) };
+}
+
 type Table = { readonly [Type in EventType]?: Allowed<EventData[Type]> };
 
 const EVENTS: Table = {
@@ -147,6 +155,8 @@ const EVENTS: Table = {
     copyOf: true,
     parent: only({ runId: true, callId: true, taint: true }),
   },
+  "history.added": { message: earlier },
+  "history.ended": { messages: true },
   "run.resumed": { limits: true },
   "run.forked": { from: true, step: true },
   "run.interrupted": { cause: true },

@@ -76,7 +76,7 @@ async function plan(job: Job, floor: number, room: number): Promise<Change[]> {
   const { history, window, limit } = job;
   const cut = chooseCut(job, room);
   const through = seqBefore(history, cut);
-  if (window.strategy !== "slide" && job.keepTurns === undefined) {
+  if (window.strategy !== "slide" && job.keepTurns === undefined && !job.cannotReadBack) {
     const mask: Change = { strategy: "mask", through };
     if (sizeAfter(job, [mask]) <= floor + room * SHARE.afterMask) return [mask];
   }

@@ -16,6 +16,8 @@ export interface MeasureOptions {
 export interface FitOptions extends MeasureOptions {
   /** A result that masking took out of the window, which is still worth summarising. */
   readonly resultAt: (ref: number) => Promise<Observed | undefined>;
+  /** An agent with no tools can have results from a `history`, and could not read one that was masked. */
+  readonly cannotReadBack?: boolean;
   /** Marks the request's messages and sends it. If it rejects, so does `fitWindow`, and no turn is dropped. */
   readonly summarise: (request: ModelRequest) => Promise<{ readonly text: string }>;
 }

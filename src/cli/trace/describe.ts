@@ -28,6 +28,8 @@ export function rowsOf(event: JournalEvent, run: RunState): Row[] {
   switch (event.type) {
     case "run.started":
       return event.input.map(inputRow);
+    case "history.ended":
+      return [aside("history", `${counted(event.messages, "earlier message")} came before this task`)];
     case "run.forked":
       return [{ label: "forked", text: `from step ${event.step} of ${event.from}` }];
     case "message.received": {

@@ -224,7 +224,7 @@ function closeStep(before: RunningThread): RunningThread {
 }
 
 function noteSuccess(thread: RunningThread, { call, kind, result }: CallState): RunningThread {
-  if (kind || !result?.observation.ok) return thread;
+  if (kind || !result?.observation.ok || thread.run.imported) return thread;
   if (result.rehearsed) return withRun(thread, { previewed: including(thread.run.previewed, call.tool) });
   return thread.succeeded.includes(call.tool) ? thread : { ...thread, succeeded: [...thread.succeeded, call.tool] };
 }

@@ -43,6 +43,10 @@ export function sourceOfPart({ untrusted, source = "input" }: Part, runId: strin
   return untrusted ? { kind: "input", name: source, runId } : undefined;
 }
 
+export function sourceOfEarlierReply(runId: string): TaintSource {
+  return { kind: "input", name: EARLIER_REPLY, runId };
+}
+
 export function sourceOfMemory(
   { id, tainted }: { readonly id: string; readonly tainted?: boolean },
   runId: string,

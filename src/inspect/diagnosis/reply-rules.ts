@@ -1,4 +1,4 @@
-import { type Json, READ_RESULT_TOOL, type StepState } from "../../core/index.ts";
+import { type Json, READ_RESULT_TOOL, type StepState, textOf } from "../../core/index.ts";
 import { excerpt } from "../../core/text.ts";
 import { problems } from "../../protocols/corrections.ts";
 import { offeredTools } from "../../runtime/step/request.ts";
@@ -113,6 +113,7 @@ function* sourcesOf({ thread, earlier, events, observations }: Case): Generator<
     if (event.type === "agent.configured") yield event.config.instructions;
     if (event.type === "run.started" || event.type === "message.received")
       yield event.input.map((part) => (part.type === "text" ? part.text : ""));
+    if (event.type === "history.added" && "parts" in event.message) yield textOf(event.message.parts);
     if (event.type === "memory.recalled") yield event.memories.map(({ text }) => text);
     if (event.type === "hint.added" || event.type === "note.added") yield event.text;
     if (event.type === "decision.made" && event.decision.type === "approve") yield event.decision.input ?? "";

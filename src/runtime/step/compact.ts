@@ -38,7 +38,8 @@ export async function compact(session: Session, effect: EffectOf<"compact">, sig
     (await journal.transcript()).observations.get(ref);
   try {
     const window = measuring(session, effect);
-    const made = window ? await fitWindow({ ...window, overflowed: effect.refused, summarise, resultAt }) : [];
+    const means = { summarise, resultAt, cannotReadBack: journal.thread.config?.tools.length === 0 };
+    const made = window ? await fitWindow({ ...window, overflowed: effect.refused, ...means }) : [];
     if (made.length === 0) return [{ type: "context.kept", model: model.id }];
     return made.map((compaction) => ({ type: "context.compacted", ...compaction }));
   } catch (error) {
