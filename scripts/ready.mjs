@@ -24,7 +24,7 @@ if (changedAt("node_modules/.package-lock.json") < changedAt("package-lock.json"
   run("Installing packages…", "npm ci --include=dev --ignore-scripts --prefer-offline --loglevel=error");
 }
 if (process.argv.includes("build")) {
-  // The page is built last, so a build that was cut short is done again.
-  const stale = changedAt("dist/web/index.html") < Math.max(...changesIn("src"), ...changesIn("web"));
+  // The notices are written last, so a build that was cut short is done again.
+  const stale = changedAt("dist/THIRD-PARTY-NOTICES.md") < Math.max(...changesIn("src"), ...changesIn("web"));
   if (stale) run("Building…", "npm run --silent build");
 }

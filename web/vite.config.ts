@@ -8,6 +8,7 @@ export default defineConfig({
   build: {
     outDir: "../dist/web",
     emptyOutDir: true,
+    license: { fileName: ".vite/licenses.json" },
     modulePreload: false,
     rolldownOptions: { checks: { pluginTimings: false } },
   },

@@ -10,7 +10,7 @@ import { readJson } from "./body.ts";
 import { HttpError, httpErrorOf } from "./errors.ts";
 import { originsOf, sourceGuard } from "./hosts.ts";
 import { capacityOf, type HandlerOptions } from "./options.ts";
-import { builtPage, CONTENT_SECURITY_POLICY, pageFile } from "./page.ts";
+import { CONTENT_SECURITY_POLICY, pageFile } from "./page.ts";
 import { parse, type Route, type Services } from "./route.ts";
 
 export interface Env {
@@ -37,7 +37,7 @@ export function basePathOf({ basePath = "" }: HandlerOptions): string {
 
 /** Puts the guards, auth, validation and logging in front of the routes. */
 export function createApp(routes: readonly Route[], services: Services, options: HandlerOptions, log: Log): Hono<Env> {
-  const { auth, defaultUser = DEFAULT_USER, webDir = builtPage() } = options;
+  const { auth, defaultUser = DEFAULT_USER, webDir } = options;
   const { maxBodyBytes } = capacityOf(options);
   const base = basePathOf(options);
   const origins = originsOf(options);
@@ -82,7 +82,8 @@ export function createApp(routes: readonly Route[], services: Services, options:
   });
   if (origins.length > 0) app.use(cors({ origin: origins, exposeHeaders: EXPOSED_HEADERS, maxAge: 600 }));
   for (const route of routes) app.on(route.method, base + route.path, (http) => answer(route, http));
-  if (webDir) app.get(`${base}/*`, (http) => pageFile(http, webDir, http.req.path.slice(base.length)));
+  if (webDir !== false && webDir !== "")
+    app.get(`${base}/*`, (http) => pageFile(http, webDir, http.req.path.slice(base.length)));
   app.notFound((http) => refuse(http, new HttpError("not_found", `There is no ${http.req.method} ${http.req.path}.`)));
   app.onError((error, http) => refuse(http, httpErrorOf(error)));
   return app;

@@ -1,6 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import type { Context } from "hono";
 import { getMimeType } from "hono/utils/mime";
 import { HttpError } from "./errors.ts";
@@ -20,15 +19,17 @@ export const CONTENT_SECURITY_POLICY = [
 /** No segment starts with a dot, so no path leaves the folder. */
 const FILE = /^(\/[\w-][\w.-]*)+$/;
 
-export function builtPage(): string {
-  return join(dirname(createRequire(import.meta.url).resolve("glassloop/package.json")), "dist", "web");
+async function read(file: string, folder: string | undefined): Promise<Buffer<ArrayBuffer> | undefined> {
+  if (folder !== undefined) return readFile(join(folder, file)).catch(() => undefined);
+  const base64 = (await import("./page.embed.ts")).builtPage()[file];
+  return base64 === undefined ? undefined : Buffer.from(base64, "base64");
 }
 
 /** One of the page's files. The page uses relative URLs, so it works under any prefix that ends in a slash. */
-export async function pageFile(http: Context, folder: string, path: string): Promise<Response> {
+export async function pageFile(http: Context, folder: string | undefined, path: string): Promise<Response> {
   if (path === "") return http.redirect(`./${http.req.path.split("/").at(-1)}/`, 308);
   const file = path === "/" ? "/index.html" : path;
-  const bytes = FILE.test(file) ? await readFile(join(folder, file)).catch(() => undefined) : undefined;
+  const bytes = FILE.test(file) ? await read(file, folder) : undefined;
   if (!bytes && path === "/") throw new HttpError("not_found", "The page is not built. Run `npm run build`.");
   if (!bytes) return http.notFound();
   return http.body(bytes, 200, {

@@ -4,7 +4,7 @@ import { DEFAULT_USER, mayWrite } from "../../core/index.ts";
 import type { Agent } from "../../runtime/agent.ts";
 import { usesMemory } from "../../runtime/agent-tree.ts";
 import { handoffTargets } from "../../runtime/handoff.ts";
-import { ownVersion } from "../../tools/own-version.ts";
+import { ownVersion } from "../../tools/own-version.embed.ts";
 import { loadPeer } from "../../tools/peer.ts";
 import { describeAgentTool, TASK_PROPERTY } from "../agent-as-tool.ts";
 import { AgentTool, type McpToolOptions, type TaskArguments } from "./agent-tool.ts";

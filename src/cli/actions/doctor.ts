@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
-import { createRequire } from "node:module";
 import { type Model, messageOf } from "../../core/index.ts";
 import { PROXY_VARIABLES } from "../../http/index.ts";
 import { localStatus } from "../../models/local/setup.ts";
 import { KEY_VARIABLES } from "../../models/resolve.ts";
 import { Agent } from "../../runtime/agent.ts";
 import { databasePlace, isPostgres } from "../../server/database.ts";
+import { ownVersion } from "../../tools/own-version.embed.ts";
 import { importAgent } from "../agent-file.ts";
 import { configuredModel } from "../choose-model.ts";
 import { withStore } from "../database.ts";
@@ -65,7 +65,7 @@ async function* examine(flags: AgentFlags): AsyncGenerator<Finding> {
 }
 
 function environmentFindings(): Finding[] {
-  const { version } = createRequire(import.meta.url)("glassloop/package.json");
+  const version = ownVersion();
   const { engine, gpu, models, cacheFolder } = localStatus();
   const fetched = models.flatMap(({ name, file }) => (file ? [name] : [])).join(", ");
   const local = dotted(engine ? "engine installed" : "no engine yet", gpu ? "GPU" : "CPU", fetched || "no models yet");

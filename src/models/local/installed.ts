@@ -15,7 +15,8 @@ export function engineFolder(): string {
 /** The engine's main file: the program's own copy if it has one, else the cache's. */
 export function findEngine(): string | undefined {
   try {
-    return createRequire(import.meta.url).resolve(ENGINE_PACKAGE);
+    // A bundle in CommonJS has no `import.meta.url`.
+    return createRequire(import.meta.url ?? __filename).resolve(ENGINE_PACKAGE);
   } catch {
     const cached = join(engineFolder(), "node_modules", ENGINE_PACKAGE, "dist", "index.js");
     return existsSync(cached) ? cached : undefined;

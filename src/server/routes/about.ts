@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { mayWrite, type ToolSpec } from "../../core/index.ts";
-import { ownVersion } from "../../tools/own-version.ts";
+import { ownVersion } from "../../tools/own-version.embed.ts";
 import type { Caller } from "../auth.ts";
 import type { Health } from "../health.ts";
 import { type Route, route } from "../route.ts";

@@ -1,20 +1,12 @@
 import { once } from "node:events";
-import { readFile } from "node:fs/promises";
-import { createRequire } from "node:module";
-import { pathToFileURL } from "node:url";
 import { Worker } from "node:worker_threads";
 import { GUEST } from "./guest.ts";
-import { type Report, type Setup, serve, type Turn } from "./worker.ts";
+import { wasmInBase64, workerSource } from "./sandbox.embed.ts";
+import type { Report, Setup, Turn } from "./worker.ts";
 
 declare const WebAssembly: { compile(bytes: Uint8Array): Promise<object> };
 
-const { resolve } = createRequire(import.meta.url);
-// A compiler that keeps functions' names puts calls to `__name` in their text.
-const SOURCE = `
-  const __name = (named) => named;
-  const { parentPort, workerData } = require("node:worker_threads");
-  import(workerData.engine).then((engine) => (${serve})(engine, parentPort, workerData));`;
-
+let source: string | undefined;
 let compiled: Promise<object> | undefined;
 
 /** One program in QuickJS, in a thread of its own, so that nothing that it does can hold up another run. */
@@ -24,14 +16,14 @@ export class Sandbox {
   #failure?: unknown;
 
   static async open(setup: Omit<Setup, "wasm" | "guest">, signal: AbortSignal): Promise<Sandbox> {
-    compiled ??= readFile(resolve("quickjs-wasi/quickjs.wasm")).then((bytes) => WebAssembly.compile(bytes));
+    compiled ??= WebAssembly.compile(Buffer.from(wasmInBase64(), "base64"));
     return new Sandbox({ ...setup, guest: GUEST, wasm: await compiled }, signal);
   }
 
   private constructor(setup: Setup, signal: AbortSignal) {
     signal.throwIfAborted();
-    const workerData = { ...setup, engine: pathToFileURL(resolve("quickjs-wasi")).href };
-    this.#worker = new Worker(SOURCE, { eval: true, workerData, execArgv: [], env: {} });
+    source ??= workerSource();
+    this.#worker = new Worker(source, { eval: true, workerData: setup, execArgv: [], env: {} });
     this.#worker.on("error", (error) => {
       this.#failure = error;
     });

@@ -1,5 +1,6 @@
-import type { MessagePort } from "node:worker_threads";
-import type * as Engine from "quickjs-wasi";
+// The thread in which a program runs. Other files import only its types.
+import { type MessagePort, parentPort, workerData } from "node:worker_threads";
+import { type JSValueHandle, QuickJS } from "quickjs-wasi";
 import type { JsonObject } from "../../core/index.ts";
 
 export interface Setup {
@@ -29,8 +30,7 @@ export interface Report {
     | { readonly error: string; readonly stack?: string; readonly hint?: string; readonly isOutOfTime?: boolean };
 }
 
-/** The worker thread's whole code. It is sent there as text, so it may use nothing from outside itself. */
-export async function serve({ QuickJS }: typeof Engine, port: MessagePort, setup: Setup): Promise<void> {
+async function serve(port: MessagePort, setup: Setup): Promise<void> {
   const { code, timeZone } = setup;
   // QuickJS seeds Math.random from its first look at the clock.
   let now = setup.seed;
@@ -68,7 +68,7 @@ export async function serve({ QuickJS }: typeof Engine, port: MessagePort, setup
       const values = result
         ? [vm.newNumber(result.id), vm.newString(result.kind), vm.newString(result.text)]
         : [vm.evalCode(`(async function () {${code}\n})`, "program")];
-      vm.callFunction((result ? settle : start) as Engine.JSValueHandle, vm.undefined, ...values).dispose();
+      vm.callFunction((result ? settle : start) as JSValueHandle, vm.undefined, ...values).dispose();
       for (const value of values) value.dispose();
       vm.executePendingJobs();
     } catch (error) {
@@ -79,9 +79,7 @@ export async function serve({ QuickJS }: typeof Engine, port: MessagePort, setup
     deadline = performance.now() + 1000;
     let report: Report = { calls: [], logs: [] };
     try {
-      report = JSON.parse(
-        vm.callFunction(take as Engine.JSValueHandle, vm.undefined).consume((text) => text.toString()),
-      );
+      report = JSON.parse(vm.callFunction(take as JSValueHandle, vm.undefined).consume((text) => text.toString()));
     } catch (error) {
       failure ??= { error: String(error) };
     }
@@ -90,3 +88,5 @@ export async function serve({ QuickJS }: typeof Engine, port: MessagePort, setup
     port.postMessage({ ...report, end: isOutOfTime ? { error: "", ...end, isOutOfTime } : end } satisfies Report);
   });
 }
+
+if (parentPort) void serve(parentPort, workerData);

@@ -32,7 +32,8 @@ export function fetchParsersWith(fetch: FetchParser | undefined): void {
 /** The parser's main file: the program's own copy if it has one. */
 export async function findParser(parser: ParserPackage): Promise<string> {
   try {
-    return createRequire(import.meta.url).resolve(parser.module);
+    // A bundle in CommonJS has no `import.meta.url`.
+    return createRequire(import.meta.url ?? __filename).resolve(parser.module);
   } catch (cause) {
     const folder = await shared[FETCH]?.(parser);
     if (folder) return createRequire(join(folder, "package.json")).resolve(parser.module);

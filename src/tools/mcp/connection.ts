@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import type * as Sdk from "@modelcontextprotocol/client";
 import { LONGEST_TIMER_MS, messageOf, ToolError } from "../../core/index.ts";
-import { ownVersion } from "../own-version.ts";
+import { ownVersion } from "../own-version.embed.ts";
 import { CALL_TIMEOUT_MS, type McpServerConfig } from "./config.ts";
 import { GroupTransport } from "./stdio.ts";
 import { REPLY_LOST, transportFor } from "./transport.ts";
