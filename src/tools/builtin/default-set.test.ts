@@ -7,7 +7,7 @@ import { folderOf } from "./call.test-kit.ts";
 import { builtinTools } from "./default-set.ts";
 
 test("only everyday arguments are declared, and a schema that has others says so", () => {
-  const declared = builtinTools({ stock: { apiKey: "" } }).map(({ spec: { name, inputSchema } }) => {
+  const declared = builtinTools({ stock: { apiKey: "" }, search: false }).map(({ spec: { name, inputSchema } }) => {
     return `${name}(${Object.keys(inputSchema.properties)}${inputSchema.additionalProperties ? ",…" : ""})`;
   });
   expect(declared).toEqual([

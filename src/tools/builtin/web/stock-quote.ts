@@ -2,7 +2,7 @@ import { z } from "zod";
 import { type Tool, ToolError, UsageError } from "../../../core/index.ts";
 import { tool } from "../../tool.ts";
 import { leanInput } from "../lean-input.ts";
-import { endpoint, getJson } from "./http.ts";
+import { checkKey, endpoint, getJson } from "./http.ts";
 
 export interface StockQuoteOptions {
   /** The default is `FINNHUB_API_KEY`. */
@@ -31,12 +31,11 @@ export function stockKey(options: StockQuoteOptions = {}): string | undefined {
 export function stockQuote(options: StockQuoteOptions = {}): Tool {
   const key = stockKey(options);
   if (!key) throw new UsageError("stock_quote needs a Finnhub key. Set FINNHUB_API_KEY, or pass apiKey.");
-  // Checked here because the HTTP client's own complaint would quote the key.
-  if (!/^[!-~]+$/.test(key)) throw new UsageError("The Finnhub key holds a space or a character that no key has.");
+  checkKey("Finnhub", key);
   const baseURL = options.baseURL ?? (process.env.FINNHUB_URL || "https://finnhub.io/api/v1");
   const url = endpoint("FINNHUB_URL (baseURL)", baseURL, "/quote");
   const meanings = { 403: "Its free plan covers US markets only; other exchanges need a paid plan." };
-  const finnhub = { name: "Finnhub", url, headers: { "x-finnhub-token": key }, meanings };
+  const finnhub = { name: "Finnhub", url, headers: { "x-finnhub-token": key }, key, meanings };
   return tool({
     name: "stock_quote",
     description: "A share's latest price.",
