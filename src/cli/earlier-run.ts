@@ -123,7 +123,7 @@ export async function checkCanCarryOn(
     else {
       const isPending = state && pendingOf(state).some((each) => each.id === id);
       const orDeny = isPending ? `, or give the call up with --deny ${id}` : "";
-      throw new UsageError(`${lack} Pass the --agent or --mcp that the run was started with${orDeny}.`);
+      throw new UsageError(`${lack} Pass the --agent, --mcp or --openapi that the run was started with${orDeny}.`);
     }
   }
 }

@@ -37,6 +37,7 @@ export interface AgentFlags extends StoreFlags, LimitFlags {
   readonly sandbox?: boolean;
   readonly allowHost?: readonly string[];
   readonly mcp?: string;
+  readonly openapi?: readonly string[];
   readonly user?: string;
   readonly embedder?: string;
   readonly exchanges?: boolean;
@@ -126,6 +127,11 @@ export function agentOptions(): Option[] {
     option("--no-sandbox", "run commands with all your own rights"),
     option("--allow-host <host>", "fetch from this host without asking; *.example.com covers subdomains", collectList),
     option("--mcp <file>", "add the tools of the MCP servers in this file"),
+    option(
+      "--openapi <[name=]file>",
+      "add a tool for each operation of this API; its key is $OPENAPI_KEY or $OPENAPI_NAME_KEY",
+      collect,
+    ),
     option("--user <id>", "turn on long-term memory, as this user"),
     embedderOption(),
     option("--no-exchanges", "keep tasks and answers out of long-term memory"),

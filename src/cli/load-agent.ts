@@ -21,6 +21,7 @@ import { type AgentFlags, limitsOf, type OutputFlags, withoutUnset } from "./fla
 import { readInstructions } from "./instructions.ts";
 import { openMcp } from "./mcp-tools.ts";
 import { isLocal, type ModelChoice } from "./model-choice.ts";
+import { readOpenapi } from "./openapi-tools.ts";
 import { readOutputSchema } from "./output-schema.ts";
 import { readPrices } from "./prices.ts";
 import { reportError } from "./process.ts";
@@ -86,7 +87,7 @@ export async function loadAgent(
     const earlier = earlierStore && carryOn ? await readEarlierRun(earlierStore, carryOn, flags) : undefined;
     const { agent: base, setup } = await baseAgent(flags, options, earlier);
     const changes = await overrides(flags, base.options, earlier);
-    const mcp = closedLater(await openMcp(flags.mcp));
+    const added = [...(await readOpenapi(flags.openapi)), ...(closedLater(await openMcp(flags.mcp))?.tools ?? [])];
     const used = modelsUsed(base, earlier ?? thread);
     const model = withoutModel ? {} : await chooseModel(flags, base, { allowFallback, used, serving });
     const prices = await readPrices(flags);
@@ -97,7 +98,7 @@ export async function loadAgent(
     const context = setup && { ...setup, code: setup.code ?? hasCodeByDefault(model, options) };
     const listed = context?.code ? await withCode(base.options.tools) : base.options.tools;
     const ownTools = prices || flags.exchanges === false ? changingSubagents(listed, everywhere) : listed;
-    const tools = mcp ? [...(ownTools ?? []), ...mcp.tools] : ownTools;
+    const tools = added.length > 0 ? [...(ownTools ?? []), ...added] : ownTools;
 
     // Opened last, so that a command that is refused leaves no database behind.
     const store = earlierStore ?? closedLater(await openStore(flags, { create: true }));

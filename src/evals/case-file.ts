@@ -2,9 +2,9 @@ import { extname } from "node:path";
 import { isSeq, LineCounter, parseAllDocuments } from "yaml";
 import { isJsonObject, messageOf, UsageError } from "../core/index.ts";
 import { excerpt } from "../core/text.ts";
+import { aliasedSize } from "../tools/yaml-size.ts";
 import { caseSchema, type EvalCase, problemsOf } from "./case.ts";
 import { jsonLines } from "./results.ts";
-import { aliasedSize } from "./yaml-size.ts";
 
 interface Entry {
   readonly line: number;
