@@ -177,5 +177,5 @@ async function resultOf(
   if (room === undefined) return toolResult((status + output).trimEnd(), { hint });
   // The model is shown a result's start, and pages through the rest with read_result.
   const excerpt = bothEnds(output, room * EXCERPT_SHARE, findHidden);
-  return toolResult(`${status}${excerpt}\n[That was its end. The whole output follows.]\n${output}`, { hint });
+  return toolResult(`${status}${excerpt}\n[That was its end. Here it is again, from the start.]\n${output}`, { hint });
 }

@@ -28,7 +28,9 @@ function argumentsFor({ root, network, readable, readOnly, hidden, replaced, scr
     ...hidden.map(({ path, isFolder }) =>
       isFolder ? ["--tmpfs", path, "--remount-ro", path] : ["--ro-bind", join(scratch, "empty"), path],
     ),
-    ["--remount-ro", "/", "--chdir", root, "--"],
+    ["--remount-ro", "/", "--chdir", root],
+    // Bubblewrap's own first process would be left an orphan, which counts as running until the system reaps it.
+    ["--as-pid-1", "--", "/bin/sh", "-c", '"$@"; exit $?', "shell"],
   ].flat();
 }
 
