@@ -67,7 +67,6 @@ export class Runs {
   async start(asker: Asker, task: Task, givenRunId?: string): Promise<MessagePosition> {
     const { caller, traceparent } = asker;
     const { input: sent, userId: named, context: given, ...options } = task;
-    const input = readableInput(sent);
     if (named !== undefined && !mayReach(caller, named)) requireOperator(caller, "start a run as someone else");
     if (given !== undefined) requireOperator(caller, "set a run's context");
     if (task.autoApprove !== undefined) requireOperator(caller, "approve calls by rule");
@@ -90,6 +89,8 @@ export class Runs {
         const handOver = previous && previous.userId === undefined && named === undefined;
         try {
           return await this.intake.admit(asker, work, async (locals) => {
+            // After admission, so that a full server parses nothing.
+            const input = await readableInput(sent, asker.request.signal);
             const context = given ?? (await contextFor(this.#options, { ...asker, ...work }));
             const start = { ...options, runId, userId, context, locals, traceparent, handOver };
             return { ...(await this.#agent.enqueue(input, start)), after: 0 };
@@ -107,11 +108,10 @@ export class Runs {
   async steer(asker: Asker, runId: string, message: Task, givenId?: string): Promise<MessagePosition> {
     const { caller, idempotencyKey } = asker;
     const { timeZone } = message;
-    const input = readableInput(message.input);
     const { store } = this.#agent;
     const { threadId } = await this.#ownRun(caller, runId);
     const key = givenId === undefined && idempotencyKey && digest(16, "message", caller.userId, idempotencyKey);
-    const id = givenId ?? (key ? key + digest(8, input) : newId());
+    const id = givenId ?? (key ? key + digest(8, message.input) : newId());
     return this.#inTurn(`thread ${threadId}`, async () => {
       const thread = await store.readThread(threadId);
       // The thread may have passed to another user since that run.
@@ -123,6 +123,7 @@ export class Runs {
       const { userId, ending } = checkMessage(caller, thread, message);
       const spends = ending !== undefined && ending.status !== "waiting";
       const journal = async (): Promise<MessagePosition> => {
+        const input = await readableInput(message.input, asker.request.signal);
         const steered = await this.#agent.steer(runId, input, { id, by: caller.userId, timeZone, queued: true });
         this.followers.nudge(runId);
         const after = thread.at(-1)?.seq ?? 0;

@@ -43,6 +43,8 @@ export const parsePdf: Parser = async (data, main, load) => {
     for (const { fieldName, fieldValue } of await page.getAnnotations()) {
       if (fieldName && fieldValue?.length) text += `\n${fieldName}: ${fieldValue}`;
     }
+    // A glyph that stands for no known character comes as a NUL, which a model would not see.
+    text = text.replaceAll("\0", "\ufffd");
     // Some writers store a character as the radical that looks like it, which no search would find.
     pages.push({ text: text.replace(/[\u2f00-\u2fdf]/g, (radical) => radical.normalize("NFKC")).trim() });
     page.cleanup();

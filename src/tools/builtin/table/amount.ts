@@ -22,6 +22,7 @@ const MAX_LENGTH = 80;
 const PLAIN = /^-?\d+(?:\.(?:\d{1,2}|\d{4,}))?$/;
 /** A date, a word, or a superscript that normalising would turn into one more digit. */
 const NEVER_A_NUMBER = /^\d+[-/:]\d|(?!USDT)[a-zA-Z]{4}|[²³¹⁰-⁹]/;
+const CODE = /^[A-Za-z]+[-_]?\d+$/;
 const UNIT = new RegExp(`${CURRENCY.source}|%`, "u");
 const SIGNED = /^(?:\((?<owed>[^()]+)\)|(?<sign>[+-]?)\s*(?<digits>[^()]+?)(?<trailing>-?))$/;
 const SPELLINGS: Readonly<Record<DecimalMark, RegExp>> = {
@@ -38,6 +39,8 @@ export function readNumber(cell: string, assumed: DecimalMark = "."): NumberCell
     return { units: BigInt(cell.replace(".", "")), places: cell.length - point - 1, mark: "." };
   }
   if (!/[\d０-９]/.test(cell) || NEVER_A_NUMBER.test(cell)) return undefined;
+  // A column of ids would otherwise take most of a table's time.
+  if (CODE.test(cell) && !UNIT.test(cell)) return undefined;
   const text = cell
     .normalize("NFKC")
     .replace(/[−–]/g, "-")
