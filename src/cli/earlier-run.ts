@@ -63,7 +63,7 @@ export async function readEarlierRun(store: Store, idOrPrefix: string, flags: Ag
   const { thread, events } = await readTranscript(store, summary);
   const { run: state, config } = thread;
   const isBuiltIn = (config?.owner ?? config?.name ?? summary.agent) === BUILT_IN_AGENT;
-  if (!isBuiltIn && flags.agent === undefined) {
+  if (!isBuiltIn && !state?.imported && flags.agent === undefined) {
     throw new UsageError(`The run ${runId} belongs to the agent "${summary.agent}". Pass its file with --agent FILE.`);
   }
   const hasSetup = isBuiltIn && isJsonObject(state?.context) && typeof state.context.root === "string";
@@ -103,7 +103,9 @@ export function modelsUsed(
   { config, ownersConfig }: Configured = {},
 ): AgentConfig["models"] | undefined {
   const active = config?.owner === undefined ? undefined : handoffTargets(owner.options).get(config.name);
-  return ((active?.model ?? active?.modelSettings?.baseURL) ? ownersConfig : config)?.models;
+  const models = ((active?.model ?? active?.modelSettings?.baseURL) ? ownersConfig : config)?.models;
+  // An imported thread has used none.
+  return models?.length ? models : undefined;
 }
 
 /** A call whose tool is gone gets an error in place of its result, which a forgotten flag must not bring about. */

@@ -13,11 +13,11 @@ export function nameOf(path: string): string {
 }
 
 /** A file, a pipe or standard input. Reading stops at the limit, so one without an end is refused too. */
-export async function readBytes(path: string): Promise<Buffer> {
+export async function readBytes(path: string, megabytes: number = LARGEST_MEGABYTES): Promise<Buffer> {
   try {
     const source = path === STANDARD_INPUT ? process.stdin : createReadStream(path);
-    const { bytes, cut } = await readAtMost(source, LARGEST_MEGABYTES * 2 ** 20);
-    if (cut) throw new Error(`it is larger than ${LARGEST_MEGABYTES} MB`);
+    const { bytes, cut } = await readAtMost(source, megabytes * 2 ** 20);
+    if (cut) throw new Error(`it is larger than ${megabytes} MB`);
     return bytes;
   } catch (cause) {
     throw unreadable(path, cause);

@@ -7,6 +7,12 @@ export { type ForkOptions, fork } from "../inspect/fork/fork.ts";
 export type { Difference } from "../inspect/replay/difference.ts";
 export { type Recording, type ReplayOptions, type ReplayResult, replay } from "../inspect/replay/replay.ts";
 export { requestAt, type SentRequest } from "../inspect/request-at.ts";
+export {
+  type ConversationOptions,
+  type ImportedConversation,
+  importConversation,
+} from "../inspect/transfer/conversations.ts";
 export { exampleOf } from "../inspect/transfer/example.ts";
 export { type ExportOptions, exportAll, exportRun } from "../inspect/transfer/export.ts";
 export { type Imported, importJournal } from "../inspect/transfer/import.ts";
+export { type MessageFormat, threadMessages } from "../inspect/transfer/messages.ts";

@@ -153,6 +153,7 @@ const EVENTS: Table = {
     userId: true,
     policy: only({ allowTools: true, readOnly: true, dryRun: true, confirmWrites: true }),
     copyOf: true,
+    importedFrom: true,
     parent: only({ runId: true, callId: true, taint: true }),
   },
   "history.added": { message: earlier },

@@ -1,5 +1,6 @@
-import { type Json, UsageError } from "../../core/index.ts";
+import { type Json, type Store, UsageError } from "../../core/index.ts";
 import { type ForkOptions, fork } from "../../inspect/fork/fork.ts";
+import { readHistory, transcriptOf } from "../../inspect/history.ts";
 import { driveRun } from "../drive.ts";
 import { type AgentFlags, limitsOf, type OutputFlags } from "../flags.ts";
 import { readInstructions } from "../instructions.ts";
@@ -29,7 +30,8 @@ export async function forkRun(idOrPrefix: string, flags: ForkFlags): Promise<num
     const forking = agent.with({ model: agent.models });
     const model = (flags.model ?? run?.forkedFrom) ? agent.models[0]?.id : undefined;
     if (model && agent.models.length > 1) notice(`A fork has one model, so this one uses ${model} with no fallback.`);
-    const { runId } = await fork(forking, from, { step: flags.at, model, instructions, observation });
+    const changes = { model, instructions: instructions ?? (await loggedInstructions(agent.store, from, flags)) };
+    const { runId } = await fork(forking, from, { step: flags.at, ...changes, observation });
     if (!flags.quiet) notice(`Forked ${from} as ${runId}.`);
     // Trying another agent on a copy is what a fork is for.
     const job = { resume: runId, limits: limitsOf(flags, limits), handOver: true };
@@ -37,6 +39,13 @@ export async function forkRun(idOrPrefix: string, flags: ForkFlags): Promise<num
   } finally {
     await close();
   }
+}
+
+/** The built-in agent knows nothing of the program whose log was imported, so it takes that program's instructions. */
+async function loggedInstructions(store: Store, runId: string, { agent }: ForkFlags): Promise<string | undefined> {
+  if (agent !== undefined) return undefined;
+  const { run, config } = transcriptOf(await readHistory(store, runId)).thread;
+  return (run?.imported && config?.instructions) || undefined;
 }
 
 async function editOf({ observation, observationFile }: ForkFlags): Promise<ForkOptions["observation"]> {

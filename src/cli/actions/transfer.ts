@@ -2,9 +2,13 @@ import { createWriteStream, fchmodSync, fstatSync } from "node:fs";
 import { rename, rm, stat } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
 import { counted, foldAll, isStoreError, type Memory, messageOf, type Store, UsageError } from "../../core/index.ts";
+import { readHistory } from "../../inspect/history.ts";
+import { Eraser } from "../../inspect/transfer/erasing.ts";
 import { exampleOf } from "../../inspect/transfer/example.ts";
 import { type ExportOptions, exportAll, exportRun } from "../../inspect/transfer/export.ts";
 import { importJournal } from "../../inspect/transfer/import.ts";
+import { type MessageFormat, messagesOf } from "../../inspect/transfer/messages.ts";
+import { turnsOf } from "../../inspect/transfer/thread-turns.ts";
 import { createRedactor } from "../../safety/index.ts";
 import { importAgent } from "../agent-file.ts";
 import { findRun, type OpenOptions, openMemory, openStore, withStore } from "../database.ts";
@@ -14,9 +18,11 @@ import { keysInEnvironment } from "../process.ts";
 import { STANDARD_INPUT } from "../read-input.ts";
 import { notice, print, printJson } from "../terminal/output.ts";
 import { safeJson, safeText } from "../terminal/text.ts";
+import { type ConversationFlags, importConversations } from "./import-conversations.ts";
 
 interface ExportFlags extends StoreFlags {
   readonly all?: boolean;
+  readonly as?: MessageFormat;
   readonly asExample?: boolean;
   readonly withSecrets?: boolean;
   readonly output?: string;
@@ -32,7 +38,8 @@ export async function exportJournal(idOrPrefix: string | undefined, flags: Expor
   const work = async (store: Store): Promise<number> => {
     if (idOrPrefix === undefined) return exportEverything(store, flags, options);
     const { runId } = await findRun(store, idOrPrefix);
-    await write(flags.asExample ? [await exampleText(store, runId)] : exportRun(store, runId, options), output);
+    if (flags.as) await write([await messagesText(store, runId, flags.as, options)], output);
+    else await write(flags.asExample ? [await exampleText(store, runId)] : exportRun(store, runId, options), output);
     return EXIT.completed;
   };
   return withStore(flags, work, { readOnly: true });
@@ -75,6 +82,17 @@ async function exampleText(store: Store, runId: string): Promise<string> {
   return `${safeJson(example, 2)}\n`;
 }
 
+/** Secrets are erased, as in any export. */
+async function messagesText(
+  store: Store,
+  runId: string,
+  format: MessageFormat,
+  options: ExportOptions,
+): Promise<string> {
+  const { earlier, own } = await readHistory(store, runId);
+  return `${safeJson(messagesOf(turnsOf(new Eraser(options.redactor).events([...earlier, ...own])), format), 2)}\n`;
+}
+
 /** A file appears only once it is whole, and only its owner may read it. */
 async function write(lines: Lines, file: string | undefined): Promise<void> {
   if (file === undefined || file === STANDARD_INPUT) return writeOut(lines);
@@ -112,7 +130,10 @@ async function* safely(lines: Lines): AsyncGenerator<string> {
   for await (const line of lines) yield safeText(line);
 }
 
-export async function importFile(file: string, flags: StoreFlags & { readonly json?: boolean }): Promise<void> {
+export async function importFile(file: string, flags: Partial<ConversationFlags>): Promise<void> {
+  const { from } = flags;
+  if (from) return importConversations(file, { ...flags, from });
+  if (flags.user !== undefined) throw new UsageError("--user goes with --from. An export says whose each thread is.");
   if (file !== STANDARD_INPUT && !(await stat(file).catch(() => undefined))) {
     throw new UsageError(`There is no file ${file}.`, "not_found");
   }

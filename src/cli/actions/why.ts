@@ -44,6 +44,8 @@ function findingLines(finding: Finding): string[] {
 }
 
 function timeLines({ totalMs, modelMs, toolsMs, retriesMs, waitingMs, otherMs, byTool }: TimeSpent): string[] {
+  // As for an imported run, whose log has no times.
+  if (totalMs === 0) return [];
   const workingMs = totalMs - waitingMs;
   const slowest = byTool.slice(0, 3).filter(({ ms }) => ms > 0);
   const tools = slowest.map(({ tool, calls, ms }) => `${tool}${calls > 1 ? ` ×${calls}` : ""} ${duration(ms)}`);

@@ -3,6 +3,7 @@ import { collectList, wholeNumber, withAgentFlags, withOutputFlags, withStoreFla
 import { action } from "./action.ts";
 
 const RUN = "a run's id, or the start of it";
+const FORMATS = ["openai", "anthropic", "ai-sdk"];
 
 export function declare(program: Command): void {
   const why = program
@@ -39,6 +40,11 @@ export function declare(program: Command): void {
     .argument("[run]", RUN)
     .option("--all", "every thread and every memory")
     .addOption(new Option("--as-example", "the run as a worked example, in JSON").conflicts(["all", "withSecrets"]))
+    .addOption(
+      new Option("--as <format>", "the thread up to this run, as another API's messages")
+        .choices([...FORMATS, "ai-sdk-ui"])
+        .conflicts(["all", "withSecrets", "asExample"]),
+    )
     .option("--with-secrets", "add the redacted values, in plain text; a waiting run may need them")
     .option("-o, --output <file>", "write here, not to standard output")
     .action(action(async (id, flags) => (await import("../actions/transfer.ts")).exportJournal(id, flags)));
@@ -46,8 +52,12 @@ export function declare(program: Command): void {
 
   const importing = program
     .command("import")
-    .description("add an export to the database; what it has already is left as it is")
+    .description(
+      "add an export, or another program's conversations, to the database; what it has already stays as it is",
+    )
     .argument("<file>", 'from `glassloop export`, or "-" for standard input')
+    .addOption(new Option("--from <format>", "the file holds conversations, as JSON or JSON Lines").choices(FORMATS))
+    .option("--user <id>", "with --from: whose they are")
     .option("--json", "print JSON")
     .action(action(async (file, flags) => (await import("../actions/transfer.ts")).importFile(file, flags)));
   withStoreFlags(importing);

@@ -1,6 +1,7 @@
 import type { RunStatus, Store } from "../../core/index.ts";
 import { counted } from "../../core/text.ts";
 import { readHistory } from "../history.ts";
+import { LOG_ENDED } from "../transfer/conversation-events.ts";
 import { CALL_RULES, slowTools } from "./call-rules.ts";
 import { caseOf } from "./case.ts";
 import { REPLY_RULES } from "./reply-rules.ts";
@@ -36,7 +37,10 @@ export async function diagnose(store: Store, runId: string): Promise<Diagnosis> 
   const rank = ({ severity }: Finding): number => SEVERITIES.indexOf(severity);
   const findings = seen.map(worded).sort((left, right) => rank(left) - rank(right) || left.step - right.step);
   const steps = run.steps.length;
-  const summary = summaryOf(status, steps, findings);
+  const summary =
+    reason?.code === LOG_ENDED
+      ? `${reason.message} It has ${counted(steps, "step")}.`
+      : summaryOf(status, steps, findings);
   const diagnosis: Diagnosis = {
     runId,
     status,

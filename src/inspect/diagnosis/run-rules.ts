@@ -6,6 +6,8 @@ import {
   openCalls,
   pendingOf,
   phaseOf,
+  type RunState,
+  type StepState,
   withDigest,
 } from "../../core/index.ts";
 import { excerpt } from "../../core/text.ts";
@@ -33,7 +35,8 @@ const GRAVE_WARNINGS: readonly string[] = [
 
 const loop: Rule = ({ events, thread, steps, endedBy, stepAt }) => {
   const noticed = ofType(events, "loop.noticed").at(-1);
-  const through = endedBy === "loop" ? steps.length : noticed && stepAt(noticed);
+  const seenAt = thread.run.imported ? lastLoopIn(thread.run, steps) : noticed && stepAt(noticed);
+  const through = endedBy === "loop" ? steps.length : seenAt;
   if (!through) return [];
   const recent = steps.slice(0, through).reduce(withDigest, []);
   const found = findLoop({ ...thread.run, freshFrom: 0, step: steps[through - 1], recent });
@@ -42,9 +45,19 @@ const loop: Rule = ({ events, thread, steps, endedBy, stepAt }) => {
   const failure = round.at(-1)?.calls.find(({ result }) => result?.observation.ok === false)?.result?.observation;
   const error = failure?.ok === false ? excerpt(failure.error) : undefined;
   const facts = { tools: found.tools, steps: round.map(({ number }) => number), error };
-  const severity = endedBy === "loop" ? "cause" : "note";
+  const severity = endedBy === "loop" ? "cause" : thread.run.imported ? "warning" : "note";
   return [{ code: "loop", severity, step: facts.steps[0] ?? 0, phase: "observing", facts }];
 };
+
+/** Nothing watched another program's run for loops. */
+function lastLoopIn(run: RunState, steps: readonly StepState[]): number | undefined {
+  let recent: RunState["recent"] = [];
+  const looping = steps.filter((step) => {
+    recent = withDigest(recent, step);
+    return findLoop({ ...run, freshFrom: 0, step, recent });
+  });
+  return looping.at(-1)?.number;
+}
 
 const limit: Rule = ({ thread, calls, steps, endedBy }) => {
   const name = LIMITS.find((each) => each === endedBy);
@@ -132,7 +145,7 @@ export const RUN_RULES: readonly Rule[] = [
 export function plainFailure({ thread, events, stepAt }: Case): Sighting[] {
   const { reason } = thread.run.ending ?? {};
   const end = events.findLast(({ type }) => type === "run.finished");
-  if (!reason || !end) return [];
+  if (!reason || !end || thread.run.imported) return [];
   const facts = { errorCode: reason.code, error: excerpt(reason.message, 400) };
   const step = stepAt(end);
   const isActing = openCalls(thread.run).length > 0 && thread.run.step?.number === step;

@@ -51,7 +51,9 @@ export async function replayThread(
   for (let start = 0, end = 0; start < events.length && !replaying.diverged; start = end) {
     while (end < events.length && events[end]?.runId === events[start]?.runId) end++;
     const [run, before] = [events.slice(start, end), today.thread];
-    if (end > copied && (runId === undefined || runId === run[0]?.runId)) {
+    // Another program's steps say nothing of today's agent.
+    const isImported = ofType(run, "run.started")[0]?.importedFrom && run.every(({ type }) => type !== "run.forked");
+    if (end > copied && !isImported && (runId === undefined || runId === run[0]?.runId)) {
       await replayRun(replaying, options, today, run, { copied, inherited });
       today.thread = run.reduce(fold, before);
     } else for (const event of run) today.add(event);

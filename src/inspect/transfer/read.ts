@@ -49,7 +49,8 @@ export async function* readExport(source: ExportSource): AsyncGenerator<FileReco
 
 function checkHeader(header: JsonLine): void {
   if (!isJsonObject(header.value) || header.value.format !== FORMAT.name) {
-    throw badLine(header.line, "this is not the start of a file that `glassloop export` wrote.");
+    const advice = "For another program's conversations, pass --from.";
+    throw badLine(header.line, `this is not the start of a file that \`glassloop export\` wrote. ${advice}`);
   }
   const { version, journal } = checked(header, HEADER);
   if (version <= FORMAT.version && journal <= JOURNAL_FORMAT) return;

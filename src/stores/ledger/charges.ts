@@ -109,8 +109,12 @@ export function chargesOf(
   const lastFork = events.findLastIndex(({ type }) => type === "run.forked");
   const charges: Charge[] = [];
   let meter = start;
+  // So is a run from another program's log, which paid for it.
+  let isImported = false;
   events.forEach((event, index) => {
-    const spending = index > lastFork ? spendingOf(meter, event) : undefined;
+    if (event.type === "run.started") isImported = event.importedFrom !== undefined;
+    else if (event.type === "run.resumed" || event.type === "run.forked") isImported = false;
+    const spending = index > lastFork && !isImported ? spendingOf(meter, event) : undefined;
     const run = spending && runOf(event.runId);
     if (spending && run && run.copyOf === undefined) {
       const runs = !meter.counted && isTopLevel(run) ? 1 : 0;
