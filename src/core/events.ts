@@ -1,7 +1,16 @@
 import type { Compaction } from "./compaction.ts";
 import type { Json, JsonObject, JsonSchema } from "./json.ts";
 import type { ImageRef, Part } from "./messages.ts";
-import type { ModelInfo, ProtocolName, ReadCall, Reading, Reason, RequestSettings, ToolChoice } from "./model.ts";
+import type {
+  ModelInfo,
+  ProtocolName,
+  ReadCall,
+  Reading,
+  Reason,
+  RequestSettings,
+  ToolChoice,
+  ToolDefinition,
+} from "./model.ts";
 import type { Observation } from "./observation.ts";
 import type { TaintedValue, TaintSource } from "./policy/taint.ts";
 import type { Example, ToolOutcome, ToolSpec } from "./tool-spec.ts";
@@ -50,8 +59,19 @@ export interface RunPolicy {
   readonly dryRun?: boolean;
   /** Every write asks first, whatever its own policy. A fork sets this. */
   readonly confirmWrites?: boolean;
+  /** These tools wrote in turns that the run replaces, so they ask before they write again. */
+  readonly confirmTools?: readonly string[];
   /** Rules that approve in a person's place: a tool's name, or "name:glob" for calls whose paths all match. */
   readonly autoApprove?: readonly string[];
+}
+
+/** What the program at the other end asks of one run. Its text is untrusted, and taints the thread. */
+export interface ClientTerms {
+  /** Tools that it runs itself. */
+  readonly tools?: readonly ToolDefinition[];
+  /** The first step must call one of those tools, or this one. */
+  readonly toolChoice?: "required" | { readonly tool: string };
+  readonly outputSchema?: JsonSchema;
 }
 
 /** What `beforeModel` chose for one step, in place of the agent's own. */
@@ -106,7 +126,7 @@ export interface ApprovalRequest {
   /** Why a person is asked, in plain words. */
   readonly why: string;
   /** The same as a code. The first release recorded none. */
-  readonly code?: "always" | "rule" | "tainted" | "composed_address" | "fork" | "changed" | "instructions";
+  readonly code?: "always" | "rule" | "tainted" | "composed_address" | "fork" | "repeat" | "changed" | "instructions";
   /** When the request lapses, in milliseconds since the epoch. */
   readonly expiresAt?: number;
   /** Set when a person is asked again, because this changed after they had approved. */
@@ -173,6 +193,24 @@ export interface WriteMade {
   /** The start of its arguments, as JSON. */
   readonly input: string;
   readonly outcome: "done" | "unknown";
+}
+
+/** A write that outlasts the turn which made it. */
+export interface StandingWrite extends WriteMade {
+  /** The key of the model's call that led to it. */
+  readonly call: string;
+  /** The start of that call's result. */
+  readonly result?: string;
+}
+
+/** The turns that leave the history when a run takes an earlier one's place. The journal keeps them. */
+export interface Withdrawal {
+  readonly runId: string;
+  /** The `seq` of the first message that goes. */
+  readonly from: number;
+  readonly writes: readonly StandingWrite[];
+  /** Some of them may live on in a summary. */
+  readonly summarised?: boolean;
 }
 
 /** What a sub-agent's run has used so far. */
@@ -267,6 +305,8 @@ export interface EventData {
     readonly userId?: string;
     readonly context?: Json;
     readonly policy?: RunPolicy;
+    readonly client?: ClientTerms;
+    readonly replaces?: Withdrawal;
     readonly labels?: readonly string[];
     /** Nobody waits for it, so it gives way to runs that somebody does wait for. */
     readonly background?: boolean;

@@ -6,10 +6,18 @@ import { addEarlier, endEarlier } from "./history.ts";
 import { joinInbox, takeMessage } from "./inbox.ts";
 import type { Part } from "./messages.ts";
 import { notes } from "./notes.ts";
-import { addTaint, sourceOfEarlierReply, sourceOfMemory, sourceOfPart, type TaintSource } from "./policy/taint.ts";
+import {
+  addTaint,
+  sourceOfClient,
+  sourceOfEarlierReply,
+  sourceOfMemory,
+  sourceOfPart,
+  type TaintSource,
+} from "./policy/taint.ts";
 import { approverOf, EMPTY_THREAD, type RunningThread, type RunState, stepsTaken, type ThreadState } from "./state.ts";
 import { foldStepEvent } from "./step/fold.ts";
 import { NO_USAGE } from "./usage.ts";
+import { notesOnWithdrawal, withdraw } from "./withdraw.ts";
 
 const MINUTE_MS = 60_000;
 
@@ -22,7 +30,8 @@ export function foldAll(events: Iterable<JournalEvent>, from: ThreadState = EMPT
 /** The state after one more event. Pure. A type that this release does not know changes nothing. */
 export function fold(before: ThreadState, event: JournalEvent): ThreadState {
   if (event.type === "run.started") {
-    return startRun(event.fromInbox ? { ...before, inbox: [] } : joinInbox(before, event.runId), event);
+    const kept = event.replaces ? withdraw(before, event.replaces) : before;
+    return startRun(event.fromInbox ? { ...kept, inbox: [] } : joinInbox(kept, event.runId), event);
   }
   if (!before.run) return { ...before, seq: event.seq };
   const thread = { ...before, seq: event.seq, run: tick(before.run, event) };
@@ -84,25 +93,26 @@ function tick(run: RunState, { type, at }: JournalEvent): RunState {
 
 function startRun(before: ThreadState, event: JournalEvent<"run.started">): ThreadState {
   const { runId, threadId, userId, context, input, limits, policy = {}, parent, seq, at } = event;
-  const { agent, agentId, queued, timeZone, writtenBy, labels, background } = event;
+  const { agent, agentId, queued, timeZone, writtenBy, labels, background, client, replaces } = event;
   const delegatedTask = parent !== undefined || writtenBy === "model";
   const inherited: readonly TaintSource[] =
     parent?.taint ?? (delegatedTask ? [{ kind: "input", name: "another model", runId }] : []);
   const imported = event.importedFrom === undefined ? undefined : true;
   const own = [...input.map((part) => sourceOfPart(part, runId)), imported && sourceOfEarlierReply(runId)];
+  const withdrawn = replaces ? notesOnWithdrawal(before, replaces) : [];
   const date: Part = { type: "text", text: notes.today(event.today, event.time), note: "date" };
   return {
     ...before,
     seq,
-    history: append(before.history, { role: "user", parts: [...input, date], seq }),
-    taint: [...inherited, ...own].reduce(addTaint, before.taint),
+    history: append(before.history, { role: "user", parts: [...input, date, ...withdrawn], seq }),
+    taint: [...inherited, ...own, client && sourceOfClient(client, runId)].reduce(addTaint, before.taint),
     windows: windowsAfter(before),
     fence: before.fence ?? event.fence,
     run: {
       ...{ runId, threadId, userId, context, input, limits, policy, taskSeq: seq },
       ...{ startedAt: at, updatedAt: at, activeMs: 0 },
       ...{ agent, agentId, queued, timeZone, delegatedTask, parentRunId: parent?.runId },
-      ...{ labels, background, imported, handoffs: [], usage: NO_USAGE, delegated: NO_USAGE },
+      ...{ labels, background, imported, client, handoffs: [], usage: NO_USAGE, delegated: NO_USAGE },
       ...{ recent: [], freshFrom: 0, wrongOutputs: 0, previewed: [], warnings: [] },
     },
   };

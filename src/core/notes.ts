@@ -6,6 +6,9 @@ export const notes = {
   omittedImage: "[An image was here. It is left out, because the provider refused it. You have not seen it.]",
   earlierSystem: "The user's app said:",
   opening: "The conversation began with your turn.",
+  staleSummary: "The user has taken back some later turns. The summary may still tell of them.",
+  standingWrites:
+    "The user has taken back turns in which you made these writes. Nothing undid them. Do not make them again, and say what stands where it bears on this request:",
   memories: "What you remember about this user:",
   lastStep:
     "This is your last step and no tool can run. Give your best answer from what you have, and say what is still open.",

@@ -60,6 +60,7 @@ export interface RunState {
   readonly agentId?: string;
   /** What a fork has in place of the agent's own. */
   readonly overrides?: Pick<EventData["run.forked"], "model" | "instructions">;
+  readonly client?: EventData["run.started"]["client"];
   /** It was left for the agent's servers and workers to drive. */
   readonly queued?: boolean;
   readonly background?: boolean;

@@ -23,6 +23,7 @@ import { toJsonSchema, validatorOf } from "../tools/schema.ts";
 import { asCall } from "../tools/stray-errors.ts";
 import { charsToShow, windowBudget } from "../window/index.ts";
 import { idOf, type Origin, UNNAMED } from "./agent-id.ts";
+import { optionsForClient } from "./client.ts";
 import { localTime } from "./clock.ts";
 import { searchToolsFor, withDeferral } from "./deferral.ts";
 import { afterHandoff, handoffTargets } from "./handoff.ts";
@@ -119,9 +120,9 @@ export class ResolvedAgent {
   }
 
   /** The agent that is at work on one of this agent's threads. One that it can no longer hand to gives the thread back. */
-  activeOn(thread: ThreadState, overrides?: RunState["overrides"]): ResolvedAgent {
+  activeOn(thread: ThreadState, { overrides, client }: Pick<RunState, "overrides" | "client"> = {}): ResolvedAgent {
     const { name = "", owner } = thread.config ?? {};
-    return ((owner === this.name && this.handedTo(name)) || this).overridden(overrides).on(thread);
+    return ((owner === this.name && this.handedTo(name)) || this).overridden(overrides).on(thread).forClient(client);
   }
 
   /** The agent of this name, as it works on this one's threads; undefined if no chain of handoffs leads to it. */
@@ -147,6 +148,13 @@ export class ResolvedAgent {
       ...(instructions !== undefined && { instructions }),
       ...(model !== undefined && modelNamed(model, this.options)),
     }));
+  }
+
+  /** This agent with a client's tools and output schema. Not cached, since every client may send others. */
+  forClient(client: RunState["client"]): ResolvedAgent {
+    if (!client) return this;
+    const options = { ...this.options, ...optionsForClient(client, this.options) };
+    return new ResolvedAgent(options, this.origin, this.#owner);
   }
 
   /** This agent as a sub-agent. If it names no model, its task goes no further than its parent's models. */

@@ -29,6 +29,7 @@ const DRIVE: KeysOf<DriveOptions> = { signal: 1, pause: 1, mayStep: 1, onEvent: 
 export const START: KeysOf<StartOptions> = {
   threadId: 1, runId: 1, userId: 1, context: 1, limits: 1, allowTools: 1, readOnly: 1, dryRun: 1, timeZone: 1,
   traceparent: 1, writtenBy: 1, handOver: 1, locals: 1, autoApprove: 1, labels: 1, background: 1, history: 1,
+  replaces: 1, client: 1,
 };
 export const RUN: KeysOf<RunOptions> = { ...START, ...DRIVE };
 export const SETTLE: KeysOf<SettleOptions> = { decisions: 1, requests: 1, by: 1, limits: 1 };

@@ -1,4 +1,5 @@
 import type {
+  ClientTerms,
   Decision,
   Embedder,
   Example,
@@ -111,6 +112,10 @@ export interface StartOptions<Context = RegisteredContext>
   readonly threadId?: string;
   /** What was said before the task, for a new thread: OpenAI, Anthropic or AI SDK messages. */
   readonly history?: readonly object[];
+  /** A run of this thread. It and all later turns leave the model's history, as when a user edits a message. */
+  readonly replaces?: string;
+  /** Tools that the caller's own client runs, and the shape of answer that it wants, for this run alone. */
+  readonly client?: ClientTerms;
   /** An id of your own. Starting a second run with it is refused, which makes a retried request safe. */
   readonly runId?: string;
   readonly userId?: string;

@@ -79,7 +79,10 @@ async function isSameUnnamed(agent: ResolvedAgent, { config: then, run }: Thread
   if (!then || !run) return false;
   const sameModule = run.agentId === undefined || run.agentId === (agent.options.id ?? idOf(agent.origin));
   if (then.owner !== undefined) return sameModule && agent.handedTo(then.name) !== undefined;
-  const now = await agent.configFor(run).catch(() => undefined);
+  const now = await agent
+    .forClient(run.client)
+    .configFor(run)
+    .catch(() => undefined);
   if (!now) return sameModule;
   const [had, has] = [ownTools(then), ownTools(now)];
   const sameWords = then.instructions === now.instructions;

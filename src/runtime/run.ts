@@ -1,17 +1,19 @@
 import { isOver, messageOf, type RunResult, type RunSummary, resultOf, type Store, UsageError } from "../core/index.ts";
 import { cancelSubagents, closeRun } from "./cancel.ts";
+import { checkClient } from "./client.ts";
 import { localTime } from "./clock.ts";
 import { checkedLimits, type ResolvedAgent } from "./config.ts";
 import { checkedDecisions, decisionEvent } from "./decisions.ts";
 import { type Driven, drive } from "./driver.ts";
 import { readConversation } from "./history/read.ts";
 import { recordHistory, screenTurns } from "./history/record.ts";
-import { checkIds, contextOf, labelsOf, newId, partsOf, screenParts } from "./input.ts";
+import { checkIds, contextOf, labelsOf, newId, partsOf, screenParts, storable } from "./input.ts";
 import { isBusy, type Journal, withJournal } from "./journal.ts";
 import { rememberExchange, withoutPlaceholders } from "./memory/index.ts";
 import type { DriveOptions, Input, ResumeOptions, RunOptions } from "./options.ts";
 import { requireOwnAgent, requireOwnProvider, requireOwnThread, requireUser } from "./ownership.ts";
-import { policyOf } from "./policy.ts";
+import { policyOf, toolsOnThread } from "./policy.ts";
+import { withdrawalOf } from "./replace.ts";
 import { Secrets } from "./secrets.ts";
 import type { Session } from "./session.ts";
 import { configure, newFence, recordStart } from "./start.ts";
@@ -36,6 +38,8 @@ export async function startRun<Result>(
   const limits = { ...given.limits, ...checkedLimits(options.limits) };
   const policy = policyOf(given, options);
   const labels = labelsOf(options.labels);
+  const client = storable(given, options.client, "`client`");
+  if (client) checkClient(client, given.options, toolsOnThread(given));
   await afterUnattended(store, threadId);
 
   return withJournal(store, threadId, { listeners: [options.onEvent, given.options.onEvent] }, async (journal) => {
@@ -50,7 +54,7 @@ export async function startRun<Result>(
     if (previous && !previous.ending && queued) {
       throw new UsageError(`The run ${previous.runId} on this thread has not ended yet.`, "conflict");
     }
-    const agent = given.activeOn(journal.state);
+    const agent = given.activeOn(journal.state, { client });
     if (previous && agent.name === given.name) await requireOwnProvider(agent, journal.state, options);
     const run = { runId, threadId, userId, context: contextOf(agent, options.context) };
     await agent.requirePrices(limits);
@@ -62,10 +66,16 @@ export async function startRun<Result>(
     const config = await agent.configFor(run, locals);
     const earlier = history && { ...history, turns: await screenTurns(session, history.turns) };
     const screened = await screenParts(session, parts);
+    // Once to refuse a wrong id while nothing has changed, and again for the calls that closing the last run ends.
+    if (options.replaces !== undefined) withdrawalOf(journal.claim.events, options.replaces);
     await closeRun(store, journal, "superseded");
+    const replaces =
+      options.replaces === undefined ? undefined : withdrawalOf(await store.readThread(threadId), options.replaces);
+    const confirmTools = [...new Set(replaces?.writes.map(({ tool }) => tool))];
     recordStart(journal, runId, {
       ...{ agent: given.name, agentId: given.id, input: screened, userId, context: run.context },
-      ...{ limits, policy, labels, traceparent, timeZone, writtenBy },
+      policy: confirmTools.length > 0 ? { ...policy, confirmTools } : policy,
+      ...{ limits, client, replaces, labels, traceparent, timeZone, writtenBy },
       ...{ queued: queued || undefined, background: options.background || undefined },
     });
     configure(journal, config);
@@ -97,7 +107,7 @@ function driveAgain(
   return withJournal(store, threadId, claiming, async (journal) => {
     const { run } = journal.thread;
     requireLatest(journal.thread.run?.runId, runId);
-    const agent = isOver(run) ? given : given.activeOn(journal.state, run.overrides);
+    const agent = isOver(run) ? given : given.activeOn(journal.state, run);
     const decisions = await checkedDecisions(agent, run, journal.claim.events, options);
     if (isOver(run)) return journal.result();
     requireOwnAgent(given, run, options);

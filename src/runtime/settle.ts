@@ -46,7 +46,7 @@ export async function settleRun(
           secrets: new Secrets(journal),
           // On use, because it needs the models, and a server that only settles may lack their keys.
           get redactor() {
-            return agent.activeOn(journal.state, now.overrides).redactor;
+            return agent.activeOn(journal.state, now).redactor;
           },
         };
         const made = await Promise.all(open.map((decision) => decisionEvent(screening, decision)));

@@ -27,7 +27,7 @@ export async function steerRun(
   // A visitor's thread can pass to the user who signs in, and the visitor's run id must then open nothing.
   if (thread.run?.userId !== userId)
     throw new UsageError(`The thread ${threadId} now belongs to another user.`, "conflict");
-  const { redactor } = owner.activeOn(thread, thread.run?.overrides);
+  const { redactor } = owner.activeOn(thread, thread.run);
   const input = redactor.scrubJson(partsOf(given) as unknown as Json) as unknown as Part[];
 
   const write = async (journal: Journal): Promise<void> => {

@@ -152,6 +152,8 @@ const EVENTS: Table = {
     timeZone: true,
     userId: true,
     policy: only({ allowTools: true, readOnly: true, dryRun: true, confirmWrites: true }),
+    client: only({ tools: true, toolChoice: true, outputSchema: true }),
+    replaces: only({ runId: true, from: true, writes: each({ call: true, tool: true, outcome: true, input: noText }) }),
     copyOf: true,
     importedFrom: true,
     parent: only({ runId: true, callId: true, taint: true }),

@@ -48,7 +48,8 @@ export type Limited = <Result>(size: Size, check: () => Result | Promise<Result>
 export function timeLimitFor(schema: JsonSchema | undefined): Limited {
   const patterns = schema ? patternsIn(schema) : [];
   const runsCode = !schema || JSON.stringify(schema).includes(RUNS_CODE);
-  const mayBeSlow = runsCode || patterns.some(mayBacktrack);
+  // References that share their targets can make a small schema take for ever.
+  const mayBeSlow = runsCode || JSON.stringify(schema).includes('"$ref"') || patterns.some(mayBacktrack);
   let resting: Promise<void> | undefined;
   return async (size, check) => {
     const isLong = patterns.length > 0 && size.characters > PLAIN_PATTERN.characters;

@@ -90,6 +90,7 @@ function reasonToAsk(
   const { policy } = thread.run;
   if (writesItself(spec) && policy.dryRun) return undefined;
   if (mustAsk) return "instructions";
+  if (policy.confirmTools?.includes(spec.name)) return "repeat";
   if (thread.allowedTools.includes(spec.name)) return undefined;
   if (writesItself(spec) && (thread.forked || policy.confirmWrites)) return "fork";
   switch (spec.approval) {
@@ -121,6 +122,7 @@ function whyOf(code: AskCode, tool: string, changed: readonly Premise[] = []): s
     composed_address: "The thread has read untrusted text, and the model composed this address itself.",
     instructions: "This would change the project's instructions, which later runs take for your words.",
     fork: "Every write in a fork asks first.",
+    repeat: `${tool} ran in a turn that was taken back, and what it did still stands. This would run it again.`,
     changed: `This call was approved, but ${what} changed after it was shown. Look at it again.`,
   }[code];
 }

@@ -1,3 +1,4 @@
+import type { ClientTerms } from "../events.ts";
 import { type Json, type JsonObject, leavesOf } from "../json.ts";
 import type { Part } from "../messages.ts";
 import type { Observed } from "../observation.ts";
@@ -45,6 +46,12 @@ export function sourceOfPart({ untrusted, source = "input" }: Part, runId: strin
 
 export function sourceOfEarlierReply(runId: string): TaintSource {
   return { kind: "input", name: EARLIER_REPLY, runId };
+}
+
+/** A schema that names only a type holds no text of the client's. */
+export function sourceOfClient({ tools = [], outputSchema = {} }: ClientTerms, runId: string): TaintSource | undefined {
+  const hasText = tools.length > 0 || Object.entries(outputSchema).some((entry) => entry.join() !== "type,object");
+  return hasText ? { kind: "input", name: "the client", runId } : undefined;
 }
 
 export function sourceOfMemory(

@@ -67,7 +67,7 @@ export async function fork<Output, Context>(
   const inherited = (forked && forked.seq > copied.seq ? forked : copied.run.overrides) ?? {};
   const { model = inherited.model, instructions = inherited.instructions } = options;
   const owner = new ResolvedAgent(agent.options as AgentOptions<unknown>);
-  const active = owner.activeOn(copied, { model, instructions });
+  const active = owner.activeOn(copied, { overrides: { model, instructions }, client: copied.run.client });
   // Resolves the model, so one that cannot be used is refused before anything is written.
   const { redactor } = active;
   requireOwnAgent(owner, copied.run, {});

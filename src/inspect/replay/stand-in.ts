@@ -86,7 +86,7 @@ export class StandIn {
       model: (config?.models.length ? config.models : [{ id: "none" }]).map((info) => this.#model(info)),
       instructions: run?.overrides?.instructions ?? options.instructions,
       tools: options.tools?.map(standInFor),
-    });
+    }).forClient(run?.client);
   }
 
   #model(info: ModelInfo): Model {

@@ -85,7 +85,7 @@ function runChild(own: ResolvedAgent, delegation: Delegation): Promise<Journal> 
     const config = await agent.configFor(above.run, locals);
     if (run) carryOn(journal, limits, call.subagent?.decisions ?? {});
     else {
-      const { readOnly, dryRun, confirmWrites, autoApprove } = above.run.policy;
+      const { readOnly, dryRun, confirmWrites, confirmTools, autoApprove } = above.run.policy;
       recordStart(journal, runId, {
         ...{ agent: owner.name, agentId: owner.id, labels: above.run.labels },
         timeZone: above.run.timeZone ?? agent.options.timeZone,
@@ -93,7 +93,13 @@ function runChild(own: ResolvedAgent, delegation: Delegation): Promise<Journal> 
         limits,
         userId: above.run.userId,
         context: above.run.context,
-        policy: { readOnly, dryRun, autoApprove, confirmWrites: confirmWrites || above.forked || undefined },
+        policy: {
+          readOnly,
+          dryRun,
+          autoApprove,
+          confirmTools,
+          confirmWrites: confirmWrites || above.forked || undefined,
+        },
         parent: { runId: parentRunId, callId: call.call.id, taint: call.taint },
       });
     }

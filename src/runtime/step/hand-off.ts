@@ -10,7 +10,7 @@ export async function handOff(session: Session, { to }: EffectOf<"handOff">): Pr
   if (!target) throw new UsageError(`The thread was passed to ${to}, and ${owner.name} no longer hands to that agent.`);
   // The thread keeps its models, unless they were only the choice of the agent that is leaving.
   const keepsModels = owner.handedTo(from.name)?.options.model === owner.options.model;
-  const agent = keepsModels ? target.on(thread) : target;
+  const agent = (keepsModels ? target.on(thread) : target).forClient(thread.run.client);
   await agent.requirePrices(thread.run.limits, { above: [session.owner] });
   const config = await agent.configFor(thread.run, locals);
   session.agent = agent;

@@ -1,4 +1,5 @@
 import {
+  type ClientTerms,
   type EffectOf,
   type Example,
   messageOf,
@@ -54,7 +55,8 @@ export async function prepareStep(
 export async function askHook(session: Session, step: number): Promise<StepChanges | undefined> {
   const { agent, journal } = session;
   const { beforeModel } = agent.options.hooks ?? {};
-  if (!beforeModel) return undefined;
+  const forced = step === 1 ? forcedBy(journal.thread.run.client) : undefined;
+  if (!beforeModel) return forced;
   const subject = {
     step,
     agent: agent.name,
@@ -63,7 +65,13 @@ export async function askHook(session: Session, step: number): Promise<StepChang
       return structuredClone(journal.result().steps);
     },
   };
-  return checkedChange("beforeModel", await beforeModel(subject, runContext(session)));
+  const changes = checkedChange("beforeModel", await beforeModel(subject, runContext(session)));
+  // The hook may be the agent's guard, so its choice of tools outranks a client's.
+  return forced && !changes?.tools && !changes?.toolChoice ? { ...changes, ...forced } : changes;
+}
+
+function forcedBy({ tools = [], toolChoice }: ClientTerms = {}): StepChanges | undefined {
+  return toolChoice && { toolChoice, tools: toolChoice === "required" ? tools.map(({ name }) => name) : undefined };
 }
 
 /** A run can do without its memories, so failing to reach them is a warning. */

@@ -237,6 +237,7 @@ export const en = {
         "The thread has read untrusted text, and the model composed this address itself.",
       instructions: (_tool: string): string =>
         "This would change the project's instructions, which later runs take for your words.",
+      repeat: (tool: string): string => `${tool} ran in a turn that was taken back. This would run it again.`,
       fork: (_tool: string): string => "Every write in a fork asks first.",
       changed: (_tool: string): string => "The call changed after it was approved.",
     } satisfies Record<NonNullable<ApprovalRequest["code"]>, unknown>,

@@ -1,0 +1,50 @@
+import {
+  EMPTY_THREAD,
+  excerpt,
+  fold,
+  type JournalEvent,
+  observationText,
+  type StandingWrite,
+  UsageError,
+  type Withdrawal,
+  writesIn,
+} from "../core/index.ts";
+
+const RESULT_CHARS = 500;
+
+/** What goes when a run is replaced: it and all later turns. `events` are the thread's, with no call left open. */
+export function withdrawalOf(events: readonly JournalEvent[], runId: string): Withdrawal {
+  const starts = events.filter((event) => event.type === "run.started");
+  const start = starts.find((event) => event.runId === runId);
+  if (!start) throw new UsageError(`replaces names ${runId}, which is not a run of this thread.`, "not_found");
+  const later = starts.filter(({ seq }) => seq >= start.seq);
+  if (later.some(({ replaces }, index) => index > 0 && replaces && replaces.from <= taskSeqOf(events, start))) {
+    throw new UsageError(`The run ${runId} has been replaced already.`, "conflict");
+  }
+
+  const byCall = new Map<string, StandingWrite[]>();
+  let thread = EMPTY_THREAD;
+  for (const event of events) {
+    thread = fold(thread, event);
+    if (event.seq < start.seq || (event.type !== "tool.finished" && event.type !== "tool.reported")) continue;
+    const call = thread.run?.step?.calls.find(({ call }) => call.id === event.callId);
+    if (!call?.result) continue;
+    const result = excerpt(observationText(call.result.observation), RESULT_CHARS);
+    const writes = writesIn(thread, [call]).map((write, index, all) => {
+      return { ...write, call: call.call.key, result: index === all.length - 1 ? result : undefined };
+    });
+    byCall.set(call.call.key, writes);
+  }
+  const from = taskSeqOf(events, start);
+  const isSummary = (event: JournalEvent): boolean =>
+    event.type === "context.compacted" && event.strategy !== "mask" && event.through > from;
+  // The model was told of these with the task that now goes.
+  const inherited = start.replaces?.writes ?? [];
+  const summarised = start.replaces?.summarised || events.some(isSummary) || undefined;
+  return { runId, from, writes: [...inherited, ...[...byCall.values()].flat()], summarised };
+}
+
+/** A first run's task follows its `history`, which stays. */
+function taskSeqOf(events: readonly JournalEvent[], { runId, seq }: JournalEvent<"run.started">): number {
+  return events.find((event) => event.type === "history.ended" && event.runId === runId)?.seq ?? seq;
+}
