@@ -10,6 +10,7 @@ import type {
   RequestSettings,
   ToolChoice,
   ToolDefinition,
+  WireRecord,
 } from "./model.ts";
 import type { Observation } from "./observation.ts";
 import type { TaintedValue, TaintSource } from "./policy/taint.ts";
@@ -235,12 +236,16 @@ export interface ToolResult extends ToolOutcome {
   readonly writes?: readonly WriteMade[];
 }
 
+/** What the state does not say of a request's body. Without a `form`, that of this model's last request holds. */
+export type SentRecord = Partial<WireRecord>;
+
 export type Reply = Reading & {
   readonly usage: Usage;
   /** What a second model spent on restating the reply. Only in journals of the first release. */
   readonly repairUsage?: Usage;
   readonly firstTokenMs?: number;
   readonly providerData?: Json;
+  readonly sent?: SentRecord;
 };
 
 /** The result of a write that came after the run had stopped waiting for it. */
@@ -375,6 +380,7 @@ export interface EventData {
     readonly usage?: Usage;
     /** The model's real window, learnt from this failure. */
     readonly contextWindow?: number;
+    readonly sent?: SentRecord;
   };
   /** The run was stopped while the model was writing. This is what it had written. */
   "model.interrupted": { readonly text: string; readonly reasoning?: string; readonly usage: Usage };
@@ -413,7 +419,7 @@ export interface EventData {
   "tool.started": { readonly callId: string; readonly repeatable: boolean; readonly childRunId?: string };
   "tool.retried": { readonly callId: string; readonly error: string; readonly retryInMs: number };
   /** The call passes to the tool's fallback. */
-  "tool.replaced": { readonly callId: string; readonly tool: string; readonly error: string };
+  "tool.replaced": { readonly callId: string; readonly tool: string; readonly error: string; readonly stack?: string };
   /** The call waits for its children, and holds no process. The members but `callId` tell of a sub-agent's run. */
   "tool.suspended": {
     readonly callId: string;
@@ -431,7 +437,7 @@ export interface EventData {
   "input.requested": { readonly callId: string } & InputRequest & Shown;
   "timer.set": { readonly callId: string; readonly wakeAt: number };
   /** A write started, and nobody knows whether it took effect. */
-  "outcome.lost": { readonly callId: string } & Doubt & Shown;
+  "outcome.lost": { readonly callId: string; readonly stack?: string } & Doubt & Shown;
   "decision.made": { readonly callId: string; readonly decision: Decision; readonly by?: string };
 }
 

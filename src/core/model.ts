@@ -28,8 +28,8 @@ export interface Model extends ModelInfo {
    * Rejects with a `ModelError`, or with the signal's reason once that aborts.
    */
   stream(request: ModelRequest, options: StreamOptions): Promise<ModelReply>;
-  /** The body that `stream` would send for this request. */
-  render?(request: ModelRequest): Json | Promise<Json>;
+  /** The body that `stream` would send for this request or, given a `form` that it once reported, did send then. */
+  render?(request: ModelRequest, options?: RenderOptions): Json | Promise<Json>;
   /** Whether replies will carry a cost. A run with a cost limit is refused without one. */
   hasPrice?(): Promise<boolean>;
   /** Of its price, as an ISO code. The default is "USD". */
@@ -87,7 +87,20 @@ export interface ModelRequest {
   readonly maxOutputTokens?: number;
 }
 
-export interface StreamOptions {
+/** How a request was written for the wire. */
+export interface WireRecord {
+  /** The settings and learnt quirks that shaped the body, in the model's own terms. Never a key. */
+  readonly form: JsonObject;
+  /** Of the rest of the body: instructions, tools and messages. */
+  readonly checksum?: number;
+}
+
+export interface RenderOptions {
+  readonly form?: JsonObject;
+  readonly onWire?: (wire: WireRecord) => void;
+}
+
+export interface StreamOptions extends Pick<RenderOptions, "onWire"> {
   readonly signal: AbortSignal;
   readonly onDelta: (delta: ModelDelta) => void;
   /** The instructions were made for this run and may hold a user's data, so no cache on disk may keep them. */

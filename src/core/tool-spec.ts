@@ -78,4 +78,6 @@ export interface ToolOutcome {
   readonly observation: Observation;
   readonly untrusted?: boolean;
   readonly returnDirect?: boolean;
+  /** Of what the tool threw, with its causes. It is for the developer, and no part of the observation. */
+  readonly stack?: string;
 }

@@ -2,6 +2,8 @@ export type { EvalCase } from "../evals/case.ts";
 export { type EvaluateOptions, evaluate } from "../evals/evaluate.ts";
 export type { Trial } from "../evals/results.ts";
 export { diagnose } from "../inspect/diagnosis/diagnose.ts";
+export { type Opinion, type OpinionOptions, opinionOn } from "../inspect/diagnosis/opinion.ts";
+export { diagnoseAll, type FindingGroup, type Survey, type SurveyOptions } from "../inspect/diagnosis/survey.ts";
 export type { Diagnosis, Finding, FindingCode, FindingFacts } from "../inspect/diagnosis/types.ts";
 export { type ForkOptions, fork } from "../inspect/fork/fork.ts";
 export type { Difference } from "../inspect/replay/difference.ts";

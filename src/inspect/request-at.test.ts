@@ -1,7 +1,7 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { fork, requestAt } from "../entries/inspect.ts";
 import { sqliteMemory } from "../entries/sqlite.ts";
-import { Agent, openaiCompatible } from "../index.ts";
+import { Agent, ModelError, openaiCompatible } from "../index.ts";
 import { call, eventsOf, scripted, spy } from "../runtime/agent.test-kit.ts";
 import { scriptedEndpoint } from "../testing/index.ts";
 
@@ -73,4 +73,51 @@ test("a step or run that is not there is refused by name", async () => {
   const { runId } = await agent.run("go");
   await expect(requestAt(agent.store, runId, 2)).rejects.toThrow("sent no request at step 2. Its last was at step 1.");
   await expect(requestAt(agent.store, "nope", 1)).rejects.toMatchObject({ code: "not_found" });
+});
+
+describe("the body is the one that was sent, whatever the settings are today", () => {
+  test.each([
+    ["deepseek/deepseek-flash", {}],
+    ["anthropic/claude-sonnet-4-5", {}],
+    ["openai/gpt-5", { api: "responses" }],
+  ])("for %s, with no key, even if it was refused", async (model, more) => {
+    const bodies = [];
+    const fetch = async (_, { body }) => {
+      bodies.push(JSON.parse(Buffer.from(body).toString()));
+      return Response.json({ error: { message: "No." } }, { status: 400 });
+    };
+    const settings = {
+      ...more,
+      fetch,
+      apiKey: "sk-first-123456",
+      temperature: 0.3,
+      maxOutputTokens: 3000,
+      thinking: false,
+    };
+    const extraBody = { seed: 7, gateway_token: "opensesame" };
+    const options = { model, instructions: "Be kind.", tools: [spy("look", "read")] };
+    const agent = new Agent({ ...options, modelSettings: { ...settings, extraBody } });
+    const { runId } = await agent.run("go");
+    const { models } = agent.with({ modelSettings: { ...settings, temperature: 1, thinking: true } });
+    const sent = { body: { ...bodies.at(-1), gateway_token: "[REDACTED]" }, exact: true };
+    for (const given of [{}, { models }]) {
+      const { body, exact } = await requestAt(agent.store, runId, 1, given);
+      expect({ body, exact }).toEqual(sent);
+    }
+    const journal = JSON.stringify(await agent.store.readRun(runId));
+    expect([/opensesame|sk-first/.test(journal), journal.split("Be kind.").length]).toEqual([false, 2]);
+  });
+
+  test("before and after a refusal taught the model something", async () => {
+    const refusal = new ModelError("bad_request", "content must be a valid string, not null");
+    const { agent, received } = await served([call("look", "a"), call("look", "b"), refusal, "done"]);
+    const { runId } = await agent.run("go");
+    const sent = await Promise.all([2, 3].map((step) => requestAt(agent.store, runId, step)));
+    expect(received[1].messages[2]).not.toEqual(received[3].messages[2]);
+    expect(sent.map(({ body, exact }) => [body, exact])).toEqual([
+      [received[1], true],
+      [received[3], true],
+    ]);
+    expect((await eventsOf(agent, runId, "model.replied")).map(({ sent }) => !!sent.form)).toEqual([true, false, true]);
+  });
 });

@@ -15,6 +15,7 @@ import { requestBuilder } from "../runtime/step/request.ts";
 import { Marking } from "../safety/index.ts";
 import { FIRST_MARKING, FIRST_STOP } from "./first-marking.ts";
 import { type History, ofType, readHistory, transcriptOf } from "./history.ts";
+import { bodyOf, recordOf } from "./request-body.ts";
 
 export interface SentRequest {
   readonly runId: string;
@@ -25,8 +26,10 @@ export interface SentRequest {
   readonly attempts: number;
   /** What the model was given, before its provider's wire format. */
   readonly request: ModelRequest;
-  /** The body on the wire, when the model is among `models` and can render it. */
+  /** The body on the wire. A local or custom model, or a run of the first release, has one only among `models`. */
   readonly body?: Json;
+  /** Whether `body` agrees with the checksum that was journalled when it was sent. Unset if there is none. */
+  readonly exact?: boolean;
 }
 
 /** Exactly what the model was sent at one step, rebuilt from the journal. */
@@ -47,9 +50,11 @@ export async function requestAt(
   }
   const thread = transcriptOf({ earlier, own }, asked.seq).thread as RunningThread;
   const request = requestOf(thread, asked);
-  const body = await options.models?.find(({ id }) => id === asked.model)?.render?.(request);
   const { model, protocol } = asked;
-  return { runId, step, model, protocol, attempts: attempts.length, request, ...(body !== undefined && { body }) };
+  const info = modelsOf(thread).find(({ id }) => id === model) ?? { id: model };
+  const given = options.models?.find(({ id }) => id === model);
+  const wire = await bodyOf(request, info, recordOf([...earlier, ...own], asked), given);
+  return { runId, step, model, protocol, attempts: attempts.length, request, ...wire };
 }
 
 /** A step that a fork copied was sent by the original, whose call ids and observations may differ from the copy's. */

@@ -101,5 +101,6 @@ test("a diagnosis names a child that failed, though its parent went on, and an a
   expect((await diagnose(agent.store, runId)).findings).toMatchObject([
     { code: "tool_failed", message: "look failed at step 1 (call 1.1.1, made by flow): down" },
     { code: "call_refused", facts: { refusal: "expired", callId: "1.1.2" } },
+    { code: "ignored_failure", facts: { claim: "done", tool: "pay" } },
   ]);
 });

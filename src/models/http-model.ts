@@ -1,13 +1,16 @@
 import {
   type Json,
+  type JsonObject,
   type Model,
   ModelError,
   type ModelInfo,
   type ModelReply,
   type ModelRequest,
   type Reason,
+  type RenderOptions,
   type StreamOptions,
   type Usage,
+  type WireRecord,
 } from "../core/index.ts";
 import { estimateUsage } from "../window/usage.ts";
 import { audited } from "./audit/index.ts";
@@ -26,6 +29,7 @@ import { imageLimits } from "./vision.ts";
 import { adapted } from "./wire/adapt.ts";
 import { Draft } from "./wire/draft.ts";
 import { requireShallow, tooDeep, withUsage } from "./wire/finish.ts";
+import { bodyWith, checksumOf, fieldsToKeep } from "./wire/sent.ts";
 import { showingRealKeys, type WireTools, withRealNames } from "./wire/tools.ts";
 
 export interface Target extends ModelSettings {
@@ -42,6 +46,8 @@ export interface Outgoing {
   readonly fields: Readonly<Record<string, unknown>>;
   readonly tools: WireTools;
   readonly maxOutputTokens?: number;
+  /** What refusals had taught of how to write the messages and tools. `write` takes it back. */
+  readonly learnt?: JsonObject;
 }
 
 export interface ReplyReader extends EventReader {
@@ -57,7 +63,7 @@ export interface Api<Sent extends Outgoing> {
   readonly endpoint: Endpoint;
   readonly listURL: URL;
   /** `outputCeiling` is set once the provider has said that a longer reply would not fit. */
-  write(request: ModelRequest, outputCeiling?: number): Sent;
+  write(request: ModelRequest, outputCeiling?: number, learnt?: JsonObject): Sent;
   reader(sent: Sent, draft: Draft): ReplyReader;
   /**
    * Changes how later requests are written, if that would meet the refusal.
@@ -132,10 +138,22 @@ export function httpModel<Sent extends Outgoing>(
     return mostOutput && (sent.maxOutputTokens ?? 0) > mostOutput ? api.write(request, mostOutput) : sent;
   }
 
+  function recordOf(sent: Sent): WireRecord {
+    const settings = { thinking: target.thinking, vision: target.vision };
+    return { form: { fields: fieldsToKeep(sent), settings, learnt: sent.learnt }, checksum: checksumOf(sent) };
+  }
+
+  function render(request: ModelRequest, { form, onWire }: RenderOptions = {}): Json {
+    const sent = form ? api.write(request, undefined, (form.learnt ?? {}) as JsonObject) : write(request);
+    onWire?.(recordOf(sent));
+    return bodyWith(sent, form?.fields as JsonObject | undefined);
+  }
+
   async function send(request: ModelRequest, options: StreamOptions): Promise<ModelReply> {
     let outputCeiling: number | undefined;
     for (let amendments = 0; ; amendments++) {
       const sent = write(request, outputCeiling);
+      options.onWire?.(recordOf(sent));
       try {
         return await ask(request, sent, options);
       } catch (error) {
@@ -181,7 +199,7 @@ export function httpModel<Sent extends Outgoing>(
   return learningWindow({
     ...info,
     stream: (request, options) => checked(adapted(request, vision), options),
-    render: (request) => JSON.parse(write(adapted(request, vision)).body.toString()),
+    render: (request, options) => render(adapted(request, vision), options),
     check: (signal) => api.check(signal),
     ...pricing,
     secrets: () => api.endpoint.secrets,

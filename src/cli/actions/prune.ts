@@ -17,7 +17,7 @@ const UNIT_MS: Readonly<Record<string, number>> = { h: HOUR_MS, d: 24 * HOUR_MS,
 
 export async function pruneThreads(flags: PruneFlags): Promise<void> {
   const { dryRun } = flags;
-  const before = momentOf(flags.before);
+  const before = momentOf(flags.before, "--before");
   const memory = flags.agent === undefined ? undefined : (await importAgent(flags.agent)).options.memory;
   const pruned = await withStore(flags, (store) => prune(store, { before, dryRun, memory }));
   if (flags.json) return printJson(pruned);
@@ -26,11 +26,11 @@ export async function pruneThreads(flags: PruneFlags): Promise<void> {
 }
 
 /** Strict, because a date that `Date` misread would delete the wrong runs. A date alone is its local midnight. */
-function momentOf(text: string): Date {
+export function momentOf(text: string, flag: string): Date {
   const [, count, unit = ""] = /^(\d{1,5})([hdw])$/.exec(text) ?? [];
   if (count) return new Date(Date.now() - Number(count) * (UNIT_MS[unit] ?? Number.NaN));
   const [, day, time = "T00:00"] = /^(\d{4}-\d\d-\d\d)(T.+)?$/.exec(text) ?? [];
   const moment = new Date(`${day}${time}`);
   if (day && !Number.isNaN(moment.getTime()) && new Date(day).toISOString().startsWith(day)) return moment;
-  throw new UsageError(`--before takes an age (12h, 30d, 8w) or a date (2026-01-31), not "${text}".`);
+  throw new UsageError(`${flag} takes an age (12h, 30d, 8w) or a date (2026-01-31), not "${text}".`);
 }

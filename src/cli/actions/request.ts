@@ -11,6 +11,7 @@ export async function printRequest(store: Store, runId: string, step: number, fl
   const sent = await requestAt(store, runId, step, { models });
   if (sent.body === undefined)
     notice(`For the body on the wire too, pass the --agent or --model that gives ${sent.model}.`);
+  if (sent.exact === false) notice("This body differs from the one that was sent: its checksum is another.");
   printJson(sent);
 }
 

@@ -1,4 +1,4 @@
-import { counted, type ModelInfo, type RunEvent, type RunResult, type Store, UsageError } from "../../core/index.ts";
+import { type AgentConfig, counted, type RunEvent, type RunResult, type Store, UsageError } from "../../core/index.ts";
 
 import { findRun, withStore } from "../database.ts";
 import type { AgentFlags } from "../flags.ts";
@@ -28,22 +28,22 @@ export async function show(idOrPrefix: string, flags: ShowFlags): Promise<void> 
       return saveAttachments(ofStep(await storedEvents(store, runId), step), flags.saveAttachments);
     }
     if (flags.events) for (const event of ofStep(await store.readRun(runId), step)) print(safeJson(event));
-    else printRun(await storedEvents(store, runId), await modelsAtStart(store, threadId, runId), flags);
+    else printRun(await storedEvents(store, runId), await configAtStart(store, threadId, runId), flags);
   });
 }
 
-async function modelsAtStart(store: Store, threadId: string, runId: string): Promise<readonly ModelInfo[]> {
+async function configAtStart(store: Store, threadId: string, runId: string): Promise<AgentConfig | undefined> {
   const events = await store.readThread(threadId);
   const earlier = events.slice(
     0,
     events.findIndex((event) => event.runId === runId),
   );
-  return earlier.findLast((event) => event.type === "agent.configured")?.config.models ?? [];
+  return earlier.findLast((event) => event.type === "agent.configured")?.config;
 }
 
-function printRun(events: readonly RunEvent[], models: readonly ModelInfo[], flags: ShowFlags): void {
+function printRun(events: readonly RunEvent[], config: AgentConfig | undefined, flags: ShowFlags): void {
   const { step, json, full = step !== undefined } = flags;
-  const trace = terminalTrace(full, models);
+  const trace = terminalTrace(full, config?.models, config);
   const wanted = new Set(json ? [] : ofStep(events, step));
   note(events.flatMap((event) => (wanted.has(event) ? trace.linesOf(event) : trace.skip(event))));
   const { result } = trace;

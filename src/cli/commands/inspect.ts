@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { collectList, wholeNumber, withAgentFlags, withOutputFlags, withStoreFlags } from "../flags.ts";
+import { collect, collectList, wholeNumber, withAgentFlags, withOutputFlags, withStoreFlags } from "../flags.ts";
 import { action } from "./action.ts";
 
 const RUN = "a run's id, or the start of it";
@@ -9,9 +9,20 @@ export function declare(program: Command): void {
   const why = program
     .command("why")
     .description("say where a run went wrong, where its time and tokens went, and what to change")
-    .argument("<run>", RUN)
+    .argument("[run]", RUN)
+    .addOption(
+      new Option("--model <name>", "add this model's opinion; the run is sent to it")
+        .argParser(collect)
+        .conflicts("all"),
+    )
+    .option("--base-url <url>", "with --model: its endpoint")
+    .option("--all", "group recent runs by finding")
+    .option("--limit <n>", "with --all: the newest so many runs (default: 1000)", wholeNumber)
+    .option("--since <when>", "with --all: an age, such as 7d, or a date")
+    .option("--user <id>", "with --all: only this user's")
+    .option("--label <text>", "with --all: only runs with this label")
     .option("--json", "print JSON")
-    .action(action(async (id, flags) => (await import("../actions/why.ts")).why(id, flags)));
+    .action(action(async (id, flags) => (await import("../actions/why-all.ts")).whyRunOrAll(id, flags)));
   withStoreFlags(why);
 
   const fork = program

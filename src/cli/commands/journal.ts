@@ -24,7 +24,11 @@ export function declare(program: Command): void {
     .argument("<run>", "a run's id, or the start of it")
     .option("--step <n>", "only this step, in full", wholeNumber)
     .option("--request", "with --step: print what was sent to the model, as JSON")
-    .option("--model <name>", "with --request: the run's model, to print the body on the wire too", collect)
+    .option(
+      "--model <name>",
+      "with --request: the run's model, if it is local or the run is of an earlier release",
+      collect,
+    )
     .option("--base-url <url>", "with --model: its endpoint, to which nothing is sent")
     .option("--save-attachments <folder>", "write the files that tools attached, and print their paths")
     .option("--full", "shorten nothing")

@@ -1,4 +1,5 @@
 import {
+  type AgentConfig,
   allCalls,
   counted,
   excerpt,
@@ -33,8 +34,8 @@ export interface LiveOptions {
   readonly typing?: { readonly draft: string };
 }
 
-export function terminalTrace(full?: boolean, models?: readonly ModelInfo[]): Trace {
-  return new Trace({ columns: columnsOf(process.stderr), full }, models);
+export function terminalTrace(full?: boolean, models?: readonly ModelInfo[], config?: AgentConfig): Trace {
+  return new Trace({ columns: columnsOf(process.stderr), full }, models, config);
 }
 
 /**

@@ -1,4 +1,5 @@
 import {
+  type AgentConfig,
   counted,
   type EndStatus,
   isJournalled,
@@ -8,6 +9,7 @@ import {
   type RunResult,
   type RunState,
   stepsTaken,
+  type ThreadState,
   Transcript,
   usageOf,
 } from "../../core/index.ts";
@@ -15,6 +17,7 @@ import {
 import { type Colour, paint } from "../terminal/output.ts";
 import { deadline, dotted, duration, safeLine } from "../terminal/text.ts";
 import { CallTree } from "./call-tree.ts";
+import { changeRows } from "./changes.ts";
 import { rowsOf, sourceText, usageText, warning } from "./describe.ts";
 import { heading, type Layout, layOut, type Row } from "./rows.ts";
 
@@ -30,6 +33,7 @@ const ENDINGS: Readonly<Record<EndStatus, readonly [string, Colour]>> = {
 export class Trace {
   readonly #layout: Layout;
   readonly #models: readonly ModelInfo[];
+  readonly #earlierConfig?: AgentConfig;
   readonly #shownAddresses = new Set<string>();
   readonly #subagents = new Map<string, Trace>();
   readonly #transcript = new Transcript();
@@ -40,8 +44,9 @@ export class Trace {
   /** Worth a row only if another model takes over. Otherwise the ending says it. */
   #lastFailure?: JournalEvent<"model.failed">;
 
-  /** `models` are the thread's, which a run's own events give only if they changed. */
-  constructor(layout: Layout, models: readonly ModelInfo[] = []) {
+  /** `models` and `config` are the thread's, which a run's own events give only if they changed. */
+  constructor(layout: Layout, models: readonly ModelInfo[] = [], config?: AgentConfig) {
+    this.#earlierConfig = config;
     this.#layout = layout;
     this.#models = models;
     this.#tree = new CallTree(layout.full);
@@ -63,7 +68,11 @@ export class Trace {
     const { run, taint } = this.#transcript.thread;
     if (!run) return [];
     const headings = this.#headings(event, run);
-    const rows = this.#tree.arrange(event, run, [...this.#fallback(event), ...rowsOf(event, run)]);
+    const rows = this.#tree.arrange(event, run, [
+      ...this.#fallback(event),
+      ...rowsOf(event, run),
+      ...this.#forDeveloper(event, before),
+    ]);
     if (event.type === "run.finished") return [...rows.flatMap((row) => layOut(row, this.#layout)), ...headings];
     const sources = taint.slice(before.taint.length).map(sourceText);
     if (sources.length > 0)
@@ -142,6 +151,14 @@ export class Trace {
     const title = this.#untitledStep;
     this.#untitledStep = undefined;
     return title ? heading("bold", title, details, this.#layout) : [];
+  }
+
+  #forDeveloper(event: JournalEvent, { config = this.#earlierConfig, run }: ThreadState): Row[] {
+    if ("stack" in event && event.stack && this.#layout.full)
+      return [{ label: "stack", text: event.stack, textColour: "dim" }];
+    // Before its first step the run has used nothing that could change, and a handoff has a row of its own.
+    const isChange = event.type === "agent.configured" && run?.step && config?.name === event.config.name;
+    return isChange ? changeRows(config, event.config) : [];
   }
 
   #fallback(event: JournalEvent): Row[] {

@@ -1,10 +1,11 @@
 import { closest, distance } from "fastest-levenshtein";
-import { type CallState, type Failure, observationText, READ_RESULT_TOOL } from "../../core/index.ts";
+import { type CallState, callIn, type Failure, observationText, READ_RESULT_TOOL } from "../../core/index.ts";
 import { excerpt } from "../../core/text.ts";
 import { offeredTools } from "../../runtime/step/request.ts";
 import { ofType, stepOfCall } from "../history.ts";
 import { type Case, distinct, groupsOf, type Rule } from "./case.ts";
-import type { Sighting, TimeSpent } from "./types.ts";
+import { type Sequel, sequelsIn } from "./recovery.ts";
+import type { PathEntry, Sighting, TimeSpent } from "./types.ts";
 
 /** About 4,000 tokens of English, and far more of Chinese. */
 const LARGE_CHARS = 16_000;
@@ -14,52 +15,72 @@ const SLOW_SHARE = 0.4;
 /** These only follow from something else: a limit, a cancellation, a sibling's failure. */
 const CONSEQUENCES: readonly Failure["code"][] = ["not_run", "cancelled", "outcome_unknown"];
 
-const failedCalls: Rule = (run) => {
-  const failed = run.calls.flatMap((call) => {
-    const observation = call.result?.observation;
-    const counts = observation?.ok === false && !call.problem && !CONSEQUENCES.includes(observation.code);
-    return counts ? [{ call, failure: observation, step: stepOfCall(call.call.id) }] : [];
-  });
+export interface Failed {
+  readonly call: CallState;
+  readonly failure: Failure;
+  readonly step: number;
+  /** The tool that the call was meant for, if there is one. */
+  readonly meant?: string;
+  readonly sequel: Sequel;
+}
+
+export function failuresOf(run: Case): Failed[] {
   const offered = offeredTools(run.thread.config?.tools ?? [], run.thread.run.policy).map(({ name }) => name);
-  const lastSuccess = lastSuccesses(run);
+  let sequelOf: ReturnType<typeof sequelsIn> | undefined;
+  return run.calls.flatMap((call) => {
+    const failure = call.result?.observation;
+    if (failure?.ok !== false || call.problem || CONSEQUENCES.includes(failure.code)) return [];
+    const meant = failure.code === "unknown_tool" ? nearestName(call.tool, offered) : call.tool;
+    sequelOf ??= sequelsIn(run.calls);
+    return [{ call, failure, meant, step: stepOfCall(call.call.id), sequel: sequelOf(call, failure, meant) }];
+  });
+}
+
+/** The calls above this one, outermost first. */
+export function pathTo({ steps }: Case, callId: string): PathEntry[] {
+  const parts = callId.split(".");
+  return parts.slice(2).flatMap((_, depth) => {
+    const above = callIn(steps[stepOfCall(callId) - 1]?.calls ?? [], parts.slice(0, depth + 2).join("."));
+    return above ? { callId: above.call.id, tool: above.tool } : [];
+  });
+}
+
+const failedCalls: Rule = (run) => {
+  const stacks = new Map(ofType(run.events, "tool.finished").map(({ callId, stack }) => [callId, stack]));
   // A breaker that opens is the same trouble as the failures that opened it.
   const kindOf = (code: Failure["code"]): string => (code === "unavailable" ? "failed" : code);
-  return groupsOf(failed, ({ call, failure }) => `${kindOf(failure.code)} ${call.tool}`).map(
-    ({ all, first, last }): Sighting => {
-      const { call, failure } = all.findLast((each) => each.failure.code !== "unavailable") ?? last;
-      const meant = failure.code === "unknown_tool" ? nearestName(call.tool, offered) : call.tool;
-      const recovered = (lastSuccess.get(meant ?? "") ?? 0) > last.step;
-      const facts = {
-        ...{ tool: call.tool, steps: distinct(all.map(({ step }) => step)), calls: all.length },
-        ...{ callId: call.call.id, error: excerpt(failure.error), recovered },
-        parent: run.calls.find((each) => each.call.id === call.parentId)?.tool,
-      };
-      const common = { severity: recovered ? "note" : "warning", step: first.step, phase: "acting" } as const;
-      switch (failure.code) {
-        case "unknown_tool":
-          return { ...common, code: "unknown_tool", facts: { ...facts, closest: meant } };
-        case "invalid_input":
-          return { ...common, code: "invalid_arguments", facts };
-        case "denied":
-        case "not_allowed":
-        case "out_of_order":
-          return { ...common, code: "call_refused", facts: { ...facts, refusal: failure.code } };
-        case "expired":
-          if (call.startedAt !== undefined) return { ...common, code: "tool_timeout", facts };
-          return { ...common, code: "call_refused", facts: { ...facts, refusal: failure.code } };
-        case "timeout":
-          return { ...common, code: "tool_timeout", facts };
-        default:
-          return { ...common, code: "tool_failed", facts: { ...facts, childRunId: call.subagent?.runId } };
-      }
-    },
-  );
+  // Those that were made good stand apart, so that what is said of a group is true of each call in it.
+  const keyOf = ({ call, failure, sequel }: Failed): string =>
+    `${kindOf(failure.code)} ${call.tool} ${sequel.recovered} ${pathTo(run, call.call.id).map(({ tool }) => tool)}`;
+  return groupsOf(failuresOf(run), keyOf).map(({ all, first, last }): Sighting => {
+    const { call, failure, meant, sequel } = all.findLast((each) => each.failure.code !== "unavailable") ?? last;
+    const path = pathTo(run, call.call.id);
+    const facts = {
+      ...{ tool: call.tool, steps: distinct(all.map(({ step }) => step)), calls: all.length },
+      ...{ callId: call.call.id, error: excerpt(failure.error), ...sequel },
+      ...{ parent: path.at(-1)?.tool, stack: stacks.get(call.call.id) },
+    };
+    const severity = sequel.recovered ? "note" : "warning";
+    const common = { severity, step: first.step, phase: "acting", path: path.length > 0 ? path : undefined } as const;
+    switch (failure.code) {
+      case "unknown_tool":
+        return { ...common, code: "unknown_tool", facts: { ...facts, closest: meant } };
+      case "invalid_input":
+        return { ...common, code: "invalid_arguments", facts };
+      case "denied":
+      case "not_allowed":
+      case "out_of_order":
+        return { ...common, code: "call_refused", facts: { ...facts, refusal: failure.code } };
+      case "expired":
+        if (call.startedAt !== undefined) return { ...common, code: "tool_timeout", facts };
+        return { ...common, code: "call_refused", facts: { ...facts, refusal: failure.code } };
+      case "timeout":
+        return { ...common, code: "tool_timeout", facts };
+      default:
+        return { ...common, code: "tool_failed", facts: { ...facts, childRunId: call.subagent?.runId } };
+    }
+  });
 };
-
-function lastSuccesses({ calls }: Case): Map<string, number> {
-  const succeeded = calls.filter(({ result }) => result?.observation.ok);
-  return new Map(succeeded.map(({ tool, call }) => [tool, stepOfCall(call.id)]));
-}
 
 function nearestName(name: string, names: readonly string[]): string | undefined {
   if (names.length === 0) return undefined;
@@ -79,23 +100,29 @@ const replacedCalls: Rule = ({ events, calls }) => {
       tool: byId.get(last.callId)?.call.tool ?? last.tool,
       steps: distinct(all.map(({ callId }) => stepOfCall(callId))),
       ...{ calls: all.length, callId: last.callId, error: excerpt(last.error), recovered: false, fallback: last.tool },
+      stack: last.stack,
     },
   }));
 };
 
-const largeObservations: Rule = ({ calls }) => {
-  const reread = new Set(calls.filter(({ tool }) => tool === READ_RESULT_TOOL).map(({ input }) => input.ref));
+const largeObservations: Rule = ({ calls, steps }) => {
+  const reads = calls.filter(({ tool, result }) => tool === READ_RESULT_TOOL && result?.observation.ok);
+  const reread = new Set(reads.map(({ input }) => Number(input.ref)));
+  // A search goes through every earlier result, whole.
+  const searchedAt = reads.findLast(({ input }) => input.ref === undefined)?.seq ?? 0;
   const large = calls.flatMap(({ tool, call, result, parentId }) => {
-    if (!result || parentId || tool === READ_RESULT_TOOL) return [];
+    // No request followed the last step, so the model was shown none of it.
+    if (!result || parentId || tool === READ_RESULT_TOOL || stepOfCall(call.id) === steps.length) return [];
     const chars = observationText(result.observation).length;
     const shownChars = (result.shownChars ?? chars) < chars ? result.shownChars : undefined;
     if (shownChars === undefined && chars < LARGE_CHARS) return [];
-    return [{ tool, callId: call.id, chars, shownChars, readOn: reread.has(result.seq) }];
+    return [{ tool, callId: call.id, chars, shownChars, readOn: reread.has(result.seq) || searchedAt > result.seq }];
   });
+  const isUnread = ({ shownChars, readOn }: (typeof large)[number]): boolean => shownChars !== undefined && !readOn;
   large.sort((left, right) => right.chars - left.chars);
-  return groupsOf(large, ({ tool }) => tool).map(({ first: facts }) => ({
+  return groupsOf(large, (each) => `${each.tool} ${isUnread(each)}`).map(({ first: facts }) => ({
     code: "observation_too_large",
-    severity: facts.shownChars !== undefined && !facts.readOn ? "warning" : "note",
+    severity: isUnread(facts) ? "warning" : "note",
     step: stepOfCall(facts.callId),
     phase: "observing",
     facts,

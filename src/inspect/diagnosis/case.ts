@@ -1,50 +1,37 @@
-import {
-  allCalls,
-  type CallState,
-  type JournalEvent,
-  type RunningThread,
-  type StepState,
-  type Transcript,
-} from "../../core/index.ts";
-import { type History, transcriptOf } from "../history.ts";
+import type { CallState, JournalEvent, RunningThread, StepState, ThreadState } from "../../core/index.ts";
+import type { Sources } from "./sources.ts";
 import type { Sighting } from "./types.ts";
 
 /** What there is to know about one run, laid out for the rules. */
 export interface Case {
   readonly events: readonly JournalEvent[];
-  readonly earlier: readonly JournalEvent[];
+  readonly before: ThreadState;
   /** As the run left it. */
   readonly thread: RunningThread;
   readonly steps: readonly StepState[];
   /** The calls of tools, by the model or by other tools, each parent before its children. */
   readonly calls: readonly CallState[];
-  /** Of the whole thread. */
-  readonly observations: Transcript["observations"];
+  /** Of the whole thread so far. */
+  readonly sources: Sources;
+  /** Those that were answered, after the last one of the thread's earlier runs. */
+  readonly requests: readonly Answered[];
+  /** By the call that started each. One whose thread is gone is missing. */
+  readonly subagents: ReadonlyMap<string, Case>;
   /** The code of the reason for which the run ended. */
   readonly endedBy?: string;
   /** The step that was under way at an event; 0 before the first. */
   stepAt(event: JournalEvent): number;
 }
 
-export type Rule = (run: Case) => Sighting[];
-
-export function caseOf({ earlier, own }: History): Case {
-  const transcript = transcriptOf({ earlier, own });
-  const { steps, observations } = transcript;
-  const thread = transcript.thread as RunningThread;
-  const stepOf = new Map<number, number>();
-  let step = 0;
-  for (const event of own) {
-    if (event.type === "step.started") step = event.step;
-    stepOf.set(event.seq, step);
-  }
-  return {
-    ...{ events: own, earlier, thread, steps, observations },
-    calls: steps.flatMap(({ calls }) => allCalls(calls)).filter(({ kind }) => !kind),
-    endedBy: thread.run.ending?.reason?.code,
-    stepAt: ({ seq }) => stepOf.get(seq) ?? 0,
-  };
+export interface Answered {
+  /** The state that the request was built from. */
+  readonly thread: RunningThread;
+  readonly reply: JournalEvent<"model.replied">;
+  /** The history was compacted since the request before. */
+  readonly compacted: boolean;
 }
+
+export type Rule = (run: Case) => Sighting[];
 
 /** Groups that are never empty, in the order of their first members. */
 export function groupsOf<Item>(items: readonly Item[], keyOf: (item: Item) => string | undefined): Group<Item>[] {

@@ -91,7 +91,7 @@ const IN_COMPLETED_RUNS = [
   [
     [call("look"), call("look", "good"), "ok"],
     look(flaky),
-    { code: "tool_failed", severity: "note", facts: { recovered: true } },
+    { code: "tool_failed", severity: "warning", facts: { recovered: false, laterCallId: "2.1" } },
   ],
   [
     [call("look"), "ok"],
@@ -141,7 +141,11 @@ test.each(IN_COMPLETED_RUNS)(
 test("a good run has no finding, and its instructions are not quoted", async () => {
   const options = { ...look(() => ({ sum: 1234.5 })), instructions: "The secret discount is 15%." };
   const diagnosis = await diagnosed([call("look"), "For 40 people: 1,234.50, less 15%."], options, "Price for 40?");
-  expect(diagnosis).toMatchObject({ summary: "Completed in 2 steps, and nothing went wrong.", findings: [] });
+  expect(diagnosis).toMatchObject({
+    summary: expect.stringMatching(/^Completed in 2 steps\..*no proof/),
+    findings: [],
+  });
+  expect(diagnosis).toMatchObject({ checked: expect.arrayContaining(["calls", "figures"]), unchecked: ["cache"] });
   expect(JSON.stringify(diagnosis)).not.toContain("secret");
 });
 

@@ -2,16 +2,11 @@ import type { RunStatus, Store } from "../../core/index.ts";
 import { counted } from "../../core/text.ts";
 import { readHistory } from "../history.ts";
 import { LOG_ENDED } from "../transfer/conversation-events.ts";
-import { CALL_RULES, slowTools } from "./call-rules.ts";
-import { caseOf } from "./case.ts";
-import { REPLY_RULES } from "./reply-rules.ts";
-import { plainFailure, RUN_RULES } from "./run-rules.ts";
+import { checksOf, findingsOf } from "./findings.ts";
+import { lastCase, pacer } from "./read-cases.ts";
 import { timeSpent } from "./time.ts";
 import { tokensSpent } from "./tokens.ts";
 import type { Diagnosis, Finding, FindingCode } from "./types.ts";
-import { worded } from "./wording.ts";
-
-const SEVERITIES: readonly Finding["severity"][] = ["cause", "warning", "note"];
 
 const CAUSES: Partial<Record<FindingCode, string>> = {
   no_action: "the model produced no action",
@@ -28,14 +23,11 @@ const WAITS: Readonly<Record<string, string>> = { sleep: "a tool is sleeping", i
 
 /** Where a run stuck, where its time and tokens went, and what to change. It reads the journal and nothing else. */
 export async function diagnose(store: Store, runId: string): Promise<Diagnosis> {
-  const run = caseOf(await readHistory(store, runId));
+  const { earlier, own } = await readHistory(store, runId);
+  const pace = pacer();
+  const run = await lastCase([...earlier, ...own], { store, pace });
   const { status = "running", reason } = run.thread.run.ending ?? {};
-  const { time, callMs } = timeSpent(run);
-  const seen = [...REPLY_RULES, ...CALL_RULES, ...RUN_RULES].flatMap((rule) => rule(run));
-  seen.push(...slowTools(run, time, callMs));
-  if (!seen.some(({ severity }) => severity === "cause")) seen.push(...plainFailure(run));
-  const rank = ({ severity }: Finding): number => SEVERITIES.indexOf(severity);
-  const findings = seen.map(worded).sort((left, right) => rank(left) - rank(right) || left.step - right.step);
+  const findings = await findingsOf(run, pace);
   const steps = run.steps.length;
   const summary =
     reason?.code === LOG_ENDED
@@ -48,7 +40,8 @@ export async function diagnose(store: Store, runId: string): Promise<Diagnosis> 
     steps,
     summary,
     findings,
-    time,
+    ...checksOf(run),
+    time: timeSpent(run).time,
     tokens: await tokensSpent(run),
   };
   return JSON.parse(JSON.stringify(diagnosis));
@@ -58,7 +51,8 @@ function summaryOf(status: RunStatus, steps: number, findings: readonly Finding[
   if (status === "completed") {
     const warnings = findings.filter(({ severity }) => severity === "warning").length;
     const doubt = warnings > 0 ? `, with ${counted(warnings, "thing")} to check` : "";
-    return `Completed in ${counted(steps, "step")}${findings.length === 0 ? ", and nothing went wrong" : doubt}.`;
+    const caveat = warnings === 0 ? " No check found a fault in the answer, which is no proof that it is right." : "";
+    return `Completed in ${counted(steps, "step")}${doubt}.${caveat}`;
   }
   const verb = {
     running: "Unfinished",

@@ -1,6 +1,12 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { ungroundedFigures } from "./figures.ts";
+import { ungroundedFigures as figuresNotIn, KnownNumbers } from "./figures.ts";
+
+function ungroundedFigures(answer, sources, today?) {
+  const known = new KnownNumbers();
+  for (const source of sources) known.add(source);
+  return figuresNotIn(answer, known, today);
+}
 
 const TODAY = "Friday, 2026-12-25";
 

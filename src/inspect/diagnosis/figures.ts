@@ -35,8 +35,7 @@ interface Reading {
 }
 
 /** The figures of an answer, as it writes them, that none of the sources holds or rounds to. */
-export function ungroundedFigures(answer: Json, sources: Iterable<Json>, today = ""): string[] {
-  const known = new KnownNumbers(sources);
+export function ungroundedFigures(answer: Json, known: Pick<KnownNumbers, "has" | "hasDigits">, today = ""): string[] {
   const dates = datesNear(today);
   const found = new Set<string>();
   for (const leaf of textsOf(answer, false)) {
@@ -52,7 +51,12 @@ export function ungroundedFigures(answer: Json, sources: Iterable<Json>, today =
   return [...found];
 }
 
-function isGrounded(written: string, before: string, after: string, known: KnownNumbers): boolean {
+function isGrounded(
+  written: string,
+  before: string,
+  after: string,
+  known: Pick<KnownNumbers, "has" | "hasDigits">,
+): boolean {
   if (known.hasDigits(written)) return true;
   const magnitude = magnitudeOf(after);
   const hasUnit = magnitude > 1 || UNIT_AFTER.test(after) || UNIT_BEFORE.test(before);
@@ -70,46 +74,54 @@ function isGrounded(written: string, before: string, after: string, known: Known
   return parts.length > 1 && parts.every((part) => readingsOf(part).some(({ value }) => known.has(value, 0)));
 }
 
-class KnownNumbers {
-  readonly #values: Float64Array;
-  readonly #long = new Set<string>();
+/** The numbers that some texts hold, each with the first event that held it. */
+export class KnownNumbers {
+  readonly #since = new Map<number | string, number>();
+  #sorted?: Float64Array;
 
-  constructor(sources: Iterable<Json>) {
-    const values = new Set<number>();
-    for (const source of sources) {
-      for (const leaf of textsOf(source, true)) {
-        const text = narrowed(leaf);
-        for (const { 0: written, index } of text.matchAll(NUMBER)) {
-          const after = text.slice(index + written.length, index + written.length + CONTEXT_CHARS);
-          const scale = PERCENT.test(after) ? 0.01 : magnitudeOf(after);
-          for (const each of new Set([written, ...partsOf(written)])) {
-            if (each.length > MOST_DIGITS) this.#long.add(each);
-            for (const { value } of readingsOf(each)) values.add(value).add(value * scale);
-          }
+  add(source: Json, seq = 0): void {
+    const note = (value: number | string): void => {
+      if ((this.#since.get(value) ?? Infinity) > seq) this.#since.set(value, seq);
+    };
+    const size = this.#since.size;
+    for (const leaf of textsOf(source, true)) {
+      const text = narrowed(leaf);
+      for (const { 0: written, index } of text.matchAll(NUMBER)) {
+        const after = text.slice(index + written.length, index + written.length + CONTEXT_CHARS);
+        const scale = PERCENT.test(after) ? 0.01 : magnitudeOf(after);
+        for (const each of /^\d+$/.test(written) ? [written] : new Set([written, ...partsOf(written)])) {
+          if (each.length > MOST_DIGITS) note(each);
+          for (const { value } of readingsOf(each)) for (const scaled of [value, value * scale]) note(scaled);
         }
       }
     }
-    this.#values = Float64Array.from(values).sort();
+    if (this.#since.size > size) this.#sorted = undefined;
   }
 
   hasDigits(written: string): boolean {
-    return this.#long.has(written);
+    return this.#since.has(written);
   }
 
-  has(value: number, slack: number): boolean {
+  has(value: number, slack: number, before = Infinity): boolean {
+    const isEarly = (each: number): boolean => (this.#since.get(each) ?? Infinity) < before;
+    if (isEarly(value)) return true;
+    this.#sorted ??= Float64Array.from([...this.#since.keys()].filter((each) => typeof each === "number")).sort();
+    const sorted = this.#sorted;
     const reach = slack + value * Number.EPSILON * 4;
-    let [low, high] = [0, this.#values.length];
+    let [low, high] = [0, sorted.length];
     while (low < high) {
       const middle = (low + high) >>> 1;
-      if ((this.#values[middle] ?? 0) < value - reach) low = middle + 1;
+      if ((sorted[middle] ?? 0) < value - reach) low = middle + 1;
       else high = middle;
     }
-    return (this.#values[low] ?? Number.POSITIVE_INFINITY) <= value + reach;
+    for (; (sorted[low] ?? Infinity) <= value + reach; low++) if (isEarly(sorted[low] as number)) return true;
+    return false;
   }
 }
 
 /** A run of digits and separators as a number, written like "1,234.5" or "1.234,5". "1.234" may be either. */
 function readingsOf(written: string): Reading[] {
+  if (/^\d{1,15}$/.test(written)) return [{ value: Number(written), precision: 1 }];
   const text = written.replace(/[ \u00a0\u202f']/g, "");
   const plain: string[] = [];
   if (/^(?:\d+|\d{1,3}(?:,\d{2,3})*,\d{3})(?:\.\d+)?(?:e.+)?$/.test(text)) plain.push(text.replaceAll(",", ""));
@@ -149,7 +161,7 @@ function narrowed(text: string): string {
   return text.replace(/[０-９％．]|(?<=[０-９])，(?=[０-９]{3})/g, (mark) => mark.normalize("NFKC"));
 }
 
-function* textsOf(value: Json | undefined, withKeys: boolean): Generator<string> {
+export function* textsOf(value: Json | undefined, withKeys: boolean): Generator<string> {
   if (typeof value === "string" || typeof value === "number") yield String(value);
   else if (typeof value === "object" && value !== null) {
     if (withKeys && !Array.isArray(value)) yield* Object.keys(value);

@@ -1,13 +1,9 @@
-import { type Json, READ_RESULT_TOOL, type StepState, textOf } from "../../core/index.ts";
+import type { StepState } from "../../core/index.ts";
 import { excerpt } from "../../core/text.ts";
 import { problems } from "../../protocols/corrections.ts";
-import { offeredTools } from "../../runtime/step/request.ts";
 import { ofType } from "../history.ts";
-import { type Case, distinct, groupsOf, type Rule } from "./case.ts";
-import { ungroundedFigures } from "./figures.ts";
+import { distinct, groupsOf, type Rule } from "./case.ts";
 import type { Sighting } from "./types.ts";
-
-const MOST_FIGURES = 20;
 
 /** Replies that were neither a usable call nor an answer. */
 const unusableReplies: Rule = ({ steps, endedBy }) =>
@@ -76,50 +72,6 @@ const wrongOutput: Rule = ({ steps, endedBy, thread }) =>
     };
   });
 
-/** An answer that does not rest on what the run observed. */
-const unfoundedAnswer: Rule = (run) => {
-  const { thread, steps, calls, events } = run;
-  const { output, fallback } = thread.run.ending ?? {};
-  const last = steps.at(-1);
-  if (output === undefined || fallback || !last || last.calls.length > 0) return [];
-  const tools = offeredTools(thread.config?.tools ?? [], thread.run.policy)
-    .map(({ name }) => name)
-    .filter((name) => name !== READ_RESULT_TOOL);
-  const figures = ungroundedFigures(output, sourcesOf(run), ofType(events, "run.started")[0]?.today);
-  const found: Sighting[] = [];
-  // Only a name that is no everyday word shows that the model meant the tool.
-  const named = tools.find((name) => /[_-]|[a-z][A-Z]/.test(name) && last.text.includes(name));
-  if (calls.length === 0 && tools.length > 0 && (named || figures.length > 0)) {
-    const facts = { tools, named };
-    found.push({ code: "no_tool_used", severity: "warning", step: last.number, phase: "reasoning", facts });
-  }
-  if (figures.length > 0) {
-    // An agent with no tools has nothing but its model's knowledge to answer from.
-    const severity = tools.length > 0 ? "warning" : "note";
-    const facts = { figures: figures.slice(0, MOST_FIGURES).map((figure) => excerpt(figure, 40)) };
-    found.push({ code: "ungrounded_figures", severity, step: last.number, phase: "final", facts });
-  }
-  return found;
-};
-
-/** All that the thread was told by anyone but its model. Examples are left out: a figure copied from one is wrong. */
-function* sourcesOf({ thread, earlier, events, observations }: Case): Generator<Json> {
-  for (const { description } of thread.config?.tools ?? []) yield description;
-  for (const { observation } of observations.values()) {
-    if (observation.ok) yield [observation.data, observation.hint ?? ""];
-    else if (observation.code !== "invalid_input") yield [observation.error, observation.hint ?? ""];
-  }
-  for (const event of [...earlier, ...events]) {
-    if (event.type === "agent.configured") yield event.config.instructions;
-    if (event.type === "run.started" || event.type === "message.received")
-      yield event.input.map((part) => (part.type === "text" ? part.text : ""));
-    if (event.type === "history.added" && "parts" in event.message) yield textOf(event.message.parts);
-    if (event.type === "memory.recalled") yield event.memories.map(({ text }) => text);
-    if (event.type === "hint.added" || event.type === "note.added") yield event.text;
-    if (event.type === "decision.made" && event.decision.type === "approve") yield event.decision.input ?? "";
-  }
-}
-
 const adaptations: Rule = ({ events, steps, stepAt }) => {
   const note = (step: number) => ({ severity: "note", step, phase: "reasoning" }) as const;
   const repairs = steps.flatMap(({ number, repairs }) => repairs.map((repair) => ({ number, ...repair })));
@@ -142,10 +94,4 @@ const adaptations: Rule = ({ events, steps, stepAt }) => {
   ];
 };
 
-export const REPLY_RULES: readonly Rule[] = [
-  unusableReplies,
-  failedRequests,
-  wrongOutput,
-  unfoundedAnswer,
-  adaptations,
-];
+export const REPLY_RULES: readonly Rule[] = [unusableReplies, failedRequests, wrongOutput, adaptations];

@@ -11,6 +11,7 @@ import {
   withDigest,
 } from "../../core/index.ts";
 import { excerpt } from "../../core/text.ts";
+import { changesBetween } from "../agent-changes.ts";
 import { ofType, stepOfCall } from "../history.ts";
 import { type Case, distinct, groupsOf, type Rule } from "./case.ts";
 import type { Sighting } from "./types.ts";
@@ -130,6 +131,21 @@ const warnings: Rule = ({ events, stepAt }) =>
     facts: { warningCode: first.code, warning: excerpt(first.message, 400) },
   }));
 
+const changes: Rule = ({ events, before }) => {
+  let [config, steps] = [before.config, 0];
+  return events.flatMap((event): Sighting[] => {
+    if (event.type === "model.replied") steps++;
+    if (event.type !== "agent.configured") return [];
+    const earlier = config;
+    config = event.config;
+    // Before its first reply the run has used nothing that could change, and a handoff is meant.
+    const facts = steps > 0 && earlier?.name === config.name && changesBetween(earlier, config);
+    if (!facts) return [];
+    const isFork = ofType(events, "run.forked").length > 0;
+    return [{ code: "agent_changed", severity: isFork ? "note" : "warning", step: steps, phase: "waiting", facts }];
+  });
+};
+
 export const RUN_RULES: readonly Rule[] = [
   loop,
   limit,
@@ -137,6 +153,7 @@ export const RUN_RULES: readonly Rule[] = [
   sleeping,
   unfinished,
   cancelled,
+  changes,
   compactions,
   warnings,
 ];

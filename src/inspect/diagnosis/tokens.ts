@@ -1,7 +1,6 @@
 import {
   type Chain,
   fold,
-  foldAll,
   type Message,
   type RunningThread,
   totalTokens,
@@ -43,10 +42,10 @@ export async function tokensSpent(run: Case): Promise<TokensSpent> {
 }
 
 /** Shares out each step's reported input among its parts, in proportion to their estimated sizes. */
-async function inputShares({ earlier, events }: Case): Promise<InputShare[]> {
+async function inputShares({ before, events }: Case): Promise<InputShare[]> {
   const total: Tally = new Map();
   const tallyOf = historyCounter();
-  let thread = foldAll(earlier);
+  let thread = before;
   for (const event of events) {
     if (event.type === "model.replied") {
       const parts = [...fixedParts(thread as RunningThread), ...tallyOf(thread.history)];

@@ -1,4 +1,5 @@
 import type { Pending, Phase, Reason, RunStatus, Usage } from "../../core/index.ts";
+import type { AgentChanges } from "../agent-changes.ts";
 
 /** Each finding's code, and the facts from which its sentences are made. `steps` lists where it happened. */
 export interface FindingFacts {
@@ -42,6 +43,36 @@ export interface FindingFacts {
   };
   invalid_output: { readonly steps: readonly number[]; readonly problem: string; readonly fallback: boolean };
   ungrounded_figures: { readonly figures: readonly string[] };
+  /** The answer says that something was done, and no write in the thread succeeded. */
+  unsupported_claim: { readonly claim: string };
+  /** A write failed or was refused, and the answer reports success with no word of that. */
+  ignored_failure: { readonly claim: string; readonly tool: string; readonly callId: string; readonly error: string };
+  /** A write was given an id or an amount that nothing before it held. */
+  ungrounded_argument: {
+    readonly tool: string;
+    readonly callId: string;
+    readonly argument: string;
+    readonly value: string;
+    readonly kind: "id" | "amount";
+  };
+  /** The agent was not the same when the run was taken up again. */
+  agent_changed: AgentChanges;
+  /** `tokens` of the last request could not come from the cache. Without `measured`, the provider reports no cache. */
+  cache_broken: {
+    readonly steps: readonly number[];
+    readonly why:
+      | "model"
+      | "protocol"
+      | "tools"
+      | "instructions"
+      | "examples"
+      | "compaction"
+      | "images"
+      | "idle"
+      | "unknown";
+    readonly tokens: number;
+    readonly measured: boolean;
+  };
   /** For a sleep, `why` is the time at which it ends. */
   waiting: {
     readonly type: Pending["type"] | "sleep";
@@ -68,11 +99,26 @@ interface ToolTrouble {
   readonly error: string;
   /** The tool that made that call, if the model did not. */
   readonly parent?: string;
-  /** A later call of the tool succeeded. */
+  /** For each of these calls, a later one with the same arguments, or a correction of them, succeeded. */
   readonly recovered: boolean;
+  /** Otherwise: the tool's next call that succeeded, and the arguments in which that differs. */
+  readonly laterCallId?: string;
+  readonly laterDiffers?: readonly string[];
+  /** Of what the tool threw, with its causes. */
+  readonly stack?: string;
 }
 
 export type FindingCode = keyof FindingFacts;
+
+export interface PathEntry {
+  readonly callId: string;
+  readonly tool: string;
+  /** Set when the call is a sub-agent's run. */
+  readonly runId?: string;
+}
+
+export type Check =
+  "replies" | "calls" | "results" | "loops" | "changes" | "arguments" | "figures" | "claims" | "cache" | "subagents";
 
 /** A finding before it is worded. */
 export type Sighting<Code extends FindingCode = FindingCode> = {
@@ -84,6 +130,8 @@ export type Sighting<Code extends FindingCode = FindingCode> = {
     readonly step: number;
     readonly phase: Phase;
     readonly facts: FindingFacts[Each];
+    /** The calls that it happened below, outermost first. The steps and calls in `facts` are of the last run named. */
+    readonly path?: readonly PathEntry[];
   };
 }[Code];
 
@@ -136,6 +184,10 @@ export interface Diagnosis {
   readonly summary: string;
   /** Causes first, then warnings, then notes. */
   readonly findings: readonly Finding[];
+  /** What the rules looked at. That they found nothing there is no proof that the answer is right. */
+  readonly checked: readonly Check[];
+  /** What they could not judge in this run, such as figures that may have been read from an image. */
+  readonly unchecked: readonly Check[];
   readonly time: TimeSpent;
   readonly tokens: TokensSpent;
 }

@@ -1,4 +1,5 @@
 import { counted, grouped, listed, stepsNamed } from "../../core/text.ts";
+import { changesInWords } from "../agent-changes.ts";
 import type { Finding, FindingCode, FindingFacts, Sighting } from "./types.ts";
 
 type Words = readonly [happened: string, change: string];
@@ -49,6 +50,24 @@ const COMPACTIONS: Readonly<Record<string, string>> = {
   mask: "Old tool results were hidden",
   summary: "Old turns were replaced by a summary",
   slide: "Old turns were dropped, with no summary,",
+};
+
+const CACHE_BREAKS: Readonly<Record<FindingFacts["cache_broken"]["why"], Words>> = {
+  model: ["Another model was asked.", "Each model has a cache of its own, so change models seldom in a long thread."],
+  protocol: ["The protocol changed.", "Set the `protocol` that works, so that the thread starts in it."],
+  tools: [
+    "The tools that were offered changed.",
+    "Offer the same tools at each step, and refuse a call in `beforeTool`.",
+  ],
+  instructions: ["The instructions changed.", "Keep what varies, such as the time, out of them: put it in the task."],
+  examples: ["Other examples were shown.", "With three examples or fewer, every run is shown the same ones."],
+  compaction: ["The history was compacted.", "Raise `window.tokens`, or have tools return less."],
+  images: ["An image was left out.", "Send images that the provider accepts."],
+  idle: ["Over five minutes had passed, after which many caches lapse.", "Nothing, unless the wait can be shorter."],
+  unknown: [
+    "The journal shows no change in the start of the request.",
+    "A gateway may be spreading requests over servers.",
+  ],
 };
 
 const WORDS: { readonly [Code in FindingCode]: (facts: FindingFacts[Code]) => Words } = {
@@ -143,8 +162,32 @@ const WORDS: { readonly [Code in FindingCode]: (facts: FindingFacts[Code]) => Wo
   ],
   ungrounded_figures: ({ figures }) => [
     `The answer gives ${listed(figures, 10)}, which no observation or input holds. ` +
-      "That is the model's own arithmetic, knowledge or invention.",
+      "That is a model's own arithmetic, knowledge or invention, now or in an earlier answer.",
     "Check before you rely on the answer. For sums, give the agent a calculator and tell it to use it.",
+  ],
+  unsupported_claim: ({ claim }) => [
+    `The answer says "${claim}", and no write in this thread succeeded.`,
+    "Check whether it was done. Give the agent a tool for it, or tell it to report only what a tool has confirmed.",
+  ],
+  ignored_failure: ({ claim, tool, callId, error }) => [
+    `The answer says "${claim}", with no word that call ${callId} to ${tool} did not work: ${error}`,
+    "Tell the user. Say in the instructions, or in the error's `hint`, that a failure must be reported.",
+  ],
+  ungrounded_argument: ({ tool, callId, argument, value, kind }) => [
+    `Call ${callId} to ${tool} has ${argument} = ${value}, which no earlier observation or input holds. ` +
+      `The model ${kind === "id" ? "composed or invented" : "worked it out or invented"} it.`,
+    kind === "id"
+      ? "Check what the call touched. Give the agent a tool that looks the id up, and list that in `requires`."
+      : "Check the amount. Have the tool work it out, or keep approval on for it.",
+  ],
+  agent_changed: (facts) => [
+    `While the run was put down, the agent changed: ${changesInWords(facts).join("; ")}.`,
+    "The steps after this ran with the new agent. `glassloop show` prints the difference.",
+  ],
+  cache_broken: ({ steps, why, tokens, measured }) => [
+    `At ${stepsNamed(steps)} ${measured ? "the provider's cache missed" : "a prefix cache could not have served"} ` +
+      `about ${counted(tokens, "token")} that had been sent before. ${CACHE_BREAKS[why][0]}`,
+    CACHE_BREAKS[why][1],
   ],
   waiting: (facts) => WAITS[facts.type](facts),
   unfinished: ({ tool, since }) => [
@@ -178,13 +221,20 @@ const WORDS: { readonly [Code in FindingCode]: (facts: FindingFacts[Code]) => Wo
 
 export function worded(sighting: Sighting): Finding {
   const [message, fix] = (WORDS[sighting.code] as (facts: Sighting["facts"]) => Words)(sighting.facts);
-  return { ...sighting, message, fix };
+  const { path = [] } = sighting;
+  const within = path.slice(0, path.findLastIndex(({ runId }) => runId) + 1);
+  if (within.length === 0) return { ...sighting, message, fix };
+  const place = within.map(({ tool, callId }) => `${tool} (call ${callId})`).join(" › ");
+  // A sub-agent's run cannot be resumed by itself.
+  const advice = sighting.code === "limit" ? `Raise that sub-agent's \`limits.${sighting.facts.limit}\`.` : fix;
+  return { ...sighting, message: `In ${place}: ${message}`, fix: advice.replace(/ Then resume the run\.$/, "") };
 }
 
 function when({ calls, steps, parent, callId }: Trouble): string {
   return `${calls > 1 ? `${calls} times ` : ""}at ${stepsNamed(steps)}${parent ? ` (call ${callId}, made by ${parent})` : ""}`;
 }
 
-function outcome({ recovered }: Trouble): string {
-  return recovered ? ", and worked later" : "";
+function outcome({ recovered, laterCallId, laterDiffers = [] }: Trouble): string {
+  if (recovered) return ", and worked later";
+  return laterCallId ? ` (call ${laterCallId} succeeded, but differs in ${listed(laterDiffers)})` : "";
 }

@@ -83,6 +83,10 @@ export class Eraser {
       for (const model of config.models) Reflect.deleteProperty(model, "keyProof");
     }
     for (const { control } of ofType(events, "step.started")) Reflect.deleteProperty(control?.model ?? {}, "keyProof");
+    // So could a guess at an erased value be against a request's checksum.
+    const unreadable = ofType(events, "model.unreadable").map(({ reply }) => reply);
+    for (const { sent } of [...ofType(events, "model.replied"), ...ofType(events, "model.failed"), ...unreadable])
+      Reflect.deleteProperty(sent ?? {}, "checksum");
     for (const { observation } of [...ofType(events, "tool.finished"), ...ofType(events, "tool.reported")]) {
       for (const file of (observation.ok && observation.attachments) || [])
         if (!isImage(file)) Object.assign(file, LEFT_OUT);

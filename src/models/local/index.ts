@@ -56,6 +56,8 @@ export function localModel(spec = "local", settings: LocalModelSettings = {}): M
     readsControlTokens: false,
     async stream(request, options) {
       if (entry.name === FALLBACK_MODEL) options.onDelta({ type: "warning", ...smallModelWarning(id) });
+      const { temperature, thinking, maxOutputTokens } = settings;
+      options.onWire?.({ form: { settings: { temperature, thinking, maxOutputTokens } } });
       return (await import("./chat.ts")).chat(...prepare(request), options);
     },
     render: async (request) => (await import("./chat.ts")).renderPrompt(...prepare(request)),

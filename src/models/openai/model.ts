@@ -1,4 +1,4 @@
-import type { Message, Model } from "../../core/index.ts";
+import type { JsonObject, Message, Model } from "../../core/index.ts";
 import { type Dialect, dialectOf } from "../dialect.ts";
 import { parseBaseURL, urlUnder } from "../http/address.ts";
 import { Endpoint } from "../http/endpoint.ts";
@@ -48,7 +48,10 @@ export function chatModel(provider: Provider, target: Target): Model {
     return {
       endpoint,
       listURL,
-      write: (request, outputCeiling) => currentWriter().write(request, outputCeiling),
+      write(request, outputCeiling, earlier) {
+        const sent = (earlier ? newWriter({ ...preset, ...earlier }) : currentWriter()).write(request, outputCeiling);
+        return sent.dialect === preset ? sent : { ...sent, learnt: sent.dialect as unknown as JsonObject };
+      },
       reader: (sent, draft) => new ChatReader(endpoint, sent, draft),
       amend(refusal, sent) {
         const amendment = amendmentFor(refusal, sent);

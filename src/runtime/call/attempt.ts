@@ -13,6 +13,7 @@ import {
 import { attachmentsOf } from "../../tools/attachments.ts";
 import { toJson } from "../../tools/to-json.ts";
 import { checkResultOptions, unwrapResult } from "../../tools/tool.ts";
+import { stackOf } from "./stack.ts";
 
 export interface Attempt {
   readonly outcome: ToolOutcome;
@@ -113,7 +114,11 @@ async function attempt(tool: Tool, run: () => unknown): Promise<Attempt> {
     const advised = isToolError(error) ? error : undefined;
     const observation = failure(name, "failed", describeError(error), advised?.hint);
     const inDoubt = advised?.outcomeUnknown ?? mayHaveArrived(error);
-    return { outcome: { observation, untrusted: !trusted }, transient: advised?.retryable ?? true, inDoubt };
+    return {
+      outcome: { observation, untrusted: !trusted, stack: stackOf(error) },
+      transient: advised?.retryable ?? true,
+      inDoubt,
+    };
   }
   const {
     data,

@@ -7,6 +7,7 @@ import {
   type Observation,
   observationText,
   READ_RESULT_TOOL,
+  sliceText,
   type ToolOutcome,
   type ToolResult,
 } from "../../core/index.ts";
@@ -14,6 +15,9 @@ import { flagInstructions } from "../../safety/index.ts";
 import { toJson } from "../../tools/to-json.ts";
 import { checkedChange } from "../known-options.ts";
 import { redactText, runContext, type Session, warn } from "../session.ts";
+
+const STACK_LINES = 60;
+const STACK_LINE_CHARS = 300;
 
 /** The one gate between a tool's output and the journal: the hook, redaction, flagging and the size shown. */
 export async function screenResult(session: Session, call: CallState, outcome: ToolOutcome): Promise<ToolResult> {
@@ -43,7 +47,17 @@ export async function screenResult(session: Session, call: CallState, outcome: T
     display: raw.ok && !call.kind ? await displayOf(session, call.tool, raw.data) : undefined,
     flagged: flagged.length > 0 ? flagged : undefined,
     redacted: counts,
+    stack: await screenStack(session, outcome),
   };
+}
+
+/** Cut only after redaction, or the cut could leave half a key that no rule knows. */
+export async function screenStack(session: Session, { stack }: ToolOutcome): Promise<string | undefined> {
+  if (stack === undefined) return undefined;
+  const lines = (await redactText(session, stack)).split("\n");
+  const frames = lines.map((line) => sliceText(line, 0, STACK_LINE_CHARS));
+  const half = STACK_LINES / 2;
+  return (frames.length > STACK_LINES ? [...frames.slice(0, half), "…", ...frames.slice(-half)] : frames).join("\n");
 }
 
 /** A `show` that throws shows nothing, and costs the model nothing. */

@@ -21,7 +21,7 @@ import { childRunId, delegate, isSubagent, type Report } from "./delegation.ts";
 import { takeEarlyStart } from "./early-start.ts";
 import { executeCall, executePreview, prepareInput, toolOf } from "./execute.ts";
 import { takeLateResult } from "./late-result.ts";
-import { screenResult } from "./result.ts";
+import { screenResult, screenStack } from "./result.ts";
 import { waitOutside } from "./wait.ts";
 
 const DRY_RUN_HINT = "This is a dry run: nothing was written. Go on as if it had been, and say so in your answer.";
@@ -81,9 +81,9 @@ export async function runCall(
 /** A write fails plainly only when it is known not to have happened. */
 async function endWrite(session: Session, call: CallState, execution: Ended, signal: AbortSignal): Promise<NewEvent> {
   const tool = toolOf(session, call);
-  const lost = async (code: Doubt["code"], why: string): Promise<NewEvent> => ({
+  const lost = async (code: Doubt["code"], why: string, stack?: string): Promise<NewEvent> => ({
     type: "outcome.lost",
-    ...{ callId: call.call.id, code, why },
+    ...{ callId: call.call.id, code, why, stack },
     ...(await shownOf(session, call, { why })),
   });
   if (execution.end !== "returned") {
@@ -97,7 +97,8 @@ async function endWrite(session: Session, call: CallState, execution: Ended, sig
   if (observation.ok || (observation.code === "invalid_output" && !inDoubt)) return finished(session, call, outcome);
   // An idempotent write is repeated unasked after a crash, and failing now says nothing about the time before.
   const isRepeat = isRepeatable(tool.spec) && call.startedAt !== undefined && call.children.length === 0;
-  if (inDoubt || isRepeat) return lost("error", await redactText(session, observation.error));
+  if (inDoubt || isRepeat)
+    return lost("error", await redactText(session, observation.error), await screenStack(session, outcome));
   return finishedOrReplaced(session, call, outcome, signal);
 }
 
@@ -125,7 +126,13 @@ async function finishedOrReplaced(
   if (writesIn(session.journal.thread, latest(session, call).children).length > 0)
     return finished(session, call, outcome);
   const error = await redactText(session, observation.error);
-  return { type: "tool.replaced", callId: call.call.id, tool: fallback.spec.name, error };
+  return {
+    type: "tool.replaced",
+    callId: call.call.id,
+    tool: fallback.spec.name,
+    error,
+    stack: await screenStack(session, outcome),
+  };
 }
 
 async function finished(

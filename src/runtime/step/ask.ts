@@ -1,4 +1,4 @@
-import { type EffectOf, ModelError, type NewEvent, type Reply, toArray } from "../../core/index.ts";
+import { type EffectOf, ModelError, type NewEvent, type Reply, toArray, type WireRecord } from "../../core/index.ts";
 import { markHealthy } from "../../models/fallback.ts";
 import { sleep } from "../../models/http/sleep.ts";
 import { Marking } from "../../safety/index.ts";
@@ -9,6 +9,7 @@ import { acceptReply } from "./accept.ts";
 import { measuring } from "./compact.ts";
 import { failureOf, knownToLackTools, modelAt } from "./failure.ts";
 import { requestBuilder } from "./request.ts";
+import { sentRecord } from "./sent.ts";
 import { streamReply } from "./stream-reply.ts";
 
 const RETRIED = { code: "retried", message: "A person gave this request up, to have it sent again." };
@@ -48,11 +49,15 @@ async function attempt(session: Session, effect: EffectOf<"askModel">, signal: A
   journal.record({ type: "model.requested", model: model.id, protocol });
   await journal.flush();
   let streamed: Awaited<ReturnType<typeof streamReply>>;
+  let wire: WireRecord | undefined;
+  const onWire = (latest: WireRecord): void => {
+    wire = latest;
+  };
   try {
-    streamed = await streamReply(session, { model, protocol, marking, request }, signal);
+    streamed = await streamReply(session, { model, protocol, marking, request, onWire }, signal);
   } catch (error) {
     signal.throwIfAborted();
-    return [failureOf(session, effect, error)];
+    return [{ ...failureOf(session, effect, error), sent: sentRecord(session, model, wire) }];
   }
   markHealthy(model);
   const { reply: raw, reading, firstTokenMs } = streamed;
@@ -61,7 +66,13 @@ async function attempt(session: Session, effect: EffectOf<"askModel">, signal: A
   try {
     // A gateway may give its own error, with the key in it, as the model's words.
     const said = redactor.scrubJson({ ...marking.restore(reading), providerData: raw.providerData } as never) as Reply;
-    reply = { ...said, repairs: said.repairs?.length ? said.repairs : undefined, usage, firstTokenMs };
+    reply = {
+      ...said,
+      repairs: said.repairs?.length ? said.repairs : undefined,
+      usage,
+      firstTokenMs,
+      sent: sentRecord(session, model, wire),
+    };
   } catch (cause) {
     const problem = `The reply of ${model.id} is nested too deeply to be read.`;
     return [failureOf(session, effect, new ModelError("reply_too_large", problem, { cause, usage }))];

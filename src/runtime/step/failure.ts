@@ -30,7 +30,12 @@ function maySwitch({ journal }: Session, { protocol }: Attempt): boolean {
  * A failed attempt as an event. Its `retryInMs` tells `decide` to stay with this model: after a wait, in another
  * protocol, or with a shorter request. Anything but a model's own error is thrown on.
  */
-export function failureOf(session: Session, attempt: Attempt, thrown: unknown, { compacting = false } = {}): NewEvent {
+export function failureOf(
+  session: Session,
+  attempt: Attempt,
+  thrown: unknown,
+  { compacting = false } = {},
+): NewEvent<"model.failed"> {
   if (!(thrown instanceof Error) || thrown.name !== "ModelError") throw thrown;
   const error = thrown as ModelError;
   const { agent, journal } = session;

@@ -24,7 +24,7 @@ export async function repairReply(
   signal.throwIfAborted();
   if (!restated) return acceptReply(session, reply);
   const reading = redactor.scrubJson(marking.restore(restated) as never) as Reading;
-  const { usage, firstTokenMs, providerData } = reply;
+  const { usage, firstTokenMs, providerData, sent } = reply;
   const repairs = [...(reply.repairs ?? []), ...(reading.repairs ?? [])];
-  return acceptReply(session, { ...reading, repairs, usage, firstTokenMs, providerData });
+  return acceptReply(session, { ...reading, repairs, usage, firstTokenMs, providerData, sent });
 }

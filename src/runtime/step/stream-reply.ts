@@ -7,6 +7,7 @@ import {
   type ProtocolName,
   type RawCall,
   type Reading,
+  type WireRecord,
 } from "../../core/index.ts";
 import { protocolFor } from "../../protocols/index.ts";
 import { type Marking, StreamScrubber } from "../../safety/index.ts";
@@ -26,12 +27,13 @@ interface Sending {
   readonly protocol: ProtocolName;
   readonly marking: Marking;
   readonly request: Request;
+  readonly onWire: (wire: WireRecord) => void;
 }
 
 /** One attempt at a step's request. If it fails, all that it streamed or started is void. */
 export async function streamReply(
   session: Session,
-  { model, protocol, marking, request: { neutral, sent } }: Sending,
+  { model, protocol, marking, request: { neutral, sent }, onWire }: Sending,
   signal: AbortSignal,
 ): Promise<{ reply: ModelReply; reading: Reading; firstTokenMs?: number }> {
   const live = liveView(session, neutral, marking);
@@ -62,7 +64,7 @@ export async function streamReply(
   try {
     const personal = typeof session.agent.options.instructions === "function";
     const stopping = cutter ? AbortSignal.any([signal, cutter.signal]) : signal;
-    reply = await model.stream(sent, { signal: stopping, onDelta, personal });
+    reply = await model.stream(sent, { signal: stopping, onDelta, onWire, personal });
   } catch (error) {
     if (signal.aborted || !cutter?.signal.aborted) {
       session.unfinished.delete("reply");

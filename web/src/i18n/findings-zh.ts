@@ -10,7 +10,43 @@ const at = ({ steps, parent, callId }: Facts): string => {
   const by = parent ? `（${parent} 发起的调用 ${callId}）` : "";
   return (all.length > 6 ? `第 ${all[0]} 至 ${all.at(-1)} 步中的 ${all.length} 步` : `第 ${list(steps)} 步`) + by;
 };
-const later = ({ recovered }: Facts): string => (recovered ? "，之后已成功" : "");
+const later = (f: Facts): string =>
+  f.recovered
+    ? "，之后已成功"
+    : f.laterCallId
+      ? `（调用 ${f.laterCallId} 成功了，但 ${list(f.laterDiffers)} 不同）`
+      : "";
+
+const AGENT_PARTS = {
+  instructions: "指令",
+  model: "模型",
+  protocol: "协议",
+  output: "输出结构",
+  allowHosts: "允许的主机",
+};
+
+function changed({ parts, altered, added, removed }: Facts): string {
+  const own = [parts ?? []].flat().map((part) => named(AGENT_PARTS, `${part}`));
+  const phrases = [
+    ["修改了", list(own)],
+    ["修改了 ", list(altered)],
+    ["新增了 ", list(added)],
+    ["移除了 ", list(removed)],
+  ];
+  return phrases.flatMap(([verb, names]) => (names ? `${verb}${names}` : [])).join("；");
+}
+
+const CACHE_BREAKS: Readonly<Record<string, Words>> = {
+  model: ["换用了另一个模型。", "每个模型的缓存是独立的，长会话中尽量少换模型。"],
+  protocol: ["协议改变了。", "直接设置可用的 `protocol`，让会话从一开始就使用它。"],
+  tools: ["提供的工具改变了。", "每一步提供相同的工具，需要限制时在 `beforeTool` 中拒绝调用。"],
+  instructions: ["指令改变了。", "不要把时间等会变的内容写进指令，把它们放进任务。"],
+  examples: ["展示了不同的示例。", "示例不超过三个时，每次运行看到的都相同。"],
+  compaction: ["历史被压缩了。", "提高 `window.tokens`，或让工具少返回一些。"],
+  images: ["有图片被略去。", "发送服务商能接受的图片。"],
+  idle: ["间隔超过了五分钟，许多缓存届时会过期。", "除非能缩短等待，否则无需处理。"],
+  unknown: ["日志显示请求的开头没有变化。", "可能是网关把请求分发到了不同的服务器。"],
+};
 
 const MODEL_FIXES = {
   auth: "检查 API 密钥，并确认它属于这个地址，然后继续运行。",
@@ -123,9 +159,34 @@ export const FINDINGS_ZH: Readonly<Record<string, (facts: Facts) => Words>> = {
     "在 schema 中说明各字段、放宽不必要的限制，或提高 `outputRetries`。",
   ],
   ungrounded_figures: (f) => [
-    `回答中的 ${list(f.figures)} 没有出现在任何观察或输入里，可能是模型推算、已知或编造的。`,
+    `回答中的 ${list(f.figures)} 没有出现在任何观察或输入里，可能是模型在这次或之前的回答中推算、已知或编造的。`,
     "使用前请核实。涉及计算时，给智能体一个计算器并要求它使用。",
   ],
+  unsupported_claim: (f) => [
+    `回答称“${f.claim}”，但这个会话中没有任何写入成功过。`,
+    "请核实是否真的做了。给智能体相应的工具，或要求它只报告工具确认过的事。",
+  ],
+  ignored_failure: (f) => [
+    `回答称“${f.claim}”，却没有提到对 ${f.tool} 的调用 ${f.callId} 并未成功：${f.error}`,
+    "请告知用户。在指令或错误的 `hint` 中写明失败必须如实报告。",
+  ],
+  ungrounded_argument: (f) => [
+    `对 ${f.tool} 的调用 ${f.callId} 使用了 ${f.argument} = ${f.value}，此前的观察和输入里都没有它，是模型${f.kind === "id" ? "拼凑" : "推算"}或编造的。`,
+    f.kind === "id"
+      ? "检查这次调用影响了什么。给智能体一个查询编号的工具，并把它列入 `requires`。"
+      : "核对金额。让工具自己计算，或保持这个工具需要批准。",
+  ],
+  agent_changed: (f) => [
+    `运行暂停期间智能体发生了变化：${changed(f)}。`,
+    "之后的步骤由新的智能体执行。`glassloop show` 会列出差异。",
+  ],
+  cache_broken: (f) => {
+    const [why, fix] = CACHE_BREAKS[`${f.why}`] ?? ["", ""];
+    return [
+      `${at(f)}，约 ${f.tokens} 个已发送过的 token ${f.measured ? "未命中服务商的缓存" : "无法使用前缀缓存"}。${why}`,
+      fix,
+    ];
+  },
   waiting: (f) =>
     f.type === "sleep"
       ? [`对 ${f.tool} 的调用 ${f.callId} 将休眠到 ${f.why}。`, "服务器会按时继续运行，无需处理。"]
