@@ -8,6 +8,7 @@ import {
   type ToolDefinition,
   textOf,
 } from "../../../core/index.ts";
+import { mapSchema } from "../../../core/json-schema.ts";
 import { type CallFormat, learnCallFormat, PROBE } from "./call-format.ts";
 import { compileTemplate, type Render } from "./jinja.ts";
 
@@ -174,9 +175,9 @@ export class ChatTemplate {
   }
 
   #fill(messages: readonly Turn[], tools: readonly ToolDefinition[], thinking: boolean): string {
-    const functions = tools.map(({ name, description, inputSchema: parameters }) => ({
+    const functions = tools.map(({ name, description, inputSchema }) => ({
       type: "function",
-      function: { name, description, parameters },
+      function: { name, description, parameters: mapSchema(inputSchema, withoutOpenness) },
     }));
     const variables = {
       messages,
@@ -232,4 +233,10 @@ function shielded<Value>(value: Value, shield: (text: string) => string): Value 
 function textOnly({ parts }: Message): string {
   if (parts.every((part) => part.type === "text")) return textOf(parts);
   throw new ModelError("bad_request", "A local model cannot read images. Send text, or choose a model that can.");
+}
+
+/** That other members are allowed is the default. It is said for the grammar's sake, and costs a prompt six tokens. */
+function withoutOpenness(node: Record<string, unknown>): Record<string, unknown> {
+  if (node.additionalProperties === true) delete node.additionalProperties;
+  return node;
 }

@@ -17,7 +17,7 @@ const input = z.object({ path: pathInput, edits: z.array(edit).min(1).max(200), 
 export function editFile(open: () => Promise<Workspace>): Tool {
   return tool({
     name: "edit_file",
-    description: "Replace exact passages of a file. Each old must occur once.",
+    description: "Replace unique passages of a file.",
     input: leanInput(input, { path: TEXT, edits: listOf({ old: "string", new: "string" }, { open: true }) }),
     ...changing<z.output<typeof input>>(open),
   });
