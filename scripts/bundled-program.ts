@@ -1,7 +1,7 @@
 // A user's program, which check-package.ts bundles. It uses each part that needs more than JavaScript source.
 import { match, ok, rejects, strictEqual } from "node:assert";
 import { mkdtempSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { Agent } from "glassloop";
 import { postgresStore } from "glassloop/postgres";
 import { serve } from "glassloop/server";
@@ -12,7 +12,8 @@ import { calculator, codeTool, fileTools } from "glassloop/tools";
 const CODE = `
   const rows = await tools.read_table({ path: "orders.csv" });
   const found = await tools.search_files({ pattern: "t[aeiou]+" });
-  return [rows.length, found, await tools.calculator({ expression: "6 * 7" })];`;
+  const product = await tools.calculator({ expression: "6 * 7" });
+  return [rows.length, JSON.stringify(found).includes("tea,3"), JSON.stringify(product).includes("42")].join("+");`;
 
 async function main(): Promise<void> {
   const root = mkdtempSync("data-");
@@ -30,13 +31,13 @@ async function main(): Promise<void> {
 
   const headers = { "content-type": "application/json", accept: "application/json" };
   const request = { method: "POST", headers, body: '{"input":"Go"}' };
-  const reply = await (await fetch(new URL("/chat", server.url), request)).text();
-  match(JSON.stringify(JSON.parse(reply).steps[0].calls[0].observation.data), /2,.*tea,3.*42/);
+  const { runId } = JSON.parse(await (await fetch(new URL("/chat", server.url), request)).text());
+  match(JSON.stringify(await store.readRun(runId)), /2\+true\+true/);
   ok((await get(/src="(.+?)"/.exec(await get("/"))?.[1] ?? "/no-script")).length > 10_000);
   match(JSON.parse(await get("/openapi.json")).info.version, /^\d+\.\d+/);
-  await rejects(async () => postgresStore("postgres://127.0.0.1:1/none").readRun("none"), /npm install pg/);
+  await rejects(async () => postgresStore(`postgres:///none?host=${resolve(root)}`).readRun("none"), /npm install pg/);
 
-  const { agentId } = (await store.getRun(JSON.parse(reply).runId)) ?? {};
+  const { agentId } = (await store.getRun(runId)) ?? {};
   await server.close();
   await store.close();
   console.log(agentId);

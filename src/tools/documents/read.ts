@@ -2,10 +2,11 @@ import pLimit from "p-limit";
 import { counted, excerpt, type Part } from "../../core/index.ts";
 import { readHtml } from "../builtin/web/html.ts";
 import { PlainText } from "../builtin/web/plain-text.ts";
-import { type Limits, parseApart } from "./isolate.ts";
+import { parseApart } from "./isolate.ts";
 import { type DocumentKind, ENCRYPTED, kindOf, refusal } from "./kind.ts";
 import { findParser, PARSERS } from "./packages.ts";
-import { type Parsed, type Parser, parseExcel, parsePdf, parseWord } from "./parsers.ts";
+import type { Parsed } from "./parsers.ts";
+import type { Limits } from "./supervise.ts";
 
 /** A page of a PDF, a sheet as CSV, or the whole of a Word file. */
 export interface Section extends Parsed {
@@ -23,7 +24,6 @@ export interface ReadOptions {
   readonly limits?: Partial<Limits>;
 }
 
-const PARSE: Readonly<Record<DocumentKind, Parser>> = { pdf: parsePdf, word: parseWord, excel: parseExcel };
 const LIMITS: Limits = { seconds: 60, memoryMb: 1000, chars: 30_000_000 };
 const KEPT_DOCUMENTS = 4;
 
@@ -45,7 +45,7 @@ export async function readDocument(name: string, bytes: Buffer, options: ReadOpt
 async function sectionsOf(name: string, kind: DocumentKind, bytes: Buffer, options: ReadOptions): Promise<Section[]> {
   const { signal = new AbortController().signal } = options;
   const limits = { ...LIMITS, ...options.limits };
-  const job = { parser: PARSE[kind], main: await findParser(PARSERS[kind]), bytes };
+  const job = { kind, main: await findParser(PARSERS[kind]), bytes };
   const outcome = await inTurn(() => parseApart(job, limits, signal));
   if ("passed" in outcome) {
     const excess = {
