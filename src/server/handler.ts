@@ -102,7 +102,7 @@ export async function createHandler(served: AnyAgent, options: HandlerOptions = 
 export async function settlesBy(deadline: number, work: Promise<unknown>): Promise<boolean> {
   let timer: NodeJS.Timeout | undefined;
   const late = new Promise<boolean>((resolve) => {
-    timer = setTimeout(resolve, deadline - Date.now(), false);
+    timer = setTimeout(resolve, Math.max(0, deadline - Date.now()), false);
   });
   return Promise.race([work.then(() => true), late]).finally(() => clearTimeout(timer));
 }
