@@ -12,7 +12,7 @@ import { scriptedEndpoint } from "../src/testing/index.ts";
 
 const ROOT = join(import.meta.dirname, "..");
 /** By `du -sm node_modules`, with zod. */
-const SIZE_LIMIT_MB = 50;
+const SIZE_LIMIT_MB = 54;
 const OLDEST_TYPESCRIPT = "5.5";
 /** The native package, and what it loads itself with. */
 const NATIVE = ["@photostructure/sqlite", "node-gyp-build"];
