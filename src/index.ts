@@ -49,6 +49,7 @@ export type {
   UserMessage,
 } from "./core/index.ts";
 export { cachedShare, costOf, formatCost, ModelError, StoreError, ToolError, UsageError } from "./core/index.ts";
+export type { PartialOutput } from "./core/partial-output.ts";
 export { anthropic } from "./models/anthropic/index.ts";
 export { openaiEmbedder } from "./models/embedder.ts";
 export { openaiCompatible } from "./models/openai/index.ts";
