@@ -1,10 +1,14 @@
-import { statSync } from "node:fs";
-import { resolve } from "node:path";
-import { pathToFileURL } from "node:url";
+import { existsSync, statSync } from "node:fs";
+import { relative, resolve, sep } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { messageOf, UsageError } from "../core/index.ts";
 import type { Agent } from "../runtime/agent.ts";
 import { protectPath } from "../tools/builtin/files/protected-paths.ts";
 import { divertConsole } from "./terminal/output.ts";
+
+/** The command line's own code, which lies outside node_modules when the package is linked. */
+export const OWN_CODE = new URL("..", import.meta.url).href;
+const PLACE = /(?:^|[ (])((?:file:\/\/)?(?:\/|[A-Z]:[\\/])[^\n:?]+)(?:\?[^\n:]*)?:(\d+)/gm;
 
 const imported = new Map<string, Promise<Agent<unknown>>>();
 
@@ -13,6 +17,10 @@ export function importAgent(file: string): Promise<Agent<unknown>> {
   const agent = imported.get(file) ?? load(file);
   imported.set(file, agent);
   return agent;
+}
+
+export function forgetAgent(file: string): void {
+  imported.delete(file);
 }
 
 async function load(file: string): Promise<Agent<unknown>> {
@@ -47,6 +55,22 @@ function explain(error: unknown, path: string): string {
   const missing = /^Cannot find (?:package|module) '((?:@[\w.-]+\/)?\w[\w.-]*)['/]/.exec(message)?.[1];
   if (missing) return `it imports ${missing}, which is not installed in its project.`;
   const [first = ""] = message.trim().split("\n", 1);
-  const line = /^:(\d+)/.exec(`${message}\n${(error as Error | undefined)?.stack}`.split(path)[1] ?? "")?.[1];
-  return `${first.trim()} (${line ? `line ${line}` : "GLASSLOOP_DEBUG=1 shows the stack"})`;
+  const [place] = placesIn(error);
+  const where = place && `${place.path === path ? "" : `${relative(".", place.path)}, `}line ${place.line}`;
+  return `${first.trim()} (${where ?? "GLASSLOOP_DEBUG=1 shows the stack"})`;
+}
+
+export function isProjectFile(path: string): boolean {
+  return !path.includes(`${sep}node_modules${sep}`) && !path.startsWith(fileURLToPath(OWN_CODE));
+}
+
+/** The lines of the project's own files that an error or its cause names, innermost first. */
+export function placesIn(error: unknown): { path: string; line: string }[] {
+  const { stack, cause } = (error ?? {}) as Partial<Error>;
+  if (cause !== undefined) return placesIn(cause);
+  const named = `${messageOf(error)}\n${stack}`.matchAll(PLACE);
+  return Array.from(named, ([, place = "", line = ""]) => ({
+    path: place.startsWith("file:") ? fileURLToPath(place) : place,
+    line,
+  })).filter(({ path }) => isProjectFile(path) && existsSync(path));
 }

@@ -23,6 +23,11 @@ export interface Server {
   close(): Promise<void>;
 }
 
+export interface ReplaceableServer extends Server {
+  /** Serves another agent from now on, while the last one drains. If it rejects, nothing has changed. */
+  replace(agent: AnyAgent): Promise<{ drained: Promise<void> }>;
+}
+
 /** Node takes any Upgrade header for an upgrade, but some clients offer HTTP/2 that way on every ordinary request. */
 class WebSocketOrPlain extends IncomingMessage {
   declare offered: boolean | null;
@@ -43,7 +48,11 @@ export function checkAddress({ host = DEFAULT_HOST, auth }: Pick<ServeOptions, "
 }
 
 /** Serves an agent on a port of its own. */
-export async function serve(agent: AnyAgent, options: ServeOptions = {}): Promise<Server> {
+export function serve(agent: AnyAgent, options: ServeOptions = {}): Promise<Server> {
+  return listen(agent, options);
+}
+
+export async function listen(agent: AnyAgent, options: ServeOptions): Promise<ReplaceableServer> {
   const { host = DEFAULT_HOST, port = DEFAULT_PORT, ...handlerOptions } = options;
   checkAddress(options);
   const server = createServer({ IncomingMessage: WebSocketOrPlain, keepAliveTimeout: KEEP_ALIVE_MS });
@@ -61,7 +70,7 @@ export async function serve(agent: AnyAgent, options: ServeOptions = {}): Promis
     for (const socket of sockets) socket.destroy();
     await closed;
   };
-  const starting = createHandler(agent, handlerOptions);
+  let starting = createHandler(agent, handlerOptions);
   server.on("request", (...given) =>
     starting.then(
       ({ listener }) => listener(...given),
@@ -74,13 +83,24 @@ export async function serve(agent: AnyAgent, options: ServeOptions = {}): Promis
       () => {},
     ),
   );
-  const handler = await starting.catch((error) => stop().then(() => Promise.reject(error)));
+  let handler = await starting.catch((error) => stop().then(() => Promise.reject(error)));
+  let draining: Promise<unknown> | undefined;
   let closing: Promise<void> | undefined;
   return {
     url: `http://${isIPv6(host) ? `[${host}]` : host}:${(server.address() as AddressInfo).port}${basePathOf(options)}`,
     close(): Promise<void> {
-      closing ??= handler.close().finally(stop);
+      closing ??= Promise.all([handler.close(), draining])
+        .then(() => {})
+        .finally(stop);
       return closing;
+    },
+    async replace(next) {
+      const old = handler;
+      handler = await createHandler(next, handlerOptions);
+      starting = Promise.resolve(handler);
+      const drained = old.close();
+      draining = Promise.all([draining, drained]);
+      return { drained };
     },
   };
 }

@@ -3,7 +3,7 @@ import { type Json, type Store, UsageError } from "../../core/index.ts";
 import type { AnyAgent, DispatcherFactory } from "../../dispatch/dispatcher.ts";
 import { jsonLog } from "../../dispatch/log.ts";
 import type { ApiKey, AuthOptions } from "../../server/auth.ts";
-import { checkAddress, serve as listen } from "../../server/serve.ts";
+import { checkAddress, listen } from "../../server/serve.ts";
 import type { AgentFlags } from "../flags.ts";
 import { loadAgent } from "../load-agent.ts";
 import { type DrivingFlags, userLimitsOf, webhookOf } from "../serving.ts";
@@ -25,6 +25,7 @@ interface ServeFlags extends AgentFlags, DrivingFlags {
   readonly maxQueued?: number;
   readonly maxBody?: number;
   readonly inProcess?: boolean;
+  readonly watch?: boolean;
 }
 
 export async function serve(flags: ServeFlags): Promise<void> {
@@ -32,7 +33,8 @@ export async function serve(flags: ServeFlags): Promise<void> {
   const auth = authOf(flags);
   // Before the agent loads, which may download a model.
   checkAddress({ host, auth });
-  const { agent, context, close } = await loadAgent(flags, { allowFallback: false, serving: true });
+  const watched = flags.watch ? await (await import("../watch/serve-watched.ts")).loadWatched(flags) : undefined;
+  const { agent, context, close } = watched ?? (await loadAgent(flags, { allowFallback: false, serving: true }));
   try {
     const log = jsonLog();
     const signalled = untilSignalled();
@@ -45,11 +47,14 @@ export async function serve(flags: ServeFlags): Promise<void> {
       webhook: webhookOf(flags),
       perUser: userLimitsOf(flags),
       context: () => context,
-      dispatcher: flags.inProcess ? undefined : await queueFor(agent.store),
+      // A worker would go on with the agent that it had loaded.
+      dispatcher: flags.inProcess || watched ? undefined : await queueFor(agent.store),
     });
+    const stopWatching = watched?.keepFresh(server);
     log.info({ url: server.url, agent: agent.name, auth: Boolean(auth) }, "listening");
     notice(`Serving ${agent.name} at ${server.url}/`);
     log.info({ signal: await signalled }, "draining");
+    await stopWatching?.();
     await server.close();
     log.info({}, "stopped");
   } finally {

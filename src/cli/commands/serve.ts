@@ -29,6 +29,7 @@ export function declare(program: Command): void {
     .option("--drain-seconds <n>", "how long SIGTERM waits for running steps (default: 25)", upTo(86_400))
     .option("--webhook <url>", "POST here when a run waits or ends")
     .option("--in-process", "on Postgres too, drive runs here rather than on workers")
+    .option("--watch", "load the agent file again when it, or a module that it imports, changes")
     .addHelpText("after", EPILOGUE)
     .action(action(async (flags) => (await import("../actions/serve.ts")).serve(flags)));
   withAgentFlags(withUserLimitFlags(serve));
