@@ -23,7 +23,8 @@ const ALLOWED: Readonly<Record<string, readonly string[]>> = {
   server: [...LIBRARY, "dispatch"],
   cli: [...LIBRARY, "dispatch", "server", "entries"],
   entries: [...LIBRARY, "dispatch", "server"],
-  web: ["core"],
+  client: ["core"],
+  web: ["core", "client"],
   examples: [],
 };
 

@@ -16,7 +16,7 @@ export const JSON_TYPE = "application/json";
 const LARGE = 64 * 1024;
 
 /** What `replyWithRun` may give. */
-export const RUN_REPLIES = { 200: schemas.result, 202: schemas.runRef };
+export const RUN_REPLIES = { 200: schemas.result, 202: schemas.runRef.extend({ after: schemas.wholeNumber(0) }) };
 
 export function wantsStream(http: Context, byDefault: boolean): boolean {
   return (
@@ -36,7 +36,7 @@ export async function replyWithRun(call: Call, position: Position): Promise<Resp
   const { http } = call;
   nameRun(http, position);
   if (wantsNoWait(http)) {
-    return http.json({ runId: position.runId, threadId: position.threadId }, 202);
+    return http.json({ runId: position.runId, threadId: position.threadId, after: position.after }, 202);
   }
   return wantsStream(http, true)
     ? streamEvents(call, position, false)

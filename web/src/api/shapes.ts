@@ -16,17 +16,6 @@ export interface AgentInfo {
   readonly maxBodyBytes: number;
 }
 
-export interface Started {
-  readonly runId: string;
-}
-
-export interface ForkChanges {
-  readonly step: number;
-  readonly model?: string;
-  readonly instructions?: string;
-  readonly observation?: { readonly callId: string; readonly data: Json };
-}
-
 export interface StepRequest {
   readonly model: string;
   readonly protocol: string;

@@ -1,16 +1,16 @@
 import { type Ref, ref, type ShallowRef, shallowRef, watch } from "vue";
-import { type ApiError, asApiError, type Query } from "./http.ts";
+import { asClientError, type ClientError, type Query } from "./http.ts";
 
 interface Action {
   readonly busy: Ref<boolean>;
-  readonly error: ShallowRef<ApiError | undefined>;
+  readonly error: ShallowRef<ClientError | undefined>;
   /** Does nothing while earlier work is in flight, so a double click acts once. */
   attempt(work: () => Promise<unknown>): Promise<void>;
 }
 
 export function useAction(): Action {
   const busy = ref(false);
-  const error = shallowRef<ApiError>();
+  const error = shallowRef<ClientError>();
   async function attempt(work: () => Promise<unknown>): Promise<void> {
     if (busy.value) return;
     busy.value = true;
@@ -18,7 +18,7 @@ export function useAction(): Action {
     try {
       await work();
     } catch (thrown) {
-      error.value = asApiError(thrown);
+      error.value = asClientError(thrown);
     } finally {
       busy.value = false;
     }
@@ -28,14 +28,14 @@ export function useAction(): Action {
 
 interface Loaded<Value> {
   readonly value: ShallowRef<Value | undefined>;
-  readonly error: ShallowRef<ApiError | undefined>;
+  readonly error: ShallowRef<ClientError | undefined>;
   reload(): Promise<void>;
 }
 
 /** Loads now and whenever `key` changes. The last value stays meanwhile, and an overtaken reply is dropped. */
 export function useLoaded<Value>(key: () => unknown, load: () => Promise<Value>): Loaded<Value> {
   const value = shallowRef<Value>();
-  const error = shallowRef<ApiError>();
+  const error = shallowRef<ClientError>();
   let latest = 0;
   async function reload(): Promise<void> {
     const turn = ++latest;
@@ -43,7 +43,7 @@ export function useLoaded<Value>(key: () => unknown, load: () => Promise<Value>)
       const loaded = await load();
       if (turn === latest) [value.value, error.value] = [loaded, undefined];
     } catch (thrown) {
-      if (turn === latest) error.value = asApiError(thrown);
+      if (turn === latest) error.value = asClientError(thrown);
     }
   }
   watch(key, reload, { immediate: true });

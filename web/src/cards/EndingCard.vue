@@ -1,6 +1,6 @@
 <script setup lang="ts">
 import { computed, inject, ref } from "vue";
-import { api } from "../api/routes.ts";
+import { client } from "../api/http.ts";
 import { isOperator, session } from "../api/session.ts";
 import { useAction } from "../api/use-request.ts";
 import { childCallLimit, type Ending, isOver, type Limits, type RunState } from "../core.ts";
@@ -30,7 +30,7 @@ const reason = computed(() => (ending.reason && isOperator.value ? worded("reaso
 
 function resume(): Promise<void> {
   return attempt(async () => {
-    await api.resume(run.runId, limit && { [limit]: raised.value });
+    await client.resume(run.runId, { limits: limit && { [limit]: raised.value } });
     await feed?.value?.refresh();
   });
 }

@@ -1,7 +1,6 @@
 <script setup lang="ts">
 import { computed, inject, nextTick, shallowRef, useTemplateRef } from "vue";
-import { type ApiError, asApiError } from "../api/http.ts";
-import { api } from "../api/routes.ts";
+import { asClientError, type ClientError, client } from "../api/http.ts";
 import { type Decision, type Pending, pendingOf, type RunState } from "../core.ts";
 import { FEED } from "../run/use-run.ts";
 import Problem from "../ui/Problem.vue";
@@ -12,7 +11,7 @@ const feed = inject(FEED);
 const list = useTemplateRef("list");
 const requests = computed(() => pendingOf(run));
 /** Kept here, because a refusal often means that someone else has decided, and the card is then gone. */
-const error = shallowRef<ApiError>();
+const error = shallowRef<ClientError>();
 
 /** To a card and never its button, so that a held key approves nothing more. */
 function moveFocus(from: HTMLElement, card: Element | null, position: number): void {
@@ -30,7 +29,7 @@ async function settle(pending: Pending, decision: Decision): Promise<boolean> {
   const card = focused?.closest(".card") ?? null;
   const position = requests.value.indexOf(pending);
   error.value = undefined;
-  const refusal = await api.decide(run.runId, pending, decision).then(() => undefined, asApiError);
+  const refusal = await client.decide(run.runId, pending, decision).then(() => undefined, asClientError);
   error.value = refusal;
   await feed?.value?.refresh();
   await nextTick();

@@ -1,6 +1,5 @@
 import { inject, type Ref, type ShallowRef } from "vue";
-import { ApiError } from "../api/http.ts";
-import { api } from "../api/routes.ts";
+import { ClientError, client } from "../api/http.ts";
 import { session } from "../api/session.ts";
 import { useAction } from "../api/use-request.ts";
 import type { Pending } from "../core.ts";
@@ -31,7 +30,7 @@ interface Message {
   readonly text: Ref<string | undefined>;
   readonly files: Ref<readonly SentPart[] | undefined>;
   readonly busy: Ref<boolean>;
-  readonly error: ShallowRef<ApiError | undefined>;
+  readonly error: ShallowRef<ClientError | undefined>;
   attach(added: readonly File[]): Promise<void>;
   detach(file: SentPart): void;
   send(to: Destination): Promise<void>;
@@ -54,7 +53,7 @@ export function useMessage(threadId = ""): Message {
     const most = session.value?.agent.maxBodyBytes ?? Number.POSITIVE_INFINITY;
     const parts = file.size > most ? undefined : [await partOf(file)];
     if (!parts || new Blob([JSON.stringify([files.value, parts])]).size > most) {
-      throw new ApiError("too_large", t.value.chat.tooLarge(file.name, size(most)));
+      throw new ClientError("too_large", t.value.chat.tooLarge(file.name, size(most)));
     }
     setFiles([...(files.value ?? []), ...parts]);
   }
@@ -63,7 +62,8 @@ export function useMessage(threadId = ""): Message {
     error.value = undefined;
     for (const file of added) {
       await add(file).catch((thrown: Error) => {
-        error.value = thrown instanceof ApiError ? thrown : new ApiError("invalid", `${file.name}: ${thrown.message}`);
+        error.value =
+          thrown instanceof ClientError ? thrown : new ClientError("invalid", `${file.name}: ${thrown.message}`);
       });
     }
   }
@@ -94,9 +94,10 @@ export function useMessage(threadId = ""): Message {
 async function deliver({ runId, question, key, text }: Delivery, files: readonly SentPart[]): Promise<string> {
   if (runId && question && text) {
     // An answer is text alone, so its files go ahead of it.
-    if (files.length > 0) await api.steer(runId, files, key);
-    return (await api.decide(runId, question, { type: "answer", text })).runId;
+    if (files.length > 0) await client.steer(runId, files, { idempotencyKey: key });
+    return (await client.decide(runId, question, { type: "answer", text })).runId;
   }
   const input: readonly SentPart[] = text ? [{ type: "text", text }, ...files] : files;
-  return (await (runId ? api.steer(runId, input, key) : api.chat(input, key))).runId;
+  const options = { idempotencyKey: key };
+  return (await (runId ? client.steer(runId, input, options) : client.chat(input, options))).runId;
 }

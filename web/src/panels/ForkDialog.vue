@@ -1,6 +1,6 @@
 <script setup lang="ts">
 import { computed, reactive, toRefs, watch } from "vue";
-import { api } from "../api/routes.ts";
+import { client } from "../api/http.ts";
 import { session } from "../api/session.ts";
 import { useAction } from "../api/use-request.ts";
 import { toArray } from "../core.ts";
@@ -43,7 +43,7 @@ watch(callId, () => {
 function fork(): Promise<void> {
   const data = typeof before.value === "string" ? result.value : valueOfText(result.value);
   return attempt(async () => {
-    const { runId } = await api.fork(trace.summary.runId, {
+    const { runId } = await client.fork(trace.summary.runId, {
       step: step.value,
       model: model.value.trim() === own.model ? undefined : model.value.trim() || undefined,
       instructions: instructions.value === own.instructions ? undefined : instructions.value,

@@ -8,8 +8,7 @@ import {
   shallowRef,
   watch,
 } from "vue";
-import type { ApiError } from "../api/http.ts";
-import { api } from "../api/routes.ts";
+import { type ClientError, client } from "../api/http.ts";
 import { useLoaded } from "../api/use-request.ts";
 import { Feed } from "./feed.ts";
 import type { Trace } from "./trace.ts";
@@ -20,7 +19,7 @@ export const FEED: InjectionKey<Readonly<Ref<Feed | undefined>>> = Symbol();
 interface OpenRun {
   readonly feed: ShallowRef<Feed | undefined>;
   readonly trace: ComputedRef<Trace | undefined>;
-  readonly error: ComputedRef<ApiError | undefined>;
+  readonly error: ComputedRef<ClientError | undefined>;
   retry(): Promise<unknown>;
 }
 
@@ -29,7 +28,7 @@ export function useRun(runId: () => string): OpenRun {
   const feed = shallowRef<Feed>();
   const trace = computed(() => feed.value?.traces.value.find(({ summary }) => summary.runId === runId()));
   const home = useLoaded(runId, async () => {
-    const { threadId } = trace.value?.summary ?? (await api.run(runId()));
+    const { threadId } = trace.value?.summary ?? (await client.run(runId()));
     if (!trace.value && threadId === feed.value?.threadId) await feed.value.refresh();
     return threadId;
   });
@@ -37,8 +36,7 @@ export function useRun(runId: () => string): OpenRun {
     if (threadId === undefined) return;
     const leaving = new AbortController();
     onWatcherCleanup(() => leaving.abort());
-    feed.value = new Feed(threadId, leaving.signal);
-    void feed.value.follow();
+    feed.value = Feed.following(threadId, leaving.signal);
   });
   return { feed, trace, error: computed(() => home.error.value ?? feed.value?.error.value), retry: home.reload };
 }

@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import { api } from "../api/routes.ts";
+import { client } from "../api/http.ts";
 import { useAction, useLoaded } from "../api/use-request.ts";
 import { dataUrlOf, IMAGE_TYPES } from "../chat/files.ts";
 import type { Attachment } from "../core.ts";
@@ -16,7 +16,7 @@ const { runId, callId, index, file } = defineProps<{
   file: Attachment & { readonly bytes?: number };
 }>();
 const REVOKE_MS = 60_000;
-const read = (type: string): Promise<Blob> => api.attachment(runId, callId, index, type);
+const read = async (type: string): Promise<Blob> => new Blob([await client.attachment(runId, callId, index)], { type });
 const { value: picture, error: unseen } = useLoaded(
   () => `${runId} ${callId}`,
   async () => (IMAGE_TYPES.includes(file.mediaType) ? dataUrlOf(await read(file.mediaType)) : undefined),

@@ -1,10 +1,10 @@
 <script setup lang="ts">
 import { computed } from "vue";
-import type { ApiError } from "../api/http.ts";
+import type { ClientError } from "../api/http.ts";
 import { named, t, worded } from "../i18n/index.ts";
 import Recorded from "./Recorded.vue";
 
-const { error } = defineProps<{ error?: ApiError }>();
+const { error } = defineProps<{ error?: ClientError }>();
 const words = computed(() => (error && error.code !== "offline" ? worded("refusals", error) : undefined));
 </script>
 

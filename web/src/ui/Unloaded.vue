@@ -1,11 +1,11 @@
 <script setup lang="ts">
-import type { ApiError } from "../api/http.ts";
+import type { ClientError } from "../api/http.ts";
 import { named, t } from "../i18n/index.ts";
 import Blank from "./Blank.vue";
 import Icon from "./Icon.vue";
 
 /** Stands where something is still loading, or could not be loaded. */
-defineProps<{ error?: ApiError; missing?: string }>();
+defineProps<{ error?: ClientError; missing?: string }>();
 defineEmits<{ retry: [] }>();
 </script>
 

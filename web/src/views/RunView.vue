@@ -1,6 +1,6 @@
 <script setup lang="ts">
 import { computed, provide, ref, watch } from "vue";
-import { api } from "../api/routes.ts";
+import { client } from "../api/http.ts";
 import { isOperator } from "../api/session.ts";
 import { useAction } from "../api/use-request.ts";
 import Composer from "../chat/Composer.vue";
@@ -45,7 +45,7 @@ provide(STEP_ACTIONS, {
 
 const cancelling = useAction();
 function cancel(): Promise<void> {
-  return cancelling.attempt(() => api.cancel(runId).finally(() => feed.value?.refresh()));
+  return cancelling.attempt(() => client.cancel(runId).finally(() => feed.value?.refresh()));
 }
 
 watch(
