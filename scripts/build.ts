@@ -76,6 +76,14 @@ function withOptionalPeers(code: string): string {
   );
 }
 
+/** `import()` of a CommonJS package gives its exports by name in Node, and only `default` from a chunk. */
+function withNamedExports(code: string, { inputs, outputs }: Metafile): string {
+  return code.replace(/\bimport\("\.[^"]*\/([^"/]+)"\)/g, (call, name: string) => {
+    const [, { entryPoint = "" } = {}] = Object.entries(outputs).find(([path]) => path.endsWith(`/${name}`)) ?? [];
+    return inputs[entryPoint]?.format === "cjs" ? `${call}.then((chunk) => ({ ...chunk.default, ...chunk }))` : call;
+  });
+}
+
 /**
  * One file for each entry point, and chunks that load on use. Packages in `dependencies` and `peerDependencies` stay
  * outside. All others are copied in, without the parts that we do not use. Returns the files that went in.
@@ -111,7 +119,8 @@ export async function bundle(outdir: string): Promise<string[]> {
   if (problems.length > 0) throw new Error(problems.join("\n"));
   for (const { path, text } of outputFiles) {
     mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, withOptionalPeers(text), { mode: text.startsWith("#!") ? 0o755 : 0o644 });
+    const code = withOptionalPeers(withNamedExports(text, metafile));
+    writeFileSync(path, code, { mode: text.startsWith("#!") ? 0o755 : 0o644 });
   }
   return [...embedded, ...Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs))];
 }

@@ -54,7 +54,9 @@ async function useFrom(source: string, project: string, baseURL: string): Promis
   ok(megabytes <= SIZE_LIMIT_MB, `The install is ${megabytes} MB.`);
 
   writeFileSync(join(project, "agent.ts"), AGENT_FILE);
-  const flags = ["--agent", "agent.ts", "--model", "scripted", "--base-url", baseURL];
+  // The parser of this file is a CommonJS package that loads on use.
+  writeFileSync(join(project, ".env"), "GLASSLOOP_MODEL=scripted\n");
+  const flags = ["--agent", "agent.ts", "--base-url", baseURL];
   strictEqual(await sh(project, "npx", "--no", "glassloop", "run", "Double 21", ...flags), "It is 42.");
 
   // Each copied package loads, and nothing needs an optional peer until it is used.

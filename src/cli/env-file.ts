@@ -38,8 +38,7 @@ let loaded: EnvFile | undefined;
 export async function loadEnvFile(): Promise<void> {
   // A Python environment is often a folder of this name.
   if (statSync(".env", { throwIfNoEntry: false })?.isDirectory() !== false) return;
-  // A CommonJS package that is copied into the build has only its default export.
-  const { parse } = (await import("dotenv")).default;
+  const { parse } = await import("dotenv");
   loaded = await mergeEnvFile({ ...process.env }, parse(await readText(".env")));
   for (const [name, value] of Object.entries(loaded.merged)) {
     if (value === undefined) delete process.env[name];
