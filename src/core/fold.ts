@@ -100,11 +100,12 @@ function startRun(before: ThreadState, event: JournalEvent<"run.started">): Thre
   const imported = event.importedFrom === undefined ? undefined : true;
   const own = [...input.map((part) => sourceOfPart(part, runId)), imported && sourceOfEarlierReply(runId)];
   const withdrawn = replaces ? notesOnWithdrawal(before, replaces) : [];
+  // Nobody knows on which day an imported message was written.
   const date: Part = { type: "text", text: notes.today(event.today, event.time), note: "date" };
   return {
     ...before,
     seq,
-    history: append(before.history, { role: "user", parts: [...input, date, ...withdrawn], seq }),
+    history: append(before.history, { role: "user", parts: imported ? input : [...input, date, ...withdrawn], seq }),
     taint: [...inherited, ...own, client && sourceOfClient(client, runId)].reduce(addTaint, before.taint),
     windows: windowsAfter(before),
     fence: before.fence ?? event.fence,

@@ -1,5 +1,5 @@
 import { decodeFile } from "../../core/decode.ts";
-import { counted, isJsonObject, messageOf, UsageError } from "../../core/index.ts";
+import { counted, excerpt, isJsonObject, messageOf, UsageError } from "../../core/index.ts";
 import {
   type ConversationOptions,
   type ImportedConversation,
@@ -79,7 +79,7 @@ function valuesIn(text: string): { place: string; value: unknown }[] {
   return lines.map(({ place, line }, index) => {
     const value = parse(line);
     if (!(value instanceof Error)) return { place, value };
-    if (index === 0) throw new UsageError(`The file is neither JSON nor JSON Lines: ${messageOf(whole)}`);
+    if (index === 0) throw new UsageError(`The file is neither JSON nor JSON Lines: ${excerpt(messageOf(whole))}`);
     throw new UsageError(`${place}: it is not one whole JSON value (${value.message}).`);
   });
 }

@@ -140,7 +140,7 @@ export class Trace {
 
   #replied(event: JournalEvent<"model.replied">, run: RunState): string[] {
     const { model, protocol, startedAt = event.at } = run.step ?? {};
-    const using = `${model}${protocol === "react" ? " (ReAct)" : ""}`;
+    const using = model && `${model}${protocol === "react" ? " (ReAct)" : ""}`;
     const details = dotted(using !== this.#shownModel && using, duration(event.at - startedAt), usageText(event.usage));
     this.#shownModel = using;
     if (this.#untitledStep) return this.#stepHeading(details);

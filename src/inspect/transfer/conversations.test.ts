@@ -19,6 +19,13 @@ describe("a thread as messages", () => {
     expect(await threadMessages(store, threadId, format)).toEqual(SAMPLES[format]);
   });
 
+  it.each(FORMATS)("keeps an empty result empty, as %s", async (format) => {
+    const store = memoryStore();
+    const { threadId } = await importConversation(store, [user("Think"), ...exchange("think", {}, "")], { from });
+    const { turns } = readConversation(await threadMessages(store, threadId, format));
+    expect(turns[1]).toMatchObject({ calls: [{ observation: { ok: true, data: "" } }] });
+  });
+
   it.each(FORMATS)(
     "holds a history, steering and a waiting call in order, and untrusted text stays so: %s",
     async (format) => {
@@ -90,7 +97,7 @@ describe("an imported conversation", () => {
     const { output, steps } = await agent.resume(runId);
     expect([output, steps[1]?.observations[0]]).toMatchObject(["No seats.", { code: "out_of_order" }]);
     expect(model.requests.every(isValidHistory)).toBe(true);
-    expect(lastSeen(model).join()).toMatch(/Welcome!,Who am I.*Ann\.,Book it.*HTTP 503/s);
+    expect(lastSeen(model).join()).toMatch(/Welcome!,Who am I\?,.*Ann\.,Book it.*HTTP 503/s);
     expect((await agent.store.usage?.({}))?.total).toMatchObject({ runs: 1, requests: 2 });
   });
 });

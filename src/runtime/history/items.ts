@@ -141,7 +141,8 @@ function shownCallItems(block: JsonObject, name: Json | undefined): Item[] {
 }
 
 function callItems(id: Json | undefined, name: Json | undefined, given: Json | undefined): Item[] {
-  if (typeof name !== "string" || !NAME.test(name)) throw new BadMessage("a call needs its tool's name");
+  if (typeof name !== "string" || !name) throw new BadMessage("a call needs its tool's name");
+  if (!NAME.test(name)) throw new BadMessage("a tool's name is at most 200 characters, without control characters");
   const named = { ...(typeof id === "string" && NAME.test(id) && { providerId: id }), tool: name };
   const read = typeof given === "string" ? parseJson(given.trim() || "{}") : { value: given ?? {} };
   const input = "value" in read ? read.value : undefined;
@@ -181,7 +182,7 @@ function resultItems(
   failed = false,
   isData = false,
 ): Item[] {
-  const isParts = !isData && Array.isArray(given) && given.length > 0 && given.every(isSaid);
+  const isParts = !isData && Array.isArray(given) && given.every(isSaid);
   const { parts, warnings } = contentOf(isParts ? given : []);
   const attachments: Attachment[] = [];
   const lines = parts.flatMap((part) => {

@@ -47,7 +47,7 @@ const interrupted = computed(() => eventsOf(chapter).findLast((event) => event.t
     </template>
     <p v-else class="muted">{{ t.step.noReply }}</p>
     <div class="row foot">
-      <span v-if="step" class="meta" :title="`${step.model} · ${step.protocol}`"
+      <span v-if="step" class="meta" :title="step.model && `${step.model} · ${step.protocol}`"
         >{{ duration(timeIn(spansOf(chapter), "model")) }} · {{ tokens(step.usage) }} {{ t.notes.tokens }}</span
       >
       <slot />
