@@ -77,7 +77,9 @@ if (process.argv[1] === fileURLToPath(import.meta.url)) {
   const root = join(import.meta.dirname, "..");
   const files = ["src", "web", "examples"]
     .flatMap((top) => readdirSync(join(root, top), { recursive: true }).map((file) => join(root, top, String(file))))
-    .filter((file) => /\.(ts|vue)$/.test(file) && !/\.test(-kit|-d)?\.ts$|fixtures|node_modules/.test(file));
+    .filter(
+      (file) => /\.(ts|vue)$/.test(file) && !/\.test(-kit|-d)?\.ts$|fixtures|node_modules|examples.next/.test(file),
+    );
   const sources = new Map(files.map((file) => [relative(root, file), readFileSync(file, "utf8")]));
   const broken = [...[...sources].flatMap(([path, source]) => violations(path, source)), ...circles(sources)];
   console.log(broken.length > 0 ? broken.join("\n") : `The imports of ${files.length} files follow the rules.`);

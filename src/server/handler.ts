@@ -11,6 +11,7 @@ import { healthChecker } from "./health.ts";
 import { openApiRoute } from "./openapi.ts";
 import { capacityOf, checkOptions, type HandlerOptions } from "./options.ts";
 import { agUiRoute } from "./protocols/ag-ui.ts";
+import { aiSdkRoutes } from "./protocols/ai-sdk/routes.ts";
 import { openaiRoutes } from "./protocols/openai.ts";
 import type { Services } from "./route.ts";
 import { aboutRoutes } from "./routes/about.ts";
@@ -69,11 +70,13 @@ export async function createHandler(served: AnyAgent, options: HandlerOptions = 
     ...deletingRoutes,
     ...openaiRoutes,
     agUiRoute,
+    ...aiSdkRoutes,
     ...aboutRoutes(healthChecker(agent, dispatcher, log), maxBodyBytes),
   ];
   const services: Services = {
     ...{ agent, runs, hasAuth: Boolean(options.auth) },
-    viewFor: (caller) => viewFor(caller, agent.store, runs.followers),
+    clientMay: { sendTools: options.clientTools === true, sendSchemas: options.clientSchemas === true },
+    viewFor: (caller) => viewFor(caller, agent.store, runs.followers, options),
   };
   const app = createApp([...routes, openApiRoute(routes)], services, options, log);
   const sockets = createSockets(app.fetch, basePathOf(options), maxBodyBytes);

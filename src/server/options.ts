@@ -14,6 +14,12 @@ export interface HandlerOptions {
   readonly context?: (caller: Caller, request: Request) => Json | undefined | Promise<Json | undefined>;
   /** A run's `locals`, each time that its user starts it or carries it on. The request's body has been read. */
   readonly locals?: (caller: Caller, request: Request) => Locals | Promise<Locals>;
+  /** Lets users see the model's reasoning, in which it may repeat its instructions and its tools' results. */
+  readonly showReasoning?: boolean;
+  /** Lets an OpenAI or AG-UI client send tools that it runs itself. */
+  readonly clientTools?: boolean;
+  /** Lets an OpenAI client set the answer's JSON Schema. */
+  readonly clientSchemas?: boolean;
   /** The path that requests arrive under, such as "/agent". */
   readonly basePath?: string;
   /** Names that the Host header may have besides loopback ones. With auth on and no list, any will do. */
@@ -45,7 +51,8 @@ export interface ServeOptions extends HandlerOptions {
 // biome-ignore format: a list of names
 const OPTIONS: KeysOf<HandlerOptions> = {
   auth: 1, defaultUser: 1, context: 1, basePath: 1, hosts: 1, origins: 1, maxRuns: 1, maxQueued: 1, maxBodyBytes: 1,
-  locals: 1, perUser: 1, drainSeconds: 1, webhook: 1, log: 1, webDir: 1, dispatcher: 1,
+  locals: 1, perUser: 1, drainSeconds: 1, webhook: 1, log: 1, webDir: 1, dispatcher: 1, showReasoning: 1,
+  clientTools: 1, clientSchemas: 1,
 };
 const JWT_OPTIONS: KeysOf<JwtOptions> = { jwksUrl: 1, issuer: 1, audience: 1, rolesClaim: 1, operatorRole: 1 };
 

@@ -12,6 +12,8 @@ import { crawl, overSocket } from "./crawl.test-kit.ts";
 import { auth, KEYS, listening, recordingLog, served } from "./server.test-kit.ts";
 
 /** A marker for each row of the table in docs/safety.md. */
+const uiMessage = (text) => ({ id: text, role: "user", content: text, parts: [{ type: "text", text }] });
+
 const MARK = {
   "The user's words": "mark0words",
   "The answer": "mark0answer",
@@ -173,6 +175,7 @@ async function sinks({ leaky = false } = {}): Promise<Record<string, string>> {
     const messages = [{ role: "user", content: input }];
     await ask("/chat", { input, threadId: task });
     await ask("/ag-ui", { threadId: `ag-ui-${task}`, runId: "1", messages });
+    await ask("/ai-sdk", { id: `ui-${task}`, messages: [uiMessage(input)] });
     for (const stream of [true, false]) await ask("/v1/chat/completions", { messages, stream });
     toAnn += await overSocket(url, KEYS.ann, [{ input }]);
   }
@@ -187,7 +190,7 @@ async function sinks({ leaky = false } = {}): Promise<Record<string, string>> {
     ids: [done, waiting, failed, `${done}-1.3`, "work", "ann", note.id],
     values: {
       ...{ threadId: "work", runId: task, userId: "ann", search: "work", step: 2, text: "Tea" },
-      ...{ input: task, messages: [{ role: "user", content: task }], decisions: { "2.1": { type: "deny" } } },
+      ...{ input: task, id: "work", messages: [uiMessage(task)], decisions: { "2.1": { type: "deny" } } },
     },
   });
   const watching = leads("").ids.map((runId) => ({ type: "watch", runId }));

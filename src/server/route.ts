@@ -14,6 +14,7 @@ export interface Services {
   readonly agent: AnyAgent;
   readonly runs: Omit<Runs, "followers">;
   readonly hasAuth: boolean;
+  readonly clientMay: { readonly sendTools: boolean; readonly sendSchemas: boolean };
   viewFor(caller: Caller): View;
 }
 

@@ -14,6 +14,7 @@ import { fork } from "../inspect/fork/fork.ts";
 import { isSubagentId } from "../inspect/history.ts";
 import { newId } from "../runtime/input.ts";
 import { isBusy } from "../runtime/journal.ts";
+import type { StartOptions } from "../runtime/options.ts";
 import { type Caller, mayReach, requireOperator } from "./auth.ts";
 import { type GivenDecisions, sortDecisions, withRealInputs } from "./decisions.ts";
 import { digest } from "./digest.ts";
@@ -62,9 +63,13 @@ export class Runs {
 
   /**
    * A run with the given `runId` is started once, however often it is asked for. On a thread whose run is waiting,
-   * the input is a message to that run, because a new run would cancel what it waits for.
+   * the input is a message to that run, because a new run would cancel what it waits for. Only `replaces` does that.
    */
-  async start(asker: Asker, task: Task, givenRunId?: string): Promise<MessagePosition> {
+  async start(
+    asker: Asker,
+    task: Task & Pick<StartOptions, "history" | "replaces" | "client">,
+    givenRunId?: string,
+  ): Promise<MessagePosition> {
     const { caller, traceparent } = asker;
     const { input: sent, userId: named, context: given, ...options } = task;
     if (named !== undefined && !mayReach(caller, named)) requireOperator(caller, "start a run as someone else");
@@ -76,10 +81,11 @@ export class Runs {
     return this.#once(asker, runId, async () => {
       for (let waitedMs = 0; ; waitedMs += BUSY_POLL_MS) {
         const previous = await this.#previousRun(caller, task.threadId);
-        if (previous && (previous.status === "waiting" || (await this.#hasMessage(previous, runId)))) {
+        if (task.replaces !== undefined) {
+          if (previous?.status === "running") await this.cancel(previous.runId);
+        } else if (previous && (previous.status === "waiting" || (await this.#hasMessage(previous, runId)))) {
           return this.steer(asker, previous.runId, task, runId);
-        }
-        if (previous?.status === "running") {
+        } else if (previous?.status === "running") {
           const advice = `Wait for it, cancel it, or send the words to /runs/${previous.runId}/messages.`;
           throw new HttpError("conflict", `The run ${previous.runId} on this thread is running. ${advice}`);
         }
@@ -193,6 +199,16 @@ export class Runs {
       }
       return this.intake.ensureDriven(asker, position);
     });
+  }
+
+  /** Has a run of this agent's driven, if it is running or its sleep is over. */
+  async carryOn(asker: Asker, run: RunSummary): Promise<void> {
+    const isDue = run.status === "waiting" && (run.wakeAt ?? Infinity) <= Date.now();
+    if (run.status !== "running" && !isDue) return;
+    const whole = await this.#agent.store.getRun(run.runId);
+    if (!whole || !(await this.#agent.serves(whole))) return;
+    if (isDue) await this.#agent.wake(whole);
+    await this.intake.ensureDriven(asker, { runId: run.runId, threadId: run.threadId, after: 0 });
   }
 
   async cancel(runId: string): Promise<void> {

@@ -12,7 +12,8 @@ import {
 import { readAttachments, withoutBytes } from "./attachments.ts";
 import type { Caller } from "./auth.ts";
 import type { Followers } from "./follow.ts";
-import { visibleEvent, visibleRun, visibleStored } from "./visible.ts";
+import type { HandlerOptions } from "./options.ts";
+import { visibleEvent, visibleRun, visibleStored, visibleWithReasoning } from "./visible.ts";
 
 export type JournalReader = Pick<Store, "readThread" | "readRun" | "getRun" | "listRuns">;
 
@@ -27,27 +28,41 @@ export interface View {
   attachmentsOf(runId: string, callId: string): Promise<readonly Attachment[]>;
 }
 
-export function viewFor({ role, userId }: Caller, store: Store, followers: Followers): View {
-  const isOperator = role === "operator";
-  const ofStored = (event: JournalEvent): JournalEvent => (isOperator ? event : visibleStored(userId, event));
-  const ofRun = (run: RunSummary): RunSummary => (isOperator ? run : visibleRun(run));
-  const visible = async <Event extends RunEvent>(events: Event[]): Promise<Event[]> => {
-    if (isOperator) return events.map(withoutBytes);
-    const shown = (await withApprovers(store, events)).flatMap((event) => visibleEvent(userId, event) ?? []);
-    return shown.map(withoutBytes) as Event[];
-  };
+type ViewOptions = Pick<HandlerOptions, "showReasoning">;
+
+export function viewFor(caller: Caller, store: Store, followers: Followers, options: ViewOptions): View {
+  const { role, userId } = caller;
+  const ofStored = (event: JournalEvent): JournalEvent => (role === "operator" ? event : visibleStored(userId, event));
   return {
-    store: {
-      readThread: (...given) => store.readThread(...given).then(visible),
-      readRun: (...given) => store.readRun(...given).then(visible),
-      getRun: (runId) => store.getRun(runId).then((run) => run && ofRun(run)),
-      listRuns: async (query) => (await store.listRuns(query)).map(ofRun),
-    },
+    store: journalFor(caller, store, options),
     async *follow(...given): AsyncGenerator<RunEvent[]> {
-      for await (const events of followers.follow(...given)) yield await visible(events);
+      for await (const events of followers.follow(...given)) yield await visible(caller, store, options, events);
     },
     attachmentsOf: (runId, callId) => readAttachments(store, { runId, callId }, ofStored),
   };
+}
+
+export function journalFor(caller: Caller, store: Store, options: ViewOptions): JournalReader {
+  const ofRun = (run: RunSummary): RunSummary => (caller.role === "operator" ? run : visibleRun(run));
+  const ofEvents = (events: JournalEvent[]): Promise<JournalEvent[]> => visible(caller, store, options, events);
+  return {
+    readThread: (...given) => store.readThread(...given).then(ofEvents),
+    readRun: (...given) => store.readRun(...given).then(ofEvents),
+    getRun: (runId) => store.getRun(runId).then((run) => run && ofRun(run)),
+    listRuns: async (query) => (await store.listRuns(query)).map(ofRun),
+  };
+}
+
+async function visible<Event extends RunEvent>(
+  { role, userId }: Caller,
+  store: Store,
+  { showReasoning }: ViewOptions,
+  events: Event[],
+): Promise<Event[]> {
+  if (role === "operator") return events.map(withoutBytes);
+  const filter = showReasoning === true ? visibleWithReasoning : visibleEvent;
+  const shown = (await withApprovers(store, events)).flatMap((event) => filter(userId, event) ?? []);
+  return shown.map(withoutBytes) as Event[];
 }
 
 /** A request that the first release stored says neither whose it is to settle nor what it is about. Its thread does. */

@@ -260,6 +260,14 @@ export function visibleEvent(userId: string, event: RunEvent): RunEvent | undefi
   }
 }
 
+/** The same on a server that shows reasoning. A sub-agent's is part of a call's result, and stays hidden. */
+export function visibleWithReasoning(userId: string, event: RunEvent): RunEvent | undefined {
+  if (isSubagentId(event.runId)) return visibleEvent(userId, event);
+  if (event.type === "reasoning.streamed") return event;
+  if (event.type !== "model.replied" && event.type !== "model.interrupted") return visibleEvent(userId, event);
+  return { ...visibleStored(userId, event), reasoning: event.reasoning } as JournalEvent;
+}
+
 export function visibleStored(userId: string, event: JournalEvent): JournalEvent {
   const { type, threadId, runId, seq, at } = event;
   // The fold passes over a type that it does not know.

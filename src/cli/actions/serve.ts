@@ -24,6 +24,9 @@ interface ServeFlags extends AgentFlags, DrivingFlags {
   readonly jwtOperatorRole?: string;
   readonly maxQueued?: number;
   readonly maxBody?: number;
+  readonly showReasoning?: boolean;
+  readonly clientTools?: boolean;
+  readonly clientSchemas?: boolean;
   readonly inProcess?: boolean;
   readonly watch?: boolean;
 }
@@ -40,6 +43,9 @@ export async function serve(flags: ServeFlags): Promise<void> {
     const signalled = untilSignalled();
     const server = await listen(context ? keptToRoot(agent, context.root) : agent, {
       ...{ host, port, basePath, auth, maxRuns, maxQueued, drainSeconds, log },
+      showReasoning: flags.showReasoning,
+      clientTools: flags.clientTools,
+      clientSchemas: flags.clientSchemas,
       hosts: flags.serverName,
       origins: flags.origin,
       maxBodyBytes: flags.maxBody,

@@ -16,6 +16,9 @@ const SWEEP_MS = 2000;
 /** A run that has been taken up this often without getting further is a suspect, and then is set aside. */
 const SUSPECT_TURNS = 2;
 const MOST_FRUITLESS_TURNS = 3;
+/** A frozen process keeps its connection. One that is only busy answers well within this. */
+const SILENCE_MS = 5000;
+const ASK_HOLDER_AFTER_MS = 400;
 
 interface Job extends RunRef {
   readonly lane: Lane;
@@ -30,8 +33,16 @@ function jobOf(run: RunRef | RunSummary, locals?: object): Job {
   return { runId, threadId, lane: laneOf("status" in run ? run : {}), retryMs: FIRST_RETRY_MS, locals };
 }
 
+/** For a process that its platform may cut off or freeze between requests. */
+export interface ShortLived {
+  /** Takes up no run unasked, whether it was left or is due. */
+  readonly onRequestOnly?: boolean;
+  /** Takes a run that it was asked to drive from a holder on Postgres that does not answer. */
+  readonly evictsSilent?: boolean;
+}
+
 /** Drives runs in this process. The journal is what makes its queue survive a restart. */
-export function localDispatcher(agent: AnyAgent, options: DispatcherOptions): Dispatcher {
+export function localDispatcher(agent: AnyAgent, options: DispatcherOptions, shortLived: ShortLived = {}): Dispatcher {
   const { maxRuns, maxQueued, onError } = options;
   const allowance = new Allowance(agent, options.perUser);
   const live = new LiveRuns();
@@ -86,7 +97,10 @@ export function localDispatcher(agent: AnyAgent, options: DispatcherOptions): Di
       fruitless < MOST_FRUITLESS_TURNS
         ? attempt(agent, job, driving, { allowance, betweenSteps })
         : setAside(agent, job, driving);
-    const result = await turn.catch((error) => retry(job, error));
+    const result = await turn.catch(async (error) => {
+      if (isBusy(error)) await evictIfSilent(job).catch((failure) => onError(failure, { runId, threadId }));
+      return retry(job, error);
+    });
     if (result?.nextRunId) await drive({ runId: result.nextRunId, threadId }, locals);
     else if (result?.reason?.code === "paused" && !draining.signal.aborted) {
       line.add({ ...job, fruitless: undefined }, { begun: true });
@@ -97,6 +111,12 @@ export function localDispatcher(agent: AnyAgent, options: DispatcherOptions): Di
     line.leave(job);
     fillPlaces();
   });
+
+  const evictIfSilent = async (job: Job): Promise<void> => {
+    if (!shortLived.evictsSilent || job.retryMs < ASK_HOLDER_AFTER_MS) return;
+    const { connectionsOf } = await import("../../stores/postgres/index.ts");
+    await connectionsOf(agent.store)?.holders.evictIfSilent(job, SILENCE_MS);
+  };
 
   const retry = (job: Job, error: unknown): undefined => {
     // The process that holds it is alive after all. If that changes, a sweep finds the run again.
@@ -139,6 +159,7 @@ export function localDispatcher(agent: AnyAgent, options: DispatcherOptions): Di
     drive,
     async start(): Promise<void> {
       await allowance.requirePrices();
+      if (shortLived.onRequestOnly) return;
       await adoptOrphans(0);
       const sweeper = { signal: draining.signal, onError };
       sweeps = [

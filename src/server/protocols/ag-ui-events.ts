@@ -1,7 +1,7 @@
-import type { JournalEvent, Pending, RunEvent, RunResult } from "../../core/index.ts";
+import type { ClientTerms, JournalEvent, JsonObject, Pending, RunEvent, RunResult } from "../../core/index.ts";
 import type { Position } from "../follow.ts";
 import { GrowingText } from "./growing-text.ts";
-import { asText, describePending, describeSleep } from "./turns.ts";
+import { asText, clientCalls, describePending, describeSleep } from "./turns.ts";
 
 export type AgUiEvent = { readonly type: string } & Readonly<Record<string, unknown>>;
 
@@ -41,6 +41,8 @@ function rootOf(callId: string): string {
 /** Words one run's events as AG-UI's, closing whatever it opens. */
 export class AgUiEvents {
   readonly #runId: string;
+  readonly #client?: ClientTerms;
+  readonly #known: ReadonlySet<string>;
   readonly #text = new GrowingText();
   #out: AgUiEvent[] = [];
   #step?: number;
@@ -50,7 +52,10 @@ export class AgUiEvents {
   #lastReply = "";
   #restedAt: number;
 
-  constructor({ runId, after }: Position) {
+  /** `known` are the ids of the calls that the client has been sent before. */
+  constructor({ runId, after }: Position, client: ClientTerms | undefined, known: ReadonlySet<string>) {
+    this.#client = client;
+    this.#known = known;
     this.#runId = runId;
     this.#restedAt = after;
   }
@@ -70,6 +75,7 @@ export class AgUiEvents {
       });
     } else if (event.type === "tool.finished" && rootOf(event.callId) === event.callId) {
       const { observation, display, callId } = event;
+      if (this.#isClients(observation.tool)) return [];
       const toolCallId = `${this.#runId}:${callId}`;
       const content = asText(
         observation.ok
@@ -93,8 +99,12 @@ export class AgUiEvents {
 
   /** `ids` are the client's own for this request. */
   ending(result: RunResult<unknown>, ids: { threadId: string; runId: string }): AgUiEvent[] {
-    const { status, reason, output, pending, wakeAt } = result;
+    const { status, reason, output, wakeAt } = result;
     this.#close();
+    // Only now have they passed their checks. The protocol ends a run for them, with no interrupt.
+    const theirs = clientCalls(result.pending, this.#client);
+    const pending = result.pending.filter((each) => !theirs.includes(each));
+    for (const { id, tool, input } of theirs) this.#call(`${this.#runId}:${id}`, tool, input);
     // A tool's direct result, or a fallback, was in no reply.
     if (typeof output === "string" && output.trim() !== this.#lastReply.trim()) {
       this.#messageId = `${this.#runId}:output`;
@@ -111,7 +121,7 @@ export class AgUiEvents {
       metadata: { glassloop: each },
     }));
     // The protocol has no other way to say that a run is not over. Resuming this one picks the run up.
-    if (pending.length === 0 && wakeAt !== undefined) {
+    if (result.pending.length === 0 && wakeAt !== undefined) {
       const id = interruptId(this.#runId, { id: SLEEP, request: this.#restedAt });
       interrupts.push({
         id,
@@ -121,9 +131,9 @@ export class AgUiEvents {
       });
     }
     const outcome =
-      status === "waiting"
+      interrupts.length > 0
         ? { type: "interrupt", interrupts }
-        : { type: status === "completed" ? "success" : "cancelled" };
+        : { type: status === "cancelled" ? "cancelled" : "success" };
     return [...this.#out, { type: "RUN_FINISHED", ...ids, outcome, result: output ?? undefined }];
   }
 
@@ -153,13 +163,21 @@ export class AgUiEvents {
     this.#close();
     this.#lastReply = text;
     for (const [index, { tool, input }] of calls.entries()) {
-      const toolCallId = `${this.#runId}:${this.#step}.${index + 1}`;
-      this.#out.push(
-        { type: "TOOL_CALL_START", toolCallId, toolCallName: tool, parentMessageId: this.#messageId },
-        { type: "TOOL_CALL_ARGS", toolCallId, delta: JSON.stringify(input) },
-        { type: "TOOL_CALL_END", toolCallId },
-      );
+      if (!this.#isClients(tool)) this.#call(`${this.#runId}:${this.#step}.${index + 1}`, tool, input);
     }
+  }
+
+  #call(toolCallId: string, toolCallName: string, input: JsonObject): void {
+    if (this.#known.has(toolCallId)) return;
+    this.#out.push(
+      { type: "TOOL_CALL_START", toolCallId, toolCallName, parentMessageId: this.#messageId || undefined },
+      { type: "TOOL_CALL_ARGS", toolCallId, delta: JSON.stringify(input) },
+      { type: "TOOL_CALL_END", toolCallId },
+    );
+  }
+
+  #isClients(tool: string): boolean {
+    return this.#client?.tools?.some(({ name }) => name === tool) === true;
   }
 
   #say(delta: string): void {

@@ -6,8 +6,8 @@ import { call, lastSeen, scripted, spy } from "../../runtime/agent.test-kit.ts";
 import { later } from "../../runtime/call/tree.test-kit.ts";
 import { auth, KEYS, Stream, served } from "../server.test-kit.ts";
 
-async function connected(script, agentOptions = {}, key = KEYS.ann) {
-  const server = await served(script, agentOptions, { auth });
+async function connected(script, agentOptions = {}, key = KEYS.ann, options = {}) {
+  const server = await served(script, agentOptions, { auth, ...options });
   const client = new HttpAgent({
     url: `${server.url}/ag-ui`,
     threadId: "t",
@@ -181,4 +181,43 @@ test("a system message reaches the model whenever it has changed, and only then"
     told.push(lastSeen(model).at(-1).includes(content));
   }
   expect(told).toEqual([true, false, true, true]);
+});
+
+const tools = [{ name: "paint", description: "Paint the page", parameters: { type: "object" } }];
+
+test("a front-end tool ends the run with its call, and its result carries that run on, beside an interrupt", async () => {
+  const book = spy("book", "write", { approver: "user" });
+  const paint = (text) => call("paint", text);
+  const script = [paint("blue"), { calls: [paint("red"), call("book")] }, "Done."];
+  const { client, run, model, agent } = await connected(script, { tools: [book] }, KEYS.ann, { clientTools: true });
+  const answer = (content) => {
+    const made = client.messages
+      .flatMap(({ toolCalls = [] }) => toolCalls)
+      .findLast((each) => each.function.name === "paint");
+    client.addMessage({ id: crypto.randomUUID(), role: "tool", toolCallId: made.id, content });
+    return made.function.arguments;
+  };
+  client.addMessage({ id: "1", role: "user", content: "Paint" });
+  expect((await run({ tools })).at(-1).outcome).toEqual({ type: "success" });
+  expect(answer("now blue")).toBe('{"text":"blue"}');
+  const { interrupts } = (await run({ tools })).at(-1).outcome;
+  expect([interrupts.length, answer("now red")]).toEqual([1, '{"text":"red"}']);
+  expect((await run({ tools, resume: [resolved(interrupts[0], { approved: true })] })).at(-1).result).toBe("Done.");
+  expect(lastSeen(model).join()).toMatch(/now blue.*now red.*book did/s);
+  expect(client.messages.filter(({ role }) => role === "tool")).toHaveLength(3);
+  expect(await agent.store.listRuns()).toHaveLength(1);
+});
+
+test("a new thread takes earlier messages as history, and no tools unless the server allows them", async () => {
+  const { client, run, model } = await connected(["Fine."]);
+  const toolCalls = [{ id: "c", type: "function", function: { name: "paint", arguments: "{}" } }];
+  client.addMessages([
+    { id: "1", role: "user", content: "Paint" },
+    { id: "2", role: "assistant", toolCalls },
+    { id: "3", role: "tool", toolCallId: "c", content: "now blue" },
+    { id: "4", role: "user", content: "Thanks" },
+  ]);
+  await run({ tools });
+  expect(model.requests[0].messages.map(({ role }) => role)).toEqual(["user", "assistant", "tool", "user"]);
+  expect(model.requests[0].tools).toEqual([]);
 });

@@ -1,11 +1,13 @@
 import { z } from "zod";
 import {
+  type ClientTerms,
   foldAll,
   isJournalled,
   type JournalEvent,
   type Part,
   type Pending,
   pendingOf,
+  type RunState,
   textOf,
 } from "../../core/index.ts";
 import type { RunRef } from "../../dispatch/dispatcher.ts";
@@ -18,7 +20,7 @@ import { eventStream, finalResult, frame, nameRun } from "../replies.ts";
 import { type Call, parse, type Route, route } from "../route.ts";
 import * as schemas from "../schemas.ts";
 import { AgUiEvents, interruptId } from "./ag-ui-events.ts";
-import { closingText, isLatestSystem, KEPT_NOTE, type Turn, withEarlierTurns } from "./turns.ts";
+import { clientCalls, closingText, isLatestSystem, KEPT_NOTE, type Turn, withEarlierTurns } from "./turns.ts";
 
 const source = z.looseObject({ type: z.enum(["url", "data"]), value: z.string(), mimeType: z.string().optional() });
 const part = z.discriminatedUnion("type", [
@@ -37,9 +39,18 @@ const runInput = z.looseObject({
   threadId: schemas.id,
   runId: z.string(),
   messages: z.array(z.looseObject({ id: z.any().optional(), role: z.string(), content: z.any().optional() })),
+  tools: z.array(z.any()).nullish().describe("Front-end tools, if the server allows them"),
   resume: z.array(resumeEntry).nullish(),
   forwardedProps: z.any().optional().describe("Its `timeZone` is the user's"),
 });
+
+const frontEndTools = z.array(
+  z.looseObject({
+    name: z.string(),
+    description: z.string().default(""),
+    parameters: z.record(z.string(), z.any()).nullish(),
+  }),
+);
 
 const payload = z.union(
   [
@@ -97,22 +108,61 @@ async function start(call: AgUiCall): Promise<Position> {
   const runId = digest(20, "ag-ui", caller.userId, body.threadId, body.runId);
   const previous = await latestRun(store, caller, body.threadId);
   if (previous?.status === "waiting" && previous.runId !== runId) {
-    const kept = await keepMessages(call, previous, await store.readRun(previous.runId));
+    const events = await store.readRun(previous.runId);
+    const kept = await keepMessages(call, previous, events);
+    const results = resultsFor(call, foldAll(events).run);
+    if (Object.keys(results).length > 0) return call.runs.decide(call, previous.runId, results);
     const result = await resultAt(call, previous);
     // The protocol wants an error for input that leaves interrupts open.
     const told = [kept && KEPT_NOTE, result && closingText(result), "Resume its interrupts, or cancel it."];
     throw new HttpError("conflict", told.filter(Boolean).join("\n"));
   }
   const turns = body.messages.flatMap(turnOf);
-  // The thread has everything up to the last reply already.
-  const unseen = previous ? turns.slice(turns.findLastIndex(({ role }) => role !== "user") + 1) : turns;
+  // The thread has everything up to the last reply already, or gets it as its history.
+  const unseen = turns.slice(turns.findLastIndex(({ role }) => role !== "user") + 1);
+  const said = body.messages.slice(
+    0,
+    body.messages.findLastIndex(({ role }) => !["user", "reasoning", "activity"].includes(role)) + 1,
+  );
+  const history = previous ? undefined : said.flatMap(asHistory);
   const latest = unseen.at(-1);
   if (latest?.role !== "user") throw new HttpError("invalid", "messages: the last one must be the user's.");
   const system = turns.slice(0, -unseen.length).filter(({ role }) => role === "system");
   const changed = system.length > 0 && !isLatestSystem(system, await store.readThread(body.threadId));
   const input = withEarlierTurns([...(changed ? system : []), ...unseen.slice(0, -1)], latest);
   const timeZone = parse(schemas.timeZone.optional(), body.forwardedProps?.timeZone, "forwardedProps.timeZone");
-  return call.runs.start(call, { input, threadId: body.threadId, timeZone }, runId);
+  return call.runs.start(call, { input, threadId: body.threadId, timeZone, history, client: clientOf(call) }, runId);
+}
+
+/** In OpenAI's form. System messages are left out, since they stay with the task. */
+function asHistory(message: AgUiCall["body"]["messages"][number]): object[] {
+  const { role, content, toolCalls, toolCallId } = message;
+  if (role === "user") return turnOf(message).map(({ parts }) => ({ role, content: parts }));
+  if (role === "tool") return [{ role, content, tool_call_id: toolCallId }];
+  return role === "assistant" ? [{ role, content: content ?? null, tool_calls: toolCalls }] : [];
+}
+
+function clientOf({ body, clientMay }: AgUiCall): ClientTerms | undefined {
+  if (!clientMay.sendTools || !body.tools?.length) return undefined;
+  const tools = parse(frontEndTools, body.tools, "tools").map(({ name, description, parameters }) => {
+    return { name, description, inputSchema: parameters ?? { type: "object" } };
+  });
+  return { tools };
+}
+
+/** What the front end's tools gave for the calls that wait for them. Any other tool message is passed over. */
+function resultsFor({ body }: AgUiCall, run: RunState | undefined): GivenDecisions {
+  const entries = (run ? clientCalls(pendingOf(run), run.client) : []).flatMap(({ id, request }) => {
+    const result = body.messages.find(
+      ({ role, toolCallId }) => role === "tool" && toolCallId === `${run?.runId}:${id}`,
+    );
+    if (!result) return [];
+    const decision = result.error
+      ? { type: "deny", reason: String(result.error) }
+      : { type: "input", data: result.content ?? "" };
+    return [[id, { ...decision, request }]];
+  });
+  return Object.fromEntries(entries);
 }
 
 /** Sends a run what the user has written since it began to wait. Each message counts once, however often it comes. */
@@ -161,13 +211,17 @@ async function resume(call: AgUiCall, entries: readonly ResumeEntry[]): Promise<
   const { runId, threadId } = run;
   const events = await store.readRun(runId);
   const state = foldAll(events).run;
-  const open = new Map((state ? pendingOf(state) : []).map((each) => [interruptId(runId, each), each]));
+  const pending = state ? pendingOf(state) : [];
+  const theirs = clientCalls(pending, state?.client);
+  const open = new Map(
+    pending.filter((each) => !theirs.includes(each)).map((each) => [interruptId(runId, each), each]),
+  );
   const missing = [...open.keys()].filter((id) => !entries.some((entry) => entry.interruptId === id));
   // A repeated resume answers none of those that are open by now.
   if (missing.length > 0 && missing.length < open.size) {
     throw new HttpError("invalid", `A resume must answer every open interrupt. It lacks ${missing.join(", ")}.`);
   }
-  const decisions: Record<string, GivenDecisions[string]> = {};
+  const decisions: Record<string, GivenDecisions[string]> = { ...resultsFor(call, state) };
   for (const answer of answers) {
     const { callId, request } = answer;
     const asked = open.get(answer.interruptId);
@@ -196,9 +250,11 @@ function decisionOf({ status, payload: given }: ResumeEntry, asked: Pending | un
 
 async function* relay(call: AgUiCall, from: Course, signal: AbortSignal): AsyncGenerator<string> {
   const { threadId, runId } = call.body;
-  const wording = new AgUiEvents(from);
   let seq: number | undefined;
   try {
+    const client = foldAll(await call.store.readRun(from.runId, { limit: 1 })).run?.client;
+    const sentCalls = call.body.messages.flatMap(({ toolCalls }) => (Array.isArray(toolCalls) ? toolCalls : []));
+    const wording = new AgUiEvents(from, client, new Set(sentCalls.map((each) => each?.id)));
     for await (const events of call.follow(from, signal)) {
       seq = events.findLast(isJournalled)?.seq ?? seq;
       yield events

@@ -1,10 +1,17 @@
 import { randomUUID } from "node:crypto";
-import { type JournalEvent, type Pending, type RunSummary, textOf } from "../../core/index.ts";
+import {
+  type ClientTerms,
+  type JournalEvent,
+  type RunResult,
+  type RunSummary,
+  Transcript,
+  textOf,
+} from "../../core/index.ts";
 import { digest } from "../digest.ts";
-import { HttpError } from "../errors.ts";
+import { HttpError, httpErrorOf } from "../errors.ts";
 import type { Position } from "../follow.ts";
 import type { MessagePosition } from "../messages.ts";
-import { ALL, latestRun, resultAt } from "../records.ts";
+import { ALL, latestRun } from "../records.ts";
 import type { Call } from "../route.ts";
 import type { Task } from "../schemas.ts";
 import { closingText, type Turn, withEarlierTurns } from "./turns.ts";
@@ -19,10 +26,29 @@ const MOST_LISTED = 500;
 /** Starts the ids of the messages that came this way, since a client knows of no others. */
 const MESSAGE_PREFIX = "v1-";
 
+/** The task of a new thread whose conversation ends with a tool's result. */
+const CARRY_ON: Turn = { role: "user", parts: [{ type: "text", text: "Carry on from those results." }] };
+
 export interface Conversation {
   readonly userId: string;
+  /** Its user's, assistant's and system's messages. */
   readonly turns: readonly Turn[];
+  /** All its messages as they came, but the system's and a last one of the user's. */
+  readonly history: readonly object[];
+  /** What the client's tools gave since the last reply, by the ids of their calls. */
+  readonly results: ReadonlyMap<string, string>;
+  readonly client?: ClientTerms;
   readonly timeZone?: string;
+}
+
+export interface ReplyPosition extends MessagePosition {
+  /** What the run before answered after the client had last heard of it, as when someone approved through the page. */
+  readonly missed?: string;
+}
+
+/** It names the run, so that a result needs no search for its thread. */
+export function toolCallId(runId: string, callId: string): string {
+  return `call_${runId}_${callId.replace(".", "_")}`;
 }
 
 /**
@@ -30,47 +56,78 @@ export interface Conversation {
  * digest of its user and of the conversation that began it, system messages included, by which the next request finds
  * its thread, tool results and taint. In any doubt the conversation gets a new thread.
  */
-export async function converse(call: Call, conversation: Conversation): Promise<MessagePosition> {
-  const { userId, turns, timeZone } = conversation;
+export async function converse(call: Call, conversation: Conversation): Promise<ReplyPosition> {
+  const { userId, turns, history, results, client, timeZone } = conversation;
   const latest = turns.at(-1);
-  if (latest?.role !== "user") throw new HttpError("invalid", "messages: the last one must be the user's.");
-  const start = (task: Task): Promise<Position> =>
-    call.runs.start(
-      call,
-      { ...task, userId, timeZone },
-      stemOf(userId, turns) + digest(8, call.idempotencyKey ?? randomUUID()),
-    );
-  const earlier = turns.slice(0, -1);
+  if (!latest || (latest.role !== "user" && results.size === 0)) {
+    throw new HttpError("invalid", "messages: the last one must be the user's, or a result of the client's tool.");
+  }
+  const stem = stemOf(userId, turns.slice(0, turns.findLastIndex(({ role }) => role === "user") + 1));
+  const start = (task: Task & { readonly history?: readonly object[] }): Promise<Position> =>
+    call.runs.start(call, { ...task, userId, client, timeZone }, stem + digest(8, call.idempotencyKey ?? randomUUID()));
+  const keep = (runId: string): Promise<MessagePosition> =>
+    call.runs.steer(call, runId, { input: [...latest.parts], timeZone }, MESSAGE_PREFIX + stem);
+
+  const taken = await giveResults(call, conversation, keep);
+  if (taken) return taken;
   const said = textOf(latest.parts);
-  const behind = await onlyRunBehind(call, userId, earlier);
+  const behind = latest.role === "user" ? await onlyRunBehind(call, userId, turns.slice(0, -1)) : undefined;
   if (behind && (await call.agent.owns(behind.run))) {
-    const { run, isWaiting, pending, laterAnswers } = behind;
-    const { runId, threadId } = run;
+    const { now, hasMovedOn, laterAnswers, runId } = behind;
+    const { threadId } = behind.run;
     const [repeated, ...beyond] = laterAnswers;
-    const keep = (): Promise<MessagePosition> =>
-      call.runs.steer(call, runId, { input: [...latest.parts], timeZone }, MESSAGE_PREFIX + stemOf(userId, turns));
     if (repeated?.text === said && beyond.length === 0) {
-      if (repeated.kept) return keep();
+      if (repeated.kept) return keep(runId);
       if (call.idempotencyKey) return { runId, threadId, after: repeated.seq - 1 };
     }
-    // A thread that has moved on holds another conversation than this edited one.
+    // A thread that has a later run holds another conversation than this edited one.
     if (!repeated && (await latestRun(call.store, call.caller, threadId))?.runId === runId) {
-      if (!isWaiting) return start({ input: [...latest.parts], threadId });
-      // The questions were shown together, so one message answers them all.
-      const answers = pending
+      if (now && now.status !== "waiting") {
+        return { ...(await start({ input: [...latest.parts], threadId })), missed: hasMovedOn ? closingText(now) : "" };
+      }
+      // The questions were shown together, so one message answers them all. It answers none that the client has not seen.
+      const answers = (now && !hasMovedOn ? now.pending : [])
         .filter(({ type }) => type === "question")
         .map(({ id, request }) => [id, { type: "answer", text: said, request }] as const);
-      return answers.length > 0 ? call.runs.decide(call, runId, Object.fromEntries(answers)) : keep();
+      return answers.length > 0 ? call.runs.decide(call, runId, Object.fromEntries(answers)) : keep(runId);
     }
   }
-  return start({ input: withEarlierTurns(earlier, latest) });
+  const system = turns.filter(({ role }) => role === "system");
+  return start({ input: withEarlierTurns(system, latest.role === "user" ? latest : CARRY_ON), history });
+}
+
+/** Gives a run the results that it waits for. Undefined when they are no such run's, or differ from what it took. */
+async function giveResults(
+  call: Call,
+  { userId, turns, results }: Conversation,
+  keep: (runId: string) => Promise<unknown>,
+): Promise<Position | undefined> {
+  const given = [...results].map(([id, data]) => {
+    const [, runId, step, place] = /^call_([\da-f]+)_(\d+)_(\d+)$/.exec(id) ?? [];
+    return { runId, callId: `${step}.${place}`, data };
+  });
+  const runId = given[0]?.runId;
+  const run = runId && given.every((each) => each.runId === runId) && (await call.store.getRun(runId));
+  if (!run || run.userId !== userId) return undefined;
+  if (turns.at(-1)?.role === "user") {
+    if (run.status !== "waiting") return undefined;
+    // First, so that the words join the very next step.
+    await keep(run.runId);
+  }
+  const decisions = Object.fromEntries(given.map(({ callId, data }) => [callId, { type: "input", data } as const]));
+  return call.runs
+    .decide(call, run.runId, decisions)
+    .catch((error) => (httpErrorOf(error).code === "conflict" ? undefined : Promise.reject(error)));
 }
 
 interface Behind {
   readonly run: RunSummary;
-  readonly isWaiting: boolean;
-  /** What it waited for when it gave the last reply in the turns. */
-  readonly pending: readonly Pending[];
+  /** Its own id, or that of the last run which it started with words that came too late for it. */
+  readonly runId: string;
+  /** Undefined while it is running. */
+  readonly now?: RunResult<unknown>;
+  /** It has gone on since it gave the last reply in the turns. */
+  readonly hasMovedOn: boolean;
   /** Answers that it has had beyond those in the turns. */
   readonly laterAnswers: readonly Answer[];
 }
@@ -114,19 +171,32 @@ async function onlyRunBehind(call: Call, userId: string, turns: readonly Turn[])
     const candidates = listed.filter((run) => !run.parentRunId);
     if (listed.length === MOST_LISTED || candidates.length > MOST_CANDIDATES) return undefined;
     for (const run of candidates) {
-      const events = await store.readRun(run.runId);
+      const events = await withNextRuns(call, run.runId);
       const answers = answersIn(events);
       if (!later.every((text, place) => answers[place]?.text === text)) continue;
       const laterAnswers = answers.slice(later.length);
-      const rest = events.findLast(({ type, seq }) => type === "run.finished" && seq < (laterAnswers[0]?.seq ?? ALL));
-      const result = rest && (await resultAt(call, run, laterAnswers[0] ? rest.seq : ALL));
-      if (result && textOf(reply.parts).trimEnd().endsWith(closingText(result).trim())) {
-        found.push({ run, isWaiting: result.status === "waiting", pending: result.pending, laterAnswers });
+      const transcript = new Transcript();
+      let repliedAt = 0;
+      for (const event of events) {
+        transcript.add(event);
+        const isRest = event.type === "run.finished" && event.seq < (laterAnswers[0]?.seq ?? ALL);
+        const result = isRest && transcript.result;
+        if (result && textOf(reply.parts).trimEnd().endsWith(closingText(result).trim())) repliedAt = event.seq;
       }
+      if (repliedAt === 0) continue;
+      const { runId, ending } = transcript.thread.run ?? { runId: run.runId };
+      const hasMovedOn = events.some(({ type, seq }) => type === "run.finished" && seq > repliedAt);
+      found.push({ run, runId, now: ending && transcript.result, hasMovedOn, laterAnswers });
     }
     later.unshift(textOf(parts));
   }
   return found.length === 1 ? found[0] : undefined;
+}
+
+async function withNextRuns(call: Call, runId: string): Promise<JournalEvent[]> {
+  const events = await call.store.readRun(runId);
+  const nextRunId = events.findLast((event) => event.type === "run.finished")?.nextRunId;
+  return nextRunId ? [...events, ...(await withNextRuns(call, nextRunId))] : events;
 }
 
 function stemOf(userId: string, turns: readonly Turn[]): string {

@@ -4,7 +4,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { sqliteMemory } from "../../entries/sqlite.ts";
 import { askUser, ModelError } from "../../index.ts";
-import { call, forever, lastSeen, spy } from "../../runtime/agent.test-kit.ts";
+import { call, eventsOf, forever, gate, lastSeen, spy } from "../../runtime/agent.test-kit.ts";
 import { auth, KEYS, served } from "../server.test-kit.ts";
 import { GrowingText } from "./growing-text.ts";
 
@@ -82,7 +82,7 @@ test("a conversation stays on its thread, through a question too, and an edited 
   expect(lastSeen(model).join()).toContain("look did x");
   const edited = await clientOf(KEYS.ann).chat.completions.create(conversation("Find x", "Found.", "Sell it"));
   expect(edited.glassloop.threadId).not.toBe(threadId);
-  expect(lastSeen(model)).toEqual([expect.stringMatching(/Find x.*Found\..*Sell it/s)]);
+  expect(lastSeen(model)).toEqual(["Find x", "Found.", "Sell it"].map((text) => expect.stringContaining(text)));
 });
 
 test("with an Idempotency-Key a repeated task or answer asks the model nothing more", async () => {
@@ -115,6 +115,117 @@ test("words neither approve nor cancel: they are kept once, and the reply says w
   expect(book.inputs).toEqual([]);
   await ops.post(`/runs/${first.glassloop.runId}/decisions`, { decisions: { "1.1": { type: "approve" } } });
   expect([book.inputs.length, lastSeen(model).at(-1)]).toEqual([1, "确认，订吧\n靠窗"]);
+});
+
+test.each(["ask", "stream"])(
+  "after an approval elsewhere, %s stays on the thread and brings the answer",
+  async (way) => {
+    const server = await chatting([call("book"), "Booked.", "At eight.", "Bye."], { tools: [spy("book", "write")] });
+    const first = await server.ask("Book it");
+    await server.ops.post(`/runs/${first.glassloop.runId}/decisions`, { decisions: { "1.1": { type: "approve" } } });
+    const turns = ["Book it", said(first), "When?"];
+    const second = said(await server[way](...turns));
+    expect(second).toBe("Booked.\n\nAt eight.");
+    const last = await server.ask(...turns, second, "Thanks");
+    expect([said(last), last.glassloop.threadId]).toEqual(["Bye.", first.glassloop.threadId]);
+  },
+);
+
+test("a message that comes while an approved run is still at work joins it", async () => {
+  const { opened, open } = gate();
+  const book = spy("book", "write", { run: () => opened });
+  const { ask, ops, agent } = await chatting([call("book"), "Booked, by the window."], { tools: [book] });
+  const first = await ask("Book it");
+  const { runId } = first.glassloop;
+  await ops.post(
+    `/runs/${runId}/decisions`,
+    { decisions: { "1.1": { type: "approve" } } },
+    { prefer: "respond-async" },
+  );
+  const second = ask("Book it", said(first), "靠窗");
+  await vi.waitFor(async () => expect(await eventsOf(agent, runId, "message.received")).toHaveLength(1));
+  open("ok");
+  expect([said(await second), (await second).glassloop.runId]).toEqual(["Booked, by the window.", runId]);
+});
+
+test("a conversation far longer than the window is answered on a new thread", async () => {
+  const { ask, model } = await chatting(() => "Fine.", { window: { tokens: 2000 } });
+  const turns = Array.from({ length: 60 }, (_, index) => `Turn ${index}. ${"Some words. ".repeat(60)}`);
+  expect(said(await ask(...turns, "And now?"))).toBe("Fine.");
+  expect(lastSeen(model).join()).toMatch(/^(?!.*Turn 3\.).*Turn 59\..*And now/s);
+});
+
+const city = { type: "object", properties: { city: { type: "string" } }, required: ["city"] };
+const withSchema = { response_format: { type: "json_schema", json_schema: { name: "place", schema: city } } };
+
+test("response_format is honoured, plain or streamed, or else refused by name", async () => {
+  const script = ["In Chengdu.", '{"city":"成都"}', { text: '{"city":1}', delayMs: 1 }, '{"city":"北京"}'];
+  const { completions } = (await chatting(script, {}, { clientSchemas: true })).client.chat;
+  const request = { ...conversation("Where?"), ...withSchema };
+  expect(said(await completions.create(request))).toBe('{"city":"成都"}');
+  expect(said(await completions.stream(request).finalChatCompletion())).toBe('{"city":"北京"}');
+
+  const closed = (await chatting(["No JSON", '{"a":1}'])).client.chat.completions;
+  await expect(closed.create(request)).rejects.toThrow(/400.*clientSchemas/);
+  expect(said(await closed.create({ ...request, response_format: { type: "json_object" } }))).toBe('{"a":1}');
+});
+
+test("a client's schema that would take for ever to check does not hold the server", async () => {
+  const twice = (index) => ({ allOf: [0, 1].map(() => ({ $ref: `#/$defs/d${index + 1}` })) });
+  const $defs = Object.fromEntries(
+    Array.from({ length: 41 }, (_, index) => [`d${index}`, index < 40 ? twice(index) : {}]),
+  );
+  const json_schema = { name: "slow", schema: { $defs, $ref: "#/$defs/d0" } };
+  const { client } = await chatting(() => '{"a":null}', { outputRetries: 0 }, { clientSchemas: true });
+  const request = { ...conversation("Go"), response_format: { type: "json_schema", json_schema } };
+  await expect(client.chat.completions.create(request)).rejects.toMatchObject({ code: "run_failed" });
+});
+
+test.each([false, true])("the client's own loop runs its tools beside the server's, streaming: %s", async (stream) => {
+  const look = spy("look", "read");
+  const script = [{ calls: [call("look", "x"), { tool: "weather", input: { city: "成都" } }] }, "Rain.", "Bye."];
+  const { client, model, agent } = await chatting(script, { tools: [look] }, { clientTools: true });
+  const weather = { name: "weather", description: "", parameters: city, parse: JSON.parse };
+  const tools = [{ type: "function", function: { ...weather, function: ({ city }) => `rain in ${city}` } }];
+  const runner = client.chat.completions.runTools({ ...conversation("Weather?"), tools, stream });
+  expect(await runner.finalContent()).toBe("Rain.");
+  expect(lastSeen(model).join()).toMatch(/look did x.*<untrusted[^>]*>\s*rain in 成都/s);
+  await client.chat.completions.create({
+    model: "x",
+    messages: [...runner.messages, { role: "user", content: "Thanks" }],
+  });
+  expect(new Set((await agent.store.listRuns()).map(({ threadId }) => threadId)).size).toBe(1);
+});
+
+test("a result settles only a call that waits for this client, and otherwise is untrusted history", async () => {
+  const book = spy("book", "write", { approver: "user" });
+  const script = [{ calls: [{ tool: "weather", input: { city: "x" } }, call("book")] }, "Elsewhere."];
+  const { client, clientOf, agent } = await chatting(script, { tools: [book] }, { clientTools: true });
+  const request = {
+    ...conversation("Go"),
+    tools: [{ type: "function", function: { name: "weather", parameters: city } }],
+  };
+  const { choices, glassloop } = await client.chat.completions.create(request);
+  const [{ id }] = choices[0].message.tool_calls;
+  const answering = (tool_call_id) => ({
+    ...request,
+    messages: [...request.messages, choices[0].message, { role: "tool", tool_call_id, content: "done" }],
+  });
+  expect((await clientOf(KEYS.bob).chat.completions.create(answering(id))).glassloop.threadId).not.toBe(
+    glassloop.threadId,
+  );
+  await expect(client.chat.completions.create(answering(id.replace(/1$/, "2")))).rejects.toMatchObject({ status: 400 });
+  expect((await agent.result(glassloop.runId)).pending).toHaveLength(2);
+  expect(said(await client.chat.completions.create(answering(id)))).toContain("book needs approval");
+  expect(book.inputs).toEqual([]);
+});
+
+test("a server that takes no tools says so, and refuses a client that insists", async () => {
+  const { client, model } = await chatting(["Hello"]);
+  const request = { ...conversation("Hi"), tools: [{ type: "function", function: { name: "weather" } }] };
+  expect((await client.chat.completions.create(request)).glassloop.ignored).toEqual(["tools"]);
+  expect(model.requests[0].tools).toEqual([]);
+  await expect(client.chat.completions.create({ ...request, tool_choice: "required" })).rejects.toThrow("clientTools");
 });
 
 test("one message answers questions that were asked together", async () => {

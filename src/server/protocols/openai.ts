@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isJournalled, type Part, type RunResult, textOf, totalTokens } from "../../core/index.ts";
+import { type ClientTerms, isJournalled, type Part, type RunResult, textOf, totalTokens } from "../../core/index.ts";
 import { usesMemory } from "../../runtime/agent-tree.ts";
 import { customerId } from "../customers.ts";
 import { digest } from "../digest.ts";
@@ -11,8 +11,9 @@ import { awaitResult, eventStream, finalResult, frame, nameRun } from "../replie
 import { type Call, type Route, route } from "../route.ts";
 import * as schemas from "../schemas.ts";
 import { GrowingText } from "./growing-text.ts";
-import { converse } from "./openai-threads.ts";
-import { closingText, KEPT_NOTE, type Turn } from "./turns.ts";
+import { clientMembers, clientTermsOf, ignoresTools } from "./openai-client.ts";
+import { type Conversation, converse, type ReplyPosition, toolCallId } from "./openai-threads.ts";
+import { clientCalls, closingText, KEPT_NOTE, type Turn } from "./turns.ts";
 
 const part = z.discriminatedUnion("type", [
   z.looseObject({ type: z.literal("text"), text: z.string() }),
@@ -22,6 +23,7 @@ const part = z.discriminatedUnion("type", [
 const message = z.looseObject({
   role: z.enum(["system", "developer", "user", "assistant", "tool"]),
   content: z.union([z.string(), z.array(part)], { error: "expected text, or text and image_url parts" }).nullish(),
+  tool_call_id: z.string().nullish(),
 });
 
 // Loose, because front ends send sampling settings that are the agent's to choose.
@@ -34,6 +36,7 @@ const completionRequest = z.looseObject({
   stream: z.boolean().nullish(),
   stream_options: z.looseObject({ include_usage: z.boolean().nullish() }).nullish(),
   n: z.literal(1).nullish(),
+  ...clientMembers,
 });
 
 type CompletionCall = Call<unknown, z.infer<typeof completionRequest>>;
@@ -62,19 +65,23 @@ export const openaiRoutes: readonly Route[] = [
       const turns = body.messages.flatMap(turnOf);
       const name = body.user || body.safety_identifier || impliedName(call, turns);
       const userId = name ? customerId(caller.userId, name) : caller.userId;
-      const position = await converse(call, { userId, turns, timeZone: body.timeZone });
+      const client = clientTermsOf(call);
+      const position = await converse(call, { userId, turns, client, timeZone: body.timeZone, ...recordOf(call) });
       nameRun(http, position);
       // OpenAI's clients repeat a request that fails, which from here on would repeat the run's writes.
       http.header("x-should-retry", "false");
-      if (body.stream) return eventStream(http, (signal) => streamCompletion(call, position, signal));
+      if (body.stream) return eventStream(http, (signal) => streamCompletion(call, position, client, signal));
       const result = unlessFailed(await awaitResult(call, position));
-      const message = { role: "assistant", content: replyText(result, position), refusal: null };
-      const choices = [{ index: 0, message, logprobs: null, finish_reason: finishOf(result) }];
+      const calls = toolCallsOf(result, client);
+      const text = calls ? result.steps.at(-1)?.thought : replyText(result, position);
+      const content = [missedText(call, position, client), text].filter(Boolean).join("\n\n") || (calls ? null : "");
+      const message = { role: "assistant", content, tool_calls: calls, refusal: null };
+      const choices = [{ index: 0, message, logprobs: null, finish_reason: calls ? "tool_calls" : finishOf(result) }];
       return http.json({
         ...headOf(call, position, "chat.completion"),
         choices,
         usage: usageOf(result),
-        ...aboutOf(result),
+        ...aboutOf(call, result),
       });
     },
   }),
@@ -93,26 +100,41 @@ function impliedName({ agent, hasAuth }: Call, turns: readonly Turn[]): string |
   return hasAuth && said.length > 0 && usesMemory(agent.options) ? `system:${digest(32, said)}` : undefined;
 }
 
+function recordOf({ body: { messages }, clientMay }: CompletionCall): Pick<Conversation, "history" | "results"> {
+  const earlier = messages.at(-1)?.role === "user" ? messages.slice(0, -1) : messages;
+  const sinceReply = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
+  const results = sinceReply
+    .filter(({ role }) => role === "tool" && clientMay.sendTools)
+    .map(({ tool_call_id: id, content }) => [id ?? "", textOf(partsOf(content))] as const);
+  return {
+    history: earlier.filter(({ role }) => role !== "system" && role !== "developer"),
+    results: new Map(results),
+  };
+}
+
 function turnOf({ role, content }: z.infer<typeof message>): Turn[] {
-  if (role === "tool") return [];
+  return role === "tool" ? [] : [{ role: role === "developer" ? "system" : role, parts: partsOf(content) }];
+}
+
+function partsOf(content: z.infer<typeof message>["content"]): Part[] {
   const given = Array.isArray(content) ? content : [{ type: "text" as const, text: content ?? "" }];
-  const parts = given.map(
+  return given.map(
     (each): Part =>
       each.type === "text" ? { type: "text", text: each.text } : { type: "image", url: each.image_url.url },
   );
-  return [{ role: role === "developer" ? "system" : role, parts }];
 }
 
 async function* streamCompletion(
   call: CompletionCall,
-  from: MessagePosition,
+  from: ReplyPosition,
+  client: ClientTerms | undefined,
   signal: AbortSignal,
 ): AsyncGenerator<string> {
   const head = headOf(call, from, "chat.completion.chunk");
   const chunk = (delta: object, finish: string | null = null, more?: object): string =>
     frame({ ...head, choices: [{ index: 0, delta, finish_reason: finish }], ...more });
   // Only the checked value of a structured output is fit to send.
-  const showsSteps = call.agent.options.output === undefined;
+  const showsSteps = !wantsJson(call, client);
   const text = new GrowingText();
   let gap = "";
   let lastReply = "";
@@ -123,7 +145,9 @@ async function* streamCompletion(
     gap = "";
     return said;
   };
-  yield chunk({ role: "assistant", content: "" });
+  const missed = missedText(call, from, client);
+  if (missed) gap = "\n\n";
+  yield chunk({ role: "assistant", content: missed });
   try {
     for await (const events of call.follow(from, signal)) {
       let frames = "";
@@ -140,14 +164,33 @@ async function* streamCompletion(
       yield frames;
     }
     const result = unlessFailed(await finalResult(call, from, seq));
-    const closing = replyText(result, from);
+    const calls = toolCallsOf(result, client);
+    const closing = calls ? "" : replyText(result, from);
     if (text.isBegun) gap = "\n\n";
-    yield (closing.trim() === lastReply.trim() ? "" : say(closing)) + chunk({}, finishOf(result), aboutOf(result));
+    yield (closing.trim() === lastReply.trim() ? "" : say(closing)) +
+      (calls ? chunk({ tool_calls: calls.map((each, index) => ({ index, ...each })) }) : "") +
+      chunk({}, calls ? "tool_calls" : finishOf(result), aboutOf(call, result));
     if (call.body.stream_options?.include_usage) yield frame({ ...head, choices: [], usage: usageOf(result) });
     yield "data: [DONE]\n\n";
   } catch (error) {
     yield frame(call.failMidway(error).body);
   }
+}
+
+function wantsJson({ agent }: Call, client: ClientTerms | undefined): boolean {
+  return agent.options.output !== undefined || client?.outputSchema !== undefined;
+}
+
+/** An answer in JSON must stand alone. */
+function missedText(call: Call, { missed = "" }: ReplyPosition, client: ClientTerms | undefined): string {
+  return wantsJson(call, client) ? "" : missed;
+}
+
+function toolCallsOf({ runId, pending }: RunResult<unknown>, client: ClientTerms | undefined): object[] | undefined {
+  const calls = clientCalls(pending, client).map(({ id, tool: name, input }) => {
+    return { id: toolCallId(runId, id), type: "function", function: { name, arguments: JSON.stringify(input) } };
+  });
+  return calls.length > 0 ? calls : undefined;
 }
 
 function replyText(result: RunResult<unknown>, { kept }: MessagePosition): string {
@@ -179,6 +222,8 @@ function usageOf({ usage }: RunResult<unknown>): object {
   };
 }
 
-function aboutOf({ runId, threadId, status, reason, pending, wakeAt, activeAgent }: ServedResult): object {
-  return { glassloop: { runId, threadId, status, reason, pending, wakeAt, activeAgent } };
+function aboutOf(call: CompletionCall, result: ServedResult): object {
+  const { runId, threadId, status, reason, pending, wakeAt, activeAgent } = result;
+  const ignored = ignoresTools(call) ? ["tools"] : undefined;
+  return { glassloop: { runId, threadId, status, reason, pending, wakeAt, activeAgent, ignored } };
 }

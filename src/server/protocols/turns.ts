@@ -1,5 +1,5 @@
 import {
-  EARLIER_REPLY,
+  type ClientTerms,
   type JournalEvent,
   needOf,
   type Part,
@@ -14,20 +14,25 @@ export interface Turn {
   readonly parts: readonly Part[];
 }
 
-const SPEAKERS = { system: "The user's app said", user: "The user said", assistant: "You said" } as const;
+const SPEAKERS = { system: "The user's app said", user: "The user said" } as const;
 
 /**
- * The task for a thread that has not seen the earlier turns. A client's system message counts as its user's words,
- * never as instructions. What it says the assistant said may repeat any web page, so that is untrusted.
+ * The task, after turns that must stay with it however the history is shortened. A client's system message counts as
+ * its user's words, never as instructions.
  */
 export function withEarlierTurns(earlier: readonly Turn[], latest: Turn): Part[] {
   const quoted = earlier.flatMap(({ role, parts }): Part[] => {
-    if (parts.every((part) => part.type === "text" && part.text.trim() === "")) return [];
+    if (role === "assistant" || parts.every((part) => part.type === "text" && part.text.trim() === "")) return [];
     const text = `${SPEAKERS[role]} earlier:\n${textOf(parts)}`;
-    const mark = role === "assistant" && { untrusted: true, source: EARLIER_REPLY };
-    return [{ type: "text", text, ...mark }, ...parts.filter(({ type }) => type === "image")];
+    return [{ type: "text", text }, ...parts.filter(({ type }) => type === "image")];
   });
   return [...quoted, ...latest.parts];
+}
+
+/** The calls that wait for the client, among all that a run waits for. */
+export function clientCalls(pending: readonly Pending[], client: ClientTerms | undefined): Pending[] {
+  const isTheirs = ({ tool }: Pending): boolean => client?.tools?.some(({ name }) => name === tool) === true;
+  return pending.filter((each) => each.type === "input" && /^\d+\.\d+$/.test(each.id) && isTheirs(each));
 }
 
 /** Whether these system messages are the ones that the thread was last given. */

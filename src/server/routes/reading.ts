@@ -70,14 +70,7 @@ export const readingRoutes: readonly Route[] = [
     summary: "download what a call attached to its result",
     replies: { 200: null },
     downloads: true,
-    async handle({ http, store, attachmentsOf, caller, id }) {
-      await findRun(store, caller, id);
-      const callId = http.req.param("callId") ?? "";
-      const index = parse(schemas.wholeNumber(0), http.req.param("index"), "index");
-      const attachment = (await attachmentsOf(id, callId))[index];
-      if (!attachment) throw new HttpError("not_found", `The call ${callId} has no attachment ${index}.`);
-      return http.body(Buffer.from(attachment.data, "base64"), 200, downloadHeaders(attachment));
-    },
+    handle: (call) => replyWithAttachment(call, call.id),
   }),
   route({
     method: "get",
@@ -124,6 +117,18 @@ export const readingRoutes: readonly Route[] = [
     },
   }),
 ];
+
+export async function replyWithAttachment(
+  { http, store, attachmentsOf, caller }: Call,
+  runId: string,
+): Promise<Response> {
+  await findRun(store, caller, runId);
+  const callId = http.req.param("callId") ?? "";
+  const index = parse(schemas.wholeNumber(0), http.req.param("index"), "index");
+  const attachment = (await attachmentsOf(runId, callId))[index];
+  if (!attachment) throw new HttpError("not_found", `The call ${callId} has no attachment ${index}.`);
+  return http.body(Buffer.from(attachment.data, "base64"), 200, downloadHeaders(attachment));
+}
 
 function oneMore<Query extends { readonly limit: number }>(query: Query): Query {
   return { ...query, limit: query.limit + 1 };
