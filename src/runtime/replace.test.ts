@@ -41,6 +41,17 @@ test("a thread's given history stays when its first run is replaced", async () =
   expect(lastSeen(model).map((text) => text.slice(0, 2))).toEqual(["H1", "H2", "Q2"]);
 });
 
+test("the model is told when a summary may cover turns that were taken back", async () => {
+  const { agent, model } = scripted(() => "Fine.", { window: { turns: 2 } });
+  const { threadId } = await agent.run("Q0");
+  const runs = [];
+  for (const task of ["Q1", "Q2", "Q3", "Q4"]) runs.push(await agent.run(task, { threadId }));
+  await agent.run("Last again", { threadId, replaces: runs[3].runId });
+  expect(lastSeen(model).join()).toMatch(/^A summary(?!.*taken back)/s);
+  await agent.run("Early again", { threadId, replaces: runs[0].runId });
+  expect(lastSeen(model)).toEqual([expect.stringMatching(/^A summary/), expect.stringMatching(/^Early.*taken back/s)]);
+});
+
 const locate = { name: "locate", description: "Where the user is", inputSchema: { type: "object" } };
 
 test("a client's tools and schema hold for one run, through a resume by another agent object, and taint", async () => {

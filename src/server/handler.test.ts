@@ -51,7 +51,7 @@ test("an unknown query parameter or body member is refused by name on every rout
       if (!body.error?.message.includes("parameter since")) accepted.push(path);
     }
   }
-  expect(accepted.sort()).toEqual(["/ag-ui", "/v1/chat/completions", "/v1/models"]);
+  expect(accepted.sort()).toEqual(["/ag-ui", "/ai-sdk", "/ai-sdk/{id}/stream", "/v1/chat/completions", "/v1/models"]);
   expect((await api.get("/runs?status=failed&status=waiting")).body.error.message).toMatch(/status .* more than once/);
   expect((await api.post("/runs/1/cancel", { force: true })).body.error.message).toMatch(/force/);
 });
@@ -94,7 +94,7 @@ test("replies fit the OpenAPI document", async () => {
   expect(fits(paths["/chat"].post, chat)).toEqual([]);
   expect(paths["/chat"].post.requestBody.content["application/json"].schema.required).toEqual(["input"]);
   for (const [path, { get }] of Object.entries(paths)) {
-    if (!get || path.startsWith("/memories") || get.responses[200].content["*/*"]) continue;
+    if (!get || path.startsWith("/memories") || !get.responses[200].content["application/json"]) continue;
     expect(fits(get, await api.get(path.replace("{id}", chat.body.runId).replace("{step}", "1"))), path).toEqual([]);
   }
 });

@@ -35,7 +35,8 @@ test("a tool is an untrusted write, and one that needs approval still asks as a 
     { effect: "write", approval: "always", trusted: undefined },
     { effect: "read", approval: "always" },
   ]);
-  await expect(fromAiSdkTools({ a: tool({ inputSchema }) })).rejects.toThrow("a has no execute");
+  const [inBrowser] = await fromAiSdkTools({ a: tool({ inputSchema }) });
+  expect(inBrowser.spec).toMatchObject({ kind: "external", approver: "user", approval: "never" });
   await expect(fromAiSdkTools(set.a)).rejects.toThrow("by name");
 });
 

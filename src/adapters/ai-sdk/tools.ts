@@ -36,17 +36,22 @@ export async function fromAiSdkTools(
 }
 
 async function toolOf(name: string, foreign: AiSdkTool, overrides: ToolOverrides = {}): Promise<Tool> {
-  if (!foreign.execute) throw new UsageError(`The tool ${name} has no execute function, so it cannot run here.`);
   const description = overrides.description ?? foreign.description ?? "";
   if (typeof description !== "string") throw new UsageError(`Give the tool ${name} a fixed description in overrides.`);
   const toModelOutput = foreign.toModelOutput && (await modelOutputOf(foreign));
-  return tool({
-    ...{ name, effect: "write" },
+  const definition = {
+    name,
     // A function here needs the SDK's messages, which we do not have, so the tool always asks for approval.
-    approval: foreign.needsApproval ? "always" : undefined,
+    approval: foreign.needsApproval ? ("always" as const) : undefined,
     ...overrides,
     description,
     input: (await schemaOf(foreign.inputSchema)) as Record<string, unknown>,
+  };
+  // The SDK leaves such a tool to the user's browser.
+  if (!foreign.execute) return tool({ effect: "read", approver: "user", ...definition });
+  return tool({
+    effect: "write",
+    ...definition,
     run: async (input, { signal: abortSignal, idempotencyKey: toolCallId, context, locals, progress }) => {
       const options = { toolCallId, messages: [], abortSignal, context, experimental_context: context, locals };
       // What `toModelOutput` keeps out of a result must not reach a watcher, who may be another model.

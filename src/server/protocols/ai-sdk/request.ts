@@ -1,10 +1,12 @@
+import { isUtf8 } from "node:buffer";
 import { z } from "zod";
 import type { Part } from "../../../core/index.ts";
 import { isDocument } from "../../../tools/documents/kind.ts";
 import { HttpError } from "../../errors.ts";
+import { readableInput } from "../../files.ts";
 import * as schemas from "../../schemas.ts";
 
-const MOST_FILES = 20;
+type GivenPart = Exclude<schemas.Task["input"], string>[number];
 
 const part = z.looseObject({
   type: z.string(),
@@ -43,34 +45,22 @@ export type SentPart = z.infer<typeof part>;
 
 /** The words and files of the user's messages. An app's own data parts are not for the model. */
 export async function inputOf(messages: readonly SentMessage[], signal: AbortSignal): Promise<Part[]> {
-  const parts = messages.flatMap(({ parts }) => parts);
-  if (parts.filter(({ type }) => type === "file").length > MOST_FILES) {
-    throw new HttpError("too_large", `A message may have up to ${MOST_FILES} files.`);
-  }
-  const input: Part[] = [];
-  for (const each of parts) {
-    if (each.type === "text" && each.text) input.push({ type: "text", text: each.text });
-    else if (each.type === "file") input.push(...(await fileParts(each, signal)));
-  }
-  return input;
+  const given = messages
+    .flatMap(({ parts }) => parts)
+    .flatMap((each): GivenPart[] => {
+      if (each.type === "file") return [filePart(each)];
+      return each.type === "text" && each.text ? [{ type: "text", text: each.text }] : [];
+    });
+  return (await readableInput(given, signal)) as Part[];
 }
 
 /** The server fetches no address that a client names. An image's goes to the provider. */
-async function fileParts(file: SentPart, signal: AbortSignal): Promise<Part[]> {
-  const { url = "", mediaType = "", filename: name = "attachment" } = file;
-  if (/^image\/(?!svg)/.test(mediaType)) return [{ type: "image", url }];
+function filePart({ url = "", mediaType = "", filename: name = "attachment" }: SentPart): GivenPart {
+  if (/^image\/(?!svg)/.test(mediaType)) return { type: "image", url };
   const head = /^data:[^,]{0,200};base64,/.exec(url)?.[0];
   if (!head) throw new HttpError("invalid", `Send ${name} as a base64 data: URL. Only an image may be a link.`);
-  const bytes = Buffer.from(url.slice(head.length), "base64");
-  if (isDocument(name, bytes)) {
-    const { partsOf, readDocument } = await import("../../../tools/documents/read.ts");
-    return partsOf(name, await readDocument(name, bytes, { signal }));
-  }
-  try {
-    return [
-      { type: "text", text: new TextDecoder("utf-8", { fatal: true }).decode(bytes), untrusted: true, source: name },
-    ];
-  } catch {
-    throw new HttpError("unsupported_type", `${name} is not an image, a PDF, Word or Excel file, or text in UTF-8.`);
-  }
+  const data = url.slice(head.length);
+  const bytes = Buffer.from(data, "base64");
+  if (isDocument(name, bytes) || !isUtf8(bytes)) return { type: "file", name, mediaType, data };
+  return { type: "text", text: new TextDecoder().decode(bytes), untrusted: true, source: name };
 }

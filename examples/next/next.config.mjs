@@ -1,0 +1,2 @@
+/** SQLite's driver is a native module, which no bundler can hold. */
+export default { serverExternalPackages: ["@photostructure/sqlite"] };
