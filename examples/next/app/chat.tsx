@@ -31,8 +31,12 @@ export function Chat({ id, saved }: { id: string; saved: UIMessage[] }): ReactNo
     return (
       <>
         <code>{`${getToolName(part)} ${JSON.stringify(part.input)}`}</code>{" "}
-        <button type="button" disabled={isBusy} onClick={decide(true)}>Approve</button>{" "}
-        <button type="button" disabled={isBusy} onClick={decide(false)}>Deny</button>
+        <button type="button" disabled={isBusy} onClick={decide(true)}>
+          Approve
+        </button>{" "}
+        <button type="button" disabled={isBusy} onClick={decide(false)}>
+          Deny
+        </button>
       </>
     );
   };
@@ -51,9 +55,15 @@ export function Chat({ id, saved }: { id: string; saved: UIMessage[] }): ReactNo
       {error && <p role="alert">{error.message}</p>}
       <form onSubmit={send}>
         <input name="text" aria-label="Message" placeholder="Refund my teapot" required />{" "}
-        <button type="submit" disabled={isBusy}>Send</button>{" "}
-        <button type="button" disabled={!isBusy} onClick={stop}>Stop</button>{" "}
-        <button type="button" disabled={isBusy || messages.length === 0} onClick={() => regenerate()}>Regenerate</button>
+        <button type="submit" disabled={isBusy}>
+          Send
+        </button>{" "}
+        <button type="button" disabled={!isBusy} onClick={stop}>
+          Stop
+        </button>{" "}
+        <button type="button" disabled={isBusy || messages.length === 0} onClick={() => regenerate()}>
+          Regenerate
+        </button>
       </form>
     </main>
   );

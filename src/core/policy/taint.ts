@@ -1,4 +1,3 @@
-import type { ClientTerms } from "../events.ts";
 import { type Json, type JsonObject, leavesOf } from "../json.ts";
 import type { Part } from "../messages.ts";
 import type { Observed } from "../observation.ts";
@@ -49,7 +48,10 @@ export function sourceOfEarlierReply(runId: string): TaintSource {
 }
 
 /** A schema that names only a type holds no text of the client's. */
-export function sourceOfClient({ tools = [], outputSchema = {} }: ClientTerms, runId: string): TaintSource | undefined {
+export function sourceOfClient(
+  { tools = [], outputSchema = {} }: { readonly tools?: readonly object[]; readonly outputSchema?: object },
+  runId: string,
+): TaintSource | undefined {
   const hasText = tools.length > 0 || Object.entries(outputSchema).some((entry) => entry.join() !== "type,object");
   return hasText ? { kind: "input", name: "the client", runId } : undefined;
 }
