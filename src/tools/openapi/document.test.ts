@@ -49,6 +49,8 @@ test("YAML, with a BOM and CRLF too, gives the tools that JSON does, and the fil
 test.each([
   ["", /it is empty/],
   ['{"swagger":"2.0"}', /Swagger 2/],
+  ['// Ours\n{"openapi": "3.1.0"\n"paths": {}}', /not valid JSON at line 3/],
+  ["openapi: 3.1\npaths: { /a: { get: { parameters: [{ name: q, in: body }] } } }", /parameter "q" needs/],
   ["<html></html>", /no "openapi" field/],
   ["openapi: 3.0.0\npaths:\n  /a: [\n", /at line \d/],
   ["openapi: 3.0.0\npaths: &a\n  /a: *a\n", /aliases would be too large, or endless/],

@@ -1,8 +1,9 @@
 import { createReadStream } from "node:fs";
 import { unescape as decoded } from "node:querystring";
 import { fileURLToPath } from "node:url";
+import { type ParseError, parse as parseJson } from "jsonc-parser";
 import { decodeFile } from "../../core/decode.ts";
-import { isJsonObject, type Json, type JsonObject, messageOf, UsageError } from "../../core/index.ts";
+import { isJsonObject, type Json, type JsonObject, UsageError } from "../../core/index.ts";
 import { ACCEPT_ENCODING, readAtMost, readBody, redirectTarget, sendRequest } from "../../http/index.ts";
 import { protectPath } from "../builtin/files/protected-paths.ts";
 import { causeOf } from "../builtin/web/http.ts";
@@ -68,18 +69,25 @@ async function download(url: URL): ReturnType<typeof readBody> {
 
 async function parse(text: string): Promise<Json> {
   if (text.trim() === "") throw new Error("it is empty.");
-  try {
-    // YAML would read it too, a hundred times more slowly.
-    return JSON.parse(text);
-  } catch {
-    const [{ parseDocument }, { aliasedSize }] = await Promise.all([import("yaml"), import("../yaml-size.ts")]);
-    const document = parseDocument(text, { merge: true, uniqueKeys: false, logLevel: "silent" });
-    if (document.errors[0]) throw new Error(messageOf(document.errors[0]).replace(/:\n.*/s, "."));
-    if (aliasedSize(document.contents) > LARGEST_ALIASED_SIZE) {
-      throw new Error("written out, its aliases would be too large, or endless.");
-    }
-    return document.toJS({ maxAliasCount: -1 });
+  const mistake = (what: string, offset: number): Error => {
+    const before = text.slice(0, offset).split("\n");
+    const from = JSON.stringify(/.{0,40}/.exec(text.slice(offset))?.[0]);
+    return new Error(`${what} at line ${before.length}, from ${from}.`);
+  };
+  if (/^\s*[{/]/.test(text)) {
+    const errors: ParseError[] = [];
+    const value = parseJson(text, errors, { allowTrailingComma: true });
+    if (errors[0]) throw mistake("it is not valid JSON", errors[0].offset);
+    return value;
   }
+  const [{ parseDocument }, { aliasedSize }] = await Promise.all([import("yaml"), import("../yaml-size.ts")]);
+  const document = parseDocument(text, { merge: true, uniqueKeys: false, prettyErrors: false, logLevel: "silent" });
+  const [error] = document.errors;
+  if (error) throw mistake(`it is not valid YAML (${error.message})`, error.pos[0]);
+  if (aliasedSize(document.contents) > LARGEST_ALIASED_SIZE) {
+    throw new Error("written out, its aliases would be too large, or endless.");
+  }
+  return document.toJS({ maxAliasCount: -1 });
 }
 
 export function objectOr(value: unknown): JsonObject {

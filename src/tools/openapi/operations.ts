@@ -124,8 +124,9 @@ function declaredParameters(document: ApiDocument, { path, item, definition }: L
   const implied = inPath.map((name): JsonObject => ({ name, in: "path", schema: { type: "string" } }));
   const stated = [...listOr(item.parameters), ...listOr(definition.parameters)]
     .map((each) => resolved(document, each))
-    .filter((each) => textOr(each.name) && PLACES.includes(textOr(each.in)))
     .filter((each) => each.in !== "path" || inPath.includes(textOr(each.name)));
+  const odd = stated.find((each) => !textOr(each.name) || !PLACES.includes(textOr(each.in)));
+  if (odd) throw new Unusable(`its parameter "${textOr(odd.name)}" needs a name, and an "in" of ${PLACES.join(", ")}`);
   return [...new Map([...implied, ...stated].map((each) => [`${each.in} ${each.name}`, each])).values()];
 }
 
