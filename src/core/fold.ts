@@ -4,6 +4,7 @@ import { tell, withRun } from "./changes.ts";
 import type { JournalEvent } from "./events.ts";
 import { addEarlier, endEarlier } from "./history.ts";
 import { joinInbox, takeMessage } from "./inbox.ts";
+import { sameJson } from "./json.ts";
 import type { Part } from "./messages.ts";
 import { notes } from "./notes.ts";
 import {
@@ -14,7 +15,15 @@ import {
   sourceOfPart,
   type TaintSource,
 } from "./policy/taint.ts";
-import { approverOf, EMPTY_THREAD, type RunningThread, type RunState, stepsTaken, type ThreadState } from "./state.ts";
+import {
+  approverOf,
+  EMPTY_THREAD,
+  type RunningThread,
+  type RunState,
+  specOf,
+  stepsTaken,
+  type ThreadState,
+} from "./state.ts";
 import { foldStepEvent } from "./step/fold.ts";
 import { NO_USAGE } from "./usage.ts";
 import { notesOnWithdrawal, withdraw } from "./withdraw.ts";
@@ -171,8 +180,13 @@ function configure(thread: RunningThread, { config }: JournalEvent<"agent.config
     omittedImages,
   };
   const sameAgent = thread.config?.name === config.name;
+  // What a person allowed is the tool as it was then, and an MCP server can redefine its tools.
+  const termsOf = (state: ThreadState, tool: string): unknown => {
+    const { description, inputSchema, effect } = specOf(state, tool) ?? {};
+    return [description, inputSchema, effect, approverOf(state, tool)];
+  };
   const allowedTools = thread.allowedTools.filter(
-    (tool) => sameAgent && approverOf(thread, tool) === approverOf(next, tool),
+    (tool) => sameAgent && sameJson(termsOf(thread, tool), termsOf(next, tool)),
   );
   return { ...next, allowedTools };
 }
