@@ -99,6 +99,8 @@ export interface RuntimeAccess {
   readonly charsToShow?: (text: string) => Promise<number | undefined>;
   /** Like `call`, and gives the finished child whether or not it succeeded. */
   readonly child?: (tool: string, input: JsonObject) => Promise<CallState>;
+  /** Like `waitFor`, for any write whose code can tell from its children what it has done. The input is not redacted. */
+  readonly ask?: (name: string, options: { readonly schema: Schema; readonly key: string }) => Promise<Json>;
   /** For code that runs elsewhere: until this settles it is handed no result, and is not suspended. */
   readonly work?: (busy: Promise<unknown>) => void;
 }
@@ -159,6 +161,10 @@ export interface Tool<Input = unknown, Output = unknown, Name extends string = s
   show?(result: Json): unknown;
   /** What the model should be told, beside a task, about things of this tool's that the task names. */
   hintFor?(task: string, signal: AbortSignal): Promise<string | undefined>;
+  /** @internal Follows the agent's own instructions, once however many tools share it. */
+  readonly instructions?: string;
+  /** @internal An agent's tools with those of this one's source brought up to date. Asked when a run starts or resumes. */
+  readonly refresh?: (tools: readonly Tool[]) => readonly Tool[];
   /** Rejects when the tool's service is down. */
   healthCheck?(signal: AbortSignal): Promise<void>;
 }

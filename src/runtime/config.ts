@@ -9,6 +9,7 @@ import {
   type OutputConfig,
   type RunState,
   type ThreadState,
+  type Tool,
   type ToolSpec,
   type Usage,
   UsageError,
@@ -54,6 +55,8 @@ export class ResolvedAgent {
   readonly validateOutput?: (value: unknown) => Promise<Validation<unknown>>;
   readonly #output?: OutputConfig;
   readonly #variants = new Map<string | readonly Model[], ResolvedAgent>();
+  #refreshers?: readonly NonNullable<Tool["refresh"]>[];
+  #latest?: ResolvedAgent;
   #specs?: readonly ToolSpec[];
   #models?: readonly Model[];
   #repairModel?: Model;
@@ -122,7 +125,21 @@ export class ResolvedAgent {
   /** The agent that is at work on one of this agent's threads. One that it can no longer hand to gives the thread back. */
   activeOn(thread: ThreadState, { overrides, client }: Pick<RunState, "overrides" | "client"> = {}): ResolvedAgent {
     const { name = "", owner } = thread.config ?? {};
-    return ((owner === this.name && this.handedTo(name)) || this).overridden(overrides).on(thread).forClient(client);
+    const active = (owner === this.name && this.handedTo(name)) || this;
+    return active.#refreshed().overridden(overrides).on(thread).forClient(client);
+  }
+
+  /** This agent with its tools as their sources now have them. */
+  #refreshed(): ResolvedAgent {
+    const { tools: given = [] } = this.options;
+    this.#refreshers ??= [...new Set(given.flatMap(({ refresh }) => refresh ?? []))];
+    const tools = this.#refreshers.reduce((list, refresh) => refresh(list), given);
+    if (tools === given) return this;
+    const known = this.#latest?.options.tools;
+    if (!this.#latest || known?.length !== tools.length || tools.some((each, at) => each !== known[at])) {
+      this.#latest = new ResolvedAgent({ ...this.options, tools }, this.origin, this.#owner);
+    }
+    return this.#latest;
   }
 
   /** The agent of this name, as it works on this one's threads; undefined if no chain of handoffs leads to it. */
@@ -204,7 +221,7 @@ export class ResolvedAgent {
       name: this.name,
       owner: this.#owner?.name,
       instructions: this.redactor.scrub(
-        completeInstructions(from, this.#output?.schema, this.options.project?.instructions),
+        completeInstructions(from, this.#output?.schema, this.options.project?.instructions, this.options.tools),
       ),
       tools: this.#toolSpecs(),
       models: this.models.map(infoOf),

@@ -1,4 +1,4 @@
-import { type JsonSchema, type RegisteredContext, type RunContext, UsageError } from "../core/index.ts";
+import { type JsonSchema, type RegisteredContext, type RunContext, type Tool, UsageError } from "../core/index.ts";
 import { UNTRUSTED_TEXT_RULE } from "../safety/index.ts";
 
 /** Nothing in it changes from day to day, so providers can cache it. The date travels with the task. */
@@ -45,10 +45,14 @@ export function completeInstructions(
   instructions: string,
   outputSchema: JsonSchema | undefined,
   project?: string,
+  tools: readonly Tool[] = [],
 ): string {
   const format =
     outputSchema && `Give your final answer as JSON alone, fitting this JSON Schema:\n${JSON.stringify(outputSchema)}`;
+  const ofTools = new Set(tools.map((each) => each.instructions));
   // A fork's instructions may be an edited copy of completed ones.
-  const missing = [project, UNTRUSTED_TEXT_RULE, format].filter((part) => part && !instructions.includes(part));
+  const missing = [project, ...ofTools, UNTRUSTED_TEXT_RULE, format].filter(
+    (part) => part && !instructions.includes(part),
+  );
   return [instructions, ...missing].filter(Boolean).join("\n\n");
 }

@@ -8,6 +8,7 @@ import {
   isJsonObject,
   isRepeatable,
   type Json,
+  type RuntimeAccess,
   refuseUnknown,
   SHORT_SLEEP_MS,
   type Tool,
@@ -88,6 +89,16 @@ export function operationsOf(
       });
     }),
   } as Operations;
+}
+
+/** `waitFor` for a tool that passes a person's answer on, and so needs it as it was given. */
+export function askOf({ secrets }: Session, children: () => Children): RuntimeAccess["ask"] {
+  return rejecting((name, { schema, key }) =>
+    children().ask({ kind: "waitFor", tool: "waitFor", input: { name }, key, schema }, async (child) => {
+      const { input } = await secrets.reveal({ data: dataOf(child) }, true);
+      return input.data;
+    }),
+  );
 }
 
 export function requestFor({ name: parent, uses }: ToolSpec, tool: string, given: unknown): ChildCall {

@@ -11,7 +11,7 @@ import { asCall } from "../../tools/stray-errors.ts";
 import { redactText, runContext, type Session, warn } from "../session.ts";
 import { type AttemptControl, type Execution, type OnRetry, withRetries } from "./attempt.ts";
 import { Children } from "./children.ts";
-import { operationsOf, requestFor } from "./context.ts";
+import { askOf, operationsOf, requestFor } from "./context.ts";
 import { reportProgress, resultOfRun } from "./progress.ts";
 
 export function toolOf({ agent }: Session, { tool: name }: CallState): Tool {
@@ -67,6 +67,7 @@ export async function executeCall(
     const runtime: RuntimeAccess = {
       ...base.runtime,
       child: (name, given) => open().ask(requestFor(tool.spec, name, given), (child) => child) as Promise<CallState>,
+      ask: askOf(session, open),
       work: (busy) => open().work(busy),
       async charsToShow(text) {
         // A result's share of the window depends on how many calls the reply makes, which an early start cannot know yet.
