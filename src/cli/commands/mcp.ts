@@ -14,4 +14,12 @@ export function declare(program: Command): void {
     .option("--trust-caller", "treat each task as the user's own words, not as untrusted text")
     .action(action(async (flags) => (await import("../actions/mcp.ts")).mcp(flags)));
   withAgentFlags(mcp);
+
+  program
+    .command("sign-in")
+    .description("sign in to an MCP server that uses OAuth")
+    .argument("<server>", "its name in the file")
+    .requiredOption("--mcp <file>", "the file of MCP servers")
+    .option("--forget", "delete its tokens from this machine instead")
+    .action(action(async (name, flags) => (await import("../actions/sign-in.ts")).signIn(name, flags)));
 }

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { project, scripted } from "../../cli/cli.test-kit.ts";
+import { guardedShop } from "./oauth/oauth.test-kit.ts";
 import { isRunning, official, withHabits } from "./servers.test-kit.ts";
 
 const file = (mcpServers) => JSON.stringify({ mcpServers });
@@ -36,4 +37,16 @@ test("a server that will not leave, and its child, end when the command is kille
   expect(pids.map(isRunning)).toEqual([true, true]);
   child.kill("SIGKILL");
   await expect.poll(() => pids.filter(isRunning), { timeout: 15_000, interval: 250 }).toEqual([]);
+});
+
+test("a run names the sign-in that it needs, and works once that is done", async () => {
+  const { url, state } = await guardedShop();
+  const p = await project({ "mcp.json": file({ shop: { url, oauth: false } }) });
+  const { flags } = await scripted([{ tool: "shop__order" }, "Ordered."]);
+  const run = () => p.cli(["run", "Order", "--mcp", "mcp.json", "--auto-approve", "shop__order", ...flags]);
+  expect((await run()).stderr).toContain("glassloop sign-in shop --mcp mcp.json");
+  const { printed, finished } = p.start(["sign-in", "shop", "--mcp", "mcp.json"]);
+  await fetch((await printed(/http:\S+authorize\S+(?=\n)/))[0]);
+  expect(await finished).toMatchObject({ status: 0, stderr: expect.stringContaining("Signed in to shop") });
+  expect([(await run()).stdout, state.orders]).toEqual(["Ordered.\n", 1]);
 });

@@ -78,6 +78,7 @@ function entrySchema(scope: Scope): z.ZodType<Entry> {
   const text = z.string().transform((value, context) => fillIn(value, scope, (name) => context.addIssue(unset(name))));
   const word = z.preprocess((value) => (["number", "boolean"].includes(typeof value) ? String(value) : value), text);
   const milliseconds = z.number().positive();
+  const oauth = z.object({ clientId: word, clientSecret: word, scope: text, callbackPort: z.int() });
   const overrides = z.strictObject({
     name: z.string(),
     description: z.string(),
@@ -98,6 +99,9 @@ function entrySchema(scope: Scope): z.ZodType<Entry> {
       cwd: text,
       url: text,
       headers: z.record(z.string(), word),
+      // Some programs write `false` for none.
+      oauth: z.preprocess((value) => (isJsonObject(value) ? value : {}), oauth.partial()),
+      instructions: z.unknown().transform((value) => value !== false),
       type: z.string(),
       sandboxEnabled: z.boolean(),
       trustAnnotations: z.boolean(),

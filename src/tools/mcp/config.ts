@@ -13,6 +13,16 @@ export interface McpServerConfig {
   readonly cwd?: string;
   readonly url?: string;
   readonly headers?: Readonly<Record<string, string>>;
+  /** For a sign-in, where the server does not register clients by itself or its own scopes are not enough. */
+  readonly oauth?: {
+    readonly clientId?: string;
+    readonly clientSecret?: string;
+    /** Separated by spaces. */
+    readonly scope?: string;
+    readonly callbackPort?: number;
+  };
+  /** False keeps the server's own instructions from the model. */
+  readonly instructions?: boolean;
   /** "sse" picks the older HTTP transport. Anything else is told from `command` and `url`. */
   readonly type?: string;
   readonly disabled?: boolean;

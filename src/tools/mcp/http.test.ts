@@ -1,9 +1,7 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
-import { getRequestListener } from "@hono/node-server";
-import { createMcpHandler, McpServer, WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/server";
+import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
 import { expect, onTestFinished, test } from "vitest";
 import { connectMcp } from "../../entries/mcp.ts";
+import { listen, withSessions } from "./http.test-kit.ts";
 
 function shop(onOrder = () => {}) {
   const server = new McpServer({ name: "shop", version: "1" });
@@ -17,14 +15,6 @@ function shop(onOrder = () => {}) {
     return new Promise(() => {});
   });
   return server;
-}
-
-async function listen(handle) {
-  const http = createServer(getRequestListener(handle, { overrideGlobalObjects: false })).listen(0, "127.0.0.1");
-  await once(http, "listening");
-  const stop = () => void http.close().closeAllConnections();
-  onTestFinished(stop);
-  return { url: `http://127.0.0.1:${http.address().port}/mcp`, stop };
 }
 
 async function connect(config) {
@@ -60,17 +50,7 @@ test("a stream that breaks is an unknown outcome at once, and a server that is d
 
 test("a forgotten session is renewed, and closing ends it", async () => {
   const sessions = new Map();
-  const { url } = await listen(async (request) => {
-    const id = request.headers.get("mcp-session-id");
-    if (id) return sessions.get(id)?.handleRequest(request) ?? new Response("No such session", { status: 404 });
-    const transport = new WebStandardStreamableHTTPServerTransport({
-      sessionIdGenerator: () => crypto.randomUUID(),
-      onsessioninitialized: (made) => void sessions.set(made, transport),
-      onsessionclosed: (ended) => void sessions.delete(ended),
-    });
-    await shop().connect(transport);
-    return transport.handleRequest(request);
-  });
+  const { url } = await listen(withSessions(shop, sessions));
   const { tools, search, close } = await connect({ url });
   sessions.clear();
   await tools[0].healthCheck(new AbortController().signal);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { dataOf } from "./result.ts";
+import { resultOf } from "./result.ts";
 
 const blocks = (texts) => texts.map((text) => ({ type: "text", text }));
 const orders = { orders: [{ id: 1 }, { id: 2 }] };
@@ -15,12 +15,16 @@ test.each([
   ["a bare figure", ["22"], { celsius: 22 }, '{"celsius":22}'],
   ["no text", [], orders, orders],
 ])("text and structured content are both read, and nothing twice: %s", (_name, texts, structuredContent, read) => {
-  expect(dataOf({ content: blocks(texts), structuredContent })).toEqual(read);
+  expect(resultOf({ content: blocks(texts), structuredContent })).toEqual(read);
 });
 
 test("an error keeps its details, and an image's bytes stay out of the structured content too", () => {
   const failed = { content: blocks(["No."]), structuredContent: { retryAfter: 5 }, isError: true };
-  expect(() => dataOf(failed)).toThrow('No.\n{"retryAfter":5}');
+  expect(() => resultOf(failed)).toThrow('No.\n{"retryAfter":5}');
   const content = [{ type: "image", mimeType: "image/png", data: "aGVsbG8=" }];
-  expect(dataOf({ content, structuredContent: { png: "aGVsbG8=", width: 9 } })).toMatch(/^(?!.*aGVs).*"width":9/s);
+  const damaged = { type: "audio", mimeType: "wav", data: "aGk=" };
+  expect(resultOf({ content: [...content, damaged], structuredContent: { png: "aGVsbG8=", width: 9 } })).toMatchObject({
+    data: '[audio-2.bin was left out]\n{"png":"[a file]","width":9}',
+    attachments: [{ name: "image-1.png", mediaType: "image/png", data: "aGVsbG8=" }],
+  });
 });

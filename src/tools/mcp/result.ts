@@ -1,19 +1,50 @@
 import type * as Sdk from "@modelcontextprotocol/client";
 import { isJsonObject, type Json, sameJson, ToolError } from "../../core/index.ts";
+import { attachmentsOf, type GivenAttachment } from "../attachments.ts";
+import { toolResult } from "../tool.ts";
 
 /** The keys under which servers put a plain result, because structured content has to be an object. */
 const WRAPPERS = ["result", "content"];
-const LEFT_OUT = "left out: only text can be shown";
+/** Each file is checked together with those before it, so the work is bounded. */
+const MOST_FILES_TRIED = 25;
 
-/** What the model reads of a result: its text and its structured content, without repeating what is in both. */
-export function dataOf({ content = [], structuredContent, isError }: Sdk.CallToolResult): unknown {
-  const data = merged(content, structuredContent as Json | undefined);
-  if (!isError) return data;
-  throw new ToolError(typeof data === "string" ? data || "The tool gave no reason." : JSON.stringify(data));
+/** What the model reads of a result: its text and its structured content, nothing twice, and its files as attachments. */
+export function resultOf({ content = [], structuredContent, isError }: Sdk.CallToolResult, hint?: string): unknown {
+  const attachments: GivenAttachment[] = [];
+  let tried = 0;
+  const texts = content.flatMap((block, at) => {
+    const file = fileOf(block, at);
+    if (!file) return textOfBlock(block);
+    if (isError || ++tried > MOST_FILES_TRIED || !fits([...attachments, file])) return `[${file.name} was left out]`;
+    attachments.push(file);
+    return [];
+  });
+  const data = merged(content, texts, structuredContent as Json | undefined);
+  if (isError)
+    throw new ToolError(typeof data === "string" ? data || "The tool gave no reason." : JSON.stringify(data), { hint });
+  return attachments.length > 0 || hint ? toolResult(data, { attachments, hint }) : data;
 }
 
-function merged(content: readonly Sdk.ContentBlock[], structured: Json | undefined): Json {
-  const texts = content.map(textOfBlock);
+/** One file that is damaged or too large must not cost the model the rest of the result. */
+function fits(attachments: readonly GivenAttachment[]): boolean {
+  try {
+    return attachmentsOf(attachments) !== undefined;
+  } catch {
+    return false;
+  }
+}
+
+function fileOf(block: Sdk.ContentBlock, at: number): (GivenAttachment & { readonly data: string }) | undefined {
+  if (block.type === "image" || block.type === "audio") {
+    const [, ending = "bin"] = /\/(\w+)/.exec(block.mimeType) ?? [];
+    return { name: `${block.type}-${at + 1}.${ending}`, mediaType: block.mimeType, data: block.data };
+  }
+  if (block.type !== "resource" || !("blob" in block.resource)) return undefined;
+  const { uri, mimeType = "application/octet-stream", blob } = block.resource;
+  return { name: uri.split(/[/\\]/).pop()?.slice(-200) || "file", mediaType: mimeType, data: blob };
+}
+
+function merged(content: readonly Sdk.ContentBlock[], texts: readonly string[], structured: Json | undefined): Json {
   const text = texts.join("\n");
   if (structured === undefined || structured === null) return text;
   if (text === "") return structured;
@@ -25,8 +56,8 @@ function merged(content: readonly Sdk.ContentBlock[], structured: Json | undefin
 
   const repeats = (each: string): boolean =>
     members.some(([, value]) => value === each || sameJson(value, parsed(each)));
-  const bytes = new Set<unknown>(content.flatMap(bytesOfBlock));
-  const json = JSON.stringify(structured, (_key, value) => (bytes.has(value) ? `[${LEFT_OUT}]` : value));
+  const bytes = new Set<unknown>(content.flatMap((block, at) => fileOf(block, at)?.data ?? []));
+  const json = JSON.stringify(structured, (_key, value) => (bytes.has(value) ? "[a file]" : value));
   return [...texts.filter((each) => !repeats(each)), json].join("\n");
 }
 
@@ -41,12 +72,5 @@ function parsed(text: string): Json {
 function textOfBlock(block: Sdk.ContentBlock): string {
   if (block.type === "text") return block.text;
   if (block.type === "resource_link") return `${block.name}: ${block.uri}`;
-  if (block.type !== "resource") return `[${block.mimeType} ${LEFT_OUT}]`;
-  const { resource } = block;
-  return "text" in resource ? resource.text : `[${resource.uri} ${LEFT_OUT}]`;
-}
-
-function bytesOfBlock(block: Sdk.ContentBlock): string[] {
-  if ("data" in block) return [block.data];
-  return block.type === "resource" && "blob" in block.resource ? [block.resource.blob] : [];
+  return block.type === "resource" && "text" in block.resource ? block.resource.text : "";
 }

@@ -54,14 +54,14 @@ describe("the official servers", () => {
     expect(named(mcp, "files__move_file")).toBeUndefined();
   });
 
-  test("a server sees only the variables that it is given, and every kind of content becomes text", async () => {
+  test("a server sees only the variables that it is given, and an image comes as an attachment", async () => {
     vi.stubEnv("DEEPSEEK_API_KEY", "sk-not-for-children");
     onTestFinished(() => void vi.unstubAllEnvs());
     const mcp = await connect({ all: { ...official("everything"), env: { GIVEN: "yes", HOME: null }, prefix: "" } });
     const env = JSON.parse(await call(mcp, "get-env"));
     expect([env.GIVEN, env.PATH, env.DEEPSEEK_API_KEY]).toEqual(["yes", process.env.PATH, undefined]);
     expect(env).not.toHaveProperty("HOME");
-    expect(await call(mcp, "get-tiny-image")).toContain("[image/png left out");
+    expect((await call(mcp, "get-tiny-image")).attachments).toMatchObject([{ mediaType: "image/png" }]);
     expect(await call(mcp, "get-resource-links", { count: 1 })).toContain("demo://");
     expect(await named(mcp, "get-sum").validate({ a: "one", b: 2 })).toMatchObject({ ok: false });
     await named(mcp, "echo").healthCheck(new AbortController().signal);

@@ -6,10 +6,14 @@ import { GroupTransport } from "./stdio.ts";
 export const REPLY_LOST = -31_999;
 const LARGEST_MESSAGE_BYTES = 64 * 2 ** 20;
 
-export async function transportFor(sdk: typeof Sdk, config: McpServerConfig): Promise<Sdk.Transport> {
+export async function transportFor(
+  sdk: typeof Sdk,
+  config: McpServerConfig,
+  fetch: Sdk.FetchLike,
+): Promise<Sdk.Transport> {
   const { command = "", args = [], cwd, url, headers, type } = config;
   if (url) {
-    const options = { requestInit: { headers } };
+    const options = { requestInit: { headers }, fetch };
     if (type === "sse") return new sdk.SSEClientTransport(new URL(url), options);
     return noticingLostReplies(new sdk.StreamableHTTPClientTransport(new URL(url), options));
   }
