@@ -1,5 +1,5 @@
 import type { EvalCase } from "../src/evals/case.ts";
-import type { Attempt } from "../src/evals/check-run.ts";
+import { type Attempt, faultsOf } from "../src/evals/check-run.ts";
 import type { Results, Trial } from "../src/evals/results.ts";
 import { earlierTrials, startResults } from "../src/evals/results-file.ts";
 import { runTrials } from "../src/evals/trials.ts";
@@ -26,7 +26,11 @@ export async function runSitting(
     console.log(`${trial.passed ? "right" : "WRONG"} ${trial.case} (${trial.ms} ms): ${story}`);
   };
   const signal = seconds ? AbortSignal.timeout(Number(seconds) * 1000) : undefined;
-  const trials = await runTrials(cases, attempt, { earlier, signal, onTrial });
+  const judged = async (each: EvalCase): Promise<Attempt & { faults: string[] }> => {
+    const made = await attempt(each);
+    return { ...made, faults: faultsOf(each, made) };
+  };
+  const trials = await runTrials(cases, judged, { earlier, signal, onTrial });
   console.log(
     `${trials.filter(({ passed }) => passed).length} of ${trials.length} passed; ${cases.length - trials.length} are left.`,
   );

@@ -15,7 +15,7 @@ const ALLOWED: Readonly<Record<string, readonly string[]>> = {
   memory: ["core", "stores", "tools"],
   runtime: PARTS,
   inspect: RUNTIME,
-  evals: RUNTIME,
+  evals: [...RUNTIME, "inspect"],
   telemetry: RUNTIME,
   adapters: LIBRARY,
   testing: LIBRARY,

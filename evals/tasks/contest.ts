@@ -11,7 +11,7 @@ import { aiSdk, type Contestant, plainLoop, STEPS } from "./rivals.ts";
 const OFFLINE = ["calculator", "read_file", "list_files", "search_files", "analyze_table"];
 
 export function casesOf(set: string): EvalCase[] {
-  return parseCases(readFileSync(join(import.meta.dirname, `${set}.yaml`), "utf8"));
+  return parseCases(readFileSync(join(import.meta.dirname, `${set}.yaml`), "utf8")).filter((each) => "task" in each);
 }
 
 /** The command line's tools, on the set's folder. Those that would reach the network or write are offered, and refuse. */

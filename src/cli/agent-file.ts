@@ -38,6 +38,21 @@ async function load(file: string): Promise<Agent<unknown>> {
   throw new UsageError(`The default export of ${file} is not an Agent. End it with: export default new Agent({ … });`);
 }
 
+/** The exports of a file of the user's own code, such as scorers. */
+export async function importModule(file: string): Promise<Record<string, unknown>> {
+  const path = resolve(file);
+  if (!statSync(path, { throwIfNoEntry: false })?.isFile())
+    throw new UsageError(`There is no file ${file}.`, "not_found");
+  protectPath(path, "read-only");
+  divertConsole();
+  try {
+    if (/\.m?js$/.test(path)) return await import(pathToFileURL(path).href);
+    return await (await import("jiti")).createJiti(path).import(path);
+  } catch (cause) {
+    throw new UsageError(`Cannot load ${file}: ${explain(cause, path)}`, "invalid", { cause });
+  }
+}
+
 async function defaultExport(path: string): Promise<unknown> {
   if (/\.m?js$/.test(path)) return (await import(pathToFileURL(path).href)).default;
   const { createJiti } = await import("jiti");

@@ -1,6 +1,8 @@
-export type { EvalCase } from "../evals/case.ts";
+export type { AnyCase, ConversationCase, EvalCase } from "../evals/case.ts";
 export { type EvaluateOptions, evaluate } from "../evals/evaluate.ts";
+export { type CaseOptions, caseFromRun } from "../evals/from-run.ts";
 export type { Trial } from "../evals/results.ts";
+export type { Scorer } from "../evals/scorers.ts";
 export { diagnose } from "../inspect/diagnosis/diagnose.ts";
 export { type Opinion, type OpinionOptions, opinionOn } from "../inspect/diagnosis/opinion.ts";
 export { diagnoseAll, type FindingGroup, type Survey, type SurveyOptions } from "../inspect/diagnosis/survey.ts";

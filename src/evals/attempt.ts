@@ -1,51 +1,41 @@
-import { mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import {
-  allCalls,
-  type CallContext,
-  DEFAULT_USER,
-  type Embedder,
-  type Json,
-  type JsonObject,
-  type RunningThread,
-  type RunResult,
-  type Tool,
-  type ToolContext,
-  Transcript,
-} from "../core/index.ts";
+import { DEFAULT_USER, type Embedder, type JsonObject } from "../core/index.ts";
+import type { Reviewer } from "../inspect/reviewer.ts";
 import type { Agent } from "../runtime/agent.ts";
 import { changingSubagents, usesMemory } from "../runtime/agent-tree.ts";
-import { type Run, withRetries } from "../runtime/call/attempt.ts";
-import { resultOfRun } from "../runtime/call/progress.ts";
-import { ResolvedAgent } from "../runtime/config.ts";
 import type { AgentOptions } from "../runtime/options.ts";
-import { toolsOnThread } from "../runtime/policy.ts";
 import { withFileRoot } from "../tools/builtin/files/root.ts";
-import type { EvalCase, StateCheck, ValueCheck } from "./case.ts";
+import { type AnyCase, type EvalCase, expectationsOf, turnsOf } from "./case.ts";
 import type { Attempt } from "./check-run.ts";
-import { faultsOfValue } from "./check-value.ts";
+import { Conversation } from "./conversation.ts";
+import { Grader } from "./grader.ts";
+import { Recording } from "./recorded.ts";
+import type { Scorer } from "./scorers.ts";
 
 export interface AttemptOptions {
   readonly userId?: string;
   readonly embedder?: Embedder;
   readonly signal?: AbortSignal;
   readonly locals?: unknown;
+  readonly judge?: Reviewer;
+  readonly scorers?: Readonly<Record<string, Scorer>>;
 }
 
-/** With those of the agents that it can hand to. */
-export function toolsOf(agent: Agent<unknown>): Tool[] {
-  return toolsOnThread(new ResolvedAgent(agent.options));
-}
+type Checked = Attempt & { readonly faults: readonly string[] };
 
 /** Runs a case on a new thread, with a memory of its own and, if it works on files, a folder of its own. */
 export async function attemptCase(
   agentIn: (folder: string | undefined) => Agent<unknown>,
-  evalCase: EvalCase,
+  evalCase: AnyCase,
   options: AttemptOptions = {},
-): Promise<Attempt> {
-  const { files, approve = [], expect, memories = [] } = evalCase;
-  const needsFolder = expect.files !== undefined || approve.includes("write_file") || approve.includes("edit_file");
+): Promise<Checked> {
+  const { files, approve = [], memories = [] } = evalCase;
+  const needsFolder =
+    expectationsOf(evalCase).some((expect) => expect.files) ||
+    approve.includes("write_file") ||
+    approve.includes("edit_file");
   return inFolder(files ?? (needsFolder ? {} : undefined), async (root) => {
     const agent = agentIn(root);
     if (!usesMemory(agent.options)) return runAndCheck(agent, evalCase, root, options);
@@ -70,58 +60,39 @@ export async function attemptCase(
   });
 }
 
+/** A trial ends at the first turn that fails, since the later ones were written for another conversation. */
 async function runAndCheck(
-  agent: Agent<unknown>,
-  evalCase: EvalCase,
-  root: string | undefined,
-  { userId, locals: given, signal = new AbortController().signal }: AttemptOptions,
-): Promise<Attempt> {
-  const { task, tools: allowTools, approve = [], expect } = evalCase;
-  const context: JsonObject | undefined = root === undefined ? evalCase.context : { ...evalCase.context, root };
-  const locals = given ?? (await agent.options.locals?.({ userId, context }));
-  let result = await agent.run(task, { allowTools, context, userId, locals, signal });
-  for (let asked = approvable(result, approve); asked.length > 0; asked = approvable(result, approve)) {
-    const decisions = Object.fromEntries(asked.map((id) => [id, { type: "approve" } as const]));
-    result = await agent.resume(result.runId, { decisions, by: "eval", locals, signal });
+  given: Agent<unknown>,
+  evalCase: AnyCase,
+  folder: string | undefined,
+  options: AttemptOptions,
+): Promise<Checked> {
+  const { tools: allowTools, approve = [], limits } = evalCase;
+  const { userId, signal = new AbortController().signal } = options;
+  const recording = evalCase.recorded && new Recording(evalCase);
+  const agent = recording ? given.with(recording.changesTo(given.options)) : given;
+  const context: JsonObject | undefined =
+    folder === undefined ? evalCase.context : { ...evalCase.context, root: folder };
+  const locals = options.locals ?? (await agent.options.locals?.({ userId, context }));
+  const approves = (tool: string): boolean => approve.includes(tool) || recording?.standsInFor(tool) === true;
+  const conversation = new Conversation(agent, { allowTools, context, userId, locals, limits, signal }, approves);
+  const grader = new Grader({ ...options, agent, conversation, evalCase, folder, context, locals, signal });
+  const turns = turnsOf(evalCase);
+  let faults: string[] = [];
+  for (const [index, { task, expect }] of turns.entries()) {
+    const outcome = await conversation.say(task);
+    const isLast = index === turns.length - 1;
+    // Unless the case says how a turn ends, the next one may answer a question or follow a run that stopped.
+    const goesOn = outcome.status === "stopped" || outcome.result.pending.some(({ type }) => type === "question");
+    const status = isLast ? evalCase.expect?.status : goesOn ? outcome.status : undefined;
+    if (expect || !isLast) faults = await grader.faultsOf({ status, ...expect }, outcome, index);
+    faults = faults.map((fault) => `turn ${index + 1}: ${fault}`);
+    if (faults.length > 0 || grader.outage) break;
+    if (isLast && evalCase.expect)
+      faults = await grader.faultsOf({ status: expect?.status, ...evalCase.expect }, conversation.whole, index);
   }
-  const { runId, threadId, status, reason, output, usage } = result;
-  const transcript = new Transcript(await agent.store.readThread(threadId));
-  const faults: string[] = [];
-  for (const [path, check] of Object.entries(expect.files ?? {})) {
-    faults.push(...(await faultsOfFile(join(root ?? "", path), check)).map((fault) => `${path} ${fault}`));
-  }
-  for (const [index, check] of (expect.state ?? []).entries()) {
-    const runtime = { thread: transcript.thread as RunningThread, transcript: async () => transcript };
-    const ids = {
-      runId,
-      threadId,
-      userId,
-      callId: `state.${index + 1}`,
-      idempotencyKey: `${runId}:state.${index + 1}`,
-    };
-    const found = await faultsOfState(agent, check, { ...ids, context, locals, runtime, signal });
-    faults.push(...found.map((fault) => `afterwards, ${check.tool} ${fault}`));
-  }
-  const calls = transcript.steps
-    .flatMap((step) => allCalls(step.calls))
-    .filter(({ kind }) => !kind)
-    .map(({ tool, input, result, parentId }) => ({ tool, input, ok: result?.observation.ok, parentId }));
-  return {
-    runId,
-    status: signal.aborted ? "cancelled" : status,
-    reason: reason && { ...reason, message: reason.message + notWaitedFor(result) },
-    answer: output as Json,
-    calls,
-    usage,
-    faults,
-  };
-}
-
-function notWaitedFor({ status, pending }: RunResult<unknown>): string {
-  if (status !== "waiting") return "";
-  if (pending.length === 0) return " An evaluation does not wait for that, so the case ends here.";
-  if (pending.some(({ type }) => type === "approval")) return " The case's `approve` does not list it.";
-  return " An evaluation cannot settle that, so the case ends here.";
+  const { result: _result, runIds: _runIds, ...attempt } = conversation.whole;
+  return { ...attempt, ...grader.verdicts, faults, ...(recording?.misses.length && { unrecorded: recording.misses }) };
 }
 
 /** Gives `work` and the built-in file tools a new folder that holds `files`, if given, and removes it afterwards. */
@@ -140,36 +111,4 @@ async function inFolder<Value>(
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
-}
-
-function approvable({ status, pending }: RunResult<unknown>, tools: readonly string[]): string[] {
-  const approvals = pending.filter(({ type, tool }) => type === "approval" && tools.includes(tool));
-  return status === "waiting" ? approvals.map(({ id }) => id) : [];
-}
-
-async function faultsOfFile(path: string, check: ValueCheck | null): Promise<string[]> {
-  try {
-    const text = new TextDecoder().decode(await readFile(path));
-    return check ? faultsOfValue(check, text) : ["exists"];
-  } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    if (code === "EISDIR") return ["is a folder"];
-    if (code !== "ENOENT" && code !== "ENOTDIR") throw error;
-    return check ? ["does not exist"] : [];
-  }
-}
-
-async function faultsOfState(agent: Agent<unknown>, check: StateCheck, context: CallContext): Promise<string[]> {
-  const tool = toolsOf(agent).find(({ spec }) => spec.name === check.tool && spec.effect === "read");
-  if (!tool) return ["is not a read tool of this agent"];
-  if (!tool.run || tool.uses) return ["calls other tools or waits for input, which a check cannot"];
-  const input = await tool.validate(check.input ?? {});
-  if (!input.ok) return [`refused its input: ${input.problem}`];
-  const progress: ToolContext["progress"] = () => {};
-  const run: Run = ({ signal }) =>
-    resultOfRun(tool.run?.(input.value, { ...context, signal, progress } as ToolContext), progress, signal);
-  const execution = await withRetries(tool, run, context.signal);
-  if (execution.end !== "returned") return ["did not answer"];
-  const { observation } = execution.outcome;
-  return observation.ok ? faultsOfValue(check.result, observation.data) : [`failed: ${observation.error}`];
 }

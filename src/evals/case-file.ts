@@ -3,7 +3,7 @@ import { isSeq, LineCounter, parseAllDocuments } from "yaml";
 import { isJsonObject, messageOf, UsageError } from "../core/index.ts";
 import { excerpt } from "../core/text.ts";
 import { aliasedSize } from "../tools/yaml-size.ts";
-import { caseSchema, type EvalCase, problemsOf } from "./case.ts";
+import { type AnyCase, problemsOf, readCase } from "./case.ts";
 import { jsonLines } from "./results.ts";
 
 interface Entry {
@@ -16,7 +16,7 @@ const MAX_PROBLEMS_SHOWN = 10;
 const MAX_ALIASED_SIZE = 20_000_000;
 
 /** The cases in a file's text: JSON Lines if `name` ends in .jsonl or .ndjson, and otherwise YAML, which JSON is too. */
-export function parseCases(text: string, name = "cases.yaml"): EvalCase[] {
+export function parseCases(text: string, name = "cases.yaml"): AnyCase[] {
   const isLines = [".jsonl", ".ndjson"].includes(extname(name).toLowerCase());
   const entries = (isLines ? jsonLines : yamlEntries)(text.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n"));
   const problems: string[] = [];
@@ -28,12 +28,13 @@ export function parseCases(text: string, name = "cases.yaml"): EvalCase[] {
     };
     if (error) return refuse(error);
     if (!isJsonObject(value)) return refuse("A case must have a `task` and an `expect`.");
-    const read = caseSchema.safeParse(value).data;
-    if (!read) return refuse(...problemsOf(value));
-    const { id = read.task, ...rest } = read;
+    const found = problemsOf(value);
+    if (found.length > 0) return refuse(...found);
+    const read = readCase(value);
+    const { id } = read;
     if (lines.has(id)) return refuse(`Give this case an id of its own: line ${lines.get(id)} also has "${id}".`);
     lines.set(id, line);
-    return { id, ...rest };
+    return read;
   });
   if (problems.length > MAX_PROBLEMS_SHOWN) {
     problems.splice(MAX_PROBLEMS_SHOWN, Infinity, `And ${problems.length - MAX_PROBLEMS_SHOWN} more.`);

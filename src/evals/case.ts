@@ -1,5 +1,7 @@
 import { z } from "zod";
-import type { Json, JsonObject, RunResult } from "../core/index.ts";
+import type { Json, JsonObject, Limits, RunResult } from "../core/index.ts";
+import type { FindingCode } from "../inspect/diagnosis/types.ts";
+import { FINDING_CODES } from "../inspect/diagnosis/wording.ts";
 
 /** Every part that is given must hold. */
 export interface ValueCheck {
@@ -46,6 +48,32 @@ export interface Expectation {
   /** By path in the case's folder. Null means that there is no such file. */
   readonly files?: Readonly<Record<string, ValueCheck | null>>;
   readonly state?: readonly StateCheck[];
+  readonly maxSteps?: number;
+  readonly maxTokens?: number;
+  /** In the currency that the models are priced in. */
+  readonly maxCost?: number;
+  /** Findings that `diagnose` must not give as a cause or a warning. */
+  readonly neverFinds?: readonly FindingCode[];
+  /** By the name of each scorer, the lowest score that passes. */
+  readonly scorers?: Readonly<Record<string, number>>;
+  /** A rubric. The judge must find each criterion met. */
+  readonly judge?: readonly string[];
+}
+
+/** What a tool gave once, to be given again in its place. */
+export interface RecordedCall {
+  readonly tool: string;
+  /** It answers a call that has at least these arguments. */
+  readonly input?: JsonObject;
+  readonly result?: Json;
+  readonly error?: string;
+  readonly hint?: string;
+}
+
+/** A message of the user's. If the agent has asked a question, it is the answer. */
+export interface Turn {
+  readonly task: string;
+  readonly expect?: Expectation;
 }
 
 export interface EvalCase {
@@ -61,7 +89,28 @@ export interface EvalCase {
   readonly files?: Readonly<Record<string, string>>;
   /** What the agent remembers when each trial starts. */
   readonly memories?: readonly string[];
+  /** For each of its runs, in place of the agent's. */
+  readonly limits?: Partial<Limits>;
+  /** With these, no tool of the agent's runs but those in `live`. */
+  readonly recorded?: readonly RecordedCall[];
+  readonly live?: readonly string[];
   readonly expect: Expectation;
+}
+
+/** Its own `expect` sees the last answer, and the calls, steps and cost of all the turns. */
+export interface ConversationCase extends Omit<EvalCase, "task" | "expect"> {
+  readonly turns: readonly Turn[];
+  readonly expect?: Expectation;
+}
+
+export type AnyCase = EvalCase | ConversationCase;
+
+export function turnsOf(evalCase: AnyCase): readonly Turn[] {
+  return "turns" in evalCase ? evalCase.turns : [{ task: evalCase.task }];
+}
+
+export function expectationsOf(evalCase: AnyCase): Expectation[] {
+  return [...turnsOf(evalCase), evalCase].flatMap(({ expect }) => expect ?? []);
 }
 
 /** YAML reads an unquoted 42 as a number. */
@@ -120,33 +169,80 @@ const callCheck = z.preprocess(
   z.strictObject({ tool: word, input: object.optional(), ok: z.boolean().optional() }),
 );
 
-export const caseSchema: z.ZodType<Omit<EvalCase, "id"> & { readonly id?: string }> = z.strictObject({
-  id: word.optional(),
-  task: word,
+const scorers = z.preprocess(
+  (value) =>
+    typeof value === "string" || Array.isArray(value)
+      ? Object.fromEntries([value].flat().map((name) => [name, 1]))
+      : value,
+  z.record(z.string(), z.number().gt(0).max(1)),
+);
+
+const expectation = z
+  .strictObject({
+    status: z.enum(["completed", "waiting", "stopped", "failed"]),
+    answer: valueCheck,
+    calls: oneOrMore(callCheck),
+    inOrder: z.boolean(),
+    neverCalls: oneOrMore(word),
+    maxCalls: z.int().min(0),
+    files: byPath(valueCheck.nullable()),
+    state: oneOrMore(z.strictObject({ tool: word, input: object.optional(), result: valueCheck })),
+    maxSteps: z.int().min(1),
+    maxTokens: z.int().min(1),
+    maxCost: z.number().min(0),
+    neverFinds: oneOrMore(z.enum(FINDING_CODES, "It is no code of a finding")),
+    scorers,
+    judge: oneOrMore(word),
+  })
+  .partial()
+  .refine(({ inOrder, ...checks }) => "calls" in checks || Object.values(checks).some(isGiven), "It checks nothing");
+
+const turn = z.preprocess(
+  (value) => (typeof value === "object" ? value : { task: value }),
+  z.strictObject({ task: word, expect: expectation.optional() }),
+);
+
+const recordedCall = z
+  .strictObject({ tool: word, input: object, result: z.json(), error: z.string(), hint: z.string() })
+  .partial({ input: true, result: true, error: true, hint: true })
+  .refine(({ result, error }) => (result === undefined) !== (error === undefined), "Give a `result` or an `error`");
+
+const amount = z.number().gt(0).optional();
+
+// The order of the members is in a case's digest, by which earlier results know it.
+const setting = {
   tags: oneOrMore(word).optional(),
   tools: oneOrMore(word).optional(),
   approve: oneOrMore(word).optional(),
   context: object.optional(),
   files: byPath(z.string()).refine(haveNoClash, "A path is both a file and a folder").optional(),
   memories: oneOrMore(word).optional(),
-  expect: z
-    .strictObject({
-      status: z.enum(["completed", "waiting", "stopped", "failed"]),
-      answer: valueCheck,
-      calls: oneOrMore(callCheck),
-      inOrder: z.boolean(),
-      neverCalls: oneOrMore(word),
-      maxCalls: z.int().min(0),
-      files: byPath(valueCheck.nullable()),
-      state: oneOrMore(z.strictObject({ tool: word, input: object.optional(), result: valueCheck })),
-    })
-    .partial()
-    .refine(({ inOrder, ...checks }) => "calls" in checks || Object.values(checks).some(isGiven), "It checks nothing"),
-});
+  limits: z.strictObject({ steps: amount, tokens: amount, cost: amount, seconds: amount }).optional(),
+  recorded: z.array(recordedCall).optional(),
+  live: oneOrMore(word).optional(),
+};
+
+const oneTurn = z.strictObject({ id: word.optional(), task: word, ...setting, expect: expectation });
+const conversation = z
+  .strictObject({ id: word.optional(), turns: z.array(turn).min(1), ...setting, expect: expectation.optional() })
+  .refine(({ turns, expect }) => expect || turns.some((each) => each.expect), "It checks nothing");
+
+/** A case with its short forms written out. The default id is its first task. Throws if it has `problemsOf`. */
+export function readCase(value: unknown): AnyCase {
+  const read = schemaFor(value).parse(value);
+  const { id = "turns" in read ? (read.turns[0]?.task ?? "") : read.task, ...rest } = read;
+  return { id, ...rest };
+}
+
+function schemaFor(value: unknown): typeof oneTurn | typeof conversation {
+  return typeof value === "object" && value !== null && "turns" in value ? conversation : oneTurn;
+}
 
 /** Each with the path of the key that it is about. */
 export function problemsOf(value: unknown): string[] {
-  const read = caseSchema.safeParse(value, { error: ({ input }) => (input === undefined ? "Missing" : undefined) });
+  const read = schemaFor(value).safeParse(value, {
+    error: ({ input }) => (input === undefined ? "Missing" : undefined),
+  });
   return (read.error?.issues ?? []).map(({ path, message }) => [path.join("."), message].filter(Boolean).join(": "));
 }
 

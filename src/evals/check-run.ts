@@ -1,7 +1,19 @@
-import type { Json, JsonObject, Reason, RunResult, Usage } from "../core/index.ts";
+import {
+  costOf,
+  formatCost,
+  type Json,
+  type JsonObject,
+  NO_USAGE,
+  type Reason,
+  type RunResult,
+  totalTokens,
+  type Usage,
+  unpricedTokensOf,
+} from "../core/index.ts";
 import { counted, listed } from "../core/text.ts";
 import type { CallCheck, EvalCase, Expectation } from "./case.ts";
 import { faultsOfValue, includesJson, quoted } from "./check-value.ts";
+import type { Judgement } from "./judge.ts";
 
 export interface MadeCall {
   readonly tool: string;
@@ -20,16 +32,38 @@ export interface Attempt {
   readonly answer?: Json;
   readonly calls: readonly MadeCall[];
   readonly usage?: Usage;
-  /** What is wrong with the end state. */
+  readonly steps?: number;
+  /** What is wrong with it. `faultsOf` adds to these what the other members show. */
   readonly faults?: readonly string[];
+  /** Why a judge or a scorer gave no verdict. */
+  readonly outage?: string;
+  readonly scores?: Readonly<Record<string, number>>;
+  readonly judgements?: readonly Judgement[];
+  /** It is no part of `usage`, which is the agent's. */
+  readonly judgeUsage?: Usage;
+  /** The calls for which the case has no recorded result. The model was given an error for each. */
+  readonly unrecorded?: readonly string[];
 }
 
-export function faultsOf({ task, expect }: EvalCase, attempt: Attempt): string[] {
+/** `task` has the user's words, whose numbers an answer may repeat. */
+export function faultsOf({ task, expect }: Pick<EvalCase, "task" | "expect">, attempt: Attempt): string[] {
   const { status, reason, answer, calls, faults = [] } = attempt;
   const wanted = expect.status ?? "completed";
   if (status !== wanted) return [`status is ${status}, not ${wanted}${reason ? `: ${reason.message}` : ""}`];
   const ofAnswer = expect.answer ? faultsOfValue(expect.answer, answer ?? "", task) : [];
-  return [...ofAnswer.map((fault) => `answer ${fault}`), ...faultsOfCalls(expect, calls), ...faults];
+  const own = [...faultsOfCalls(expect, calls), ...faultsOfSpending(expect, attempt)];
+  return [...ofAnswer.map((fault) => `answer ${fault}`), ...own, ...faults];
+}
+
+function faultsOfSpending(expect: Expectation, { steps = 0, usage = NO_USAGE }: Attempt): string[] {
+  const { maxSteps = Infinity, maxTokens = Infinity, maxCost } = expect;
+  const isUnknown = unpricedTokensOf(usage) > 0;
+  return [
+    steps > maxSteps && `${counted(steps, "step")}, over ${maxSteps}`,
+    totalTokens(usage) > maxTokens && `${counted(totalTokens(usage), "token")}, over ${maxTokens}`,
+    maxCost !== undefined && costOf(usage) > maxCost && `it cost ${formatCost(usage)}, over ${maxCost}`,
+    maxCost !== undefined && isUnknown && "its cost is not known, since a model has no price",
+  ].filter((fault) => typeof fault === "string");
 }
 
 function faultsOfCalls(expect: Expectation, calls: readonly MadeCall[]): string[] {

@@ -37,6 +37,8 @@ const trial = z.looseObject({
   faults: z.array(z.string()),
   ms: z.number(),
   status: z.enum(["completed", "waiting", "stopped", "cancelled", "failed"]),
+  outage: z.string().optional(),
+  unrecorded: z.array(z.string()).optional(),
   calls: z.array(
     z.looseObject({ tool: z.string(), input: z.record(z.string(), z.json()), ok: z.boolean().optional() }),
   ),

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import pLimit from "p-limit";
 import { UsageError } from "../core/index.ts";
-import type { EvalCase } from "./case.ts";
-import { type Attempt, faultsOf } from "./check-run.ts";
+import type { AnyCase } from "./case.ts";
+import type { Attempt } from "./check-run.ts";
 import { keyOf, type Trial } from "./results.ts";
 
 export interface TrialOptions {
@@ -22,7 +22,7 @@ export function digestOf(value: unknown): string {
 }
 
 /** The earlier trials that need not be run again: their case is unchanged, and no outage decided them. */
-export function stillGood(cases: readonly EvalCase[], { earlier = [], repeats = 1 }: TrialOptions): Trial[] {
+export function stillGood(cases: readonly AnyCase[], { earlier = [], repeats = 1 }: TrialOptions): Trial[] {
   const digests = new Map(cases.map((each) => [each.id, digestOf(each)]));
   return earlier.filter(
     (trial) => digests.get(trial.case) === trial.digest && trial.repeat <= repeats && !isOutage(trial),
@@ -31,15 +31,17 @@ export function stillGood(cases: readonly EvalCase[], { earlier = [], repeats = 
 
 const OUTAGES = ["auth", "billing", "not_found", "rate_limit", "unavailable", "timeout", "journal", "claim_lost"];
 
-/** The run failed for a reason that says nothing of the agent. */
-export function isOutage({ status, reason }: Attempt): boolean {
+/** The trial failed for a reason that says nothing of the agent. */
+export function isOutage({ status, reason, outage }: Attempt): boolean {
+  if (outage !== undefined) return true;
   return status === "failed" && OUTAGES.includes(reason?.code ?? "");
 }
 
 /** Every case once before any is repeated, so that an evaluation that is cut short still covers most of them. */
-export async function runTrials(
-  cases: readonly EvalCase[],
-  attempt: (evalCase: EvalCase) => Promise<Attempt>,
+export async function runTrials<Case extends AnyCase>(
+  cases: readonly Case[],
+  /** Runs a case and judges it. */
+  attempt: (evalCase: Case) => Promise<Attempt & { readonly faults: readonly string[] }>,
   options: TrialOptions = {},
 ): Promise<Trial[]> {
   const { repeats = 1, concurrency = 1, signal, onTrial } = options;
@@ -56,8 +58,8 @@ export async function runTrials(
     try {
       const started = performance.now();
       const made = await attempt(each);
-      if (signal?.aborted && made.status === "cancelled") return undefined;
-      const faults = faultsOf(each, made);
+      if (signal?.aborted && (made.status === "cancelled" || made.outage)) return undefined;
+      const faults = made.outage ? [...made.faults, made.outage] : made.faults;
       const ms = Math.round(performance.now() - started);
       const { id, tags = [] } = each;
       const trial = {

@@ -16,6 +16,8 @@ import { openaiRoutes } from "./protocols/openai.ts";
 import type { Services } from "./route.ts";
 import { aboutRoutes } from "./routes/about.ts";
 import { deletingRoutes } from "./routes/deleting.ts";
+import { evalRoutes } from "./routes/evals.ts";
+import { inspectingRoutes } from "./routes/inspecting.ts";
 import { memoryRoutes } from "./routes/memories.ts";
 import { readingRoutes } from "./routes/reading.ts";
 import { runningRoutes } from "./routes/running.ts";
@@ -66,6 +68,8 @@ export async function createHandler(served: AnyAgent, options: HandlerOptions = 
     ...runningRoutes,
     ...readingRoutes,
     usageRoute,
+    ...inspectingRoutes,
+    ...evalRoutes,
     ...memoryRoutes,
     ...deletingRoutes,
     ...openaiRoutes,

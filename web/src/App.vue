@@ -11,6 +11,8 @@ import SignIn from "./shell/SignIn.vue";
 import { menuOpen } from "./shell/state.ts";
 import Unloaded from "./ui/Unloaded.vue";
 import CompareView from "./views/CompareView.vue";
+import EvalsView from "./views/EvalsView.vue";
+import FindingsView from "./views/FindingsView.vue";
 import MemoriesView from "./views/MemoriesView.vue";
 import NewChat from "./views/NewChat.vue";
 import RunView from "./views/RunView.vue";
@@ -34,6 +36,8 @@ watch(route, () => {
       <CompareView v-else-if="route.view === 'compare'" :left="route.left" :right="route.right" />
       <MemoriesView v-else-if="route.view === 'memories'" />
       <UsageView v-else-if="route.view === 'usage'" />
+      <FindingsView v-else-if="route.view === 'findings'" />
+      <EvalsView v-else-if="route.view === 'evals'" />
       <NewChat v-else :agent="session.agent" />
     </main>
     <Shortcuts />

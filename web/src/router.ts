@@ -4,8 +4,10 @@ import { path } from "./api/http.ts";
 export const TABS = ["steps", "timeline", "diagnosis"] as const;
 export type Tab = (typeof TABS)[number];
 
+const PLAIN_VIEWS = ["memories", "usage", "findings", "evals"] as const;
+
 export type Route =
-  | { readonly view: "new" | "memories" | "usage" }
+  | { readonly view: "new" | (typeof PLAIN_VIEWS)[number] }
   | { readonly view: "run"; readonly runId: string; readonly tab: Tab; readonly step?: number }
   | { readonly view: "compare"; readonly left: string; readonly right: string };
 
@@ -13,6 +15,8 @@ export const links = {
   home: "#/",
   memories: "#/memories",
   usage: "#/usage",
+  findings: "#/findings",
+  evals: "#/evals",
   run: (runId: string, tab: Tab = "steps"): string =>
     tab === "steps" ? path`#/runs/${runId}` : path`#/runs/${runId}/${tab}`,
   step: (runId: string, step: number): string => path`#/runs/${runId}/steps/${step}`,
@@ -38,7 +42,7 @@ function parse(hash: string): Route {
     };
   }
   if (view === "compare" && first && second) return { view, left: first, right: second };
-  return { view: view === "memories" || view === "usage" ? view : "new" };
+  return { view: PLAIN_VIEWS.find((each) => each === view) ?? "new" };
 }
 
 export const route = shallowRef(parse(location.hash));

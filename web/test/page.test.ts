@@ -6,6 +6,7 @@ import { decisionTests } from "./decisions.test-kit.ts";
 import { inspectionTests } from "./inspection.test-kit.ts";
 import { messageTests } from "./messages.test-kit.ts";
 import { operatorTests } from "./operator.test-kit.ts";
+import { reportTests } from "./reports.test-kit.ts";
 import { safetyTests } from "./safety.test-kit.ts";
 import { shareBrowserAndBuild } from "./stage.test-kit.ts";
 
@@ -21,5 +22,6 @@ describe.skipIf(skipped)("the page", { timeout: 60_000 }, () => {
   describe("operator", operatorTests);
   describe("decisions", decisionTests);
   describe("inspection", inspectionTests);
+  describe("reports", reportTests);
   describe("safety", safetyTests);
 });

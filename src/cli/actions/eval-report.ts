@@ -1,4 +1,4 @@
-import { counted, grouped, totalTokens } from "../../core/index.ts";
+import { addUsage, counted, formatCost, grouped, hasCost, NO_USAGE, totalTokens } from "../../core/index.ts";
 import { listed } from "../../core/text.ts";
 import type { Estimate } from "../../evals/intervals.ts";
 import type { Trial } from "../../evals/results.ts";
@@ -7,7 +7,7 @@ import type { Findings, Verdict } from "../../evals/verdict.ts";
 import type { StoreFlags } from "../flags.ts";
 import { shellCommand, withoutPassword } from "../resume-command.ts";
 import { clip, table } from "../terminal/layout.ts";
-import { duration, safeLine } from "../terminal/text.ts";
+import { dotted, duration, safeLine } from "../terminal/text.ts";
 
 const FAILURES_SHOWN = 20;
 const LINE_COLUMNS = 200;
@@ -18,6 +18,7 @@ export function reportLines(report: Findings & Verdict & { readonly file: string
   return [
     ...failureLines(trials, flags),
     ...scoreLines(summary),
+    ...gradingLines(trials),
     ...(comparison ? ["", ...comparisonLines(comparison)] : []),
     "",
     `${passed ? "Passed" : `Failed: ${listed(reasons)}`}. The results are in ${file}`,
@@ -31,13 +32,15 @@ function failureLines(trials: readonly Trial[], { db, agent }: StoreFlags): stri
   }
   const where = [...(agent ? ["--agent", agent] : []), ...(db ? ["--db", withoutPassword(db)] : [])];
   const lines = [...failed].slice(0, FAILURES_SHOWN).flatMap(([id, own]) => {
-    const { faults = [], answer, runId } = own[0] ?? {};
+    const { faults = [], answer, runId, unrecorded = [] } = own[0] ?? {};
     const tries = trials.filter((trial) => trial.case === id).length;
     const said =
       answer === undefined ? [] : [`  answer: ${typeof answer === "string" ? answer : JSON.stringify(answer)}`];
     return [
       `✗ ${oneLine(id)}${tries > 1 ? ` (${own.length} of ${tries} failed)` : ""}`,
-      ...[...faults, ...said].map((line) => `  ${oneLine(line)}`),
+      ...[...faults, ...unrecorded.slice(0, 3).map((call) => `  no recorded result: ${call}`), ...said].map(
+        (line) => `  ${oneLine(line)}`,
+      ),
       ...(runId ? [`  ${shellCommand(["glassloop", "show", runId, ...where])}`] : []),
       "",
     ];
@@ -48,7 +51,7 @@ function failureLines(trials: readonly Trial[], { db, agent }: StoreFlags): stri
 
 function scoreLines(summary: ByTag<Score>): string[] {
   const repeated = summary.all.trials > summary.all.cases;
-  const priced = summary.all.usage.costUsd !== undefined;
+  const priced = hasCost(summary.all.usage);
   const head = [
     "",
     "Cases",
@@ -69,9 +72,24 @@ function scoreLines(summary: ByTag<Score>): string[] {
     repeated && grouped(flaky),
     duration(medianMs),
     grouped(totalTokens(usage)),
-    priced && `$${(usage.costUsd ?? 0).toFixed(4)}`,
+    priced && (formatCost(usage) ?? ""),
   ]);
   return table([head, ...rows].map((row) => row.filter((cell) => cell !== false)));
+}
+
+function gradingLines(trials: readonly Trial[]): string[] {
+  const names = new Set(trials.flatMap(({ scores = {} }) => Object.keys(scores)));
+  const means = Array.from(names, (name) => {
+    const given = trials.flatMap(({ scores }) => scores?.[name] ?? []);
+    return `${oneLine(name)} ${(given.reduce((sum, score) => sum + score, 0) / given.length).toFixed(2)}`;
+  });
+  const judge = trials.reduce((total, { judgeUsage }) => addUsage(total, judgeUsage), NO_USAGE);
+  const missed = trials.filter(({ unrecorded }) => unrecorded).length;
+  return [
+    means.length > 0 && `Mean scores: ${means.join(", ")}`,
+    totalTokens(judge) > 0 && dotted(`The judge used ${counted(totalTokens(judge), "token")}`, formatCost(judge)),
+    missed > 0 && `${counted(missed, "trial")} made calls that have no recorded result.`,
+  ].filter((line) => typeof line === "string");
 }
 
 function comparisonLines(comparison: Comparison): string[] {

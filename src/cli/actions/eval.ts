@@ -1,15 +1,17 @@
 import { existsSync } from "node:fs";
 import { join, parse } from "node:path";
 import { counted, type JsonObject, messageOf, UsageError } from "../../core/index.ts";
-import type { EvalCase } from "../../evals/case.ts";
+import type { AnyCase } from "../../evals/case.ts";
 import { parseCases } from "../../evals/case-file.ts";
-import { checkCases, evaluate } from "../../evals/evaluate.ts";
+import { checkCases, type EvaluateOptions, evaluate } from "../../evals/evaluate.ts";
 import { isResults, parseResults, type Results, type Trial } from "../../evals/results.ts";
 import { earlierTrials, startResults } from "../../evals/results-file.ts";
 import { compare, summarise } from "../../evals/summary.ts";
 import { digestOf, isOutage, stillGood } from "../../evals/trials.ts";
 import { verdictOn } from "../../evals/verdict.ts";
+import { reviewingAgent } from "../../inspect/reviewer.ts";
 import type { Agent } from "../../runtime/agent.ts";
+import { importModule } from "../agent-file.ts";
 import { EXIT } from "../exit.ts";
 import type { AgentFlags } from "../flags.ts";
 import { readText } from "../read-input.ts";
@@ -26,6 +28,9 @@ interface EvalFlags extends AgentFlags {
   readonly resume?: boolean;
   readonly compare?: string;
   readonly minPass?: number;
+  readonly judge?: string;
+  readonly judgeBaseUrl?: string;
+  readonly scorers?: string;
   readonly json?: boolean;
   readonly quiet?: boolean;
 }
@@ -61,7 +66,7 @@ export async function evaluateFile(file: string, flags: EvalFlags): Promise<numb
 
 /** Gives an exit status in place of results when it could not finish. */
 async function runCases(
-  cases: readonly EvalCase[],
+  cases: readonly AnyCase[],
   source: string,
   flags: EvalFlags,
   baseline?: Results,
@@ -75,9 +80,10 @@ async function runCases(
   const { agent, close } = await loadAgent(flags, { allowFallback: false });
   const stop = new AbortController();
   try {
-    checkCases(agent, cases);
+    const graders = await gradersOf(flags);
+    checkCases(agent, cases, graders);
     const { repeats = 1, concurrency, user: userId } = flags;
-    const setup = setupOf(agent);
+    const setup = { ...setupOf(agent), ...setupOfGraders(graders) };
     const earlier = earlierTrials(file, setup);
     const record = opened(file, { setup, trials: earlier });
     const seen = stillGood(cases, { earlier, repeats });
@@ -101,14 +107,23 @@ async function runCases(
     show();
     const trials = await untilInterrupted((interrupt) => {
       interrupt.addEventListener("abort", () => stop.abort(EXIT.cancelled));
-      return evaluate(agent, cases, { repeats, concurrency, userId, embedder, earlier, onTrial, signal: stop.signal });
+      return evaluate(agent, cases, {
+        ...graders,
+        repeats,
+        concurrency,
+        userId,
+        embedder,
+        earlier,
+        onTrial,
+        signal: stop.signal,
+      });
     });
     if (trials.length === total) {
       // Without the trials of cases that have since been edited or removed, unless only some cases were chosen.
       if (!flags.only) opened(file, { setup, trials });
       return { setup, trials, file };
     }
-    if (stop.signal.reason === EXIT.failed) notice(`error: ${seen.findLast(isOutage)?.reason?.message}`);
+    if (stop.signal.reason === EXIT.failed) notice(`error: ${outageOf(seen.findLast(isOutage))}`);
     notice(`Stopped after ${trials.length} of ${counted(total, "trial")}. To carry on, add: --out ${file} --resume`);
     return stop.signal.reason;
   } finally {
@@ -116,7 +131,34 @@ async function runCases(
   }
 }
 
-function chosen<Item extends Pick<EvalCase, "tags">>(
+type Graders = Pick<EvaluateOptions, "judge" | "scorers">;
+
+async function gradersOf({ judge, judgeBaseUrl: baseUrl, scorers }: EvalFlags): Promise<Graders> {
+  if (baseUrl !== undefined && judge === undefined) throw new UsageError("--judge-base-url goes with --judge.");
+  const { reviewerOf } = await import("../reviewer.ts");
+  return {
+    judge: judge === undefined ? undefined : await reviewerOf({ model: [judge], baseUrl }),
+    scorers: scorers === undefined ? undefined : ((await importModule(scorers)) as Graders["scorers"]),
+  };
+}
+
+/** Absent unless they are used, so that earlier results can still be carried on. */
+function setupOfGraders({ judge, scorers }: Graders): Results["setup"] {
+  return {
+    ...(judge && { judge: reviewingAgent(judge).models[0]?.id ?? "" }),
+    ...(scorers && {
+      scorers: digestOf(
+        Object.entries(scorers).flatMap(([name, code]) => (typeof code === "function" ? [name, String(code)] : [])),
+      ),
+    }),
+  };
+}
+
+function outageOf(trial: Trial | undefined): string | undefined {
+  return trial?.outage ?? trial?.reason?.message;
+}
+
+function chosen<Item extends Pick<AnyCase, "tags">>(
   all: readonly Item[],
   { only = [] }: EvalFlags,
   idOf: (item: Item) => string,

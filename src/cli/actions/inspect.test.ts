@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { project, scripted } from "../cli.test-kit.ts";
@@ -51,4 +51,56 @@ test("a fork's edit and instructions hold through an approval in another process
   expect(requests[3].messages[3].content).toContain('{"celsius":-5}');
   const shown = await here.cli(["show", runId, "--step", "2", "--request", ...flags]);
   expect(JSON.parse(shown.stdout).body).toEqual(requests[1]);
+});
+
+test("a bad run is found among all, read by a model, made a case, judged, and its recording renewed", async () => {
+  const files = {
+    "agent.mjs": agentFile("always"),
+    "reworded.mjs": agentFile("always").replace("Help.", "Help more."),
+    "scorers.mjs": "export const brief = ({ answer }) => answer.length < 20;",
+  };
+  const here = await project(files);
+  const opinion = JSON.stringify({
+    summary: "Wrong.",
+    points: [{ step: 3, message: "It misread\u001b[2J", fix: "Quote." }],
+  });
+  const verdict = JSON.stringify({ criterion_1: { reason: "It does.", met: true } });
+  const script = [WEATHER, { tool: "book" }, "It is 31°C.", opinion, WEATHER, { tool: "book" }, "It is 26°C.", verdict];
+  const { flags, baseURL } = await scripted(script);
+  const { runId } = JSON.parse((await here.cli(["run", "go", ...AGENT, ...flags, "--json"])).stdout);
+  await here.cli(["resume", runId, "--approve", "all", "--agent", "reworded.mjs", ...flags]);
+  const [all, why, shown] = await Promise.all([
+    here.cli(["why", "--all", "--since", "1d"]),
+    here.cli(["why", runId, ...flags]),
+    here.cli(["show", runId]),
+    here.cli(["case", runId, "-o", "cases.yaml", "--rubric", "It gives the temperature"]),
+    here.cli(["export", runId, "-o", "run.jsonl"]),
+  ]);
+  expect(all.stdout).toMatch(new RegExp(`^1 run since .*ungrounded figures +1 +100.0%.*glassloop why ${runId}`, "s"));
+  expect(why.stdout).toMatch(
+    /agent changed: its instructions.*Checked: .*Opinion of custom\/scripted.*Step 3: It misread/s,
+  );
+  expect(why.stdout).not.toContain("\u001b");
+  expect(shown.stderr).toMatch(/changed +the agent: its instructions\n +- Help\.\n +\+ Help more\./);
+
+  const judging = ["--judge", "scripted", "--judge-base-url", baseURL, "--scorers", "scorers.mjs"];
+  writeFileSync(
+    join(here.folder, "cases.yaml"),
+    here.read("cases.yaml").replace("  expect:\n", "  expect:\n    scorers: brief\n"),
+  );
+  const [evaluated, twice, updated] = await Promise.all([
+    here.cli(["eval", "cases.yaml", ...AGENT, ...flags, ...judging]),
+    here.cli(["case", runId, "-o", "cases.yaml"]),
+    here.cli(["replay", "run.jsonl", ...AGENT, "--update"]),
+  ]);
+  expect(evaluated).toMatchObject({
+    status: 0,
+    stdout: expect.stringMatching(/Mean scores: brief 1\.00\nThe judge used/),
+  });
+  expect(twice).toMatchObject({ status: 2, stderr: expect.stringContaining("an id of its own") });
+  expect(updated).toMatchObject({
+    status: 0,
+    stdout: expect.stringMatching(/1 change of wording.*Updated run\.jsonl/s),
+  });
+  expect(here.read("run.jsonl")).not.toContain("Help more.");
 });

@@ -9,7 +9,7 @@ import type { AgentFlags } from "../flags.ts";
 import { loadAgent } from "../load-agent.ts";
 import { print, printJson } from "../terminal/output.ts";
 
-type ReplayFlags = AgentFlags & Pick<ReplayOptions, "ignore"> & { readonly json?: boolean };
+type ReplayFlags = AgentFlags & Pick<ReplayOptions, "ignore" | "strict" | "update"> & { readonly json?: boolean };
 
 export async function replayRun(target: string, flags: ReplayFlags): Promise<number> {
   const isFile = /\.jsonl$/i.test(target) || existsSync(target);
@@ -20,7 +20,11 @@ export async function replayRun(target: string, flags: ReplayFlags): Promise<num
     const loading = { allowFallback: false, withoutModel: true, store, carryOn: runId };
     const { agent, run, close } = await loadAgent(offline, loading);
     const recording = isFile ? target : { store, runId: run?.runId ?? runId };
-    const result = await replay(agent, recording, { ignore: flags.ignore }).finally(close);
+    const result = await replay(agent, recording, {
+      ignore: flags.ignore,
+      strict: flags.strict,
+      update: flags.update,
+    }).finally(close);
     if (flags.json) printJson(result);
     else print(result.report);
     return result.passed ? EXIT.completed : EXIT.failed;

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { collect, wholeNumber, withAgentFlags } from "../flags.ts";
+import { collect, wholeNumber, withAgentFlags, withStoreFlags } from "../flags.ts";
 import { action } from "./action.ts";
 
 const EPILOGUE = `
@@ -21,11 +21,24 @@ export function declare(program: Command): void {
     .option("--resume", "keep the trials that --out has, and run the rest")
     .option("--compare <results>", "compare with these earlier results; fails if clearly worse")
     .option("--min-pass <percent>", "fail below this pass rate (default: 100, unless comparing)", percentage)
+    .option("--judge <model>", "the model that grades by a case's rubric")
+    .option("--judge-base-url <url>", "with --judge: its endpoint")
+    .option("--scorers <file>", "a module whose exported functions are the cases' scorers")
     .option("--json", "print JSON")
     .option("-q, --quiet", "show no progress")
     .addHelpText("after", EPILOGUE)
     .action(action(async (file, flags) => (await import("../actions/eval.ts")).evaluateFile(file, flags)));
   withAgentFlags(command);
+
+  const making = program
+    .command("case")
+    .description("turn a run into an eval case, whose tools answer from the recording")
+    .argument("<run>", "a run's id, or the start of it")
+    .option("-o, --output <file>", "add it to this file of cases (default: print it)")
+    .option("--id <text>", "the case's id (default: the run's)")
+    .option("--rubric <text>", "what a good answer does, for a judge; may be repeated", collect)
+    .action(action(async (id, flags) => (await import("../actions/case.ts")).makeCase(id, flags)));
+  withStoreFlags(making);
 }
 
 function percentage(text: string): number {

@@ -41,6 +41,8 @@ export function declare(program: Command): void {
     .description("check today's agent against a recorded run, without calling a model or a tool")
     .argument("<run|file>", "a run's id, or a file from `glassloop export`")
     .option("--ignore <changes>", "accept changes to these: instructions, tools", collectList)
+    .option("--strict", "fail on a change of wording too")
+    .option("--update", "write today's instructions and tools into the file")
     .option("--json", "print JSON")
     .action(action(async (target, flags) => (await import("../actions/replay.ts")).replayRun(target, flags)));
   withAgentFlags(replay);

@@ -36,7 +36,12 @@ export async function unfoundedAnswer(run: Case, pace: Pace): Promise<Sighting[]
   const today = ofType(events, "run.started")[0]?.today;
   const hasFigures = !sources.sawImage && /[\d０-９]/.test(last.text);
   const figures = hasFigures
-    ? ungroundedFigures(thread.run.ending?.output ?? "", await sources.numbers(pace), today)
+    ? ungroundedFigures(
+        thread.run.ending?.output ?? "",
+        await sources.numbers(pace),
+        today,
+        sources.deeds.map(({ input }) => input),
+      )
     : [];
   const found: Sighting[] = [];
   // Only a name that is no everyday word shows that the model meant the tool. Several names are a list of what it can do.

@@ -34,9 +34,14 @@ interface Reading {
   readonly precision: number;
 }
 
-/** The figures of an answer, as it writes them, that none of the sources holds or rounds to. */
-export function ungroundedFigures(answer: Json, known: Pick<KnownNumbers, "has" | "hasDigits">, today = ""): string[] {
+/**
+ * The figures of an answer, as it writes them, that none of the sources holds or rounds to. `asked` has the arguments of
+ * calls that worked: their results are about the dates in those, and need not repeat them.
+ */
+export function ungroundedFigures(answer: Json, known: KnownNumbers, today = "", asked: Json = []): string[] {
   const dates = datesNear(today);
+  for (const [date] of JSON.stringify(asked).matchAll(/\d{4}-\d\d-\d\d/g))
+    for (const part of date.split("-")) dates.add(Number(part));
   const found = new Set<string>();
   for (const leaf of textsOf(answer, false)) {
     const text = narrowed(leaf).replace(CODE_BLOCK, "").replace(NUMBERING, " ");
@@ -51,12 +56,7 @@ export function ungroundedFigures(answer: Json, known: Pick<KnownNumbers, "has" 
   return [...found];
 }
 
-function isGrounded(
-  written: string,
-  before: string,
-  after: string,
-  known: Pick<KnownNumbers, "has" | "hasDigits">,
-): boolean {
+function isGrounded(written: string, before: string, after: string, known: KnownNumbers): boolean {
   if (known.hasDigits(written)) return true;
   const magnitude = magnitudeOf(after);
   const hasUnit = magnitude > 1 || UNIT_AFTER.test(after) || UNIT_BEFORE.test(before);

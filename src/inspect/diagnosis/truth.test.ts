@@ -72,6 +72,16 @@ describe("a model's words ground nothing", () => {
     expect(findings.map(({ facts }) => facts.figures)).toEqual([["77"], ["55", "77"]]);
   });
 
+  test("but a date that was looked up is what the result is about", async () => {
+    const script = [call("look", "2031-05-19"), "On May 19 it is dry, at 19 degrees. May 20 too."];
+    const { findings } = await diagnosed(script, { tools: [spy("look", "read", { run: () => "dry" })] });
+    expect(findings[0].facts.figures).toContain("19");
+    const dated = await diagnosed([script[0], "On May 19 it is dry."], {
+      tools: [spy("look", "read", { run: () => "dry" })],
+    });
+    expect(dated.findings).toEqual([]);
+  });
+
   test("figures that may come from an image are left unchecked, and it is said", async () => {
     const attachments = [{ name: "a.png", mediaType: "image/png", data: "AAAA" }];
     const tools = [spy("look", "read", { run: () => toolResult("a chart", { attachments }) })];

@@ -113,7 +113,7 @@ const WORDS: { readonly [Code in FindingCode]: (facts: FindingFacts[Code]) => Wo
     REFUSAL_FIXES[facts.refusal],
   ],
   tool_failed: (facts) => [
-    `${facts.tool} failed ${when(facts)}${facts.fallback ? `, and ${facts.fallback} took over` : outcome(facts)}: ${facts.error}`,
+    `${facts.tool} failed ${when(facts)}${facts.fallback ? `, and ${facts.fallback} took over` : outcome(facts)}${facts.calls > 1 ? `. Call ${facts.callId}` : ""}: ${facts.error}`,
     facts.childRunId
       ? `It is a sub-agent, whose own run says more: glassloop why ${facts.childRunId}`
       : "If the arguments were at fault, throw a `ToolError` whose `hint` says what to send. " +
@@ -218,6 +218,8 @@ const WORDS: { readonly [Code in FindingCode]: (facts: FindingFacts[Code]) => Wo
   ],
   warning: ({ warning }) => [warning, ""],
 };
+
+export const FINDING_CODES = Object.keys(WORDS) as FindingCode[];
 
 export function worded(sighting: Sighting): Finding {
   const [message, fix] = (WORDS[sighting.code] as (facts: Sighting["facts"]) => Words)(sighting.facts);

@@ -18,7 +18,7 @@ export interface Difference {
 }
 
 /** A difference before its place is known. */
-export type Mismatch = Omit<Difference, "runId" | "step">;
+export type Mismatch = Omit<Difference, "runId" | "step"> & { readonly isWording?: boolean };
 
 export function mismatch(kind: DifferenceKind, message: string, recorded: unknown, today: unknown): Mismatch[] {
   const shown = (value: unknown): string =>
@@ -34,7 +34,10 @@ export function differing(kind: DifferenceKind, message: string, recorded: unkno
 export interface Tally {
   readonly runs: number;
   readonly steps: number;
+  /** In what the agent does. */
   readonly differences: readonly Difference[];
+  /** In what the model is told: instructions, examples, descriptions and the order of tools. */
+  readonly wording: readonly Difference[];
   /** Sub-agents' runs that the recording lacks. Their recorded results were used. */
   readonly unchecked: readonly string[];
 }
@@ -45,14 +48,21 @@ const LINE_CHARS = 200;
 /** Past this many changed lines a diff is slow to find and no help to read. */
 const MOST_EDITS = 500;
 
-export async function reportOf({ runs, steps, differences, unchecked }: Tally): Promise<string> {
+export async function reportOf({ runs, steps, differences, wording, unchecked }: Tally): Promise<string> {
   const lines: string[] = [];
-  if (differences.length === 0)
-    lines.push(`Replayed ${counted(steps, "step")} of ${counted(runs, "run")}: no difference.`);
-  for (const [index, { runId, step, message, recorded, today }] of differences.entries()) {
-    const place = `${index === 0 ? "First difference" : "\nThen"}, at step ${step} of run ${runId}`;
-    lines.push(`${place}: ${message}`, "", ...(await comparison(recorded, today)).map((line) => `  ${line}`.trimEnd()));
+  const add = async (lead: string, { runId, step, message, recorded, today }: Difference): Promise<void> => {
+    const compared = (await comparison(recorded, today)).map((line) => `  ${line}`.trimEnd());
+    lines.push(`${lead}, at step ${step} of run ${runId}: ${message}`, "", ...compared);
+  };
+  if (differences.length === 0) {
+    const verdict =
+      wording.length > 0 ? `the same behaviour, and ${counted(wording.length, "change")} of wording` : "no difference";
+    lines.push(`Replayed ${counted(steps, "step")} of ${counted(runs, "run")}: ${verdict}.`);
   }
+  for (const [index, each] of differences.entries()) await add(index === 0 ? "First difference" : "\nThen", each);
+  for (const each of wording) await add("\nWording", each);
+  if (wording.length > 0)
+    lines.push("\nA replay asks no model, so only an evaluation shows what the new wording does.");
   if (unchecked.length > 0) lines.push(`\nThese sub-agents' runs could not be checked: ${listed(unchecked)}.`);
   return lines.join("\n");
 }

@@ -8,4 +8,6 @@ export interface Moment {
   readonly recorded: RunningThread;
   readonly today: Transcript;
   readonly agent: StandIn;
+  /** Says what a recorded event would hold if it were recorded today. */
+  renew(event: JournalEvent): void;
 }

@@ -9,10 +9,10 @@ import {
   type StepControl,
   sameJson,
 } from "../../core/index.ts";
-import { listed } from "../../core/text.ts";
 import { acceptReply } from "../../runtime/step/accept.ts";
 import { ofType } from "../history.ts";
 import { requestOf } from "../request-at.ts";
+import { asWording, compareSetups } from "./compare-setup.ts";
 import { differing, type Mismatch, mismatch } from "./difference.ts";
 import type { Moment } from "./moment.ts";
 import { Scratch } from "./stand-in.ts";
@@ -38,13 +38,10 @@ export async function redoStep(started: JournalEvent<"step.started">, moment: Mo
   const noteIn = (some: readonly NewEvent[]): string | undefined => ofType(some, "note.added")[0]?.text;
   const [shown = [], usable = []] = [recorded, prepared].map((some) => ofType(some, "examples.chosen")[0]?.examples);
   const couldBeChosen = shown.length > 0 && shown.every((one) => usable.some((each) => sameJson(each, one)));
+  const examples = agent.options.embedder && couldBeChosen ? shown : usable;
+  for (const event of ofType(recorded, "examples.chosen")) moment.renew({ ...event, examples });
   const found = [
-    ...differing(
-      "instructions",
-      "the examples have changed.",
-      shown,
-      agent.options.embedder && couldBeChosen ? shown : usable,
-    ),
+    ...asWording(differing("instructions", "the examples have changed.", shown, examples)),
     ...differing("request", "the note from beforeModel differs.", noteIn(recorded), noteIn(prepared)),
     ...compareControls(started.control, ofType(prepared, "step.started")[0]?.control),
   ];
@@ -82,30 +79,10 @@ export function compareRequests(asked: JournalEvent<"model.requested">, { record
     requestOf({ ...thread, history: undefined }, { ...asked, protocol: "native" });
   const [then, now] = [bare(recorded), bare(current)];
   const model = modelsOf(recorded).find(({ id }) => id === asked.model) ?? { id: asked.model };
-  const schema = differing("instructions", "the output schema has changed.", then.outputSchema, now.outputSchema);
-  const wording = differing("instructions", "the instructions have changed.", then.instructions, now.instructions);
   return [
-    // The instructions quote the schema.
-    ...(schema.length > 0 ? schema : wording),
-    ...compareTools(then.tools, now.tools),
+    ...compareSetups(then, now),
     ...differing("request", "the protocol has changed.", asked.protocol, protocolOf(current, model)),
   ];
-}
-
-function compareTools(recorded: ModelRequest["tools"], today: ModelRequest["tools"]): Mismatch[] {
-  const [before, after] = [recorded.map(({ name }) => name), today.map(({ name }) => name)];
-  if (sameJson(before, after)) {
-    const at = recorded.findIndex((tool, index) => !sameJson(tool, today[index]));
-    return differing("tools", `the definition of ${before[at]} has changed.`, recorded[at], today[at]);
-  }
-  const gone = before.filter((name) => !after.includes(name));
-  const added = after.filter((name) => !before.includes(name));
-  const changes = [
-    gone.length > 0 && `no longer offered ${listed(gone)}`,
-    added.length > 0 && `now offered ${listed(added)}`,
-  ];
-  const message = `the model is ${changes.filter(Boolean).join(", and ") || "offered the tools in another order"}.`;
-  return mismatch("tools", message, before.join(", "), after.join(", "));
 }
 
 export async function redoReply(reply: JournalEvent<"model.replied">, moment: Moment): Promise<Mismatch[]> {

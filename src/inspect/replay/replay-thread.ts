@@ -17,6 +17,7 @@ import type { Moment } from "./moment.ts";
 import { type Redone, redoCheck, redoResult } from "./redo-call.ts";
 import { redoCode } from "./redo-code.ts";
 import { compareRequests, redoOutput, redoReply, redoStep } from "./redo-step.ts";
+import { keyOf, type Renewals } from "./renew.ts";
 import { StandIn } from "./stand-in.ts";
 
 /** One replay, across all the threads of its recording. */
@@ -25,6 +26,8 @@ export interface Replaying {
   readonly ignore: readonly DifferenceKind[];
   readonly locals: unknown;
   readonly differences: Difference[];
+  readonly wording: Difference[];
+  readonly renewals: Renewals;
   readonly unchecked: string[];
   readonly visited: Set<string>;
   runs: number;
@@ -34,7 +37,7 @@ export interface Replaying {
 }
 
 /** The recorded replies still make sense after these, so the replay goes on to show what else would change. */
-const SETUP: readonly DifferenceKind[] = ["instructions", "tools"];
+export const SETUP: readonly DifferenceKind[] = ["instructions", "tools"];
 /** The driver journals these before it next asks `decide`. */
 const UNASKED: readonly string[] = ["agent.configured", "decision.made", "run.resumed", "run.interrupted"];
 const CONFIGURING: readonly string[] = ["run.started", "run.resumed", "agent.configured"];
@@ -76,12 +79,14 @@ async function replayRun(
   let recorded = today.thread as RunningThread;
   let agent = new StandIn(options, recorded, locals);
   let step = 1;
-  const note = (found: Mismatch): void => {
+  const note = ({ isWording, ...found }: Mismatch): void => {
     if (replaying.diverged || replaying.ignore.includes(found.kind)) return;
-    if (replaying.differences.some(({ message }) => message === found.message)) return;
-    replaying.differences.push({ ...found, runId: recorded.run.runId, step });
+    const known = isWording ? replaying.wording : replaying.differences;
+    if (known.some(({ message }) => message === found.message)) return;
+    known.push({ ...found, runId: recorded.run.runId, step });
     replaying.diverged = !SETUP.includes(found.kind);
   };
+  const renew = (event: JournalEvent): void => void replaying.renewals.set(keyOf(event), event);
   replaying.runs++;
 
   for (const [index, stored] of events.entries()) {
@@ -90,7 +95,7 @@ async function replayRun(
     if (event.type === "step.started") step = event.step;
     if (isOwn && event.type === "model.replied") replaying.steps++;
 
-    const moment = { events, index, recorded, today, agent };
+    const moment = { events, index, recorded, today, agent, renew };
     if (isOwn && event.type === "tool.started") await replaySubagent(replaying, event, moment, locals);
     if (isOwn) (await redoCode(event, moment)).forEach(note);
     const redone = isOwn ? await redo(event, moment) : event;
@@ -103,6 +108,8 @@ async function replayRun(
       const limits = event.type === "run.started" ? limitsFor(event, options) : run.limits;
       today.thread = { ...today.thread, run: { ...run, limits }, config: await agent.resolved.configFor(run, locals) };
     }
+    if (event.type === "agent.configured" && today.thread.config)
+      renew({ ...event, config: { ...today.thread.config, models: event.config.models } });
     const isAsked = isOwn && !UNASKED.includes(events[index + 1]?.type ?? "");
     if (isAsked) compareDecisions(recorded, today.thread as RunningThread).forEach(note);
     if (replaying.diverged) return;

@@ -1,9 +1,12 @@
+import { readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { Readable } from "node:stream";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { z } from "zod";
 import { exportRun, fork, replay } from "../../entries/inspect.ts";
 import { askUser, ModelError } from "../../index.ts";
 import { call, eventsOf, scripted, spy } from "../../runtime/agent.test-kit.ts";
+import { tempFolder } from "../../stores/journal.test-kit.ts";
 import { assertReplays } from "../../testing/index.ts";
 
 afterEach(() => vi.useRealTimers());
@@ -83,17 +86,6 @@ const strict = z.object({ text: z.string().min(5) });
 const example = { task: "a", calls: [], answer: "b" };
 
 test.each([
-  [
-    { instructions: "Help more." },
-    ["instructions"],
-    /step 1 .*instructions have changed.*- Help\.\n {2}\+ Help more\./s,
-  ],
-  [{ examples: [example] }, ["instructions"], /the examples have changed/],
-  [
-    { tools: [look({ description: "Looks." }), send()] },
-    ["tools"],
-    /definition of look.*\+ +"description": "Looks\."/s,
-  ],
   [{ tools: [look({ input: strict }), send()] }, ["tools", "call"], /call 1\.1 to look no longer validates/],
   [{ tools: [send()] }, ["tools", "call"], /no longer offered look.*There is no tool named "look"/s],
   [{ tools: [look(), send({ approval: "never" })] }, ["approval"], /step 2 .*call 2\.1 to send no longer asks first/],
@@ -111,6 +103,55 @@ test.each([
   const result = await (await recorded()).against(changes);
   expect(result).toMatchObject({ passed: false, report: expect.stringMatching(report) });
   expect(kindsOf(result)).toEqual(kinds);
+});
+
+const described = z.object({ text: z.string().default("").describe("What") });
+
+test.each([
+  [{ instructions: "Help more." }, /Wording, at step 1 .*instructions have changed.*- Help\.\n {2}\+ Help more\./s],
+  [{ examples: [example] }, /the examples have changed/],
+  [{ tools: [look({ description: "Looks." }), send()] }, /definition of look.*\+ +"description": "Looks\."/s],
+  [{ tools: [look({ input: described }), send()] }, /definition of look/],
+  [{ tools: [send(), look()] }, /in another order/],
+])("wording is reported, and fails only a strict replay (%#)", async (changes, report) => {
+  const { against } = await recorded();
+  expect(await against(changes)).toMatchObject({
+    passed: true,
+    differences: [],
+    report: expect.stringMatching(report),
+  });
+  expect((await against(changes, { strict: true })).passed).toBe(false);
+});
+
+test("a rewording of one tool does not hide a new argument of another, even one named description", async () => {
+  const input = z.object({ text: z.string().default(""), description: z.string().optional() });
+  const result = await (await recorded()).against({ tools: [look({ description: "Looks." }), send({ input })] });
+  expect(result).toMatchObject({
+    passed: false,
+    wording: [{}],
+    differences: [{ message: expect.stringContaining("send") }],
+  });
+});
+
+test("an update renews a file's wording and tools, and never papers over behaviour", async () => {
+  const { agent, tools } = await recorded({ examples: [example] });
+  const file = join(tempFolder(), "run.jsonl");
+  await writeFile(file, fileOf(agent, (await agent.store.listRuns())[0].runId));
+  const before = await readFile(file, "utf8");
+  const unasked = agent.with({ instructions: "New.", tools: [look(), send({ approval: "never" })] });
+  expect(await replay(unasked, file, { update: true })).toMatchObject({
+    passed: false,
+    report: expect.stringContaining("Not updated"),
+  });
+  expect(await readFile(file, "utf8")).toBe(before);
+
+  const examples = [{ ...example, answer: "c" }];
+  const changed = agent.with({ instructions: `New. ${KEY}`, examples, tools: [...tools, spy("more", "read")] });
+  expect(await replay(changed, file, { update: true })).toMatchObject({ passed: true, updated: true });
+  expect(await readFile(file, "utf8")).not.toContain(KEY);
+  await replay(changed.with({ instructions: "New." }), file, { update: true });
+  await assertReplays(changed.with({ instructions: "New." }), file, { strict: true });
+  expect((await replay(agent, file)).passed).toBe(false);
 });
 
 test("ignoring the wording still catches an approval that is gone", async () => {

@@ -21,6 +21,7 @@ export interface StepRequest {
   readonly protocol: string;
   readonly request: ModelRequest;
   readonly body?: Json;
+  readonly exact?: boolean;
 }
 
 export interface Finding {
@@ -30,6 +31,7 @@ export interface Finding {
   readonly phase: Phase;
   /** Which of them a finding has depends on its code. */
   readonly facts: Readonly<Record<string, string | number | boolean | readonly (string | number)[] | undefined>>;
+  readonly path?: readonly { readonly callId: string; readonly tool: string; readonly runId?: string }[];
   readonly message: string;
   readonly fix: string;
 }
@@ -37,6 +39,8 @@ export interface Finding {
 export interface Diagnosis {
   readonly summary: string;
   readonly findings: readonly Finding[];
+  readonly checked: readonly string[];
+  readonly unchecked: readonly string[];
   readonly time: Readonly<Record<`${"total" | "model" | "tools" | "retries" | "waiting" | "other"}Ms`, number>>;
   readonly tokens: {
     readonly input: readonly { readonly part: string; readonly tool?: string; readonly tokens: number }[];

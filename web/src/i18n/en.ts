@@ -1,4 +1,5 @@
 import type { ApprovalRequest, Doubt, Premise } from "../core.ts";
+import { reportsEn } from "./reports-en.ts";
 
 const PREMISES = { input: "the arguments", preview: "the preview", approver: "who may approve it" };
 
@@ -6,6 +7,7 @@ const counted = (count: number, noun: string): string =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 export const en = {
+  ...reportsEn,
   common: {
     close: "Close",
     back: "Back",

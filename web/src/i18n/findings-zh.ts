@@ -119,7 +119,7 @@ export const FINDINGS_ZH: Readonly<Record<string, (facts: Facts) => Words>> = {
   ],
   call_refused: (f) => [`${at(f)}，${f.tool} 被拒绝${later(f)}：${f.error}`, named(REFUSAL_FIXES, `${f.refusal}`, "")],
   tool_failed: (f) => [
-    `${at(f)}，${f.tool} 失败${f.fallback ? `，由 ${f.fallback} 接替` : later(f)}：${f.error}`,
+    `${at(f)}，${f.tool} 失败${f.fallback ? `，由 ${f.fallback} 接替` : later(f)}${Number(f.calls) > 1 ? `（共 ${f.calls} 次）。调用 ${f.callId}` : ""}：${f.error}`,
     f.childRunId
       ? "它是子智能体，请查看它自己的诊断。"
       : "若是参数问题，抛出带 `hint` 的 `ToolError`；若是服务问题，配置 `retry` 或 `fallback`。",

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { FINDINGS_ZH } from "./findings-zh.ts";
+import { reportsZh } from "./reports-zh.ts";
 
 function between(file: string, start: string): string {
   const source = readFileSync(new URL(`../../../src/${file}`, import.meta.url), "utf8");
@@ -9,5 +10,5 @@ function between(file: string, start: string): string {
 
 test("every finding of a diagnosis has its Chinese words", () => {
   const codes = between("inspect/diagnosis/types.ts", "interface FindingFacts").match(/(?<=^ {2})\w+(?=:)/gm);
-  expect(Object.keys(FINDINGS_ZH).sort()).toEqual(codes?.sort());
+  for (const words of [FINDINGS_ZH, reportsZh.findings.codes]) expect(Object.keys(words).sort()).toEqual(codes?.sort());
 });

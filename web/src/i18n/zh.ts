@@ -1,8 +1,10 @@
 import type { en } from "./en.ts";
+import { reportsZh } from "./reports-zh.ts";
 
 const PREMISES = { input: "参数", preview: "预览", approver: "审批人" };
 
 export const zh: typeof en = {
+  ...reportsZh,
   common: {
     close: "关闭",
     back: "返回",

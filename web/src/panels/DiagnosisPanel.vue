@@ -3,6 +3,8 @@ import { computed, onUnmounted, ref } from "vue";
 import { api } from "../api/routes.ts";
 import { useLoaded } from "../api/use-request.ts";
 import type { RunSummary } from "../core.ts";
+import CaseButton from "../evals/CaseButton.vue";
+import OpinionBox from "../findings/OpinionBox.vue";
 import { count, duration } from "../i18n/format.ts";
 import { named, t } from "../i18n/index.ts";
 import { language } from "../preferences.ts";
@@ -61,6 +63,12 @@ const inputs = computed(() =>
       <p v-else class="box row clean">
         <Icon name="completed" class="toned" data-tone="good" />{{ t.diagnosis.clean }}
       </p>
+      <div class="meta">
+        <p>{{ t.findings.checked(diagnosis.checked.map((check) => named(t.findings.checks, check))) }}</p>
+        <p>{{ t.findings.unchecked(diagnosis.unchecked.map((check) => named(t.findings.checks, check))) }}</p>
+      </div>
+      <div class="row wrap"><CaseButton :run-id="summary.runId" /></div>
+      <OpinionBox :key="summary.runId" :run-id="summary.runId" />
       <div class="spending">
         <Shares :title="t.diagnosis.time" :parts="times" :format="duration" />
         <Shares :title="`${t.diagnosis.tokens} (${t.diagnosis.estimated})`" :parts="inputs" :format="count" />

@@ -2,32 +2,30 @@
 import { computed, inject } from "vue";
 import { isOperator } from "../api/session.ts";
 import type { Finding } from "../api/shapes.ts";
-import { FINDINGS_ZH } from "../i18n/findings-zh.ts";
+import { TONES, wordsOf } from "../findings/words.ts";
 import { t } from "../i18n/index.ts";
-import { language } from "../preferences.ts";
 import { links } from "../router.ts";
 import { STEP_ACTIONS } from "../steps/step-actions.ts";
 import Icon from "../ui/Icon.vue";
 
 const { finding } = defineProps<{ runId: string; finding: Finding }>();
-const TONES = { cause: "bad", warning: "wait", note: "plain" } as const;
 const actions = inject(STEP_ACTIONS);
-const words = computed(
-  () => (language.value === "zh-CN" && FINDINGS_ZH[finding.code]?.(finding.facts)) || [finding.message, finding.fix],
-);
+const words = computed(() => wordsOf(finding));
+const subagent = computed(() => finding.path?.findLast(({ runId }) => runId)?.runId);
 /** Every second piece stood between backticks. */
 const fixPieces = computed(() => words.value[1]?.split("`"));
 </script>
 
 <template>
   <li class="stack">
-    <div class="row">
+    <div class="row wrap">
       <span class="tag" :data-tone="finding.code === 'waiting' ? 'wait' : TONES[finding.severity]">{{
         t.diagnosis.severities[finding.severity]
       }}</span>
       <a v-if="finding.step > 0" class="link" :href="links.step(runId, finding.step)"
         >{{ t.step.number(finding.step) }} · {{ t.diagnosis.phases[finding.phase] }}</a
       >
+      <a v-if="subagent" class="link" :href="links.run(subagent, 'diagnosis')">{{ t.findings.openSubagent }}</a>
       <button
         v-if="isOperator && finding.step > 0"
         type="button"
@@ -38,6 +36,10 @@ const fixPieces = computed(() => words.value[1]?.split("`"));
       </button>
     </div>
     <p class="message">{{ words[0] }}</p>
+    <details v-if="finding.facts.stack">
+      <summary class="meta">{{ t.findings.stack }}</summary>
+      <div class="mono verbatim well">{{ finding.facts.stack }}</div>
+    </details>
     <p v-if="words[1]" class="fix">
       <span class="label">{{ t.diagnosis.fix }}</span>
       <component :is="index % 2 ? 'code' : 'span'" v-for="(piece, index) in fixPieces" :key="index">{{

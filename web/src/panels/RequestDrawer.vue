@@ -47,7 +47,8 @@ function textOfMessage(message: Message): string {
     </template>
     <div v-if="sent" class="stack sent">
       <p class="meta">
-        {{ sent.model }} · {{ sent.protocol }} · {{ raw && sent.body ? t.request.wire : t.request.neutral }}
+        {{ sent.model }} · {{ sent.protocol }} ·
+        {{ raw && sent.body ? (sent.exact === false ? t.findings.inexact : t.request.wire) : t.request.neutral }}
       </p>
       <pre v-if="raw" class="well">{{ json }}</pre>
       <template v-else>

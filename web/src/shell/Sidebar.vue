@@ -7,6 +7,8 @@ import IconButton from "../ui/IconButton.vue";
 import Preferences from "./Preferences.vue";
 import RunList from "./RunList.vue";
 import { helpOpen, menuOpen } from "./state.ts";
+
+const REPORTS = { usage: "chart", findings: "warning", evals: "check" } as const;
 </script>
 
 <template>
@@ -33,13 +35,14 @@ import { helpOpen, menuOpen } from "./state.ts";
         <Icon name="memory" />{{ t.shell.memories }}
       </a>
       <a
-        v-if="isOperator"
+        v-for="(icon, view) in isOperator ? REPORTS : undefined"
+        :key="view"
         class="row"
-        :href="links.usage"
-        :aria-current="route.view === 'usage' ? 'page' : undefined"
+        :href="links[view]"
+        :aria-current="route.view === view ? 'page' : undefined"
         @click="menuOpen = false"
       >
-        <Icon name="chart" />{{ t.usage.title }}
+        <Icon :name="icon" />{{ t[view].title }}
       </a>
     </nav>
     <RunList :current="route.view === 'run' ? route.runId : undefined" :link="links.run" />

@@ -1,0 +1,80 @@
+<script setup lang="ts">
+import { computed } from "vue";
+import type { Estimate, EvalReport } from "../api/reports.ts";
+import { cost } from "../i18n/format.ts";
+import { t } from "../i18n/index.ts";
+
+const { report } = defineProps<{ report: EvalReport }>();
+const rows = computed(() => {
+  const { summary, comparison } = report;
+  const tagged = summary.tags.map((score) => ({
+    ...score,
+    change: comparison?.tags.find(({ tag }) => tag === score.tag),
+  }));
+  return [...tagged, { ...summary.all, tag: t.value.evals.all, change: comparison?.all }];
+});
+
+/** Never rounds up to 100% or down to 0%. */
+const rate = (share: number): string =>
+  `${share % 1 === 0 ? share * 100 : Math.min(99, Math.max(1, Math.round(share * 100)))}%`;
+const points = (share: number): string => `${share > 0 ? "+" : ""}${Math.round(share * 100)}`;
+const range = ({ low, high }: Estimate, format: typeof rate): string => `${format(low)} … ${format(high)}`;
+</script>
+
+<template>
+  <table>
+    <thead class="label">
+      <tr>
+        <th>{{ t.evals.tag }}</th>
+        <th>{{ t.evals.passed }}</th>
+        <th>{{ t.evals.rate }}</th>
+        <th v-if="report.comparison">{{ t.evals.change }}</th>
+        <th class="wide">{{ t.run.cost }}</th>
+      </tr>
+    </thead>
+    <tbody>
+      <tr v-for="(row, index) in rows" :key="index">
+        <th scope="row">{{ row.tag }}</th>
+        <td>{{ row.passed }}/{{ row.trials }}</td>
+        <td>{{ rate(row.rate.value) }}<span class="meta block">{{ range(row.rate, rate) }}</span></td>
+        <td v-if="row.change">
+          {{ points(row.change.difference.value)
+          }}<span class="meta block">{{ range(row.change.difference, points) }}</span>
+        </td>
+        <td v-else-if="report.comparison">–</td>
+        <td class="wide">{{ cost(row.usage) }}</td>
+      </tr>
+    </tbody>
+  </table>
+</template>
+
+<style scoped>
+table {
+  width: 100%;
+  border-collapse: collapse;
+  font-variant-numeric: tabular-nums;
+}
+th,
+td {
+  padding: 7px 14px;
+  font-weight: inherit;
+  text-align: right;
+}
+td {
+  white-space: nowrap;
+}
+th:first-child {
+  text-align: left;
+}
+tbody tr {
+  border-top: 1px solid var(--line);
+}
+thead {
+  background: var(--sunken);
+}
+@media (max-width: 600px) {
+  .wide {
+    display: none;
+  }
+}
+</style>
