@@ -1,6 +1,6 @@
 // Writes api-report.md: all that the package exports, its flags and its routes. With `--check` it fails when the file is out of date.
-// It reads the built types, so build first.
-import { readFileSync, writeFileSync } from "node:fs";
+// Either way it fails on an export that no user doc names. It reads the built types, so build first.
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Command } from "commander";
 import ts from "typescript";
@@ -52,12 +52,27 @@ function section(title: string, language: string, lines: readonly string[]): str
   return `## ${title}\n\n\`\`\`${language}\n${lines.join("\n")}\n\`\`\`\n`;
 }
 
-function entrySection({ name, file }: { name: string; file: string }): string {
+function exportsOf(file: string): ts.Symbol[] {
   const source = program.getSourceFile(file);
   const module = source && checker.getSymbolAtLocation(source);
   if (!module) throw new Error(`${file} is missing. Run npm run build.`);
-  const exported = checker.getExportsOfModule(module).sort((left, right) => left.name.localeCompare(right.name, "en"));
-  const lines = exported.flatMap((symbol) => {
+  return checker.getExportsOfModule(module).sort((left, right) => left.name.localeCompare(right.name, "en"));
+}
+
+/** The names that the user docs show as code: imported by a sample, or opening a span in backticks. */
+function documentedNames(): Set<string> {
+  const pages = readdirSync(join(ROOT, "docs"))
+    .filter((file) => file.endsWith(".md") && file !== "architecture.md")
+    .map((file) => join("docs", file));
+  const text = ["README.md", ...pages].map((page) => readFileSync(join(ROOT, page), "utf8")).join("\n");
+  const imports = Array.from(text.matchAll(/^import (?:type )?\{([^}]*)\} from "glassloop/gm), ([, names]) => names);
+  const spans = text.replace(/```.*?```/gs, "").match(/`[^`\n]+`/g) ?? [];
+  const opening = spans.map((span) => /^`(?:await |new )?(\w+)[`(<]/.exec(span)?.[1]);
+  return new Set([...imports, ...opening].join(" ").match(/\w+/g));
+}
+
+function entrySection({ name, file }: { name: string; file: string }): string {
+  const lines = exportsOf(file).flatMap((symbol) => {
     const printed = declarationsOf(symbol).flatMap(print);
     return printed.length > 0 ? printed : `export { ${symbol.name} };`;
   });
@@ -105,5 +120,13 @@ const report = [
 if (!process.argv.includes("--check")) writeFileSync(REPORT, report);
 else if (readFileSync(REPORT, "utf8") !== report) {
   console.error("The public surface has changed. Run npm run api, and review the difference in api-report.md.");
+  process.exitCode = 1;
+}
+
+const documented = documentedNames();
+for (const { name, file } of entries) {
+  const missing = exportsOf(file).flatMap((symbol) => (documented.has(symbol.name) ? [] : symbol.name));
+  if (missing.length === 0) continue;
+  console.error(`No doc names these exports of ${name}: ${missing.join(", ")}. Add them to docs/api.md, or drop them.`);
   process.exitCode = 1;
 }

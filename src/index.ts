@@ -1,15 +1,10 @@
 export type {
-  AgentConfig,
-  ApprovalPolicy,
-  AssistantMessage,
   Claim,
   Decision,
   Embedder,
   EventData,
-  EventType,
   Example,
   FoundMemory,
-  ImagePart,
   InboxMessage,
   JournalEvent,
   Json,
@@ -18,7 +13,6 @@ export type {
   Limits,
   LiveEvent,
   Memory,
-  MemoryKind,
   Message,
   Model,
   ModelDelta,
@@ -31,22 +25,15 @@ export type {
   Register,
   RunContext,
   RunQuery,
-  RunStatus,
   RunSummary,
   Schema,
   Store,
   StoredMemory,
-  StreamOptions,
-  Taint,
-  TextPart,
   Tool,
   ToolContext,
-  ToolEffect,
-  ToolMessage,
   Usage,
   UsageQuery,
   UsageReport,
-  UserMessage,
 } from "./core/index.ts";
 export { cachedShare, costOf, formatCost, ModelError, StoreError, ToolError, UsageError } from "./core/index.ts";
 export type { PartialOutput } from "./core/partial-output.ts";
@@ -56,7 +43,6 @@ export { openaiCompatible } from "./models/openai/index.ts";
 export type { ModelSettings } from "./models/resolve.ts";
 export { openaiResponses } from "./models/responses/index.ts";
 export { Agent } from "./runtime/agent.ts";
-export type { AsToolOptions } from "./runtime/call/subagent.ts";
 export { DEFAULT_INSTRUCTIONS, type Instructions, template } from "./runtime/instructions.ts";
 export type {
   AgentOptions,
@@ -64,8 +50,6 @@ export type {
   Input,
   ResumeOptions,
   RunOptions,
-  SettleOptions,
-  StartOptions,
 } from "./runtime/options.ts";
 export type { RunStream } from "./runtime/stream.ts";
 export type {

@@ -1,2 +1,2 @@
-export { type AiSdkModel, type AiSdkModelSettings, fromAiSdkModel } from "./ai-sdk/model.ts";
-export { type AiSdkTool, fromAiSdkTools } from "./ai-sdk/tools.ts";
+export { type AiSdkModelSettings, fromAiSdkModel } from "./ai-sdk/model.ts";
+export { fromAiSdkTools } from "./ai-sdk/tools.ts";

@@ -14,7 +14,7 @@ import {
 import { type OverridesByName, overridesFor, resultOfBlocks } from "./foreign-tools.ts";
 
 /** The part of LangChain's `StructuredTool` that is used. */
-export interface LangChainTool {
+interface LangChainTool {
   readonly name: string;
   readonly description?: string;
   readonly schema: unknown;

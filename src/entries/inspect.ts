@@ -6,7 +6,7 @@ export type { Scorer } from "../evals/scorers.ts";
 export { diagnose } from "../inspect/diagnosis/diagnose.ts";
 export { type Opinion, type OpinionOptions, opinionOn } from "../inspect/diagnosis/opinion.ts";
 export { diagnoseAll, type FindingGroup, type Survey, type SurveyOptions } from "../inspect/diagnosis/survey.ts";
-export type { Diagnosis, Finding, FindingCode, FindingFacts } from "../inspect/diagnosis/types.ts";
+export type { Diagnosis, Finding, FindingCode } from "../inspect/diagnosis/types.ts";
 export { type ForkOptions, fork } from "../inspect/fork/fork.ts";
 export type { Difference } from "../inspect/replay/difference.ts";
 export { type Recording, type ReplayOptions, type ReplayResult, replay } from "../inspect/replay/replay.ts";
