@@ -18,7 +18,11 @@ const input = z.object({ text: z.string().default("") });
 export type Spy = Tool & { readonly inputs: string[] };
 
 /** A tool of one text argument that remembers what it ran with. */
-export function spy(name: string, effect: Tool["effect"], options: Partial<ToolOptions<typeof input>> = {}): Spy {
+export function spy(
+  name: string,
+  effect: Tool["spec"]["effect"],
+  options: Partial<ToolOptions<typeof input>> = {},
+): Spy {
   const inputs: string[] = [];
   const made = tool({
     ...{ name, description: name, input, effect, ...options },
