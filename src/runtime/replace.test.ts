@@ -1,6 +1,10 @@
 import { expect, test } from "vitest";
 import { z } from "zod";
+import { threadMessages } from "../inspect/transfer/messages.ts";
 import { call, expectInspectable, isValidHistory, lastSeen, scripted, spy } from "./agent.test-kit.ts";
+
+const givenBack = async ({ store }, threadId) =>
+  (await threadMessages(store, threadId, "openai")).map(({ content }) => content);
 
 test("a replaced run and all after it leave the history, and earlier turns stay", async () => {
   const { agent, model } = scripted(["A1", "A2", "A3", "A4"]);
@@ -9,6 +13,7 @@ test("a replaced run and all after it leave the history, and earlier turns stay"
   const third = await agent.run("Q3", { threadId });
   const { runId } = await agent.run("Q4", { threadId, replaces: second.runId });
   expect(lastSeen(model).map((text) => text.slice(0, 2))).toEqual(["Q1", "A1", "Q4"]);
+  expect(await givenBack(agent, threadId)).toEqual(["Q1", "A1", "Q4", "A4"]);
   await expectInspectable(agent, runId, model);
   for (const gone of [second, third]) {
     await expect(agent.run("Q5", { threadId, replaces: gone.runId })).rejects.toThrow("replaced already");
@@ -39,6 +44,7 @@ test("a thread's given history stays when its first run is replaced", async () =
   const { runId, threadId } = await agent.run("Q1", { history });
   await agent.run("Q2", { threadId, replaces: runId });
   expect(lastSeen(model).map((text) => text.slice(0, 2))).toEqual(["H1", "H2", "Q2"]);
+  expect(await givenBack(agent, threadId)).toEqual(["H1", "H2", "Q2", "A2"]);
 });
 
 test("the model is told when a summary may cover turns that were taken back", async () => {

@@ -12,13 +12,23 @@ import {
 
 const RESULT_CHARS = 500;
 
+/** The starts of a thread's runs, without those that were replaced. */
+export function standingRuns(events: readonly JournalEvent[]): JournalEvent<"run.started">[] {
+  const standing: JournalEvent<"run.started">[] = [];
+  for (const event of events) {
+    if (event.type !== "run.started") continue;
+    const cut = event.replaces ? standing.findIndex(({ runId }) => runId === event.replaces?.runId) : -1;
+    if (cut >= 0) standing.length = cut;
+    standing.push(event);
+  }
+  return standing;
+}
+
 /** What goes when a run is replaced: it and all later turns. `events` are the thread's, with no call left open. */
 export function withdrawalOf(events: readonly JournalEvent[], runId: string): Withdrawal {
-  const starts = events.filter((event) => event.type === "run.started");
-  const start = starts.find((event) => event.runId === runId);
+  const start = events.filter((event) => event.type === "run.started").find((event) => event.runId === runId);
   if (!start) throw new UsageError(`replaces names ${runId}, which is not a run of this thread.`, "not_found");
-  const later = starts.filter(({ seq }) => seq >= start.seq);
-  if (later.some(({ replaces }, index) => index > 0 && replaces && replaces.from <= taskSeqOf(events, start))) {
+  if (!standingRuns(events).includes(start)) {
     throw new UsageError(`The run ${runId} has been replaced already.`, "conflict");
   }
 

@@ -1,4 +1,13 @@
-import { isOver, messageOf, type RunResult, type RunSummary, resultOf, type Store, UsageError } from "../core/index.ts";
+import {
+  isOver,
+  type JournalEvent,
+  messageOf,
+  type RunResult,
+  type RunSummary,
+  resultOf,
+  type Store,
+  UsageError,
+} from "../core/index.ts";
 import { cancelSubagents, closeRun } from "./cancel.ts";
 import { checkClient } from "./client.ts";
 import { localTime } from "./clock.ts";
@@ -9,13 +18,13 @@ import { readConversation } from "./history/read.ts";
 import { recordHistory, screenTurns } from "./history/record.ts";
 import { checkIds, contextOf, labelsOf, newId, partsOf, screenParts, storable } from "./input.ts";
 import { isBusy, type Journal, withJournal } from "./journal.ts";
-import { rememberExchange, withoutPlaceholders } from "./memory/index.ts";
+import { forgetExchanges, rememberExchange, withoutPlaceholders } from "./memory/index.ts";
 import type { DriveOptions, Input, ResumeOptions, RunOptions } from "./options.ts";
 import { requireOwnAgent, requireOwnProvider, requireOwnThread, requireUser } from "./ownership.ts";
 import { policyOf, toolsOnThread } from "./policy.ts";
-import { withdrawalOf } from "./replace.ts";
+import { standingRuns, withdrawalOf } from "./replace.ts";
 import { Secrets } from "./secrets.ts";
-import type { Session } from "./session.ts";
+import { type Session, warn } from "./session.ts";
 import { configure, newFence, recordStart } from "./start.ts";
 import { unstoredEnding } from "./step/unstored.ts";
 
@@ -69,8 +78,8 @@ export async function startRun<Result>(
     // Once to refuse a wrong id while nothing has changed, and again for the calls that closing the last run ends.
     if (options.replaces !== undefined) withdrawalOf(journal.claim.events, options.replaces);
     await closeRun(store, journal, "superseded");
-    const replaces =
-      options.replaces === undefined ? undefined : withdrawalOf(await store.readThread(threadId), options.replaces);
+    const closed = options.replaces === undefined ? [] : await store.readThread(threadId);
+    const replaces = options.replaces === undefined ? undefined : withdrawalOf(closed, options.replaces);
     const confirmTools = [...new Set(replaces?.writes.map(({ tool }) => tool))];
     recordStart(journal, runId, {
       ...{ agent: given.name, agentId: given.id, input: screened, userId, context: run.context },
@@ -80,7 +89,17 @@ export async function startRun<Result>(
     });
     configure(journal, config);
     if (earlier) recordHistory(session, earlier);
+    if (replaces) await forgetReplaced(session, standingRuns(closed), replaces.runId);
     return then(session);
+  });
+}
+
+/** Or the new run would recall the very words that were taken back. */
+async function forgetReplaced(session: Session, standing: JournalEvent<"run.started">[], runId: string): Promise<void> {
+  const { memory } = session.agent.options;
+  if (!memory) return;
+  await forgetExchanges(memory, standing.slice(standing.findIndex((start) => start.runId === runId))).catch((error) => {
+    warn(session, { code: "memory_unavailable", message: `The replaced turns stay in memory: ${messageOf(error)}` });
   });
 }
 

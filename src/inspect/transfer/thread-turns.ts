@@ -12,11 +12,13 @@ export type SaidTurn =
   | Exclude<Turn, { role: "assistant" }>
   | { readonly role: "assistant"; readonly text: string; readonly reasoning?: string; readonly calls: SaidCall[] };
 
-/** All that was said in a thread, whatever has been compacted since, without what the runtime added for the model. */
+/** All that was said in a thread, compacted or not, without replaced turns or what the runtime added for the model. */
 export function turnsOf(events: readonly JournalEvent[]): SaidTurn[] {
   const turns: SaidTurn[] = [];
   const transcript = new Transcript();
   const ids = new Set<string>();
+  /** Where each run's turns begin. */
+  const starts = new Map<string, number>();
   /** The latest reply's. */
   let calls: SaidCall[] = [];
   const say = (parts: readonly Part[]): void => void (parts.length > 0 && turns.push({ role: "user", parts }));
@@ -30,12 +32,17 @@ export function turnsOf(events: readonly JournalEvent[]): SaidTurn[] {
     if (text.trim() || calls.length > 0) turns.push({ role: "assistant", text, reasoning, calls });
   };
   for (const event of events) {
-    const waiting = transcript.thread.inbox;
+    const replaces = event.type === "run.started" ? event.replaces : undefined;
+    const waiting = replaces ? [] : transcript.thread.inbox;
     transcript.add(event);
+    if (replaces) turns.length = starts.get(replaces.runId) ?? turns.length;
+    if (event.type === "run.started") starts.set(event.runId, turns.length);
     if (event.type === "step.started" || (event.type === "run.started" && !event.fromInbox)) say(waiting);
     if (event.type === "run.started") say(event.input);
-    else if (event.type === "history.ended") turns.push(...turns.splice(0, 1));
-    else if (event.type === "model.interrupted" || (event.type === "model.replied" && !event.fault))
+    else if (event.type === "history.ended") {
+      turns.push(...turns.splice(0, 1));
+      starts.set(event.runId, turns.length - 1);
+    } else if (event.type === "model.interrupted" || (event.type === "model.replied" && !event.fault))
       reply(event.seq, event);
     else if (event.type === "history.added" && event.message.role === "assistant") reply(event.seq, event.message);
     else if (event.type === "history.added" && "parts" in event.message) turns.push(event.message);

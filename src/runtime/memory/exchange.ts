@@ -64,6 +64,17 @@ export async function rememberExchange(
   if (left.some((found) => found.length === 0)) for (const { id = "" } of answers) await memory.forget(userId, id);
 }
 
+/** Removes what these runs left as exchanges, and the answers that drew on it. */
+export async function forgetExchanges(memory: Memory, runs: readonly JournalEvent<"run.started">[]): Promise<void> {
+  for (const { runId, userId } of runs) {
+    if (userId === undefined) continue;
+    for (const speaker of ["Assistant", "User"]) {
+      let index = 0;
+      while (await memory.forget(userId, memoryId(runId, speaker, index))) index++;
+    }
+  }
+}
+
 function answerOf({ ending, step }: RunState): string {
   const output = ending?.output ?? step?.text ?? "";
   return ending?.fallback ? "" : typeof output === "string" ? output : JSON.stringify(output);

@@ -1,4 +1,4 @@
-export { rememberExchange } from "./exchange.ts";
+export { forgetExchanges, rememberExchange } from "./exchange.ts";
 export { recallFor } from "./recall.ts";
 export { withoutPlaceholders } from "./redaction.ts";
 export { memoryTools } from "./tools.ts";

@@ -275,3 +275,14 @@ describe("taint through memory", () => {
     expect([asked.status, asked.sent]).toEqual(["waiting", expect.stringContaining("sunny")]);
   });
 });
+
+test("turns that were replaced leave the memory, before the new run recalls", async () => {
+  const { memory, run } = setUp();
+  const { threadId } = await run("I live in Chengdu");
+  const { runId } = await run("My train seat is 12A", [], { threadId });
+  await run("The train leaves at nine", [], { threadId });
+  const { sent } = await run("My train seat is 14C", [], { threadId, replaces: runId });
+  expect(sent).not.toMatch(/12A|nine/);
+  const said = (await memory.list("default")).map(({ text }) => text).filter((text) => text.startsWith("User"));
+  expect(said.sort()).toEqual(["User: I live in Chengdu", "User: My train seat is 14C"]);
+});
