@@ -8,11 +8,19 @@ type Options = AgentOptions<unknown>;
 
 /** Whether an agent or any of its sub-agents has long-term memory, so that its runs need a user. */
 export function usesMemory({ memory, tools = [] }: Pick<Options, "memory" | "tools">): boolean {
-  const reaches = (tool: Tool | undefined): boolean =>
-    tool !== undefined &&
-    ((isSubagent(tool) && usesMemory(tool.agent.options)) ||
-      [tool.fallback, ...(tool.uses ?? []), ...((isHandoff(tool) && tool.target.tools) || [])].some(reaches));
-  return memory !== undefined || tools.some(reaches);
+  const remembers = (tool: Tool): boolean => isSubagent(tool) && tool.agent.options.memory !== undefined;
+  return memory !== undefined || reachableTools(tools).some(remembers);
+}
+
+/** These tools and all behind them: fallbacks, those that they use, and those of sub-agents and handoffs' targets. */
+export function reachableTools(tools: readonly Tool[]): Tool[] {
+  const found = new Set(tools);
+  // A set's iterator also visits what is added on the way.
+  for (const tool of found) {
+    const theirs = isSubagent(tool) ? tool.agent.options.tools : isHandoff(tool) ? tool.target.tools : undefined;
+    for (const next of [tool.fallback, ...(tool.uses ?? []), ...(theirs ?? [])]) if (next) found.add(next);
+  }
+  return [...found];
 }
 
 /** The same tools, with some options changed in each agent behind them, at any depth. */

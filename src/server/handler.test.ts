@@ -8,6 +8,7 @@ import { Hono } from "hono";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { memoryStore, StoreError } from "../index.ts";
 import { call, scripted, spy } from "../runtime/agent.test-kit.ts";
+import { Agent } from "../runtime/agent.ts";
 import { scriptedModel } from "../testing/index.ts";
 import { parseJson } from "./body.ts";
 import { createHandler, serve } from "./index.ts";
@@ -108,6 +109,15 @@ test("health checks each service once for many requests, spends no tokens and te
   expect([stranger.status, stranger.body]).toEqual([200, { status: "degraded", checks: [] }]);
   expect(operator.body.checks.filter(({ ok }) => !ok)).toMatchObject([{ name: "look", error: "db.internal is down" }]);
   expect([check.mock.calls.length, model.requests.length]).toEqual([1, 0]);
+});
+
+test("health checks the tools of sub-agents and of handoffs' targets, each once", async () => {
+  const [shared, own] = ["shared", "own"].map((name) => spy(name, "read", { healthCheck: async () => {} }));
+  const helper = new Agent({ name: "helper", model: scriptedModel([]), tools: [shared, own] });
+  const billing = new Agent({ name: "billing", tools: [shared, helper.asTool({ description: "Helps" })] });
+  const { api } = await served([], { tools: [billing.asHandoff()] });
+  const { checks } = (await api.get("/health")).body;
+  expect(checks.filter(({ kind }) => kind === "tool").map(({ name }) => name)).toEqual(["shared", "own"]);
 });
 
 test("health is 503 when no model answers, without its key, while the process is still live", async () => {

@@ -1,6 +1,7 @@
 import { messageOf } from "../core/index.ts";
 import type { AnyAgent, Dispatcher, DispatcherStats } from "../dispatch/dispatcher.ts";
 import { type Log, loggable } from "../dispatch/log.ts";
+import { reachableTools } from "../runtime/agent-tree.ts";
 import { createRedactor } from "../safety/index.ts";
 
 const FRESH_MS = 10_000;
@@ -50,7 +51,7 @@ export function healthChecker(agent: AnyAgent, dispatcher: Dispatcher, log: Log)
       runs = await dispatcher.stats();
     }),
     ...agent.models.map((model) => check("model", model.id, (signal) => model.check?.(signal))),
-    ...agent.tools
+    ...reachableTools(agent.tools)
       .filter((tool) => tool.healthCheck)
       .map((tool) => check("tool", tool.spec.name, (signal) => tool.healthCheck?.(signal))),
   ]);

@@ -4,6 +4,7 @@ import { PROXY_VARIABLES } from "../../http/index.ts";
 import { localStatus } from "../../models/local/setup.ts";
 import { KEY_VARIABLES } from "../../models/resolve.ts";
 import { Agent } from "../../runtime/agent.ts";
+import { reachableTools } from "../../runtime/agent-tree.ts";
 import { databasePlace, isPostgres } from "../../server/database.ts";
 import { ownVersion } from "../../tools/own-version.embed.ts";
 import { importAgent } from "../agent-file.ts";
@@ -53,7 +54,7 @@ async function* examine(flags: AgentFlags): AsyncGenerator<Finding> {
   }
   if (flags.mcp !== undefined) yield await check("mcp", () => describeMcp(flags.mcp));
   yield await check("database", () => describeDatabase(flags, agent));
-  for (const { spec, healthCheck } of agent.tools) {
+  for (const { spec, healthCheck } of reachableTools(agent.tools)) {
     if (!healthCheck) continue;
     yield await check(
       "tool",
