@@ -60,6 +60,10 @@ export class Followers {
     for (const [mailbox, followed] of this.#waiting) if (followed === runId) mailbox.nudge();
   }
 
+  has(runId: string): boolean {
+    return [...this.#waiting.values()].includes(runId);
+  }
+
   /** Each reader gets what is stored by now, and then its stream ends. */
   close(): void {
     this.#closed = true;

@@ -211,6 +211,11 @@ export class Runs {
     await this.intake.ensureDriven(asker, { runId: run.runId, threadId: run.threadId, after: 0 });
   }
 
+  /** Whether anyone in this process is waiting for the run's reply, or reading it. */
+  isFollowed(runId: string): boolean {
+    return this.followers.has(runId);
+  }
+
   async cancel(runId: string): Promise<void> {
     await this.#agent.cancel(runId);
     this.followers.nudge(runId);

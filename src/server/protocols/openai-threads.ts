@@ -2,11 +2,14 @@ import { randomUUID } from "node:crypto";
 import {
   type ClientTerms,
   type JournalEvent,
+  type Part,
   type RunResult,
   type RunSummary,
   Transcript,
   textOf,
 } from "../../core/index.ts";
+import type { StartOptions } from "../../runtime/options.ts";
+import { standingRuns } from "../../runtime/replace.ts";
 import { digest } from "../digest.ts";
 import { HttpError, httpErrorOf } from "../errors.ts";
 import type { Position } from "../follow.ts";
@@ -54,7 +57,7 @@ export function toolCallId(runId: string, callId: string): string {
 /**
  * An OpenAI client sends the whole conversation each time and knows nothing of threads. So a run's id starts with a
  * digest of its user and of the conversation that began it, system messages included, by which the next request finds
- * its thread, tool results and taint. In any doubt the conversation gets a new thread.
+ * its thread, tool results and taint. An edit or Regenerate replaces turns there. In any doubt the conversation gets a new thread.
  */
 export async function converse(call: Call, conversation: Conversation): Promise<ReplyPosition> {
   const { userId, turns, history, results, client, timeZone } = conversation;
@@ -63,7 +66,7 @@ export async function converse(call: Call, conversation: Conversation): Promise<
     throw new HttpError("invalid", "messages: the last one must be the user's, or a result of the client's tool.");
   }
   const stem = stemOf(userId, turns.slice(0, turns.findLastIndex(({ role }) => role === "user") + 1));
-  const start = (task: Task & { readonly history?: readonly object[] }): Promise<Position> =>
+  const start = (task: Task & Pick<StartOptions, "history" | "replaces">): Promise<Position> =>
     call.runs.start(call, { ...task, userId, client, timeZone }, stem + digest(8, call.idempotencyKey ?? randomUUID()));
   const keep = (runId: string): Promise<MessagePosition> =>
     call.runs.steer(call, runId, { input: [...latest.parts], timeZone }, MESSAGE_PREFIX + stem);
@@ -73,17 +76,25 @@ export async function converse(call: Call, conversation: Conversation): Promise<
   const said = textOf(latest.parts);
   const behind = latest.role === "user" ? await onlyRunBehind(call, userId, turns.slice(0, -1)) : undefined;
   if (behind && (await call.agent.owns(behind.run))) {
-    const { now, hasMovedOn, laterAnswers, runId } = behind;
+    const { now, hasMovedOn, laterAnswers, runId, answered, replaced } = behind;
     const { threadId } = behind.run;
+    const missed = now && hasMovedOn ? closingText(now) : "";
     const [repeated, ...beyond] = laterAnswers;
     if (repeated?.text === said && beyond.length === 0) {
       if (repeated.kept) return keep(runId);
       if (call.idempotencyKey) return { runId, threadId, after: repeated.seq - 1 };
     }
-    // A thread that has a later run holds another conversation than this edited one.
-    if (!repeated && (await latestRun(call.store, call.caller, threadId))?.runId === runId) {
+    if (replaced) {
+      const last = await latestRun(call.store, call.caller, threadId);
+      // A reply that someone still waits for is another branch of the conversation, and was not taken back.
+      if (last?.status !== "running" || !call.runs.isFollowed(last.runId)) {
+        // A run is replaced whole, so what the user had said in it before this message is said again.
+        const input = [...(repeated ? answered : []), ...latest.parts];
+        return { ...(await start({ input, threadId, replaces: replaced })), missed: repeated ? "" : missed };
+      }
+    } else {
       if (now && now.status !== "waiting") {
-        return { ...(await start({ input: [...latest.parts], threadId })), missed: hasMovedOn ? closingText(now) : "" };
+        return { ...(await start({ input: [...latest.parts], threadId })), missed };
       }
       // The questions were shown together, so one message answers them all. It answers none that the client has not seen.
       const answers = (now && !hasMovedOn ? now.pending : [])
@@ -130,6 +141,10 @@ interface Behind {
   readonly hasMovedOn: boolean;
   /** Answers that it has had beyond those in the turns. */
   readonly laterAnswers: readonly Answer[];
+  /** Its task, and the answers that are in the turns. */
+  readonly answered: readonly Part[];
+  /** The first run that holds more than the turns do, when the client has taken something back. */
+  readonly replaced?: string;
 }
 
 /** A turn of the user's that a waiting run took. */
@@ -155,7 +170,7 @@ function answersIn(events: readonly JournalEvent[]): Answer[] {
 
 /**
  * The run that one of these turns began, that took the user's later turns as answers, and that gave the last reply.
- * When two did, they may be two people's, even if one has gone on since.
+ * When two threads have one, they may be two people's, even if one has gone on since.
  */
 async function onlyRunBehind(call: Call, userId: string, turns: readonly Turn[]): Promise<Behind | undefined> {
   const { store } = call;
@@ -186,11 +201,30 @@ async function onlyRunBehind(call: Call, userId: string, turns: readonly Turn[])
       if (repliedAt === 0) continue;
       const { runId, ending } = transcript.thread.run ?? { runId: run.runId };
       const hasMovedOn = events.some(({ type, seq }) => type === "run.finished" && seq > repliedAt);
-      found.push({ run, runId, now: ending && transcript.result, hasMovedOn, laterAnswers });
+      const task = events.find((event) => event.type === "run.started")?.input ?? [];
+      const answered = [...task, ...turns.slice(index + 1).flatMap((turn) => (turn.role === "user" ? turn.parts : []))];
+      found.push({ run, runId, now: ending && transcript.result, hasMovedOn, laterAnswers, answered });
     }
     later.unshift(textOf(parts));
   }
-  return found.length === 1 ? found[0] : undefined;
+  const [threadId, ...others] = new Set(found.map(({ run }) => run.threadId));
+  return threadId === undefined || others.length > 0 ? undefined : placeIn(call, threadId, found);
+}
+
+/** Of runs that all fit the turns, the one that the thread can go on from, and what must be replaced for that. */
+async function placeIn({ store, caller }: Call, threadId: string, found: Behind[]): Promise<Behind | undefined> {
+  const last = await latestRun(store, caller, threadId);
+  const current = found.find(({ runId, laterAnswers }) => runId === last?.runId && laterAnswers.length === 0);
+  if (current) return current;
+  const starts = (await store.readThread(threadId)).filter((event) => event.type === "run.started");
+  const standing = standingRuns(starts);
+  for (const behind of found) {
+    const goesToo = behind.laterAnswers.length > 0;
+    const through = starts.findIndex(({ runId }) => runId === (goesToo ? behind.run.runId : behind.runId));
+    const kept = standingRuns(starts.slice(0, through + 1)).slice(0, goesToo ? -1 : undefined);
+    if (kept.at(-1) === standing[kept.length - 1]) return { ...behind, replaced: standing[kept.length]?.runId };
+  }
+  return undefined;
 }
 
 async function withNextRuns(call: Call, runId: string): Promise<JournalEvent[]> {

@@ -64,7 +64,7 @@ test("a structured output streams only as the value that passed its check", asyn
   expect(JSON.parse(said(await stream("Count")))).toEqual({ n: 1 });
 });
 
-test("a conversation stays on its thread, through a question too, and an edited one starts afresh", async () => {
+test("a conversation stays on its thread, through a question too, and through an edit", async () => {
   const script = [
     call("look", "x"),
     "Found.",
@@ -81,8 +81,44 @@ test("a conversation stays on its thread, through a question too, and an edited 
   expect(last.glassloop.threadId).toBe(threadId);
   expect(lastSeen(model).join()).toContain("look did x");
   const edited = await clientOf(KEYS.ann).chat.completions.create(conversation("Find x", "Found.", "Sell it"));
-  expect(edited.glassloop.threadId).not.toBe(threadId);
-  expect(lastSeen(model)).toEqual(["Find x", "Found.", "Sell it"].map((text) => expect.stringContaining(text)));
+  expect(edited.glassloop.threadId).toBe(threadId);
+  expect(lastSeen(model).join()).toMatch(/^(?!.*Paint)Find x.*look did x.*Found\..*Sell it/s);
+});
+
+test.each([
+  ["a task", ["Hello"], ["Hi", "Hello", "Pay"], /^Hi.*Hello.*Pay.*pay did 50/s],
+  [
+    "an answer",
+    [{ tool: "ask_user", input: { question: "Sure?" } }],
+    ["Pay", "Sure?", "Yes"],
+    /^Pay.*Yes.*pay did 50/s,
+  ],
+])("regenerating %s, however often, repeats no write unasked", async (_, opening, turns, seen) => {
+  const pay = spy("pay", "write", { approval: "never" });
+  const script = [...opening, call("pay", "50"), "Paid.", call("pay", "50"), "Paid.", "Bye."];
+  const { ask, model } = await chatting(script, { tools: [pay, askUser()] });
+  const { threadId } = (await ask(turns[0])).glassloop;
+  await ask(...turns);
+  expect((await ask(...turns)).glassloop).toMatchObject({ threadId, pending: [{ tool: "pay", code: "repeat" }] });
+  expect(said(await ask(...turns))).toBe("Paid.");
+  expect(lastSeen(model).join()).toMatch(seen);
+  expect([(await ask(...turns, "Paid.", "Thanks")).glassloop.threadId, pay.inputs]).toEqual([threadId, ["50"]]);
+});
+
+test("two branches that are asked for together both get their answers, and one that was replaced can go on", async () => {
+  const { opened, open } = gate();
+  const script = ["Hello", call("slow"), "B.", "A.", "C.", "More A."];
+  const slow = spy("slow", "read", { run: () => opened });
+  const { ask, model } = await chatting(script, { tools: [slow] });
+  await ask("Hi");
+  const first = ask("Hi", "Hello", "a");
+  await vi.waitFor(() => expect(model.requests).toHaveLength(2));
+  expect(said(await ask("Hi", "Hello", "b"))).toBe("B.");
+  open("ok");
+  expect(said(await first)).toBe("A.");
+  await ask("Hi", "Hello", "c");
+  await ask("Hi", "Hello", "a", "A.", "more");
+  expect(lastSeen(model).map((text) => text.split("\n")[0])).toEqual(["Hi", "Hello", "a", "A.", "more"]);
 });
 
 test("with an Idempotency-Key a repeated task or answer asks the model nothing more", async () => {

@@ -220,6 +220,16 @@ describe.each(CLIENTS)("the client of ai $version", ({ sdk }) => {
     expect([chat.error.message, model.requests.length]).toEqual([expect.stringContaining("Load it again"), 5]);
   });
 
+  test("the reply to an answer keeps its task, however often it is regenerated", async () => {
+    const script = [{ tool: "ask_user", input: { question: "Which?" } }, "One.", "Two.", "Three."];
+    const { chat, model } = await chatting(script, { tools: [askUser()] });
+    await chat.sendMessage({ text: "Paint" });
+    await chat.sendMessage({ text: "Blue" });
+    await chat.regenerate();
+    await chat.regenerate();
+    expect([model.requests.length, lastSeen(model)]).toEqual([4, [expect.stringMatching(/^Paint\s+Blue/)]]);
+  });
+
   test("a write that was regenerated away is still shown, is known to the model, and asks before it repeats", async () => {
     const pay = spy("pay", "write", { ...mine, approval: "never", show: (result) => result });
     const { chat, expectLast, model } = await chatting([call("pay", "50"), "Paid.", call("pay", "50"), "It stands."], {

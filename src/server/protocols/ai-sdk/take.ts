@@ -52,8 +52,7 @@ export async function takeWords(
   const { run } = chat.thread;
   if (replaced) {
     // A run is replaced whole, so what the user had said in it before this message is said again.
-    const before = chat.turns.slice(0, chat.turns.indexOf(replaced)).filter(({ runId }) => runId === replaced.runId);
-    const whole = [...before.flatMap((turn) => turn.input), ...input];
+    const whole = [...earlierInRun(body, chat, replaced).flatMap((turn) => turn.input), ...input];
     await runs.start(call, { input: whole, threadId, timeZone, replaces: replaced.runId }, id);
     return true;
   }
@@ -68,6 +67,14 @@ export async function takeWords(
   } else if (run && !run.ending) await runs.steer(call, run.runId, { input, timeZone }, id);
   else await runs.start(call, { input, threadId, timeZone, history: run ? undefined : await history?.(threadId) }, id);
   return true;
+}
+
+/** Once they have been said again, those turns are withdrawn, though the page shows them until it is loaded again. */
+function earlierInRun({ messages }: ChatRequest, { turns, withdrawn }: Conversation, replaced: Turn): Turn[] {
+  const previous = messages.findLast(({ role }) => role === "assistant");
+  const gone = withdrawn.find(({ reply }) => reply.id === previous?.id);
+  const before = gone ? withdrawn.slice(0, withdrawn.indexOf(gone) + 1) : turns.slice(0, turns.indexOf(replaced));
+  return before.filter(({ runId }) => runId === (gone ?? replaced).runId);
 }
 
 /** For a message that the journal does not know by its id: an answer to a question, or one whose request had failed. */
