@@ -4,7 +4,6 @@ import {
   DEFAULT_USER,
   isJsonObject,
   isOpen,
-  type JournalEvent,
   pendingOf,
   type RunState,
   type RunSummary,
@@ -60,7 +59,7 @@ export async function readEarlierRun(store: Store, idOrPrefix: string, flags: Ag
   if (flags.user !== undefined && flags.user !== userId) {
     throw new UsageError(`The run ${runId} was not started by the user ${flags.user}. Leave out --user.`);
   }
-  const { thread, events } = await readTranscript(store, summary);
+  const { thread } = await readTranscript(store, summary);
   const { run: state, config } = thread;
   const isBuiltIn = (config?.owner ?? config?.name ?? summary.agent) === BUILT_IN_AGENT;
   if (!isBuiltIn && !state?.imported && flags.agent === undefined) {
@@ -72,7 +71,7 @@ export async function readEarlierRun(store: Store, idOrPrefix: string, flags: Ag
     summary,
     state,
     config,
-    ownersConfig: ownersConfigIn(events),
+    ownersConfig: await ownersConfigOf(store, thread),
     setup: hasSetup ? (state?.context as Setup) : undefined,
     usedMemory,
   };
@@ -84,15 +83,17 @@ export async function readEarlierThread(
   threadId: string,
   { user }: AgentFlags,
 ): Promise<Configured & { readonly userId?: string }> {
-  const { thread, events } = await readTranscript(store, { threadId });
+  const { thread } = await readTranscript(store, { threadId });
   const { run, config } = thread;
   if (run?.userId !== undefined && run.userId !== (user ?? DEFAULT_USER)) {
     throw new UsageError(`The thread ${threadId} belongs to another user. Name that user with --user.`, "conflict");
   }
-  return { config, ownersConfig: ownersConfigIn(events), userId: run?.userId };
+  return { config, ownersConfig: await ownersConfigOf(store, thread), userId: run?.userId };
 }
 
-function ownersConfigIn(events: readonly JournalEvent[]): AgentConfig | undefined {
+async function ownersConfigOf(store: Store, { config, run, seq }: ThreadState): Promise<AgentConfig | undefined> {
+  if (!run || config?.owner === undefined || config.owner === config.name) return config;
+  const events = await store.readThread(run.threadId, { limit: seq });
   const configs = events.flatMap((event) => (event.type === "agent.configured" ? [event.config] : []));
   return configs.findLast(({ name, owner = name }) => owner === name);
 }

@@ -3,13 +3,17 @@ import type { JournalEvent } from "./events.ts";
 import { addTaint, sourceOfPart } from "./policy/taint.ts";
 import type { ThreadState } from "./state.ts";
 
-const IDS_KEPT = 64;
+export const MESSAGE_IDS_KEPT = 64;
 
 export function takeMessage<Thread extends ThreadState>(
   thread: Thread,
   { id, input }: JournalEvent<"message.received">,
 ): Thread {
-  return { ...thread, inbox: [...thread.inbox, ...input], messageIds: [...thread.messageIds.slice(1 - IDS_KEPT), id] };
+  return {
+    ...thread,
+    inbox: [...thread.inbox, ...input],
+    messageIds: [...thread.messageIds.slice(1 - MESSAGE_IDS_KEPT), id],
+  };
 }
 
 /** Moves the waiting words into the history. Only between steps, or they would part a call from its result. */

@@ -1,5 +1,6 @@
 import type { Decision, EventData, JournalEvent, LateResult } from "./events.ts";
 import type { Memory } from "./memory.ts";
+import type { Snapshot, Tail } from "./snapshot.ts";
 import type { RunStatus, RunSummary } from "./summary.ts";
 import type { Usage } from "./usage.ts";
 
@@ -19,6 +20,8 @@ export interface Store {
   /** In order; empty when there is no such thread or run. `after` skips events up to that `seq`. */
   readThread(threadId: string, range?: EventRange): Promise<JournalEvent[]>;
   readRun(runId: string, range?: EventRange): Promise<JournalEvent[]>;
+  /** What gives the thread's present state, at a cost that does not grow with its age. */
+  readTail(threadId: string): Promise<Tail>;
   getRun(runId: string): Promise<RunSummary | undefined>;
   /** Newest first, but see `dueBy`. */
   listRuns(query?: RunQuery): Promise<RunSummary[]>;
@@ -75,12 +78,13 @@ export interface AppendOptions {
   readonly sync?: boolean;
   /** An agent's name. Each `run.finished` among the events leaves a `Notice` under it. */
   readonly notify?: string;
+  /** The thread before its latest run. The store keeps it, in the same commit, if that spares enough folding or it is `urgent`. */
+  readonly snapshot?: Snapshot & { readonly urgent?: boolean };
 }
 
-export interface Claim {
+/** Its tail is the thread's at the moment of the claim. */
+export interface Claim extends Tail {
   readonly epoch: number;
-  /** The thread's journal at the moment of the claim. */
-  readonly events: readonly JournalEvent[];
   /**
    * All or nothing, one call at a time, with `seq` carrying on from the last event. Once it resolves the events
    * survive the process; with `sync`, a power cut too. Rejects with `claim_lost` when a newer epoch exists.

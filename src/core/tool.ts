@@ -1,5 +1,6 @@
 import type { CallState } from "./calls/state.ts";
 import type { Json, JsonObject, JsonSchema } from "./json.ts";
+import type { Observed } from "./observation.ts";
 import type { TaintSource } from "./policy/taint.ts";
 import type { Schema } from "./schema.ts";
 import type { RunningThread } from "./state.ts";
@@ -92,7 +93,9 @@ export type AsJson<Value> = unknown extends Value
 export interface RuntimeAccess {
   /** The thread as it stood when the call started. */
   readonly thread: RunningThread;
+  /** Reads the whole thread, where `observed` reads one event. */
   transcript(): Promise<Transcript>;
+  observed(ref: number): Promise<Observed | undefined>;
   /** Another tool's code made this call, and wants data where a model would want a page. */
   readonly isChild?: boolean;
   /** How much of this text the model would be shown, as this call's result; undefined for all of it. */

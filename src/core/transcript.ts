@@ -17,6 +17,8 @@ import { EMPTY_THREAD, findCall, type RunningThread, type StepState, specOf, typ
 /** A thread's state, and beside it the projections that grow with its age. */
 export class Transcript {
   thread: ThreadState;
+  /** The state just before the latest run started, if that is among the events. */
+  beforeRun?: ThreadState;
   /** The latest run's. */
   steps: StepState[] = [];
   /** The results of the model's own calls, whole and oldest first, by the `seq` that is their `ref`. */
@@ -36,6 +38,7 @@ export class Transcript {
 
   add(event: JournalEvent): void {
     const thread = fold(this.thread, event);
+    if (event.type === "run.started") this.beforeRun = this.thread;
     this.thread = thread;
     if (event.type === "run.started") this.steps = [];
     if (!thread.run) return;

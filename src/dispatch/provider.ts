@@ -1,4 +1,4 @@
-import type { RunSummary } from "../core/index.ts";
+import { foldAll, type RunSummary } from "../core/index.ts";
 import { hasNewProvider } from "../runtime/thread-models.ts";
 import type { AnyAgent } from "./dispatcher.ts";
 
@@ -7,7 +7,7 @@ export async function wouldChangeProvider(agent: AnyAgent, run: RunSummary): Pro
   // An agent that names no model goes on with the thread's own.
   const { model, modelSettings } = agent.options;
   if ((model ?? modelSettings?.baseURL) === undefined || (await agent.serves(run))) return false;
-  const events = await agent.store.readThread(run.threadId);
-  const used = events.findLast((event) => event.type === "agent.configured")?.config.models ?? [];
+  const { events, from } = await agent.store.readTail(run.threadId);
+  const used = foldAll(events, from).config?.models ?? [];
   return hasNewProvider(used, agent.models);
 }

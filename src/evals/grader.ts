@@ -50,7 +50,11 @@ export class Grader {
   ): Promise<string[]> {
     const { agent, folder = "", conversation, userId, context, locals, signal } = this.#setting;
     const { transcript } = conversation;
-    const runtime = { thread: transcript.thread as RunningThread, transcript: async () => transcript };
+    const runtime = {
+      thread: transcript.thread as RunningThread,
+      transcript: async () => transcript,
+      observed: async (ref: number) => transcript.observations.get(ref),
+    };
     const faults: string[] = [];
     for (const [path, check] of Object.entries(files)) {
       faults.push(...(await faultsOfFile(join(folder, path), check)).map((fault) => `${path} ${fault}`));

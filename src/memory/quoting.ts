@@ -53,14 +53,15 @@ export function sharesWord(left: string, right: string): boolean {
  * shown is not enough. An exchange counts only for words that the task did not supply; a statement, also when the task
  * is about it, or when the answer is in another script and so cannot be compared.
  */
-export function drawsOn(memory: Pick<NewMemory, "kind" | "text">, task: string, answer: string): boolean {
-  const said = wordsOf(memory);
-  const [asked, answered] = [wordsIn(task), wordsIn(answer)];
-  const words = [...wordsIn(said)];
-  const shared = words.filter((word) => answered.has(word) || asked.has(word));
-  if (memory.kind !== "exchange") return shared.length > 0 || NOT_LATIN.test(said) !== NOT_LATIN.test(answer);
-  const supplied = shared.filter((word) => !asked.has(word));
-  // Two answers share one short word by chance, as with "Done."
-  const isChance = isAnswer(memory) && shared.length === 1 && !RARE.test(shared[0] ?? "");
-  return supplied.length > 0 && !isChance;
+export function drawsOn(task: string, answer: string): (memory: Pick<NewMemory, "kind" | "text">) => boolean {
+  const [asked, answered, isNotLatin] = [wordsIn(task), wordsIn(answer), NOT_LATIN.test(answer)];
+  return (memory) => {
+    const said = wordsOf(memory);
+    const shared = [...wordsIn(said)].filter((word) => answered.has(word) || asked.has(word));
+    if (memory.kind !== "exchange") return shared.length > 0 || NOT_LATIN.test(said) !== isNotLatin;
+    const supplied = shared.filter((word) => !asked.has(word));
+    // Two answers share one short word by chance, as with "Done."
+    const isChance = isAnswer(memory) && shared.length === 1 && !RARE.test(shared[0] ?? "");
+    return supplied.length > 0 && !isChance;
+  };
 }

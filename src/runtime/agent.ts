@@ -10,6 +10,7 @@ import {
   UsageError,
 } from "../core/index.ts";
 import { memoryStore } from "../stores/memory.ts";
+import { readThrough } from "../stores/snapshots.ts";
 import { originOf } from "./agent-id.ts";
 import { type AsToolOptions, subagentTool } from "./call/subagent.ts";
 import { cancelRun } from "./cancel.ts";
@@ -131,10 +132,9 @@ export class Agent<Output = string, Context = RegisteredContext, const Tools ext
   /** A run's result as its journal has it now; undefined when there is no such run, or while it is running. */
   async result(runId: string): Promise<ResultOf<Output, Tools> | undefined> {
     const summary = await this.store.getRun(runId);
-    const events = summary ? await this.store.readThread(summary.threadId) : [];
-    const { thread, result } = new Transcript(
-      events.slice(0, events.findLastIndex((event) => event.runId === runId) + 1),
-    );
+    if (!summary) return undefined;
+    const { events, from } = await readThrough(this.store, summary);
+    const { thread, result } = new Transcript(events, from);
     return thread.run?.ending && result && this.#typed(result);
   }
 

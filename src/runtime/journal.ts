@@ -3,7 +3,9 @@ import {
   type Ending,
   isStoreError,
   type JournalEvent,
+  type Json,
   type NewEvent,
+  type Observed,
   type RunEvent,
   type RunningThread,
   type RunResult,
@@ -13,6 +15,7 @@ import {
   Transcript,
 } from "../core/index.ts";
 import { asCall } from "../tools/stray-errors.ts";
+import { pagesOf, readObserved } from "./earlier-events.ts";
 
 export type Listener = (event: RunEvent) => void;
 
@@ -30,7 +33,15 @@ export class Journal {
   released?: Promise<unknown>;
   /** Called after each event, and with none when something else may let the driver go on. */
   onChange?: (event?: JournalEvent) => void;
+  /** Of the claim's tail and all since. */
   readonly #transcript: Transcript;
+  /** Unset for a journal that stands in for a stored one. */
+  readonly #store?: Store;
+  /** Of the whole thread, once something has asked for it. It is brought up to date from `#recorded`. */
+  #whole?: Promise<Transcript>;
+  readonly #recorded: JournalEvent[] = [];
+  #memo?: Json;
+  #isMemoUrgent = false;
   readonly #listeners: readonly (Listener | undefined)[];
   #stored: ThreadState;
   #unwritten: JournalEvent[] = [];
@@ -42,8 +53,11 @@ export class Journal {
     claim: Claim,
     threadId: string,
     listeners: readonly (Listener | undefined)[],
-    transcript: Transcript = new Transcript(claim.events),
+    source: Store | Transcript,
   ) {
+    const transcript = source instanceof Transcript ? source : new Transcript(claim.events, claim.from);
+    this.#store = source instanceof Transcript ? undefined : source;
+    this.#memo = claim.memo;
     this.claim = claim;
     this.threadId = threadId;
     this.#transcript = transcript;
@@ -65,9 +79,42 @@ export class Journal {
     return resultOf({ ...this.thread.run, ending }, this.steps);
   }
 
-  /** For the few things that look further back than the window. */
+  /** For the few things that look further back than the window. The first call reads all that the snapshot covers. */
   async transcript(): Promise<Transcript> {
-    return this.#transcript;
+    if (!this.#store || !this.claim.from) return this.#transcript;
+    this.#whole ??= this.#readWhole().catch((error) => {
+      this.#whole = undefined;
+      throw error;
+    });
+    const whole = await this.#whole;
+    for (const event of this.#recorded.splice(0)) whole.add(event);
+    return whole;
+  }
+
+  /** The result that the model reads back by this `ref`. */
+  async observed(ref: number): Promise<Observed | undefined> {
+    if (this.#store && ref <= (this.claim.from?.seq ?? 0)) return readObserved(this.#store, this.threadId, ref);
+    return (this.#store ? this.#transcript : await this.transcript()).observations.get(ref);
+  }
+
+  /** The events after a `seq` and before the latest run, as far as they were stored at the claim. */
+  async *earlierEvents(after: number): AsyncGenerator<readonly JournalEvent[]> {
+    const { from, events } = this.claim;
+    if (this.#store && from) yield* pagesOf(this.#store, this.threadId, after, from.seq);
+    const through = this.#transcript.beforeRun?.seq ?? 0;
+    const page = events.filter(({ seq }) => seq > after && seq <= through);
+    if (page.length > 0) yield page;
+  }
+
+  /** What was last given to `keep` and reached a snapshot. It may be from any earlier run. */
+  get memo(): Json | undefined {
+    return this.#memo;
+  }
+
+  /** Caches a value with the next snapshot, which `now` brings forward to the next commit. */
+  keep(memo: Json, { now }: { readonly now: boolean }): void {
+    this.#memo = memo;
+    this.#isMemoUrgent ||= now;
   }
 
   /** The state, once a run has started. */
@@ -80,6 +127,7 @@ export class Journal {
     const stamped = { ...event, threadId: this.threadId, runId, seq: this.state.seq + 1, at: Date.now() };
     this.#transcript.add(stamped);
     this.#unwritten.push(stamped);
+    if (this.claim.from) this.#recorded.push(stamped);
     this.#mustSync ||= sync;
     this.#flushSoon ??= setImmediate(() => this.flush().catch(() => {}));
     this.onChange?.(stamped);
@@ -111,13 +159,23 @@ export class Journal {
     return { lost: this.#unwritten, journal };
   }
 
+  async #readWhole(): Promise<Transcript> {
+    const whole = new Transcript();
+    for await (const page of this.earlierEvents(0)) for (const event of page) whole.add(event);
+    for (const event of this.claim.events) if (event.seq > whole.thread.seq) whole.add(event);
+    return whole;
+  }
+
   async #write(): Promise<void> {
     const [events, sync, state] = [this.#unwritten, this.#mustSync, this.state];
     if (events.length === 0) return;
     this.#unwritten = [];
     this.#mustSync = false;
+    const from = this.#store && this.#transcript.beforeRun;
+    const snapshot = from?.run && { from, memo: this.#memo, urgent: this.#isMemoUrgent };
+    this.#isMemoUrgent = false;
     try {
-      await this.claim.append(events, { sync });
+      await this.claim.append(events, { sync, snapshot });
     } catch (error) {
       this.#unwritten = [...events, ...this.#unwritten];
       this.failure = error;
@@ -145,7 +203,7 @@ export async function withJournal<Result>(
   let journal: Journal | undefined;
   let release = (): void => {};
   try {
-    journal = new Journal(claim, threadId, listeners);
+    journal = new Journal(claim, threadId, listeners, store);
     journal.released = new Promise<void>((resolve) => {
       release = resolve;
     });

@@ -68,7 +68,9 @@ export async function requireOwnProvider(
 /** Whether a run is this agent's. A name settles it. */
 export async function ownsRun(agent: ResolvedAgent, store: Store, summary: RunSummary): Promise<boolean> {
   if (summary.agent !== agent.name) return false;
-  return agent.name !== UNNAMED || isSameUnnamed(agent, foldAll(await store.readThread(summary.threadId)));
+  if (agent.name !== UNNAMED) return true;
+  const { events, from } = await store.readTail(summary.threadId);
+  return isSameUnnamed(agent, foldAll(events, from));
 }
 
 /**

@@ -15,13 +15,14 @@ export function readResult(pageChars: (text: string, thread: ThreadState) => num
     trusted: true,
     run: async (input, { runtime }) => {
       const { thread } = runtime;
-      const transcript = await runtime.transcript();
       if (input.ref === undefined) {
         if (!input.find) throw new ToolError("Give a ref, or some text to find.");
-        return toolResult(findResults(transcript, String(input.find)), { trusted: thread.taint.length === 0 });
+        return toolResult(findResults(await runtime.transcript(), String(input.find)), {
+          trusted: thread.taint.length === 0,
+        });
       }
       const [ref, offset] = [Number(input.ref), Number(input.offset ?? 0)];
-      const observed = transcript.observations.get(ref);
+      const observed = await runtime.observed(ref);
       if (!observed)
         throw new ToolError(`No result has the ref ${ref}.`, {
           hint: "Use a ref that you were shown, or give `find` some text that the result holds.",

@@ -18,7 +18,7 @@ import { readConversation } from "./history/read.ts";
 import { recordHistory, screenTurns } from "./history/record.ts";
 import { checkIds, contextOf, labelsOf, newId, partsOf, screenParts, storable } from "./input.ts";
 import { isBusy, type Journal, withJournal } from "./journal.ts";
-import { forgetExchanges, rememberExchange, withoutPlaceholders } from "./memory/index.ts";
+import { backgroundOf, forgetExchanges, rememberExchange, withoutPlaceholders } from "./memory/index.ts";
 import type { DriveOptions, Input, ResumeOptions, RunOptions } from "./options.ts";
 import { requireOwnAgent, requireOwnProvider, requireOwnThread, requireUser } from "./ownership.ts";
 import { policyOf, toolsOnThread } from "./policy.ts";
@@ -76,7 +76,7 @@ export async function startRun<Result>(
     const earlier = history && { ...history, turns: await screenTurns(session, history.turns) };
     const screened = await screenParts(session, parts);
     // Once to refuse a wrong id while nothing has changed, and again for the calls that closing the last run ends.
-    if (options.replaces !== undefined) withdrawalOf(journal.claim.events, options.replaces);
+    if (options.replaces !== undefined) withdrawalOf(await store.readThread(threadId), options.replaces);
     await closeRun(store, journal, "superseded");
     const closed = options.replaces === undefined ? [] : await store.readThread(threadId);
     const replaces = options.replaces === undefined ? undefined : withdrawalOf(closed, options.replaces);
@@ -177,6 +177,10 @@ export async function afterUnattended(store: Store, threadId: string): Promise<v
 export async function driveToResult(session: Session, { signal }: DriveOptions): Promise<RunResult<unknown>> {
   const { store, journal, redactor } = session;
   const { memory, saveExchanges } = session.agent.options;
+  // A fork is an experiment, and may rest on an edited observation.
+  const background = memory && saveExchanges !== false && !journal.state.forked ? backgroundOf(session) : undefined;
+  // A failure is told with the result, as a warning.
+  await background?.catch(() => {});
   if (memory) await memory.upgrade?.((text) => withoutPlaceholders(redactor.erase([text]).join("")));
   let ended: Driven;
   try {
@@ -190,15 +194,16 @@ export async function driveToResult(session: Session, { signal }: DriveOptions):
   const result = resultOf(thread.run, steps);
   if (result.nextRunId && !thread.run.queued) void session.carryOn();
   await cancelSubagents(store, steps);
-  // A fork is an experiment, and may rest on an edited observation.
-  if (!memory || saveExchanges === false || result.status !== "completed" || thread.forked) return result;
-  return rememberExchange(memory, ended, await journal.transcript(), session).then(
-    () => result,
-    (error) => {
-      const message = session.redactor.scrub(`This exchange was not remembered: ${messageOf(error)}`);
-      return { ...result, warnings: [...result.warnings, { code: "memory_unavailable", message }] };
-    },
-  );
+  if (!memory || !background || result.status !== "completed") return result;
+  return background
+    .then((earlier) => rememberExchange(memory, ended, earlier, session))
+    .then(
+      () => result,
+      (error) => {
+        const message = session.redactor.scrub(`This exchange was not remembered: ${messageOf(error)}`);
+        return { ...result, warnings: [...result.warnings, { code: "memory_unavailable", message }] };
+      },
+    );
 }
 
 type Parts = Pick<Session, "agent" | "store" | "journal"> &

@@ -17,8 +17,8 @@ export async function settleRun(
 ): Promise<void> {
   const { threadId } = await findOwnRun(store, runId);
   const limits = checkedLimits(options.limits);
-  const events = await store.readThread(threadId);
-  const thread = foldAll(events);
+  const { events, from } = await store.readTail(threadId);
+  const thread = foldAll(events, from);
   const { run } = thread;
   requireLatest(run?.runId, runId);
   if (!run) return;

@@ -22,7 +22,8 @@ export async function steerRun(
   checkIds({ id });
   localTime(timeZone);
   const { threadId, userId } = await findOwnRun(store, runId);
-  let thread = foldAll(await store.readThread(threadId));
+  const { events, from } = await store.readTail(threadId);
+  let thread = foldAll(events, from);
   if (thread.run) requireOwnAgent(owner, thread.run, {});
   // A visitor's thread can pass to the user who signs in, and the visitor's run id must then open nothing.
   if (thread.run?.userId !== userId)

@@ -7,6 +7,7 @@ import {
   pendingOf,
   type Store,
   sameJson,
+  type Tail,
 } from "../core/index.ts";
 import { decryptSecrets, placeholdersIn, restore, Vault } from "../safety/index.ts";
 import { type Caller, requireOperator } from "./auth.ts";
@@ -31,11 +32,11 @@ export interface SortedDecisions {
 export function sortDecisions(
   caller: Caller,
   runId: string,
-  thread: readonly JournalEvent[],
+  { events: thread, from }: Tail,
   given: GivenDecisions,
   mayBeRetry: boolean,
 ): SortedDecisions {
-  const { run, seq } = foldAll(thread);
+  const { run, seq } = foldAll(thread, from);
   const pending = run?.runId === runId ? pendingOf(run) : [];
   const made = thread.filter((event) => event.type === "decision.made").filter((event) => event.runId === runId);
   const fresh: Record<string, Decision> = {};

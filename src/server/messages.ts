@@ -1,4 +1,13 @@
-import { foldAll, type JournalEvent, type Json, type RunState, sameJson } from "../core/index.ts";
+import {
+  foldAll,
+  type JournalEvent,
+  type Json,
+  MESSAGE_IDS_KEPT,
+  type RunState,
+  type Store,
+  sameJson,
+  type Tail,
+} from "../core/index.ts";
 import { type Caller, requireOperator } from "./auth.ts";
 import { HttpError } from "./errors.ts";
 import type { Position } from "./follow.ts";
@@ -10,6 +19,15 @@ const MOST_WAITING_PARTS = 100;
 export interface MessagePosition extends Position {
   /** The run was waiting, so the words are kept for its next step. */
   readonly kept?: boolean;
+}
+
+/** The thread's tail, or all of it if an earlier run may hold a message whose id starts so. */
+export async function readForMessage(store: Store, threadId: string, idPrefix: string | undefined): Promise<Tail> {
+  const tail = await store.readTail(threadId);
+  const ids = tail.from?.messageIds ?? [];
+  const mayBeEarlier =
+    idPrefix !== undefined && (ids.length >= MESSAGE_IDS_KEPT || ids.some((id) => id.startsWith(idPrefix)));
+  return mayBeEarlier ? { events: await store.readThread(threadId) } : tail;
 }
 
 /** Where the reply to a message begins; undefined when the thread has no such message. */
@@ -27,8 +45,8 @@ export function positionOfMessage(thread: readonly JournalEvent[], id: string): 
 }
 
 /** Refuses words that the thread's latest run should not take from this caller. Gives that run. */
-export function checkMessage(caller: Caller, thread: readonly JournalEvent[], terms: Partial<Task>): RunState {
-  const { run, inbox } = foldAll(thread);
+export function checkMessage(caller: Caller, { events, from }: Tail, terms: Partial<Task>): RunState {
+  const { run, inbox } = foldAll(events, from);
   if (!run) throw new HttpError("not_found", "The thread was deleted.");
   // The rules were given for the operator's own task, and would approve whatever these words ask for.
   if (run.policy.autoApprove?.length) requireOperator(caller, "add words to a run that approves calls by rule");

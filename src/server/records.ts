@@ -1,5 +1,6 @@
 import { type RunResult, type RunSummary, Transcript } from "../core/index.ts";
 import type { AnyAgent, RunRef } from "../dispatch/dispatcher.ts";
+import { readThrough } from "../stores/snapshots.ts";
 import { type Caller, mayReach } from "./auth.ts";
 import { HttpError } from "./errors.ts";
 import type { JournalReader } from "./view.ts";
@@ -49,7 +50,11 @@ export async function resultAt(
   if (!transcript.thread.run?.ending) return undefined;
   // Who may approve, and who has the thread, are in the configuration, which an earlier run of the thread may hold.
   if (handsOff || transcript.result?.pending.length) {
-    transcript = new Transcript(await store.readThread(of.threadId, { limit: own.at(-1)?.seq }));
+    const { events, from } = await readThrough(store, of);
+    transcript = new Transcript(
+      events.filter((event) => event.seq <= transcript.thread.seq),
+      from,
+    );
   }
   const { result, thread } = transcript;
   return result && handsOff ? { ...result, activeAgent: thread.config?.name } : result;

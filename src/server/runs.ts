@@ -15,6 +15,7 @@ import { isSubagentId } from "../inspect/history.ts";
 import { newId } from "../runtime/input.ts";
 import { isBusy } from "../runtime/journal.ts";
 import type { StartOptions } from "../runtime/options.ts";
+import { readThrough } from "../stores/snapshots.ts";
 import { type Caller, mayReach, requireOperator } from "./auth.ts";
 import { type GivenDecisions, sortDecisions, withRealInputs } from "./decisions.ts";
 import { digest } from "./digest.ts";
@@ -23,7 +24,7 @@ import { readableInput } from "./files.ts";
 import { Followers, type Position } from "./follow.ts";
 import { giveByName, type NamedInput } from "./inputs.ts";
 import { type Asker, Intake } from "./intake.ts";
-import { checkMessage, type MessagePosition, positionOfMessage } from "./messages.ts";
+import { checkMessage, type MessagePosition, positionOfMessage, readForMessage } from "./messages.ts";
 import type { HandlerOptions } from "./options.ts";
 import { requireOwnAgent, requireOwnProvider } from "./ownership.ts";
 import { findRun, latestRun } from "./records.ts";
@@ -119,14 +120,15 @@ export class Runs {
     const key = givenId === undefined && idempotencyKey && digest(16, "message", caller.userId, idempotencyKey);
     const id = givenId ?? (key ? key + digest(8, message.input) : newId());
     return this.#inTurn(`thread ${threadId}`, async () => {
-      const thread = await store.readThread(threadId);
+      const tail = await readForMessage(store, threadId, givenId ?? (key || undefined));
+      const thread = tail.events;
       // The thread may have passed to another user since that run.
       await latestRun(store, caller, threadId);
       const earlier = positionOfMessage(thread, id);
       if (earlier) return this.intake.ensureDriven(asker, earlier);
       if (key && thread.some((event) => event.type === "message.received" && event.id.startsWith(key)))
         throw keyReused();
-      const { userId, ending } = checkMessage(caller, thread, message);
+      const { userId, ending } = checkMessage(caller, tail, message);
       const spends = ending !== undefined && ending.status !== "waiting";
       const journal = async (): Promise<MessagePosition> => {
         const input = await readableInput(message.input, asker.request.signal);
@@ -160,7 +162,8 @@ export class Runs {
     // In turn, so that a double click is seen as the repeat that it is.
     return this.#inTurn(`thread ${threadId}`, async () => {
       const { store } = this.#agent;
-      const thread = await withRealInputs(store, await store.readThread(threadId));
+      const { events, from } = await readThrough(store, { threadId, runId });
+      const thread = { from, events: await withRealInputs(store, events) };
       const { fresh, after, requests } = sortDecisions(caller, runId, thread, given, idempotencyKey !== undefined);
       const position = { runId, threadId, after };
       if (Object.keys(fresh).length === 0) return this.intake.ensureDriven(asker, position);
@@ -242,7 +245,8 @@ export class Runs {
   }
 
   async #hasMessage({ threadId }: RunRef, id: string | undefined): Promise<boolean> {
-    return id !== undefined && positionOfMessage(await this.#agent.store.readThread(threadId), id) !== undefined;
+    if (id === undefined) return false;
+    return positionOfMessage((await readForMessage(this.#agent.store, threadId, id)).events, id) !== undefined;
   }
 
   #checkLimits(caller: Caller, wanted: Partial<Limits> = {}): void {

@@ -8,6 +8,7 @@ import {
   type RunEvent,
   type RunSummary,
   type Store,
+  type ThreadState,
 } from "../core/index.ts";
 import { readAttachments, withoutBytes } from "./attachments.ts";
 import type { Caller } from "./auth.ts";
@@ -15,7 +16,7 @@ import type { Followers } from "./follow.ts";
 import type { HandlerOptions } from "./options.ts";
 import { visibleEvent, visibleRun, visibleStored, visibleWithReasoning } from "./visible.ts";
 
-export type JournalReader = Pick<Store, "readThread" | "readRun" | "getRun" | "listRuns">;
+export type JournalReader = Pick<Store, "readThread" | "readTail" | "readRun" | "getRun" | "listRuns">;
 
 /**
  * The journal as one caller may see it. Routes read nothing else, and results and other protocols' events are made
@@ -48,6 +49,10 @@ export function journalFor(caller: Caller, store: Store, options: ViewOptions): 
   return {
     readThread: (...given) => store.readThread(...given).then(ofEvents),
     readRun: (...given) => store.readRun(...given).then(ofEvents),
+    async readTail(threadId) {
+      const { from, events } = await store.readTail(threadId);
+      return { from: from && configuredOnly(caller, from), events: await ofEvents([...events]) };
+    },
     getRun: (runId) => store.getRun(runId).then((run) => run && ofRun(run)),
     listRuns: async (query) => (await store.listRuns(query)).map(ofRun),
   };
@@ -63,6 +68,20 @@ async function visible<Event extends RunEvent>(
   const filter = showReasoning === true ? visibleWithReasoning : visibleEvent;
   const shown = (await withApprovers(store, events)).flatMap((event) => filter(userId, event) ?? []);
   return shown.map(withoutBytes) as Event[];
+}
+
+/** Of a snapshot a caller gets only the configuration, and only as an event would show it. */
+function configuredOnly({ role, userId }: Caller, { seq, config, run }: ThreadState): ThreadState {
+  if (role === "operator" || !config || !run) return { ...EMPTY_THREAD, seq, config };
+  const event = visibleStored(userId, {
+    type: "agent.configured",
+    config,
+    threadId: run.threadId,
+    runId: run.runId,
+    seq,
+    at: 0,
+  });
+  return { ...EMPTY_THREAD, seq, config: event.type === "agent.configured" ? event.config : undefined };
 }
 
 /** A request that the first release stored says neither whose it is to settle nor what it is about. Its thread does. */

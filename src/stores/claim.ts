@@ -1,12 +1,20 @@
 import { type Claim, type JournalEvent, type Notice, type RunSummary, summarise, UsageError } from "../core/index.ts";
+import { type Entry, entriesOf, type Loaded } from "./entries.ts";
 import { claimLost } from "./errors.ts";
 import { deliver, type Inbox } from "./inbox.ts";
-import { type Charge, chargesOf, meterAfter } from "./ledger/charges.ts";
+import { type Charge, chargesOf, type Meter, meterAfter } from "./ledger/charges.ts";
+import { hashesIn, type Parts } from "./parts.ts";
 import { type SearchText, searchTextsOf } from "./search.ts";
+import { grown, isDue, modelBefore, rowOf, type SnapshotRow, sizeOf, tailOf } from "./snapshots.ts";
 
 export interface Append {
   /** Never empty. */
   readonly events: readonly JournalEvent[];
+  readonly entries: readonly Entry[];
+  /** Those of the entries and the snapshot that the thread is not known to have. */
+  readonly parts: Parts;
+  /** Replaces the thread's last one. */
+  readonly snapshot?: SnapshotRow;
   /** The summaries that these events change. */
   readonly summaries: readonly RunSummary[];
   readonly texts: readonly SearchText[];
@@ -16,23 +24,50 @@ export interface Append {
 }
 
 /** The part of a claim that differs from store to store. Each write checks the epoch as it writes. */
-export interface Hold extends Pick<Claim, "epoch" | "events" | "readSecrets" | "addSecrets" | "release"> {
+export interface Hold extends Pick<Claim, "epoch" | "readSecrets" | "addSecrets" | "release"> {
   readonly inbox: Inbox;
+  /** The rows of `selectTail`. */
+  readTail(): Promise<Loaded>;
   write(append: Append): Promise<void>;
 }
 
-/** Adds what all stores share: the order of events, run summaries, charges, inbox delivery and a release that happens once. */
-export function claimOf(threadId: string, hold: Hold): Claim {
-  const summaries = summariesAfter(hold.events, new Map());
-  let lastSeq = hold.events.at(-1)?.seq ?? 0;
-  let meter = hold.events.reduce(meterAfter, {});
+/** The ledger's meter now, and its model when the latest run started. */
+interface Metered {
+  readonly meter: Meter;
+  readonly modelBeforeRun?: string;
+}
+
+function meteredAfter({ meter, modelBeforeRun }: Metered, event: JournalEvent): Metered {
+  return {
+    meter: meterAfter(meter, event),
+    modelBeforeRun: event.type === "run.started" ? meter.model : modelBeforeRun,
+  };
+}
+
+/** Adds what all stores share: the order of events, their rows, summaries, charges, snapshots, inbox delivery and a release that happens once. */
+export async function claimOf(threadId: string, hold: Hold): Promise<Claim> {
+  try {
+    return claimAt(threadId, hold, await hold.readTail());
+  } catch (error) {
+    await hold.release();
+    throw error;
+  }
+}
+
+function claimAt(threadId: string, hold: Hold, loaded: Loaded): Claim {
+  const tail = tailOf(loaded);
+  const summaries = summariesAfter(tail.events, new Map());
+  const storedParts = hashesIn(loaded.rows);
+  let lastSeq = tail.events.at(-1)?.seq ?? 0;
+  let metered = tail.events.reduce<Metered>(meteredAfter, { meter: { model: modelBefore(loaded) } });
+  let tailSize = sizeOf(loaded);
   let writing = false;
   let released: Promise<void> | undefined;
   let stopListening: (() => void) | undefined;
 
   return {
     epoch: hold.epoch,
-    events: hold.events,
+    ...tail,
     async append(events, options) {
       if (released) throw claimLost(threadId);
       if (writing) throw new UsageError(`Wait for the last append to thread ${threadId} before the next.`, "conflict");
@@ -42,12 +77,25 @@ export function claimOf(threadId: string, hold: Hold): Claim {
       const count = events.length;
       const notices = options?.notify === undefined ? [] : noticesOf(events, options.notify);
       const texts = searchTextsOf(events, (runId) => changed.get(runId)?.task);
-      const charges = chargesOf(events, meter, (runId) => changed.get(runId) ?? summaries.get(runId));
-      const metered = events.reduce(meterAfter, meter);
+      const runOf = (runId: string): RunSummary | undefined => changed.get(runId) ?? summaries.get(runId);
+      const charges = chargesOf(events, metered.meter, runOf);
+      const nextMetered = events.reduce(meteredAfter, metered);
+      const parts: Parts = new Map();
+      const entries = entriesOf(events, (runId) => runOf(runId)?.userId, parts);
+      const size = entries.reduce(grown, tailSize);
+      const offered = options?.snapshot;
+      const snapshot =
+        offered && (offered.urgent || isDue(size))
+          ? rowOf(offered, nextMetered.modelBeforeRun, runOf(size.runId ?? "")?.userId, parts)
+          : undefined;
+      for (const hash of parts.keys()) if (storedParts.has(hash)) parts.delete(hash);
       writing = true;
       try {
         await hold.write({
           events,
+          entries,
+          parts,
+          snapshot,
           summaries: [...changed.values()],
           texts,
           notices,
@@ -58,7 +106,9 @@ export function claimOf(threadId: string, hold: Hold): Claim {
         writing = false;
       }
       lastSeq += count;
-      meter = metered;
+      metered = nextMetered;
+      tailSize = snapshot ? { ...size, snapshot: snapshot.json.length, earlierRuns: 0 } : size;
+      for (const hash of parts.keys()) storedParts.add(hash);
       for (const [runId, summary] of changed) summaries.set(runId, summary);
     },
     listen(listener) {

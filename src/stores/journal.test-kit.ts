@@ -35,7 +35,7 @@ export async function record(
   ...drafts: Draft[]
 ): Promise<JournalEvent[]> {
   const claim = await store.claim(threadId);
-  const events = stamped(threadId, runId, claim.events.length, drafts);
+  const events = stamped(threadId, runId, claim.events.at(-1)?.seq ?? 0, drafts);
   await claim.append(events);
   await claim.release();
   return events;

@@ -1,16 +1,19 @@
 import type { Claim, EventRange, JournalEvent, Notice, Store } from "../core/index.ts";
 import { claimOf } from "./claim.ts";
-import { jsonOf } from "./entries.ts";
+import { type Entry, type Loaded, load, readEvents } from "./entries.ts";
 import { claimLost, storeClosed, threadBusy } from "./errors.ts";
 import { Watchers } from "./inbox.ts";
 import { MemoryLedger } from "./ledger/memory.ts";
 import { withLinkedMemories } from "./linked-memories.ts";
 import { boundsOf } from "./queries.ts";
 import { RunIndex } from "./run-index.ts";
+import { type SnapshotRow, tailOf } from "./snapshots.ts";
 
 /** Events and messages are kept as JSON, so that they read back just as they would from a database. */
 interface Thread {
-  readonly events: { readonly runId: string; readonly json: string }[];
+  readonly entries: Entry[];
+  snapshot?: SnapshotRow;
+  readonly parts: Set<string>;
   readonly runIds: Set<string>;
   letters: { readonly id: number; readonly json: string }[];
   secrets: Map<string, string>;
@@ -21,6 +24,7 @@ interface Thread {
 /** A journal that lasts as long as the process. */
 export function memoryStore(): Store {
   const threads = new Map<string, Thread>();
+  const parts = new Map<string, { readonly json: string; threads: number }>();
   const runs = new RunIndex();
   const ledger = new MemoryLedger();
   const watchers = new Watchers();
@@ -35,32 +39,62 @@ export function memoryStore(): Store {
   function threadOf(threadId: string): Thread {
     let thread = threads.get(threadId);
     if (!thread) {
-      thread = { events: [], runIds: new Set(), letters: [], secrets: new Map(), epoch: 0, held: false };
+      thread = {
+        entries: [],
+        parts: new Set(),
+        runIds: new Set(),
+        letters: [],
+        secrets: new Map(),
+        epoch: 0,
+        held: false,
+      };
       threads.set(threadId, thread);
     }
     return thread;
   }
 
-  function read(threadId: string, range?: EventRange, runId?: string): JournalEvent[] {
-    const { after, limit, maxBytes } = boundsOf(range);
-    const events: JournalEvent[] = [];
-    let bytes = 0;
-    for (const event of (threads.get(threadId)?.events ?? []).slice(after)) {
-      if (events.length === limit || bytes > maxBytes) break;
-      if (runId !== undefined && event.runId !== runId) continue;
-      events.push(JSON.parse(event.json));
-      bytes += event.json.length;
-    }
-    return events;
+  const readPart = async (hash: string): Promise<string | undefined> => parts.get(hash)?.json;
+
+  function entriesAfter(threadId: string, after: number): Entry[] {
+    const entries = threads.get(threadId)?.entries ?? [];
+    return entries.slice(entries.findLastIndex(({ lastSeq }) => lastSeq <= after) + 1);
+  }
+
+  function read(threadId: string, range?: EventRange, runId?: string): Promise<JournalEvent[]> {
+    const { after, limit } = boundsOf(range);
+    const select = async (): Promise<string[]> =>
+      entriesAfter(threadId, after)
+        .filter((entry) => runId === undefined || entry.runId === runId)
+        .slice(0, limit)
+        .map(({ json }) => json);
+    return readEvents(select, readPart, range);
+  }
+
+  function readTail(threadId: string): Promise<Loaded> {
+    return load(async () => {
+      const snapshot = threads.get(threadId)?.snapshot;
+      return [snapshot ?? [], entriesAfter(threadId, snapshot?.seq ?? 0)].flat().map(({ json }) => json);
+    }, readPart);
+  }
+
+  function addPart(thread: Thread, hash: string, json: string): void {
+    const part = parts.get(hash) ?? { json, threads: 0 };
+    if (!thread.parts.has(hash)) part.threads++;
+    thread.parts.add(hash);
+    parts.set(hash, part);
   }
 
   function remove(threadId: string): void {
     for (const runId of threads.get(threadId)?.runIds ?? []) runs.delete(runId);
+    for (const hash of threads.get(threadId)?.parts ?? []) {
+      const part = parts.get(hash);
+      if (part && --part.threads === 0) parts.delete(hash);
+    }
     threads.delete(threadId);
     if (notices.length > 0) notices = notices.filter((notice) => notice.threadId !== threadId);
   }
 
-  function hold(threadId: string, thread: Thread): Claim {
+  function hold(threadId: string, thread: Thread): Promise<Claim> {
     thread.held = true;
     const epoch = ++thread.epoch;
     const isHeld = (): boolean => threads.get(threadId) === thread && thread.epoch === epoch;
@@ -70,13 +104,14 @@ export function memoryStore(): Store {
     };
     return claimOf(threadId, {
       epoch,
-      events: read(threadId),
-      async write({ events, summaries, texts, notices: added, charges }) {
+      readTail: () => readTail(threadId),
+      async write({ entries, parts: newParts, snapshot, summaries, texts, notices: added, charges }) {
         checkHeld();
-        const rows = events.map((event) => ({ runId: event.runId, json: jsonOf(event) }));
         notices.push(...added);
         ledger.add(charges);
-        for (const row of rows) thread.events.push(row);
+        for (const entry of entries) thread.entries.push(entry);
+        for (const [hash, json] of newParts) addPart(thread, hash, json);
+        thread.snapshot = snapshot ?? thread.snapshot;
         for (const summary of summaries) {
           thread.runIds.add(summary.runId);
           runs.set(summary);
@@ -122,6 +157,10 @@ export function memoryStore(): Store {
       checkOpen();
       const run = runs.get(runId);
       return run ? read(run.threadId, range, runId) : [];
+    },
+    async readTail(threadId) {
+      checkOpen();
+      return tailOf(await readTail(threadId));
     },
     async getRun(runId) {
       checkOpen();

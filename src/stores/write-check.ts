@@ -1,4 +1,4 @@
-import type { Entry } from "./entries.ts";
+import type { Append } from "./claim.ts";
 
 /** Tells whether a store can be written. A nearly full disk takes a small write, so a failed one sets the size. */
 export class WriteCheck {
@@ -10,10 +10,13 @@ export class WriteCheck {
     this.#write = write;
   }
 
-  /** Passes on the result of an append of these entries. */
-  watch<Result>(entries: readonly Entry[], append: Promise<Result>): Promise<Result> {
-    return append.catch((error) => {
-      const bytes = entries.reduce((sum, { json }) => sum + Buffer.byteLength(json), 0);
+  /** Passes on the result of an append. */
+  watch<Result>({ entries, parts, snapshot }: Append, written: Promise<Result>): Promise<Result> {
+    return written.catch((error) => {
+      const bytes = [...entries.map(({ json }) => json), ...parts.values(), snapshot?.json ?? ""].reduce(
+        (sum, json) => sum + Buffer.byteLength(json),
+        0,
+      );
       this.#failedBytes = Math.max(this.#failedBytes, bytes);
       throw error;
     });

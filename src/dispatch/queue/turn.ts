@@ -51,7 +51,7 @@ export class Turns {
     if (!claim) return;
     const broadcast = this.#broadcasts.begin(claim.epoch);
     try {
-      const { run } = foldAll(claim.events);
+      const { run } = foldAll(claim.events, claim.from);
       if (run?.runId !== turn.runId || run.ending || run.delegatedTask) return;
       this.#claims.set(turn.threadId, claim);
       const options = { pause: turn.pause, onEvent: broadcast.publish };

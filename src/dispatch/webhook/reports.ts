@@ -10,8 +10,10 @@ import {
   type RunState,
   type Store,
   stepsTaken,
+  type Tail,
   usageOf,
 } from "../../core/index.ts";
+import { readThrough } from "../../stores/snapshots.ts";
 import type { RunRef } from "../dispatcher.ts";
 
 /** A run as it was when it began to wait, or ended. */
@@ -33,7 +35,11 @@ export async function restAt(store: Store, { runId, threadId }: RunRef, seq: num
   // What a fork copied has been reported already, under the original's id.
   if (started.copyOf || own.some((event) => event.type === "run.forked" && event.seq > seq)) return undefined;
   // Who may approve is in the agent's configuration, which an earlier run of the thread may hold.
-  const { run } = foldAll(finished.status === "waiting" ? await store.readThread(threadId, { limit: seq }) : events);
+  const tail: Tail = finished.status === "waiting" ? await readThrough(store, { threadId, runId }) : { events };
+  const { run } = foldAll(
+    tail.events.filter((event) => event.seq <= seq),
+    tail.from,
+  );
   return run && { run, started, finished, events };
 }
 

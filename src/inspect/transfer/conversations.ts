@@ -85,10 +85,10 @@ export async function storeLog(
   const runIdAt = (position: number): string => (position === 0 ? threadId : idOf([threadId, position]));
   const claim = await store.claim(threadId);
   try {
-    let { events } = claim;
+    let events = claim.from ? await store.readThread(threadId) : claim.events;
     const isNew = events.length === 0;
     if (isNew) {
-      const secrets = new Secrets(new Journal(claim, threadId, []));
+      const secrets = new Secrets(new Journal(claim, threadId, [], store));
       const turns = await screenTurns({ secrets, redactor }, log.turns);
       const tools = redactor.scrubJson(log.tools as unknown as Json) as unknown as ToolSpec[];
       const start = { importedFrom: from, userId, labels: ["imported"], fence: newMarker(), ...localTime(undefined) };

@@ -95,10 +95,11 @@ async function addThread(store: Store, thread: Thread): Promise<{ grew: boolean;
   if (isThere && Object.keys(secrets).length === 0) return { grew: false, reserved: [] };
   const claim = await store.claim(threadId);
   try {
-    checkAgrees(thread, claim.events);
+    const stored = claim.from ? await store.readThread(threadId) : claim.events;
+    checkAgrees(thread, stored);
     const reserved = await addSecrets(claim, placeholdersOf(events), secrets);
-    await claim.append(events.slice(claim.events.length));
-    return { grew: events.length > claim.events.length, reserved };
+    await claim.append(events.slice(stored.length));
+    return { grew: events.length > stored.length, reserved };
   } finally {
     await claim.release();
   }

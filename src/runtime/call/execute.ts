@@ -107,7 +107,12 @@ export function executePreview(
 
 function callContext(session: Session, { call, parentId }: CallState, signal: AbortSignal): CallContext {
   const { journal, redactor } = session;
-  const runtime = { thread: journal.thread, transcript: () => journal.transcript(), isChild: parentId !== undefined };
+  const runtime = {
+    thread: journal.thread,
+    transcript: () => journal.transcript(),
+    observed: (ref: number) => journal.observed(ref),
+    isChild: parentId !== undefined,
+  };
   return {
     ...runContext(session),
     signal,

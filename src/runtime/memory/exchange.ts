@@ -1,25 +1,21 @@
 import {
   allCalls,
-  EMPTY_THREAD,
-  findCall,
-  fold,
   isJsonObject,
-  type JournalEvent,
   type Memory,
   type NewMemory,
-  type RecalledMemory,
   type RunningThread,
   type RunState,
   type StepState,
   type Store,
   sliceText,
-  type Transcript,
+  Transcript,
 } from "../../core/index.ts";
 import { chunksOf } from "../../memory/chunks.ts";
 import { drawsOn } from "../../memory/quoting.ts";
 import type { Redactor } from "../../safety/index.ts";
+import { type Background, noteShown } from "./background.ts";
 import { memoryId, ownerOf } from "./identity.ts";
-import { usersTaskOf } from "./own-words.ts";
+import { usersTaskOf, usersWordsIn } from "./own-words.ts";
 import { redactedForGood } from "./redaction.ts";
 import { fromShown } from "./shown.ts";
 
@@ -33,19 +29,22 @@ const CHARACTERS_KEPT = 8000;
 export async function rememberExchange(
   memory: Memory,
   { thread, steps }: { readonly thread: RunningThread; readonly steps: readonly StepState[] },
-  transcript: Transcript,
+  background: Background,
   { store, redactor }: { readonly store: Store; readonly redactor: Redactor },
 ): Promise<void> {
   const { run, taint } = thread;
   if (run.delegatedTask || run.policy.dryRun || run.policy.readOnly || changedMemory(steps)) return;
   const userId = ownerOf(run);
+  const [shown, transcript] = [new Map(background.shown), new Transcript()];
+  noteShown(shown, transcript, await store.readThread(run.threadId, { after: background.seq }));
   // Cut after redaction, or the cut could leave half a key that no rule knows.
-  const [task = "", answer = ""] = redactedForGood(redactor, transcript, [
-    usersTaskOf(run).join("\n"),
-    answerOf(run),
-  ]).map((text) => sliceText(text, 0, CHARACTERS_KEPT));
-  const shown = memoriesShownIn(await store.readThread(run.threadId));
-  const origins = [...shown].flatMap(([id, text]) => (drawsOn(fromShown(text), task, answer) ? id : []));
+  const [task = "", answer = ""] = redactedForGood(
+    redactor,
+    [...background.sensitive, ...usersWordsIn(transcript)],
+    [usersTaskOf(run).join("\n"), answerOf(run)],
+  ).map((text) => sliceText(text, 0, CHARACTERS_KEPT));
+  const isDrawnOn = drawsOn(task, answer);
+  const origins = [...shown].flatMap(([id, text]) => (isDrawnOn(fromShown(text)) ? id : []));
 
   const turn = (speaker: string, text: string, more: Partial<NewMemory>): NewMemory[] =>
     chunksOf(text).map((chunk, index) => ({
@@ -78,25 +77,6 @@ export async function forgetExchanges(memory: Memory, runs: readonly JournalEven
 function answerOf({ ending, step }: RunState): string {
   const output = ending?.output ?? step?.text ?? "";
   return ending?.fallback ? "" : typeof output === "string" ? output : JSON.stringify(output);
-}
-
-/** By id, the text of each memory that the thread recalled or saved. */
-function memoriesShownIn(events: readonly JournalEvent[]): Map<string, string> {
-  const shown = new Map<string, string>();
-  let thread = EMPTY_THREAD;
-  for (const event of events) {
-    thread = fold(thread, event);
-    if (event.type === "memory.recalled") for (const { id, text } of event.memories) shown.set(id, text);
-    if (event.type !== "tool.finished" || !event.observation.ok) continue;
-    const { data } = event.observation;
-    const call = thread.run && findCall(thread.run, event.callId);
-    if (call?.tool === "recall" && Array.isArray(data)) {
-      for (const { id, text } of data as unknown as RecalledMemory[]) shown.set(id, text);
-    } else if (call?.tool === "remember" && isJsonObject(data) && typeof data.remembered === "string") {
-      shown.set(data.remembered, String(data.as ?? call.input.text));
-    }
-  }
-  return shown;
 }
 
 /** Such a run's words would outlive the memory that they made, and bring back what was replaced or forgotten. */

@@ -1,6 +1,4 @@
-import type { Transcript } from "../../core/index.ts";
 import { placeholdersIn, type Redactor } from "../../safety/index.ts";
-import { usersWordsIn } from "./own-words.ts";
 
 export const REDACTED = "[redacted]";
 
@@ -8,8 +6,8 @@ export const REDACTED = "[redacted]";
  * Texts of a thread as memory may keep them. The user's other words are read too, since a password that was labelled
  * there may stand bare here.
  */
-export function redactedForGood(redactor: Redactor, transcript: Transcript, texts: readonly string[]): string[] {
-  const all = redactor.erase([...texts, ...usersWordsIn(transcript)]);
+export function redactedForGood(redactor: Redactor, usersWords: readonly string[], texts: readonly string[]): string[] {
+  const all = redactor.erase([...texts, ...usersWords]);
   return all.slice(0, texts.length).map(withoutPlaceholders);
 }
 

@@ -63,7 +63,7 @@ async function remember(
   const { said, tainted } = isSteerable
     ? vouchedFor(thread, transcript, written, kind === "preference" || outdated !== undefined)
     : { said: written, tainted: false };
-  const [text = ""] = redactedForGood(redactor, transcript, [said]);
+  const [text = ""] = redactedForGood(redactor, usersWordsIn(transcript), [said]);
 
   const twin = await findTwin(memory, userId, text);
   const id = twin?.id ?? memoryId(spellingOf(text));

@@ -34,8 +34,7 @@ export async function compact(session: Session, effect: EffectOf<"compact">, sig
       .finish(reply);
     return { text: redactor.scrub(marking.restoreText(text)) };
   };
-  const resultAt: Parameters<typeof fitWindow>[0]["resultAt"] = async (ref) =>
-    (await journal.transcript()).observations.get(ref);
+  const resultAt: Parameters<typeof fitWindow>[0]["resultAt"] = (ref) => journal.observed(ref);
   try {
     const window = measuring(session, effect);
     const means = { summarise, resultAt, cannotReadBack: journal.thread.config?.tools.length === 0 };

@@ -1,7 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { JournalEvent, UsageQuery, UsageReport } from "../../core/index.ts";
 import { summariesAfter } from "../claim.ts";
-import { eventsOf } from "../entries.ts";
 import { keyOf, rangeOf, type Tables } from "../queries.ts";
 import { AMOUNTS, type Charge, chargesOf, joinLabels } from "./charges.ts";
 import { QUARTER_MS } from "./days.ts";
@@ -93,7 +92,8 @@ export class SqlLedger {
 function chargesOfThread(entries: readonly { readonly events: string }[]): Charge[] {
   let events: JournalEvent[];
   try {
-    events = eventsOf(entries);
+    // Large parts stay as references, since no charge depends on one.
+    events = entries.flatMap((entry) => JSON.parse(entry.events));
   } catch {
     // One damaged thread must not keep everybody's usage from being read. `findDamage` names it.
     return [];

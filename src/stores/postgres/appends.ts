@@ -1,6 +1,6 @@
-import { JOURNAL_FORMAT, type JournalEvent, StoreError } from "../../core/index.ts";
+import { FOLD_VERSION, JOURNAL_FORMAT, type JournalEvent, StoreError } from "../../core/index.ts";
 import type { Append } from "../claim.ts";
-import type { Entry } from "../entries.ts";
+import { firstSeqsOf } from "../entries.ts";
 import { keyOf, searchable } from "../queries.ts";
 import { dueAtOf } from "../run-filter.ts";
 import { Batches } from "./batches.ts";
@@ -26,9 +26,9 @@ export function appendsTo(pool: Pool): Batches<string, boolean> {
 
 export function encodeAppend(
   thread: Thread,
-  entries: readonly Entry[],
-  { events, summaries, texts, notices, charges }: Append,
+  { events, entries, parts, snapshot, summaries, texts, notices, charges }: Append,
 ): string {
+  const firstSeqs = firstSeqsOf(entries);
   return JSON.stringify({
     thread: thread.id,
     epoch: thread.epoch,
@@ -39,6 +39,8 @@ export function encodeAppend(
       run_id: keyOf(runId),
       events: json,
     })),
+    parts: parts.size > 0 ? Object.fromEntries(parts) : undefined,
+    snapshot: snapshot && { version: FOLD_VERSION, seq: snapshot.seq, state: snapshot.json },
     runs: summaries.map((summary) => ({
       run_id: keyOf(summary.runId),
       user_id: summary.userId === undefined ? null : keyOf(summary.userId),
@@ -48,6 +50,7 @@ export function encodeAppend(
       status: summary.status,
       search: searchable(summary.task),
       summary: JSON.stringify(summary),
+      first_seq: firstSeqs.get(summary.runId),
     })),
     labels: summaries
       .filter(({ runId, labels }) => labels && events.some((event) => event.runId === runId && setsStart(event)))

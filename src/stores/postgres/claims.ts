@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Claim } from "../../core/index.ts";
+import { type Claim, FOLD_VERSION } from "../../core/index.ts";
 import { claimOf } from "../claim.ts";
-import { entriesOf, eventsOf } from "../entries.ts";
+import { load } from "../entries.ts";
 import { claimLost, threadBusy } from "../errors.ts";
 import type { Inbox, Watchers } from "../inbox.ts";
 import { keyOf } from "../queries.ts";
@@ -10,7 +10,7 @@ import type { WriteCheck } from "../write-check.ts";
 import { encodeAppend, type Thread } from "./appends.ts";
 import type { Batches } from "./batches.ts";
 import type { Pool } from "./database.ts";
-import { readSecrets } from "./reads.ts";
+import { partsIn, readSecrets } from "./reads.ts";
 import type { Session } from "./session.ts";
 
 const RETRY_MS = 250;
@@ -50,9 +50,9 @@ export async function claim(parts: Parts, threadId: string, takeOver: boolean): 
   async function ask(): Promise<Answer | undefined> {
     await session.ready();
     const sql =
-      "SELECT outcome, thread_id, thread_epoch, to_json(entries) AS entries FROM glassloop_claim($1, $2, $3, $4)";
+      "SELECT outcome, thread_id, thread_epoch, to_json(entries) AS entries FROM glassloop_claim($1, $2, $3, $4, $5)";
     try {
-      const [answer] = await pool.query<Answer>(sql, [name, session.holder, ticket, takeOver]);
+      const [answer] = await pool.query<Answer>(sql, [name, session.holder, ticket, takeOver, FOLD_VERSION]);
       return answer?.outcome === "unsure" ? sleep(RETRY_MS).then(ask) : answer;
     } catch (error) {
       releaseLater();
@@ -66,13 +66,15 @@ export async function claim(parts: Parts, threadId: string, takeOver: boolean): 
 
   return claimOf(threadId, {
     epoch: thread.epoch,
-    events: eventsOf(answer.entries.map((events) => ({ events }))),
+    readTail: () =>
+      load(
+        async () => answer.entries,
+        partsIn((sql, values) => pool.query(sql, values)),
+      ),
     inbox: inboxOf(parts, name, thread),
     async write(append) {
       const sentAt = Date.now();
-      const entries = entriesOf(append.events);
-      if (!(await writeCheck.watch(entries, appends.add(encodeAppend(thread, entries, append)))))
-        throw claimLost(threadId);
+      if (!(await writeCheck.watch(append, appends.add(encodeAppend(thread, append))))) throw claimLost(threadId);
       // A tool starts on the strength of this answer, so a stale one will not do.
       const startsTool = append.events.some(({ type }) => type === "tool.started");
       if (startsTool && !(await isStillHeld(pool, thread, sentAt))) throw claimLost(threadId);

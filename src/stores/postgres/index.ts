@@ -12,7 +12,7 @@ import { claim } from "./claims.ts";
 import { lazily, migrate, Pool, type Query } from "./database.ts";
 import { Holders } from "./holders.ts";
 import { Notifications } from "./notifications.ts";
-import { getRun, listRuns, numbered, readRun, readSecrets, readThread } from "./reads.ts";
+import { getRun, listRuns, numbered, readRun, readSecrets, readTail, readThread } from "./reads.ts";
 import { INBOX_CHANNEL, MIGRATIONS } from "./schema.ts";
 import { Session } from "./session.ts";
 
@@ -82,6 +82,7 @@ export function postgresStore(url: string): Store {
     },
     readThread: (threadId, range) => readThread(query, threadId, range),
     readRun: (runId, range) => readRun(query, runId, range),
+    readTail: (threadId) => readTail(query, threadId),
     getRun: (runId) => getRun(query, runId),
     listRuns: (wanted) => listRuns(query, wanted),
     usage: (wanted = {}) => ledger.usage(wanted),

@@ -1,7 +1,8 @@
-import type { EventRange, JournalEvent, RunQuery, RunSummary } from "../../core/index.ts";
-import { eventsOf } from "../entries.ts";
+import type { EventRange, JournalEvent, RunQuery, RunSummary, Tail } from "../../core/index.ts";
+import { load, type ReadPart, readEvents } from "../entries.ts";
 import { boundsOf, keyOf, pageSizeOf, selectEntries } from "../queries.ts";
 import { type Conditions, filterOf } from "../run-filter.ts";
+import { selectTail, tailOf } from "../snapshots.ts";
 import type { Query } from "./database.ts";
 
 const CONDITIONS: Conditions = {
@@ -18,26 +19,44 @@ export const UNHELD = `NOT EXISTS (
   SELECT FROM glassloop_threads t JOIN pg_locks ON (classid::bigint << 32 | objid::bigint) = t.holder
   WHERE t.id = thread AND locktype = 'advisory' AND objsubid = 1)`;
 
-const OF_THREAD = "thread = (SELECT id FROM glassloop_threads WHERE name = $1)";
+const THREAD = "(SELECT id FROM glassloop_threads WHERE name = $1)";
+const OF_THREAD = `thread = ${THREAD}`;
 const OF_RUN = "thread = (SELECT thread FROM glassloop_runs WHERE run_id = $1) AND run_id = $1";
+const AFTER_IN_RUN = "greatest($2::bigint, (SELECT first_seq - 1 FROM glassloop_runs WHERE run_id = $1))";
+const TAIL = selectTail("glassloop_", THREAD);
 
 export function readThread(query: Query, threadId: string, range?: EventRange): Promise<JournalEvent[]> {
-  return readEvents(query, OF_THREAD, threadId, range);
+  return readRange(query, OF_THREAD, "$2::bigint", threadId, range);
 }
 
 export function readRun(query: Query, runId: string, range?: EventRange): Promise<JournalEvent[]> {
-  return readEvents(query, OF_RUN, runId, range);
+  return readRange(query, OF_RUN, AFTER_IN_RUN, runId, range);
 }
 
-async function readEvents(query: Query, condition: string, id: string, range?: EventRange): Promise<JournalEvent[]> {
+export async function readTail(query: Query, threadId: string): Promise<Tail> {
+  return tailOf(await load(() => selectRows(query, TAIL, [keyOf(threadId)]), partsIn(query)));
+}
+
+async function readRange(
+  query: Query,
+  mine: string,
+  from: string,
+  id: string,
+  range?: EventRange,
+): Promise<JournalEvent[]> {
   const { after, limit, maxBytes } = boundsOf(range);
   const bounds = range?.maxBytes === undefined ? [after, limit] : [after, limit, maxBytes];
-  const sql = selectEntries(
-    "glassloop_entries",
-    condition,
-    bounds.map((_, index) => `$${index + 2}::bigint`),
-  );
-  return eventsOf(await query(sql, [keyOf(id), ...bounds]), { after, limit });
+  const sql = selectEntries("glassloop_entries", mine, [from, "$3::bigint", "$4::bigint"].slice(0, bounds.length));
+  return readEvents(() => selectRows(query, sql, [keyOf(id), ...bounds]), partsIn(query), range);
+}
+
+async function selectRows(query: Query, sql: string, values: readonly (string | number)[]): Promise<string[]> {
+  return (await query<{ events: string }>(sql, values)).map(({ events }) => events);
+}
+
+export function partsIn(query: Query): ReadPart {
+  return async (hash) =>
+    (await query<{ json: string }>("SELECT json FROM glassloop_parts WHERE hash = $1", [hash]))[0]?.json;
 }
 
 export async function readSecrets(query: Query, threadId: string): Promise<Record<string, string>> {

@@ -210,10 +210,84 @@ export const MIGRATIONS: readonly string[] = [
   -- Null where the first release wrote the entry.
   ALTER TABLE glassloop_entries ADD format smallint;
 
+  -- Where to start looking for its entries. Null where the first release wrote the run.
+  ALTER TABLE glassloop_runs ADD first_seq integer;
+  DROP INDEX glassloop_runs_thread_idx;
+  CREATE INDEX ON glassloop_runs (thread, started_at, id);
+  CREATE INDEX ON glassloop_runs (status, started_at, id) WHERE status <> 'running' AND status <> 'completed';
+
+  CREATE TABLE glassloop_snapshots (
+    thread bigint PRIMARY KEY REFERENCES glassloop_threads ON DELETE CASCADE,
+    version bigint NOT NULL,
+    seq integer NOT NULL,
+    state text NOT NULL
+  );
+  CREATE TABLE glassloop_parts (hash text COLLATE "C" PRIMARY KEY, json text NOT NULL);
+  CREATE TABLE glassloop_part_uses (
+    thread bigint REFERENCES glassloop_threads ON DELETE CASCADE,
+    hash text COLLATE "C" REFERENCES glassloop_parts,
+    PRIMARY KEY (thread, hash)
+  );
+  CREATE INDEX ON glassloop_part_uses (hash);
+  CREATE FUNCTION glassloop_part_unused() RETURNS trigger LANGUAGE plpgsql AS $$
+  BEGIN
+    -- Locking first waits for whoever is adding or removing another use, so that the next statement sees it.
+    PERFORM FROM glassloop_parts WHERE hash = old.hash FOR UPDATE;
+    DELETE FROM glassloop_parts WHERE hash = old.hash AND NOT EXISTS (SELECT FROM glassloop_part_uses WHERE hash = old.hash);
+    RETURN NULL;
+  END $$;
+  CREATE TRIGGER part_unused AFTER DELETE ON glassloop_part_uses FOR EACH ROW EXECUTE FUNCTION glassloop_part_unused();
+
+  -- As before, but entries is the snapshot and what follows it. The first release names no version, and gets them all.
+  DROP FUNCTION glassloop_claim;
+  CREATE FUNCTION glassloop_claim(
+    thread_name text, new_holder bigint, new_ticket uuid, take_over boolean, fold_version bigint DEFAULT NULL,
+    OUT outcome text, OUT thread_id bigint, OUT thread_epoch integer, OUT entries text[]
+  ) LANGUAGE plpgsql AS $$
+  DECLARE
+    t glassloop_threads;
+  BEGIN
+    LOOP
+      SELECT * INTO t FROM glassloop_threads WHERE name = thread_name FOR UPDATE;
+      EXIT WHEN FOUND;
+      INSERT INTO glassloop_threads (name, epoch, holder, ticket, claimed_at)
+      VALUES (thread_name, 1, new_holder, new_ticket, now()) ON CONFLICT DO NOTHING RETURNING * INTO t;
+      EXIT WHEN FOUND;
+    END LOOP;
+
+    IF t.ticket IS DISTINCT FROM new_ticket THEN
+      IF t.holder IS NOT NULL AND NOT take_over THEN
+        IF t.holder = new_holder OR EXISTS (
+          SELECT FROM pg_locks
+          WHERE locktype = 'advisory' AND objsubid = 1 AND (classid::bigint << 32 | objid::bigint) = t.holder
+        ) THEN
+          outcome := 'busy';
+          RETURN;
+        END IF;
+        -- A restart drops every lock. Live holders get a moment to take theirs again.
+        IF t.claimed_at < pg_postmaster_start_time() AND now() < pg_postmaster_start_time() + interval '5 seconds' THEN
+          outcome := 'unsure';
+          RETURN;
+        END IF;
+      END IF;
+      UPDATE glassloop_threads SET epoch = epoch + 1, holder = new_holder, ticket = new_ticket, claimed_at = now()
+      WHERE id = t.id RETURNING * INTO t;
+    END IF;
+
+    outcome := 'claimed';
+    thread_id := t.id;
+    thread_epoch := t.epoch;
+    entries := ARRAY(SELECT state FROM glassloop_snapshots WHERE thread = t.id AND version = fold_version) || ARRAY(
+      SELECT events FROM glassloop_entries WHERE thread = t.id
+        AND last_seq > coalesce((SELECT seq FROM glassloop_snapshots WHERE thread = t.id AND version = fold_version), 0)
+      ORDER BY last_seq);
+  END $$;
+
   -- Takes the appends of many threads, and returns the places (from 1) of those whose claim is lost.
   CREATE OR REPLACE FUNCTION glassloop_append(appends jsonb, OUT refused integer[]) LANGUAGE plpgsql AS $$
   DECLARE
     a record;
+    part record;
     held boolean;
   BEGIN
     refused := '{}';
@@ -226,7 +300,7 @@ export const MIGRATIONS: readonly string[] = [
         jsonb_to_recordset(appends)
         AS (
           thread bigint, epoch integer, format smallint, first_seq integer,
-          entries jsonb, runs jsonb, labels jsonb, texts jsonb, charges jsonb, notices jsonb
+          entries jsonb, runs jsonb, labels jsonb, texts jsonb, charges jsonb, notices jsonb, parts jsonb, snapshot jsonb
         )
       ) WITH ORDINALITY ORDER BY thread
     LOOP
@@ -259,14 +333,31 @@ export const MIGRATIONS: readonly string[] = [
       SELECT a.thread, a.epoch, a.format, sent.*
       FROM jsonb_to_recordset(a.entries) AS sent (last_seq integer, run_id text, events text);
 
-      INSERT INTO glassloop_runs (thread, run_id, user_id, agent, started_at, wake_at, status, search, summary)
+      INSERT INTO glassloop_runs (thread, run_id, user_id, agent, started_at, wake_at, status, search, summary, first_seq)
       SELECT a.thread, run_id, user_id, coalesce(agent, substring(summary FROM '"agent":"(.*?)","task":')),
-        started_at, wake_at, status, search, summary
+        started_at, wake_at, status, search, summary, first_seq
       FROM jsonb_to_recordset(a.runs) AS sent (
-        run_id text, user_id text, agent text, started_at float8, wake_at float8, status text, search text, summary text
+        run_id text, user_id text, agent text, started_at float8, wake_at float8, status text, search text, summary text,
+        first_seq integer
       ) ON CONFLICT (run_id) DO UPDATE SET
         started_at = excluded.started_at, wake_at = excluded.wake_at, status = excluded.status, summary = excluded.summary;
 
+      IF a.parts IS NOT NULL THEN
+        FOR part IN SELECT * FROM jsonb_each_text(a.parts) ORDER BY key LOOP
+          -- Until the part is there and locked against a deletion of its last other use.
+          LOOP
+            PERFORM FROM glassloop_parts WHERE hash = part.key FOR KEY SHARE;
+            EXIT WHEN FOUND;
+            INSERT INTO glassloop_parts VALUES (part.key, part.value) ON CONFLICT DO NOTHING;
+          END LOOP;
+          INSERT INTO glassloop_part_uses VALUES (a.thread, part.key) ON CONFLICT DO NOTHING;
+        END LOOP;
+      END IF;
+      IF a.snapshot IS NOT NULL THEN
+        INSERT INTO glassloop_snapshots
+        SELECT a.thread, sent.* FROM jsonb_to_record(a.snapshot) AS sent (version bigint, seq integer, state text)
+        ON CONFLICT (thread) DO UPDATE SET version = excluded.version, seq = excluded.seq, state = excluded.state;
+      END IF;
       IF a.labels <> '[]' THEN
         INSERT INTO glassloop_labels SELECT label, started_at, id, run_id
         FROM jsonb_to_recordset(a.labels) AS sent (run_id text, label text) JOIN glassloop_runs USING (run_id)

@@ -1,6 +1,6 @@
-import { type Claim, JOURNAL_FORMAT, type RunSummary } from "../../core/index.ts";
+import { type Claim, FOLD_VERSION, JOURNAL_FORMAT, type RunSummary } from "../../core/index.ts";
 import { type Append, claimOf } from "../claim.ts";
-import { type Entry, entriesOf, eventsOf } from "../entries.ts";
+import { firstSeqsOf } from "../entries.ts";
 import { claimLost, threadBusy } from "../errors.ts";
 import type { Inbox } from "../inbox.ts";
 import { type Charge, COLUMNS } from "../ledger/charges.ts";
@@ -11,7 +11,7 @@ import type { Database } from "./database.ts";
 import type { GroupCommit } from "./group-commit.ts";
 import type { Holders } from "./holders.ts";
 import type { Mail } from "./mail.ts";
-import { readSecrets } from "./reads.ts";
+import { loadTail, readSecrets } from "./reads.ts";
 
 const RELEASE_RETRY_MS = 1000;
 const IS_HELD = "EXISTS (SELECT 1 FROM threads WHERE id = ?1 AND epoch = ?2)";
@@ -37,9 +37,8 @@ interface Thread {
 export async function claim(parts: Parts, threadId: string, takeOver: boolean): Promise<Claim> {
   const { db, commits } = parts;
   const name = keyOf(threadId);
-  const taken = await commits.submit(() => take(parts, name, takeOver));
-  if (!taken) throw threadBusy(threadId);
-  const { thread, rows } = taken;
+  const thread = await commits.submit(() => take(parts, name, takeOver));
+  if (!thread) throw threadBusy(threadId);
 
   const requireHeld = async (written: Promise<boolean>): Promise<void> => {
     if (!(await written)) throw claimLost(threadId);
@@ -47,12 +46,11 @@ export async function claim(parts: Parts, threadId: string, takeOver: boolean): 
 
   return claimOf(threadId, {
     epoch: thread.epoch,
-    events: eventsOf(rows),
+    readTail: async () => (thread.epoch === 1 ? { rows: [], values: [] } : loadTail(db, threadId)),
     inbox: inboxOf(parts, name, thread),
     write(append) {
-      const entries = entriesOf(append.events);
-      const written = commits.submit(() => write(db, thread, entries, append), append.sync);
-      return requireHeld(parts.writeCheck.watch(entries, written));
+      const written = commits.submit(() => write(db, thread, append), append.sync);
+      return requireHeld(parts.writeCheck.watch(append, written));
     },
     readSecrets: async () => readSecrets(db, thread.id),
     addSecrets: (secrets) => {
@@ -63,35 +61,41 @@ export async function claim(parts: Parts, threadId: string, takeOver: boolean): 
   });
 }
 
-function take(
-  { db, holders, unreleased }: Parts,
-  name: string,
-  takeOver: boolean,
-): { thread: Thread; rows: { events: string }[] } | undefined {
+function take({ db, holders, unreleased }: Parts, name: string, takeOver: boolean): Thread | undefined {
   holders.enter();
   const found = db.get<Thread & { holder: string | null }>("SELECT id, epoch, holder FROM threads WHERE name = ?", [
     name,
   ]);
   if (!found) {
     const sql = "INSERT INTO threads (name, epoch, holder) VALUES (?, 1, ?) RETURNING id, epoch";
-    return { thread: db.get(sql, [name, holders.self]) as Thread, rows: [] };
+    return db.get(sql, [name, holders.self]);
   }
   const { id, epoch, holder } = found;
   if (!takeOver && holder && unreleased.get(id) !== epoch && holders.isAlive(holder)) return undefined;
   db.run("UPDATE threads SET epoch = epoch + 1, holder = ? WHERE id = ?", [holders.self, id]);
-  return {
-    thread: { id, epoch: epoch + 1 },
-    rows: db.all("SELECT events FROM entries WHERE thread = ? ORDER BY last_seq", [id]),
-  };
+  return { id, epoch: epoch + 1 };
 }
 
 /** Returns false, having written nothing, if the claim is lost. */
-function write(db: Database, thread: Thread, entries: readonly Entry[], append: Append): boolean {
-  const { summaries, texts, notices, charges } = append;
+function write(db: Database, thread: Thread, append: Append): boolean {
+  const { entries, parts, snapshot, summaries, texts, notices, charges } = append;
   for (const { lastSeq, runId, json } of entries) {
     if (db.run(INSERT_ENTRY, [thread.id, thread.epoch, lastSeq, keyOf(runId), json]) === 0) return false;
   }
-  for (const summary of summaries) saveSummary(db, thread, summary);
+  for (const [hash, json] of parts) {
+    db.run("INSERT OR IGNORE INTO parts VALUES (?, ?)", [hash, json]);
+    db.run("INSERT OR IGNORE INTO part_uses VALUES (?, ?)", [thread.id, hash]);
+  }
+  if (snapshot) {
+    db.run("INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?, ?)", [
+      thread.id,
+      FOLD_VERSION,
+      snapshot.seq,
+      snapshot.json,
+    ]);
+  }
+  const firstSeqs = firstSeqsOf(entries);
+  for (const summary of summaries) saveSummary(db, thread, summary, firstSeqs.get(summary.runId) ?? null);
   for (const { runId, text } of texts) db.run("INSERT INTO search_texts VALUES (?, ?)", [keyOf(runId), text]);
   addCharges(db, charges);
   for (const { seq, runId, agent, dueAt } of notices) {
@@ -108,7 +112,7 @@ export function addCharges(db: Database, charges: readonly Charge[]): void {
   }
 }
 
-function saveSummary(db: Database, thread: Thread, summary: RunSummary): void {
+function saveSummary(db: Database, thread: Thread, summary: RunSummary, firstSeq: number | null): void {
   const { runId, userId, agent, startedAt, status, task } = summary;
   const values = [keyOf(runId), startedAt, status, JSON.stringify(summary), dueAtOf(summary) ?? null];
   // Setting an indexed column rewrites its indexes even when the value is the same, and a step changes none.
@@ -116,10 +120,10 @@ function saveSummary(db: Database, thread: Thread, summary: RunSummary): void {
   if (db.run(`UPDATE runs SET summary = ?4 ${mine} AND status = ?3 AND wake_at IS ?5`, values) > 0) return;
   if (db.run(`UPDATE runs SET status = ?3, summary = ?4, wake_at = ?5 ${mine}`, values) > 0) return;
   db.run(
-    `INSERT INTO runs (run_id, started_at, status, summary, wake_at, thread, user_id, agent, search)
-     VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
+    `INSERT INTO runs (run_id, started_at, status, summary, wake_at, thread, user_id, agent, search, first_seq)
+     VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
      ON CONFLICT (run_id) DO UPDATE SET started_at = ?2, status = ?3, summary = ?4, wake_at = ?5`,
-    [...values, thread.id, userId === undefined ? null : keyOf(userId), keyOf(agent), searchable(task)],
+    [...values, thread.id, userId === undefined ? null : keyOf(userId), keyOf(agent), searchable(task), firstSeq],
   );
   for (const label of summary.labels ?? []) {
     const sql = "INSERT OR IGNORE INTO labels SELECT ?, started_at, id FROM runs WHERE run_id = ?";

@@ -1,8 +1,9 @@
 import type { JournalEvent } from "../../core/index.ts";
-import { eventsOf } from "../entries.ts";
+import { hashesIn, unpack } from "../parts.ts";
 import { idOf } from "../queries.ts";
 import type { Database } from "./database.ts";
 import { unlessDamaged } from "./errors.ts";
+import { SELECT_PART } from "./reads.ts";
 
 const PROBLEMS_SHOWN = 20;
 /** About as many rows as a page holds. */
@@ -78,7 +79,7 @@ export function* salvageThreads(db: Database, onUnreadable: (what: string) => vo
 
   for (const [id, name] of [...names].sort(([left], [right]) => left - right)) {
     const whole = unlessDamaged(() =>
-      inOrder(db.all("SELECT events FROM entries WHERE thread = ? ORDER BY last_seq", [id])),
+      inOrder(db, db.all("SELECT events FROM entries WHERE thread = ? ORDER BY last_seq", [id])),
     );
     const { events, isWhole } = whole
       ? { events: whole, isWhole: true }
@@ -102,8 +103,14 @@ function entryIdsByThread(db: Database): Map<number, number[]> {
 }
 
 /** Undefined unless the rows hold a thread's events from the first on, with none missing. */
-function inOrder(rows: readonly Row[], after = 0): JournalEvent[] | undefined {
-  const events = eventsOf(rows);
+function inOrder(db: Database, rows: readonly Row[], after = 0): JournalEvent[] | undefined {
+  const packed = rows.map(({ events }) => events);
+  const parts = new Map<string, unknown>();
+  for (const hash of hashesIn(packed)) {
+    const part = db.get<{ json: string }>(SELECT_PART, [hash]);
+    if (part) parts.set(hash, JSON.parse(part.json));
+  }
+  const events = packed.flatMap((json) => unpack<JournalEvent[]>(json, parts));
   return events.every(({ seq }, index) => seq === after + index + 1) ? events : undefined;
 }
 
@@ -111,7 +118,9 @@ function readByRow(db: Database, thread: number, ids: readonly number[]): { even
   const events: JournalEvent[] = [];
   let read = 0;
   for (const id of ids) {
-    const more = unlessDamaged(() => inOrder(db.all("SELECT events FROM entries WHERE id = ?", [id]), events.length));
+    const more = unlessDamaged(() =>
+      inOrder(db, db.all("SELECT events FROM entries WHERE id = ?", [id]), events.length),
+    );
     if (!more) break;
     events.push(...more);
     read++;

@@ -1,3 +1,5 @@
+import { setImmediate } from "node:timers";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
 import { StoreError } from "../../core/index.ts";
 import { storeClosed } from "../errors.ts";
@@ -5,6 +7,7 @@ import { BUSY_MS, explain, isBusy, lockedOut } from "./errors.ts";
 
 export type SqlValue = string | number | Uint8Array | null;
 
+const TURN_MS = 20;
 /** Rebuilding holds up every writer, so a larger file is rebuilt only when a whole user is deleted. */
 const LARGEST_REBUILT_BYTES = 128 * 1024 * 1024;
 /** Rebuilds take a fiftieth of the time at most, once they have used up a head start. */
@@ -15,9 +18,13 @@ const REBUILD_HEAD_START_MS = 10_000;
 export class Database {
   /** With links resolved, so that every process has the same name for the file. */
   readonly path: string;
+  /** It was opened for reading, and has the tables of an earlier format. */
+  isOutdated = false;
   readonly #connection: DatabaseSyncInstance;
   readonly #statements = new Map<string, StatementSyncInstance>();
   #isOurs = false;
+  /** When this turn of the event loop first called `read`. */
+  #readingSince?: number;
   #restedAt = 0;
   #rebuild?: NodeJS.Timeout;
 
@@ -47,6 +54,18 @@ export class Database {
 
   all<Row>(sql: string, values: readonly SqlValue[] = []): Row[] {
     return this.#attempt(() => this.#prepared(sql).all(...values) as Row[]);
+  }
+
+  /** Like `all`, but lets the event loop turn now and then. Awaiting alone never does, however many reads follow each other. */
+  async read<Row>(sql: string, values: readonly SqlValue[] = []): Promise<Row[]> {
+    while (performance.now() - (this.#readingSince ?? Infinity) > TURN_MS) await nextTurn();
+    if (this.#readingSince === undefined) {
+      this.#readingSince = performance.now();
+      setImmediate(() => {
+        this.#readingSince = undefined;
+      });
+    }
+    return this.all(sql, values);
   }
 
   /** Lets statements call a pure function. */

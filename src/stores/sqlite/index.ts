@@ -3,6 +3,7 @@ import { SqlLedger } from "../ledger/sql.ts";
 import { withLinkedMemories } from "../linked-memories.ts";
 import { noticesIn } from "../notices.ts";
 import { keyOf, type Tables } from "../queries.ts";
+import { tailOf } from "../snapshots.ts";
 import { tombstonesIn } from "../tombstones.ts";
 import { WriteCheck } from "../write-check.ts";
 import { addCharges, claim, type Parts } from "./claims.ts";
@@ -12,7 +13,7 @@ import { GroupCommit } from "./group-commit.ts";
 import { Holders } from "./holders.ts";
 import { Mail } from "./mail.ts";
 import { type OpenOptions, openDatabase } from "./open.ts";
-import { findThread, getRun, listRuns, readRun, readSecrets, readThread } from "./reads.ts";
+import { findThread, getRun, listRuns, loadTail, readRun, readSecrets, readThread } from "./reads.ts";
 import { MIGRATIONS } from "./schema.ts";
 
 /**
@@ -39,6 +40,7 @@ export function sqliteStore(path: string, options: OpenOptions = {}): Store {
     claim: (threadId, options) => claim(parts, threadId, options?.takeOver ?? false),
     readThread: async (threadId, range) => readThread(db, threadId, range),
     readRun: async (runId, range) => readRun(db, runId, range),
+    readTail: (threadId) => loadTail(db, threadId).then(tailOf),
     getRun: async (runId) => getRun(db, runId),
     listRuns: async (query) => listRuns(db, holders, query),
     usage: (query = {}) => ledger.usage(query),
@@ -88,9 +90,6 @@ function threadsOfUser(db: Database, userId: string): string[] {
 }
 
 function deleteThread(db: Database, name: string): void {
-  for (const table of ["entries", "runs", "secrets", "notices"]) {
-    db.run(`DELETE FROM ${table} WHERE thread = (SELECT id FROM threads WHERE name = ?)`, [name]);
-  }
   db.run("DELETE FROM inbox WHERE thread_name = ?", [name]);
   if (db.run("DELETE FROM threads WHERE name = ?", [name]) > 0) db.noteDeletion();
 }

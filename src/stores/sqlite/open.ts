@@ -61,7 +61,9 @@ function forReading(file: Database, component: Component): Database {
   file.exec("PRAGMA writable_schema = ON");
   checkIsOurs(file);
   let db = file;
-  if (unlessDamaged(() => formatOf(file, component)) === 0) {
+  const format = unlessDamaged(() => formatOf(file, component));
+  file.isOutdated = format !== component.migrations.length;
+  if (format === 0) {
     file.close();
     db = openDatabase(IN_MEMORY, component);
   }

@@ -1,7 +1,8 @@
 import type { EventRange, JournalEvent, RunQuery, RunSummary } from "../../core/index.ts";
-import { eventsOf } from "../entries.ts";
+import { type Loaded, load, type ReadPart, readEvents } from "../entries.ts";
 import { boundsOf, keyOf, pageSizeOf, selectEntries } from "../queries.ts";
 import { type Conditions, type Filter, filterOf } from "../run-filter.ts";
+import { selectTail } from "../snapshots.ts";
 import type { Database } from "./database.ts";
 import type { Holders } from "./holders.ts";
 
@@ -19,26 +20,45 @@ const CONDITIONS: Conditions = {
 const NARROWED: Conditions = { ...CONDITIONS, agent: "+agent = ?" };
 
 const HOLDER = "(SELECT coalesce(holder, '') FROM threads WHERE id = thread)";
-const OF_THREAD = "thread = (SELECT id FROM threads WHERE name = ?1)";
+const THREAD = "(SELECT id FROM threads WHERE name = ?1)";
 const OF_RUN = "thread = (SELECT thread FROM runs WHERE run_id = ?1) AND run_id = ?1";
+const AFTER_IN_RUN = "max(?2, coalesce((SELECT first_seq - 1 FROM runs WHERE run_id = ?1), 0))";
+const TAIL = selectTail("", THREAD);
+const WHOLE = `SELECT events FROM entries WHERE thread = ${THREAD} ORDER BY last_seq`;
 
-export function readThread(db: Database, threadId: string, range?: EventRange): JournalEvent[] {
-  return readEvents(db, OF_THREAD, threadId, range);
+export function readThread(db: Database, threadId: string, range?: EventRange): Promise<JournalEvent[]> {
+  return readRange(db, `thread = ${THREAD}`, "?2", threadId, range);
 }
 
-export function readRun(db: Database, runId: string, range?: EventRange): JournalEvent[] {
-  return readEvents(db, OF_RUN, runId, range);
+export function readRun(db: Database, runId: string, range?: EventRange): Promise<JournalEvent[]> {
+  return readRange(db, OF_RUN, db.isOutdated ? "?2" : AFTER_IN_RUN, runId, range);
 }
 
-function readEvents(db: Database, condition: string, id: string, range?: EventRange): JournalEvent[] {
+export function loadTail(db: Database, threadId: string): Promise<Loaded> {
+  return load(() => selectRows(db, db.isOutdated ? WHOLE : TAIL, [keyOf(threadId)]), partsIn(db));
+}
+
+async function readRange(
+  db: Database,
+  mine: string,
+  from: string,
+  id: string,
+  range?: EventRange,
+): Promise<JournalEvent[]> {
   const { after, limit, maxBytes } = boundsOf(range);
   const bounds = range?.maxBytes === undefined ? [after, limit] : [after, limit, maxBytes];
-  const sql = selectEntries(
-    "entries",
-    condition,
-    bounds.map((_, index) => `?${index + 2}`),
-  );
-  return eventsOf(db.all(sql, [keyOf(id), ...bounds]), { after, limit });
+  const sql = selectEntries("entries", mine, [from, "?3", "?4"].slice(0, bounds.length));
+  return readEvents(() => selectRows(db, sql, [keyOf(id), ...bounds]), partsIn(db), range);
+}
+
+async function selectRows(db: Database, sql: string, values: readonly (string | number)[]): Promise<string[]> {
+  return (await db.read<{ events: string }>(sql, values)).map(({ events }) => events);
+}
+
+export const SELECT_PART = "SELECT json FROM parts WHERE hash = ?";
+
+function partsIn(db: Database): ReadPart {
+  return async (hash) => (await db.read<{ json: string }>(SELECT_PART, [hash]))[0]?.json;
 }
 
 export function findThread(db: Database, threadId: string): number | undefined {

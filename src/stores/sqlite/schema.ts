@@ -91,6 +91,26 @@ export const MIGRATIONS: readonly string[] = [
     UPDATE runs SET agent = substr(summary -> 'agent', 2, length(summary -> 'agent') - 2) WHERE id = new.id;
   END;
 
+  -- Where to start looking for its entries. Null where the first release wrote the run.
+  ALTER TABLE runs ADD first_seq INTEGER;
+  CREATE TABLE snapshots (thread INTEGER PRIMARY KEY, version INTEGER NOT NULL, seq INTEGER NOT NULL, state TEXT NOT NULL);
+  CREATE TABLE parts (hash TEXT NOT NULL UNIQUE, json TEXT NOT NULL);
+  CREATE TABLE part_uses (thread INTEGER, hash TEXT, PRIMARY KEY (thread, hash)) WITHOUT ROWID;
+  CREATE INDEX part_uses_by_hash ON part_uses (hash);
+  CREATE TRIGGER part_unused AFTER DELETE ON part_uses BEGIN
+    DELETE FROM parts WHERE hash = old.hash AND NOT EXISTS (SELECT 1 FROM part_uses WHERE hash = old.hash);
+  END;
+  -- A trigger, so that a deletion by a process of the first release leaves nothing either.
+  CREATE TRIGGER thread_deleted AFTER DELETE ON threads BEGIN
+    DELETE FROM entries WHERE thread = old.id;
+    DELETE FROM runs WHERE thread = old.id;
+    DELETE FROM secrets WHERE thread = old.id;
+    DELETE FROM notices WHERE thread = old.id;
+    DELETE FROM snapshots WHERE thread = old.id;
+    DELETE FROM part_uses WHERE thread = old.id;
+    DELETE FROM inbox WHERE thread_name = old.name;
+  END;
+
   CREATE TABLE tombstones (user_id TEXT, name TEXT, PRIMARY KEY (user_id, name)) WITHOUT ROWID;
 
   -- One row, which is written to find out whether the file can be.
