@@ -5,7 +5,7 @@ import { sqliteStore } from "glassloop/sqlite";
 import { z } from "zod";
 import type { Contestant, Track } from "./contestant.ts";
 
-/** On its SQLite journal, with default safety. Compaction is off, so that it sends the whole history like the others. */
+/** On its SQLite journal, with default settings. The model's window is stated, as a hosted model's is known, and holds the longest lap. */
 export function enter(
   { baseURL, model, maxSteps, lookup, folder }: Track,
   effect: "read" | "write" = "read",
@@ -13,11 +13,10 @@ export function enter(
   const path = join(folder, "journal.db");
   const input = z.object({ key: z.string() });
   const agent = new Agent({
-    model: openaiCompatible({ baseURL, model }),
+    model: openaiCompatible({ baseURL, model, contextWindow: 1_000_000 }),
     tools: [tool({ name: "lookup", description: "The value of a key", input, effect, approval: "never", run: lookup })],
     store: sqliteStore(path),
     limits: { steps: maxSteps },
-    window: false,
   });
   return {
     async run(): Promise<string> {

@@ -1,4 +1,4 @@
-// What a runtime itself costs: glassloop against five frameworks and a bare loop, on the same work.
+// What a runtime itself costs: glassloop against the floor, a loop on the OpenAI client and five frameworks, on the same work.
 // Needs the peers (`npm ci` in ./peers) and a Node that they support: --node PATH, if this one is older than 22.
 import { execFile } from "node:child_process";
 import { copyFileSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
@@ -73,7 +73,7 @@ async function helpAgainstBareNode(): Promise<string> {
     return performance.now() - startedAt;
   };
   const [help, bare]: [number[], number[]] = [[], []];
-  for (let round = 0; round < 21; round++) {
+  for (let round = 0; round < 7 * Number(flags.rounds); round++) {
     help.push(await timed(join(OURS, "dist/cli/bin.js"), "--help"));
     bare.push(await timed("-e", "0"));
   }
@@ -87,7 +87,7 @@ await compile([join(HERE, "lap.ts")], OURS);
 const peers = readdirSync(join(HERE, "peers")).filter((file) => file.endsWith(".ts"));
 const contestants = [
   ...(await compile(
-    ["glassloop.ts", "glassloop-synced-writes.ts"].map((file) => join(HERE, file)),
+    ["floor.ts", "glassloop.ts", "glassloop-synced-writes.ts"].map((file) => join(HERE, file)),
     OURS,
   )),
   ...(await compile(
@@ -117,4 +117,11 @@ for (const [kind, workload] of Object.entries(WORKLOADS).filter(([name]) => flag
 endpoint.close();
 console.log(`Node ${(await node("--version")).trim()}, medians of ${flags.rounds} rounds`);
 console.table(table);
+const { floor } = table;
+if (floor) {
+  const timesFloor = (row: Record<string, number>): Record<string, number> =>
+    Object.fromEntries(Object.entries(row).map(([name, figure]) => [name, rounded(figure / (floor[name] ?? Number.NaN))]));
+  console.log("As a multiple of the floor");
+  console.table(Object.fromEntries(Object.entries(table).map(([name, row]) => [name, timesFloor(row)])));
+}
 console.log(await helpAgainstBareNode());
