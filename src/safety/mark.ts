@@ -25,6 +25,7 @@ const PLACEHOLDER_NOTE: Part = {
 /** Consonants, so that a marker is never a word, and a small model never takes it for a figure. */
 const MARKER_LETTERS = "bcdfghjklmnpqrstvwxz";
 const MARKER_LENGTH = 8;
+const LONGEST_GAP = 8;
 
 /** A thread's marker is drawn once and journalled. */
 export function newMarker(): string {
@@ -38,10 +39,28 @@ function markerOf(bytes: Uint8Array): string {
 /** The thread's marker, or another if the text contains it or the journal is too old to have one. */
 function markerFor(text: string, ofThread = ""): string {
   let marker = ofThread;
-  while (!/^[a-z]+$/.test(marker) || new RegExp([...marker].join("[^a-z]{0,8}"), "i").test(text)) {
+  while (!/^[a-z]+$/.test(marker) || holdsMarker(text, marker)) {
     marker = markerOf(createHash("sha256").update(marker).update(text).digest());
   }
   return marker;
+}
+
+/** In either case, and with other signs between its letters. A pattern would have to be compiled for every thread. */
+function holdsMarker(text: string, marker: string): boolean {
+  const letterAt = (index: number): number => text.charCodeAt(index) | 0x20;
+  const isLetter = (index: number): boolean => letterAt(index) >= 0x61 && letterAt(index) <= 0x7a;
+  for (const first of [marker.charAt(0), marker.charAt(0).toUpperCase()]) {
+    for (let start = text.indexOf(first); start >= 0; start = text.indexOf(first, start + 1)) {
+      let [matched, gap] = [1, 0];
+      for (let index = start + 1; matched < marker.length && gap <= LONGEST_GAP; index++) {
+        if (!isLetter(index)) gap++;
+        else if (letterAt(index) === marker.charCodeAt(matched)) [matched, gap] = [matched + 1, 0];
+        else break;
+      }
+      if (matched === marker.length) return true;
+    }
+  }
+  return false;
 }
 
 interface Marked {
