@@ -36,7 +36,11 @@ export function enter({ baseURL, model, lookup }: Track): Contestant {
         }
         const { content, id, input } = reply;
         if (!id) return content;
-        const said = { role: "assistant", content, tool_calls: [{ id, type: "function", function: { name: "lookup", arguments: input } }] };
+        const said = {
+          role: "assistant",
+          content,
+          tool_calls: [{ id, type: "function", function: { name: "lookup", arguments: input } }],
+        };
         const result = { role: "tool", tool_call_id: id, content: await lookup(JSON.parse(input)) };
         messages.push(Buffer.from(`,${JSON.stringify([said, result]).slice(1, -1)}`));
       }

@@ -120,7 +120,9 @@ console.table(table);
 const { floor } = table;
 if (floor) {
   const timesFloor = (row: Record<string, number>): Record<string, number> =>
-    Object.fromEntries(Object.entries(row).map(([name, figure]) => [name, rounded(figure / (floor[name] ?? Number.NaN))]));
+    Object.fromEntries(
+      Object.entries(row).map(([name, figure]) => [name, rounded(figure / (floor[name] ?? Number.NaN))]),
+    );
   console.log("As a multiple of the floor");
   console.table(Object.fromEntries(Object.entries(table).map(([name, row]) => [name, timesFloor(row)])));
 }

@@ -39,11 +39,9 @@ export interface Session {
 export interface EarlyStart {
   readonly call: CallState;
   readonly verdict: Promise<Verdict>;
-  /** Undefined when the verdict kept it from running. */
-  readonly execution: Promise<Execution | undefined>;
   readonly controller: AbortController;
-  /** Tells it that the journal now knows the call. */
-  readonly confirm: () => void;
+  /** Tells it that the journal now knows the call. Gives its execution, or undefined if it did not start after all. */
+  readonly confirm: () => Promise<Execution | undefined>;
 }
 
 /** A tool's running code, as the driver and its children's effects see it. */

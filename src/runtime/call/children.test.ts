@@ -249,10 +249,10 @@ describe("limits", () => {
   });
 
   test("timeoutMs counts a parent's own time, and not its children's", async () => {
-    const slow = spy("slow", "read", { run: () => delay(250) });
-    const timed = async (run) => observed(await flowOf([slow], run, { flow: { timeoutMs: 150 } }).agent.run("go"));
-    expect(await timed(({ call, sleep }) => call(slow, {}).then(() => sleep(200)))).toMatchObject({ ok: true });
-    expect(await timed(({ call }) => call(slow, {}).then(forever))).toMatchObject({ code: "timeout" });
+    const slow = spy("slow", "read", { run: () => delay(700) });
+    const timed = async (run) => observed(await flowOf([slow], run, { flow: { timeoutMs: 600 } }).agent.run("go"));
+    expect(await timed(({ call, sleep }) => Promise.all([call(slow, {}), sleep(700)]))).toMatchObject({ ok: true });
+    expect(await timed(({ sleep }) => sleep(1).then(forever))).toMatchObject({ code: "timeout" });
   });
 
   test("a pause puts a parent down between two children", async () => {

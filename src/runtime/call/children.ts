@@ -61,10 +61,13 @@ export class Children implements Parent {
     this.#call = call;
     this.#control = control;
     control.signal.addEventListener("abort", () => this.end());
-    this.#queue = Promise.resolve(confirmed).then(() => {
-      this.#earlier = new EarlierChildren(session, this.#now);
-      if (!control.signal.aborted) session.parents.set(call.call.id, this);
-    });
+    this.#queue = Promise.resolve(confirmed).then(
+      () => {
+        this.#earlier = new EarlierChildren(session, this.#now);
+        if (!control.signal.aborted) session.parents.set(call.call.id, this);
+      },
+      () => {},
+    );
   }
 
   get #now(): CallState | undefined {

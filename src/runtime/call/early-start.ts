@@ -29,16 +29,26 @@ export function earlyStarter(session: Session, tools: readonly ToolDefinition[])
     if (!mayStartEarly(thread, call) || session.redactor.scrubJson(call.input) !== call.input) return;
     const controller = new AbortController();
     const verdict = verdictOn(session, call);
-    let confirm = (): void => {};
-    const confirmed = new Promise<void>((resolve) => {
-      confirm = resolve;
+    let adopt = (): void => {};
+    const adopted = new Promise<void>((resolve) => {
+      adopt = resolve;
     });
+    // Only progress and children must wait for the store. A plain read shares its commit with the next request.
+    let stored: Promise<void> | undefined;
+    const confirmed = (): Promise<void> => {
+      stored ??= adopted.then(() => session.journal.flush());
+      return stored;
+    };
     const execution = verdict.then((checked) =>
       runEarly(session, { ...call, verdict: checked }, controller.signal, confirmed),
     );
     // Nobody awaits an early start that is dropped.
     execution.catch(() => {});
-    session.earlyStarts.set(call.call.id, { call, verdict, execution, controller, confirm });
+    const confirm = (): Promise<Execution | undefined> => {
+      adopt();
+      return execution.finally(() => stored);
+    };
+    session.earlyStarts.set(call.call.id, { call, verdict, controller, confirm });
   };
 }
 
@@ -46,7 +56,7 @@ async function runEarly(
   session: Session,
   call: CallState,
   signal: AbortSignal,
-  confirmed: Promise<void>,
+  confirmed: () => Promise<void>,
 ): Promise<Execution | undefined> {
   const tool = toolOf(session, call);
   const { thread } = session.journal;

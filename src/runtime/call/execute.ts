@@ -36,7 +36,7 @@ export function traced<Result>(session: Session, { call, tool }: CallState, run:
 export interface ExecuteOptions {
   readonly onRetry?: OnRetry;
   /** For an early start: resolves when the journal knows the call, and so can take its children. */
-  readonly confirmed?: Promise<void>;
+  readonly confirmed?: () => Promise<void>;
 }
 
 /** Runs the tool's code. When this gives any end but `suspended` or `diverged`, each child has its observation. */
@@ -53,7 +53,7 @@ export async function executeCall(
     // Most tools have no children, and pay nothing for them.
     let children: Children | undefined;
     const open = (): Children => {
-      children ??= new Children(session, call, control, confirmed);
+      children ??= new Children(session, call, control, confirmed?.());
       latest = children;
       return children;
     };
@@ -61,7 +61,7 @@ export async function executeCall(
     const { signal } = control;
     let hasEnded = false;
     const progress = (data: unknown): void => {
-      if (!hasEnded && !signal.aborted) reportProgress(session, call.call.id, tool, data, confirmed);
+      if (!hasEnded && !signal.aborted) reportProgress(session, call.call.id, tool, data, confirmed?.());
     };
     const base = callContext(session, call, signal);
     const runtime: RuntimeAccess = {
@@ -72,7 +72,7 @@ export async function executeCall(
       async charsToShow(text) {
         // A result's share of the window depends on how many calls the reply makes, which an early start cannot know yet.
         control.setClock(false);
-        await confirmed;
+        await confirmed?.();
         control.setClock(true);
         return session.agent.charsToShow(text, session.journal.thread);
       },

@@ -46,15 +46,14 @@ export async function runCall(
   journal.record({ type: "tool.started", callId, repeatable, childRunId: child }, { sync: writes });
   const earlyStart = takeEarlyStart(session, callId, signal);
   const prepared = await prepareInput(session, call);
+  const early = await earlyStart?.confirm();
   // The barrier: a full disk or a lost claim rejects here, before the tool can do anything.
-  await journal.flush();
+  if (!early) await journal.flush();
   if (isSubagent(tool)) {
     const ended = await delegate(session, tool, call, signal);
     return ["outcome" in ended ? await finished(session, call, ended.outcome, ended.report) : ended];
   }
 
-  earlyStart?.confirm();
-  const early = await earlyStart?.execution;
   // Code that has children is run even then, because that is where they are given up.
   if (!prepared.ok || (!early && signal.aborted && call.children.length === 0)) {
     const observation = prepared.ok
