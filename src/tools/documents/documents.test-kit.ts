@@ -77,6 +77,7 @@ export function workbookOf(sheets: Record<string, readonly (readonly Cell[])[]>)
     if (cell instanceof Date) return `<c r="${place}" s="1"><v>${cell.getTime() / 86_400_000 + 25_569}</v></c>`;
     if (typeof cell === "number")
       return `<c r="${place}"><v>${Number.isInteger(cell) ? cell : cell.toPrecision(17)}</v></c>`;
+    if (cell?.startsWith("#")) return `<c r="${place}" t="e"><f>1/0</f><v>${cell}</v></c>`;
     return cell === null ? "" : `<c r="${place}" t="inlineStr"><is><t>${escaped(cell)}</t></is></c>`;
   };
   const rowOf = (cells: readonly Cell[], at: number): string =>

@@ -16,6 +16,13 @@ export type Parser = (
   load: <Module>(file: string) => Promise<Module>,
 ) => Promise<Parsed[]>;
 
+type Members = Record<string, Uint8Array>;
+
+interface Zip {
+  unzipSync(zip: Uint8Array, options: { filter(member: { name: string }): boolean }): Members;
+  zipSync(members: Members, options: { level: number }): Uint8Array;
+}
+
 export const parsePdf: Parser = async (data, main, load) => {
   // PDF.js makes one as it loads, and uses it only to draw.
   (globalThis as { DOMMatrix?: unknown }).DOMMatrix ??= class {};
@@ -75,6 +82,13 @@ export const parseExcel: Parser = async (bytes, main, load) => {
   // Excel shows 15 digits, and stores 1.1 as 1.1000000000000001.
   const parseNumber = (stored: string): string =>
     /^-?\d+$/.test(stored) ? stored : String(Number(Number(stored).toPrecision(15)));
-  const sheets = await readSheets(new Uint8Array(bytes).buffer, { parseNumber });
+  // The reader takes an error such as #N/A for an empty cell, so such cells are marked as text, with its own zip library.
+  const { unzipSync, zipSync } = process.getBuiltinModule("node:module").createRequire(main)("fflate") as Zip;
+  const members = unzipSync(bytes, { filter: ({ name }) => /\.(xml|rels)$/i.test(name) });
+  for (const [name, member] of Object.entries(members)) {
+    const xml = Buffer.from(member).toString("latin1");
+    members[name] = Buffer.from(xml.replace(/(<(?:\w+:)?c\s[^<>]*?\bt=["'])e(?=["'])/g, "$1str"), "latin1");
+  }
+  const sheets = await readSheets(new Uint8Array(zipSync(members, { level: 0 })).buffer, { parseNumber });
   return sheets.map(({ sheet, data }) => ({ sheet, text: data.map((row) => `${row.map(cellText)}\n`).join("") }));
 };

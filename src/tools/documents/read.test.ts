@@ -64,6 +64,19 @@ test("a sheet is a table, with dates as dates and numbers as Excel shows them", 
   ]);
 });
 
+test("a cell with an error is read as that error, and not as empty", async () => {
+  const root = folderOf({
+    "a.xlsx": workbookOf({
+      A: [
+        ["item", "price"],
+        ["螺栓", "#N/A"],
+        ["nut", 2],
+      ],
+    }),
+  });
+  expect(await filesIn(root)("read_file", { path: "a.xlsx" })).toBe("item,price\n螺栓,#N/A\nnut,2\n");
+});
+
 const OFFICE = Buffer.from("d0cf11e0a1b11ae1", "hex");
 const LOCKED = `/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<${"11".repeat(32)}>/U<${"22".repeat(32)}>>>/ID[<33><33>]`;
 
