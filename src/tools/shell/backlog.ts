@@ -19,6 +19,11 @@ export class Backlog {
     this.#find = find;
   }
 
+  /** What is taken next will lack its middle. */
+  get isCut(): boolean {
+    return this.#dropped > 0 || this.#tail.length > this.#half;
+  }
+
   add(text: string): void {
     const room = this.#half - this.#head.length;
     this.#head += text.slice(0, room);

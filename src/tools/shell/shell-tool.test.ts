@@ -73,13 +73,14 @@ test("output that is too long to keep loses its middle, and no cut parts a secre
   const redactor = createRedactor(undefined, []);
   const backlog = new Backlog(100, redactor.locate);
   backlog.add(`${"a ".repeat(15)}${KEY} ${"b ".repeat(50_000)}${KEY} ${"c ".repeat(15)}`);
+  expect(backlog.isCut).toBe(true);
   expect(redactor.erase(backlog.take(true))).toMatch(
     /^(a )+\[RED\w+\]\n\[… 100,042 characters left out …\]\n\[RED\w+\] (c )+$/,
   );
 });
 
 test("the model is shown both ends of a long output, and can read all of it", async () => {
-  const model = scriptedModel([callOf("seq 1 50000"), "Done."]);
+  const model = scriptedModel([callOf("seq 1 200000"), "Done."]);
   const agent = new Agent({
     model,
     tools: [shellTool({ root: folderOf({}), sandbox: false })],
@@ -87,9 +88,9 @@ test("the model is shown both ends of a long output, and can read all of it", as
   });
   const [whole] = dataOf(await agent.run("Go", { autoApprove: ["shell"] }));
   const [shown, note] = model.requests[1].messages.at(-1).parts.map(({ text }) => text);
-  expect(shown).toMatch(/Exit code 0.\n1\n2\n.*left out.*\n50000\n/s);
+  expect(shown).toMatch(/Exit code 0.\n1\n2\n.*left out.*\n200000\n/s);
   expect(note).toContain("read_result");
-  expect(whole).toContain(Array.from({ length: 50_000 }, (_, at) => at + 1).join("\n"));
+  expect(whole.includes(Array.from({ length: 200_000 }, (_, at) => at + 1).join("\n"))).toBe(true);
 });
 
 test("a job is read and stopped by its own thread alone", async () => {

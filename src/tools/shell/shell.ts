@@ -26,7 +26,9 @@ interface Job {
 }
 
 const DEFAULT_SECONDS = 120;
-const KEPT_CHARS = 1_000_000;
+/** As much as one result can hold beside its excerpt. A command such as `yes` must meet some limit. */
+const KEPT_CHARS = 14_000_000;
+const CUT_HINT = "The middle of the output was too long to keep. To have it all, send it to a file.";
 const PROGRESS = { everyMs: 100, chars: 8000 } as const;
 const MOST_JOBS = { inThread: 8, inAll: 128 } as const;
 /** How long the output of a job that has ended waits to be read. */
@@ -160,12 +162,18 @@ function howToRead(id: string): string {
 async function resultOf(
   { output: backlog, seconds, outcome }: Omit<Job, "owner">,
   { runtime, findHidden = () => [] }: ToolContext,
-  { job, hint }: { readonly job?: string; readonly hint?: string },
+  { job, hint: given }: { readonly job?: string; readonly hint?: string },
 ): Promise<WrappedResult> {
+  const isCut = backlog.isCut;
+  const hint = isCut ? `${given ?? ""} ${CUT_HINT}`.trim() : given;
   const output = backlog.take(outcome !== undefined);
   const { exitCode = null, timedOut, undone } = outcome ?? {};
   if (runtime.isChild) {
-    return toolResult({ exitCode, output, timedOut, job, running: !outcome || undefined, undone: undone || undefined });
+    const flags = { timedOut, running: !outcome || undefined, cut: isCut || undefined };
+    return toolResult(
+      { exitCode, output, job, undone: undone || undefined, ...flags },
+      { hint: isCut ? CUT_HINT : undefined },
+    );
   }
   const ending = timedOut
     ? `Timed out after ${seconds} s, and was stopped.`

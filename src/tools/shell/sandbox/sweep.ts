@@ -16,7 +16,7 @@ for path do
   chmod u+w .
   aside=$name.blocked
   while [ -e "$aside" ] || [ -L "$aside" ]; do aside=$aside~; done
-  mv -- "$name" "$aside" && printf 'A command may not make %s, so it was renamed to %s.\\n' "$(pwd -P)/$name" "$aside"
+  mv -- "$name" "$aside" && printf '%s appeared while the command ran, which may not make it, so it was renamed to %s. Tell the user, who may have made it.\\n' "$(pwd -P)/$name" "$aside"
 done`;
 
 /**
