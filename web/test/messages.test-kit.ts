@@ -36,6 +36,24 @@ export function messageTests(): void {
     expect(await agent.store.listRuns()).toHaveLength(1);
   });
 
+  test("a thread's history is drawn from its end, and a replaced turn says so", async () => {
+    const { page, open, button, agent } = await stage(["One.", "Two."]);
+    const history = [
+      ...Array.from({ length: 41 }, (_, at) => ({ role: at % 2 ? "assistant" : "user", content: `Said ${at}.` })),
+      { role: "assistant", tool_calls: [{ id: "a", function: { name: "look", arguments: '{"city":"成都"}' } }] },
+      { role: "tool", tool_call_id: "a", content: "<b>Rain</b>" },
+    ];
+    const first = await agent.run("First", { history, userId: "default" });
+    const { runId } = await agent.run("Second", { threadId: first.threadId, replaces: first.runId, userId: "default" });
+    await open(`#/runs/${runId}`);
+    await shows(page.locator(".history"), /Said 3\..*Said 40\..*look.*成都.*<b>Rain<\/b>/s);
+    await button("Show 3 earlier messages").click();
+    await shows(page.locator(".history"), "Said 0.");
+    expect(await page.locator(".turn", { hasText: "Replaced by" }).allTextContents()).toEqual([
+      expect.stringContaining("First"),
+    ]);
+  });
+
   test("a message whose reply was lost counts once when it is sent again, even after a reload", async () => {
     const { page, open, answer, agent } = await stage(["One.", "Two.", "Three.", "Four."]);
     await open();

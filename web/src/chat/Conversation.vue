@@ -1,7 +1,7 @@
 <script setup lang="ts">
 import { computed, onMounted, onUnmounted, ref, useTemplateRef, watch } from "vue";
 import { t } from "../i18n/index.ts";
-import type { Trace } from "../run/trace.ts";
+import { replacedRuns, type Trace } from "../run/trace.ts";
 import Icon from "../ui/Icon.vue";
 import Turn from "./Turn.vue";
 
@@ -10,6 +10,7 @@ const NEAR_END_PX = 40;
 const scroller = useTemplateRef("scroller");
 const content = useTemplateRef("content");
 const latest = computed(() => traces.at(-1)?.thread.run);
+const replaced = computed(() => replacedRuns(traces));
 /** Keeps the end in sight as the run grows, until the reader scrolls up. */
 const following = ref(false);
 const atEnd = ref(true);
@@ -65,6 +66,7 @@ watch(() => [runId, step], arrive, { flush: "post" });
           :trace="trace"
           :open="trace.summary.runId === runId"
           :latest="trace.thread.run === latest"
+          :replaced="replaced.has(trace.summary.runId)"
         />
       </div>
     </div>

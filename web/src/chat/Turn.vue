@@ -7,27 +7,36 @@ import { toArray } from "../core.ts";
 import { duration } from "../i18n/format.ts";
 import { t } from "../i18n/index.ts";
 import { links } from "../router.ts";
-import type { Trace } from "../run/trace.ts";
+import { eventsOf, type Trace } from "../run/trace.ts";
 import StepTable from "../steps/StepTable.vue";
 import Deadline from "../ui/Deadline.vue";
 import Icon from "../ui/Icon.vue";
 import StatusMark from "../ui/StatusMark.vue";
 import Answer from "./Answer.vue";
+import History from "./History.vue";
 import Task from "./Task.vue";
 
 /** One run of a thread. Only the open one shows its steps. */
-const { trace, open } = defineProps<{ trace: Trace; open: boolean; latest: boolean }>();
+const { trace, open } = defineProps<{ trace: Trace; open: boolean; latest: boolean; replaced: boolean }>();
 const run = computed(() => trace.thread.run);
 /** All that the user said, in order. The open run shows what was added later at the step that took it. */
 const said = computed(() => {
   const [carried = [], ...added] = toArray(trace.chapters).map(({ joined }) => joined);
   return [carried, run.value.input, ...(open ? [] : added)].filter((parts) => parts.length > 0);
 });
+const opening = computed(() => toArray(trace.chapters)[0]);
+const history = computed(() =>
+  (opening.value ? eventsOf(opening.value) : []).flatMap((event) =>
+    event.type === "history.added" ? event.message : [],
+  ),
+);
 const cutShort = computed(() => run.value.ending && !["completed", "waiting"].includes(run.value.ending.status));
 </script>
 
 <template>
   <div class="turn stack" :class="{ open }">
+    <History v-if="history.length > 0" :messages="history" />
+    <p v-if="replaced" class="row"><span class="tag" data-tone="wait">{{ t.chat.replaced }}</span></p>
     <Task v-for="(parts, index) in said" :key="index" :input="parts" />
     <a v-if="!open" class="row meta closed" :href="links.run(run.runId)">
       <StatusMark :status="trace.summary.status" />{{ t.run.stepCount(trace.summary.steps) }} ·

@@ -90,6 +90,10 @@ export const en = {
     stillWaits: (tools: string): string =>
       `Still to be settled on its card: ${tools}. A message neither grants nor cancels it.`,
     unread: "Not read yet: the agent gets this at its next step.",
+    history: "The messages above came with the thread, as its history.",
+    earlier: (count: number): string => `Show ${counted(count, "earlier message")}`,
+    system: "System",
+    replaced: "Replaced by a later message",
     attach: "Attach files",
     remove: (name: string): string => `Remove ${name}`,
     tooLarge: (name: string, most: string): string => `${name} does not fit: a message can hold ${most}, once encoded.`,

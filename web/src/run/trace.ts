@@ -44,6 +44,8 @@ export interface Trace {
   readonly draft: Draft;
   /** The calls whose observations were edited in a fork. */
   readonly edited: readonly string[];
+  /** The run from which it took the thread's turns back. */
+  readonly replaces?: string;
 }
 
 export interface Draft {
@@ -80,6 +82,7 @@ export function advance(traces: readonly Trace[], event: RunEvent): readonly Tra
     summary,
     chapters: file(before?.chapters, { event, clock: run.activeMs }, run.step, (joins && last?.thread.inbox) || []),
     draft: before && run.asking && event.type !== "model.requested" ? before.draft : NO_DRAFT,
+    replaces: event.type === "run.started" ? event.replaces?.runId : before?.replaces,
     edited:
       event.type === "run.forked" && event.edited ? [...(before?.edited ?? []), event.edited] : (before?.edited ?? []),
   };
@@ -127,6 +130,12 @@ function file(
     step,
     joined: [...last.joined, ...joined],
   });
+}
+
+/** The ids of the runs that an edit or Regenerate took back. */
+export function replacedRuns(traces: readonly Trace[]): Set<string> {
+  const ids = traces.map(({ summary }) => summary.runId);
+  return new Set(traces.flatMap(({ replaces }, at) => (replaces ? ids.slice(ids.indexOf(replaces), at) : [])));
 }
 
 export function stepsOf(chapters: Chain<Chapter>): Chapter[] {
