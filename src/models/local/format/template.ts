@@ -177,7 +177,7 @@ export class ChatTemplate {
   #fill(messages: readonly Turn[], tools: readonly ToolDefinition[], thinking: boolean): string {
     const functions = tools.map(({ name, description, inputSchema }) => ({
       type: "function",
-      function: { name, description, parameters: mapSchema(inputSchema, withoutOpenness) },
+      function: { name, description, parameters: mapSchema(inputSchema, withoutGrammarHints) },
     }));
     const variables = {
       messages,
@@ -235,8 +235,9 @@ function textOnly({ parts }: Message): string {
   throw new ModelError("bad_request", "A local model cannot read images. Send text, or choose a model that can.");
 }
 
-/** That other members are allowed is the default. It is said for the grammar's sake, and costs a prompt six tokens. */
-function withoutOpenness(node: Record<string, unknown>): Record<string, unknown> {
+/** That other members are allowed, or that a text is not empty, is said for the grammar. Each costs a prompt six tokens. */
+function withoutGrammarHints(node: Record<string, unknown>): Record<string, unknown> {
   if (node.additionalProperties === true) delete node.additionalProperties;
+  if (node.minLength === 1) delete node.minLength;
   return node;
 }

@@ -10,7 +10,7 @@ const ROUNDED_PLACES = 12;
 export function calculator(): Tool {
   return tool({
     name: "calculator",
-    description: "Evaluate an arithmetic expression.",
+    description: "Evaluate arithmetic.",
     input: leanInput(z.object({ expression: z.string().max(2000) }), { expression: TEXT }),
     effect: "read",
     trusted: true,

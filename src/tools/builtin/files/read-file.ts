@@ -9,7 +9,7 @@ import type { Workspace } from "./workspace.ts";
 export function readFile(open: () => Promise<Workspace>): Tool {
   const made = tool({
     name: "read_file",
-    description: "Read a file, PDFs too, to answer a question about it or to summarise it.",
+    description: "Read a file, PDFs too, to answer a question about it or summarise it.",
     input: leanInput(
       z.object({
         path: pathInput,

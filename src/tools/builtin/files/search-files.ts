@@ -9,7 +9,7 @@ import type { Workspace } from "./workspace.ts";
 export function searchFiles(open: () => Promise<Workspace>): Tool {
   const made = tool({
     name: "search_files",
-    description: "Find and count lines that match a regex.",
+    description: "Find and count lines matching a regex.",
     input: leanInput(
       z.object({
         pattern: z.string().min(1).max(2000),

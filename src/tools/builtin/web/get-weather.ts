@@ -80,7 +80,7 @@ export function getWeather(options: WeatherOptions = {}): Tool {
   };
   return tool({
     name: "get_weather",
-    description: "Get the weather forecast for a city.",
+    description: "Get a city's weather forecast.",
     input: leanInput(
       z.object({
         city: z.string().trim().min(1).max(100),
