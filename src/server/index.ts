@@ -1,7 +1,7 @@
 export type { Log } from "../dispatch/log.ts";
 export type { UserLimits } from "../dispatch/user-limits.ts";
 export type { WebhookOptions } from "../dispatch/webhook/send.ts";
-export type { ApiKey, AuthOptions, Caller, JwtOptions } from "./auth.ts";
+export type { AuthOptions, Caller } from "./auth.ts";
 export { type Chat, type ChatOptions, type ChatUser, createChat, type RespondOptions } from "./chat.ts";
 export { createHandler, type Handler } from "./handler.ts";
 export type { HandlerOptions, ServeOptions } from "./options.ts";
