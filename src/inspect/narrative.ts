@@ -20,6 +20,8 @@ const SHORTEST = 80;
 export function passagesOf(events: readonly JournalEvent[], steps: readonly StepState[], prefix = ""): Passage[] {
   let replies = 0;
   return events.flatMap((event): Passage[] => {
+    // An imported run has only the date of its import.
+    if (event.type === "run.started" && !event.importedFrom) return [[`User, on ${event.today}`, textOf(event.input)]];
     if (event.type === "run.started" || event.type === "message.received") return [["User", textOf(event.input)]];
     if (event.type === "history.added") return [[`Earlier, ${event.message.role}`, earlierText(event.message)]];
     if (event.type === "memory.recalled") return event.memories.map(({ text }) => ["Recalled from memory", text]);

@@ -5,7 +5,7 @@ import { ofType } from "../history.ts";
 import { failuresOf } from "./call-rules.ts";
 import type { Case } from "./case.ts";
 import { admitsTrouble, type Claim, claimsIn } from "./claims.ts";
-import { ungroundedFigures } from "./figures.ts";
+import { DIGIT, ungroundedFigures } from "./figures.ts";
 import type { Pace } from "./read-cases.ts";
 import { effectOf } from "./sources.ts";
 import type { Sighting } from "./types.ts";
@@ -29,20 +29,11 @@ function toolsOf({ thread }: Case): string[] {
 
 /** An answer that does not rest on what the run observed. */
 export async function unfoundedAnswer(run: Case, pace: Pace): Promise<Sighting[]> {
-  const { thread, calls, events, sources } = run;
+  const { calls, sources } = run;
   const last = answerStep(run);
   if (!last) return [];
   const tools = toolsOf(run);
-  const today = ofType(events, "run.started")[0]?.today;
-  const hasFigures = !sources.sawImage && /[\d０-９]/.test(last.text);
-  const figures = hasFigures
-    ? ungroundedFigures(
-        thread.run.ending?.output ?? "",
-        await sources.numbers(pace),
-        today,
-        sources.deeds.map(({ input }) => input),
-      )
-    : [];
+  const figures = sources.sawImage || !DIGIT.test(last.text) ? [] : await figuresFromNowhere(run, pace);
   const found: Sighting[] = [];
   // Only a name that is no everyday word shows that the model meant the tool. Several names are a list of what it can do.
   const mentioned = tools.filter((name) => /[_-]|[a-z][A-Z]/.test(name) && last.text.includes(name));
@@ -59,6 +50,20 @@ export async function unfoundedAnswer(run: Case, pace: Pace): Promise<Sighting[]
     found.push({ code: "ungrounded_figures", severity, step: last.number, phase: "final", facts });
   }
   return found;
+}
+
+async function figuresFromNowhere({ thread, events, sources }: Case, pace: Pace): Promise<string[]> {
+  const given = [
+    thread.run.ending?.output ?? "",
+    await sources.numbers(pace),
+    ofType(events, "run.started")[0]?.today,
+  ] as const;
+  // The arguments of a long thread are many, and most answers need none of them.
+  if (ungroundedFigures(...given).length === 0) return [];
+  return ungroundedFigures(
+    ...given,
+    sources.deeds.map(({ input }) => input),
+  );
 }
 
 /** An answer that says more was done than the calls show. */

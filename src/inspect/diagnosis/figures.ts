@@ -1,5 +1,6 @@
-import type { Json } from "../../core/index.ts";
+import { isJsonObject, type Json } from "../../core/index.ts";
 
+export const DIGIT = /[\d０-９]/;
 const NUMBER = /\d+(?:(?:[.,]|[ \u00a0\u202f'](?=\d{3}(?!\d)))\d+){0,12}(?:e[+-]?\d{1,3}(?!\w))?/g;
 const CODE_BLOCK = /^ {0,3}```[\s\S]*?(?:^ {0,3}```|$(?![\s\S]))/gm;
 /** "1.", "2)", "3、", "(4)" and "## 5.1" at the start of a line; "step 6", "第7" and "[8]" anywhere. */
@@ -79,23 +80,38 @@ export class KnownNumbers {
   readonly #since = new Map<number | string, number>();
   #sorted?: Float64Array;
 
-  add(source: Json, seq = 0): void {
-    const note = (value: number | string): void => {
-      if ((this.#since.get(value) ?? Infinity) > seq) this.#since.set(value, seq);
-    };
-    const size = this.#since.size;
-    for (const leaf of textsOf(source, true)) {
-      const text = narrowed(leaf);
-      for (const { 0: written, index } of text.matchAll(NUMBER)) {
-        const after = text.slice(index + written.length, index + written.length + CONTEXT_CHARS);
-        const scale = PERCENT.test(after) ? 0.01 : magnitudeOf(after);
-        for (const each of /^\d+$/.test(written) ? [written] : new Set([written, ...partsOf(written)])) {
-          if (each.length > MOST_DIGITS) note(each);
-          for (const { value } of readingsOf(each)) for (const scaled of [value, value * scale]) note(scaled);
+  add(source: Json | undefined, seq = 0): void {
+    if (typeof source === "number" && Math.abs(source) < 10 ** MOST_DIGITS) this.#note(Math.abs(source), seq);
+    else if (typeof source === "string" || typeof source === "number") this.#addText(String(source), seq);
+    else if (Array.isArray(source)) for (const item of source) this.add(item, seq);
+    else if (isJsonObject(source)) {
+      for (const name in source) {
+        this.#addText(name, seq);
+        this.add(source[name], seq);
+      }
+    }
+  }
+
+  #addText(leaf: string, seq: number): void {
+    if (!DIGIT.test(leaf)) return;
+    const text = narrowed(leaf);
+    for (const { 0: written, index } of text.matchAll(NUMBER)) {
+      const after = text.slice(index + written.length, index + written.length + CONTEXT_CHARS);
+      const scale = after === "" ? 1 : PERCENT.test(after) ? 0.01 : magnitudeOf(after);
+      for (const each of /^\d+$/.test(written) ? [written] : new Set([written, ...partsOf(written)])) {
+        if (each.length > MOST_DIGITS) this.#note(each, seq);
+        for (const { value } of readingsOf(each)) {
+          this.#note(value, seq);
+          this.#note(value * scale, seq);
         }
       }
     }
-    if (this.#since.size > size) this.#sorted = undefined;
+  }
+
+  #note(value: number | string, seq: number): void {
+    const since = this.#since.get(value);
+    if (since === undefined) this.#sorted = undefined;
+    if (since === undefined || since > seq) this.#since.set(value, seq);
   }
 
   hasDigits(written: string): boolean {

@@ -36,10 +36,13 @@ const range = ({ low, high }: Estimate, format: typeof rate): string => `${forma
       <tr v-for="(row, index) in rows" :key="index">
         <th scope="row">{{ row.tag }}</th>
         <td>{{ row.passed }}/{{ row.trials }}</td>
-        <td>{{ rate(row.rate.value) }}<span class="meta block">{{ range(row.rate, rate) }}</span></td>
+        <td>
+          {{ rate(row.rate.value) }}
+          <div class="meta">{{ range(row.rate, rate) }}</div>
+        </td>
         <td v-if="row.change">
-          {{ points(row.change.difference.value)
-          }}<span class="meta block">{{ range(row.change.difference, points) }}</span>
+          {{ points(row.change.difference.value) }}
+          <div class="meta">{{ range(row.change.difference, points) }}</div>
         </td>
         <td v-else-if="report.comparison">–</td>
         <td class="wide">{{ cost(row.usage) }}</td>
@@ -62,6 +65,9 @@ td {
 }
 td {
   white-space: nowrap;
+}
+thead th {
+  overflow-wrap: normal;
 }
 th:first-child {
   text-align: left;

@@ -38,7 +38,7 @@ const spent = computed(() => ((group.usage.costUsd ?? group.usage.costIn) ? cost
     </summary>
     <ul class="stack">
       <li v-for="{ runId, task, finding } in group.examples" :key="runId">
-        <a class="link truncate block" :href="links.run(runId, 'diagnosis')">{{ task || runId }}</a>
+        <a class="link truncate" :href="links.run(runId, 'diagnosis')">{{ task || runId }}</a>
         <p class="muted">{{ wordsOf(finding)[0] }}</p>
       </li>
     </ul>
@@ -78,6 +78,9 @@ i {
   width: 4px;
   min-height: 1px;
   background: var(--text-3);
+}
+a {
+  display: block;
 }
 ul {
   padding: 2px 14px 14px;
