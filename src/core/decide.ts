@@ -1,5 +1,6 @@
 import { abandonCalls, advanceCalls } from "./calls/decide.ts";
-import { type CallState, isOpen, pendingIn, reachableCalls } from "./calls/state.ts";
+import { tallyOf } from "./calls/siblings.ts";
+import { type CallState, isOpen, pendingIn } from "./calls/state.ts";
 import { type Effect, finish, record } from "./effects.ts";
 import type { Pending } from "./events.ts";
 import type { Reason } from "./model.ts";
@@ -26,7 +27,7 @@ export function decide(thread: RunningThread): readonly Effect[] {
   if (run.interrupt) return windDown(thread);
   if (run.asking) return [obtainReply(thread, run.asking)];
   const { step } = run;
-  if (step?.calls.some(isOpen)) return act(thread, step);
+  if (step && tallyOf(step.calls).open.length > 0) return act(thread, step);
   if (run.handingTo) return [handOff(thread, run.handingTo)];
   // An answer that the user has already spoken past is not the last word.
   if (thread.inbox.length > 0 && !limitReached(run)) return [nextStep(run)];
@@ -41,15 +42,29 @@ function act(thread: RunningThread, step: StepState): readonly Effect[] {
     return stopAt(thread, limitReason("childCalls", childCallLimit(limits)));
 
   const effects = advanceCalls(thread, step.calls);
-  const open = reachableCalls(step.calls);
-  const timed = open.filter(({ wakeAt }) => wakeAt !== undefined && wakeAt > updatedAt);
+  const timed = timedCalls(step.calls, updatedAt);
   const wakeAt = timed.reduce((first, each) => Math.min(first, each.wakeAt ?? first), Number.POSITIVE_INFINITY);
   const holds = timed.some((each) => each.kind === "sleep" && (each.wakeAt ?? 0) - updatedAt <= SHORT_SLEEP_MS);
-  if (effects.length > 0 || holds || runningCalls(step.calls).length > 0) {
+  if (effects.length > 0 || holds || hasRunning(step.calls)) {
     return timed.length > 0 ? [...effects, { type: "wait", wakeAt, holds }] : effects;
   }
   const reason = waitingReason(pendingIn(step.calls));
   return [finish({ status: "waiting", reason, wakeAt: timed.length > 0 ? wakeAt : undefined })];
+}
+
+/** The calls whose wait has yet to end by itself. While a call waits, no time counts below it. */
+function timedCalls(calls: readonly CallState[], now: number, into: CallState[] = []): CallState[] {
+  const { open, atWork } = tallyOf(calls);
+  if (atWork === open.length) return into;
+  for (const call of open) {
+    if (call.wakeAt !== undefined && call.wakeAt > now) into.push(call);
+    if (call.status !== "waiting") timedCalls(call.children, now, into);
+  }
+  return into;
+}
+
+function hasRunning(calls: readonly CallState[]): boolean {
+  return tallyOf(calls).open.some(({ status, children }) => status === "running" || hasRunning(children));
 }
 
 /** Nothing runs below a call that is done, so only the open ones are looked into. */

@@ -3,6 +3,7 @@ import { failure, type Observation } from "../observation.ts";
 import { approvalNeeded, refusalOf, writesItself } from "../policy/approval.ts";
 import { approverOf, type RunningThread, specOf } from "../state.ts";
 import { mayWrite, type ToolSpec } from "../tool-spec.ts";
+import { tallyOf } from "./siblings.ts";
 import { type CallState, isOpen } from "./state.ts";
 import { withChildren } from "./writes.ts";
 
@@ -11,19 +12,18 @@ import { withChildren } from "./writes.ts";
  * go one at a time, in order. `asIfRejoined` asks what dormant calls would do once their parent's code is back.
  */
 export function advanceCalls(thread: RunningThread, calls: readonly CallState[], asIfRejoined = false): Effect[] {
-  const spoilers = calls.filter(
-    ({ tool, result }) => result?.observation.ok === false && specOf(thread, tool)?.cancelSiblings,
-  );
+  const { open, atWork, failures } = tallyOf(calls);
+  const spoilers = failures.filter(({ tool }) => specOf(thread, tool)?.cancelSiblings);
+  if (atWork === open.length && spoilers.length === 0) return [];
   const effects: Effect[] = [];
   let room = thread.run.limits.callsPerStep;
   let writeAhead = false;
-  for (const call of calls) {
-    if (!isOpen(call)) continue;
+  for (const call of open) {
     const writes = !call.kind && mayWrite(specOf(thread, call.tool));
     const isStarting = call.status === "requested" || call.status === "checked";
     const isHeld = (call.dormant && !asIfRejoined && call.status !== "running") || (isStarting && room <= 0);
     // A call that was made after the failure was made in spite of it.
-    const spoiler = spoilers.find(({ result }) => (result?.seq ?? 0) > call.seq);
+    const spoiler = spoilers.find(({ seq }) => seq > call.seq);
     // A write under way is left to finish, so that its outcome is known.
     const isDoomed = spoiler && !(writes && call.startedAt !== undefined);
     const own = isHeld ? [] : isDoomed ? abandon(thread, call, `${spoiler.tool} failed`) : advance(thread, call);
@@ -48,7 +48,7 @@ function advance(thread: RunningThread, call: CallState): Effect[] {
     return closing ? abandonCalls(thread, children, closing, { sparingWrites: true }) : advanceCalls(thread, children);
   }
   // What was under way below it when its code stopped is seen to its end first.
-  const running = children.filter((child) => child.status === "running");
+  const running = tallyOf(children).open.filter((child) => child.status === "running");
   if (running.length > 0) return running.flatMap((child) => advance(thread, child));
   if (status === "waiting") return isDue ? close(thread, call, expiry(call)) : [];
   if (status === "suspended" && !isDue && advanceCalls(thread, children, true).length === 0) return [];
@@ -125,7 +125,7 @@ export function abandonCalls(
   why: string,
   { sparingWrites = false } = {},
 ): Effect[] {
-  return calls.filter(isOpen).flatMap((call) => abandon(thread, call, why, sparingWrites));
+  return tallyOf(calls).open.flatMap((call) => abandon(thread, call, why, sparingWrites));
 }
 
 function abandon(thread: RunningThread, call: CallState, why: string, sparingWrites = false): Effect[] {

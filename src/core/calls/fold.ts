@@ -9,7 +9,8 @@ import { withDigest } from "../policy/loops.ts";
 import { addTaint, sourceOfResult } from "../policy/taint.ts";
 import { approverOf, findCall, type RunningThread, specOf } from "../state.ts";
 import { addUsage, usageSince } from "../usage.ts";
-import { allCalls, type CallState, isOpen, NONE, replacing, requestedCall } from "./state.ts";
+import { replacing, tallyOf, withSibling } from "./siblings.ts";
+import { allCalls, type CallState, isOpen, NONE, requestedCall } from "./state.ts";
 
 type CallEvent = Extract<JournalEvent, { callId: string }>;
 
@@ -121,7 +122,8 @@ function addChild(thread: RunningThread, event: JournalEvent<"tool.called">): Ru
     key,
     own,
   };
-  const calls = replacing(step.calls, { ...parent, children: [...parent.children, child] });
+  const children = withSibling(parent.children, parent.children.length, child);
+  const calls = replacing(step.calls, { ...parent, children });
   return withRun(thread, { step: { ...step, calls, childCalls: step.childCalls + 1 } });
 }
 
@@ -208,7 +210,7 @@ function finishCall(before: RunningThread, call: CallState, event: ToolResult & 
 /** Results enter history together and in call order, whatever order they came in. */
 function closeStep(before: RunningThread): RunningThread {
   const { step, recent } = before.run;
-  if (!step || step.calls.findLast(isOpen)) return before;
+  if (!step || tallyOf(step.calls).open.length > 0) return before;
   let { history } = before;
   for (const { call, result, edited, input } of step.calls) {
     if (!result) continue;

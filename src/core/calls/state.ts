@@ -102,7 +102,7 @@ export function requestedCall(
 }
 
 /** An id is the step, then a position from 1 at each depth, as in "2.1.3". */
-function positionsIn(callId: string): number[] {
+export function positionsIn(callId: string): number[] {
   return callId
     .split(".")
     .slice(1)
@@ -113,15 +113,6 @@ export function callIn(calls: readonly CallState[], callId: string): CallState |
   let found: CallState | undefined;
   for (const position of positionsIn(callId)) found = (found?.children ?? calls)[position];
   return found?.call.id === callId ? found : undefined;
-}
-
-/** The tree with one of its calls in a new state. */
-export function replacing(calls: readonly CallState[], changed: CallState): readonly CallState[] {
-  const within = (siblings: readonly CallState[], [position = 0, ...deeper]: number[]): readonly CallState[] => {
-    const old = siblings[position] as CallState;
-    return siblings.with(position, deeper.length > 0 ? { ...old, children: within(old.children, deeper) } : changed);
-  };
-  return within(calls, positionsIn(changed.call.id));
 }
 
 /** Every call of a tree, each parent before its children. */
@@ -138,7 +129,7 @@ export function isOpen({ status }: CallState): boolean {
 }
 
 /** The open calls that could go on. While a call waits for a person itself, nothing below it could. */
-export function reachableCalls(calls: readonly CallState[]): CallState[] {
+function reachableCalls(calls: readonly CallState[]): CallState[] {
   return calls
     .filter(isOpen)
     .flatMap((call) => (call.status === "waiting" ? call : [call, ...reachableCalls(call.children)]));

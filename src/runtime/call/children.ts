@@ -44,7 +44,7 @@ export class Children implements Parent {
   /** By child id, until its result is handed over. */
   readonly #asked = new Map<string, Asked>();
   readonly #awaited = new Set<Asked>();
-  /** Yet to be handed over. */
+  /** Yet to be handed over, in the order in which their results were journalled. */
   readonly #finished: CallState[] = [];
   #held: Asked[] = [];
   #earlier?: EarlierChildren;
@@ -116,7 +116,7 @@ export class Children implements Parent {
   }
 
   childFinished(child: CallState): void {
-    if (this.#asked.has(child.call.id)) this.#finished.push(child);
+    if (this.#asked.has(child.call.id)) this.#lineUp(child);
     this.#onChildFinished?.();
     this.#takeTurnSoon();
   }
@@ -194,7 +194,7 @@ export class Children implements Parent {
     const { journal } = this.#session;
     const child = findCall(journal.thread.run, callId);
     this.#asked.set(callId, asked);
-    if (child?.result) this.#finished.push(child);
+    if (child?.result) this.#lineUp(child);
     else if (child?.dormant) journal.record({ type: "tool.rejoined", callId });
     for (const each of this.#held.splice(0)) this.#enqueue(() => this.#place(each));
   }
@@ -217,6 +217,11 @@ export class Children implements Parent {
     if (kind === "once") await journal.flush();
   }
 
+  #lineUp(child: CallState): void {
+    const before = this.#finished.findLastIndex(({ result }) => (result?.seq ?? 0) <= (child.result?.seq ?? 0));
+    this.#finished.splice(before + 1, 0, child);
+  }
+
   #takeTurnSoon(): void {
     if (this.#hasEnded) return;
     this.isIdle = false;
@@ -230,7 +235,7 @@ export class Children implements Parent {
   #takeTurn(): void {
     this.#turn = undefined;
     if (this.#working > 0) return;
-    const first = this.#finished.sort((left, right) => (left.result?.seq ?? 0) - (right.result?.seq ?? 0)).shift();
+    const first = this.#finished.shift();
     const asked = first && this.#asked.get(first.call.id);
     if (first && asked) {
       this.#asked.delete(first.call.id);

@@ -70,7 +70,8 @@ async function runEarly(
 /** Aborts every early start but those that the finished reply confirms. */
 export function dropEarlyStarts({ earlyStarts, journal }: Session, confirmed: readonly ReadCall[] = []): void {
   for (const [id, { call, controller }] of earlyStarts) {
-    const final = confirmed.find((_, index) => id === `${journal.thread.run.asking?.number}.${index + 1}`);
+    const [step, position = 0] = id.split(".").map(Number);
+    const final = step === journal.thread.run.asking?.number ? confirmed[position - 1] : undefined;
     if (final && !final.problem && final.tool === call.tool && sameJson(final.input, call.input)) continue;
     controller.abort(new Error("the model's reply did not keep this call"));
     earlyStarts.delete(id);

@@ -30,7 +30,9 @@ export function searchTools(tools: readonly ToolDefinition[], loadTerms: () => P
       const named = [...new Set(text.split(/[\s,，]+/))].map((name) => findable.get(name));
       const areNames = named.length <= SHOWN_BY_NAME && named.every((spec) => spec !== undefined);
       if (areNames && NO_PLAIN_WORD.test(text)) return named.map(definitionOf);
-      index ??= new ToolIndex(tools, await loadTerms());
+      // Awaited first, or each search of a step would find no index and build its own.
+      const termsOf = await loadTerms();
+      index ??= new ToolIndex(tools, termsOf);
       // A name such as "pay" is a word too, and other tools may match it.
       const found = [...new Set([text, ...index.search(text)])].flatMap((name) => findable.get(name) ?? []);
       if (found.length === 0)

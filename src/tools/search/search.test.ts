@@ -1,9 +1,10 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
 import { tool, toolResult } from "../../index.ts";
 import { callDelta, delta, events, run, says, serve } from "../../models/provider.test-kit.ts";
 import { expectInspectable, gate, lastSeen, scripted, spy } from "../../runtime/agent.test-kit.ts";
 import { estimateRequest } from "../../window/index.ts";
+import { searchTools } from "./index.ts";
 
 const search = (query) => ({ tool: "search_tools", input: { query } });
 const via = (name, input = {}) => ({ tool: "call_tool", input: { name, input } });
@@ -153,4 +154,13 @@ describe("call_tool", () => {
     expect(JSON.stringify(bodies[0])).toMatch(shown);
     expect(JSON.stringify(bodies)).not.toContain("Counts");
   });
+});
+
+test("searches that start together build one index", async () => {
+  const { spec } = deferred("refund_order", "read", { description: "Gives money back" });
+  const termsOf = vi.fn((text) => text.split(" "));
+  const [{ run }] = searchTools([spec], async () => termsOf);
+  const runtime = { thread: { config: { tools: [spec] }, run: { policy: {} } } };
+  await Promise.all([1, 2, 3].map(() => run({ query: "money" }, { runtime })));
+  expect(termsOf.mock.calls.filter(([text]) => text === spec.description)).toHaveLength(1);
 });
