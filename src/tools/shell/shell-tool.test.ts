@@ -189,6 +189,23 @@ describe.skipIf(!findSandbox().sandbox)("the sandbox", () => {
       expect(readFileSync(join(folder, name), "utf8")).toBe(text);
   });
 
+  test("a repository that is read from one of its packages shows no secret and no login, nor do its submodules", async () => {
+    const config = '[remote "o"]\nurl = https://me:MARKER@example.com/a';
+    const repository = folderOf({
+      ".git/config": config,
+      ".git/modules/libs/a/HEAD": "",
+      ".git/modules/libs/a/config": config,
+      ".env": "A=MARKER",
+      "other/.env": "A=MARKER",
+      "shared.txt": "Shared.",
+      "app/index.js": "",
+    });
+    const command = "cat ../shared.txt; grep -rl MARKER ..; grep -rl example.com .. | wc -l";
+    expect(await ran({ root: join(repository, "app"), read: [repository] }, [command])).toEqual([
+      "Exit code 0.\nShared.2",
+    ]);
+  });
+
   test("what would be obeyed later cannot be added either", async () => {
     const root = folderOf({ "real.md": "Be brief." });
     symlinkSync("real.md", join(root, "AGENTS.md"));

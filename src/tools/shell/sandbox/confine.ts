@@ -6,8 +6,8 @@ import { protectedPaths } from "../../builtin/files/protected-paths.ts";
 import { Workspace } from "../../builtin/files/workspace.ts";
 import { exists, instructionPaths, isWithin, projectFolders } from "../../project/places.ts";
 import type { Settings } from "../settings.ts";
-import { gitSettingsOf } from "./git.ts";
-import { survey, type Verdicts } from "./survey.ts";
+import { gitSettingsOf, withSubmodules } from "./git.ts";
+import { type Survey, survey, type Verdicts } from "./survey.ts";
 import { sweepFor } from "./sweep.ts";
 import { toolchains } from "./toolchains.ts";
 import type { Bounds, Confined } from "./types.ts";
@@ -22,7 +22,7 @@ const MOST_GUARDED = 1000;
 /** Works out, before each command, what it may reach. */
 export class Confiner {
   readonly #settings: Settings;
-  #known?: { readonly under: string; readonly verdicts: Verdicts };
+  #known?: { readonly under: string; readonly verdicts: Map<string, Verdicts> };
 
   constructor(settings: Settings) {
     this.#settings = settings;
@@ -34,15 +34,27 @@ export class Confiner {
     const under = JSON.stringify([root, ...protectedPaths()]);
     if (this.#known?.under !== under) this.#known = { under, verdicts: new Map() };
     const { verdicts } = this.#known;
-    const found = await survey(root, await Workspace.open({ root, allow, protect }), verdicts, signal);
-    const gits = await Promise.all(
-      found.gitFolders.map(async (folder) => ({ folder, ...(await gitSettingsOf(folder)) })),
-    );
+    const surveyOf = async (folder: string, rules: Pick<Settings, "allow" | "protect">): Promise<Survey> => {
+      const own: Verdicts = verdicts.get(folder) ?? new Map();
+      verdicts.set(folder, own);
+      return survey(folder, await Workspace.open({ root: folder, ...rules }), own, signal);
+    };
+    const found = await surveyOf(root, { allow, protect });
 
     // The name server's address is often behind a link into /run.
     const outside = [...toolchains(env.PATH), ...read, ...(network ? await realPaths(["/etc/resolv.conf"]) : [])];
     const readable = outermost(outside.filter((path) => !isWithin(root, path)));
-    const hidden = [...found.hidden, ...(await secretsIn(readable, root))];
+    const isSeen = (path: string): boolean => [root, ...readable].some((folder) => isWithin(folder, path));
+    const repositories = (await repositoriesAround(root, read)).filter(isSeen);
+    const around = await Promise.all(repositories.map((folder) => surveyOf(folder, { allow: [], protect: [] })));
+    const theirs = around
+      .flatMap(({ hidden }) => hidden.map(({ path }) => path))
+      .filter((path) => !read.includes(path));
+    const hidden = [...found.hidden, ...(await secretsIn(readable, root, theirs))];
+    const gitFolders = await Promise.all([found, ...around].flatMap((each) => each.gitFolders).map(withSubmodules));
+    const gits = await Promise.all(
+      [...new Set(gitFolders.flat())].map(async (folder) => ({ folder, ...(await gitSettingsOf(folder)) })),
+    );
     const obeyed = [
       ...gits.flatMap(({ elsewhere }) => elsewhere),
       ...RUN_AT_LOGIN.map((name) => join(homedir(), name)),
@@ -69,7 +81,7 @@ export class Confiner {
     await Promise.all([writeFile(join(scratch, "empty"), ""), mkdir(join(scratch, "tmp"))]);
     const replaced = [];
     for (const [at, { folder, withoutLogins }] of gits.entries()) {
-      if (withoutLogins === undefined || !isWithin(root, folder)) continue;
+      if (withoutLogins === undefined || !isSeen(folder)) continue;
       replaced.push({ path: join(folder, "config"), by: join(scratch, `config-${at}`) });
       await writeFile(join(scratch, `config-${at}`), withoutLogins);
     }
@@ -82,10 +94,21 @@ export class Confiner {
   }
 }
 
-/** Ours and the system's, where a readable folder holds them, as when we are installed under /opt. */
-async function secretsIn(readable: readonly string[], root: string): Promise<Bounds["hidden"]> {
+/** The one that holds the root, and any that is named for reading. Their secrets are as private as the root's. */
+async function repositoriesAround(root: string, read: readonly string[]): Promise<string[]> {
+  const folders = await realPaths([...(await projectFolders(root)).slice(0, 1), ...read]);
+  const held = await Promise.all(folders.map(async (folder) => ((await exists(join(folder, ".git"))) ? folder : [])));
+  return outermost(held.flat()).filter((folder) => !isWithin(root, folder));
+}
+
+/** Ours, the system's and these, where a readable folder holds them, as when we are installed under /opt. */
+async function secretsIn(
+  readable: readonly string[],
+  root: string,
+  more: readonly string[],
+): Promise<Bounds["hidden"]> {
   const ours = [...protectedPaths()].filter(([, protection]) => protection === "hidden").map(([path]) => path);
-  const paths = await realPaths([...SYSTEM_SECRETS, ...ours, resolve(".env"), resolve(".glassloop")]);
+  const paths = await realPaths([...SYSTEM_SECRETS, ...ours, ...more, resolve(".env"), resolve(".glassloop")]);
   const seen = paths.filter(
     (path) => !isWithin(root, path) && !isWithin(path, root) && readable.some((folder) => isWithin(folder, path)),
   );

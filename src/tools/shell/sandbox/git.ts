@@ -1,4 +1,4 @@
-import { readFile } from "node:fs/promises";
+import { readdir, readFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 
 export interface GitSettings {
@@ -24,4 +24,15 @@ export async function gitSettingsOf(gitFolder: string): Promise<GitSettings> {
     elsewhere: [...hooks, ...valuesOf("path").map((path) => resolve(gitFolder, path))],
     withoutLogins: clean === text ? undefined : clean,
   };
+}
+
+/** A git folder and those of its submodules, which it holds. Each has settings of its own. */
+export async function withSubmodules(gitFolder: string): Promise<string[]> {
+  const under = async (folder: string): Promise<string[]> => {
+    const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
+    if (entries.some(({ name }) => name === "HEAD")) return withSubmodules(folder);
+    const folders = entries.filter((entry) => entry.isDirectory());
+    return (await Promise.all(folders.map(({ name }) => under(join(folder, name))))).flat();
+  };
+  return [gitFolder, ...(await under(join(gitFolder, "modules")))];
 }
