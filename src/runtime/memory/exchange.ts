@@ -1,6 +1,7 @@
 import {
   allCalls,
   isJsonObject,
+  type JournalEvent,
   type Memory,
   type NewMemory,
   type RunningThread,
