@@ -38,6 +38,8 @@ export interface Store {
   deleteThread(threadId: string): Promise<void>;
   /** Does the same for this user's threads and others' forks of them, and takes their name off `usage`. */
   deleteUser(userId: string): Promise<void>;
+  /** Removes the last traces of what was deleted, and gives its space back. Writers wait meanwhile. */
+  rebuild?(): Promise<void>;
   /** Makes deletions reach this memory, until it is closed. An `Agent` links its own. */
   linkMemory?(memory: LinkedMemory): void;
   /** Carries out, in the linked memories, the deletions of this user's threads that another process could not. */

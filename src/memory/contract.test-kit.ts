@@ -157,6 +157,9 @@ export function memoryContract(fresh: () => Promise<Opener>): void {
     const added = await memory.add("ann", edition("second"), { replaceSource: "s" });
     expect(await memory.list("ann")).toEqual([...added.toReversed(), expect.objectContaining({ text: "apart" })]);
     expect(await memory.search("ann", "first")).toEqual([]);
+    expect((await memory.search("ann", "page3"))[0]).toMatchObject({ id: added[3]?.id });
+    // An unchanged edition keeps its rows, with their ids and times.
+    expect(await memory.add("ann", edition("second"), { replaceSource: "s" })).toEqual(added);
   });
 
   test("a reply is found by the question before it, within its own source and kind", async () => {

@@ -22,9 +22,9 @@ export interface MemoryDatabase {
   write<Result>(script: () => Script<Result>): Promise<Result>;
   readonly salvage?: Memory["salvage"];
   /** Called after a deletion, to remove what the database's log and pages still hold of it. */
-  scrub?(): void;
+  scrub?(): Promise<void>;
   /** The same for a user's deletion, but at once, however long it takes. */
-  purge?(): void;
+  purge?(): Promise<void>;
   close(): Promise<void>;
 }
 

@@ -14,8 +14,8 @@ const TELLING_TERMS = 6;
 /** Beyond this many index entries, a query's commonest words still score but bring in no candidates. */
 const POSTINGS_READ = 20_000;
 
-type Indexed = Pick<MemoryRow, "seq" | "terms">;
-type Posting = [term: string, seq: number, count: number, length: number];
+export type Indexed = Pick<MemoryRow, "seq" | "terms">;
+export type Posting = [term: string, seq: number, count: number, length: number];
 
 /** A query's keywords, rarest first. */
 export interface Keywords {
@@ -85,28 +85,30 @@ export function* bestByKeywords(
   return rows.map(({ seq }) => seq);
 }
 
-export function* indexKeywords(dialect: Dialect, owner: number, rows: readonly Indexed[]): Script<void> {
-  const postings = postingsOf(rows);
-  yield sql`
+/** Leaves out postings that are there already, or whose memory has gone, so an import may add them at its leisure. */
+export function* addPostings(dialect: Dialect, owner: number, postings: readonly Posting[]): Script<void> {
+  const added = yield* query<{ term: string }>(sql`
     INSERT INTO glassloop_memory_postings (owner, term, seq, count, length)
     SELECT ${owner}, value->>0, CAST(value->>1 AS bigint), CAST(value->>2 AS integer), CAST(value->>3 AS integer)
-    FROM ${dialect.each([...postings.values()].flat())} j`;
-  yield* adjustTotals(dialect, owner, rows.length, postings, 1);
+    FROM ${dialect.each(postings)} j
+    WHERE EXISTS (SELECT 1 FROM glassloop_memories WHERE seq = CAST(value->>1 AS bigint))
+    ON CONFLICT DO NOTHING RETURNING term`);
+  yield* countTerms(dialect, owner, added, 1);
 }
 
-export function* unindexKeywords(dialect: Dialect, owner: number, rows: readonly Indexed[]): Script<void> {
-  const postings = postingsOf(rows);
-  yield sql`
+export function* removePostings(dialect: Dialect, owner: number, postings: readonly Posting[]): Script<void> {
+  const removed = yield* query<{ term: string }>(sql`
     DELETE FROM glassloop_memory_postings WHERE (owner, term, seq) IN (
-      SELECT CAST(${owner} AS bigint), value->>0, CAST(value->>1 AS bigint)
-      FROM ${dialect.each([...postings.values()].flat())} j)`;
-  yield* adjustTotals(dialect, owner, rows.length, postings, -1);
+      SELECT CAST(${owner} AS bigint), value->>0, CAST(value->>1 AS bigint) FROM ${dialect.each(postings)} j)
+    RETURNING term`);
+  const terms = yield* countTerms(dialect, owner, removed, -1);
   yield sql`
     DELETE FROM glassloop_memory_terms WHERE owner = ${owner} AND memories = 0
-      AND term IN (SELECT value->>0 FROM ${dialect.each([...postings.keys()].map((term) => [term]))} j)`;
+      AND term IN (SELECT value->>0 FROM ${dialect.each(terms.map((term) => [term]))} j)`;
 }
 
-function postingsOf(rows: readonly Indexed[]): Map<string, Posting[]> {
+/** In the order of their terms, which is the index's, so that a stretch of them changes few of its pages. */
+export function postingsOf(rows: readonly Indexed[]): Posting[] {
   const byTerm = new Map<string, Posting[]>();
   for (const row of rows) {
     const terms = termsIn(row);
@@ -118,24 +120,30 @@ function postingsOf(rows: readonly Indexed[]): Map<string, Posting[]> {
       byTerm.set(term, postings);
     }
   }
-  return byTerm;
+  return [...byTerm.keys()].sort().flatMap((term) => byTerm.get(term) ?? []);
 }
 
-function* adjustTotals(
+/** Gives the terms, each once. */
+function* countTerms(
   dialect: Dialect,
   owner: number,
-  memories: number,
-  postings: ReadonlyMap<string, readonly Posting[]>,
+  postings: readonly { term: string }[],
   sign: 1 | -1,
-): Script<void> {
-  const length = [...postings.values()].flat().reduce((sum, [, , count]) => sum + count, 0);
+): Script<string[]> {
+  const changes = new Map<string, number>();
+  for (const { term } of postings) changes.set(term, (changes.get(term) ?? 0) + sign);
   // Without a WHERE, SQLite would read ON as the start of a join's condition.
   yield sql`
     INSERT INTO glassloop_memory_terms AS t (owner, term, memories)
-    SELECT ${owner}, value->>0, CAST(value->>1 AS integer)
-    FROM ${dialect.each([...postings].map(([term, holders]) => [term, sign * holders.length]))} j WHERE true
+    SELECT ${owner}, value->>0, CAST(value->>1 AS integer) FROM ${dialect.each([...changes])} j WHERE true
     ON CONFLICT (owner, term) DO UPDATE SET memories = t.memories + excluded.memories`;
+  return [...changes.keys()];
+}
+
+/** Keeps the totals that BM25 takes its averages from. */
+export function* countMemories(owner: number, rows: readonly Indexed[], sign: 1 | -1): Script<void> {
+  const length = rows.reduce((sum, row) => sum + termsIn(row).length, 0);
   yield sql`
-    UPDATE glassloop_memory_users SET memories = memories + ${sign * memories}, length = length + ${sign * length}
+    UPDATE glassloop_memory_users SET memories = memories + ${sign * rows.length}, length = length + ${sign * length}
     WHERE owner = ${owner}`;
 }

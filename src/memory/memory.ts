@@ -1,13 +1,14 @@
 import { type Embedder, type Memory, messageOf, sliceText, UsageError } from "../core/index.ts";
 import type { MemoryDatabase } from "./dialect.ts";
+import { replaceEdition } from "./editions.ts";
 import { Embedding } from "./embedding.ts";
 import { checkedKind, checkedLimit, checkedName, entryOf, isName, storable, topicKey } from "./entries.ts";
 import { forgetMemory, forgetThreads } from "./forgetting.ts";
 import { upgradeExchanges } from "./old-exchanges.ts";
-import { findOwner, listMemories, listSource, listUsers } from "./rows.ts";
+import { findOwner, listMemories, listUsers } from "./rows.ts";
 import { searchMemories } from "./search.ts";
-import { inTurns } from "./write-batches.ts";
-import { addMemories, deleteOwner, removeMemories, trustMemory } from "./writes.ts";
+import { inTurns, sizeOfText } from "./write-batches.ts";
+import { addMemories, deleteOwner, trustMemory } from "./writes.ts";
 
 /** A task can be a whole pasted file. Its two ends say what it is about. */
 const QUERY_CHARACTERS = 2000;
@@ -33,30 +34,18 @@ export function memoryOn(database: MemoryDatabase, { embedder, onWarning = emitW
     async add(userId, memories, { replaceSource, keepEarlier = false, onProgress } = {}) {
       const now = Date.now();
       const entries = memories.map((memory) => entryOf(memory, now));
-      const earlier =
+      const added =
         replaceSource === undefined
-          ? []
-          : await database.read(() => listSource(user(userId), checkedName(replaceSource, "A source")));
-      const added = await inTurns(entries, (turn) =>
-        database.write(() => addMemories(dialect, user(userId), turn, keepEarlier)),
-      );
-      const renewed = new Set(entries.map(({ id }) => id));
-      await inTurns(
-        earlier.filter(({ id }) => !renewed.has(id)),
-        (turn) =>
-          database.write(() =>
-            removeMemories(
-              dialect,
-              user(userId),
-              turn.map(({ id }) => id),
-            ),
-          ),
-      );
-      await embedding?.embedNew(
-        userId,
-        added.flatMap(({ inserted }) => inserted),
-        onProgress,
-      );
+          ? await inTurns(entries, sizeOfText, (turn) =>
+              database.write(() => addMemories(dialect, user(userId), turn, { keepEarlier })),
+            )
+          : await replaceEdition(database, user(userId), checkedName(replaceSource, "A source"), {
+              memories,
+              entries,
+              keepEarlier,
+            });
+      const seqs = added.flatMap(({ inserted }) => inserted.map(({ seq }) => seq));
+      await embedding?.embedNew(userId, seqs, onProgress);
       return added.flatMap(({ stored }) => stored);
     },
     async search(userId, whole, { kind, limit = 10, timeZone } = {}) {
@@ -84,7 +73,7 @@ export function memoryOn(database: MemoryDatabase, { embedder, onWarning = emitW
     },
     async forget(userId, id) {
       const forgotten = await database.write(() => forgetMemory(dialect, user(userId), storable(id)));
-      if (forgotten) database.scrub?.();
+      if (forgotten) await database.scrub?.();
       return forgotten;
     },
     async forgetThreads(userId, threadIds) {
@@ -92,6 +81,7 @@ export function memoryOn(database: MemoryDatabase, { embedder, onWarning = emitW
       if (!isName(userId) || (await isEmpty(userId))) return false;
       const forgotten = await inTurns(
         threadIds.filter(isName).map((text) => ({ text })),
+        sizeOfText,
         (turn) =>
           database.write(() =>
             forgetThreads(
@@ -102,7 +92,7 @@ export function memoryOn(database: MemoryDatabase, { embedder, onWarning = emitW
           ),
       );
       if (!forgotten.includes(true)) return false;
-      database.scrub?.();
+      await database.scrub?.();
       return true;
     },
     trust: (userId, id) => database.write(() => trustMemory(user(userId), storable(id))),
@@ -113,7 +103,7 @@ export function memoryOn(database: MemoryDatabase, { embedder, onWarning = emitW
     users: () => database.read(listUsers),
     async deleteUser(userId) {
       await database.write(() => deleteOwner(user(userId)));
-      database.purge?.();
+      await database.purge?.();
     },
     upgrade(redact) {
       upgraded ??= upgradeExchanges(database, redact).catch((error) => {

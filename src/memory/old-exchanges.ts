@@ -3,7 +3,7 @@ import { type Dialect, listOf, type MemoryDatabase } from "./dialect.ts";
 import { forgetThreads } from "./forgetting.ts";
 import { type MemoryRow, memoryOf } from "./rows.ts";
 import { query, type Script, sql } from "./sql.ts";
-import { inTurns } from "./write-batches.ts";
+import { inTurns, sizeOfText } from "./write-batches.ts";
 import { addMemories } from "./writes.ts";
 
 // Format 1 saved exchanges unredacted, and kept them when their threads were deleted. Its migration only lists them,
@@ -30,8 +30,8 @@ export async function upgradeExchanges(database: MemoryDatabase, redact: (text: 
   );
   if (old.length === 0) return;
   const deleted = await database.read(() => deletedThreads(dialect, old));
-  await inTurns(old, (turn) => database.write(() => upgrade(dialect, turn, deleted, redact)));
-  database.scrub?.();
+  await inTurns(old, sizeOfText, (turn) => database.write(() => upgrade(dialect, turn, deleted, redact)));
+  await database.scrub?.();
 }
 
 /**
@@ -60,8 +60,13 @@ function* upgrade(
     const [row] = yield* query<MemoryRow>(sql`SELECT * FROM glassloop_memories WHERE seq = ${seq}`);
     if (!row) continue;
     // A new row, so that its keywords and vector go too, but in the old one's place among its neighbours.
-    const { inserted } = yield* addMemories(dialect, userId, [{ ...memoryOf(row), text: redacted }], true);
-    yield sql`UPDATE glassloop_memories SET place = ${row.place} WHERE seq IN (${listOf(dialect, inserted)})`;
+    const { inserted } = yield* addMemories(dialect, userId, [{ ...memoryOf(row), text: redacted }], {
+      keepEarlier: true,
+    });
+    yield sql`UPDATE glassloop_memories SET place = ${row.place} WHERE seq IN (${listOf(
+      dialect,
+      inserted.map(({ seq }) => seq),
+    )})`;
   }
   const seqs = turn.map(({ seq }) => seq);
   yield sql`DELETE FROM glassloop_memory_backlog WHERE seq IN (${listOf(dialect, seqs)})`;

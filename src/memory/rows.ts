@@ -99,10 +99,11 @@ export function* listMemories(userId: string, wanted: MemoryListQuery & { limit:
   return rows.map(memoryOf);
 }
 
-export function* listSource(userId: string, source: string): Script<Pick<MemoryRow, "id" | "text">[]> {
+export function* listSource(userId: string, source: string): Script<MemoryRow[]> {
   return yield* query(sql`
-    SELECT id, text FROM glassloop_memories
-    WHERE owner = (SELECT owner FROM glassloop_memory_users WHERE name = ${userId}) AND source = ${source}`);
+    SELECT * FROM glassloop_memories
+    WHERE owner = (SELECT owner FROM glassloop_memory_users WHERE name = ${userId}) AND source = ${source}
+    ORDER BY place`);
 }
 
 export function seqsOfKind(owner: number, kind: MemoryKind): Sql {

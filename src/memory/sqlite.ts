@@ -1,6 +1,7 @@
 import type { Memory } from "../core/index.ts";
 import { readableRows } from "../stores/sqlite/damage.ts";
 import type { Database } from "../stores/sqlite/database.ts";
+import { Erasure } from "../stores/sqlite/erasure.ts";
 import { unlessDamaged } from "../stores/sqlite/errors.ts";
 import { type OpenOptions, openDatabase } from "../stores/sqlite/open.ts";
 import type { Dialect } from "./dialect.ts";
@@ -72,21 +73,16 @@ export function sqliteMemory(path: string, options: MemoryOptions & OpenOptions 
     while (!step.done) step = script.next(db.all(step.value.pieces.join("?"), step.value.values));
     return step.value;
   };
+  const erasure = new Erasure(db);
   return memoryOn(
     {
       dialect,
       read: async (script) => run(script()),
-      write: async (script) => db.transaction(() => run(script())),
+      write: (script) => db.write(() => run(script())),
       salvage: (onUnreadable) => salvageMemories(db, onUnreadable),
-      scrub(): void {
-        db.transaction(() => db.noteDeletion());
-        db.rewriteSoon();
-      },
-      purge(): void {
-        db.transaction(() => db.noteDeletion());
-        db.rewrite();
-      },
-      close: async () => db.close(),
+      scrub: () => erasure.delete().then(() => erasure.scrub()),
+      purge: () => erasure.delete().then(() => erasure.rebuild()),
+      close: () => erasure.finish().then(() => db.close()),
     },
     options,
   );

@@ -5,12 +5,17 @@ const CHARACTERS_A_TURN = 40_000;
 const OVERHEAD = 50;
 const PAUSE_SHARE = 0.15;
 
+export function sizeOfText({ text }: { readonly text: string }): number {
+  return text.length + OVERHEAD;
+}
+
 /**
  * Does a large write in short batches with pauses between. SQLite has one lock for the whole file, and a run that
  * cannot reach its journal for some seconds fails.
  */
-export async function inTurns<Item extends { readonly text: string }, Result>(
+export async function inTurns<Item, Result>(
   items: readonly Item[],
+  sizeOf: (item: Item) => number,
   write: (turn: Item[]) => Promise<Result>,
 ): Promise<Result[]> {
   const results: Result[] = [];
@@ -25,7 +30,7 @@ export async function inTurns<Item extends { readonly text: string }, Result>(
       size = 0;
     }
     turn.push(item);
-    size += item.text.length + OVERHEAD;
+    size += sizeOf(item);
   }
   if (turn.length > 0) results.push(await write(turn));
   return results;

@@ -1,6 +1,6 @@
 import { type StoredMemory, sameJson } from "../core/index.ts";
 import { type Dialect, listOf } from "./dialect.ts";
-import { indexKeywords, unindexKeywords } from "./keywords.ts";
+import { addPostings, countMemories, type Indexed, postingsOf, removePostings } from "./keywords.ts";
 import { lockKnownOwner, lockOwner, type MemoryRow, memoryOf } from "./rows.ts";
 import { query, type Script, type Sql, sql } from "./sql.ts";
 import { termsOf } from "./terms.ts";
@@ -9,15 +9,14 @@ import { NO_SPACE } from "./vectors.ts";
 export interface Added {
   /** One for each entry: itself, or the trusted memory that kept its id. */
   readonly stored: StoredMemory[];
-  /** The `seq` of each new row. */
-  readonly inserted: number[];
+  readonly inserted: Indexed[];
 }
 
 export function* addMemories(
   dialect: Dialect,
   userId: string,
   entries: readonly StoredMemory[],
-  keepEarlier: boolean,
+  { keepEarlier = false, postingsLater = false } = {},
 ): Script<Added> {
   const owner = yield* lockOwner(userId);
   const topics = new Set(keepEarlier ? [] : entries.flatMap(({ topic }) => topic ?? []));
@@ -30,7 +29,9 @@ export function* addMemories(
   const removed = [...earlier].flatMap(([memory, row]) => (left.has(memory) ? [] : row));
   const fresh = [...left].filter((memory) => !earlier.has(memory));
   yield* removeRows(dialect, owner, removed);
-  return { stored, inserted: yield* insertRows(dialect, owner, fresh) };
+  const inserted = yield* insertRows(dialect, owner, fresh);
+  if (!postingsLater && inserted.length > 0) yield* addPostings(dialect, owner, postingsOf(inserted));
+  return { stored, inserted };
 }
 
 export function rowsWith(dialect: Dialect, owner: number, column: Sql, values: readonly string[]): Sql {
@@ -61,7 +62,7 @@ function settle(
   return { stored, left: new Set(byId.values()) };
 }
 
-function* insertRows(dialect: Dialect, owner: number, memories: readonly StoredMemory[]): Script<number[]> {
+function* insertRows(dialect: Dialect, owner: number, memories: readonly StoredMemory[]): Script<Indexed[]> {
   if (memories.length === 0) return [];
   const sources = [...new Set(memories.flatMap(({ source }) => source ?? []))];
   const ends = yield* query<{ source: string; place: number | null }>(sql`
@@ -92,7 +93,7 @@ function* insertRows(dialect: Dialect, owner: number, memories: readonly StoredM
       CAST(value->>6 AS integer), CAST(value->>7 AS integer), CAST(value->>8 AS bigint), value->>9, value->>10
     FROM ${dialect.each(values)} j ORDER BY CAST(value->>0 AS integer)
     RETURNING seq, terms`);
-  yield* indexKeywords(dialect, owner, rows);
+  yield* countMemories(owner, rows, 1);
   const origins = memories.flatMap(({ id, derivedFrom = [] }) => derivedFrom.map((origin) => [id, origin]));
   if (origins.length > 0) {
     yield sql`
@@ -104,14 +105,15 @@ function* insertRows(dialect: Dialect, owner: number, memories: readonly StoredM
   yield sql`
     INSERT INTO glassloop_memory_spaces (owner, space, seq)
     SELECT ${owner}, ${NO_SPACE}, item FROM (${listOf(dialect, seqs)}) s`;
-  return seqs;
+  return rows;
 }
 
 /** Their vectors go with them, by the foreign keys. */
 export function* removeRows(dialect: Dialect, owner: number, rows: readonly MemoryRow[]): Script<void> {
   if (rows.length === 0) return;
   const seqs = rows.map(({ seq }) => seq);
-  yield* unindexKeywords(dialect, owner, rows);
+  yield* removePostings(dialect, owner, postingsOf(rows));
+  yield* countMemories(owner, rows, -1);
   yield* dialect.sketches.remove(owner, seqs);
   yield sql`DELETE FROM glassloop_memories WHERE seq IN (${listOf(dialect, seqs)})`;
 }

@@ -1,4 +1,4 @@
-import { type Memory, type RunSummary, type Store, StoreError, UsageError } from "../core/index.ts";
+import { type Memory, messageOf, type RunSummary, type Store, StoreError, UsageError } from "../core/index.ts";
 
 const PAGE = 1000;
 const AT_ONCE = 50;
@@ -39,6 +39,12 @@ export async function prune(store: Store, { before, dryRun = false, memory }: Pr
     const group = roots.slice(start, start + AT_ONCE);
     const deleted = await Promise.all(group.map((root) => dryRun || deleteIfStillOld(store, root, isOld)));
     for (const thread of group.filter((_, index) => deleted[index]).flatMap(familyOf)) gone.push(thread);
+  }
+  if (!dryRun) {
+    // A full disk must not fail the prune that makes room on it.
+    await store.rebuild?.().catch((error) => {
+      process.emitWarning(`The threads are deleted, but the file was not rebuilt. ${messageOf(error)} Prune again.`);
+    });
   }
   return { threadIds: gone.map((thread) => thread.id), runs: gone.reduce((sum, thread) => sum + thread.runs, 0) };
 }

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import {
   addUsage,
   type KeysOf,
@@ -26,6 +27,7 @@ const OPTIONS: KeysOf<UsageQuery> = {
   to: 1,
   timeZone: 1,
 };
+const SUMS_A_TURN = 2000;
 const MEMBERS = { user: "userId", label: "label", model: "model", day: "day" } as const;
 const NOTHING: UsageTotal = { runs: 0, requests: 0, usage: NO_USAGE };
 
@@ -52,7 +54,8 @@ export async function reportOf(query: UsageQuery, read: (wanted: Wanted) => Prom
 
   const groups = new Map<string, { keys: (string | undefined)[]; total: UsageTotal }>();
   let total = NOTHING;
-  for (const sum of await read(wanted)) {
+  for (const [index, sum] of (await read(wanted)).entries()) {
+    if ((index + 1) % SUMS_A_TURN === 0) await nextTurn();
     const more = totalOf(sum);
     total = added(total, more);
     if (by.length === 0) continue;

@@ -11,7 +11,9 @@ import type { Database } from "./database.ts";
 import type { GroupCommit } from "./group-commit.ts";
 import type { Holders } from "./holders.ts";
 import type { Mail } from "./mail.ts";
+import { addPieces, type Piece, piecesOf } from "./parts.ts";
 import { loadTail, readSecrets } from "./reads.ts";
+import type { SearchIndex } from "./search-index.ts";
 
 const RELEASE_RETRY_MS = 1000;
 const IS_HELD = "EXISTS (SELECT 1 FROM threads WHERE id = ?1 AND epoch = ?2)";
@@ -24,6 +26,9 @@ export interface Parts {
   readonly commits: GroupCommit;
   readonly holders: Holders;
   readonly mail: Mail;
+  /** Appends under way, which closing waits for. */
+  readonly writing: Set<Promise<unknown>>;
+  readonly searchIndex: SearchIndex;
   readonly writeCheck: WriteCheck;
   /** The epoch of each thread whose release the disk has not taken yet. */
   readonly unreleased: Map<number, number>;
@@ -49,7 +54,10 @@ export async function claim(parts: Parts, threadId: string, takeOver: boolean): 
     readTail: async () => (thread.epoch === 1 ? { rows: [], values: [] } : loadTail(db, threadId)),
     inbox: inboxOf(parts, name, thread),
     write(append) {
-      const written = commits.submit(() => write(db, thread, append), append.sync);
+      const written: Promise<boolean> = writeInTurns(parts, thread, append).finally(() =>
+        parts.writing.delete(written),
+      );
+      parts.writing.add(written);
       return requireHeld(parts.writeCheck.watch(append, written));
     },
     readSecrets: async () => readSecrets(db, thread.id),
@@ -76,16 +84,26 @@ function take({ db, holders, unreleased }: Parts, name: string, takeOver: boolea
   return { id, epoch: epoch + 1 };
 }
 
+/** Large parts go ahead in commits of their own. Nothing refers to them until the last, which has the events. */
+async function writeInTurns(parts: Parts, thread: Thread, append: Append): Promise<boolean> {
+  const { db, commits } = parts;
+  const ahead = piecesOf(append.parts);
+  const last = ahead.pop() ?? [];
+  for (const pieces of ahead) {
+    await commits.submit(
+      () => db.get(`SELECT 1 WHERE ${IS_HELD}`, [thread.id, thread.epoch]) && addPieces(db, thread.id, pieces),
+    );
+  }
+  return commits.submit(() => write(parts, thread, append, last), append.sync);
+}
+
 /** Returns false, having written nothing, if the claim is lost. */
-function write(db: Database, thread: Thread, append: Append): boolean {
-  const { entries, parts, snapshot, summaries, texts, notices, charges } = append;
+function write({ db, searchIndex }: Parts, thread: Thread, append: Append, pieces: readonly Piece[]): boolean {
+  const { entries, snapshot, summaries, texts, notices, charges } = append;
   for (const { lastSeq, runId, json } of entries) {
     if (db.run(INSERT_ENTRY, [thread.id, thread.epoch, lastSeq, keyOf(runId), json]) === 0) return false;
   }
-  for (const [hash, json] of parts) {
-    db.run("INSERT OR IGNORE INTO parts VALUES (?, ?)", [hash, json]);
-    db.run("INSERT OR IGNORE INTO part_uses VALUES (?, ?)", [thread.id, hash]);
-  }
+  addPieces(db, thread.id, pieces);
   if (snapshot) {
     db.run("INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?, ?)", [
       thread.id,
@@ -96,7 +114,11 @@ function write(db: Database, thread: Thread, append: Append): boolean {
   }
   const firstSeqs = firstSeqsOf(entries);
   for (const summary of summaries) saveSummary(db, thread, summary, firstSeqs.get(summary.runId) ?? null);
-  for (const { runId, text } of texts) db.run("INSERT INTO search_texts VALUES (?, ?)", [keyOf(runId), text]);
+  for (const { type } of append.events) if (type === "run.started") searchIndex.noteRun();
+  for (const { runId, text } of texts) {
+    searchIndex.remove(keyOf(runId));
+    db.run("INSERT INTO search_texts VALUES (?, ?)", [keyOf(runId), text]);
+  }
   addCharges(db, charges);
   for (const { seq, runId, agent, dueAt } of notices) {
     const sql = "INSERT INTO notices (thread, seq, run_id, agent, due_at) VALUES (?, ?, ?, ?, ?)";

@@ -3,7 +3,7 @@ import { hashesIn, unpack } from "../parts.ts";
 import { idOf } from "../queries.ts";
 import type { Database } from "./database.ts";
 import { unlessDamaged } from "./errors.ts";
-import { SELECT_PART } from "./reads.ts";
+import { salvagePart } from "./parts.ts";
 
 const PROBLEMS_SHOWN = 20;
 /** About as many rows as a page holds. */
@@ -105,11 +105,9 @@ function entryIdsByThread(db: Database): Map<number, number[]> {
 /** Undefined unless the rows hold a thread's events from the first on, with none missing. */
 function inOrder(db: Database, rows: readonly Row[], after = 0): JournalEvent[] | undefined {
   const packed = rows.map(({ events }) => events);
-  const parts = new Map<string, unknown>();
-  for (const hash of hashesIn(packed)) {
-    const part = db.get<{ json: string }>(SELECT_PART, [hash]);
-    if (part) parts.set(hash, JSON.parse(part.json));
-  }
+  const parts = new Map<string, unknown>(
+    Array.from(hashesIn(packed), (hash) => [hash, JSON.parse(salvagePart(db, hash))]),
+  );
   const events = packed.flatMap((json) => unpack<JournalEvent[]>(json, parts));
   return events.every(({ seq }, index) => seq === after + index + 1) ? events : undefined;
 }

@@ -1,18 +1,25 @@
 import { setImmediate } from "node:timers";
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
-import { StoreError } from "../../core/index.ts";
 import { storeClosed } from "../errors.ts";
 import { BUSY_MS, explain, isBusy, lockedOut } from "./errors.ts";
+import { type Statement, Workers } from "./workers.ts";
 
 export type SqlValue = string | number | Uint8Array | null;
 
+/** For every connection that writes. */
+export const SETTINGS =
+  "PRAGMA synchronous = NORMAL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON; PRAGMA temp_store = FILE";
+export const CHECKPOINT_PAGES = 4000;
 const TURN_MS = 20;
-/** Rebuilding holds up every writer, so a larger file is rebuilt only when a whole user is deleted. */
-const LARGEST_REBUILT_BYTES = 128 * 1024 * 1024;
-/** Rebuilds take a fiftieth of the time at most, once they have used up a head start. */
-const REBUILD_REST = 50;
-const REBUILD_HEAD_START_MS = 10_000;
+/** Anything that is done to a file of this size takes about as long as starting a thread. */
+const SMALL_BYTES = 4 * 2 ** 20;
+/** Whoever holds the lock may be rebuilding the file, at no less than this speed. */
+const REBUILT_BYTES_A_MS = 10_000;
+const LONGEST_PAUSE_MS = 16;
+
+/** By path, how many tasks of this process want commits to leave the log alone. */
+const checkpointPauses = new Map<string, number>();
 
 /** A connection that prepares each statement once and throws only `StoreError`. */
 export class Database {
@@ -25,8 +32,8 @@ export class Database {
   #isOurs = false;
   /** When this turn of the event loop first called `read`. */
   #readingSince?: number;
-  #restedAt = 0;
-  #rebuild?: NodeJS.Timeout;
+  #checkpointPages = CHECKPOINT_PAGES;
+  #workers?: Workers;
 
   /** `location` is the path with SQLite's own parameters, where it needs any. */
   constructor(path: string, location: string | URL = path) {
@@ -90,58 +97,92 @@ export class Database {
     }
   }
 
-  /** Empties the write-ahead log, which still holds what was deleted. */
-  scrub(): void {
-    if (!waitUntil(() => this.get<{ busy: number }>("PRAGMA wal_checkpoint(TRUNCATE)")?.busy === 0)) {
-      const advice = "Another program is reading it; delete again when that has ended.";
-      throw new StoreError("unavailable", `The data is deleted, but is still in the log of ${this.path}. ${advice}`);
+  /** A transaction that waits for another process's without holding up the event loop. `work` may run more than once. */
+  write<Result>(work: () => Result, { sync = false } = {}): Promise<Result> {
+    return this.#patiently(() => {
+      const pages = checkpointPauses.has(this.path) ? 0 : CHECKPOINT_PAGES;
+      if (pages !== this.#checkpointPages) this.exec(`PRAGMA wal_autocheckpoint = ${pages}`);
+      this.#checkpointPages = pages;
+      return this.#withoutWaiting(() => this.transaction(work, { sync }));
+    });
+  }
+
+  /** Runs statements that may take long, in another thread unless the file is small. Gives the rows of each. */
+  heavy<Row>(statements: readonly Statement[]): Promise<Row[][]> {
+    return this.#patiently(() => this.#tryHeavy<Row>(statements));
+  }
+
+  emptyLog(): Promise<void> {
+    return this.#patiently(async () => {
+      const [[row] = []] = await this.#tryHeavy<{ busy: number }>([{ sql: "PRAGMA wal_checkpoint(TRUNCATE)" }]);
+      if (row?.busy) throw lockedOut(this.path, { sqliteCodeName: "SQLITE_BUSY" });
+    });
+  }
+
+  /** A commit copies a long log into the file, on the event loop. Until the result is called, none in this process does. */
+  pauseCheckpoints(): () => void {
+    const count = (by: number): void => {
+      const pauses = (checkpointPauses.get(this.path) ?? 0) + by;
+      if (pauses > 0) checkpointPauses.set(this.path, pauses);
+      else checkpointPauses.delete(this.path);
+    };
+    count(1);
+    return () => count(-1);
+  }
+
+  /** In bytes. `used` leaves out free pages. */
+  size(): { whole: number; used: number } {
+    const sql = `SELECT page_count * page_size AS whole, (page_count - freelist_count) * page_size AS used
+      FROM pragma_page_count, pragma_freelist_count, pragma_page_size`;
+    return this.get(sql) ?? { whole: 0, used: 0 };
+  }
+
+  async #tryHeavy<Row>(statements: readonly Statement[]): Promise<Row[][]> {
+    if (!this.#workers && this.#isOurs && this.path !== ":memory:" && this.size().whole > SMALL_BYTES) {
+      this.#workers = new Workers(this.path, SETTINGS);
     }
-  }
-
-  /** Call in the transaction that deletes, so that `rewrite` knows there is work to do, even after a crash. */
-  noteDeletion(): void {
-    this.exec(`PRAGMA user_version = ${this.#deletions() + 1}`);
-  }
-
-  /**
-   * Rebuilds the file if a deletion was noted since the last time. `secure_delete` zeroes a row where it lies, but not
-   * the copies that it left behind when it moved between pages. Takes time in proportion to the file.
-   */
-  rewrite(): void {
-    const deletions = this.#deletions();
-    if (deletions > 0) {
-      this.exec("VACUUM");
-      this.transaction(() => this.#deletions() === deletions && this.exec("PRAGMA user_version = 0"));
+    if (this.#workers) {
+      return this.#workers.run(statements).catch((error) => Promise.reject(explain(error, this.path))) as Promise<
+        Row[][]
+      >;
     }
-    this.scrub();
+    // Not kept, since a pragma does its work as it is prepared.
+    const run = ({ sql, values = [] }: Statement): Row[] => this.#connection.prepare(sql).all(...values) as Row[];
+    return this.#withoutWaiting(() => {
+      try {
+        return this.#attempt(() => statements.map(run));
+      } finally {
+        if (this.#connection.isTransaction) this.exec("ROLLBACK");
+      }
+    });
   }
 
-  /** For frequent deletions: empties the log now, and rebuilds the file now or, after many, within moments. */
-  rewriteSoon(): void {
-    this.scrub();
-    if (this.#deletions() === 0) return;
-    const waitMs = this.#restedAt - Date.now() - REBUILD_HEAD_START_MS;
-    if (waitMs <= 0) this.#rewriteIfSmall();
-    else this.#rebuild ??= setTimeout(() => this.#rewriteIfSmall(), waitMs).unref();
-  }
-
-  #rewriteIfSmall(): void {
-    clearTimeout(this.#rebuild);
-    this.#rebuild = undefined;
-    const startedAt = Date.now();
+  #withoutWaiting<Result>(work: () => Result): Result {
+    this.exec("PRAGMA busy_timeout = 0");
     try {
-      const size =
-        "SELECT (page_count - freelist_count) * page_size AS bytes FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
-      if ((this.get<{ bytes: number }>(size)?.bytes ?? 0) <= LARGEST_REBUILT_BYTES) this.rewrite();
-    } catch {
-      // A full disk must not fail the deletion that frees it. The note stays, so the next one tries again.
+      return work();
+    } finally {
+      this.exec(`PRAGMA busy_timeout = ${BUSY_MS}`);
     }
-    this.#restedAt = Math.max(this.#restedAt, startedAt) + (Date.now() - startedAt) * REBUILD_REST;
+  }
+
+  async #patiently<Result>(attempt: () => Result | Promise<Result>): Promise<Result> {
+    let deadline: number | undefined;
+    for (let pauseMs = 1; ; pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS)) {
+      try {
+        return await attempt();
+      } catch (error) {
+        if (!isBusy(error)) throw error;
+        deadline ??= performance.now() + BUSY_MS + this.size().whole / REBUILT_BYTES_A_MS;
+        if (performance.now() > deadline) throw error;
+      }
+      await sleep(pauseMs * Math.random());
+    }
   }
 
   close(): void {
     if (!this.isOpen) return;
-    if (this.#rebuild) this.#rewriteIfSmall();
+    this.#workers?.close();
     try {
       // The driver really closes only when its statements are collected. Until then a copy of the file would lack the log.
       if (this.#isOurs) this.exec("PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)");
@@ -167,10 +208,6 @@ export class Database {
     this.#isOurs = true;
   }
 
-  #deletions(): number {
-    return this.get<{ count: number }>("SELECT user_version AS count FROM pragma_user_version")?.count ?? 0;
-  }
-
   #prepared(sql: string): StatementSyncInstance {
     let statement = this.#statements.get(sql);
     if (!statement) {
@@ -190,7 +227,7 @@ export class Database {
   }
 }
 
-/** For the two locks that SQLite does not wait for by itself: a change of journal mode's, and a checkpoint's. */
+/** For the lock of a change of journal mode, which SQLite does not wait for by itself. */
 function waitUntil(attempt: () => boolean): boolean {
   const deadline = Date.now() + BUSY_MS;
   while (!attempt()) {

@@ -1,6 +1,6 @@
 import { messageOf, StoreError } from "../../core/index.ts";
 
-/** How long a write waits for another process's. */
+/** How long a write waits for another process's, in a small file. */
 export const BUSY_MS = 10_000;
 
 /** The driver's `all` throws SQLite's message without its code. */
@@ -17,7 +17,7 @@ export function isBusy(error: unknown): boolean {
 }
 
 export function lockedOut(path: string, cause?: unknown): StoreError {
-  const problem = `another process has kept it locked for ${BUSY_MS / 1000} seconds.`;
+  const problem = `another process has kept it locked for ${BUSY_MS / 1000} seconds or more.`;
   return new StoreError("unavailable", `Cannot use ${path}: ${problem}`, { cause });
 }
 

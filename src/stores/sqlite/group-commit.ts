@@ -12,7 +12,8 @@ interface Job {
 /** Commits all the writes of one turn of the event loop in one transaction. */
 export class GroupCommit {
   readonly #db: Database;
-  #waiting: Job[] = [];
+  readonly #waiting: Job[] = [];
+  #last: Promise<void> = Promise.resolve();
 
   constructor(db: Database) {
     this.#db = db;
@@ -25,20 +26,21 @@ export class GroupCommit {
     });
   }
 
-  flush(): void {
-    const jobs = this.#waiting;
-    this.#waiting = [];
-    if (jobs.length > 0) this.#commit(jobs);
+  /** Resolves when all that was submitted has been committed or refused. */
+  flush(): Promise<void> {
+    this.#last = this.#last.then(() => this.#commit(this.#waiting.splice(0)));
+    return this.#last;
   }
 
-  #commit(jobs: readonly Job[]): void {
+  async #commit(jobs: readonly Job[]): Promise<void> {
+    if (jobs.length === 0) return;
     try {
       const sync = jobs.some((job) => job.sync);
-      const results = this.#db.transaction(() => jobs.map((job) => job.work()), { sync });
+      const results = await this.#db.write(() => jobs.map((job) => job.work()), { sync });
       for (const [index, job] of jobs.entries()) job.resolve(results[index]);
     } catch (error) {
       // One job may be at fault, such as the only one too large for the space that is left.
-      if (jobs.length > 1 && !isBusy(error)) for (const job of jobs) this.#commit([job]);
+      if (jobs.length > 1 && !isBusy(error)) for (const job of jobs) await this.#commit([job]);
       else for (const job of jobs) job.reject(explain(error, this.#db.path));
     }
   }

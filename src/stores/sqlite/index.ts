@@ -2,19 +2,20 @@ import type { Store } from "../../core/index.ts";
 import { SqlLedger } from "../ledger/sql.ts";
 import { withLinkedMemories } from "../linked-memories.ts";
 import { noticesIn } from "../notices.ts";
-import { keyOf, type Tables } from "../queries.ts";
+import { type Execute, keyOf, type Tables } from "../queries.ts";
 import { tailOf } from "../snapshots.ts";
 import { tombstonesIn } from "../tombstones.ts";
 import { WriteCheck } from "../write-check.ts";
 import { addCharges, claim, type Parts } from "./claims.ts";
 import { findDamage, salvageThreads } from "./damage.ts";
-import type { Database } from "./database.ts";
+import { Erasure } from "./erasure.ts";
 import { GroupCommit } from "./group-commit.ts";
 import { Holders } from "./holders.ts";
 import { Mail } from "./mail.ts";
 import { type OpenOptions, openDatabase } from "./open.ts";
 import { findThread, getRun, listRuns, loadTail, readRun, readSecrets, readThread } from "./reads.ts";
 import { MIGRATIONS } from "./schema.ts";
+import { SearchIndex } from "./search-index.ts";
 
 /**
  * A journal in one SQLite file, which the processes of one machine may share. Creates the file and its folder.
@@ -28,13 +29,26 @@ export function sqliteStore(path: string, options: OpenOptions = {}): Store {
   const writeCheck = new WriteCheck((bytes) =>
     commits.submit(() => db.run("INSERT OR REPLACE INTO write_check VALUES (1, randomblob(8 + ?))", [bytes])),
   );
-  const parts: Parts = { db, commits, holders, mail, writeCheck, unreleased: new Map() };
+  const erasure = new Erasure(db);
+  const parts: Parts = {
+    db,
+    commits,
+    holders,
+    mail,
+    searchIndex: new SearchIndex(db),
+    writeCheck,
+    writing: new Set(),
+    unreleased: new Map(),
+  };
   const tables: Tables = {
     prefix: "",
-    read: async (sql, values) => db.all(sql, values),
+    read: (sql, values) => db.read(sql, values),
     write: (sql, values) => commits.submit(() => db.all(sql, values)),
   };
-  const ledger = new SqlLedger(tables, (charges) => commits.submit(() => addCharges(db, charges)));
+  const readHeavily: Execute = async (sql, values) => (await db.heavy<never>([{ sql, values }])).flat();
+  const ledger = new SqlLedger({ ...tables, read: readHeavily }, (charges) =>
+    commits.submit(() => addCharges(db, charges)),
+  );
 
   const store: Store = {
     claim: (threadId, options) => claim(parts, threadId, options?.takeOver ?? false),
@@ -42,7 +56,7 @@ export function sqliteStore(path: string, options: OpenOptions = {}): Store {
     readRun: async (runId, range) => readRun(db, runId, range),
     readTail: (threadId) => loadTail(db, threadId).then(tailOf),
     getRun: async (runId) => getRun(db, runId),
-    listRuns: async (query) => listRuns(db, holders, query),
+    listRuns: async (query) => listRuns(parts, query),
     usage: (query = {}) => ledger.usage(query),
     readSecrets: async (threadId) => readSecrets(db, findThread(db, threadId) ?? 0),
     notices: noticesIn(tables),
@@ -55,41 +69,31 @@ export function sqliteStore(path: string, options: OpenOptions = {}): Store {
       mail.announce(keyOf(threadId));
     },
     async deleteThread(threadId) {
-      await ledger.beforeDeleting();
-      await commits.submit(() => deleteThread(db, keyOf(threadId)));
-      db.rewriteSoon();
+      await Promise.all([ledger.beforeDeleting(), commits.flush()]);
+      const values = [keyOf(threadId)];
+      const letters = "DELETE FROM inbox WHERE thread_name = ?";
+      if (findThread(db, threadId) === undefined) await commits.submit(() => db.run(letters, values));
+      else await erasure.delete([{ sql: "DELETE FROM threads WHERE name = ?", values }]);
+      await erasure.scrub();
     },
     async deleteUser(userId) {
-      await ledger.beforeDeleting();
-      await commits.submit(() => {
-        for (const name of threadsOfUser(db, userId)) deleteThread(db, name);
-      });
+      await Promise.all([ledger.beforeDeleting(), commits.flush()]);
+      const [theirs, values] = ["SELECT thread FROM runs WHERE user_id = ?", [keyOf(userId)]];
+      if (db.get(theirs, values))
+        await erasure.delete([{ sql: `DELETE FROM threads WHERE id IN (${theirs})`, values }]);
       // Only now can no run of theirs add a charge.
       const statements = await ledger.forgetting(userId);
-      await commits.submit(() => {
-        for (const { sql, values } of statements) db.run(sql, values);
-        if (statements.length > 0) db.noteDeletion();
-      });
-      db.rewrite();
+      if (statements.length > 0) await erasure.delete(statements);
+      await erasure.rebuild();
     },
+    rebuild: () => erasure.rebuild(),
     async close() {
-      commits.flush();
-      // Lets the callers of that last commit finish with the database.
-      await Promise.resolve();
+      await Promise.allSettled([commits.flush(), ...parts.writing]);
+      await erasure.finish();
       mail.stop();
       db.close();
       holders.leave();
     },
   };
   return withLinkedMemories(store, tombstonesIn(tables));
-}
-
-function threadsOfUser(db: Database, userId: string): string[] {
-  const sql = "SELECT name FROM threads WHERE id IN (SELECT thread FROM runs WHERE user_id = ?)";
-  return db.all<{ name: string }>(sql, [keyOf(userId)]).map((row) => row.name);
-}
-
-function deleteThread(db: Database, name: string): void {
-  db.run("DELETE FROM inbox WHERE thread_name = ?", [name]);
-  if (db.run("DELETE FROM threads WHERE name = ?", [name]) > 0) db.noteDeletion();
 }

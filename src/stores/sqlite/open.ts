@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { pathToFileURL } from "node:url";
 import { StoreError } from "../../core/index.ts";
 import { newerFormat } from "../errors.ts";
-import { Database } from "./database.ts";
+import { CHECKPOINT_PAGES, Database, SETTINGS } from "./database.ts";
 import { codeOf, explain, notADatabase, unlessDamaged } from "./errors.ts";
 
 /** "glop" in ASCII. */
@@ -31,8 +31,7 @@ export function openDatabase(given: string, component: Component, options: OpenO
     db = canWrite ? new Database(path) : openUnwritable(path);
     if (options.readOnly || !canWrite) return forReading(db, component);
     checkIsOurs(db);
-    db.exec("PRAGMA synchronous = NORMAL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON");
-    db.exec("PRAGMA wal_autocheckpoint = 4000; PRAGMA temp_store = FILE");
+    db.exec(`${SETTINGS}; PRAGMA wal_autocheckpoint = ${CHECKPOINT_PAGES}`);
     migrate(db, component);
     return db;
   } catch (error) {

@@ -11,6 +11,7 @@ test.for([
   [{ label: "l", agent: "a", before: "r" }, "labels USING PRIMARY KEY"],
   [{ agent: "a" }, "runs_by_agent"],
   [{ agent: "a", status: "running" }, "running_runs"],
+  [{ agent: "a", status: "failed" }, "failed_runs"],
   [{ agent: "a", userId: "u" }, "runs_by_user"],
 ])("%j is read in order from an index", ([query, index]) => {
   const db = openDatabase(":memory:", { name: "journal", migrations: MIGRATIONS });

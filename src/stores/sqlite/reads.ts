@@ -1,10 +1,15 @@
 import type { EventRange, JournalEvent, RunQuery, RunSummary } from "../../core/index.ts";
-import { type Loaded, load, type ReadPart, readEvents } from "../entries.ts";
+import { type Loaded, load, readEvents } from "../entries.ts";
 import { boundsOf, keyOf, pageSizeOf, selectEntries } from "../queries.ts";
 import { type Conditions, type Filter, filterOf } from "../run-filter.ts";
+import { wordsOf } from "../search.ts";
 import { selectTail } from "../snapshots.ts";
 import type { Database } from "./database.ts";
 import type { Holders } from "./holders.ts";
+import { partsIn } from "./parts.ts";
+import type { SearchIndex } from "./search-index.ts";
+
+type Listed = { readonly summary: string };
 
 const CONDITIONS: Conditions = {
   threadId: "thread = (SELECT id FROM threads WHERE name = ?)",
@@ -55,12 +60,6 @@ async function selectRows(db: Database, sql: string, values: readonly (string | 
   return (await db.read<{ events: string }>(sql, values)).map(({ events }) => events);
 }
 
-export const SELECT_PART = "SELECT json FROM parts WHERE hash = ?";
-
-function partsIn(db: Database): ReadPart {
-  return async (hash) => (await db.read<{ json: string }>(SELECT_PART, [hash]))[0]?.json;
-}
-
 export function findThread(db: Database, threadId: string): number | undefined {
   return db.get<{ id: number }>("SELECT id FROM threads WHERE name = ?", [keyOf(threadId)])?.id;
 }
@@ -70,19 +69,27 @@ export function readSecrets(db: Database, thread: number): Record<string, string
   return Object.fromEntries(rows.flatMap(({ secrets }) => Object.entries<string>(JSON.parse(secrets))));
 }
 
-export function getRun(db: Database, runId: string): RunSummary | undefined {
-  const row = db.get<{ summary: string }>("SELECT summary FROM runs WHERE run_id = ?", [keyOf(runId)]);
+export async function getRun(db: Database, runId: string): Promise<RunSummary | undefined> {
+  const [row] = await db.read<{ summary: string }>("SELECT summary FROM runs WHERE run_id = ?", [keyOf(runId)]);
   return row && JSON.parse(row.summary);
 }
 
-export function selectRuns(query: RunQuery): Filter {
+export function selectRuns(query: RunQuery, candidates?: readonly number[]): Filter {
   const isNarrow =
-    query.status === "running" || (query.threadId ?? query.userId ?? query.idPrefix ?? query.label) !== undefined;
-  return filterOf(query, isNarrow ? NARROWED : CONDITIONS, "");
+    candidates !== undefined ||
+    (query.dueBy === undefined && (query.status ?? "completed") !== "completed") ||
+    (query.threadId ?? query.userId ?? query.idPrefix ?? query.label) !== undefined;
+  const filter = filterOf(query, isNarrow ? NARROWED : CONDITIONS, "");
+  if (!candidates) return filter;
+  const where = `id IN (SELECT value FROM json_each(?)) AND ${filter.where}`;
+  return { ...filter, where, values: [JSON.stringify(candidates), ...filter.values] };
 }
 
-export function listRuns(db: Database, holders: Holders, query: RunQuery = {}): RunSummary[] {
-  let { from, where, order, values } = selectRuns(query);
+export async function listRuns(
+  { db, holders, searchIndex }: { readonly db: Database; readonly holders: Holders; readonly searchIndex: SearchIndex },
+  query: RunQuery = {},
+): Promise<RunSummary[]> {
+  let { from, where, order, values } = selectRuns(query, await searchIndex.candidates(wordsOf(query.search)));
   if (query.unheld) {
     const found = db.all<{ holder: string }>(`SELECT DISTINCT ${HOLDER} AS holder FROM ${from} WHERE ${where}`, values);
     const gone = found.map(({ holder }) => holder).filter((holder) => !holders.isAlive(holder));
@@ -90,5 +97,9 @@ export function listRuns(db: Database, holders: Holders, query: RunQuery = {}): 
     values = [...values, JSON.stringify(gone)];
   }
   const sql = `SELECT summary FROM ${from} WHERE ${where} ORDER BY ${order} LIMIT ?`;
-  return db.all<{ summary: string }>(sql, [...values, pageSizeOf(query)]).map((row) => JSON.parse(row.summary));
+  values = [...values, pageSizeOf(query)];
+  // No index gives these in order, so they may read any number of rows.
+  const mayScan = Boolean(query.search) || (query.firstUserId ?? query.orUserIdPrefix) !== undefined;
+  const [rows = []] = mayScan ? await db.heavy<Listed>([{ sql, values }]) : [await db.read<Listed>(sql, values)];
+  return rows.map((row) => JSON.parse(row.summary));
 }

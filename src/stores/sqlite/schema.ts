@@ -50,6 +50,10 @@ export const MIGRATIONS: readonly string[] = [
   ) WITHOUT ROWID;
   CREATE INDEX notices_by_time ON notices (agent, due_at);
   CREATE INDEX running_runs ON runs (started_at) WHERE status = 'running';
+  CREATE INDEX waiting_runs ON runs (started_at) WHERE status = 'waiting';
+  CREATE INDEX failed_runs ON runs (started_at) WHERE status = 'failed';
+  CREATE INDEX stopped_runs ON runs (started_at) WHERE status = 'stopped';
+  CREATE INDEX cancelled_runs ON runs (started_at) WHERE status = 'cancelled';
 
   ALTER TABLE runs ADD agent TEXT;
   UPDATE runs SET agent = substr(summary -> 'agent', 2, length(summary -> 'agent') - 2) WHERE json_valid(summary);
@@ -63,6 +67,20 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX labels_by_run ON labels (run);
   CREATE TABLE search_texts (of_run TEXT NOT NULL, search TEXT NOT NULL);
   CREATE INDEX search_texts_by_run ON search_texts (of_run);
+  -- Set while search_index has the run. Two spaces end its text, so that every character starts a trigram.
+  ALTER TABLE runs ADD indexed INTEGER;
+  CREATE INDEX unindexed_runs ON runs (id) WHERE indexed IS NULL;
+  CREATE VIEW run_texts AS SELECT id, search || coalesce(
+    ' ' || (SELECT group_concat(t.search, ' ' ORDER BY t.search) FROM search_texts t WHERE of_run = run_id), ''
+  ) || '  ' AS text FROM runs;
+  CREATE VIRTUAL TABLE search_index USING fts5 (
+    text, content = '', detail = none, columnsize = 0, tokenize = 'trigram case_sensitive 1'
+  );
+  INSERT INTO search_index (search_index, rank) VALUES ('secure-delete', 1);
+  CREATE VIRTUAL TABLE search_terms USING fts5vocab (search_index, instance);
+  CREATE TRIGGER indexed_run_deleted BEFORE DELETE ON runs WHEN old.indexed BEGIN
+    INSERT INTO search_index (search_index, rowid, text) SELECT 'delete', id, text FROM run_texts WHERE id = old.id;
+  END;
   CREATE TRIGGER run_deleted AFTER DELETE ON runs BEGIN
     DELETE FROM labels WHERE run = old.id;
     DELETE FROM search_texts WHERE of_run = old.run_id;
@@ -94,7 +112,7 @@ export const MIGRATIONS: readonly string[] = [
   -- Where to start looking for its entries. Null where the first release wrote the run.
   ALTER TABLE runs ADD first_seq INTEGER;
   CREATE TABLE snapshots (thread INTEGER PRIMARY KEY, version INTEGER NOT NULL, seq INTEGER NOT NULL, state TEXT NOT NULL);
-  CREATE TABLE parts (hash TEXT NOT NULL UNIQUE, json TEXT NOT NULL);
+  CREATE TABLE parts (hash TEXT NOT NULL, piece INTEGER NOT NULL, is_last INTEGER NOT NULL, json TEXT NOT NULL, UNIQUE (hash, piece));
   CREATE TABLE part_uses (thread INTEGER, hash TEXT, PRIMARY KEY (thread, hash)) WITHOUT ROWID;
   CREATE INDEX part_uses_by_hash ON part_uses (hash);
   CREATE TRIGGER part_unused AFTER DELETE ON part_uses BEGIN
