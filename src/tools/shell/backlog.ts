@@ -13,6 +13,7 @@ export class Backlog {
   #head = "";
   #tail = "";
   #dropped = 0;
+  #isFirst = true;
 
   constructor(chars: number, find: FindHidden) {
     this.#half = chars / 2 + MARGIN;
@@ -53,7 +54,9 @@ export class Backlog {
   #piece(raw: string, from = 0, to = Infinity): string {
     // A colour code in the middle of a secret would hide it from redaction.
     const text = stripVTControlCharacters(raw);
-    const hidden = this.#leadIn.hiddenIn(text, this.#find);
+    // A first piece that is whole has lost nothing that redaction goes by, and may be too long to search twice.
+    const hidden = this.#isFirst && to === Infinity ? [] : this.#leadIn.hiddenIn(text, this.#find);
+    this.#isFirst = false;
     this.#leadIn.add(text);
     const piece = text.slice(from, to);
     return safeAlone(piece, within(hidden, from, from + piece.length), this.#find).toWellFormed();
@@ -62,11 +65,15 @@ export class Backlog {
 
 /** The start and the end of a text, in about `chars` characters. The end gets more, since a verdict comes last. */
 export function bothEnds(text: string, chars: number, find: FindHidden): string {
-  const hidden = find(text);
-  const piece = (from: number, to: number): string =>
-    safeAlone(text.slice(from, to), within(hidden, from, to), find).toWellFormed();
   const [headEnd, tailStart] = [Math.floor(chars / 4), text.length - Math.floor((chars * 3) / 4)];
-  return headEnd < tailStart ? piece(0, headEnd) + gap(tailStart - headEnd) + piece(tailStart, text.length) : text;
+  if (headEnd >= tailStart) return text;
+  const piece = (from: number, to: number): string => {
+    const leadIn = new LeadIn();
+    leadIn.add(text.slice(0, from));
+    const hidden = within(leadIn.hiddenIn(text.slice(from, to + MARGIN), find), 0, to - from);
+    return safeAlone(text.slice(from, to), hidden, find).toWellFormed();
+  };
+  return piece(0, headEnd) + gap(tailStart - headEnd) + piece(tailStart, text.length);
 }
 
 function gap(chars: number): string {

@@ -10,7 +10,7 @@ import { createRedactor } from "../../safety/index.ts";
 import { scriptedModel } from "../../testing/index.ts";
 import { folderOf } from "../builtin/call.test-kit.ts";
 import { codeTool } from "../code/code-tool.ts";
-import { Backlog } from "./backlog.ts";
+import { Backlog, bothEnds } from "./backlog.ts";
 import { isListed } from "./listed.ts";
 import { findSandbox } from "./sandbox/find.ts";
 import { shellTool } from "./shell-tool.ts";
@@ -77,6 +77,8 @@ test("output that is too long to keep loses its middle, and no cut parts a secre
   expect(redactor.erase(backlog.take(true))).toMatch(
     /^(a )+\[RED\w+\]\n\[… 100,042 characters left out …\]\n\[RED\w+\] (c )+$/,
   );
+  const text = `a ${KEY} ${"b ".repeat(50_000)}${KEY} ${"c ".repeat(20)}`;
+  expect(bothEnds(text, 80, redactor.locate)).toMatch(/^a \[RED\w+\]\n.*left out.*\n\[RED\w+\] (c )+$/);
 });
 
 test("the model is shown both ends of a long output, and can read all of it", async () => {
