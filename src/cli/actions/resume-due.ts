@@ -1,4 +1,4 @@
-import { counted, type RunSummary, type Store } from "../../core/index.ts";
+import { counted, type JournalEvent, type RunSummary, type Store } from "../../core/index.ts";
 import { isBusy } from "../../runtime/journal.ts";
 import { importAgent } from "../agent-file.ts";
 import { withStore } from "../database.ts";
@@ -16,12 +16,18 @@ type Flags = AgentFlags & OutputFlags;
 export function resumeDue(flags: Flags): Promise<number> {
   return withStore(flags, async (store) => {
     const own = flags.agent === undefined ? undefined : await importAgent(flags.agent);
-    const due = await store.listRuns({ dueBy: Date.now(), userId: flags.user, limit: Number.MAX_SAFE_INTEGER });
+    const all = { userId: flags.user, limit: Number.MAX_SAFE_INTEGER };
+    const agent = own?.name ?? BUILT_IN_AGENT;
+    const due = [...(await store.listRuns({ ...all, dueBy: Date.now() }))];
+    // Last, so that a run which kills its process holds up no other.
+    for (const run of await store.listRuns({ ...all, agent, status: "running", topLevel: true })) {
+      if (!run.queued && wasWoken(await store.readRun(run.runId))) due.push(run);
+    }
     const statuses: number[] = [];
     let others = 0;
     for (const run of due) {
       const status =
-        run.agent === (own?.name ?? BUILT_IN_AGENT)
+        run.agent === agent
           ? await wake(store, run, flags).catch((error) =>
               isBusy(error) ? EXIT.completed : reportError(error, run.runId),
             )
@@ -36,6 +42,13 @@ export function resumeDue(flags: Flags): Promise<number> {
   });
 }
 
+/** Such a run is running still, or its job was killed. The claim on its thread tells which. */
+function wasWoken(events: readonly JournalEvent[]): boolean {
+  const at = events.findLastIndex(({ type }) => type === "run.finished");
+  const [ending, next] = [events[at], events.slice(at + 1).find(({ type }) => type === "run.resumed")];
+  return ending?.type === "run.finished" && (ending.wakeAt ?? Infinity) <= (next?.at ?? 0);
+}
+
 /** Undefined if the run turns out to be another agent's. */
 async function wake(store: Store, run: RunSummary, flags: Flags): Promise<number | undefined> {
   // Each run has its own models and root, so each gets its own agent.
@@ -48,7 +61,8 @@ async function wake(store: Store, run: RunSummary, flags: Flags): Promise<number
   try {
     if (!(await agent.owns(run))) return undefined;
     // The job of an earlier minute may have got to it meanwhile.
-    if ((await store.getRun(run.runId))?.wakeAt !== run.wakeAt) return EXIT.completed;
+    const now = await store.getRun(run.runId);
+    if (now?.status !== run.status || now.wakeAt !== run.wakeAt) return EXIT.completed;
     const job = { resume: run.runId, limits: limitsOf(flags, limits) };
     const { result, exitStatus } = await driveRun(agent, job, { ...flags, ask: false });
     return result.reason?.code === "sleep" ? EXIT.completed : exitStatus;

@@ -112,13 +112,13 @@ test.skipIf(!hasTerminal && !process.env.CI)(
 );
 
 const ORDERS = `import { appendFileSync } from "node:fs"; import { Agent, tool } from "glassloop"; import { z } from "zod";
-  const { NAP = 0, LAPSE, PRICE = 10, GONE } = process.env;
+  const { NAP = 0, LAPSE, PRICE = 10, GONE, DIE } = process.env;
   const pay = tool({ name: "pay", description: "", input: z.object({ price: z.number() }), effect: "write",
     approvalTimeoutMs: LAPSE && Number(LAPSE), run: () => appendFileSync("ledger", "x") });
   const order = tool({ name: "order", description: "", input: z.object({}), effect: "read", uses: GONE ? [] : [pay],
     async run(_, { call, sleep, waitFor }) {
       await call(pay, { price: Number(PRICE) });
-      if (NAP) return sleep(Number(NAP));
+      if (NAP) return sleep(Number(NAP)).then(() => DIE && process.kill(process.pid, "SIGKILL"));
       return waitFor("delivery", { schema: z.object({ parcel: z.string() }) });
     } });
   const clerk = new Agent({ name: "clerk", tools: [order] });
@@ -138,7 +138,7 @@ test("changed code is settled by its id, and input comes from a file", async () 
   expect([read("ledger"), JSON.stringify(requests[1].messages.at(-1))]).toEqual(["x", expect.stringContaining("顺丰")]);
 });
 
-test("--due wakes the runs whose time has come, and no other", async () => {
+test("--due wakes the runs whose time has come, those of a killed job too, and no other", async () => {
   const { flags } = await scripted(({ messages }) =>
     messages.some(({ role }) => role === "tool") ? "rested" : { tool: "order" },
   );
@@ -151,6 +151,8 @@ test("--due wakes the runs whose time has come, and no other", async () => {
   expect([hour.status, hour.stderr]).toEqual([3, expect.stringMatching(/wakes .*in 1 h.*To carry on from/s)]);
   await cli(["run", "late", ...agent, ...flags], { env: { NAP: "999000000" } });
   const env = { NODE_OPTIONS: "--require ./tomorrow.cjs", NAP: "3600000" };
+  expect((await cli(["run", "and?", "--continue", ...agent])).stderr).toMatch(/is waiting.*steer/s);
+  expect((await cli(["resume", "--due", ...agent], { env: { ...env, DIE: "1" } })).stdout).toBe("");
   expect(await cli(["resume", "--due", ...agent], { env })).toMatchObject({ status: 0, stdout: "rested\n" });
   expect((await cli(["runs"])).stdout).toMatch(/waiting: sleep until .* late\n.* completed .* soon/);
   expect(read("ledger")).toBe("xx");
