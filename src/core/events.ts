@@ -292,6 +292,8 @@ export interface EventData {
     readonly agent: string;
     /** For an agent with no name, the module that made it. Otherwise its name. The first release recorded none. */
     readonly agentId?: string;
+    /** Where in that module it was made, which tells a bundle's unnamed agents apart. */
+    readonly agentSite?: string;
     /** It was left for the agent's servers and workers to drive. */
     readonly queued?: boolean;
     /** Another model wrote the task, so it vouches for nothing. */

@@ -102,7 +102,7 @@ function tick(run: RunState, { type, at }: JournalEvent): RunState {
 
 function startRun(before: ThreadState, event: JournalEvent<"run.started">): ThreadState {
   const { runId, threadId, userId, context, input, limits, policy = {}, parent, seq, at } = event;
-  const { agent, agentId, queued, timeZone, writtenBy, labels, background, client, replaces } = event;
+  const { agent, agentId, agentSite, queued, timeZone, writtenBy, labels, background, client, replaces } = event;
   const delegatedTask = parent !== undefined || writtenBy === "model";
   const inherited: readonly TaintSource[] =
     parent?.taint ?? (delegatedTask ? [{ kind: "input", name: "another model", runId }] : []);
@@ -121,7 +121,7 @@ function startRun(before: ThreadState, event: JournalEvent<"run.started">): Thre
     run: {
       ...{ runId, threadId, userId, context, input, limits, policy, taskSeq: seq },
       ...{ startedAt: at, updatedAt: at, activeMs: 0 },
-      ...{ agent, agentId, queued, timeZone, delegatedTask, parentRunId: parent?.runId },
+      ...{ agent, agentId, agentSite, queued, timeZone, delegatedTask, parentRunId: parent?.runId },
       ...{ labels, background, imported, client, handoffs: [], usage: NO_USAGE, delegated: NO_USAGE },
       ...{ recent: [], freshFrom: 0, wrongOutputs: 0, previewed: [], warnings: [] },
     },

@@ -58,6 +58,7 @@ export interface RunState {
   readonly parentRunId?: string;
   readonly agent: string;
   readonly agentId?: string;
+  readonly agentSite?: string;
   /** What a fork has in place of the agent's own. */
   readonly overrides?: Pick<EventData["run.forked"], "model" | "instructions">;
   readonly client?: EventData["run.started"]["client"];

@@ -23,7 +23,7 @@ import { createRedactor, joinRedactors, type Redactor } from "../safety/index.ts
 import { toJsonSchema, validatorOf } from "../tools/schema.ts";
 import { asCall } from "../tools/stray-errors.ts";
 import { charsToShow, windowBudget } from "../window/index.ts";
-import { idOf, type Origin, UNNAMED } from "./agent-id.ts";
+import { idOf, type Origin, siteOf, UNNAMED } from "./agent-id.ts";
 import { optionsForClient } from "./client.ts";
 import { localTime } from "./clock.ts";
 import { searchToolsFor, withDeferral } from "./deferral.ts";
@@ -100,6 +100,10 @@ export class ResolvedAgent {
 
   get id(): string {
     return this.options.id ?? (this.name === UNNAMED ? idOf(this.origin) : this.name);
+  }
+
+  get site(): string | undefined {
+    return this.name === UNNAMED && this.options.id === undefined ? siteOf(this.origin) : undefined;
   }
 
   get models(): readonly Model[] {

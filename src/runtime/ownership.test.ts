@@ -8,7 +8,7 @@ import { Agent, memoryStore } from "../index.ts";
 import { listening } from "../server/server.test-kit.ts";
 import { scriptedEndpoint, scriptedModel } from "../testing/index.ts";
 import { call, eventsOf, lastSeen, scripted, spy } from "./agent.test-kit.ts";
-import { idOf } from "./agent-id.ts";
+import { areTwoSites, idOf } from "./agent-id.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -104,8 +104,18 @@ describe("a thread belongs to one agent", () => {
     ["a name", { name: "shop" }, false],
   ])("an unnamed agent from the same module, with %s, is the same: %s", async (_, changes, same) => {
     const store = memoryStore();
-    const { runId } = await new Agent({ ...hr, store }).enqueue("go");
-    expect(await new Agent({ ...hr, ...changes, store }).serves(await store.getRun(runId))).toBe(same);
+    const deploy = (options) => new Agent({ ...hr, ...options, store });
+    const { runId } = await deploy({}).enqueue("go");
+    expect(await deploy(changes).serves(await store.getRun(runId))).toBe(same);
+  });
+
+  test("two unnamed agents of one module, as in a bundle, are told apart though they share a model and a tool", async () => {
+    const store = memoryStore();
+    const first = new Agent({ ...hr, store });
+    const second = new Agent({ ...hr, store, instructions: "Sell.", tools: [...hr.tools, spy("stock", "read")] });
+    const run = await store.getRun((await first.enqueue("go")).runId);
+    expect([await first.serves(run), await second.serves(run)]).toEqual([true, false]);
+    expect([areTwoSites("900:3:9", "900:7:9"), areTwoSites("900:3:9", "950:7:9")]).toEqual([true, false]);
   });
 
   test("an unnamed agent from another module is the same only if nothing differs", async () => {

@@ -10,7 +10,7 @@ import {
   type ThreadState,
   UsageError,
 } from "../core/index.ts";
-import { idOf, UNNAMED } from "./agent-id.ts";
+import { areTwoSites, idOf, UNNAMED } from "./agent-id.ts";
 import { isSubagent } from "./call/delegation.ts";
 import type { ResolvedAgent } from "./config.ts";
 import { RUNTIME_TOOLS } from "./deferral.ts";
@@ -79,7 +79,8 @@ export async function ownsRun(agent: ResolvedAgent, store: Store, summary: RunSu
  */
 async function isSameUnnamed(agent: ResolvedAgent, { config: then, run }: ThreadState): Promise<boolean> {
   if (!then || !run) return false;
-  const sameModule = run.agentId === undefined || run.agentId === (agent.options.id ?? idOf(agent.origin));
+  const sameId = run.agentId === undefined || run.agentId === (agent.options.id ?? idOf(agent.origin));
+  const sameModule = sameId && !areTwoSites(run.agentSite, agent.site);
   if (then.owner !== undefined) return sameModule && agent.handedTo(then.name) !== undefined;
   const now = await agent
     .forClient(run.client)

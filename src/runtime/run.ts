@@ -82,7 +82,7 @@ export async function startRun<Result>(
     const replaces = options.replaces === undefined ? undefined : withdrawalOf(closed, options.replaces);
     const confirmTools = [...new Set(replaces?.writes.map(({ tool }) => tool))];
     recordStart(journal, runId, {
-      ...{ agent: given.name, agentId: given.id, input: screened, userId, context: run.context },
+      ...{ agent: given.name, agentId: given.id, agentSite: given.site, input: screened, userId, context: run.context },
       policy: confirmTools.length > 0 ? { ...policy, confirmTools } : policy,
       ...{ limits, client, replaces, labels, traceparent, timeZone, writtenBy },
       ...{ queued: queued || undefined, background: options.background || undefined },
