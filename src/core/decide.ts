@@ -170,6 +170,8 @@ function stopAt(thread: RunningThread, reason: Reason): readonly Effect[] {
   const reads = running.filter((call) => !call.parentId && !isLeftToEnd(call));
   const why = `the run had reached its ${reason.code === "seconds" ? "time" : reason.code} limit`;
   if (reads.length > 0) return reads.map((call) => ({ type: "abortCall", call, why }));
-  const writing = runningCalls(thread.run.step?.calls).some(({ repeatable }) => repeatable === false);
-  return writing || running.some(isLeftToEnd) ? [] : [finish({ status: "stopped", reason })];
+  const writing = runningCalls(thread.run.step?.calls).filter(({ repeatable }) => repeatable === false);
+  // Such a write cannot be suspended, and cannot end without the values that it keeps with `once`.
+  if (writing.length > 0) return writing.flatMap(({ children }) => advanceCalls(thread, children));
+  return running.some(isLeftToEnd) ? [] : [finish({ status: "stopped", reason })];
 }

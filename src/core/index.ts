@@ -1,4 +1,5 @@
 export * from "./calls/decide.ts";
+export { reopenCalls } from "./calls/fold.ts";
 export * from "./calls/state.ts";
 export * from "./calls/writes.ts";
 export * from "./chain.ts";

@@ -1,4 +1,14 @@
-import { allCalls, decide, isOver, openCalls, type RunSummary, type StepState, type Store } from "../core/index.ts";
+import {
+  abandonCalls,
+  allCalls,
+  decide,
+  isOver,
+  openCalls,
+  type RunSummary,
+  reopenCalls,
+  type StepState,
+  type Store,
+} from "../core/index.ts";
 import { deliver } from "./deliver.ts";
 import type { Journal, Listener } from "./journal.ts";
 
@@ -36,6 +46,17 @@ export async function closeRun(store: Store, journal: Journal, cause: "cancelled
   }
   await journal.flush();
   await cancelSubagents(store, journal.steps);
+}
+
+/** A run that the next one follows at once is never resumed, so its open calls get their observations as it ends. */
+export function giveUpCalls(journal: Journal): void {
+  for (let open = openCalls(journal.thread.run); open.length > 0; open = openCalls(journal.thread.run)) {
+    // As after a restart, since whatever still runs ends with the run.
+    for (const effect of abandonCalls(journal.thread, reopenCalls(open), "the run ended, and the user had spoken")) {
+      if (effect.type === "record") journal.record(effect.event);
+    }
+    if (journal.closed) return;
+  }
 }
 
 /** Those that were given up while they waited, or whose process died, had no signal to hear. */

@@ -16,6 +16,7 @@ import {
 import { placeholdersIn, type Vault } from "../safety/index.ts";
 import { asCall } from "../tools/stray-errors.ts";
 import { dropEarlyStarts } from "./call/early-start.ts";
+import { giveUpCalls } from "./cancel.ts";
 import { receive } from "./inbox.ts";
 import { newId } from "./input.ts";
 import { perform, type SlowEffect } from "./perform.ts";
@@ -148,6 +149,7 @@ function finish(session: Session, ending: Ending, vault: Vault): void {
   const masked = masks.length > 0 ? Object.fromEntries(masks) : undefined;
   // Whoever cancelled wants no new run. Their words wait for the next one that they start.
   const goesOn = journal.thread.inbox.length > 0 && ending.status !== "waiting" && ending.status !== "cancelled";
+  if (goesOn) giveUpCalls(journal);
   journal.record({ type: "run.finished", ...ending, masked, nextRunId: goesOn ? newId() : undefined });
 }
 

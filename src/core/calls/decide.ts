@@ -1,4 +1,5 @@
 import { type Effect, record } from "../effects.ts";
+import type { NewEvent } from "../events.ts";
 import { failure, type Observation } from "../observation.ts";
 import { approvalNeeded, refusalOf, writesItself } from "../policy/approval.ts";
 import { approverOf, type RunningThread, specOf } from "../state.ts";
@@ -50,7 +51,7 @@ function advance(thread: RunningThread, call: CallState): Effect[] {
   // What was under way below it when its code stopped is seen to its end first.
   const running = tallyOf(children).open.filter((child) => child.status === "running");
   if (running.length > 0) return running.flatMap((child) => advance(thread, child));
-  if (status === "waiting") return isDue ? close(thread, call, expiry(call)) : [];
+  if (status === "waiting") return isDue ? close(thread, call, expiry(thread, call)) : [];
   if (status === "suspended" && !isDue && advanceCalls(thread, children, true).length === 0) return [];
   if (settledBy?.type === "input") return [{ type: "runCall", call, dryRun: false }];
   if (settledBy) return close(thread, call, settlement(call, settledBy));
@@ -68,17 +69,28 @@ function start(thread: RunningThread, call: CallState): Effect[] {
     return [record({ type: "outcome.lost", callId: call.call.id, ...doubt, ...shown })];
   }
   const refusal = refusalOf(thread, call);
+  if (refusal?.code === "unknown_tool" && isHalfDone(call)) return [record(cannotGoOn(call, refusal.error))];
   if (refusal) return close(thread, call, refusal);
   const spec = specOf(thread, tool);
   if (call.problem) return close(thread, call, failure(tool, "invalid_input", call.problem, schemaHint(call, spec)));
   if (status !== "checked" || !verdict || !spec) return [{ type: "checkCall", call }];
   if (!verdict.ok) {
+    if (verdict.code === "invalid_input" && isHalfDone(call)) return [record(cannotGoOn(call, verdict.problem))];
     const hint = verdict.code === "invalid_input" ? schemaHint(call, spec) : undefined;
     return close(thread, call, failure(tool, verdict.code, verdict.problem, hint));
   }
   const request = approvalNeeded(thread, spec, call);
   if (request) return [{ type: "askApproval", call, request }];
   return [{ type: "runCall", call, dryRun: thread.run.policy.dryRun === true && writesItself(spec) }];
+}
+
+export function isHalfDone({ children, firstChild = 0 }: CallState): boolean {
+  return children.length > firstChild;
+}
+
+/** Failing a call that is half done would invite the model to mend it, and so to make its writes again. */
+export function cannotGoOn({ call, tool }: CallState, problem: string): NewEvent<"tool.diverged"> {
+  return { type: "tool.diverged", callId: call.id, why: `${tool} is half done, and cannot run again. ${problem}` };
 }
 
 /** The model may never have seen a deferred tool's schema, or may have lost it to a compaction. */
@@ -88,9 +100,13 @@ function schemaHint({ parentId }: CallState, spec: ToolSpec | undefined): string
 }
 
 /** How a wait ends when its time has come. */
-function expiry({ tool, pending: [asked] }: CallState): Observation {
+function expiry(thread: RunningThread, { tool, kind, pending: [asked] }: CallState): Observation {
   if (!asked) return { tool, ok: true, data: null };
-  if (asked.type === "input") return failure(tool, "expired", `No input for ${asked.name} came in time.`);
+  if (asked.type === "input") {
+    const isWrite = !kind && writesItself(specOf(thread, tool));
+    const hint = isWrite ? "It may have taken effect. Check before you repeat it." : undefined;
+    return failure(tool, "expired", `No input for ${asked.name} came in time.`, hint);
+  }
   return failure(
     tool,
     "expired",
@@ -133,7 +149,9 @@ function abandon(thread: RunningThread, call: CallState, why: string, sparingWri
   const spec = call.kind ? undefined : specOf(thread, tool);
   const below = abandonCalls(thread, children, why, { sparingWrites });
   if (status === "running") {
-    return sparingWrites && writesItself(spec) && !spec?.uses ? [] : [{ type: "abortCall", call, why }, ...below];
+    const waits = children.some(({ kind, result }) => kind !== "once" && !result?.observation.ok);
+    const isSpared = sparingWrites && writesItself(spec) && !spec?.uses && !waits;
+    return isSpared ? advanceCalls(thread, children) : [{ type: "abortCall", call, why }, ...below];
   }
   if (children.some(isOpen)) return below;
   if (settledBy) return close(thread, call, settlement(call, settledBy));

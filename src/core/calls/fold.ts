@@ -4,13 +4,14 @@ import type { Ask, JournalEvent, Pending, Shown, ToolResult } from "../events.ts
 import { type Message, runtimeNote } from "../messages.ts";
 import { notes } from "../notes.ts";
 import { toolMessage } from "../observation.ts";
-import { hostOf } from "../policy/approval.ts";
+import { hostOf, writesItself } from "../policy/approval.ts";
 import { withDigest } from "../policy/loops.ts";
 import { addTaint, sourceOfResult } from "../policy/taint.ts";
 import { approverOf, findCall, type RunningThread, specOf } from "../state.ts";
 import { addUsage, usageSince } from "../usage.ts";
 import { replacing, tallyOf, withSibling } from "./siblings.ts";
 import { allCalls, type CallState, isOpen, NONE, requestedCall } from "./state.ts";
+import { unreported } from "./writes.ts";
 
 type CallEvent = Extract<JournalEvent, { callId: string }>;
 
@@ -39,8 +40,9 @@ export function foldCallEvent(thread: RunningThread, event: CallEvent): RunningT
     case "tool.started": {
       const { repeatable, childRunId: runId, at } = event;
       const children = call.children.map((child) => (isOpen(child) ? { ...child, dormant: true } : child));
-      const subagent = runId === undefined ? undefined : { ...call.subagent, runId };
-      return change({ status: "running", repeatable, subagent, children, closing: undefined, startedAt: at });
+      const subagent = runId === undefined ? undefined : { ...call.subagent, runId, writes: unreported(thread, call) };
+      const isWrite = (!call.kind && writesItself(specOf(thread, call.tool))) || undefined;
+      return change({ status: "running", repeatable, isWrite, subagent, children, closing: undefined, startedAt: at });
     }
     case "tool.rejoined":
       return change({ dormant: false });

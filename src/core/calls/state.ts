@@ -57,6 +57,8 @@ export interface CallState extends Pick<ChildCall, "kind" | "key" | "own"> {
   /** A decision that is the call's result, so that no tool runs. */
   readonly settledBy?: Exclude<Decision, { type: "approve" | "retry" }>;
   readonly repeatable?: boolean;
+  /** It was a write when it started, whatever a deploy or a handoff has made of its tool since. */
+  readonly isWrite?: boolean;
   readonly startedAt?: number;
   readonly finishedAt?: number;
   readonly result?: Observed & { readonly returnDirect?: boolean; readonly rehearsed?: boolean };

@@ -2,8 +2,8 @@ import type { WriteMade } from "../events.ts";
 import { writesItself } from "../policy/approval.ts";
 import { specOf, type ThreadState } from "../state.ts";
 import { counted, excerpt, listed } from "../text.ts";
-import type { ToolOutcome } from "../tool-spec.ts";
-import { allCalls, type CallState } from "./state.ts";
+import { mayWrite, type ToolOutcome } from "../tool-spec.ts";
+import { allCalls, type CallState, type Subagent } from "./state.ts";
 
 const INPUT_CHARS = 160;
 const WRITES_LISTED = 20;
@@ -13,14 +13,26 @@ export function writesIn(thread: ThreadState, calls: readonly CallState[]): Writ
   return allCalls(calls).flatMap((call): readonly WriteMade[] => {
     const { tool, input, kind, startedAt, result, subagent } = call;
     if (subagent) return subagent.writes ?? [];
-    // A tool that has since been removed is known for a write by how it was started.
-    const isWrite = call.repeatable === false || (!kind && writesItself(specOf(thread, tool)));
+    // Its tool may since have been removed, and one with no `run` is never started.
+    const isWrite = call.isWrite || call.repeatable === false || (!kind && writesItself(specOf(thread, tool)));
     if (!isWrite || startedAt === undefined || result?.rehearsed) return [];
     const code = result?.observation.ok === false ? result.observation.code : undefined;
-    if (code === "failed" || code === "not_run" || code === "invalid_input") return [];
+    if ((code === "failed" && !hasWaited(call)) || code === "not_run" || code === "invalid_input") return [];
     const outcome = result && (code === undefined || code === "invalid_output") ? "done" : "unknown";
     return [{ tool, input: excerpt(JSON.stringify(input), INPUT_CHARS), outcome }];
   });
+}
+
+/** A write that fails after it has waited, for a call, a time or input, may have done its work before the wait. */
+export function hasWaited({ children, firstChild }: CallState): boolean {
+  return children.slice(firstChild).some(({ kind }) => kind !== "once");
+}
+
+/** A sub-agent's writes until it next reports. If its process dies first, its whole task is in doubt. */
+export function unreported(thread: ThreadState, { tool, input, subagent }: CallState): Subagent["writes"] {
+  const { writes = [] } = subagent ?? {};
+  if (!mayWrite(specOf(thread, tool)) || writes.at(-1)?.tool === tool) return subagent?.writes;
+  return [...writes, { tool, input: excerpt(JSON.stringify(input), INPUT_CHARS), outcome: "unknown" }];
 }
 
 /**

@@ -22,13 +22,17 @@ export function usageOf({ usage, delegated }: RunState): Usage {
 
 /** The limit that forbids another step, if one does. */
 export function limitReached(run: RunState): Reason | undefined {
-  const { steps, tokens, cost, costUsd, seconds } = run.limits;
-  const usage = usageOf(run);
+  const { steps, seconds } = run.limits;
   if (stepsTaken(run) >= steps) return limitReason("steps", steps);
+  const isLate = seconds !== undefined && run.activeMs >= seconds * 1000;
+  return budgetSpent(run.limits, usageOf(run)) ?? (isLate ? limitReason("seconds", seconds) : undefined);
+}
+
+/** The limit on tokens or cost that this much usage has reached, if any. */
+export function budgetSpent({ tokens, cost, costUsd }: Limits, usage: Usage): Reason | undefined {
   if (tokens !== undefined && totalTokens(usage) >= tokens) return limitReason("tokens", tokens);
   if (cost !== undefined && costOf(usage) >= cost) return limitReason("cost", cost);
   if (costUsd !== undefined && (usage.costUsd ?? 0) >= costUsd) return limitReason("costUsd", costUsd);
-  if (seconds !== undefined && run.activeMs >= seconds * 1000) return limitReason("seconds", seconds);
   return undefined;
 }
 

@@ -36,8 +36,8 @@ export async function askApproval(
   { call, request }: { readonly call: CallState; readonly request: ApprovalRequest },
   signal: AbortSignal,
 ): Promise<NewEvent[]> {
-  // A fork may repeat what its original did, and a request that has changed was put to a person.
-  const needsPerson = request.code === "fork" || request.code === "changed" || request.code === "instructions";
+  // A fork or a turn taken again may repeat a write, and a request that has changed was put to a person.
+  const needsPerson = ["fork", "repeat", "changed", "instructions"].includes(request.code ?? "");
   const rule = needsPerson ? undefined : await ruleFor(session, call);
   if (rule) return [{ type: "approval.granted", callId: call.call.id, rule }];
   const { refusal, ...prospect } = await prospectOf(session, call, signal);

@@ -205,8 +205,8 @@ export class Children implements Parent {
     const { value: hidden, own } = await secrets.hideOwn(redactor, input);
     const { run } = journal.thread;
     const parent = this.#now;
-    // Past the limit the run stops, and the request is made again when it is resumed.
-    const isOverLimit = (run.step?.childCalls ?? 0) > childCallLimit(run.limits);
+    // Past the limit the run stops, and code that can run again makes the request then.
+    const isOverLimit = parent?.repeatable && (run.step?.childCalls ?? 0) > childCallLimit(run.limits);
     if (parent?.status !== "running" || run.ending || isOverLimit || this.#control.signal.aborted) return;
     if (this.#hasEnded) this.#giveUpChildren();
     const parentId = parent.call.id;

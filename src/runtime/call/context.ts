@@ -84,7 +84,7 @@ export function operationsOf(
       return children().ask({ ...request, schema }, async (child) => {
         const data = dataOf(child);
         // The input did fit. With a placeholder in it, it may not, and then is given as it is.
-        const checked = schema && (await validatorOf(schema)(cloneJson(data)));
+        const checked = schema && (await validatorOf(schema)(cloneJson(data)).catch(() => undefined));
         return checked?.ok ? checked.value : data;
       });
     }),

@@ -1,9 +1,12 @@
 import {
   type CallState,
+  cannotGoOn,
   type Doubt,
   type EffectOf,
   failure,
   findCall,
+  hasWaited,
+  isHalfDone,
   isRepeatable,
   messageOf,
   type NewEvent,
@@ -54,6 +57,7 @@ export async function runCall(
     return ["outcome" in ended ? await finished(session, call, ended.outcome, ended.report) : ended];
   }
 
+  if (!prepared.ok && isHalfDone(call)) return [cannotGoOn(call, await redactText(session, prepared.problem))];
   // Code that has children is run even then, because that is where they are given up.
   if (!prepared.ok || (!early && signal.aborted && call.children.length === 0)) {
     const observation = prepared.ok
@@ -94,11 +98,14 @@ async function endWrite(session: Session, call: CallState, execution: Ended, sig
   const { observation } = outcome;
   // A write whose result was unusable did happen, and must not happen again by way of its fallback.
   if (observation.ok || (observation.code === "invalid_output" && !inDoubt)) return finished(session, call, outcome);
+  const waited = hasWaited(latest(session, call));
   // An idempotent write is repeated unasked after a crash, and failing now says nothing about the time before.
-  const isRepeat = isRepeatable(tool.spec) && call.startedAt !== undefined && call.children.length === 0;
+  const isRepeat = isRepeatable(tool.spec) && call.startedAt !== undefined && !waited;
   if (inDoubt || isRepeat)
     return lost("error", await redactText(session, observation.error), await screenStack(session, outcome));
-  return finishedOrReplaced(session, call, outcome, signal);
+  if (!waited) return finishedOrReplaced(session, call, outcome, signal);
+  const hint = [observation.hint, "It may have done part of its work. Check before you repeat it."].join(" ").trim();
+  return finished(session, call, { ...outcome, observation: { ...observation, hint } });
 }
 
 async function endDryRun(

@@ -20,6 +20,7 @@ import { openSession } from "../run.ts";
 import type { Session } from "../session.ts";
 import { configure, newFence, recordStart } from "../start.ts";
 import type { Delegation, SubagentTool } from "./delegation.ts";
+import { shareBudget } from "./shared-budget.ts";
 
 export interface AsToolOptions extends Pick<ToolSpec, "requires" | "returnDirect" | "approver"> {
   /** The default is the agent's name. */
@@ -82,6 +83,7 @@ function runChild(own: ResolvedAgent, delegation: Delegation): Promise<Journal> 
       { owner, agent, journal, caller, ...shared },
       { pause: parent.pause, mayStep: parent.mayStep, locals },
     );
+    shareBudget(parent, call.call.id, session);
     const config = await agent.configFor(above.run, locals);
     if (run) carryOn(journal, limits, call.subagent?.decisions ?? {});
     else {

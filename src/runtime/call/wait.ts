@@ -1,4 +1,4 @@
-import { type CallState, findCall, type Json, type NewEvent, type Validation } from "../../core/index.ts";
+import { type CallState, findCall, type Json, messageOf, type NewEvent, type Validation } from "../../core/index.ts";
 import { toJsonSchema, validatorOf } from "../../tools/schema.ts";
 import { redactText, type Session } from "../session.ts";
 import { shownOf } from "./approve.ts";
@@ -21,7 +21,10 @@ export async function waitOutside(session: Session, call: CallState): Promise<Ne
 
   // A schema may hold rules that its JSON Schema, which the input has passed already, cannot state.
   const { input: real } = await session.secrets.reveal({ data: settledBy.data }, true);
-  const checked = await wanted.validate?.(structuredClone(real.data));
+  // It may also throw on a stranger's input, and must not then fail the run at every resume.
+  const checked = await Promise.resolve(structuredClone(real.data))
+    .then((data) => wanted.validate?.(data))
+    .catch((error) => ({ ok: false, problem: messageOf(error) }) as const);
   if (checked?.ok === false)
     return request(session, call, wanted, call.wakeAt, await redactText(session, checked.problem));
   const outcome = { observation: { tool, ok: true, data: settledBy.data } as const, untrusted: true };

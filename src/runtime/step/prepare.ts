@@ -9,6 +9,7 @@ import {
   type Step,
 } from "../../core/index.ts";
 import { orderByHealth } from "../../models/fallback.ts";
+import { sharedBudgetSpent } from "../call/shared-budget.ts";
 import { localTime } from "../clock.ts";
 import { checkedChange } from "../known-options.ts";
 import { recallFor } from "../memory/index.ts";
@@ -27,7 +28,7 @@ export async function prepareStep(
   controller: AbortController,
 ): Promise<NewEvent[]> {
   const { journal, agent } = session;
-  const reason = await session.mayStep?.(journal.thread.run.runId);
+  const reason = sharedBudgetSpent(session) ?? (await session.mayStep?.(journal.thread.run.runId));
   if (reason) return [{ type: "run.finished", status: "stopped", reason }];
   if (session.pause?.aborted) return [];
   await addHints(session, controller);
