@@ -27,7 +27,7 @@ const OPTIONS: KeysOf<UsageQuery> = {
   to: 1,
   timeZone: 1,
 };
-const SUMS_A_TURN = 2000;
+const SUMS_A_TURN = 250;
 const MEMBERS = { user: "userId", label: "label", model: "model", day: "day" } as const;
 const NOTHING: UsageTotal = { runs: 0, requests: 0, usage: NO_USAGE };
 
