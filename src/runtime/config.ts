@@ -30,7 +30,7 @@ import { searchToolsFor, withDeferral } from "./deferral.ts";
 import { afterHandoff, handoffTargets } from "./handoff.ts";
 import { completeInstructions, DEFAULT_INSTRUCTIONS } from "./instructions.ts";
 import { checkAgentKeys } from "./known-options.ts";
-import { memoryTools } from "./memory/index.ts";
+import { memoryTools } from "./memory/tools.ts";
 import type { AgentOptions } from "./options.ts";
 import { readResult } from "./read-result.ts";
 import { modelNamed, portableSettings, threadModels } from "./thread-models.ts";

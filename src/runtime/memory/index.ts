@@ -2,4 +2,3 @@ export { backgroundOf } from "./background.ts";
 export { forgetExchanges, rememberExchange } from "./exchange.ts";
 export { recallFor } from "./recall.ts";
 export { withoutPlaceholders } from "./redaction.ts";
-export { memoryTools } from "./tools.ts";
