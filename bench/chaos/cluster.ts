@@ -1,26 +1,12 @@
 // Two servers and three workers of the built command line, on a Postgres of their own.
-import { copyFileSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { build } from "esbuild";
-import { bundle } from "../../scripts/build.ts";
 import { launch, type Member } from "../../scripts/cluster.ts";
 import { type PostgresServer, startPostgres } from "../../scripts/postgres.ts";
+import { cpuSecondsOf } from "../load/cpu.ts";
 import type { World } from "./world.ts";
 
-const ROOT = join(import.meta.dirname, "../..");
 export const LOCK_SECONDS = 4;
 export const CONCURRENCY = 25;
-
-/** The package as it is published, with the agent file in it. The folder goes when this process does. */
-export async function install(): Promise<string> {
-  mkdirSync(join(ROOT, "node_modules/.cache"), { recursive: true });
-  const folder = mkdtempSync(join(ROOT, "node_modules/.cache/glassloop-chaos-"));
-  process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
-  copyFileSync(join(ROOT, "package.json"), join(folder, "package.json"));
-  await bundle(join(folder, "dist"));
-  await build({ entryPoints: [join(import.meta.dirname, "agent.ts")], outfile: join(folder, "agent.mjs") });
-  return folder;
-}
 
 export class Cluster {
   readonly postgres: PostgresServer;
@@ -57,6 +43,17 @@ export class Cluster {
     const worker = this.#launch("worker", ["--concurrency", `${CONCURRENCY}`, "--lock-seconds", `${LOCK_SECONDS}`]);
     await worker.ready;
     this.workers.add(worker);
+  }
+
+  /** So far, of the processes that are up. */
+  async cpuSeconds(): Promise<Record<"servers" | "workers" | "benchmark", number>> {
+    const of = async (members: Iterable<Member>): Promise<number> =>
+      (await Promise.all([...members].map(({ child }) => cpuSecondsOf(child.pid)))).reduce((sum, own) => sum + own, 0);
+    return {
+      servers: await of(this.servers.keys()),
+      workers: await of(this.workers),
+      benchmark: await cpuSecondsOf(process.pid),
+    };
   }
 
   async kill(member: Member): Promise<void> {
@@ -98,7 +95,7 @@ export class Cluster {
   #read(line: string): void {
     if (/"level":"info"|^Serving |^Runs wait /.test(line)) return;
     const { msg = line, error } = line.startsWith("{") ? JSON.parse(line) : {};
-    const kind = `${msg.replace(/\d+/g, "N")} ${error?.code ?? error?.name ?? ""}`.trim();
+    const kind = `${msg.replace(/\d+/g, "N")} ${error ? JSON.stringify(error).replace(/\d+/g, "N").slice(0, 300) : ""}`.trim();
     this.complaints.set(kind, (this.complaints.get(kind) ?? 0) + 1);
   }
 }

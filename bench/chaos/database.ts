@@ -1,9 +1,7 @@
 // The benchmark's own view of Postgres.
-import { readFile } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
-
-const TICKS_PER_SECOND = 100;
+import { cpuSecondsOf } from "../load/cpu.ts";
 
 export interface Cost {
   /** Transactions that wrote something. */
@@ -70,8 +68,24 @@ export class Database {
         split_part(pg_read_file('postmaster.pid'), E'\\n', 1) AS pid`,
     );
     if (!row) throw new Error("Postgres gave no statistics.");
-    const stat = (await readFile(`/proc/${row.pid}/stat`, "utf8").catch(() => "")).split(" ");
-    return { ...row, cpuSeconds: (Number(stat[15]) + Number(stat[16])) / TICKS_PER_SECOND };
+    return { ...row, cpuSeconds: await cpuSecondsOf(row.pid, "children") };
+  }
+
+  async countStatements(restart: () => Promise<void>): Promise<void> {
+    await this.rows("ALTER SYSTEM SET shared_preload_libraries = pg_stat_statements");
+    await restart();
+    await this.rows("CREATE EXTENSION pg_stat_statements");
+    await this.rows("ALTER DATABASE postgres SET pg_stat_statements.track_planning = on");
+  }
+
+  /** The statements since the last call, costliest first. */
+  async statements(): Promise<{ sql: string; calls: number; plans: number; ms: number }[]> {
+    const rows = await this.rows<{ sql: string; calls: number; plans: number; ms: number }>(
+      `SELECT query AS sql, calls::int, plans::int, total_plan_time + total_exec_time AS ms
+       FROM pg_stat_statements ORDER BY ms DESC`,
+    );
+    await this.rows("SELECT pg_stat_statements_reset()");
+    return rows;
   }
 
   close(): Promise<void> {

@@ -2,14 +2,18 @@
 // and one with faults, in which a quarter of the runs have children, `once`, a timer and input.
 // Exits 1 if a promise is broken.
 //
-//   npm run script bench/chaos/run.ts -- [--runs 2000] [--only calm|chaos] [--max-seconds 240]
+//   npm run script bench/chaos/run.ts -- [--runs 2000] [--only calm|chaos] [--max-seconds 240] [--statements]
+//
+// --statements lists what the calm trial asked of Postgres, which needs pg_stat_statements.
 import { once } from "node:events";
+import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { Agent, type Store } from "glassloop";
 import { postgresStore } from "glassloop/postgres";
 import { untilInterrupted } from "../../scripts/cluster.ts";
 import { submitRuns } from "./clients.ts";
-import { Cluster, install } from "./cluster.ts";
+import { install } from "../load/server.ts";
+import { Cluster } from "./cluster.ts";
 import { type Cost, Database } from "./database.ts";
 import { injectFaults, type Stage, until } from "./faults.ts";
 import { begunAfterWaking, type StoredRun, violations, waitsIn } from "./verdict.ts";
@@ -18,6 +22,7 @@ import { startWorld } from "./world.ts";
 const { values } = parseArgs({
   options: {
     runs: { type: "string", default: "2000" },
+    statements: { type: "boolean" },
     only: { type: "string" },
     "max-seconds": { type: "string", default: "240" },
   },
@@ -26,7 +31,7 @@ const runs = Number(values.runs);
 const maxSeconds = Number(values["max-seconds"]);
 const kinds = ["calm", "chaos"].filter((kind) => (values.only ?? kind) === kind);
 if (!(Number.isInteger(runs) && runs > 0 && maxSeconds > 0 && kinds.length > 0)) {
-  throw new Error("Usage: run.ts [--runs N] [--only calm|chaos] [--max-seconds N]");
+  throw new Error("Usage: run.ts [--runs N] [--only calm|chaos] [--max-seconds N] [--statements]");
 }
 
 const stop = new AbortController();
@@ -61,10 +66,22 @@ function printCost(before: Cost, after: Cost, steps: number): void {
   console.log(`  a step: ${line(steps)}\n  a run:  ${line(runs)}`);
 }
 
+function printStatements(statements: Awaited<ReturnType<Database["statements"]>>): void {
+  const each = (count: number): string => (count / runs).toFixed(2).padStart(6);
+  const total = (what: "calls" | "plans"): string => each(statements.reduce((sum, row) => sum + row[what], 0));
+  console.log(`  for a run:\n   calls  plans     ms\n  ${total("calls")} ${total("plans")}`);
+  for (const { sql, calls, plans, ms } of statements.slice(0, 25)) {
+    console.log(`  ${each(calls)} ${each(plans)} ${each(ms)}  ${sql.replace(/--.*/g, "").replace(/\s+/g, " ").slice(0, 100)}`);
+  }
+}
+
 async function trial(kind: string, stage: Stage): Promise<string[]> {
   const { cluster, database, world, store } = stage;
+  const countsStatements = values.statements && kind === "calm";
+  if (countsStatements) await database.countStatements(() => cluster.postgres.restart());
   await Promise.all([cluster.addServer(), cluster.addServer(), ...[1, 2, 3].map(() => cluster.addWorker())]);
-  const before = await database.cost();
+  if (countsStatements) await database.statements();
+  const [before, cpuBefore] = [await database.cost(), await cluster.cpuSeconds()];
   const startedAt = performance.now();
   const [accepted, faults] = await Promise.all([
     submitRuns(stage, runs, kind === "chaos"),
@@ -72,12 +89,14 @@ async function trial(kind: string, stage: Stage): Promise<string[]> {
   ]);
   await until(stage, () => database.isAtRest(), 100);
   const seconds = (performance.now() - startedAt) / 1000;
+  const cpu = await cluster.cpuSeconds();
   // A woken worker gets the time to do wrong.
   if (kind === "chaos") await new Promise((resolve) => setTimeout(resolve, 2000));
   await cluster.stopProcesses();
   const theirs = "SELECT FROM pg_stat_activity WHERE application_name ~ '^(serve|worker)-'";
   await until(stage, async () => (await database.rows(theirs)).length === 0, 100);
   const after = await database.cost();
+  const statements = countsStatements ? await database.statements() : [];
 
   const stored = await storedRuns(store);
   const evidence = { accepted, stored, faults, writes: world.writes, crashed: cluster.crashed };
@@ -94,16 +113,19 @@ async function trial(kind: string, stage: Stage): Promise<string[]> {
   if (kind === "chaos")
     console.log(`  tools begun by a woken worker for a run it had lost: ${begunAfterWaking(evidence)}`);
   // A restart clears Postgres's counters.
-  else
-    printCost(
-      before,
-      after,
-      (await store.listRuns({ limit: runs })).reduce((sum, { steps }) => sum + steps, 0),
+  else {
+    const steps = (await store.listRuns({ limit: runs })).reduce((sum, run) => sum + run.steps, 0);
+    printCost(before, after, steps);
+    const spent = (["servers", "workers", "benchmark"] as const).map(
+      (who) => `${who} ${(((cpu[who] - cpuBefore[who]) * 1000) / runs).toFixed(1)} ms`,
     );
+    console.log(`  other CPU for a run: ${spent.join(", ")}`);
+  }
+  if (countsStatements) printStatements(statements);
   return violations(evidence);
 }
 
-const folder = await install();
+const folder = await install(join(import.meta.dirname, "agent.ts"));
 let failed = false;
 for (const kind of kinds) {
   if (stop.signal.aborted) break;

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { type IncomingMessage, request } from "node:http";
 import { createParser } from "eventsource-parser";
 import type { RunEvent } from "glassloop";
-import { taskOf, wordsOf } from "./scenario.ts";
+import { taskOf, WORDS, wordOf } from "./scenario.ts";
 
 /** One client in this many hangs up in the middle of its answer and comes back with Last-Event-ID. */
 const RECONNECT_EVERY = 10;
@@ -54,7 +54,7 @@ export async function follow(url: string, order: number, onStreaming: () => void
   };
 
   const judge = (): Pick<Outcome, "verdict" | "problem"> => {
-    const answer = wordsOf(order).join("");
+    const answer = Array.from({ length: WORDS }, (_, place) => wordOf(order, place)).join("");
     if (!ending || seqs.some((seq, place) => seq !== place + 1)) return { verdict: "lost", problem: `seq ${seqs}` };
     if (ending.status !== "completed") return { verdict: "failed", problem: ending.reason?.message };
     if (runIds.size > 1 || ending.output !== answer) return { verdict: "mixed up", problem: String(ending.output) };

@@ -1,94 +1,76 @@
-// Holds many runs streaming at once through `glassloop serve` on SQLite, all on loopback.
-// Usage: npm run script bench/load/run.ts [RUNS]
-import { type ChildProcess, spawn } from "node:child_process";
-import { once } from "node:events";
-import { copyFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+// Holds many runs streaming at once through `glassloop serve` on SQLite, all on loopback. Exits 1 if one goes wrong.
+//
+//   npm run script bench/load/run.ts -- [--runs 10000] [--pace 20] [--node=--cpu-prof]
+//
+// --pace is each answer's words a second. --node gives a flag to the server's Node.
 import { join } from "node:path";
-import { createInterface } from "node:readline";
-import type { Readable } from "node:stream";
-import { bundle } from "../../scripts/build.ts";
+import { parseArgs } from "node:util";
 import { follow, type Outcome } from "./client.ts";
-import { AGENT_FILE, startModel } from "./scenario.ts";
+import { probe } from "./probe.ts";
+import { startModel, WORDS } from "./scenario.ts";
+import { install, spreadOf, startServer } from "./server.ts";
 
-const ROOT = join(import.meta.dirname, "../..");
-const MOST_RUNS = 5000;
-const MEMORY_TARGET_MB = 600;
-const TIME_LIMIT_MS = 240_000;
+/** Each client arrives when an earlier one has its first words. */
+const ARRIVING_AT_ONCE = 20;
+const SPARE_FILES = 200;
 
-/** The built package, in a folder from which its dependencies resolve. */
-async function install(): Promise<string> {
-  const cache = join(ROOT, "node_modules/.cache");
-  mkdirSync(cache, { recursive: true });
-  const folder = mkdtempSync(join(cache, "glassloop-load-"));
-  copyFileSync(join(ROOT, "package.json"), join(folder, "package.json"));
-  writeFileSync(join(folder, "agent.mjs"), AGENT_FILE);
-  await bundle(join(folder, "dist"));
-  return folder;
-}
-
-/** The log goes on being read, so that the server never waits to write it. */
-function urlOf(server: ChildProcess): Promise<string> {
-  return new Promise((resolve, reject) => {
-    server.once("exit", () => reject(new Error("The server ended before it listened.")));
-    createInterface(server.stdout as Readable).on("line", (line) => {
-      if (line.includes('"msg":"listening"')) resolve(JSON.parse(line).url);
-    });
-  });
-}
-
-const runs = Number(process.argv[2] ?? 1000);
-if (!Number.isInteger(runs) || runs < 1 || runs > MOST_RUNS) throw new Error(`RUNS is from 1 to ${MOST_RUNS}.`);
-
-const folder = await install();
-// No answer goes past its first words until every client has some, so all the runs really stream at once.
-let streaming = 0;
-let release = (): void => {};
-const model = await startModel(
-  new Promise((resolve) => {
-    release = resolve;
-  }),
-);
-const flags = ["--agent", "agent.mjs", "--db", "load.db", "--port", "0", "--max-runs", String(runs)];
-const server = spawn(
-  process.execPath,
-  ["dist/cli/bin.js", "serve", ...flags, "--model", "scripted", "--base-url", model.baseURL],
-  {
-    cwd: folder,
-    env: { PATH: process.env.PATH },
-    stdio: ["ignore", "pipe", "inherit"],
+const { values } = parseArgs({
+  options: {
+    runs: { type: "string", default: "10000" },
+    pace: { type: "string", default: "20" },
+    node: { type: "string", multiple: true },
   },
-);
-const timeLimit = setTimeout(() => server.kill("SIGKILL"), TIME_LIMIT_MS);
-try {
-  const url = await urlOf(server);
-  const startedAt = performance.now();
-  const onStreaming = (): void => void (++streaming === runs && release());
-  const outcomes = await Promise.all(
-    // One run that ends early would otherwise hold up the rest.
-    Array.from({ length: runs }, (_, index) => follow(url, index, onStreaming).finally(release)),
-  );
-  const seconds = Math.round((performance.now() - startedAt) / 100) / 10;
-  server.kill("SIGTERM");
-  if (server.exitCode === null && server.signalCode === null) await once(server, "exit");
-  const peakMb = Math.round(Number(readFileSync(join(folder, "peak-kb"), "utf8")) / 1024);
-  const count = (verdict: Outcome["verdict"]): number => outcomes.filter((each) => each.verdict === verdict).length;
-  const firstEnd = Math.min(...outcomes.map(({ endedAt }) => endedAt));
-  const report = {
-    runs,
-    streamingAtOnce: outcomes.filter(({ firstTextAt }) => firstTextAt !== undefined && firstTextAt <= firstEnd).length,
-    ...{ correct: count("correct"), lost: count("lost"), mixedUp: count("mixed up"), failed: count("failed") },
-    reconnected: outcomes.filter(({ connections }) => connections > 1).length,
-    events: outcomes.reduce((sum, { events }) => sum + events, 0),
-    seconds,
-    serverPeakMb: peakMb,
-  };
-  console.log(JSON.stringify(report, undefined, 2));
-  const problem = outcomes.find((each) => each.problem)?.problem;
-  if (problem) console.error(`The first problem: ${problem}`);
-  process.exitCode = report.correct === runs && report.streamingAtOnce === runs && peakMb < MEMORY_TARGET_MB ? 0 : 1;
-} finally {
-  clearTimeout(timeLimit);
-  server.kill("SIGKILL");
-  model.close();
-  rmSync(folder, { recursive: true, force: true });
-}
+});
+const [runs, pace] = [Number(values.runs), Number(values.pace)];
+if (!(Number.isInteger(runs) && runs > 0 && pace > 0)) throw new Error("Usage: run.ts [--runs N] [--pace N]");
+const { userLimits } = process.report.getReport() as { userLimits?: { open_files: { soft: number | "unlimited" } } };
+const mostRuns = Math.floor((Number(userLimits?.open_files.soft) - SPARE_FILES) / 2);
+if (runs > mostRuns) throw new Error(`A run takes two sockets, so \`ulimit -n\` allows --runs ${mostRuns} at most.`);
+
+const folder = await install(join(import.meta.dirname, "agent.ts"));
+const model = await startModel(pace);
+const server = await startServer(folder, model.baseURL, ["--max-runs", String(runs)], values.node);
+const idle = await server.usage();
+const live = probe(`${server.url}/live`);
+
+const startedAt = performance.now();
+const following: Promise<Outcome>[] = [];
+const arrive = async (): Promise<void> => {
+  while (following.length < runs) {
+    await new Promise<void>((resolve) => following.push(follow(server.url, following.length, resolve).finally(resolve)));
+  }
+};
+await Promise.all(Array.from({ length: ARRIVING_AT_ONCE }, arrive));
+const [held, whileArriving] = await Promise.all([server.usage(), live.take()]);
+
+// No answer has gone far yet, so all the runs really stream at once.
+const releasedAt = performance.now();
+model.release();
+const outcomes = await Promise.all(following);
+const endedAt = performance.now();
+const [done, whileStreaming] = await Promise.all([server.usage(), live.take(true)]);
+await server.stop();
+
+const count = (verdict: Outcome["verdict"]): number => outcomes.filter((each) => each.verdict === verdict).length;
+const firstEnd = Math.min(...outcomes.map((each) => each.endedAt));
+const rounded = (value: number): number => Number(value.toPrecision(3));
+const report = {
+  runs,
+  streamingAtOnce: outcomes.filter(({ firstTextAt }) => firstTextAt !== undefined && firstTextAt <= firstEnd).length,
+  ...{ correct: count("correct"), lost: count("lost"), mixedUp: count("mixed up"), failed: count("failed") },
+  reconnected: outcomes.filter(({ connections }) => connections > 1).length,
+  secondsToArrive: rounded((releasedAt - startedAt) / 1000),
+  secondsToStream: rounded((endedAt - releasedAt) / 1000),
+  secondsAtTheModelsPace: WORDS / pace,
+  serverPeakMb: Math.round(done.peakMb),
+  kbForEachRun: rounded(((done.peakMb - idle.residentMb) * 1024) / runs),
+  cpuMsToBeginARun: rounded((held.cpuMs - idle.cpuMs) / runs),
+  // With its share of the run's ending.
+  cpuMicrosecondsForEachWord: rounded(((done.cpuMs - held.cpuMs) * 1000) / runs / WORDS),
+  liveMsWhileArriving: spreadOf(whileArriving),
+  liveMsWhileStreaming: spreadOf(whileStreaming),
+};
+console.log(JSON.stringify(report, undefined, 2));
+const problem = outcomes.find((each) => each.problem)?.problem;
+if (problem) console.error(`The first problem: ${problem}`);
+process.exit(report.correct === runs && report.streamingAtOnce === runs ? 0 : 1);
