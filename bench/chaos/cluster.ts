@@ -18,6 +18,8 @@ export class Cluster {
   readonly crashed: string[] = [];
   /** Warnings and errors in the logs, counted by message. */
   readonly complaints = new Map<string, number>();
+  /** Otherwise it is short, so that paused workers do not make a trial long. */
+  keepsDefaultLock = false;
   readonly #started: Member[] = [];
   readonly #folder: string;
   readonly #world: World;
@@ -40,7 +42,8 @@ export class Cluster {
   }
 
   async addWorker(): Promise<void> {
-    const worker = this.#launch("worker", ["--concurrency", `${CONCURRENCY}`, "--lock-seconds", `${LOCK_SECONDS}`]);
+    const lock = this.keepsDefaultLock ? [] : ["--lock-seconds", `${LOCK_SECONDS}`];
+    const worker = this.#launch("worker", ["--concurrency", `${CONCURRENCY}`, ...lock]);
     await worker.ready;
     this.workers.add(worker);
   }
@@ -95,7 +98,7 @@ export class Cluster {
   #read(line: string): void {
     if (/"level":"info"|^Serving |^Runs wait /.test(line)) return;
     const { msg = line, error } = line.startsWith("{") ? JSON.parse(line) : {};
-    const kind = `${msg.replace(/\d+/g, "N")} ${error ? JSON.stringify(error).replace(/\d+/g, "N").slice(0, 300) : ""}`.trim();
+    const kind = `${msg.replace(/\d+/g, "N")} ${error?.code ?? error?.name ?? ""} ${error?.frames?.[0] ?? ""}`.trim();
     this.complaints.set(kind, (this.complaints.get(kind) ?? 0) + 1);
   }
 }

@@ -20,12 +20,14 @@ export interface Fault {
   readonly inFlight: readonly string[];
   /** For a worker that was paused until all its runs had moved. */
   readonly woken?: { readonly pid?: number; readonly at: number };
+  /** For a worker that was killed: how long it took until others had all its runs. */
+  readonly movedMs?: number;
 }
 
 /** It resolves once the next fault may come; `over` once this one has run its course. */
 type Injection = (stage: Stage) => Promise<{ over: Promise<Fault> }>;
 
-const SCHEDULE: readonly (readonly [share: number, inject: Injection])[] = [
+const SCHEDULES: Record<string, readonly (readonly [share: number, inject: Injection])[]> = { kill: [[0.3, killWorker]], chaos: [
   [0.05, killWorker],
   [0.12, killServer],
   [0.2, pauseWorker],
@@ -35,13 +37,14 @@ const SCHEDULE: readonly (readonly [share: number, inject: Injection])[] = [
   [0.6, restartPostgres("by a crash")],
   [0.7, killWorker],
   [0.8, pauseWorker],
-];
+]};
 
-export async function injectFaults(stage: Stage, runs: number): Promise<Fault[]> {
-  const faults: Promise<Fault>[] = [];
-  for (const [share, inject] of SCHEDULE) {
+export async function injectFaults(stage: Stage, runs: number, kind: string): Promise<(Fault & { at: number })[]> {
+  const faults: Promise<Fault & { at: number }>[] = [];
+  for (const [share, inject] of SCHEDULES[kind] ?? []) {
     await until(stage, () => stage.world.writes.length >= share * runs);
-    const { over } = await inject(stage);
+    const at = Date.now();
+    const over = (await inject(stage)).over.then((fault) => ({ ...fault, at }));
     over.catch(() => {});
     faults.push(over);
   }
@@ -80,21 +83,24 @@ async function freeze(stage: Stage) {
     worker.child.kill("SIGCONT");
     cluster.workers.add(worker);
   };
-  return { worker, held, inFlight, wake };
+  const sql = "SELECT FROM glassloop_threads JOIN unnest($1::bigint[], $2::int[]) held (id, epoch) USING (id, epoch)";
+  const claims = [held.map(({ thread }) => thread), held.map(({ epoch }) => epoch)];
+  const moved = (): Promise<true> => until(stage, async () => (await database.rows(sql, claims)).length === 0, 100);
+  return { worker, inFlight, wake, moved };
 }
 
 async function killWorker(stage: Stage): ReturnType<Injection> {
-  const { worker, inFlight } = await freeze(stage);
+  const { worker, inFlight, moved } = await freeze(stage);
+  const killedAt = Date.now();
   await stage.cluster.kill(worker);
-  return { over: stage.cluster.addWorker().then(() => ({ name: "worker killed", inFlight })) };
+  const over = Promise.all([moved().then(() => Date.now() - killedAt), stage.cluster.addWorker()]);
+  return { over: over.then(([movedMs]) => ({ name: "worker killed", inFlight, movedMs })) };
 }
 
 async function pauseWorker(stage: Stage): ReturnType<Injection> {
-  const { worker, held, inFlight, wake } = await freeze(stage);
-  const sql = "SELECT FROM glassloop_threads JOIN unnest($1::bigint[], $2::int[]) held (id, epoch) USING (id, epoch)";
-  const claims = [held.map(({ thread }) => thread), held.map(({ epoch }) => epoch)];
+  const { worker, inFlight, wake, moved } = await freeze(stage);
   const wakeOnceMoved = async (): Promise<Fault> => {
-    await until(stage, async () => (await stage.database.rows(sql, claims)).length === 0, 200);
+    await moved();
     const woken = { pid: worker.child.pid, at: Date.now() };
     wake();
     return { name: "worker paused until its runs had moved", inFlight, woken };

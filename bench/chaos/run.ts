@@ -1,8 +1,9 @@
-// Two trials on loopback, each with 2 servers, 3 workers and a Postgres of its own: a calm one for speed and cost,
-// and one with faults, in which a quarter of the runs have children, `once`, a timer and input.
+// Three trials on loopback, each with 2 servers, 3 workers and a Postgres of its own: a calm one for speed and cost,
+// one that kills a worker under the default lock time,
+// and one with many faults, in which a quarter of the runs have children, `once`, a timer and input.
 // Exits 1 if a promise is broken.
 //
-//   npm run script bench/chaos/run.ts -- [--runs 2000] [--only calm|chaos] [--max-seconds 240] [--statements]
+//   npm run script bench/chaos/run.ts -- [--runs 2000] [--only calm|kill|chaos] [--max-seconds 240] [--statements]
 //
 // --statements lists what the calm trial asked of Postgres, which needs pg_stat_statements.
 import { once } from "node:events";
@@ -19,6 +20,8 @@ import { injectFaults, type Stage, until } from "./faults.ts";
 import { begunAfterWaking, type StoredRun, violations, waitsIn } from "./verdict.ts";
 import { startWorld } from "./world.ts";
 
+const LATE_MS = 2000;
+
 const { values } = parseArgs({
   options: {
     runs: { type: "string", default: "2000" },
@@ -29,9 +32,9 @@ const { values } = parseArgs({
 });
 const runs = Number(values.runs);
 const maxSeconds = Number(values["max-seconds"]);
-const kinds = ["calm", "chaos"].filter((kind) => (values.only ?? kind) === kind);
+const kinds = ["calm", "kill", "chaos"].filter((kind) => (values.only ?? kind) === kind);
 if (!(Number.isInteger(runs) && runs > 0 && maxSeconds > 0 && kinds.length > 0)) {
-  throw new Error("Usage: run.ts [--runs N] [--only calm|chaos] [--max-seconds N] [--statements]");
+  throw new Error("Usage: run.ts [--runs N] [--only calm|kill|chaos] [--max-seconds N] [--statements]");
 }
 
 const stop = new AbortController();
@@ -77,18 +80,19 @@ function printStatements(statements: Awaited<ReturnType<Database["statements"]>>
 
 async function trial(kind: string, stage: Stage): Promise<string[]> {
   const { cluster, database, world, store } = stage;
+  cluster.keepsDefaultLock = kind === "kill";
   const countsStatements = values.statements && kind === "calm";
   if (countsStatements) await database.countStatements(() => cluster.postgres.restart());
   await Promise.all([cluster.addServer(), cluster.addServer(), ...[1, 2, 3].map(() => cluster.addWorker())]);
   if (countsStatements) await database.statements();
   const [before, cpuBefore] = [await database.cost(), await cluster.cpuSeconds()];
-  const startedAt = performance.now();
+  const began = Date.now();
   const [accepted, faults] = await Promise.all([
     submitRuns(stage, runs, kind === "chaos"),
-    kind === "chaos" ? injectFaults(stage, runs) : [],
+    injectFaults(stage, runs, kind),
   ]);
   await until(stage, () => database.isAtRest(), 100);
-  const seconds = (performance.now() - startedAt) / 1000;
+  const seconds = (Date.now() - began) / 1000;
   const cpu = await cluster.cpuSeconds();
   // A woken worker gets the time to do wrong.
   if (kind === "chaos") await new Promise((resolve) => setTimeout(resolve, 2000));
@@ -108,12 +112,20 @@ async function trial(kind: string, stage: Stage): Promise<string[]> {
     console.log(
       `  ${late.length} timers woken: ${late[late.length >> 1]} ms late at the median, ${late.at(-1)} at most`,
     );
-  for (const { name, inFlight } of faults) console.log(`  ${name}: may leave ${inFlight.length} writes unknown`);
+  const second = (at: number): string => `${((at - began) / 1000).toFixed(1)} s`;
+  for (const { name, inFlight, at, movedMs } of faults) {
+    const moved = movedMs === undefined ? "" : `; its runs went on within ${movedMs} ms`;
+    console.log(`  at ${second(at)}, ${name}: may leave ${inFlight.length} writes unknown${moved}`);
+  }
+  for (const { runId, wakes } of stored.filter(({ wakes }) => wakes.some((lateMs) => lateMs > LATE_MS)).slice(0, 12)) {
+    const set = (await store.readRun(runId)).find((event) => event.type === "timer.set");
+    console.log(`  a timer due at ${second(set?.wakeAt ?? Number.NaN)} was ${wakes} ms late`);
+  }
   for (const [complaint, times] of cluster.complaints) console.log(`  logged ${times} times: ${complaint}`);
   if (kind === "chaos")
     console.log(`  tools begun by a woken worker for a run it had lost: ${begunAfterWaking(evidence)}`);
   // A restart clears Postgres's counters.
-  else {
+  else if (kind === "calm") {
     const steps = (await store.listRuns({ limit: runs })).reduce((sum, run) => sum + run.steps, 0);
     printCost(before, after, steps);
     const spent = (["servers", "workers", "benchmark"] as const).map(
