@@ -27,17 +27,20 @@ export interface Fault {
 /** It resolves once the next fault may come; `over` once this one has run its course. */
 type Injection = (stage: Stage) => Promise<{ over: Promise<Fault> }>;
 
-const SCHEDULES: Record<string, readonly (readonly [share: number, inject: Injection])[]> = { kill: [[0.3, killWorker]], chaos: [
-  [0.05, killWorker],
-  [0.12, killServer],
-  [0.2, pauseWorker],
-  [0.3, restartPostgres("cleanly")],
-  [0.4, killWorker],
-  [0.5, pauseBriefly],
-  [0.6, restartPostgres("by a crash")],
-  [0.7, killWorker],
-  [0.8, pauseWorker],
-]};
+const SCHEDULES: Record<string, readonly (readonly [share: number, inject: Injection])[]> = {
+  kill: [[0.3, killWorker]],
+  chaos: [
+    [0.05, killWorker],
+    [0.12, killServer],
+    [0.2, pauseWorker],
+    [0.3, restartPostgres("cleanly")],
+    [0.4, killWorker],
+    [0.5, pauseBriefly],
+    [0.6, restartPostgres("by a crash")],
+    [0.7, killWorker],
+    [0.8, pauseWorker],
+  ],
+};
 
 export async function injectFaults(stage: Stage, runs: number, kind: string): Promise<(Fault & { at: number })[]> {
   const faults: Promise<Fault & { at: number }>[] = [];

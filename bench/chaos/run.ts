@@ -12,8 +12,8 @@ import { parseArgs } from "node:util";
 import { Agent, type Store } from "glassloop";
 import { postgresStore } from "glassloop/postgres";
 import { untilInterrupted } from "../../scripts/cluster.ts";
-import { submitRuns } from "./clients.ts";
 import { install } from "../load/server.ts";
+import { submitRuns } from "./clients.ts";
 import { Cluster } from "./cluster.ts";
 import { type Cost, Database } from "./database.ts";
 import { injectFaults, type Stage, until } from "./faults.ts";
@@ -74,7 +74,9 @@ function printStatements(statements: Awaited<ReturnType<Database["statements"]>>
   const total = (what: "calls" | "plans"): string => each(statements.reduce((sum, row) => sum + row[what], 0));
   console.log(`  for a run:\n   calls  plans     ms\n  ${total("calls")} ${total("plans")}`);
   for (const { sql, calls, plans, ms } of statements.slice(0, 25)) {
-    console.log(`  ${each(calls)} ${each(plans)} ${each(ms)}  ${sql.replace(/--.*/g, "").replace(/\s+/g, " ").slice(0, 100)}`);
+    console.log(
+      `  ${each(calls)} ${each(plans)} ${each(ms)}  ${sql.replace(/--.*/g, "").replace(/\s+/g, " ").slice(0, 100)}`,
+    );
   }
 }
 

@@ -37,7 +37,9 @@ const startedAt = performance.now();
 const following: Promise<Outcome>[] = [];
 const arrive = async (): Promise<void> => {
   while (following.length < runs) {
-    await new Promise<void>((resolve) => following.push(follow(server.url, following.length, resolve).finally(resolve)));
+    await new Promise<void>((resolve) =>
+      following.push(follow(server.url, following.length, resolve).finally(resolve)),
+    );
   }
 };
 await Promise.all(Array.from({ length: ARRIVING_AT_ONCE }, arrive));

@@ -5,7 +5,8 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
-import { type JournalEvent, sqliteStore } from "glassloop";
+import type { JournalEvent } from "glassloop";
+import { sqliteStore } from "glassloop/sqlite";
 import { scriptedEndpoint } from "glassloop/testing";
 import { install, type Server, spreadOf, startServer } from "./server.ts";
 
@@ -88,7 +89,8 @@ for (const runId of [idOf(0), idOf(1), ...due]) {
   const isDone = async (): Promise<boolean> => (await store.getRun(runId))?.status === "completed";
   while (!(await isDone()) && Date.now() < firstAt + PATIENCE_MS) await sleep(200);
   if (await isDone()) completed++;
-  for (const event of await store.readRun(runId)) if (event.type === "timer.fired") lateMs.push(event.at - event.wakeAt);
+  for (const event of await store.readRun(runId))
+    if (event.type === "timer.fired") lateMs.push(event.at - event.wakeAt);
 }
 await Promise.all([full.server.stop(), store.close()]);
 

@@ -4,6 +4,7 @@ import type { AnyAgent, DispatcherOptions } from "./dispatcher.ts";
 import { wouldChangeProvider } from "./provider.ts";
 
 const TIMERS_MS = 500;
+const OVERDUE_MS = 1000;
 const PAGE = 100;
 
 export interface Sweeper {
@@ -35,29 +36,49 @@ export class PassedOver {
   }
 }
 
-/** Wakes the agent's waiting runs when their time has come, whoever started them, until the signal aborts. */
-export function wakeDueRuns(
+/**
+ * Wakes the agent's waiting runs when their time has come, whoever started them, until the signal aborts.
+ * `onHeld` is given a run that is well overdue, and whose thread another process still holds.
+ */
+export async function wakeDueRuns(
   agent: AnyAgent,
   drive: (run: RunSummary) => Promise<void>,
   sweeper: Sweeper,
+  onHeld?: (run: RunSummary) => Promise<unknown>,
 ): Promise<void> {
   const passedOver = new PassedOver();
+  const waking = new Map<string, Promise<unknown>>();
   const isOurs = async (run: RunSummary): Promise<boolean> =>
     (await agent.serves({ ...run, queued: true })) && !(await wouldChangeProvider(agent, run));
   const wake = async (run: RunSummary): Promise<boolean> => {
-    const woken = (await passedOver.accepts(run, () => isOurs(run))) && (await agent.wake(run));
+    if (!(await passedOver.accepts(run, () => isOurs(run)))) return false;
+    const woken = await agent.wake(run);
     if (woken) await drive(run);
+    else if (Date.now() - (run.wakeAt ?? 0) > OVERDUE_MS && (await isUnchanged(run))) await onHeld?.(run);
     return woken;
   };
-  return every(TIMERS_MS, sweeper, async () => {
+  const isUnchanged = async ({ runId, updatedAt }: RunSummary): Promise<boolean> =>
+    (await agent.store.getRun(runId))?.updatedAt === updatedAt;
+  const begin = (run: RunSummary): Promise<unknown> | undefined => {
+    if (waking.has(run.runId)) return undefined;
+    const done = wake(run)
+      .catch((error) => sweeper.onError(error, run))
+      .finally(() => waking.delete(run.runId));
+    waking.set(run.runId, done);
+    return done;
+  };
+  await every(TIMERS_MS, sweeper, async () => {
     passedOver.beginSweep();
     const query = { agent: agent.name, dueBy: Date.now(), limit: PAGE };
     for (let before: string | undefined; !sweeper.signal.aborted; ) {
       const due = await agent.store.listRuns({ ...query, before });
-      const woken = await Promise.all(due.map((run) => wake(run).catch((error) => sweeper.onError(error, run))));
+      // One claim may take seconds, as when its holder is in doubt, and must not keep the other timers waiting.
+      const patience = sleep(TIMERS_MS, false, { ref: false });
+      const woken = await Promise.all(due.map((run) => Promise.race([begin(run), patience])));
       if (due.length < PAGE) return;
       // A woken run has left the list, so only one that stays can mark a place in it.
       before = due.findLast((_, at) => !woken[at])?.runId ?? before;
     }
   });
+  await Promise.all(waking.values());
 }

@@ -3,12 +3,15 @@ import type * as BullMQ from "bullmq";
 import { type Store, UsageError } from "../../core/index.ts";
 import { ignore, type Pool } from "../../stores/postgres/database.ts";
 import { type Connections, connectionsOf } from "../../stores/postgres/index.ts";
+import { prepared } from "../../stores/postgres/prepared.ts";
 import { loadPeer } from "../../tools/peer.ts";
 
 /** BullMQ's own default, and the only one that it takes with a pool. */
 export const QUEUE_SCHEMA = "bullmq";
 /** BullMQ asks again at once after most errors. */
 const AFTER_ERROR_MS = 250;
+/** The queue's statements are short, and each connection has to compile and plan all of BullMQ's functions for itself. */
+const CONNECTIONS = 3;
 
 export interface Backend {
   readonly bullmq: typeof BullMQ;
@@ -24,7 +27,7 @@ export function requireConnections(store: Store): Connections {
 
 /** BullMQ in the journal's database, with its tables up to date. */
 export async function openBackend(store: Store): Promise<Backend> {
-  const pool = requireConnections(store).pool.inSchema(QUEUE_SCHEMA);
+  const pool = requireConnections(store).pool.inSchema(QUEUE_SCHEMA, CONNECTIONS);
   const bullmq = await loadPeer(import("bullmq"), "A cluster", "bullmq@6 pg");
   // The journal first: it words a wrong URL best, and the sweep reads its tables.
   await store.listRuns({ limit: 1 });
@@ -57,7 +60,7 @@ function asPgPool(pool: Pool): BullMQ.PgPool {
   const adapter: BullMQ.PgPool = {
     async query<Row>(sql: string, values?: readonly unknown[]): Promise<{ rows: Row[] }> {
       try {
-        return { rows: await pool.query<Row>(sql, values) };
+        return { rows: await pool.query<Row>(values?.length ? prepared(sql) : sql, values) };
       } catch (error) {
         const { cause } = error as { cause?: { code?: string } };
         // BullMQ's functions report a lost lock and the like with this code.
@@ -74,8 +77,15 @@ function asPgPool(pool: Pool): BullMQ.PgPool {
   return adapter;
 }
 
+const brokenConnections = new WeakSet<Error>();
+
+/** Whether this only says that the connection on which a worker hears of jobs has broken. BullMQ opens another. */
+export function isBrokenConnection(error: Error): boolean {
+  return brokenConnections.has(error);
+}
+
 async function connect(pool: Pool): Promise<BullMQ.PgPoolClient> {
-  const client = await pool.connect();
+  const client = (await pool.connect()).on("error", (error) => brokenConnections.add(error));
   // BullMQ removes every listener before it lets go.
   const release = (): void => void client.on("error", ignore).end().catch(ignore);
   return Object.assign(client, { release }) as unknown as BullMQ.PgPoolClient;

@@ -1,4 +1,5 @@
 // What BullMQ cannot say about its jobs. A job's name is its lane, and its priority the round in which it is served.
+import { prepared } from "../../stores/postgres/prepared.ts";
 import { QUEUE_SCHEMA } from "./backend.ts";
 
 const JOBS = `${QUEUE_SCHEMA}.job`;
@@ -7,9 +8,9 @@ const JOBS = `${QUEUE_SCHEMA}.job`;
 export const PARKED_UNTIL = Date.UTC(2200, 0);
 
 /** Parameters: the queue. */
-export const LOAD = `SELECT name AS lane, (count(*) FILTER (WHERE state = 'active'))::int AS running,
+export const LOAD = prepared(`SELECT name AS lane, (count(*) FILTER (WHERE state = 'active'))::int AS running,
     (count(*) FILTER (WHERE state <> 'active'))::int AS queued, (count(*) FILTER (WHERE state = 'delayed'))::int AS delayed
-  FROM ${JOBS} WHERE queue = $1 AND state IN ('active', 'waiting', 'delayed') GROUP BY name`;
+  FROM ${JOBS} WHERE queue = $1 AND state IN ('active', 'waiting', 'delayed') GROUP BY name`);
 
 const IN_LINE = `FROM ${JOBS} WHERE queue = $1 AND state = 'waiting' AND priority > $3 AND priority <= $4`;
 
@@ -17,20 +18,20 @@ const IN_LINE = `FROM ${JOBS} WHERE queue = $1 AND state = 'waiting' AND priorit
  * The round that is being served, and the last that a lane has a job in. The search for that is bounded, so that
  * adding to a long queue stays cheap. Parameters: the queue, the lane, and the bounds of its priorities.
  */
-export const ROUNDS = `SELECT (SELECT min(priority) ${IN_LINE}) AS current,
+export const ROUNDS = prepared(`SELECT (SELECT min(priority) ${IN_LINE}) AS current,
   (SELECT priority FROM (SELECT name, priority ${IN_LINE} ORDER BY priority DESC LIMIT 2000) latest
-    WHERE name = $2 ORDER BY priority DESC LIMIT 1) AS own`;
+    WHERE name = $2 ORDER BY priority DESC LIMIT 1) AS own`);
 
 /** The active jobs that have claimed one of a lane's places under their present lock. Parameters: the queue, the lane. */
-export const PLACED = `SELECT count(*)::int AS placed FROM ${JOBS}
-  WHERE queue = $1 AND state = 'active' AND name = $2 AND progress #>> '{}' = lock_token`;
+export const PLACED = prepared(`SELECT count(*)::int AS placed FROM ${JOBS}
+  WHERE queue = $1 AND state = 'active' AND name = $2 AND progress #>> '{}' = lock_token`);
 
 /**
  * Promotes the parked jobs for which their lanes have room. It locks them first, which BullMQ's `promote` does not:
  * of two workers that call that, the slower can put a job back in line that has begun since.
  * Parameters: the queue, and the places of a lane.
  */
-export const UNPARK = `WITH parked AS (
+export const UNPARK = prepared(`WITH parked AS (
     SELECT id, name, row_number() OVER (PARTITION BY name ORDER BY added_at_ms, seq) AS place
     FROM ${JOBS} WHERE queue = $1 AND state = 'delayed' AND process_at_ms >= ${PARKED_UNTIL}
   ), ahead AS (
@@ -40,4 +41,4 @@ export const UNPARK = `WITH parked AS (
       SELECT id FROM parked LEFT JOIN ahead USING (name) WHERE place + coalesce(jobs, 0) <= $2::float8)
     FOR UPDATE SKIP LOCKED
   )
-  SELECT ${QUEUE_SCHEMA}.promote($1, id) FROM due`;
+  SELECT ${QUEUE_SCHEMA}.promote($1, id) FROM due`);

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Claim, foldAll, type RunResult, type Store } from "../../core/index.ts";
+import { type Claim, foldAll, type RunResult, type RunSummary, type Store } from "../../core/index.ts";
 import { isBusy } from "../../runtime/journal.ts";
 import { attempt, fruitlessTurns, type Sharing, setAside } from "../attempt.ts";
 import type { AnyAgent, RunRef } from "../dispatcher.ts";
@@ -28,6 +28,8 @@ export class Turns {
   readonly #log: Log;
   /** By thread. The driver is handed the claim under which the run was looked at, so nothing can come in between. */
   readonly #claims = new Map<string, Claim>();
+  /** By run, until the driver has the claim. The driver looks only at what the claim has confirmed, or never changes. */
+  readonly #summaries = new Map<string, RunSummary>();
 
   constructor(agent: AnyAgent, broadcasts: Broadcasts, lockMs: number, log: Log) {
     const { store } = agent;
@@ -36,8 +38,12 @@ export class Turns {
       this.#claims.delete(threadId);
       return held ?? store.claim(threadId, options);
     };
+    const getRun: Store["getRun"] = async (runId) => {
+      const known = this.#summaries.get(runId);
+      return known && this.#claims.has(known.threadId) ? known : store.getRun(runId);
+    };
     this.#store = store;
-    this.#agent = agent.with({ store: { ...store, claim } });
+    this.#agent = agent.with({ store: { ...store, claim, getRun } });
     this.#broadcasts = broadcasts;
     this.#lockMs = lockMs;
     this.#log = log;
@@ -47,13 +53,15 @@ export class Turns {
   async take(turn: Turn): Promise<RunResult<unknown> | undefined> {
     // Runs that keep dying together are spread out, so that only the one that kills its worker makes no progress.
     if (turn.stalls > 1) await sleep(Math.random() * this.#lockMs, undefined, { signal: turn.pause }).catch(() => {});
-    const claim = await this.#claim(turn);
-    if (!claim) return;
+    const taken = await this.#claim(turn);
+    if (!taken) return;
+    const { claim, summary } = taken;
     const broadcast = this.#broadcasts.begin(claim.epoch);
     try {
       const { run } = foldAll(claim.events, claim.from);
       if (run?.runId !== turn.runId || run.ending || run.delegatedTask) return;
       this.#claims.set(turn.threadId, claim);
+      this.#summaries.set(turn.runId, summary);
       const options = { pause: turn.pause, onEvent: broadcast.publish };
       const isDeadly =
         turn.stalls >= MOST_FRUITLESS_TURNS &&
@@ -61,6 +69,7 @@ export class Turns {
       return await (isDeadly ? setAside(this.#agent, turn, options) : attempt(this.#agent, turn, options, turn));
     } finally {
       if (this.#claims.get(turn.threadId) === claim) this.#claims.delete(turn.threadId);
+      if (this.#summaries.get(turn.runId) === summary) this.#summaries.delete(turn.runId);
       broadcast.end();
       await claim.release();
     }
@@ -70,33 +79,34 @@ export class Turns {
    * A dead worker's claim is free. A live one is ended only when its lock on the job has lapsed and it does not answer
    * either: locks also lapse while Postgres is away, and ending a healthy claim would lose the outcome of its write.
    */
-  async #claim(turn: Turn): Promise<Claim | undefined> {
+  async #claim(turn: Turn): Promise<{ claim: Claim; summary: RunSummary } | undefined> {
     const { runId, threadId, stalls, pause } = turn;
     const since = Date.now();
     for (let retryMs = FIRST_RETRY_MS; !pause.aborted; retryMs = Math.min(retryMs * 2, LONGEST_RETRY_MS)) {
-      if ((await this.#store.getRun(runId))?.status !== "running") {
+      const summary = await this.#store.getRun(runId);
+      if (summary?.status !== "running") {
         // A driver that was paused just after the run's end would keep the thread from its next run or decision.
-        await this.#evict(turn);
+        if (stalls > 0) await this.evictIfSilent(turn);
         break;
       }
       try {
-        return await this.#store.claim(threadId);
+        return { claim: await this.#store.claim(threadId), summary };
       } catch (error) {
         if (!isBusy(error)) throw error;
       }
       if (stalls === 0 && Date.now() - since > VISIT_MS) break;
-      if (!(await this.#evict(turn))) await sleep(retryMs);
+      if (stalls === 0 || !(await this.evictIfSilent(turn))) await sleep(retryMs);
     }
     return undefined;
   }
 
-  async #evict(turn: Turn): Promise<boolean> {
-    const { runId, threadId, stalls } = turn;
-    if (stalls === 0) return false;
+  /** Takes the run's thread from a holder that does not answer for half a lock time. */
+  async evictIfSilent(run: RunRef): Promise<boolean> {
+    const { runId, threadId } = run;
     // The holder of a later run has a lock of its own.
     const [latest] = await this.#store.listRuns({ threadId, limit: 1 });
     const { holders } = requireConnections(this.#store);
-    const evicted = latest?.runId === runId && (await holders.evictIfSilent(turn, this.#lockMs / 2));
+    const evicted = latest?.runId === runId && (await holders.evictIfSilent(run, this.#lockMs / 2));
     if (evicted) this.#log.warn({ runId, threadId }, "run taken from a silent driver");
     return evicted;
   }

@@ -7,7 +7,10 @@ import { Agent } from "../../index.ts";
 import { eventually, inAnotherProcess, record } from "../../stores/journal.test-kit.ts";
 import { runSql, skipPostgres } from "../../stores/postgres/server.test-kit.ts";
 import { scriptedModel } from "../../testing/index.ts";
+import { requireConnections } from "./backend.ts";
 import { clusterOn, gatedWrite, idle, sharedDatabase } from "./cluster.test-kit.ts";
+import { DeadWorkers } from "./dead-workers.ts";
+import { RunQueue } from "./run-queue.ts";
 
 test("a cluster refuses a store that is not Postgres, and settings that make no sense", async () => {
   const agent = new Agent({ model: scriptedModel([]) });
@@ -190,6 +193,43 @@ describe.skipIf(skipPostgres)("the queue", () => {
     await cluster.worker({ lockSeconds: 1 });
     await idle(server);
     await expect(cluster.agent.enqueue("next", { threadId: run.threadId })).resolves.toBeDefined();
+  });
+
+  test("a killed worker's run goes on long before its lock lapses, and its write is not made again", async () => {
+    const write = gatedWrite();
+    const cluster = clusterOn(url(), write.options);
+    const run = await cluster.agent.enqueue("pay");
+    const doomed =
+      inAnotherProcess(`import { Agent, tool } from "../index.ts"; import { scriptedModel } from "../testing/index.ts";
+      import { startWorker } from "../entries/cluster.ts";
+      const run = () => { console.log("paying"); return new Promise(() => {}); };
+      const pay = tool({ name: "pay", description: "Pay", input: { type: "object" }, effect: "write", approval: "never", run });
+      const agent = new Agent({ name: "${cluster.agent.name}", model: scriptedModel([{ tool: "pay" }]), tools: [pay], store: postgresStore("${url()}") });
+      await startWorker(agent, { log: false, lockSeconds: 3600 });`);
+    await doomed.nextLine();
+    const { name } = await RunQueue.open(cluster.agent).then((queue) => queue.close().then(() => queue));
+    const looker = new DeadWorkers(requireConnections(cluster.agent.store).pool, name);
+    doomed.process.kill("SIGSTOP");
+    for (let look = 0; look < 10; look++) expect(await looker.freeJobs()).toEqual([]);
+    await cluster.worker({ lockSeconds: 3600 });
+    doomed.process.kill("SIGKILL");
+    await cluster.reaches(run, "waiting");
+    expect((await cluster.agent.result(run.runId)).pending).toMatchObject([{ type: "unknown_outcome" }]);
+    expect(write.state.started).toBe(0);
+  });
+
+  test("a process that is paused while it holds a due run's thread does not keep it asleep", async () => {
+    const cluster = clusterOn(url(), { model: scriptedModel(() => "hello") });
+    const run = await cluster.agent.enqueue("hi");
+    const asleep = { type: "run.finished", status: "waiting", wakeAt: Date.now() - 5000 };
+    await record(cluster.agent.store, run.threadId, run.runId, asleep);
+    const other = inAnotherProcess(
+      `await postgresStore("${url()}").claim("${run.threadId}"); console.log("held"); stay();`,
+    );
+    await other.nextLine();
+    other.process.kill("SIGSTOP");
+    await cluster.worker({ lockSeconds: 1 });
+    await cluster.reaches(run, "completed");
   });
 
   test("many stalls fail a run only when its journal shows no progress, and it can be resumed", async () => {

@@ -9,7 +9,8 @@ import { every, wakeDueRuns } from "../sweep.ts";
 import { Allowance, type UserLimits } from "../user-limits.ts";
 import { reporting } from "../webhook/reporting.ts";
 import type { WebhookOptions } from "../webhook/send.ts";
-import { requireConnections } from "./backend.ts";
+import { isBrokenConnection, requireConnections } from "./backend.ts";
+import { DeadWorkers, LOOK_MS, MOST_STALLS } from "./dead-workers.ts";
 import { PARKED_UNTIL } from "./lane-queries.ts";
 import { Places } from "./places.ts";
 import { RunQueue } from "./run-queue.ts";
@@ -66,7 +67,7 @@ export async function startWorker(base: AnyAgent, options: WorkerOptions = {}): 
   void agent.models;
   const allowance = new Allowance(agent, options.perUser);
   await allowance.requirePrices();
-  const { pool, notifications } = requireConnections(agent.store);
+  const { pool, notifications, holder } = requireConnections(agent.store);
   const broadcasts = new Broadcasts(notifications);
   const turns = new Turns(agent, broadcasts, lockMs, log);
   const queue: RunQueue = await RunQueue.open(agent);
@@ -134,13 +135,13 @@ export async function startWorker(base: AnyAgent, options: WorkerOptions = {}): 
 
   const settings = {
     connection,
+    name: holder,
     concurrency,
     autorun: false,
     lockDuration: lockMs,
     lockRenewTime: lockMs / 3,
     stalledInterval: lockMs / 4,
-    // A stall is rarely the run's fault. Its journal shows when it is.
-    maxStalledCount: 2 ** 31 - 1,
+    maxStalledCount: MOST_STALLS,
     // Nothing announces a place that a closing worker frees under the cap.
     drainDelay: 1,
     runRetryDelay: RETRY_MS,
@@ -149,14 +150,16 @@ export async function startWorker(base: AnyAgent, options: WorkerOptions = {}): 
   jobs.on("error", (error) => {
     // A numbered error is a refusal to finish a job that has gone to another worker.
     if (typeof (error as { code?: unknown }).code === "number") log.warn({ error: loggable(error) }, "lock lapsed");
+    else if (isBrokenConnection(error)) log.warn({ error: loggable(error) }, "queue connection lost");
     // BullMQ also says this of a job that ended while its lock was being renewed.
     else if (!error.message.startsWith("could not renew lock")) complain(error);
   });
   if (Number.isFinite(allowance.runs)) jobs.on("completed", () => void queue.unpark(allowance.runs).catch(() => {}));
-  jobs.on("stalled", (jobId) => {
+  const onStalled = (jobId: string): void => {
     log.warn({ jobId }, "job stalled");
     queue.moveToFront(jobId).catch(() => {});
-  });
+  };
+  jobs.on("stalled", onStalled);
   jobs.on("lockRenewalFailed", (jobIds) => {
     for (const [job, pause] of pauses) {
       if (pause.signal.aborted || !jobIds.includes(job.id ?? "")) continue;
@@ -176,11 +179,13 @@ export async function startWorker(base: AnyAgent, options: WorkerOptions = {}): 
     if (runs) log.warn({ runs }, "runs without a job queued");
   };
   const sweeper = { signal: closing.signal, onError: complain };
+  const deadWorkers = new DeadWorkers(pool, queue.name);
   const sweeps = [
     adoptOrphans(0).catch(complain),
     every(lockMs / 2, sweeper, () => adoptOrphans(lockMs / 2)),
     every(UNPARK_MS, sweeper, () => queue.unpark(allowance.runs)),
-    wakeDueRuns(agent, drive, sweeper),
+    every(LOOK_MS, sweeper, async () => (await deadWorkers.freeJobs()).forEach(onStalled)),
+    wakeDueRuns(agent, drive, sweeper, (run) => turns.evictIfSilent(run)),
   ];
 
   log.info({ agent: agent.name, concurrency, clusterConcurrency: Number.isFinite(cap) ? cap : null }, "worker started");

@@ -1,12 +1,13 @@
-import { FOLD_VERSION, JOURNAL_FORMAT, type JournalEvent, StoreError } from "../../core/index.ts";
+import { FOLD_VERSION, JOURNAL_FORMAT, type JournalEvent } from "../../core/index.ts";
 import type { Append } from "../claim.ts";
 import { firstSeqsOf } from "../entries.ts";
 import { keyOf, searchable } from "../queries.ts";
 import { dueAtOf } from "../run-filter.ts";
-import { Batches } from "./batches.ts";
-import { mayPass, type Pool } from "./database.ts";
+import { Batches, isRefusal } from "./batches.ts";
+import type { Pool } from "./database.ts";
+import { prepared } from "./prepared.ts";
 
-const APPEND = "SELECT refused FROM glassloop_append($1)";
+const APPEND = prepared("SELECT refused FROM glassloop_append($1)");
 
 export interface Thread {
   readonly id: string;
@@ -15,13 +16,10 @@ export interface Thread {
 
 /** Takes appends that `encodeAppend` made, and answers each with whether it is stored. */
 export function appendsTo(pool: Pool): Batches<string, boolean> {
-  return new Batches(
-    async (appends) => {
-      const [row] = await pool.query<{ refused: number[] }>(APPEND, [`[${appends.join(",")}]`]);
-      return appends.map((_, index) => row?.refused.includes(index + 1) === false);
-    },
-    (error) => error instanceof StoreError && error.cause !== undefined && !mayPass(error.cause),
-  );
+  return new Batches(async (appends) => {
+    const [row] = await pool.query<{ refused: number[] }>(APPEND, [`[${appends.join(",")}]`]);
+    return appends.map((_, index) => row?.refused.includes(index + 1) === false);
+  }, isRefusal);
 }
 
 export function encodeAppend(

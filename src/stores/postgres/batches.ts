@@ -1,4 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { StoreError } from "../../core/index.ts";
+import { mayPass } from "./database.ts";
 
 const LARGEST_BATCH = 100;
 
@@ -50,4 +52,9 @@ export class Batches<Item, Result> {
       else for (const one of batch) await this.#deliver([one]);
     }
   }
+}
+
+/** The server took the statement and refused it, so one item may be at fault. */
+export function isRefusal(error: unknown): boolean {
+  return error instanceof StoreError && error.cause !== undefined && !mayPass(error.cause);
 }

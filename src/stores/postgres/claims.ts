@@ -10,6 +10,8 @@ import type { WriteCheck } from "../write-check.ts";
 import { encodeAppend, type Thread } from "./appends.ts";
 import type { Batches } from "./batches.ts";
 import type { Pool } from "./database.ts";
+import type { Gathered } from "./gathered.ts";
+import { prepared } from "./prepared.ts";
 import { partsIn, readSecrets } from "./reads.ts";
 import type { Session } from "./session.ts";
 
@@ -17,12 +19,12 @@ const RETRY_MS = 250;
 /** An answer that takes longer than this may have waited in the socket of a paused process. */
 const FRESH_MS = 500;
 const HELD = "SELECT id FROM glassloop_threads WHERE id = $1 AND epoch = $2";
-const RELEASE = "UPDATE glassloop_threads SET holder = NULL WHERE name = $1 AND ticket = $2";
 
 export interface Parts {
   readonly pool: Pool;
   readonly session: Session;
   readonly appends: Batches<string, boolean>;
+  readonly gathered: Gathered;
   readonly writeCheck: WriteCheck;
   /** By thread name. */
   readonly mail: Watchers;
@@ -38,13 +40,13 @@ type Answer =
     };
 
 export async function claim(parts: Parts, threadId: string, takeOver: boolean): Promise<Claim> {
-  const { pool, session, appends, writeCheck } = parts;
+  const { pool, session, appends, gathered, writeCheck } = parts;
   const name = keyOf(threadId);
   const ticket = randomUUID();
 
   /** A thread must not stay held by a live store that has let go of it, however long the server is away. */
   function releaseLater(): void {
-    if (pool.isOpen) setTimeout(() => pool.queryOnce(RELEASE, [name, ticket]).catch(releaseLater), RETRY_MS).unref();
+    if (pool.isOpen) setTimeout(() => gathered.release(name, ticket).catch(releaseLater), RETRY_MS).unref();
   }
 
   async function ask(): Promise<Answer | undefined> {
@@ -52,7 +54,7 @@ export async function claim(parts: Parts, threadId: string, takeOver: boolean): 
     const sql =
       "SELECT outcome, thread_id, thread_epoch, to_json(entries) AS entries FROM glassloop_claim($1, $2, $3, $4, $5)";
     try {
-      const [answer] = await pool.query<Answer>(sql, [name, session.holder, ticket, takeOver, FOLD_VERSION]);
+      const [answer] = await pool.query<Answer>(prepared(sql), [name, session.holder, ticket, takeOver, FOLD_VERSION]);
       return answer?.outcome === "unsure" ? sleep(RETRY_MS).then(ask) : answer;
     } catch (error) {
       releaseLater();
@@ -84,7 +86,7 @@ export async function claim(parts: Parts, threadId: string, takeOver: boolean): 
       if (!(await addSecrets(pool, thread, secrets))) throw claimLost(threadId);
     },
     async release() {
-      await pool.query(RELEASE, [name, ticket]).catch(releaseLater);
+      await gathered.release(name, ticket).catch(releaseLater);
     },
   });
 }
@@ -110,13 +112,9 @@ async function addSecrets(pool: Pool, thread: Thread, secrets: Readonly<Record<s
   return added.length > 0;
 }
 
-function inboxOf({ pool, mail }: Parts, name: string, thread: Thread): Inbox {
+function inboxOf({ pool, mail, gathered }: Parts, name: string, thread: Thread): Inbox {
   return {
-    async peek() {
-      const sql = `SELECT id, message FROM glassloop_inbox WHERE thread_name = $3 AND EXISTS (${HELD}) ORDER BY id LIMIT 1`;
-      const [row] = await pool.query<{ id: string; message: string }>(sql, [thread.id, thread.epoch, name]);
-      return row && { id: Number(row.id), message: JSON.parse(row.message) };
-    },
+    peek: () => gathered.peek(name, thread),
     async remove(id) {
       await pool.query("DELETE FROM glassloop_inbox WHERE id = $1", [id]);
     },

@@ -23,6 +23,8 @@ export interface PoolOptions {
   readonly silenceMs?: number;
   /** Where statements find their tables. */
   readonly schema?: string;
+  /** The most that are open at once. The default is 10. */
+  readonly connections?: number;
 }
 
 /** Connections that open on first use, ride out a restart, throw only `StoreError` and let an idle process exit. */
@@ -30,7 +32,7 @@ export class Pool {
   /** Host and database, without the password. */
   readonly name: string;
   readonly #url: string;
-  readonly #config: pg.ClientConfig;
+  readonly #config: pg.PoolConfig;
   readonly #silenceMs: number;
   readonly #schema: string | undefined;
   /** The server's process behind each connection that is ready for use. */
@@ -41,13 +43,14 @@ export class Pool {
   #hasAnswered = false;
   #closed = false;
 
-  constructor(url: string, { silenceMs = SILENCE_MS, schema }: PoolOptions = {}) {
+  constructor(url: string, { silenceMs = SILENCE_MS, schema, connections }: PoolOptions = {}) {
     this.name = `Postgres at ${placeOf(url)}`;
     this.#schema = schema;
     this.#url = url;
     this.#silenceMs = silenceMs;
     this.#config = {
       connectionString: url,
+      max: connections,
       fallback_application_name: "glassloop",
       connectionTimeoutMillis: 10_000,
       keepAlive: true,
@@ -107,8 +110,8 @@ export class Pool {
   }
 
   /** Another pool on the same database, whose statements find their tables in `schema`. The caller closes it. */
-  inSchema(schema: string): Pool {
-    return new Pool(this.#url, { silenceMs: this.#silenceMs, schema });
+  inSchema(schema: string, connections?: number): Pool {
+    return new Pool(this.#url, { silenceMs: this.#silenceMs, schema, connections });
   }
 
   /** Rejects behind a pooler that lends its sessions out by the transaction. A direct connection costs nothing more. */

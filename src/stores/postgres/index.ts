@@ -10,9 +10,10 @@ import { WriteCheck } from "../write-check.ts";
 import { appendsTo } from "./appends.ts";
 import { claim } from "./claims.ts";
 import { lazily, migrate, Pool, type Query } from "./database.ts";
+import { gatheredBy } from "./gathered.ts";
 import { Holders } from "./holders.ts";
 import { Notifications } from "./notifications.ts";
-import { getRun, listRuns, numbered, readRun, readSecrets, readTail, readThread } from "./reads.ts";
+import { listRuns, numbered, readRun, readSecrets, readTail, readThread } from "./reads.ts";
 import { INBOX_CHANNEL, MIGRATIONS } from "./schema.ts";
 import { Session } from "./session.ts";
 
@@ -37,6 +38,8 @@ export interface Connections {
   readonly pool: Pool;
   readonly notifications: Notifications;
   readonly holders: Holders;
+  /** The advisory lock that this store keeps for as long as it is connected. */
+  readonly holder: string;
 }
 
 /** A shared symbol, because an agent file may have made its store with another copy of this package. */
@@ -69,6 +72,7 @@ export function postgresStore(url: string): Store {
     return pool.query(sql, values);
   };
 
+  const gathered = gatheredBy(query);
   const execute: Execute = (sql, values) => query(numbered(sql), values);
   const tables: Tables = { prefix: "glassloop_", read: execute, write: execute };
   const ledger = new SqlLedger(tables, (charges) => query(ADD_CHARGES, [JSON.stringify(charges)]));
@@ -78,12 +82,12 @@ export function postgresStore(url: string): Store {
   const store: Store = {
     async claim(threadId, options) {
       await readyToClaim();
-      return claim({ pool, session, appends, mail, writeCheck }, threadId, options?.takeOver ?? false);
+      return claim({ pool, session, appends, gathered, mail, writeCheck }, threadId, options?.takeOver ?? false);
     },
     readThread: (threadId, range) => readThread(query, threadId, range),
     readRun: (runId, range) => readRun(query, runId, range),
     readTail: (threadId) => readTail(query, threadId),
-    getRun: (runId) => getRun(query, runId),
+    getRun: gathered.getRun,
     listRuns: (wanted) => listRuns(query, wanted),
     usage: (wanted = {}) => ledger.usage(wanted),
     readSecrets: (threadId) => readSecrets(query, threadId),
@@ -109,6 +113,6 @@ export function postgresStore(url: string): Store {
   };
   // Enumerable, so that a store that is wrapped by spreading keeps it.
   return Object.assign(withLinkedMemories(store, tombstonesIn(tables)), {
-    [CONNECTIONS]: { pool, notifications, holders } satisfies Connections,
+    [CONNECTIONS]: { pool, notifications, holders, holder: session.holder } satisfies Connections,
   });
 }

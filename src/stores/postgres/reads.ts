@@ -4,6 +4,7 @@ import { boundsOf, keyOf, pageSizeOf, selectEntries } from "../queries.ts";
 import { type Conditions, filterOf } from "../run-filter.ts";
 import { selectTail, tailOf } from "../snapshots.ts";
 import type { Query } from "./database.ts";
+import { prepared } from "./prepared.ts";
 
 const CONDITIONS: Conditions = {
   threadId: "thread = (SELECT id FROM glassloop_threads WHERE name = ?)",
@@ -61,15 +62,8 @@ export function partsIn(query: Query): ReadPart {
 
 export async function readSecrets(query: Query, threadId: string): Promise<Record<string, string>> {
   const sql = `SELECT placeholder, secret FROM glassloop_secrets WHERE ${OF_THREAD}`;
-  const rows = await query<{ placeholder: string; secret: string }>(sql, [keyOf(threadId)]);
+  const rows = await query<{ placeholder: string; secret: string }>(prepared(sql), [keyOf(threadId)]);
   return Object.fromEntries(rows.map((row) => [JSON.parse(row.placeholder), JSON.parse(row.secret)]));
-}
-
-export async function getRun(query: Query, runId: string): Promise<RunSummary | undefined> {
-  const [row] = await query<{ summary: string }>("SELECT summary FROM glassloop_runs WHERE run_id = $1", [
-    keyOf(runId),
-  ]);
-  return row && JSON.parse(row.summary);
 }
 
 export async function listRuns(query: Query, wanted: RunQuery = {}): Promise<RunSummary[]> {

@@ -1,5 +1,6 @@
 import type { Socket } from "node:net";
 import type pg from "pg";
+import { preparedNameOf } from "./prepared.ts";
 
 /** Waiting on the client means that the statement, or its answer, is stuck on the way. */
 const AT_WORK = `SELECT FROM pg_stat_activity
@@ -27,7 +28,7 @@ export async function watched<Row>(
 ): Promise<Row[]> {
   const { connection } = client as Client;
   const progress = (): number => connection.stream.bytesRead - connection.stream.writableLength;
-  const answer = client.query(sql, values as unknown[]);
+  const answer = client.query({ text: sql, name: preparedNameOf(sql) }, values as unknown[]);
   let done = false;
   let doubted = false;
   let seen = progress();
