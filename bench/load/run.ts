@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { follow, type Outcome } from "./client.ts";
 import { probe } from "./probe.ts";
-import { startModel, WORDS } from "./scenario.ts";
+import { RELEASE_MS, startModel, WORDS } from "./scenario.ts";
 import { install, spreadOf, startServer } from "./server.ts";
 
 /** Each client arrives when an earlier one has its first words. */
@@ -63,7 +63,7 @@ const report = {
   reconnected: outcomes.filter(({ connections }) => connections > 1).length,
   secondsToArrive: rounded((releasedAt - startedAt) / 1000),
   secondsToStream: rounded((endedAt - releasedAt) / 1000),
-  secondsAtTheModelsPace: WORDS / pace,
+  secondsAtTheModelsPace: WORDS / pace + RELEASE_MS / 1000,
   serverPeakMb: Math.round(done.peakMb),
   kbForEachRun: rounded(((done.peakMb - idle.residentMb) * 1024) / runs),
   cpuMsToBeginARun: rounded((held.cpuMs - idle.cpuMs) / runs),

@@ -7,6 +7,8 @@ import type { ChatRequest } from "glassloop/testing";
 export const WORDS = 100;
 /** Until it is released, an answer only keeps its connection from timing out. */
 const HELD_WORD_MS = 20_000;
+/** Answers reach full pace over this long, and not all in one instant. */
+export const RELEASE_MS = 1000;
 const TICK_MS = 5;
 
 export function taskOf(order: number): string {
@@ -67,8 +69,7 @@ export async function startModel(wordsPerSecond: number): Promise<Model> {
       response.end(frame({ tool_calls: [{ index: 0, id: "call_1", type: "function", function: call }] }, "tool_calls"));
       return;
     }
-    // Two words, because the server holds back the last in case it begins a key.
-    const answer = { response, order: Number(parcel), place: 0, dueAt: performance.now() - wordMs };
+    const answer = { response, order: Number(parcel), place: 0, dueAt: performance.now() };
     answers.add(answer);
     speak(answer, performance.now());
   };
@@ -82,7 +83,7 @@ export async function startModel(wordsPerSecond: number): Promise<Model> {
     release(): void {
       wordMs = 1000 / wordsPerSecond;
       const now = performance.now();
-      for (const answer of answers) answer.dueAt = now + Math.random() * wordMs;
+      for (const answer of answers) answer.dueAt = now + Math.random() * RELEASE_MS;
       clearInterval(ticker);
       ticker = setInterval(tick, TICK_MS);
     },

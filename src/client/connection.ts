@@ -2,7 +2,7 @@ import { createParser } from "eventsource-parser";
 import type { RunEvent } from "../core/events.ts";
 import { type ClientOptions, offline, path, send } from "./http.ts";
 
-/** The server writes at least every two seconds, so a connection that is silent for this long is dead. */
+/** The server writes at least every ten seconds, so a connection that is silent for this long is dead. */
 const SILENCE_MS = 30_000;
 
 /**

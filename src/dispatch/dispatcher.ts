@@ -29,6 +29,8 @@ export interface Dispatcher {
   withdraw?(runId: string): Promise<void>;
   /** Resolves, once the watcher is in place, with the function that removes it. */
   watch(runId: string, watcher: Watcher): Promise<() => void>;
+  /** Whether this process drives the run just now, so that its watchers hear all that happens to it. */
+  drives?(runId: string): boolean;
   stats(): Promise<DispatcherStats>;
   /** Starts nothing more here, and resolves when this process drives no run. Unfinished runs stay `running`. */
   drain(): Promise<void>;

@@ -10,6 +10,9 @@ const IDLE_MS = 4_000;
 const CLOSING_MS = 1_000;
 const CLOSED: readonly unknown[] = ["ECONNRESET", "EPIPE"];
 
+/** With no buffer, a body that is paused stops the reading of its socket at once. */
+const POOLING = { keepAlive: true, timeout: IDLE_MS, highWaterMark: 1 };
+
 const agents = new Map<string, Agent>();
 
 /** Uses Node's own client, because loading undici and compiling its parser costs a process 20 MB and a slower start. */
@@ -18,7 +21,7 @@ export function sendDirect(url: URL, options: PreparedRequest): StartedRequest {
   const isSecure = url.protocol === "https:";
   // An `import` reads every export, and reading `WebSocket` loads all of Node's fetch.
   const client = isSecure ? process.getBuiltinModule("node:https") : process.getBuiltinModule("node:http");
-  const agent = agents.get(url.protocol) ?? new client.Agent({ keepAlive: true, timeout: IDLE_MS });
+  const agent = agents.get(url.protocol) ?? new client.Agent(POOLING);
   agents.set(url.protocol, agent);
   let request: ClientRequest | undefined;
   let body: IncomingMessage | undefined;

@@ -7,6 +7,8 @@ import { Shared } from "./shared.ts";
 const PAGE = { limit: 200, maxBytes: 256 * 1024 };
 /** After this long a silence the store is read, in case another process wrote to it. */
 const SILENCE_MS = 2000;
+/** The same for a run that is driven here. Thousands may be silent at once, while their models think. */
+const OWN_SILENCE_MS = 10_000;
 
 /** A place in a run's events. */
 export interface Position extends RunRef {
@@ -43,7 +45,8 @@ export class Followers {
       try {
         yield* this.#catchUp(from.runId, reader);
         while (!reader.atRest && !this.#closed && !mailbox.broken && !signal.aborted) {
-          yield* this.#relay(from.runId, reader, await mailbox.take(SILENCE_MS));
+          const patienceMs = this.#dispatcher.drives?.(from.runId) ? OWN_SILENCE_MS : SILENCE_MS;
+          yield* this.#relay(from.runId, reader, await mailbox.take(patienceMs));
         }
         if (this.#closed) yield* this.#catchUp(from.runId, reader);
         if (reader.atRest || this.#closed) return;

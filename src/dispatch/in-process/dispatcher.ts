@@ -176,6 +176,7 @@ export function localDispatcher(agent: AnyAgent, options: DispatcherOptions, sho
     overspent: (userId) => allowance.overspent(userId),
     withdraw: async (runId): Promise<void> => line.remove(runId),
     watch: async (runId, watcher): Promise<() => void> => live.watch(runId, watcher),
+    drives: (runId) => running.has(runId),
     stats: async (): Promise<DispatcherStats> => ({ running: running.size, queued: line.size + retrying.size }),
     async drain(): Promise<void> {
       draining.abort();

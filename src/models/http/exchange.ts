@@ -56,6 +56,7 @@ class Exchange implements ResponseSink {
   #watchdog?: NodeJS.Timeout;
   #catchingUp?: Promise<void>;
   #isOver = false;
+  #isHeld = false;
   #lastByteAt?: number;
   #lastProgressAt = performance.now();
   #progress = 0;
@@ -97,6 +98,10 @@ class Exchange implements ResponseSink {
     this.#catchingUp ??= Promise.resolve().then(() => this.#catchUp());
   }
 
+  held(isHeld: boolean): void {
+    this.#isHeld = isHeld;
+  }
+
   #catchUp(): void {
     this.#catchingUp = undefined;
     if (this.#isOver) return;
@@ -133,6 +138,7 @@ class Exchange implements ResponseSink {
   }
 
   #watch(): void {
+    if (this.#isHeld) return;
     const { firstByteMs, stallMs, progressMs } = this.#options.timeouts;
     const now = performance.now();
     const idle = now - this.#lastProgressAt;

@@ -1,5 +1,6 @@
 import { type ResponseHeaders, startRequest } from "../../http/index.ts";
 import type { ConnectionSettings } from "../settings.ts";
+import { type PacedSink, readInTurns } from "./pacing.ts";
 
 const CONNECT_TIMEOUT_MS = 5_000;
 
@@ -11,9 +12,8 @@ export interface HttpRequest {
 }
 
 /** Callbacks, not a stream: a reply is hundreds of small chunks, and a promise for each is most of a step's cost. */
-export interface ResponseSink {
+export interface ResponseSink extends PacedSink {
   start(status: number, headers: ResponseHeaders): void;
-  data(chunk: Uint8Array): void;
   end(): void;
   fail(error: unknown): void;
 }
@@ -36,7 +36,7 @@ function send({ url, headers, body }: HttpRequest, sink: ResponseSink): () => vo
   request.response
     .then((response) => {
       sink.start(response.status, response.headers);
-      response.body.on("data", (chunk: Buffer) => sink.data(chunk));
+      readInTurns(response.body, sink);
       response.body.on("end", () => sink.end()).on("error", fail);
     })
     .catch(fail);
