@@ -45,6 +45,7 @@ const arrive = async (): Promise<void> => {
 await Promise.all(Array.from({ length: ARRIVING_AT_ONCE }, arrive));
 const [held, whileArriving] = await Promise.all([server.usage(), live.take()]);
 
+console.error(`All have arrived, after ${Math.round(performance.now() - startedAt)} ms.`);
 // No answer has gone far yet, so all the runs really stream at once.
 const releasedAt = performance.now();
 model.release();

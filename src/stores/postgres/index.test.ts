@@ -100,9 +100,9 @@ describe.skipIf(skipPostgres)("Postgres", () => {
     route.loseAnswerTo = "INTO glassloop_inbox";
     await store.send("t", cancel("r"));
     const events = stamped("t", "r", 0, [started("one"), note("two")]);
-    route.loseAnswerTo = "FROM glassloop_append";
+    route.loseAnswerTo = '"first_seq"';
     await claim.append(events.slice(0, 1));
-    route.loseAnswerTo = "FROM glassloop_append";
+    route.loseAnswerTo = '"first_seq"';
     route.meanwhile = () => closing(postgresStore(url)).claim("t", { takeOver: true });
     await claim.append(events.slice(1));
     expect([route.lost, claim.epoch]).toEqual([4, 1]);
@@ -142,7 +142,7 @@ describe.skipIf(skipPostgres)("Postgres", () => {
     const url = await freshDatabase();
     const route = await lossyRoute(url);
     const claim = await closing(postgresStore(route.url)).claim("t");
-    route.loseAnswerTo = "FROM glassloop_append";
+    route.loseAnswerTo = '"first_seq"';
     route.meanwhile = () => Promise.all([closing(postgresStore(url)).claim("t", { takeOver: true }), sleep(600)]);
     const intent = stamped("t", "r", 0, [{ type: "tool.started", callId: "1.1" }]);
     await expect(claim.append(intent, { sync: true })).rejects.toMatchObject({ code: "claim_lost" });
