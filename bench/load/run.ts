@@ -35,17 +35,19 @@ const live = probe(`${server.url}/live`);
 
 const startedAt = performance.now();
 const following: Promise<Outcome>[] = [];
+const firstWordsMs: number[] = [];
 const arrive = async (): Promise<void> => {
   while (following.length < runs) {
+    const sentAt = performance.now();
     await new Promise<void>((resolve) =>
       following.push(follow(server.url, following.length, resolve).finally(resolve)),
     );
+    firstWordsMs.push(performance.now() - sentAt);
   }
 };
 await Promise.all(Array.from({ length: ARRIVING_AT_ONCE }, arrive));
 const [held, whileArriving] = await Promise.all([server.usage(), live.take()]);
 
-console.error(`All have arrived, after ${Math.round(performance.now() - startedAt)} ms.`);
 // No answer has gone far yet, so all the runs really stream at once.
 const releasedAt = performance.now();
 model.release();
@@ -70,6 +72,7 @@ const report = {
   cpuMsToBeginARun: rounded((held.cpuMs - idle.cpuMs) / runs),
   // With its share of the run's ending.
   cpuMicrosecondsForEachWord: rounded(((done.cpuMs - held.cpuMs) * 1000) / runs / WORDS),
+  firstWordsMs: spreadOf(firstWordsMs),
   liveMsWhileArriving: spreadOf(whileArriving),
   liveMsWhileStreaming: spreadOf(whileStreaming),
 };

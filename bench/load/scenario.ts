@@ -5,6 +5,7 @@ import { json } from "node:stream/consumers";
 import type { ChatRequest } from "glassloop/testing";
 
 export const WORDS = 100;
+const FIRST_WORDS = 5;
 /** Until it is released, an answer only keeps its connection from timing out. */
 const HELD_WORD_MS = 20_000;
 /** Answers reach full pace over this long, and not all in one instant. */
@@ -69,7 +70,7 @@ export async function startModel(wordsPerSecond: number): Promise<Model> {
       response.end(frame({ tool_calls: [{ index: 0, id: "call_1", type: "function", function: call }] }, "tool_calls"));
       return;
     }
-    const answer = { response, order: Number(parcel), place: 0, dueAt: performance.now() };
+    const answer = { response, order: Number(parcel), place: 0, dueAt: performance.now() - (FIRST_WORDS - 1) * wordMs };
     answers.add(answer);
     speak(answer, performance.now());
   };
