@@ -54,8 +54,8 @@ function act(thread: RunningThread, step: StepState): readonly Effect[] {
 
 /** The calls whose wait has yet to end by itself. While a call waits, no time counts below it. */
 function timedCalls(calls: readonly CallState[], now: number, into: CallState[] = []): CallState[] {
-  const { open, atWork } = tallyOf(calls);
-  if (atWork === open.length) return into;
+  const { open, plain } = tallyOf(calls);
+  if (plain === open.length) return into;
   for (const call of open) {
     if (call.wakeAt !== undefined && call.wakeAt > now) into.push(call);
     if (call.status !== "waiting") timedCalls(call.children, now, into);

@@ -4,7 +4,9 @@ import { type CallState, isOpen, positionsIn } from "./state.ts";
 export interface Tally {
   /** In call order. */
   readonly open: readonly CallState[];
-  /** How many of those only wait for their own code to return. */
+  /** How many of those have no children and no time to wake at. */
+  readonly plain: number;
+  /** How many of the plain ones only wait for their own code to return. */
   readonly atWork: number;
   /** Each tool's latest failure, oldest first. */
   readonly failures: readonly Failed[];
@@ -17,7 +19,7 @@ interface Failed {
 
 /** A shorter list is counted sooner than it is looked up. */
 const LEAST_KEPT = 16;
-const EMPTY: Tally = { open: [], atWork: 0, failures: [] };
+const EMPTY: Tally = { open: [], plain: 0, atWork: 0, failures: [] };
 
 /** Carried from each list to the next, or a thousand calls would be read again for each of their events. */
 const tallies = new WeakMap<readonly CallState[], Tally>();
@@ -43,25 +45,42 @@ export function replacing(calls: readonly CallState[], changed: CallState): read
 /** The list with `call` in place of the open one at `position`, or added if that is the list's end. */
 export function withSibling(siblings: readonly CallState[], position: number, call: CallState): readonly CallState[] {
   const old = siblings[position];
-  const changed = old ? siblings.with(position, call) : siblings.concat(call);
+  const changed = old ? spliced(siblings, position, call) : siblings.concat(call);
   const tally = siblings.length < LEAST_KEPT || (old && !isOpen(old)) ? undefined : tallies.get(siblings);
   if (!tally) return changed;
   const at = old ? tally.open.indexOf(old) : tally.open.length;
+  tallies.delete(siblings);
   tallies.set(changed, {
-    open: isOpen(call) ? tally.open.toSpliced(at, 1, call) : tally.open.toSpliced(at, 1),
-    atWork: tally.atWork + Number(isAtWork(call)) - Number(old !== undefined && isAtWork(old)),
+    open: isOpen(call) ? spliced(tally.open, at, call) : tally.open.toSpliced(at, 1),
+    plain: tally.plain + gain(isPlain, old, call),
+    atWork: tally.atWork + gain(isAtWork, old, call),
     failures: withFailure(tally.failures, call),
   });
   return changed;
 }
 
-function count(siblings: readonly CallState[]): Tally {
-  const open = siblings.filter(isOpen);
-  return { open, atWork: open.filter(isAtWork).length, failures: siblings.reduce(withFailure, EMPTY.failures) };
+/** As `with`, which V8 does an item at a time. */
+function spliced(calls: readonly CallState[], position: number, call: CallState): CallState[] {
+  const copy = calls.slice();
+  copy[position] = call;
+  return copy;
 }
 
-function isAtWork({ status, children, wakeAt }: CallState): boolean {
-  return status === "running" && children.length === 0 && wakeAt === undefined;
+function count(siblings: readonly CallState[]): Tally {
+  const open = siblings.filter(isOpen);
+  return { open, plain: open.filter(isPlain).length, atWork: open.filter(isAtWork).length, failures: siblings.reduce(withFailure, EMPTY.failures) };
+}
+
+function gain(counts: (call: CallState) => boolean, old: CallState | undefined, call: CallState): number {
+  return Number(counts(call)) - Number(old !== undefined && counts(old));
+}
+
+function isPlain(call: CallState): boolean {
+  return isOpen(call) && call.children.length === 0 && call.wakeAt === undefined;
+}
+
+function isAtWork(call: CallState): boolean {
+  return call.status === "running" && isPlain(call);
 }
 
 function withFailure(failures: readonly Failed[], { tool, result }: CallState): readonly Failed[] {
