@@ -68,7 +68,12 @@ function spliced(calls: readonly CallState[], position: number, call: CallState)
 
 function count(siblings: readonly CallState[]): Tally {
   const open = siblings.filter(isOpen);
-  return { open, plain: open.filter(isPlain).length, atWork: open.filter(isAtWork).length, failures: siblings.reduce(withFailure, EMPTY.failures) };
+  return {
+    open,
+    plain: open.filter(isPlain).length,
+    atWork: open.filter(isAtWork).length,
+    failures: siblings.reduce(withFailure, EMPTY.failures),
+  };
 }
 
 function gain(counts: (call: CallState) => boolean, old: CallState | undefined, call: CallState): number {

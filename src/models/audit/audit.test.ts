@@ -227,3 +227,16 @@ test("a model that has made a call is never doubted", async () => {
   await run(model);
   expect(bodies).toHaveLength(2);
 });
+
+test("the recount of a count that is only round leaves the prompt's start as it was", async () => {
+  const text = textOfSize("prose", 4_900);
+  const sent = [];
+  const { model } = await serve((body) => {
+    sent.push(body.messages);
+    return says("好", { prompt_tokens: 4_995 + 5 * sent.length });
+  });
+  await asking(model, text, "and then?");
+  expect(sent).toHaveLength(2);
+  expect(JSON.stringify(sent[1])).toContain("one two three four five");
+  expect(JSON.stringify(sent[1]).split("and then?")[0]).toBe(JSON.stringify(sent[0]).split("and then?")[0]);
+});

@@ -67,7 +67,8 @@ export class CutPromptCheck {
     const mayBeWindow = (isAtEdge || isRound(counted)) && counted > this.#largestWhole;
     if (isLow || mayBeWindow) {
       const why = `counted ${counted} tokens, which may be only part of the prompt`;
-      if ((await recount(padded(request), why)) === counted) throw this.#cut(counted);
+      const where = isLow || this.#server.isOllama ? "oldest" : "newest";
+      if ((await recount(padded(request, where), why)) === counted) throw this.#cut(counted);
       if (isLow) this.#margin = Math.min(this.#margin, counted / fewest) * MARGIN;
     }
     this.#whole.set(last, { first: request.messages[0], counted, fewest });
