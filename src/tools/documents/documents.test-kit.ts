@@ -71,12 +71,13 @@ export function wordOf(blocks: readonly (string | readonly string[][])[]): Buffe
   });
 }
 
-/** Numbers are stored with 17 digits and dates as days, as Excel stores them. */
-export function workbookOf(sheets: Record<string, readonly (readonly Cell[])[]>): Buffer {
+/** Numbers are stored with 17 digits and dates as days, as Excel stores them. A cell may be given as its XML. */
+export function workbookOf(sheets: Record<string, readonly (readonly Cell[])[]>, settings = ""): Buffer {
   const cellOf = (cell: Cell, place: string): string => {
     if (cell instanceof Date) return `<c r="${place}" s="1"><v>${cell.getTime() / 86_400_000 + 25_569}</v></c>`;
     if (typeof cell === "number")
       return `<c r="${place}"><v>${Number.isInteger(cell) ? cell : cell.toPrecision(17)}</v></c>`;
+    if (cell?.startsWith("<c")) return cell.replace("<c", `<c r="${place}"`);
     if (cell?.startsWith("#")) return `<c r="${place}" t="e"><f>1/0</f><v>${cell}</v></c>`;
     return cell === null ? "" : `<c r="${place}" t="inlineStr"><is><t>${escaped(cell)}</t></is></c>`;
   };
@@ -94,7 +95,7 @@ export function workbookOf(sheets: Record<string, readonly (readonly Cell[])[]>)
   return zipOf({
     "[Content_Types].xml": `<Types xmlns="${SCHEMAS}/package/2006/content-types"><Default Extension="rels" ContentType="${type}-package.relationships+xml"/>${part("workbook", "sheet.main")}${part("styles", "styles")}${each((_, at) => part(`sheet${at}`, "worksheet"))}</Types>`,
     "_rels/.rels": relations(relation("book", "officeDocument", "xl/workbook.xml")),
-    "xl/workbook.xml": `<workbook ${main} xmlns:r="${RELATIONS}"><sheets>${each((name, at) => `<sheet name="${name}" sheetId="${at + 1}" r:id="s${at}"/>`)}</sheets></workbook>`,
+    "xl/workbook.xml": `<workbook ${main} xmlns:r="${RELATIONS}"><sheets>${each((name, at) => `<sheet name="${name}" sheetId="${at + 1}" r:id="s${at}"/>`)}</sheets>${settings}</workbook>`,
     "xl/_rels/workbook.xml.rels": relations(
       each((_, at) => relation(`s${at}`, "worksheet", `sheet${at}.xml`)) + relation("styles", "styles", "styles.xml"),
     ),

@@ -82,11 +82,22 @@ export const parseExcel: Parser = async (bytes, main, load) => {
   // Excel shows 15 digits, and stores 1.1 as 1.1000000000000001.
   const parseNumber = (stored: string): string =>
     /^-?\d+$/.test(stored) ? stored : String(Number(Number(stored).toPrecision(15)));
-  // The reader takes an error such as #N/A for an empty cell, so such cells are marked as text, with its own zip library.
+  // The reader takes an error such as #N/A, or a formula with no value, for an empty cell. So such cells are made text
+  // first, with its own zip library.
   const { unzipSync, zipSync } = process.getBuiltinModule("node:module").createRequire(main)("fflate") as Zip;
   const members = unzipSync(bytes, { filter: ({ name }) => /\.(xml|rels)$/i.test(name) });
+  const FORMULA_CELL =
+    /<((?:\w+:)?)c(\s[^<>]*)?>\s*<\1f(?:\s[^<>]*)?(?:\/>|>([^<]*)<\/\1f>)\s*(?:(<\1v\s*\/>|<\1v>([^<]*)<\/\1v>)\s*)?<\/\1c>/g;
+  // XlsxWriter saves 0 for every formula, and asks for them all to be calculated when the file is opened.
+  const isZeroStandIn = /\bfullCalcOnLoad=["'](1|true)/.test(Buffer.from(members["xl/workbook.xml"] ?? []).toString());
+  const markUncalculated = (cell: string, ...[prefix, attributes = "", formula, element, value]: string[]): string => {
+    const isEmptyText = element && /\bt=["']str/.test(attributes);
+    if (value ? !(isZeroStandIn && value === "0") : isEmptyText) return cell;
+    const text = `[not calculated${formula ? `: =${formula}` : ""}]`;
+    return `<${prefix}c${attributes.replace(/\st=["']\w*["']/, "")} t="str"><${prefix}v>${text}</${prefix}v></${prefix}c>`;
+  };
   for (const [name, member] of Object.entries(members)) {
-    const xml = Buffer.from(member).toString("latin1");
+    const xml = Buffer.from(member).toString("latin1").replace(FORMULA_CELL, markUncalculated);
     members[name] = Buffer.from(xml.replace(/(<(?:\w+:)?c\s[^<>]*?\bt=["'])e(?=["'])/g, "$1str"), "latin1");
   }
   const sheets = await readSheets(new Uint8Array(zipSync(members, { level: 0 })).buffer, { parseNumber });

@@ -77,6 +77,31 @@ test("a cell with an error is read as that error, and not as empty", async () =>
   expect(await filesIn(root)("read_file", { path: "a.xlsx" })).toBe("item,price\n螺栓,#N/A\nnut,2\n");
 });
 
+test("a formula with no saved value reads as that, and no total passes over it in silence", async () => {
+  const rows = [
+    ["item", "price", "note"],
+    ["bolt", 5, '<c t="str"><f>""</f><v></v></c>'],
+    ["nut", "<c><f>B2*2</f><v /></c>"],
+    ["pin", '<c t="n"><f t="shared" si="0"/></c>'],
+    ["cap", "<c><f>B2+2</f><v>7</v></c>"],
+    ["tip", "<c><f>B2-5</f><v>0</v></c>"],
+  ];
+  const root = folderOf({
+    "a.xlsx": workbookOf({ S: rows }),
+    "zeros.xlsx": workbookOf({ S: rows }, '<calcPr fullCalcOnLoad="1"/>'),
+  });
+  const use = filesIn(root);
+  expect(await use("read_file", { path: "a.xlsx" })).toBe(
+    "item,price,note\nbolt,5,\nnut,[not calculated: =B2*2],\npin,[not calculated],\ncap,7,\ntip,0,\n",
+  );
+  expect(await use("read_file", { path: "zeros.xlsx" })).toContain("cap,7,\ntip,[not calculated: =B2-5],");
+  expect(await use("analyze_table", { path: "a.xlsx" })).toMatch(
+    /^price \(without 2 unreadable cells\): sum 12,.*note: Formulas have no value.*row 3/s,
+  );
+  const { hint } = await call(fileTool("read_file", { root }).forPrograms[0], { path: "a.xlsx" });
+  expect(hint).toMatch(/Formulas have no value.*\(row 3, and 1 more\)/);
+});
+
 const OFFICE = Buffer.from("d0cf11e0a1b11ae1", "hex");
 const LOCKED = `/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<${"11".repeat(32)}>/U<${"22".repeat(32)}>>>/ID[<33><33>]`;
 

@@ -19,6 +19,11 @@ export interface Layout {
 const REMARK = /^[#*]|[:：。]|(\s\S+){4}/;
 const CAPTIONED = /^\D+[:：]/;
 
+/** As the Excel parser writes a formula that was saved with no value. */
+export function isUncalculated(cell: string): boolean {
+  return cell.startsWith("[not calculated");
+}
+
 /** Undefined for a row that is not part of the body. */
 export function entryOf(row: Row, layout: Layout, marks: readonly DecimalMark[], odd?: OddRows): Entry | undefined {
   const { header, delimiter } = layout;
@@ -29,6 +34,12 @@ export function entryOf(row: Row, layout: Layout, marks: readonly DecimalMark[],
   if (cells.length === header.cells.length && cells.every((cell, at) => cell === header.cells[at])) {
     odd?.add("Skipped a repeat of the header", row);
     return undefined;
+  }
+  if (odd && cells.some(isUncalculated)) {
+    odd.add(
+      "Formulas have no value until the file is opened and saved in Excel, so figures that need them are incomplete",
+      row,
+    );
   }
   const numbers = header.names.map((_, at) => readNumber(cells[at] ?? "", marks[at]));
   const isText =

@@ -2,7 +2,7 @@ import { ToolError } from "../../../core/index.ts";
 import type { Reading } from "./ambiguity.ts";
 import { type Amount, compare, type NumberCell, plus } from "./amount.ts";
 import type { Column } from "./column.ts";
-import { type Entry, refuseShifted } from "./entries.ts";
+import { type Entry, isUncalculated, refuseShifted } from "./entries.ts";
 import type { Filter, Test } from "./filter.ts";
 import { countOccurrence, type Occurrence, OddRows } from "./occurrence.ts";
 import { type UnitOf, unitsIn } from "./units.ts";
@@ -35,7 +35,7 @@ export interface Summed {
   /** Each unit is a series of its own, since amounts in different ones cannot be added. */
   readonly series: Map<string, number>;
   empty: number;
-  /** Cells with no digits, such as "n/a", and cells with digits that are not a number, such as "3 or 4". */
+  /** Cells with no digits, such as "n/a", and cells that stand for a number that cannot be read, such as "3 or 4". */
   words?: Occurrence;
   unreadable?: Occurrence;
 }
@@ -90,7 +90,8 @@ export class Tally {
         const series = summed.series.get(unit) as number;
         for (const { figures } of groups) figures[series] = including(figures[series], number);
       } else if (!cell) summed.empty++;
-      else if (/\d/.test(cell)) summed.unreadable = countOccurrence(summed.unreadable, entry.number, cell);
+      else if (/\d/.test(cell) || isUncalculated(cell))
+        summed.unreadable = countOccurrence(summed.unreadable, entry.number, cell);
       else summed.words = countOccurrence(summed.words, entry.number, cell);
     }
   }
