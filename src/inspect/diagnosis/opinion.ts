@@ -1,4 +1,14 @@
-import { ModelError, refuseUnknown, type Store, Transcript, type Usage, UsageError } from "../../core/index.ts";
+import {
+  counted,
+  formatCost,
+  ModelError,
+  refuseUnknown,
+  type Store,
+  Transcript,
+  totalTokens,
+  type Usage,
+  UsageError,
+} from "../../core/index.ts";
 import { excerpt } from "../../core/text.ts";
 import { createRedactor } from "../../safety/index.ts";
 import { readHistory } from "../history.ts";
@@ -72,7 +82,11 @@ export async function opinionOn(store: Store, runId: string, options: OpinionOpt
     signal: options.signal,
   });
   const { model, usage } = reviewed;
-  if ("problem" in reviewed) throw new ModelError("unavailable", `${model} gave no opinion: ${reviewed.problem}`);
+  if ("problem" in reviewed) {
+    // No ledger has these requests, so this is the only account of them.
+    const used = [counted(totalTokens(usage), "token"), formatCost(usage)].filter(Boolean).join(", ");
+    throw new ModelError("unavailable", `${model} gave no opinion: ${reviewed.problem} (It used ${used}.)`);
+  }
   const said = reviewed.answer as unknown as Opinion;
   const points = said.points.slice(0, MOST_POINTS).map(({ step, message, fix }) => ({
     step,

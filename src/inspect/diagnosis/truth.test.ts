@@ -287,4 +287,6 @@ test("an opinion is tied to steps that exist, reads the run as untrusted text, a
   expect(await agent.store.listRuns()).toHaveLength(1);
   const broken = scriptedModel([new ModelError("auth", "Bad key.")]);
   await expect(opinionOn(agent.store, runId, { model: broken })).rejects.toThrow("gave no opinion: Bad key.");
+  const rambling = scriptedModel(() => "No JSON here.");
+  await expect(opinionOn(agent.store, runId, { model: rambling })).rejects.toThrow(/It used [1-9][\d,]* tokens/);
 });
