@@ -137,6 +137,8 @@ export interface Tool<Input = unknown, Output = unknown, Name extends string = s
   readonly uses?: readonly Tool[];
   /** @internal Further tools that a program has when it has this one. */
   readonly forPrograms?: readonly Tool[];
+  /** @internal Its description, once the agent has decided which of its tools are found by search. */
+  readonly describe?: (isDeferred: (name: string) => boolean) => string;
   /** @internal The most characters in a result, for a tool that gives a program a whole file. */
   readonly resultChars?: number;
   readonly timeoutMs: number;

@@ -26,7 +26,7 @@ import { charsToShow, windowBudget } from "../window/index.ts";
 import { idOf, type Origin, siteOf, UNNAMED } from "./agent-id.ts";
 import { optionsForClient } from "./client.ts";
 import { localTime } from "./clock.ts";
-import { searchToolsFor, withDeferral } from "./deferral.ts";
+import { searchToolsFor, specsOf } from "./deferral.ts";
 import { afterHandoff, handoffTargets } from "./handoff.ts";
 import { completeInstructions, DEFAULT_INSTRUCTIONS } from "./instructions.ts";
 import { checkAgentKeys } from "./known-options.ts";
@@ -242,10 +242,7 @@ export class ResolvedAgent {
     const { window = {} } = this.options;
     const budget = (): number =>
       window ? Math.min(...this.models.map((model) => windowBudget(window, model))) : Infinity;
-    this.#specs ??= withDeferral(
-      Array.from(this.toolbox.values(), ({ spec }) => spec),
-      budget,
-    );
+    this.#specs ??= specsOf(this.toolbox, budget);
     return this.#specs;
   }
 

@@ -26,11 +26,24 @@ export function searchToolsFor(tools: readonly Tool[]): Tool[] {
   return searchTools(specs, loadTerms).map((each) => ({ ...each, spec: { ...each.spec, hidden: true } }));
 }
 
+/** The specs as the journal holds them. A tool that describes others leaves out those that are deferred. */
+export function specsOf(toolbox: ReadonlyMap<string, Tool>, budget: () => number): readonly ToolSpec[] {
+  const specs = withDeferral(
+    Array.from(toolbox.values(), ({ spec }) => spec),
+    budget,
+  );
+  const deferred = new Set(specs.flatMap(({ name, deferred, hidden }) => (deferred && !hidden ? name : [])));
+  return specs.map((spec) => {
+    const describe = toolbox.get(spec.name)?.describe;
+    return describe ? { ...spec, description: describe((name) => deferred.has(name)) } : spec;
+  });
+}
+
 /**
- * The specs as the journal holds them, with those deferred that would crowd a request of `budget` tokens. Tools from
+ * The specs, with those deferred that would crowd a request of `budget` tokens. Tools from
  * MCP servers go first, so that an agent's own stay in view if they can.
  */
-export function withDeferral(specs: readonly ToolSpec[], budget: () => number): readonly ToolSpec[] {
+function withDeferral(specs: readonly ToolSpec[], budget: () => number): readonly ToolSpec[] {
   if (!specs.some(({ forDeferred }) => forDeferred)) return specs;
   let decided = specs;
   for (const goes of [(name: string): boolean => name.includes("__"), (): boolean => true]) {

@@ -129,3 +129,35 @@ test("tools are described as TypeScript", () => {
   );
   expect(signatureOf(made(node)).length).toBeLessThan(200);
 });
+
+describe("deferred tools stay out of the description", () => {
+  const many = (count, deferred?) =>
+    Array.from({ length: count }, (_, n) =>
+      tool({
+        name: `op_${n}`,
+        description: n === 7 ? "Refund a parcel" : "Other",
+        input: z.object({ zone: z.string() }),
+        output: z.number(),
+        effect: "read",
+        deferred,
+        run: () => n,
+      }),
+    );
+  const descriptionIn = ({ requests }) => requests[0].tools.find(({ name }) => name === "run_code").description;
+
+  test("when the agent lists them, and defers them itself", async () => {
+    const tools = many(130);
+    const code = codeTool({ tools, offered: true });
+    const { agent, model } = scripted(["done"], { tools: [...tools, code] });
+    await agent.run("go");
+    expect(descriptionIn(model)).toContain("130 more, which search_tools finds");
+    expect(descriptionIn(model)).not.toContain("op_7");
+  });
+
+  test("when only a program has them, which can then find them", async () => {
+    const code = `return [await tools.find_signatures({ query: "refund" }), await tools.op_7({ zone: "a" })]`;
+    const { agent, model } = agentRunning(code, many(9, true));
+    expect(observed(await agent.run("go")).data).toEqual([["op_7({zone: string}): number // Refund a parcel"], 7]);
+    expect(descriptionIn(model)).not.toContain("zone");
+  });
+});

@@ -1,5 +1,6 @@
-import { type KeysOf, refuseUnknown, type Tool, UsageError } from "../../core/index.ts";
+import { type KeysOf, refuseUnknown, SEARCH_TOOLS, type Tool, UsageError } from "../../core/index.ts";
 import { tool } from "../tool.ts";
+import { FIND_SIGNATURES, findSignatures } from "./find-signatures.ts";
 import { signatureOf } from "./signatures.ts";
 
 export interface CodeToolOptions {
@@ -43,13 +44,24 @@ export function codeTool(options: CodeToolOptions): Tool {
     throw new UsageError(`Each limit of codeTool() must be above 0, and memoryMb at most ${MOST_MEMORY_MB}.`);
   }
   const extra = given.flatMap(({ forPrograms = [] }: Tool) => forPrograms);
+  // The agent's own search finds only the tools that it lists.
+  const unlisted: Tool[] = offered ? [] : given.filter(({ spec }) => spec.deferred);
+  if (unlisted.length > 0) extra.push(findSignatures(unlisted));
   const uses: Tool[] = [...given, ...extra];
+  const describe: NonNullable<Tool["describe"]> = (isDeferred) => {
+    const inView = given.filter(({ spec }) => (offered ? !isDeferred(spec.name) : !spec.deferred));
+    const text = offered ? briefly(inView, extra) : fully([...inView, ...extra]);
+    const more = given.length - inView.length;
+    return more > 0 ? `${text}\nAnd ${more} more, which ${offered ? SEARCH_TOOLS : FIND_SIGNATURES} finds.` : text;
+  };
   const names = uses.map(({ spec }) => spec.name);
-  return tool({
+  const made = tool({
     name: "run_code",
-    description: offered ? briefly(given, extra) : fully(uses),
+    description: describe(() => false),
     input: { type: "object", properties: { code: { type: "string" } }, required: ["code"] },
     effect: "read",
+    // Nothing would prompt the model to search for it.
+    deferred: false,
     // What it read through its children makes its result untrusted. Its own code is the model's.
     trusted: true,
     uses,
@@ -66,6 +78,7 @@ export function codeTool(options: CodeToolOptions): Tool {
       return inTurn(() => Promise.race([aborted, runProgram({ ...limits, code, names }, context)]));
     },
   });
+  return { ...made, describe };
 }
 
 const INTRODUCTION =

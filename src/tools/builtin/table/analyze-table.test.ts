@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { lastSeen, scripted } from "../../../runtime/agent.test-kit.ts";
 import { call, filesIn, fileTool, folderOf } from "../call.test-kit.ts";
 
 const analyze = (text, query = {}) =>
@@ -144,4 +145,15 @@ test("groups say how they are ranked, and every one can be reached in any order"
   expect((await groups({ sort_by: "mean n asc" })).data).toMatch(/lowest first.*:\noften: .*\n.*\ng0: /);
   expect((await groups({ sort_by: "name" })).data).toMatch(/:\ng0: .*\n.*\ng1: .*\n.*\ng2: /);
   await expect(groups({ sort_by: "size" })).rejects.toThrow(/cannot be ranked by "size"/);
+});
+
+test("a page of groups fits the window, so its offset is the one way to read on", async () => {
+  const rows = Array.from({ length: 90 }, (_, n) => `g${n},${1000 + n}\n`).join("");
+  const tools = [fileTool("analyze_table", { root: folderOf({ t: `k,n\n${rows}` }) })];
+  const script = [{ tool: "analyze_table", input: { path: "t", group_by: "k" } }, "done"];
+  const { agent, model } = scripted(script, { tools, window: { resultTokens: 600 } });
+  await agent.run("go");
+  const seen = lastSeen(model).join();
+  expect(seen).not.toContain("read_result");
+  expect(seen).toContain(`"offset": ${seen.match(/g\d+: 1 row/g).length}.`);
 });

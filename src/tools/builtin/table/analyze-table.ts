@@ -38,7 +38,8 @@ export function analyzeTable(open: () => Promise<Workspace>): Tool {
     input: leanInput(input, { path: TEXT }),
     effect: "read",
     timeoutMs: 600_000,
-    run: async ({ path, ...query }, { signal, findHidden }) => {
+    run: async ({ path, ...query }, context) => {
+      const { signal } = context;
       const file = await (await open()).findFile(path, signal);
       const unknown = Object.keys(query).find((name) => !Object.hasOwn(input.shape, name) && !HARMLESS.test(name));
       if (unknown) {
@@ -47,7 +48,7 @@ export function analyzeTable(open: () => Promise<Workspace>): Tool {
         });
       }
       const [{ sourceOf }, { analyze }] = await Promise.all([import("./source.ts"), import("./analyze.ts")]);
-      const { text, hint } = await analyze(await sourceOf(file, query, signal), query, findHidden);
+      const { text, hint } = await analyze(await sourceOf(file, query, signal), query, context);
       const isWhole = !query.where && !query.group_by && text.includes("other columns");
       return toolResult(text, { hint: hint ?? (isWhole ? NARROWING : undefined) });
     },

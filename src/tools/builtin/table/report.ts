@@ -19,7 +19,7 @@ export interface Section {
   readonly hint?: string;
 }
 
-const PAGE_GROUPS = 100;
+export const PAGE_GROUPS = 100;
 const MEAN_PLACES = 6;
 const VALUES_SHOWN = 10;
 
@@ -49,11 +49,12 @@ export function sectionOf(
   { groupBy }: Plan,
   { sort_by, offset = 0 }: Paging,
   labelled: boolean,
+  most: number,
 ): Section {
   const figures = tally.summed.flatMap((summed) => figureLines(summed, tally.all));
   if (!groupBy) return { tally, figures, groups: [] };
   const { groups, rule } = ranked(tally, groupBy, sort_by);
-  const page = groups.slice(offset, offset + PAGE_GROUPS);
+  const page = groups.slice(offset, offset + most);
   const end = offset + page.length;
   const part = page.length === groups.length ? "" : page.length > 0 ? `; ${offset + 1} to ${end} shown` : "; no more";
   return {
