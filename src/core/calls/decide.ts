@@ -4,29 +4,29 @@ import { failure, type Observation } from "../observation.ts";
 import { approvalNeeded, refusalOf, writesItself } from "../policy/approval.ts";
 import { approverOf, type RunningThread, specOf } from "../state.ts";
 import { mayWrite, type ToolSpec } from "../tool-spec.ts";
-import { tallyOf } from "./siblings.ts";
+import { noteQueued, tallyOf, wasQueued } from "./siblings.ts";
 import { type CallState, isOpen } from "./state.ts";
 import { withChildren } from "./writes.ts";
-
-/**
- * Writes that were found to lack only their turn. Whatever could change that makes a new `CallState`, so the queue is not
- * gone through again for each write that leaves it. A write is judged afresh when its turn comes.
- */
-const queued = new WeakSet<CallState>();
 
 /**
  * Moves siblings along: the model's calls, or one call's children. All go in parallel but those that may write, which
  * go one at a time, in order. `asIfRejoined` asks what dormant calls would do once their parent's code is back.
  */
 export function advanceCalls(thread: RunningThread, calls: readonly CallState[], asIfRejoined = false): Effect[] {
-  const { open, atWork, failures } = tallyOf(calls);
+  const tally = tallyOf(calls);
+  const { open, atWork, failures } = tally;
   const spoilers = failures.filter(({ tool }) => specOf(thread, tool)?.cancelSiblings);
   if (atWork === open.length && spoilers.length === 0) return [];
   const effects: Effect[] = [];
   let room = thread.run.limits.callsPerStep;
   let writeAhead = false;
+  let unqueuedLeft = open.length - tally.queued;
   for (const call of open) {
-    if (writeAhead && spoilers.length === 0 && queued.has(call)) continue;
+    if (!wasQueued(call)) unqueuedLeft--;
+    else if (writeAhead && spoilers.length === 0) {
+      if (unqueuedLeft === 0) break;
+      continue;
+    }
     const writes = !call.kind && mayWrite(specOf(thread, call.tool));
     const isStarting = call.status === "requested" || call.status === "checked";
     const isHeld = (call.dormant && !asIfRejoined && call.status !== "running") || (isStarting && room <= 0);
@@ -36,7 +36,7 @@ export function advanceCalls(thread: RunningThread, calls: readonly CallState[],
     const isDoomed = spoiler && !(writes && call.startedAt !== undefined);
     const own = isHeld ? [] : isDoomed ? abandon(thread, call, `${spoiler.tool} failed`) : advance(thread, call);
     const isQueued = writes && writeAhead && own.some((effect) => takesTurn(effect, call));
-    if (isQueued) queued.add(call);
+    if (isQueued) noteQueued(tally, call);
     else effects.push(...own);
     if (call.status === "running" || (own.length > 0 && !isQueued)) room--;
     writeAhead ||= writes;

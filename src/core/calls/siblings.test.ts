@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { tallyOf, withSibling } from "./siblings.ts";
+import { noteQueued, tallyOf, withSibling } from "./siblings.ts";
 
 test("a tally that is carried from list to list equals one counted afresh", () => {
   let seed = 1;
@@ -23,6 +23,8 @@ test("a tally that is carried from list to list equals one counted afresh", () =
     const isAdded = below(8) === 0 || siblings[position]?.status === "done" || siblings.length === 0;
     siblings = withSibling(siblings, isAdded ? siblings.length : position, call);
     expect(JSON.stringify(tallyOf(siblings))).toBe(JSON.stringify(tallyOf([...siblings])));
+    const tally = tallyOf(siblings);
+    if (tally.open.length > 0 && below(2)) noteQueued(tally, tally.open[below(tally.open.length)]);
     mostOpen = Math.max(mostOpen, tallyOf(siblings).open.length);
   }
   expect(mostOpen).toBeGreaterThan(32);

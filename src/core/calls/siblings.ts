@@ -8,6 +8,8 @@ export interface Tally {
   readonly plain: number;
   /** How many of the plain ones only wait for their own code to return. */
   readonly atWork: number;
+  /** At least this many of the open ones have been noted as queued. */
+  queued: number;
   /** Each tool's latest failure, oldest first. */
   readonly failures: readonly Failed[];
 }
@@ -19,10 +21,25 @@ interface Failed {
 
 /** A shorter list is counted sooner than it is looked up. */
 const LEAST_KEPT = 16;
-const EMPTY: Tally = { open: [], plain: 0, atWork: 0, failures: [] };
+const EMPTY: Tally = { open: [], plain: 0, atWork: 0, queued: 0, failures: [] };
 
 /** Carried from each list to the next, or a thousand calls would be read again for each of their events. */
 const tallies = new WeakMap<readonly CallState[], Tally>();
+
+/**
+ * Writes that were found to lack only their turn. Whatever could change that makes a new `CallState`, so the queue is not
+ * gone through again for each write that leaves it. A write is judged afresh when its turn comes.
+ */
+const queued = new WeakSet<CallState>();
+
+export function wasQueued(call: CallState): boolean {
+  return queued.has(call);
+}
+
+export function noteQueued(tally: Tally, call: CallState): void {
+  if (!queued.has(call)) tally.queued++;
+  queued.add(call);
+}
 
 export function tallyOf(siblings: readonly CallState[]): Tally {
   if (siblings.length === 0) return EMPTY;
@@ -54,6 +71,7 @@ export function withSibling(siblings: readonly CallState[], position: number, ca
     open: isOpen(call) ? spliced(tally.open, at, call) : tally.open.toSpliced(at, 1),
     plain: tally.plain + gain(isPlain, old, call),
     atWork: tally.atWork + gain(isAtWork, old, call),
+    queued: tally.queued - Number(old !== undefined && wasQueued(old)),
     failures: withFailure(tally.failures, call),
   });
   return changed;
@@ -72,6 +90,7 @@ function count(siblings: readonly CallState[]): Tally {
     open,
     plain: open.filter(isPlain).length,
     atWork: open.filter(isAtWork).length,
+    queued: open.filter(wasQueued).length,
     failures: siblings.reduce(withFailure, EMPTY.failures),
   };
 }
