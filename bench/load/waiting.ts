@@ -89,8 +89,11 @@ for (const runId of [idOf(0), idOf(1), ...due]) {
   const isDone = async (): Promise<boolean> => (await store.getRun(runId))?.status === "completed";
   while (!(await isDone()) && Date.now() < firstAt + PATIENCE_MS) await sleep(200);
   if (await isDone()) completed++;
-  for (const event of await store.readRun(runId))
-    if (event.type === "timer.fired") lateMs.push(event.at - event.wakeAt);
+  const events = await store.readRun(runId);
+  const timer = events.find((event) => event.type === "timer.set");
+  // Until a driver has the run, and not only until it is queued.
+  const driven = events.findLast((event) => event.type === "run.resumed" && !event.queued);
+  if (timer && driven) lateMs.push(driven.at - timer.wakeAt);
 }
 await Promise.all([full.server.stop(), store.close()]);
 

@@ -7,12 +7,13 @@ import { Batches, isRefusal } from "./batches.ts";
 import type { Query } from "./database.ts";
 import { prepared } from "./prepared.ts";
 
-/** The subqueries make each item one look-up in an index, whatever the tables' sizes were when it was planned. */
+// The subqueries make each item one look-up in an index, and hide the lists' lengths, so that one plan serves for all.
 const SUMMARIES = prepared(`SELECT (SELECT summary FROM glassloop_runs WHERE run_id = wanted.id) AS summary
-  FROM unnest($1::text[]) WITH ORDINALITY wanted (id, place) ORDER BY place`);
+  FROM unnest((SELECT $1::text[])) WITH ORDINALITY wanted (id, place) ORDER BY place`);
 
 const LETTERS = prepared(`SELECT letter.id, letter.message
-  FROM unnest($1::text[], $2::bigint[], $3::integer[]) WITH ORDINALITY wanted (name, thread, epoch, place)
+  FROM unnest((SELECT $1::text[]), (SELECT $2::bigint[]), (SELECT $3::integer[]))
+    WITH ORDINALITY wanted (name, thread, epoch, place)
   LEFT JOIN LATERAL (
     SELECT id, message FROM glassloop_inbox WHERE thread_name = wanted.name
       AND (SELECT epoch FROM glassloop_threads WHERE id = wanted.thread) = wanted.epoch ORDER BY id LIMIT 1

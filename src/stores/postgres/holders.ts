@@ -5,6 +5,10 @@ import type { Notifications } from "./notifications.ts";
 
 const ASK_EVERY_MS = 100;
 
+/** One that is not connected needs no asking: its claims are free. */
+const LIVE_HOLDER = `SELECT holder FROM glassloop_threads JOIN pg_locks ON (classid::bigint << 32 | objid::bigint) = holder
+  WHERE name = $1 AND locktype = 'advisory' AND objsubid = 1`;
+
 /** A sub-agent's thread is named after its parent's run, and goes with it. */
 const EVICT = `UPDATE glassloop_threads SET holder = NULL, ticket = NULL, epoch = epoch + 1
   WHERE holder = $1 AND (name = $2 OR (name > ($3 || '-') AND name < ($3 || '.')))`;
@@ -32,8 +36,7 @@ export class Holders {
     patienceMs: number,
   ): Promise<boolean> {
     const name = keyOf(run.threadId);
-    const sql = "SELECT holder FROM glassloop_threads WHERE name = $1 AND holder IS NOT NULL";
-    const [held] = await this.#pool.query<{ holder: string }>(sql, [name]);
+    const [held] = await this.#pool.query<{ holder: string }>(LIVE_HOLDER, [name]);
     if (!held || !(await this.#isSilent(held.holder, patienceMs))) return false;
     await this.#pool.query(EVICT, [held.holder, name, keyOf(run.runId)]);
     return true;

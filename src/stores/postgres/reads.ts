@@ -52,7 +52,7 @@ async function readRange(
 }
 
 async function selectRows(query: Query, sql: string, values: readonly (string | number)[]): Promise<string[]> {
-  return (await query<{ events: string }>(sql, values)).map(({ events }) => events);
+  return (await query<{ events: string }>(prepared(sql), values)).map(({ events }) => events);
 }
 
 export function partsIn(query: Query): ReadPart {
