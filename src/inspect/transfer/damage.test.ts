@@ -82,7 +82,9 @@ test("a file that was cut short gives what it has, and an export that nobody lis
   await record(store, "kept", "a", start("first"), finished());
   await record(store, "cut", "b", start("x".repeat(40_000)), finished());
   await store.close();
-  writeFileSync(path, readFileSync(path).subarray(0, -2 * PAGE));
+  const bytes = readFileSync(path);
+  const lastPageOfTask = Math.floor(bytes.lastIndexOf("xxxx") / PAGE);
+  writeFileSync(path, bytes.subarray(0, lastPageOfTask * PAGE));
   const lines = [];
   const reading = async () => {
     for await (const line of exportAll(closing(sqliteStore(path, { readOnly: true })))) lines.push(line);
