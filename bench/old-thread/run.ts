@@ -1,5 +1,5 @@
 // What a turn costs on an old thread, against a young one with the same window. Each is measured in a new process.
-// Flags: --turns 20000 --photos 100 --only turns|photos --memory with|without
+// Flags: --turns 20000 --turns-with-memory 1000 --photos 100 --only turns|photos --memory with|without
 import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { copyFileSync, mkdtempSync, rmSync } from "node:fs";
@@ -23,6 +23,8 @@ const text = { type: "string" } as const;
 const { values: flags } = parseArgs({
   options: {
     turns: { ...text, default: "20000" },
+    // With memory a turn still grows with the number of memories that its thread has recalled, so 20,000 take hours.
+    "turns-with-memory": { ...text, default: "1000" },
     photos: { ...text, default: "100" },
     only: text,
     memory: text,
@@ -72,16 +74,17 @@ function compare(scene: Scene, hasMemory: boolean): void {
   const folder = mkdtempSync(join(tmpdir(), "old-thread-"));
   const [youngPath, oldPath] = [join(folder, "young.db"), join(folder, "old.db")];
   const { young: youngAge, measured } = SCENES[scene];
+  const oldAge = Number(flags[scene === "turns" && hasMemory ? "turns-with-memory" : scene]);
   try {
     inNewProcess(youngPath, scene, hasMemory, youngAge);
     copyFileSync(youngPath, oldPath);
-    inNewProcess(oldPath, scene, hasMemory, Number(flags[scene]) - youngAge);
+    inNewProcess(oldPath, scene, hasMemory, oldAge - youngAge);
     const young = inNewProcess(youngPath, scene, hasMemory, measured);
     const old = inNewProcess(oldPath, scene, hasMemory, measured);
     const both = (of: keyof Cost): string =>
       `${young[of].toFixed(1)}, ${old[of].toFixed(1)} (${(old[of] / young[of]).toFixed(2)}×)`;
     console.log(
-      `| ${youngAge}, ${flags[scene]} ${scene} | ${hasMemory ? "yes" : "no"} | ${both("ms")} | ${both("megabytes")} |`,
+      `| ${youngAge}, ${oldAge} ${scene} | ${hasMemory ? "yes" : "no"} | ${both("ms")} | ${both("megabytes")} |`,
     );
   } finally {
     rmSync(folder, { recursive: true });
