@@ -80,7 +80,7 @@ test("a file that was cut short gives what it has, and an export that nobody lis
   const path = join(tempFolder(), "journal.db");
   const store = sqliteStore(path);
   await record(store, "kept", "a", start("first"), finished());
-  await record(store, "cut", "b", start("x".repeat(40_000)), finished());
+  await record(store, "cut", "b", start("second"), note("x".repeat(40_000)), finished());
   await store.close();
   const bytes = readFileSync(path);
   const lastPageOfTask = Math.floor(bytes.lastIndexOf("xxxx") / PAGE);
