@@ -173,7 +173,16 @@ export type Ask =
   | { readonly type: "question"; readonly question: string }
   | ({ readonly type: "input" } & InputRequest)
   | ({ readonly type: "unknown_outcome" } & Doubt)
-  | { readonly type: "code_changed"; readonly why: string };
+  | { readonly type: "code_changed"; readonly why: string; readonly facts?: Divergence };
+
+/** How a call's code left its earlier path. It names calls and tools, and holds no argument. */
+export interface Divergence {
+  readonly change: "differs" | "missing" | "unknown_tool" | "invalid_input";
+  /** The child call that it made before, its tool, and the tool that it would now call. */
+  readonly childId?: string;
+  readonly was?: string;
+  readonly now?: string;
+}
 
 /** A call that a tool's code makes. */
 export interface ChildCall {
@@ -257,6 +266,8 @@ export interface RecalledMemory {
   readonly id: string;
   readonly text: string;
   readonly tainted?: boolean;
+  /** The thread in which a model wrote it, with `remember`. */
+  readonly savedIn?: string;
 }
 
 /** A message from before the thread began. A reply's results follow it, one for each call and in their order. */
@@ -415,7 +426,7 @@ export interface EventData {
   /** The tool's code has ended, so its unfinished calls are given up. `why` completes "… because". */
   "tool.closing": { readonly callId: string; readonly why: string };
   /** The tool's code ran again and did not make the calls that it had made. */
-  "tool.diverged": { readonly callId: string; readonly why: string };
+  "tool.diverged": { readonly callId: string; readonly why: string; readonly facts?: Divergence };
   "tool.checked": { readonly callId: string; readonly verdict: Verdict };
   /** For a write this is the intent, and is on disk before the tool runs. */
   "tool.started": { readonly callId: string; readonly repeatable: boolean; readonly childRunId?: string };

@@ -18,10 +18,16 @@ export interface Reading {
   readonly pace: Pace;
   /** The threads of the agents above, so that a forged journal cannot lead in a circle. */
   readonly above?: readonly string[];
+  /** The thread is read for a memory that it saved, so its own memories are not followed further. */
+  readonly isOrigin?: boolean;
 }
 
 const SLICE_MS = 8;
 const PAGE_EVENTS = 500;
+const KEPT_ORIGINS = 50;
+
+/** By thread, since each of a user's runs recalls much the same memories. */
+const origins = new WeakMap<Reading, Map<string, Sources | undefined>>();
 
 export function pacer(signal?: AbortSignal): Pace {
   let since = performance.now();
@@ -80,6 +86,10 @@ export async function* casesIn(events: readonly JournalEvent[], reading: Reading
       if (child) subagents.set(call.call.id, child);
       sources.addSubagent(call, child?.sources);
     }
+    for (const saved of sources.saved.splice(0)) {
+      if (!reading.isOrigin && saved.savedIn !== event.threadId)
+        sources.addSaved(saved, await originOf(saved.savedIn, reading));
+    }
     const { before, requests, stepOf } = run;
     yield {
       ...{ events: run.events, before, thread, steps, calls, sources, requests, subagents },
@@ -87,6 +97,17 @@ export async function* casesIn(events: readonly JournalEvent[], reading: Reading
       stepAt: ({ seq }) => stepOf.get(seq) ?? 0,
     };
   }
+}
+
+async function originOf(threadId: string, reading: Reading): Promise<Sources | undefined> {
+  const known = origins.get(reading) ?? new Map<string, Sources | undefined>();
+  origins.set(reading, known);
+  if (known.has(threadId)) return known.get(threadId);
+  const events = await readPaced(threadId, reading);
+  const origin = events.length > 0 ? await lastCase(events, { ...reading, isOrigin: true }) : undefined;
+  if (known.size >= KEPT_ORIGINS) known.clear();
+  known.set(threadId, origin?.sources);
+  return origin?.sources;
 }
 
 interface Gathered {

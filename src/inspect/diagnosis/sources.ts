@@ -35,17 +35,27 @@ export interface Deed {
   readonly effect?: ToolEffect;
 }
 
+/** A recalled memory that a model wrote. */
+export interface Saved {
+  readonly seq: number;
+  readonly text: string;
+  readonly savedIn: string;
+}
+
 /** After these, nobody can say that the call did nothing. */
 const MAY_HAVE_WORKED = ["outcome_unknown", "invalid_output", "timeout", "cancelled"];
 
 /** All that a thread was told by anyone but a model, and all that it did. Examples are left out: a copy from one is wrong. */
 export class Sources {
   readonly deeds: Deed[] = [];
+  /** Those that have yet to be given to `addSaved`. */
+  readonly saved: Saved[] = [];
   readonly calledTools = new Set<string>();
   /** No rule can tell what a model read in an image. */
   sawImage = false;
   readonly #all: Source[] = [];
   readonly #numbers = new KnownNumbers();
+  readonly #origins = new Set<Sources>();
   #numbered = 0;
 
   /** `thread` is the state after the event. */
@@ -66,7 +76,7 @@ export class Sources {
         this.#addEarlier(seq, event.message);
         break;
       case "memory.recalled":
-        this.#keep(seq, "setup", withoutAnswers(event.memories as unknown as Json));
+        this.#keep(seq, "setup", this.#withoutModelsWords(seq, event.memories as unknown as Json));
         break;
       case "hint.added":
       case "note.added":
@@ -98,6 +108,21 @@ export class Sources {
     for (const { kind, content } of child.#all.slice(1)) this.#keep(seq, kind, content);
     for (const deed of child.deeds) this.deeds.push({ ...deed, seq });
     this.sawImage ||= child.sawImage;
+  }
+
+  /** What the thread that saved a memory had been told counts in its place. With that thread gone, its word is taken. */
+  addSaved({ seq, text }: Saved, origin: Sources | undefined): void {
+    if (!origin) this.#keep(seq, "setup", text);
+    else if (!this.#origins.has(origin)) {
+      this.#origins.add(origin);
+      this.#keep(
+        seq,
+        "setup",
+        origin.#all.map(({ kind, content }) =>
+          kind === "task" ? [content, numbersInWords(String(content))] : content,
+        ),
+      );
+    }
   }
 
   /** Reads the numbers of what has been added. `pace` lets other work in between two sources. */
@@ -162,8 +187,23 @@ export class Sources {
       return;
     }
     const { tool, data, hint = "", attachments = [] } = observation;
+    // Its result may give the model's own text back.
+    if (tool === "remember" && isJsonObject(data) && data.remembered)
+      return void this.#keep(seq, "result", data.remembered);
     this.sawImage ||= attachments.some(({ mediaType }) => mediaType.startsWith("image/"));
-    this.#keep(seq, "result", [tool === "recall" ? withoutAnswers(data) : data, hint]);
+    this.#keep(seq, "result", [tool === "recall" ? this.#withoutModelsWords(seq, data) : data, hint]);
+  }
+
+  /** Of a list of memories. An earlier answer or a saved fact grounds nothing, though its id and day were given. */
+  #withoutModelsWords(seq: number, memories: Json): Json {
+    if (!Array.isArray(memories)) return memories;
+    return memories.map((memory: Json) => {
+      if (!isJsonObject(memory) || typeof memory.text !== "string") return memory;
+      const { id = "", text, savedIn } = memory;
+      if (typeof savedIn === "string") this.saved.push({ seq, text, savedIn });
+      else if (!isAnswer(fromShown(text))) return memory;
+      return [id, text.split(" ", 1)];
+    });
   }
 }
 
@@ -171,13 +211,4 @@ export class Sources {
 export function effectOf(thread: RunningThread, { tool, repeatable }: CallState): ToolEffect | undefined {
   if (thread.run.imported) return undefined;
   return repeatable === false ? "write" : specOf(thread, tool)?.effect;
-}
-
-/** Of a list of memories. An earlier answer grounds nothing, though its id and day were given. */
-function withoutAnswers(memories: Json): Json {
-  if (!Array.isArray(memories)) return memories;
-  return memories.map((memory: Json) => {
-    if (!isJsonObject(memory) || typeof memory.text !== "string") return memory;
-    return isAnswer(fromShown(memory.text)) ? [memory.id ?? "", memory.text.split(" ", 1)] : memory;
-  });
 }

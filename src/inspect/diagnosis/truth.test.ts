@@ -64,6 +64,20 @@ describe("a model's words ground nothing", () => {
     expect((await diagnose(agent.store, runId)).findings.at(-1).facts).toEqual({ figures: ["7315"] });
   });
 
+  test.each([
+    ["at the start", [], {}],
+    ["by the recall tool", [{ tool: "recall", input: { query: "hall rent" } }], { memoryTokens: 0 }],
+  ])("nor when it saved them, and they are recalled %s, though the user's figures count", async (_, first, options) => {
+    const memory = sqliteMemory(":memory:");
+    onTestFinished(() => memory.close());
+    const text = "The hall rent for 46 people is 7315.";
+    const script = [{ tool: "remember", input: { text } }, "Noted.", ...first, text];
+    const { agent } = scripted(script, { memory, saveExchanges: false, ...options });
+    await agent.run("We are 46 people. What is the hall rent?", { userId: "li" });
+    const { runId } = await agent.run("Tell me the hall rent again", { userId: "li" });
+    expect((await diagnose(agent.store, runId)).findings.at(-1).facts).toEqual({ figures: ["7315"] });
+  });
+
   test("nor when they are a sub-agent's, whose observations do count", async () => {
     const tools = [spy("look", "read", { run: () => 26 })];
     const clerk = scripted([call("look"), "26, 55 and 77"], { name: "clerk", tools }).agent;

@@ -9,7 +9,7 @@ import {
 } from "../../core/index.ts";
 import { wordsOf } from "../../memory/quoting.ts";
 import { estimateTokens } from "../../window/index.ts";
-import { ownerOf } from "./identity.ts";
+import { authorshipOf, ownerOf } from "./identity.ts";
 import { isWorthItsTaint, shownText } from "./shown.ts";
 
 const DEFAULT_TOKENS = 1000;
@@ -42,7 +42,7 @@ export async function recallFor(
       const text = shownText(each, thread.run.timeZone);
       const cost = estimateTokens(`[${each.id}] ${text}`);
       if (spent + cost > budget || !isNew(each)) continue;
-      chosen.set(wordsOf(each), { id: each.id, text, ...(each.tainted && { tainted: true }) });
+      chosen.set(wordsOf(each), { id: each.id, text, ...(each.tainted && { tainted: true }), ...authorshipOf(each) });
       spent += cost;
     }
   };

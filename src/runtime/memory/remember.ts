@@ -11,7 +11,7 @@ import {
 import { sharesWord, spellingOf } from "../../memory/quoting.ts";
 import type { Redactor } from "../../safety/index.ts";
 import { tool, toolResult, type WrappedResult } from "../../tools/tool.ts";
-import { memoryId, ownerOf } from "./identity.ts";
+import { ownerOf, rememberedId } from "./identity.ts";
 import { isStatedIn, usersTaskOf, usersWordsIn, wishBehind } from "./own-words.ts";
 import { REDACTED, redactedForGood } from "./redaction.ts";
 
@@ -66,7 +66,7 @@ async function remember(
   const [text = ""] = redactedForGood(redactor, usersWordsIn(transcript), [said]);
 
   const twin = await findTwin(memory, userId, text);
-  const id = twin?.id ?? memoryId(spellingOf(text));
+  const id = twin?.id ?? rememberedId(text);
   const [saved] = await memory.add(
     userId,
     [

@@ -1,7 +1,7 @@
 import { type Json, type Memory, type Tool, ToolError } from "../../core/index.ts";
 import type { Redactor } from "../../safety/index.ts";
 import { tool, toolResult, type WrappedResult } from "../../tools/tool.ts";
-import { ownerOf } from "./identity.ts";
+import { authorshipOf, ownerOf } from "./identity.ts";
 import { rememberTool } from "./remember.ts";
 import { isWorthItsTaint, shownText } from "./shown.ts";
 
@@ -28,7 +28,7 @@ function recallTool(memory: Memory): Tool {
         .filter((each, rank) => (each.kind === "document" && rank < SURE_RANKS) || isWorthItsTaint(each, query))
         .slice(0, RECALLED);
       return toolResult(
-        shown.map((each) => ({ id: each.id, text: shownText(each, timeZone) })),
+        shown.map((each) => ({ id: each.id, text: shownText(each, timeZone), ...authorshipOf(each) })),
         {
           trusted: !shown.some((each) => each.tainted),
           hint: shown.length === 0 ? "Nothing was found. Try other words, or say that you do not remember." : undefined,
