@@ -25,9 +25,12 @@ export class ClientError extends Error {
   readonly code: string;
   readonly status?: number;
   readonly retryAfterSeconds?: number;
+  /** For wording a refusal in another language: its `problem`, and the names and numbers in its message. */
+  readonly facts?: Readonly<Record<string, string | number>>;
 
-  constructor(code: string, message: string, response?: Response) {
+  constructor(code: string, message: string, response?: Response, facts?: ClientError["facts"]) {
     super(message);
+    this.facts = facts;
     this.code = code;
     this.status = response?.status;
     this.retryAfterSeconds = Number(response?.headers.get("retry-after")) || undefined;
@@ -68,7 +71,7 @@ export async function send(client: ClientOptions, address: string, options: Requ
   // A proxy in front of the server answers in its own way.
   const { error } = ((await response.json().catch(() => {})) ?? {}) as { error?: Partial<ClientError> };
   const code = error?.code ?? (response.status >= 500 ? "unavailable" : "refused");
-  throw new ClientError(code, error?.message ?? `HTTP ${response.status}`, response);
+  throw new ClientError(code, error?.message ?? `HTTP ${response.status}`, response, error?.facts);
 }
 
 export async function sendForJson<Reply>(

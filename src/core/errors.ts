@@ -2,13 +2,22 @@ import { mayHaveArrived } from "./lost-requests.ts";
 import type { FailureCode } from "./observation.ts";
 import type { Usage } from "./usage.ts";
 
+/** What was wrong, from which another language can word its own message. */
+export type RefusalFacts = { readonly problem: string } & Readonly<Record<string, string | number>>;
+
 /** The caller asked for something that cannot be done. The message says what to do instead. */
 export class UsageError extends Error {
   override readonly name = "UsageError";
   readonly code: "invalid" | "not_found" | "conflict";
+  readonly facts?: RefusalFacts;
 
-  constructor(message: string, code: UsageError["code"] = "invalid", options?: ErrorOptions) {
+  constructor(
+    message: string,
+    code: UsageError["code"] = "invalid",
+    options?: ErrorOptions & { readonly facts?: RefusalFacts },
+  ) {
     super(message, options);
+    this.facts = options?.facts;
     this.code = code;
   }
 }

@@ -11,9 +11,14 @@ const LONGEST_NAME_BYTES = 1024;
 export function entryOf(memory: NewMemory, now: number): StoredMemory {
   const { id = randomBytes(6).toString("hex"), text, kind = "fact", topic, source, tainted, at = now } = memory;
   const { derivedFrom } = memory;
-  if (typeof text !== "string" || text.trim() === "") throw new UsageError("A memory needs some text.");
+  if (typeof text !== "string" || text.trim() === "")
+    throw new UsageError("A memory needs some text.", "invalid", { facts: { problem: "empty" } });
   if (text.length > LONGEST_TEXT) {
-    throw new UsageError(`A memory holds up to ${LONGEST_TEXT} characters, not ${text.length}. Import it as a file.`);
+    throw new UsageError(
+      `A memory holds up to ${LONGEST_TEXT} characters, not ${text.length}. Import it as a file.`,
+      "invalid",
+      { facts: { problem: "too_long", length: text.length, most: LONGEST_TEXT } },
+    );
   }
   if (derivedFrom !== undefined && !Array.isArray(derivedFrom)) throw new UsageError("`derivedFrom` is a list of ids.");
   if (![id, ...(derivedFrom ?? [])].every((each) => ID.test(each))) {

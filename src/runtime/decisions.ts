@@ -48,7 +48,7 @@ export async function checkedDecisions(
       throw new UsageError(`The request ${callId} lapsed at ${when}. Resume the run to let it go on.`, "conflict");
     }
     const problem = decisionProblem(asked, decision) ?? (await misfit(agent, run, asked, decision));
-    if (problem) throw new UsageError(problem);
+    if (problem) throw new UsageError(problem, "invalid", { facts: { problem: "decision" } });
     bound.push({ type: "decision", runId: run.runId, callId, request: asked.request, decision, by });
   }
   return bound;

@@ -14,9 +14,13 @@ export function partsOf(input: Input): Part[] {
   if (!Array.isArray(given)) throw new UsageError("The task must be text, or a list of text and image parts.");
   const parts = given.map(checkedPart);
   const contents = parts.map((part) => (part.type === "text" ? part.text : part.url));
-  if (contents.every((content) => content.trim() === "")) throw new UsageError("The task is empty.");
+  if (contents.every((content) => content.trim() === ""))
+    throw new UsageError("The task is empty.", "invalid", { facts: { problem: "empty" } });
   const size = contents.reduce((sum, content) => sum + content.length, 0);
-  if (size > INPUT_LIMIT) throw new UsageError(`The task has ${size} characters, and the limit is ${INPUT_LIMIT}.`);
+  if (size > INPUT_LIMIT)
+    throw new UsageError(`The task has ${size} characters, and the limit is ${INPUT_LIMIT}.`, "invalid", {
+      facts: { problem: "too_long", length: size, most: INPUT_LIMIT },
+    });
   return parts;
 }
 

@@ -1,4 +1,4 @@
-import { messageOf } from "../core/index.ts";
+import { messageOf, type RefusalFacts } from "../core/index.ts";
 
 const STATUS = {
   invalid: 400,
@@ -29,12 +29,18 @@ export class HttpError extends Error {
   override readonly name = "HttpError";
   readonly code: ErrorCode;
   readonly status: (typeof STATUS)[ErrorCode];
+  readonly facts?: RefusalFacts;
   readonly #retryAfterSeconds: number;
 
-  constructor(code: ErrorCode, message: string, options?: ErrorOptions & { readonly retryAfterSeconds?: number }) {
+  constructor(
+    code: ErrorCode,
+    message: string,
+    options?: ErrorOptions & { readonly retryAfterSeconds?: number; readonly facts?: RefusalFacts },
+  ) {
     super(message, options);
     this.#retryAfterSeconds = options?.retryAfterSeconds ?? RETRY_AFTER_SECONDS;
     this.code = code;
+    this.facts = options?.facts;
     this.status = STATUS[code];
   }
 
@@ -46,16 +52,16 @@ export class HttpError extends Error {
     return passes ? { "retry-after": String(this.#retryAfterSeconds), ...final } : {};
   }
 
-  get body(): { readonly error: { readonly code: ErrorCode; readonly message: string } } {
-    return { error: { code: this.code, message: this.message } };
+  get body(): { readonly error: Pick<HttpError, "code" | "message" | "facts"> } {
+    return { error: { code: this.code, message: this.message, ...(this.facts && { facts: this.facts }) } };
   }
 }
 
 /** Errors are told apart by name, since an agent file may have loaded its own copy of the library. */
 export function httpErrorOf(cause: unknown): HttpError {
   if (cause instanceof HttpError) return cause;
-  const { name, code } = Object(cause);
-  if (name === "UsageError") return new HttpError(code, messageOf(cause));
+  const { name, code, facts } = Object(cause);
+  if (name === "UsageError") return new HttpError(code, messageOf(cause), { facts });
   if (name === "StoreError" && code === "thread_busy") return new HttpError("conflict", "The thread is busy.");
   // Any other message may name hosts and paths, so it goes to the log alone.
   if (name === "StoreError") return new HttpError("unavailable", "The store is unavailable.", { cause });

@@ -22,13 +22,17 @@ export async function readableInput(input: Task["input"], signal: AbortSignal): 
 async function partsIn(name: string, bytes: Buffer, signal: AbortSignal): Promise<Part[]> {
   if (!isDocument(name, bytes)) {
     const advice = "Send a PDF, Word or Excel file, UTF-8 text, or a PNG, JPEG, GIF or WebP image.";
-    throw new HttpError("unsupported_type", `Cannot read ${name}. ${advice}`);
+    throw new HttpError("unsupported_type", `Cannot read ${name}. ${advice}`, {
+      facts: { problem: "file_type", name },
+    });
   }
   const { partsOf, readDocument } = await import("../tools/documents/read.ts");
   try {
     return partsOf(name, await readDocument(name, bytes, { signal }));
   } catch (error) {
     if (signal.aborted) throw new HttpError("hung_up", "The caller left before its files were read.");
-    throw error instanceof UsageError ? new HttpError("unsupported_type", error.message) : error;
+    throw error instanceof UsageError
+      ? new HttpError("unsupported_type", error.message, { facts: error.facts })
+      : error;
   }
 }

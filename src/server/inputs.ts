@@ -64,7 +64,8 @@ export async function giveByName(services: InputServices, of: RunRef, input: Nam
   const askedAgain = (): Wait | undefined => waitsIn(reader.thread.run).find(({ id }) => id === asked.id);
   await reader.until(({ run }) => askedAgain() !== undefined || !run || hasFinished(run, asked.id));
   const problem = askedAgain()?.problem;
-  if (problem !== undefined) throw new HttpError("invalid", `The input does not fit ${name}: ${problem}`);
+  if (problem !== undefined)
+    throw new HttpError("invalid", `The input does not fit ${name}: ${problem}`, { facts: { problem: "input", name } });
   // Two servers may each have been given input for this wait.
   const rival = reader.taken.find((each) => each.request === asked.request && !sameJson(each.data, data));
   if (rival) throw new HttpError("conflict", `Other input for ${name} came first.`);

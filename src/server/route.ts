@@ -59,7 +59,10 @@ export function parse<Value>(schema: z.ZodType<Value>, value: unknown, name: str
   const parsed = schema.safeParse(value, { abortEarly: true } as object);
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues.slice(0, 3).map(({ path, message }) => `${path.join(".") || name}: ${message}`);
-  throw new HttpError("invalid", sliceText(problems.join("; "), 0, MESSAGE_CHARS));
+  const field = sliceText(parsed.error.issues[0]?.path.join(".") || name, 0, MESSAGE_CHARS);
+  throw new HttpError("invalid", sliceText(problems.join("; "), 0, MESSAGE_CHARS), {
+    facts: { problem: "field", field },
+  });
 }
 
 /** One more than the limit is read, to learn whether there is a next page. */

@@ -77,13 +77,15 @@ function start(thread: RunningThread, call: CallState): Effect[] {
     return [record({ type: "outcome.lost", callId: call.call.id, ...doubt, ...shown })];
   }
   const refusal = refusalOf(thread, call);
-  if (refusal?.code === "unknown_tool" && isHalfDone(call)) return [record(cannotGoOn(call, refusal.error))];
+  if (refusal?.code === "unknown_tool" && isHalfDone(call))
+    return [record(cannotGoOn(call, refusal.code, refusal.error))];
   if (refusal) return close(thread, call, refusal);
   const spec = specOf(thread, tool);
   if (call.problem) return close(thread, call, failure(tool, "invalid_input", call.problem, schemaHint(call, spec)));
   if (status !== "checked" || !verdict || !spec) return [{ type: "checkCall", call }];
   if (!verdict.ok) {
-    if (verdict.code === "invalid_input" && isHalfDone(call)) return [record(cannotGoOn(call, verdict.problem))];
+    if (verdict.code === "invalid_input" && isHalfDone(call))
+      return [record(cannotGoOn(call, verdict.code, verdict.problem))];
     const hint = verdict.code === "invalid_input" ? schemaHint(call, spec) : undefined;
     return close(thread, call, failure(tool, verdict.code, verdict.problem, hint));
   }
@@ -97,8 +99,17 @@ export function isHalfDone({ children, firstChild = 0 }: CallState): boolean {
 }
 
 /** Failing a call that is half done would invite the model to mend it, and so to make its writes again. */
-export function cannotGoOn({ call, tool }: CallState, problem: string): NewEvent<"tool.diverged"> {
-  return { type: "tool.diverged", callId: call.id, why: `${tool} is half done, and cannot run again. ${problem}` };
+export function cannotGoOn(
+  { call, tool }: CallState,
+  change: "unknown_tool" | "invalid_input",
+  problem: string,
+): NewEvent<"tool.diverged"> {
+  return {
+    type: "tool.diverged",
+    callId: call.id,
+    why: `${tool} is half done, and cannot run again. ${problem}`,
+    facts: { change },
+  };
 }
 
 /** The model may never have seen a deferred tool's schema, or may have lost it to a compaction. */

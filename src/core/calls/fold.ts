@@ -89,7 +89,10 @@ export function foldCallEvent(thread: RunningThread, event: CallEvent): RunningT
     case "outcome.lost":
       return ask({ type: "unknown_outcome", why: event.why, code: event.code }, event);
     case "tool.diverged":
-      return ask({ type: "code_changed", why: event.why }, { approver: "operator" });
+      return ask(
+        { type: "code_changed", why: event.why, ...(event.facts && { facts: event.facts }) },
+        { approver: "operator" },
+      );
     default:
       return thread;
   }

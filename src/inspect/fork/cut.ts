@@ -13,7 +13,9 @@ export function eventsBefore({ summary, earlier, own }: History, step: number): 
   if (couldGoOn && step === next) return own;
   const last = couldGoOn ? next : (ofType(own, "step.started").at(-1)?.step ?? 0);
   const choice = last > 1 ? `Choose a step from 1 to ${last}.` : last === 1 ? "Choose step 1." : "It took no step.";
-  throw new UsageError(`The run ${summary.runId} cannot be forked at step ${step}. ${choice}`);
+  throw new UsageError(`The run ${summary.runId} cannot be forked at step ${step}. ${choice}`, "invalid", {
+    facts: { problem: "fork_step", step },
+  });
 }
 
 interface Restamping {

@@ -43,7 +43,11 @@ export async function withEdit(
     !toArray(end.history).some((message) => message.role === "tool" && message.seq === result.seq && !message.masked)
   ) {
     const step = stepOfCall(callId) + 1;
-    throw new UsageError(`By then the result of ${callId} had left the window, so fork at step ${step} to edit it.`);
+    throw new UsageError(
+      `By then the result of ${callId} had left the window, so fork at step ${step} to edit it.`,
+      "invalid",
+      { facts: { problem: "left_window", step } },
+    );
   }
 
   const index = result.seq - 1;

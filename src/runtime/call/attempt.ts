@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isNativeError } from "node:util/types";
+import type { Divergence } from "../../core/index.ts";
 import {
   failure,
   isRepeatable,
@@ -30,7 +31,7 @@ export type Execution =
   | Unfinished;
 
 /** The code was stopped on purpose, and the call stays open. */
-export type Unfinished = { readonly end: "suspended" } | { readonly end: "diverged"; readonly why: string };
+export type Unfinished = { readonly end: "suspended" } | ({ readonly end: "diverged" } & Difference);
 
 /** What the calls that a tool makes can do to the attempt that makes them. */
 export interface AttemptControl {
@@ -153,4 +154,9 @@ function describeError(error: unknown): string {
   const message = messageOf(error) || "The tool failed without saying why.";
   const cause = error instanceof Error && !isToolError(error) && error.cause ? messageOf(error.cause) : "";
   return cause && !message.includes(cause) ? `${message}: ${cause}` : message;
+}
+
+export interface Difference {
+  readonly why: string;
+  readonly facts: Divergence;
 }

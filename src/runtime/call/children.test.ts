@@ -1,6 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
+import { inChinese } from "../../../web/src/i18n/runtime-zh.ts";
 import { Agent, memoryStore, ToolError, tool } from "../../index.ts";
 import { call, eventsOf, expectInspectable, forever, gate, lastSeen, scripted, spy } from "../agent.test-kit.ts";
 import { APPROVE, deciding, flowOf, observed } from "./tree.test-kit.ts";
@@ -341,6 +342,13 @@ describe("code that changed under a suspended call", () => {
     expect([pay.inputs, ship.inputs]).toEqual([["10"], []]);
     expect((await old.resume(result.runId, deciding(result, { type: "retry" }))).status).toBe("completed");
     expect([pay.inputs, ship.inputs]).toEqual([["10"], ["a"]]);
+  });
+
+  test("the difference has facts for another language, and no argument among them", async () => {
+    const { result } = await deploy(first, steps([ship, "a"], [pay, "10"]));
+    const { change, ...facts } = result.pending[0].facts;
+    expect(facts).toEqual({ childId: "1.1.1", was: "pay", now: "ship" });
+    expect(inChinese("divergences", change, facts)).toBe("调用 1.1.1 原来是 pay，现在变成了 ship。");
   });
 
   test("giving it up tells the model what was paid", async () => {

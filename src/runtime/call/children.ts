@@ -126,8 +126,8 @@ export class Children implements Parent {
   }
 
   suspend(): void {
-    const why = this.#session.pause?.aborted ? undefined : this.#earlier?.missing;
-    if (why) this.#patience ??= setTimeout(() => this.#control.stop({ end: "diverged", why }), PATIENCE_MS);
+    const missing = this.#session.pause?.aborted ? undefined : this.#earlier?.missing;
+    if (missing) this.#patience ??= setTimeout(() => this.#control.stop({ end: "diverged", ...missing }), PATIENCE_MS);
     else this.#control.stop({ end: "suspended" });
   }
 
@@ -150,7 +150,12 @@ export class Children implements Parent {
       const missing = execution.end === "aborted" ? undefined : this.#earlier?.missing;
       const thrown = execution.end === "returned" && !execution.outcome.observation.ok && execution.outcome.observation;
       // Failing the call would invite the model to make its writes again.
-      if (missing) return { end: "diverged", why: thrown ? `${missing} It failed first: ${thrown.error}` : missing };
+      if (missing)
+        return {
+          end: "diverged",
+          ...missing,
+          ...(thrown && { why: `${missing.why} It failed first: ${thrown.error}` }),
+        };
       while (this.#now?.children.some(isOpen) && !journal.thread.run.ending) {
         if (execution.end !== "aborted") this.#giveUpChildren();
         await new Promise<void>((resolve) => {
@@ -182,7 +187,7 @@ export class Children implements Parent {
     const { request } = asked;
     const match = await this.#earlier?.take(request);
     if (this.#control.signal.aborted) return;
-    if (match && "differs" in match) return this.#control.stop({ end: "diverged", why: match.differs });
+    if (match && "differs" in match) return this.#control.stop({ end: "diverged", ...match.differs });
     if (match) return this.#rejoin(asked, match.child.call.id);
     if (this.#earlier?.holdsBack(request)) return void this.#held.push(asked);
     if (!request.make) return this.#add(asked);

@@ -1,8 +1,9 @@
 import { type CallState, type ChildCall, excerpt, mayWrite, sameJson, specOf } from "../../core/index.ts";
 import type { Session } from "../session.ts";
+import type { Difference } from "./attempt.ts";
 
 /** What the journal has for a request: the same child, another in its place, or nothing. */
-export type Match = { readonly child: CallState } | { readonly differs: string } | undefined;
+export type Match = { readonly child: CallState } | { readonly differs: Difference } | undefined;
 
 /** The children that a call's code made when it ran before, and has yet to ask for again. */
 export class EarlierChildren {
@@ -23,7 +24,10 @@ export class EarlierChildren {
     if (await this.#isSame(child, request)) return { child };
     const { value: now } = await this.#session.secrets.redact(this.#session.redactor, request.input);
     return {
-      differs: `Its call ${child.call.id} was ${named(child.call)}, and would now be ${named({ ...request, input: now })}.`,
+      differs: {
+        why: `Its call ${child.call.id} was ${named(child.call)}, and would now be ${named({ ...request, input: now })}.`,
+        facts: { change: "differs", childId: child.call.id, was: child.call.tool, now: request.tool },
+      },
     };
   }
 
@@ -36,9 +40,14 @@ export class EarlierChildren {
   }
 
   /** Why the code cannot be the one that made these children, if it stops here. A value that is no longer kept is no harm. */
-  get missing(): string | undefined {
+  get missing(): Difference | undefined {
     const child = this.#left.find(({ kind }) => kind !== "once");
-    return child && `It had made the call ${child.call.id}, ${named(child.call)}, and did not make it again.`;
+    return (
+      child && {
+        why: `It had made the call ${child.call.id}, ${named(child.call)}, and did not make it again.`,
+        facts: { change: "missing", childId: child.call.id, was: child.call.tool },
+      }
+    );
   }
 
   /** As the code gave it, before hooks and edits. The length of a wait may come from a clock, and is not compared. */

@@ -57,7 +57,8 @@ export async function runCall(
     return ["outcome" in ended ? await finished(session, call, ended.outcome, ended.report) : ended];
   }
 
-  if (!prepared.ok && isHalfDone(call)) return [cannotGoOn(call, await redactText(session, prepared.problem))];
+  if (!prepared.ok && isHalfDone(call))
+    return [cannotGoOn(call, "invalid_input", await redactText(session, prepared.problem))];
   // Code that has children is run even then, because that is where they are given up.
   if (!prepared.ok || (!early && signal.aborted && call.children.length === 0)) {
     const observation = prepared.ok
@@ -75,7 +76,7 @@ export async function runCall(
   if (execution.end === "suspended") return [{ type: "tool.suspended", callId }];
   if (execution.end === "diverged") {
     const why = `${name} ran again and took another path, as after a change to its code. ${execution.why}`;
-    return [{ type: "tool.diverged", callId, why: await redactText(session, why) }];
+    return [{ type: "tool.diverged", callId, why: await redactText(session, why), facts: execution.facts }];
   }
   if (writes) return [await endWrite(session, call, execution, signal)];
   return [await finishedOrReplaced(session, call, outcomeOf(tool, execution, signal), signal)];

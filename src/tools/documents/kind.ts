@@ -26,8 +26,10 @@ function isPdf(name: string, head: string): boolean {
   return head.startsWith("%PDF-") || (/\.pdf$/i.test(name) && head.includes("%PDF-"));
 }
 
-export function refusal(name: string, why: string): UsageError {
-  return new UsageError(`Cannot read ${name}: ${why}.`);
+type Problem = "too_large" | "encrypted" | "old_format" | "damaged" | "file_type" | "scanned" | "empty_file";
+
+export function refusal(name: string, problem: Problem, why: string): UsageError {
+  return new UsageError(`Cannot read ${name}: ${why}.`, "invalid", { facts: { problem, name } });
 }
 
 /** For a tool, where any other error would be taken for an outage and tried again. */
@@ -39,7 +41,11 @@ export const ENCRYPTED = "it is encrypted. Save a copy with no password";
 
 export function checkSize(name: string, bytes: number): void {
   if (bytes <= LARGEST_DOCUMENT_BYTES) return;
-  throw refusal(name, `it is too large. The limit for a document is ${LARGEST_DOCUMENT_BYTES / 2 ** 20} MB`);
+  throw refusal(
+    name,
+    "too_large",
+    `it is too large. The limit for a document is ${LARGEST_DOCUMENT_BYTES / 2 ** 20} MB`,
+  );
 }
 
 /** Refuses what can be refused before a parser is loaded. */
@@ -48,16 +54,16 @@ export function kindOf(name: string, bytes: Buffer): DocumentKind {
   const head = bytes.toString("latin1", 0, HEAD_BYTES);
   if (isPdf(name, head)) return "pdf";
   if (head.startsWith(COMPOUND)) {
-    if (bytes.includes("EncryptedPackage", 0, "utf16le")) throw refusal(name, ENCRYPTED);
-    throw refusal(name, "it is in an old Office format. Save it as .docx or .xlsx");
+    if (bytes.includes("EncryptedPackage", 0, "utf16le")) throw refusal(name, "encrypted", ENCRYPTED);
+    throw refusal(name, "old_format", "it is in an old Office format. Save it as .docx or .xlsx");
   }
   const members = head.startsWith(ZIP) ? membersOf(bytes) : undefined;
-  if (!members) throw refusal(name, "it is damaged, or was cut short");
+  if (!members) throw refusal(name, "damaged", "it is damaged, or was cut short");
   const kind = members.has("xl/workbook.xml") ? "excel" : [...members.keys()].some(isWordBody) ? "word" : undefined;
-  if (!kind) throw refusal(name, "it is a zip archive, and not a Word or Excel file");
+  if (!kind) throw refusal(name, "file_type", "it is a zip archive, and not a Word or Excel file");
   // A member that understates its size meets the parser's memory limit instead.
   if ([...members.values()].reduce((sum, size) => sum + size, 0) > LARGEST_UNPACKED_MB * 2 ** 20) {
-    throw refusal(name, `it is too large. It unpacks to over ${LARGEST_UNPACKED_MB} MB`);
+    throw refusal(name, "too_large", `it is too large. It unpacks to over ${LARGEST_UNPACKED_MB} MB`);
   }
   return kind;
 }

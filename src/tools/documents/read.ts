@@ -53,18 +53,20 @@ async function sectionsOf(name: string, kind: DocumentKind, bytes: Buffer, optio
       memoryMb: `Reading it takes over ${limits.memoryMb} MB of memory`,
       chars: `It holds over ${counted(limits.chars, "character")}`,
     };
-    throw refusal(name, `it is too large. ${excess[outcome.passed]}`);
+    throw refusal(name, "too_large", `it is too large. ${excess[outcome.passed]}`);
   }
   if ("error" in outcome) {
     const said = excerpt(outcome.error.replace(/^\w+: |\.$/g, ""));
-    throw refusal(name, outcome.error.startsWith("PasswordException") ? ENCRYPTED : `it is damaged (${said})`);
+    if (outcome.error.startsWith("PasswordException")) throw refusal(name, "encrypted", ENCRYPTED);
+    throw refusal(name, "damaged", `it is damaged (${said})`);
   }
   const { parsed } = outcome;
   const sections = kind === "word" ? [{ text: await textOfHtml(parsed[0]?.text ?? "", limits, signal) }] : parsed;
   const filled = sections.filter(({ text }) => text !== "");
   if (filled.length > 0) return kind === "pdf" ? sections.map(({ text }, at) => ({ text, page: at + 1 })) : filled;
   const hasPictures = bytes.includes(kind === "pdf" ? "/Image" : "/media/");
-  throw refusal(name, hasPictures ? "it is scanned, or only pictures, and has no text. It needs OCR" : "it is empty");
+  if (!hasPictures) throw refusal(name, "empty_file", "it is empty");
+  throw refusal(name, "scanned", "it is scanned, or only pictures, and has no text. It needs OCR");
 }
 
 async function textOfHtml(html: string, { chars }: Limits, signal: AbortSignal): Promise<string> {

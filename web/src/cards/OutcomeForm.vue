@@ -1,7 +1,7 @@
 <script setup lang="ts">
 import { computed } from "vue";
 import type { Decision, Pending } from "../core.ts";
-import { t } from "../i18n/index.ts";
+import { t, worded } from "../i18n/index.ts";
 import Remark from "../steps/Remark.vue";
 import { valueOfText, withMasks } from "../text/values.ts";
 import Value from "../ui/Value.vue";
@@ -15,11 +15,18 @@ const lead = computed(() => {
   return pending.code ? t.value.cards.doubts[pending.code] : pending.why;
 });
 const detail = computed(() => (pending.type === "code_changed" || pending.code === "error") && pending.why);
+const difference = computed(() => {
+  if (pending.type !== "code_changed" || !pending.facts) return undefined;
+  const { change, ...facts } = pending.facts;
+  const { text, recorded } = worded("divergences", { code: change, message: pending.why, facts });
+  return recorded === undefined ? undefined : text;
+});
 const choices = computed(() => t.value.cards.outcomes[pending.type]);
 </script>
 
 <template>
   <p v-if="lead">{{ lead }}</p>
+  <p v-if="difference">{{ difference }}</p>
   <Remark v-if="detail" tone="plain" :title="t.common.recorded" :text="detail" />
   <div class="well"><Value :value="withMasks(pending.input, pending.masked)" whole /></div>
   <div class="row wrap">

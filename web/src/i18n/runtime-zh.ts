@@ -6,6 +6,11 @@ const tools = ({ tools }: JsonObject): string => [tools ?? "同一个工具"].fl
 const limit = ({ value }: JsonObject): string =>
   `已达到上限${value === undefined ? "" : ` ${value}`}。调高后可以继续运行。`;
 
+const problem =
+  (otherwise: string) =>
+  (facts: JsonObject): string =>
+    inChinese("problems", String(facts.problem), facts) ?? otherwise;
+
 /** The journal words things in English, and gives a code and facts from which other languages word their own. */
 export const RUNTIME_ZH = {
   /** Why a run or a request to a model ended. */
@@ -85,11 +90,41 @@ export const RUNTIME_ZH = {
   },
   /** A request that the server refused, by the error's code. */
   refusals: {
+    invalid: problem("请求的内容有误。"),
+    unsupported_type: problem("服务器不支持这种格式。"),
     conflict: "情况已经变了，例如别人已经处理过。",
     forbidden: "你的角色不能执行这个操作。",
     not_found: "它不存在，或属于其他用户。",
     overloaded: "进行中的运行太多，请稍后再试。",
     draining: "请稍后再试。",
+  },
+  /** What was wrong with a refused request, by the `problem` of its facts. */
+  problems: {
+    field: ({ field }) => `${field} 缺失，或不符合要求。`,
+    input: ({ name }) => `输入不符合 ${name} 的要求。`,
+    decision: "这个决定不适用于该调用，或填写的内容不符合要求。",
+    empty: "内容不能为空。",
+    too_long: ({ length, most }) => `内容有 ${length} 个字符，上限是 ${most} 个。`,
+    fork_step: ({ step }) => `无法从第 ${step} 步分叉。`,
+    left_window: ({ step }) => `那时这个结果已不在上下文中。要修改它，请从第 ${step} 步分叉。`,
+    file_type: ({ name }) =>
+      `不支持 ${name} 的格式。请发送 PDF、Word、Excel、UTF-8 文本，或 PNG、JPEG、GIF、WebP 图片。`,
+    too_large: ({ name }) => `${name} 过大。`,
+    encrypted: ({ name }) => `${name} 已加密。请另存一份没有密码的副本。`,
+    old_format: ({ name }) => `${name} 是旧版 Office 格式。请另存为 .docx 或 .xlsx。`,
+    damaged: ({ name }) => `${name} 已损坏或不完整。`,
+    scanned: ({ name }) => `${name} 是扫描件或只有图片，需要先做文字识别（OCR）。`,
+    empty_file: ({ name }) => `${name} 是空的。`,
+  },
+  /** How a tool's code left its earlier path. */
+  divergences: {
+    differs: ({ childId, was, now }) =>
+      was === now
+        ? `调用 ${childId}（${was}）的参数与之前不同。`
+        : `调用 ${childId} 原来是 ${was}，现在变成了 ${now}。`,
+    missing: ({ childId, was }) => `之前发起过调用 ${childId}（${was}），这次没有再发起。`,
+    unknown_tool: "调用只完成了一部分，而这个工具已不存在。",
+    invalid_input: "调用只完成了一部分，而它的参数这次没有通过检查。",
   },
 } satisfies Record<string, Sentences>;
 
