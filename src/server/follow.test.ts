@@ -5,6 +5,7 @@ import { setImmediate as turn } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { localDispatcher } from "../dispatch/in-process/dispatcher.ts";
+import { LiveRuns } from "../dispatch/in-process/live-runs.ts";
 import { sqliteStore } from "../entries/sqlite.ts";
 import { call, gate, scripted, spy } from "../runtime/agent.test-kit.ts";
 import { Followers } from "./follow.ts";
@@ -98,4 +99,40 @@ test("readers of a large run hold a page of bounded size each, and share an even
   expect(await (await api.watch(run.runId)).until()).toEqual(one.flat());
   const { events, next } = (await api.get(`/runs/${run.runId}/events`)).body;
   expect([events.some(isHuge), next]).toEqual([false, events.at(-1).seq]);
+});
+
+test.for(["getRun", "readRun"])("text that comes during a silent reader's %s is not left out", async (read) => {
+  const where = { runId: "r", threadId: "t" };
+  const stored = [];
+  const live = new LiveRuns();
+  let isArmed = false;
+  const finishDuring = (name) => {
+    if (!isArmed || name !== read || stored.length > 0) return;
+    live.publish({ type: "text.streamed", ...where, step: 1, text: "hello" });
+    stored.push({ type: "model.replied", ...where, seq: 1 }, { type: "run.finished", ...where, seq: 2 });
+    for (const event of stored) live.publish(event);
+  };
+  const store = {
+    async getRun() {
+      finishDuring("getRun");
+      return stored.length > 0 ? { status: "completed", steps: 1 } : { status: "running", steps: 0 };
+    },
+    async readRun(_, { after }) {
+      finishDuring("readRun");
+      return stored.slice(after);
+    },
+  };
+  const watch = async (runId, watcher) => {
+    watcher.nudge();
+    return live.watch(runId, watcher);
+  };
+  const types = [];
+  for await (const events of new Followers(store, { watch }).follow(
+    { ...where, after: 0 },
+    new AbortController().signal,
+  )) {
+    isArmed = true;
+    types.push(...events.map(({ type }) => type));
+  }
+  expect(types).toEqual(["text.streamed", "model.replied", "run.finished"]);
 });

@@ -46,7 +46,9 @@ export class Followers {
         yield* this.#catchUp(from.runId, reader);
         while (!reader.atRest && !this.#closed && !mailbox.broken && !signal.aborted) {
           const patienceMs = this.#dispatcher.drives?.(from.runId) ? OWN_SILENCE_MS : SILENCE_MS;
-          yield* this.#relay(from.runId, reader, await mailbox.take(patienceMs));
+          const heard = await mailbox.take(patienceMs);
+          yield* this.#relay(from.runId, reader, heard);
+          if (heard.length === 0) yield* this.#catchUp(from.runId, reader, mailbox);
         }
         if (this.#closed) yield* this.#catchUp(from.runId, reader);
         if (reader.atRest || this.#closed) return;
@@ -84,17 +86,24 @@ export class Followers {
       batch.push(...reader.pass(event));
     }
     yield batch;
-    if (heard.length === 0) yield* this.#catchUp(runId, reader);
   }
 
-  async *#catchUp(runId: string, reader: Reader): AsyncGenerator<RunEvent[]> {
+  /** Gives way to what reaches the mailbox meanwhile: a stored reply that overtook its own text would leave that out. */
+  async *#catchUp(runId: string, reader: Reader, mailbox?: Mailbox): AsyncGenerator<RunEvent[]> {
+    const givesWay = (): boolean => {
+      if (!mailbox || mailbox.isEmpty) return false;
+      reader.atRest = false;
+      mailbox.nudge();
+      return true;
+    };
     // The summary is read first, so the events can only be newer than it.
     const summary = await this.#store.getRun(runId);
+    if (givesWay()) return;
     reader.atRest = summary?.status !== "running";
     reader.replied = Math.max(reader.replied, summary?.steps ?? 0);
     for (;;) {
       const page = await this.#readPage(runId, reader.seq);
-      if (page.length === 0) return;
+      if (page.length === 0 || givesWay()) return;
       yield page.flatMap((event) => reader.pass(event));
     }
   }

@@ -14,6 +14,10 @@ export class Mailbox implements Watcher {
   #nudged = false;
   #wake?: () => void;
 
+  get isEmpty(): boolean {
+    return this.#events.length === 0;
+  }
+
   event(event: RunEvent): void {
     if (this.broken) return;
     // Weighing the earlier event lets one of any size through, and costs nothing while the reader keeps up.

@@ -30,11 +30,13 @@ export function readInTurns(body: Readable, sink: PacedSink): void {
   const reply: Reply = { body, sink };
   body.on("data", (chunk: Buffer) => {
     const busyMs = performance.now() - beginTurn();
-    sink.data(chunk);
     reply.lastTurn = turn;
     reply.firstTurn ??= turn;
     // A reply that comes all at once is let through, so that its connection is free for the next request.
-    if (reply.firstTurn !== turn && !admitted.has(reply) && (waiting.size > 0 || busyMs > BUSY_MS)) hold(reply);
+    if (reply.firstTurn !== turn && !admitted.has(reply) && (waiting.size > 0 || busyMs > BUSY_MS)) {
+      hold(reply);
+      body.unshift(chunk);
+    } else sink.data(chunk);
   });
   body.on("error", () => {
     const rest = body.read();
