@@ -85,6 +85,7 @@ test("a formula with no saved value reads as that, and no total passes over it i
     ["pin", '<c t="n"><f t="shared" si="0"/></c>'],
     ["cap", "<c><f>B2+2</f><v>7</v></c>"],
     ["tip", "<c><f>B2-5</f><v>0</v></c>"],
+    ["Total", "<c><f>SUM(B2:B6)</f><v /></c>"],
   ];
   const root = folderOf({
     "a.xlsx": workbookOf({ S: rows }),
@@ -92,14 +93,14 @@ test("a formula with no saved value reads as that, and no total passes over it i
   });
   const use = filesIn(root);
   expect(await use("read_file", { path: "a.xlsx" })).toBe(
-    "item,price,note\nbolt,5,\nnut,[not calculated: =B2*2],\npin,[not calculated],\ncap,7,\ntip,0,\n",
+    "item,price,note\nbolt,5,\nnut,[not calculated: =B2*2],\npin,[not calculated],\ncap,7,\ntip,0,\nTotal,[not calculated: =SUM(B2:B6)],\n",
   );
   expect(await use("read_file", { path: "zeros.xlsx" })).toContain("cap,7,\ntip,[not calculated: =B2-5],");
   expect(await use("analyze_table", { path: "a.xlsx" })).toMatch(
-    /^price \(without 2 unreadable cells\): sum 12,.*note: Formulas have no value.*row 3/s,
+    /^price \(without 2 unreadable cells\): sum 12,.*rows: 5.*note: Formulas have no value.*row 3/s,
   );
   const { hint } = await call(fileTool("read_file", { root }).forPrograms[0], { path: "a.xlsx" });
-  expect(hint).toMatch(/Formulas have no value.*\(row 3, and 1 more\)/);
+  expect(hint).toMatch(/Formulas have no value.*\(row 3, and 2 more\)/);
 });
 
 const OFFICE = Buffer.from("d0cf11e0a1b11ae1", "hex");

@@ -1,6 +1,6 @@
 import type { Ambiguity, Choice } from "./ambiguity.ts";
 import { readMoment } from "./date-time.ts";
-import type { Entry } from "./entries.ts";
+import { type Entry, isUncalculated } from "./entries.ts";
 import { cited, countRow, type Occurrence, type OddRows } from "./occurrence.ts";
 import { OpeningTotals } from "./opening-totals.ts";
 import { type Agreement, LONGEST_SECTION, Sums } from "./sums.ts";
@@ -60,7 +60,11 @@ export class Totals {
     this.#plainSinceTotal = new Sums(indexes);
   }
 
-  add(entry: Entry): void {
+  add(given: Entry): void {
+    // A formula with no value is neither a label nor a figure.
+    const entry = given.cells.some(isUncalculated)
+      ? { ...given, cells: given.cells.map((cell) => (isUncalculated(cell) ? "" : cell)) }
+      : given;
     const label = labelOf(entry);
     for (const index of this.#indexes) if (!entry.numbers[index]) this.#incomplete.add(index);
     if (!this.#indexes.some((index) => entry.numbers[index])) {
