@@ -90,6 +90,9 @@ export function callTests(): void {
     text = "PRIVATE";
     await button("Sign out").click();
     await signIn("ops");
+    await button("中文").click();
+    await shows(page.locator(".card"), "调用 1.1.1（look）的参数与之前不同");
+    await button("EN").click();
     await card.getByRole("button", { name: "Try again" }).click();
     await status("Completed");
     expect([look.inputs, pay.inputs]).toEqual([["PRIVATE"], ["9 yuan"]]);

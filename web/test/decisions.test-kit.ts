@@ -124,6 +124,19 @@ export function decisionTests(): void {
     await page.locator(".card").getByText("The key is wrong.").waitFor();
   });
 
+  test("in Chinese, a loop's note and a refused file are Chinese too", async () => {
+    const again = { tool: "get_weather", input: { city: "北京" } };
+    const { page, open, button, agent } = await stage([again, again, again, "晴"], { agent: { tools: [weather] } });
+    await open(`#/runs/${(await agent.run("天气")).runId}`);
+    await button("中文").click();
+    await shows(page.locator(".turn"), "它在反复调用 get_weather");
+    const buffer = Buffer.from("d0cf11e0a1b11ae10000ff", "hex");
+    await page.locator("input[type=file]").setInputFiles({ name: "old.doc", mimeType: "application/msword", buffer });
+    await page.getByRole("textbox", { name: "消息" }).fill("读一下");
+    await button("发送").click();
+    await shows(page.getByRole("alert"), "old.doc 是旧版 Office 格式");
+  });
+
   test("an approver sees a redacted value masked, and is told why they are asked again", async () => {
     let price = 860;
     const look = spy("look", "read", { run: () => "身份证号 11010519491231002X" });
