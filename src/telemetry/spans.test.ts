@@ -209,9 +209,8 @@ test("steering, a handoff, a rule's approval and a step's control show, with non
   const run = (_input, { progress }) => progress("SECRET-progress") ?? toolResult("ok", { attachments: [file] });
   const tools = [spy("send", "write"), spy("save", "write", { run })];
   const b = new Agent({ name: "b", tools });
-  const hooks = {
-    beforeModel: ({ step }) => (step === 1 ? { toolChoice: "required", modelSettings: { temperature: 0 } } : {}),
-  };
+  const controls = [{ toolChoice: "required", modelSettings: { temperature: 0 } }];
+  const hooks = { beforeModel: () => controls.shift() };
   const script = [{ tool: "transfer_to_b" }, call("save"), call("send"), "Done.", "Again."];
   const agent = new Agent({ name: "a", model: model(script), tools: [b.asHandoff()], hooks, onEvent });
   const waits = await agent.run("Go", { autoApprove: ["save"], labels: { team: "x" }, locals: "SECRET-locals" });

@@ -16,8 +16,10 @@ test("help loads commander and nothing else of weight", async () => {
       else if (!from.startsWith("node:")) packages.add(from);
     }
   }
+  const loaded = [...files].map((file) => readFileSync(file, "utf8")).join("");
+  for (const [, bundled] of loaded.matchAll(/^\/\/ \S*node_modules\/([^/]+)/gm)) packages.add(bundled);
   expect([...packages]).toEqual(["commander"]);
-  expect([...files].map((file) => readFileSync(file, "utf8")).join("")).not.toMatch(/^\/\/ src\/(?!cli\/)/m);
+  expect(loaded).not.toMatch(/^\/\/ src\/(?!cli\/)/m);
 });
 
 test("commands that read create no database", async () => {
