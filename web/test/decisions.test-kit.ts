@@ -96,11 +96,11 @@ export function decisionTests(): void {
       agent: { tools: [refunds().refund] },
     });
     const { runId } = await agent.run("Refund");
-    await open(`#/runs/${runId}`);
-    await button("Deny").click();
     const approveFirst = (sent) =>
       agent.resume(runId, { decisions: { "1.1": { type: "approve" } } }).then(() => sent.continue());
     await page.route("**/decisions", approveFirst, { times: 1 });
+    await open(`#/runs/${runId}`);
+    await button("Deny").click();
     await page.keyboard.press("Enter");
     await status("Completed");
     await shows(page.getByRole("alert"), /Not possible just now.*1\.1/s);

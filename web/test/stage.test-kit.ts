@@ -68,6 +68,7 @@ export async function stage(script: Script<ModelRequest>, setting: Setting = {})
     vi.useRealTimers();
     for (const type of ["pageerror", "dialog", "request", "console"]) page.removeAllListeners(type);
     await page.evaluate("localStorage.clear(); sessionStorage.clear()");
+    await page.unrouteAll();
     await page.goto("about:blank");
     await server.close();
     expect(offences).toEqual([]);
