@@ -8,9 +8,9 @@ import { HttpError } from "./errors.ts";
 import { createHandler, type Handler } from "./handler.ts";
 import type { HandlerOptions } from "./options.ts";
 import { Conversation } from "./protocols/ai-sdk/conversation.ts";
+import type { History } from "./protocols/ai-sdk/history.ts";
 import type { ChatMessage } from "./protocols/ai-sdk/parts.ts";
 import { filesUrl, fromApp, readChat } from "./protocols/ai-sdk/routes.ts";
-import type { History } from "./protocols/ai-sdk/take.ts";
 import { journalFor } from "./view.ts";
 
 type Shared = "showReasoning" | "perUser" | "maxRuns" | "maxQueued" | "maxBodyBytes" | "drainSeconds";

@@ -7,9 +7,10 @@ import { type Call, type Route, route } from "../../route.ts";
 import { replyWithAttachment } from "../../routes/reading.ts";
 import { type Chunk, Chunks } from "./chunks.ts";
 import { Conversation } from "./conversation.ts";
+import type { History } from "./history.ts";
 import type { UiPart } from "./parts.ts";
 import { chatRequest, type SentMessage } from "./request.ts";
-import { type History, takeDecisions, takeWords } from "./take.ts";
+import { takeDecisions, takeWords } from "./take.ts";
 
 /** For a request that came through an app's own route: the path of that route, and the app's earlier messages. */
 export const fromApp = new WeakMap<Request, { readonly path: string; readonly history?: History }>();

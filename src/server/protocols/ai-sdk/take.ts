@@ -7,13 +7,12 @@ import { HttpError } from "../../errors.ts";
 import type { Call } from "../../route.ts";
 import type { Ask } from "./calls.ts";
 import type { Conversation, Turn } from "./conversation.ts";
+import type { History } from "./history.ts";
 import { type ChatRequest, inputOf, type SentMessage, type SentPart } from "./request.ts";
 
 const MOST_UNSENT = 10;
 
 type ChatCall = Call<unknown, ChatRequest>;
-/** Gives the turns before a chat's first. */
-export type History = (chatId: string) => readonly object[] | Promise<readonly object[]>;
 
 function keyOf(threadId: string, { id }: SentMessage): string {
   return digest(16, "ai-sdk", threadId, id);
