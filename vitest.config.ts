@@ -10,7 +10,7 @@ const REAL_MODEL = "**/*.model.test.ts";
 class SlowFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
     const isSlow = ({ moduleId }: TestSpecification): boolean =>
-      /(cli|servers|stage|processes)\.test-kit|skipPostgres/.test(readFileSync(moduleId, "utf8"));
+      /(cli|servers|stage|processes)\.test-kit|skipPostgres|crashTrial/.test(readFileSync(moduleId, "utf8"));
     const sorted = await super.sort(files);
     return [...sorted.filter(isSlow), ...sorted.filter((file) => !isSlow(file))];
   }
@@ -37,7 +37,7 @@ export default defineConfig({
     testTimeout: 30_000,
     hookTimeout: 60_000,
     // Many tests wait on processes and sockets, so it takes more workers than cores to keep the cores busy.
-    maxWorkers: Math.min(availableParallelism() + 2, 8),
+    maxWorkers: Math.min(availableParallelism() + 3, 8),
     experimental: { fsModuleCache: true, fsModuleCachePath: ".cache/vitest" },
     sequence: { sequencer: SlowFirst },
     ...(process.env.CI && { reporters: ["default", failOnSkips] }),
