@@ -12,7 +12,9 @@ export function recordStart(journal: Journal, runId: string, start: Start): void
 /** Starts the thread's next run, on the words in its inbox and the terms of its last run. */
 export function recordNextRun(journal: Journal, runId: string, changes: Pick<Start, "queued" | "timeZone"> = {}): void {
   const { inbox: input, run } = journal.thread;
-  const { agent, agentId, agentSite, userId, context, limits, policy, labels, client } = run;
+  const { agent, agentId, agentSite, userId, context, limits, labels, client } = run;
+  // What holds a run back carries over. Rules that approve were given for one task, and these words may be anyone's.
+  const { autoApprove: _rules, ...policy } = run.policy;
   const { queued = run.queued, timeZone = run.timeZone } = changes;
   const terms = { agent, agentId, agentSite, queued, userId, context, limits, policy, labels, client, timeZone };
   recordStart(journal, runId, { ...terms, input, fromInbox: true, writtenBy: run.delegatedTask ? "model" : undefined });

@@ -52,6 +52,20 @@ test("words for a run that has ended start the next, for the same user and on th
   expect((await agent.result(runId)).output).toBe("one");
 });
 
+test.for(["after", "too late for"])("words that come %s a run get none of its approval rules", async (when) => {
+  const [book, first] = [spy("book", "write"), held("so far")];
+  const { agent } = scripted([first.reply, call("book")], { tools: [book] });
+  const running = agent.run("go", { runId: "run", autoApprove: ["book"], limits: { steps: 1 } });
+  await first.asked;
+  if (when === "after") await (first.free() ?? running);
+  const steered = await agent.steer("run", "book it");
+  first.free();
+  const { nextRunId = steered.runId } = await running;
+  await agent.resume(nextRunId);
+  const [{ policy }] = await eventsOf(agent, nextRunId, "run.started");
+  expect([nextRunId === "run", policy, book.inputs]).toEqual([false, {}, []]);
+});
+
 test("words that a run took and could not use start the next", async () => {
   const only = held("so far");
   const { agent } = scripted([only.reply, "two"], { limits: { steps: 1 } });
