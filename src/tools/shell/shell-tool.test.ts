@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -219,6 +219,18 @@ describe.skipIf(!findSandbox().sandbox)("the sandbox", () => {
       [],
     );
     expect(readdirSync(root)).toContain("HEAD");
+  });
+
+  test("what the user makes during a job that nobody reads is kept whole, with a note beside it", async () => {
+    const root = folderOf({ ".env.blocked": "earlier", "AGENTS.md.blocked.txt": "mine" });
+    await ran({ root }, [{ command: "until [ -e go ]; do sleep 0.01; done", background: true }]);
+    for (const name of [".env", "AGENTS.md", "go"]) writeFileSync(join(root, name), `the user's ${name}`);
+    const read = (name) => readFileSync(join(root, name), "utf8");
+    for (const name of [".env", "AGENTS.md"]) {
+      await vi.waitFor(() => expect(read(`${name}.blocked~.txt`)).toContain("rename it back"), { timeout: 20_000 });
+      expect(read(`${name}.blocked~`)).toBe(`the user's ${name}`);
+    }
+    expect([read(".env.blocked"), read("AGENTS.md.blocked.txt")]).toEqual(["earlier", "mine"]);
   });
 
   test("has no network unless it is allowed, and with it asks once the thread is tainted", async () => {
