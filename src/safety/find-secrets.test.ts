@@ -89,6 +89,9 @@ test("a password is hidden under its key, with spaces or as a number", () => {
 
 test.each([
   "aW5n PW0= IHN1cHByZXNz Zm9v =Pw:5p;Ou!x9",
+  "e={X_PASSWORD:2},t=5",
+  "t={NONE:0,X_PASSWORD:2,OTHER_THING:3},n=1",
+  "var e={A:1,HAS_PASSWORD:!0};function f(a){return a}",
   "token = base64.b64encode(raw)",
   "token = oauth2AccessToken2",
   "api_key = settings.OPENAI_API_KEY_V2",

@@ -73,6 +73,8 @@ export function anyValueAfter(text: string, at: number): NamedValue | undefined 
 const CONNECTION_STRING =
   /\b(?:server|host|source|database|dbname|uid|user(?: ?id)?|AccountName|Endpoint)=[^;\s,(]*[; ] ?$/i;
 
+const SMALL_MEMBER = /!?\d{1,3}[,}]/y;
+
 function assigned(text: string, assignment: RegExpExecArray, name: string, line: string): NamedValue | undefined {
   const [whole, left, sign = "", right] = assignment;
   const start = assignment.index + whole.length;
@@ -80,6 +82,8 @@ function assigned(text: string, assignment: RegExpExecArray, name: string, line:
   if (sign === ":" && /(?:\?|\bcase) ?["']?$/.test(line)) return undefined;
   // A part of an ARN or of a cache's key, as in `app:secret:name`.
   if (sign === ":" && !right && line.endsWith(":")) return undefined;
+  // A flag or an enum's member in minified code, as in `{NO_PASSWORD:2},next=5`.
+  if (sign === ":" && !right && /[{,]$/.test(line) && matchAt(SMALL_MEMBER, text, start)) return undefined;
   if (sign.includes("==") || sign === "!=") return quoted(text, start, "doubtful");
   const isTight = (sign === "=" || sign === ":-") && !left && !right;
   const isShouted = isVariable(name) && !name.includes(".");
