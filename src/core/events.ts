@@ -73,6 +73,8 @@ export interface ClientTerms {
   /** The first step must call one of those tools, or this one. */
   readonly toolChoice?: "required" | { readonly tool: string };
   readonly outputSchema?: JsonSchema;
+  /** It did not say which person is asking, so the run and its sub-agents have no long-term memory. */
+  readonly anonymous?: boolean;
 }
 
 /** What `beforeModel` chose for one step, in place of the agent's own. */
@@ -332,6 +334,8 @@ export interface EventData {
     readonly parent?: { readonly runId: string; readonly callId: string; readonly taint: readonly TaintSource[] };
     /** The W3C trace context of the request that started it. */
     readonly traceparent?: string;
+    /** Set by a server with a webhook: where any process leaves notice that the run waits or has ended. */
+    readonly outbox?: string;
     /** Set on an earlier run that a fork copied as its history: the run that really happened. */
     readonly copyOf?: string;
     /** Set where a fork gave the run to another user: the one whose words it holds. Deleting them deletes it too. */

@@ -9,8 +9,9 @@ const NAME = /^[\w-]{1,64}$/;
 
 /** Refuses what would otherwise fail in the middle of the run. `own` are the tools that the thread may come to have. */
 export function checkClient(terms: ClientTerms, options: AgentOptions<unknown>, own: readonly Tool[]): void {
-  refuseUnknown(terms, { tools: 1, toolChoice: 1, outputSchema: 1 }, "`client`", "key");
-  const { tools = [], toolChoice, outputSchema } = terms;
+  refuseUnknown(terms, { tools: 1, toolChoice: 1, outputSchema: 1, anonymous: 1 }, "`client`", "key");
+  const { tools = [], toolChoice, outputSchema, anonymous = false } = terms;
+  if (typeof anonymous !== "boolean") throw new UsageError("`client.anonymous` must be true or false.");
   if (!Array.isArray(tools) || tools.length > MOST_TOOLS || JSON.stringify(terms).length > MOST_CHARS) {
     throw new UsageError(`A client may send ${MOST_TOOLS} tools, and ${MOST_CHARS} characters of tools and schema.`);
   }

@@ -171,9 +171,12 @@ export class ResolvedAgent {
     }));
   }
 
-  /** This agent with a client's tools and output schema. Not cached, since every client may send others. */
+  /** This agent with a client's tools and output schema, which are not cached, since every client may send others. */
   forClient(client: RunState["client"]): ResolvedAgent {
-    if (!client) return this;
+    if (client?.anonymous && this.options.memory) {
+      return this.#variant("anonymous", () => ({ memory: undefined })).forClient(client);
+    }
+    if (!client?.tools?.length && !client?.outputSchema) return this;
     const options = { ...this.options, ...optionsForClient(client, this.options) };
     return new ResolvedAgent(options, this.origin, this.#owner);
   }

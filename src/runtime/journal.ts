@@ -40,6 +40,8 @@ export class Journal {
   /** Of the whole thread, once something has asked for it. It is brought up to date from `#recorded`. */
   #whole?: Promise<Transcript>;
   readonly #recorded: JournalEvent[] = [];
+  /** Of the run that was the latest at the claim. */
+  readonly #claimedStart?: JournalEvent<"run.started">;
   #memo?: Json;
   #isMemoUrgent = false;
   readonly #listeners: readonly (Listener | undefined)[];
@@ -58,6 +60,7 @@ export class Journal {
     const transcript = source instanceof Transcript ? source : new Transcript(claim.events, claim.from);
     this.#store = source instanceof Transcript ? undefined : source;
     this.#memo = claim.memo;
+    this.#claimedStart = claim.events.findLast((event) => event.type === "run.started");
     this.claim = claim;
     this.threadId = threadId;
     this.#transcript = transcript;
@@ -174,8 +177,9 @@ export class Journal {
     const from = this.#store && this.#transcript.beforeRun;
     const snapshot = from?.run && { from, memo: this.#memo, urgent: this.#isMemoUrgent };
     this.#isMemoUrgent = false;
+    const notify = this.#claimedStart?.runId === events[0]?.runId ? this.#claimedStart?.outbox : undefined;
     try {
-      await this.claim.append(events, { sync, snapshot });
+      await this.claim.append(events, { sync, snapshot, notify });
     } catch (error) {
       this.#unwritten = [...events, ...this.#unwritten];
       this.failure = error;

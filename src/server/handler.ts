@@ -79,6 +79,7 @@ export async function createHandler(served: AnyAgent, options: HandlerOptions = 
   ];
   const services: Services = {
     ...{ agent, runs, hasAuth: Boolean(options.auth) },
+    callersArePeople: options.personalKeys === true || (!options.auth && options.defaultUser !== undefined),
     clientMay: { sendTools: options.clientTools === true, sendSchemas: options.clientSchemas === true },
     viewFor: (caller) => viewFor(caller, agent.store, runs.followers, options),
   };

@@ -20,6 +20,8 @@ export interface HandlerOptions {
   readonly clientTools?: boolean;
   /** Lets an OpenAI client set the answer's JSON Schema. */
   readonly clientSchemas?: boolean;
+  /** Each key or sign-in is one person's, so an OpenAI client that sends no `user` has its caller's memory. */
+  readonly personalKeys?: boolean;
   /** The path that requests arrive under, such as "/agent". */
   readonly basePath?: string;
   /** Names that the Host header may have besides loopback ones. With auth on and no list, any will do. */
@@ -52,7 +54,7 @@ export interface ServeOptions extends HandlerOptions {
 const OPTIONS: KeysOf<HandlerOptions> = {
   auth: 1, defaultUser: 1, context: 1, basePath: 1, hosts: 1, origins: 1, maxRuns: 1, maxQueued: 1, maxBodyBytes: 1,
   locals: 1, perUser: 1, drainSeconds: 1, webhook: 1, log: 1, webDir: 1, dispatcher: 1, showReasoning: 1,
-  clientTools: 1, clientSchemas: 1,
+  clientTools: 1, clientSchemas: 1, personalKeys: 1,
 };
 const JWT_OPTIONS: KeysOf<JwtOptions> = { jwksUrl: 1, issuer: 1, audience: 1, rolesClaim: 1, operatorRole: 1 };
 

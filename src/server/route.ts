@@ -14,6 +14,8 @@ export interface Services {
   readonly agent: AnyAgent;
   readonly runs: Omit<Runs, "followers">;
   readonly hasAuth: boolean;
+  /** Whoever set the server up has said that no caller stands for several people. */
+  readonly callersArePeople: boolean;
   readonly clientMay: { readonly sendTools: boolean; readonly sendSchemas: boolean };
   viewFor(caller: Caller): View;
 }

@@ -46,6 +46,22 @@ test("the webhook hears of each wait and each end, signed, and again after any r
   expect(onEvent).toHaveBeenCalled();
 });
 
+test("it hears when a process that has no webhook cancels one of its runs, and not of that process's own", async () => {
+  const { url, deliveries, received } = await receiver();
+  const options = { tools: [spy("send", "write")], store: memoryStore() };
+  const { api, close } = await served([call("send")], options, { webhook: { url }, drainSeconds: 20 });
+  const { runId, threadId } = (await api.post("/chat", { input: "a" })).body;
+  await received(1);
+  const { agent: other } = scripted(["ok"], options);
+  await other.cancel(runId);
+  await other.run("b", { threadId, userId: "default", handOver: true });
+  await close();
+  expect(deliveries.map(({ payload }) => payload)).toMatchObject([
+    { status: "waiting" },
+    { runId, status: "cancelled" },
+  ]);
+});
+
 test("a whsec_ secret signs with the bytes that it encodes", async () => {
   const key = randomBytes(24);
   const { url, deliveries, received } = await receiver();

@@ -27,6 +27,7 @@ interface ServeFlags extends AgentFlags, DrivingFlags {
   readonly showReasoning?: boolean;
   readonly clientTools?: boolean;
   readonly clientSchemas?: boolean;
+  readonly personalKeys?: boolean;
   readonly inProcess?: boolean;
   readonly watch?: boolean;
 }
@@ -46,6 +47,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
       showReasoning: flags.showReasoning,
       clientTools: flags.clientTools,
       clientSchemas: flags.clientSchemas,
+      personalKeys: flags.personalKeys,
       hosts: flags.serverName,
       origins: flags.origin,
       maxBodyBytes: flags.maxBody,

@@ -28,6 +28,7 @@ export function declare(program: Command): void {
     .option("--show-reasoning", "let users see the model's reasoning")
     .option("--client-tools", "let OpenAI and AG-UI clients send tools that they run")
     .option("--client-schemas", "let OpenAI clients set the answer's JSON Schema")
+    .option("--personal-keys", "each key is one person's, so OpenAI clients have memory without `user`")
     .option("--max-body <bytes>", "the largest request (default: 4194304)", wholeNumber)
     .option("--drain-seconds <n>", "how long SIGTERM waits for running steps (default: 25)", upTo(86_400))
     .option("--webhook <url>", "POST here when a run waits or ends")

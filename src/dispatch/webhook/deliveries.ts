@@ -1,4 +1,4 @@
-import { type Notice, type Store, UsageError } from "../../core/index.ts";
+import { type JournalEvent, type Notice, type Store, UsageError } from "../../core/index.ts";
 import { type Log, loggable } from "../log.ts";
 import { restAt, webhookPayloadOf } from "./reports.ts";
 import { checkWebhook, POST_TIMEOUT_MS, post, type WebhookOptions } from "./send.ts";
@@ -36,7 +36,9 @@ export class Deliveries {
     if (!store.notices) throw new UsageError("A webhook needs a store that has `notices`, as the built-in ones do.");
     const claim: Store["claim"] = async (...given) => {
       const held = await store.claim(...given);
-      return { ...held, append: (events, options) => held.append(events, { ...options, notify: outbox }) };
+      const marked = (event: JournalEvent): JournalEvent =>
+        event.type === "run.started" ? { ...event, outbox } : event;
+      return { ...held, append: (events, options) => held.append(events.map(marked), { ...options, notify: outbox }) };
     };
     this.store = { ...store, claim };
     this.#notices = store.notices;

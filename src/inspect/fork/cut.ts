@@ -44,6 +44,6 @@ export function restamped(
     const driving = { queued: (queued && !copyOf) || undefined, background: undefined, traceparent: undefined };
     const owners = userId !== undefined &&
       userId !== event.userId && { userId, firstUserId: event.firstUserId ?? event.userId };
-    return { ...event, ...stamp, copyOf, ...owners, ...driving };
+    return { ...event, ...stamp, copyOf, ...owners, ...driving, outbox: undefined };
   });
 }

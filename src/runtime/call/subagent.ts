@@ -66,7 +66,8 @@ function runChild(own: ResolvedAgent, delegation: Delegation): Promise<Journal> 
   const claiming = { takeOver: true, listeners: [relay, own.options.onEvent] };
   return withJournal(parent.store, runId, claiming, async (journal) => {
     const owner = own.under(parent.agent);
-    const agent = owner.activeOn(journal.state);
+    const client = parent.journal.thread.run.client?.anonymous ? { anonymous: true } : undefined;
+    const agent = owner.activeOn(journal.state, { client });
     const { run } = journal.state;
     if (run && (isOver(run) || (run.ending && run.ending.status !== "waiting"))) return journal;
     const limits = tighter(owner.limits, delegation.limits, run?.activeMs ?? 0);
@@ -89,7 +90,7 @@ function runChild(own: ResolvedAgent, delegation: Delegation): Promise<Journal> 
     else {
       const { readOnly, dryRun, confirmWrites, confirmTools, autoApprove } = above.run.policy;
       recordStart(journal, runId, {
-        ...{ agent: owner.name, agentId: owner.id, labels: above.run.labels },
+        ...{ agent: owner.name, agentId: owner.id, labels: above.run.labels, client },
         timeZone: above.run.timeZone ?? agent.options.timeZone,
         input: [{ type: "text", text: String(call.input.task) }],
         limits,

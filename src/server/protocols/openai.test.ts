@@ -4,7 +4,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { sqliteMemory } from "../../entries/sqlite.ts";
 import { askUser, ModelError } from "../../index.ts";
-import { call, eventsOf, forever, gate, lastSeen, spy } from "../../runtime/agent.test-kit.ts";
+import { call, eventsOf, forever, gate, lastSeen, scripted, spy } from "../../runtime/agent.test-kit.ts";
 import { auth, KEYS, served } from "../server.test-kit.ts";
 import { GrowingText } from "./growing-text.ts";
 
@@ -344,18 +344,33 @@ test("memory is kept apart by user within the caller, who alone can list and del
   expect(left.filter((userId) => !userId.startsWith("bob~user~"))).toEqual([]);
 });
 
-test("customers with no name and different system messages do not recall each other", async () => {
+test.for([
+  ["keys", {}, false],
+  ["no auth", { auth: undefined }, false],
+  ["keys, and a default user who is nobody's", { defaultUser: "ann" }, false],
+  ["personal keys", { personalKeys: true }, true],
+  ["no auth, and a named user", { auth: undefined, defaultUser: "ann" }, true],
+])("with %s, clients that name nobody share a memory only if they are one person", async ([, options, shares]) => {
   const memory = sqliteMemory(":memory:");
   onTestFinished(() => memory.close());
-  const { client, model } = await chatting(() => "Noted", { memory });
-  const recalls = async (content, text) => {
-    const messages = [{ role: "system", content }, ...conversation(text).messages];
-    await client.chat.completions.create({ model: "agent", messages });
-    return lastSeen(model).join().includes("Elm Street");
-  };
-  await recalls("For Alice", "My address is 5 Elm Street");
-  await vi.waitFor(async () => expect(await memory.users()).toHaveLength(1));
-  expect([await recalls("For Bob", "My address?"), await recalls("For Alice", "My address?")]).toEqual([false, true]);
+  for (const userId of ["ann", "default"]) await memory.add(userId, [{ text: "Lives in Oslo", kind: "preference" }]);
+  const helper = scripted(() => "Done", { name: "helper", memory });
+  const tools = [helper.agent.asTool({ description: "Helps" })];
+  const script = [{ tool: "helper", input: { task: "Look" } }, "Noted", "Unknown"];
+  const { client, model, close } = await chatting(script, { memory, tools }, options);
+  const system = { role: "system", content: "You work for a shop" };
+  const say = (text) =>
+    client.chat.completions.create({ model: "agent", messages: [system, ...conversation(text).messages] });
+  await say("My address is 5 Elm Street");
+  await say("What is my address?");
+  await close();
+  const kept = [...(await memory.list("ann")), ...(await memory.list("default"))];
+  const offers = ({ requests }) => (requests[0].tools ?? []).some(({ name }) => name === "recall");
+  const signs = [
+    ...[model, helper.model].flatMap((each) => [lastSeen(each).join().includes("Oslo"), offers(each)]),
+    kept.some(({ text }) => text.includes("Elm Street")),
+  ];
+  expect(signs).toEqual(signs.map(() => shares));
 });
 
 test("a client's system message never replaces the instructions, and a reply that it quotes taints", async () => {

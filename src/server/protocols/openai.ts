@@ -1,8 +1,6 @@
 import { z } from "zod";
 import { type ClientTerms, isJournalled, type Part, type RunResult, textOf, totalTokens } from "../../core/index.ts";
-import { usesMemory } from "../../runtime/agent-tree.ts";
 import { customerId } from "../customers.ts";
-import { digest } from "../digest.ts";
 import { HttpError } from "../errors.ts";
 import type { Position } from "../follow.ts";
 import type { MessagePosition } from "../messages.ts";
@@ -30,7 +28,10 @@ const message = z.looseObject({
 const completionRequest = z.looseObject({
   model: z.string().optional(),
   messages: z.array(message).min(1),
-  user: z.string().nullish().describe("Keeps threads and memories apart, within the caller's"),
+  user: z
+    .string()
+    .nullish()
+    .describe("Whose threads and memories these are, within the caller's. Without it there is no long-term memory"),
   safety_identifier: z.string().nullish().describe("Does the same, when there is no `user`"),
   timeZone: schemas.timeZone.optional(),
   stream: z.boolean().nullish(),
@@ -63,9 +64,10 @@ export const openaiRoutes: readonly Route[] = [
     async handle(call) {
       const { http, body, caller } = call;
       const turns = body.messages.flatMap(turnOf);
-      const name = body.user || body.safety_identifier || impliedName(call, turns);
+      const name = body.user || body.safety_identifier;
       const userId = name ? customerId(caller.userId, name) : caller.userId;
-      const client = clientTermsOf(call);
+      // One key often serves all of an app's customers, who must not recall each other's words.
+      const client = name || call.callersArePeople ? clientTermsOf(call) : { ...clientTermsOf(call), anonymous: true };
       const position = await converse(call, { userId, turns, client, timeZone: body.timeZone, ...recordOf(call) });
       nameRun(http, position);
       // OpenAI's clients repeat a request that fails, which from here on would repeat the run's writes.
@@ -86,19 +88,6 @@ export const openaiRoutes: readonly Route[] = [
     },
   }),
 ];
-
-/** With no name, the opening system messages are all that tells a key's customers apart, so memory goes by them. */
-function impliedName({ agent, hasAuth }: Call, turns: readonly Turn[]): string | undefined {
-  const opening = turns.slice(
-    0,
-    Math.max(
-      0,
-      turns.findIndex(({ role }) => role !== "system"),
-    ),
-  );
-  const said = opening.map(({ parts }) => textOf(parts).trim()).filter(Boolean);
-  return hasAuth && said.length > 0 && usesMemory(agent.options) ? `system:${digest(32, said)}` : undefined;
-}
 
 function recordOf({ body: { messages }, clientMay }: CompletionCall): Pick<Conversation, "history" | "results"> {
   const earlier = messages.at(-1)?.role === "user" ? messages.slice(0, -1) : messages;
