@@ -6,6 +6,7 @@ import { dirname, join, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { build, type Metafile, type Plugin } from "esbuild";
 import { notices } from "./notices.ts";
+import { wholeRuntime } from "./whole-runtime.ts";
 
 const ROOT = join(import.meta.dirname, "..");
 
@@ -90,9 +91,10 @@ function withNamedExports(code: string, { inputs, outputs }: Metafile): string {
  */
 export async function bundle(outdir: string): Promise<string[]> {
   const embedded: string[] = [];
+  const entryPoints = [...entries.map((entry) => entry["glassloop-source"]), "./src/cli/bin.ts"];
   const { metafile, outputFiles } = await build({
     absWorkingDir: ROOT,
-    entryPoints: [...entries.map((entry) => entry["glassloop-source"]), "./src/cli/bin.ts"],
+    entryPoints,
     outbase: "src",
     outdir,
     chunkNames: "chunks/[name]-[hash]",
@@ -107,7 +109,7 @@ export async function bundle(outdir: string): Promise<string[]> {
       "process.env.WS_NO_BUFFER_UTIL": "true",
       "process.env.WS_NO_UTF_8_VALIDATE": "true",
     },
-    plugins: [builtinsWithoutRequire, embed(embedded)],
+    plugins: [builtinsWithoutRequire, embed(embedded), await wholeRuntime(ROOT, entryPoints)],
     format: "esm",
     platform: "node",
     target: "node20.20",
