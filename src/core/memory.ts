@@ -57,6 +57,11 @@ export interface AddMemoryOptions {
 }
 
 /** Long-term memory. Every call names its user, and reaches that user's memories alone. */
+export interface DeleteOptions {
+  /** Leaves the last traces in a file to `erase` or `close`, which read all of it once for any number of deletions. */
+  readonly eraseLater?: boolean;
+}
+
 export interface Memory {
   /** One bad memory refuses all. They are stored before they are embedded, so a failing embedder loses none. */
   add(userId: string, memories: readonly NewMemory[], options?: AddMemoryOptions): Promise<StoredMemory[]>;
@@ -67,7 +72,9 @@ export interface Memory {
   /** Also removes the exchanges that state it or drew on it. False when the user has no such memory. */
   forget(userId: string, id: string): Promise<boolean>;
   /** Removes these threads' exchanges, and the answers that drew on them. False when they left none. */
-  forgetThreads(userId: string, threadIds: readonly string[]): Promise<boolean>;
+  forgetThreads(userId: string, threadIds: readonly string[], options?: DeleteOptions): Promise<boolean>;
+  /** Finishes the deletions that had `eraseLater`, or that a crash cut short. */
+  erase?(): Promise<void>;
   /** A person has read a tainted memory and vouches for it. */
   trust(userId: string, id: string): Promise<boolean>;
   /** Embeds at once what searches would catch up on bit by bit. Rejects when the embedder fails. */

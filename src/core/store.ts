@@ -1,5 +1,5 @@
 import type { Decision, EventData, JournalEvent, LateResult } from "./events.ts";
-import type { Memory } from "./memory.ts";
+import type { DeleteOptions, Memory } from "./memory.ts";
 import type { Snapshot, Tail } from "./snapshot.ts";
 import type { RunStatus, RunSummary } from "./summary.ts";
 import type { Usage } from "./usage.ts";
@@ -35,11 +35,11 @@ export interface Store {
    * Removes a thread's events, runs, inbox, notices and secrets, and what linked memories derived from it. A driver
    * that holds it loses its claim.
    */
-  deleteThread(threadId: string): Promise<void>;
+  deleteThread(threadId: string, options?: DeleteOptions): Promise<void>;
   /** Does the same for this user's threads and others' forks of them, and takes their name off `usage`. */
   deleteUser(userId: string): Promise<void>;
-  /** Removes the last traces of what was deleted, and gives its space back. Writers wait meanwhile. */
-  rebuild?(): Promise<void>;
+  /** Finishes the deletions that had `eraseLater`, or that a crash cut short. */
+  erase?(): Promise<void>;
   /** Makes deletions reach this memory, until it is closed. An `Agent` links its own. */
   linkMemory?(memory: LinkedMemory): void;
   /** Carries out, in the linked memories, the deletions of this user's threads that another process could not. */
@@ -54,7 +54,7 @@ export interface Store {
   close(): Promise<void>;
 }
 
-export type LinkedMemory = Pick<Memory, "forgetThreads" | "closed">;
+export type LinkedMemory = Pick<Memory, "forgetThreads" | "erase" | "closed">;
 
 /** A run's ending that has yet to be reported. It is stored with the event, so that no crash comes between the two. */
 export interface Notice {

@@ -21,10 +21,12 @@ export interface MemoryDatabase {
   read<Result>(script: () => Script<Result>): Promise<Result>;
   write<Result>(script: () => Script<Result>): Promise<Result>;
   readonly salvage?: Memory["salvage"];
-  /** Called after a deletion, to remove what the database's log and pages still hold of it. */
-  scrub?(): Promise<void>;
-  /** The same for a user's deletion, but at once, however long it takes. */
-  purge?(): Promise<void>;
+  /** `write`, for a deletion that `erase` must finish. The script says whether it deleted anything. */
+  delete?(script: () => Script<boolean>): Promise<boolean>;
+  /** In place of one transaction that deletes all of a user's memories. */
+  deleteUser?(userId: string): Promise<void>;
+  /** Removes what the database's log and pages still hold of what was deleted. */
+  erase?(): Promise<void>;
   close(): Promise<void>;
 }
 

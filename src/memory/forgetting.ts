@@ -1,35 +1,72 @@
-import { type Dialect, listOf } from "./dialect.ts";
+import { type Dialect, listOf, type MemoryDatabase } from "./dialect.ts";
 import { bestByKeywords, weighKeywords } from "./keywords.ts";
 import { isAnswer, restates, wordsIn, wordsOf } from "./quoting.ts";
 import { findOwner, lockKnownOwner, type MemoryRow, type Owner } from "./rows.ts";
-import { query, type Script, sql } from "./sql.ts";
+import { query, type Script, type Sql, sql } from "./sql.ts";
+import { inTurns, sizeOfText } from "./write-batches.ts";
 import { removeRows, rowsWith } from "./writes.ts";
 
 /** How many exchanges are compared with a memory at a time. */
 const CANDIDATES = 200;
+/** How many times more a character costs to remove than to import: its words lie all over the index. */
+const REMOVAL_COST = 20;
 
 interface Candidate extends MemoryRow {
   /** What the user said last before it, in its thread. */
   readonly question: string | null;
 }
 
-/** False when there is no such memory. */
-export function* forgetMemory(dialect: Dialect, userId: string, id: string): Script<boolean> {
+/** One memory, or the exchanges of some threads. */
+export type Unwanted = { readonly id: string } | { readonly threadIds: readonly string[] };
+
+/**
+ * `forget` in short transactions. The newest go first, since nothing older drew on them, so one that is cut short
+ * leaves what the next needs to find the rest.
+ */
+export async function forgetInTurns(database: MemoryDatabase, userId: string, unwanted: Unwanted): Promise<boolean> {
+  const { dialect } = database;
+  const remove = database.delete ?? database.write;
+  const doomed = await database.read(() => withDerived(dialect, userId, unwanted));
+  if (doomed.length === 0) return false;
+  const removed = await inTurns(
+    doomed.slice(0, -1),
+    (text) => sizeOfText({ text }) * REMOVAL_COST,
+    (turn) =>
+      remove(function* (): Script<boolean> {
+        let found = false;
+        for (const { id } of turn) found = (yield* forget(dialect, userId, { id })) || found;
+        return found;
+      }),
+  );
+  return (await remove(() => forget(dialect, userId, unwanted))) || removed.includes(true);
+}
+
+/** Also removes what drew on them. False when there was none. */
+export function* forget(dialect: Dialect, userId: string, unwanted: Unwanted): Script<boolean> {
   const owner = yield* lockKnownOwner(userId);
   if (owner === undefined) return false;
-  const rows = yield* query<MemoryRow>(rowsWith(dialect, owner, sql`id`, [id]));
+  const rows = yield* query<MemoryRow>(selectUnwanted(dialect, owner, unwanted));
   yield* removeWithDerived(dialect, userId, owner, rows);
   return rows.length > 0;
 }
 
-/** False when the threads left no exchange. */
-export function* forgetThreads(dialect: Dialect, userId: string, threadIds: readonly string[]): Script<boolean> {
-  const owner = yield* lockKnownOwner(userId);
-  if (owner === undefined) return false;
-  const rows = yield* query<MemoryRow>(rowsWith(dialect, owner, sql`source`, threadIds));
-  const exchanges = rows.filter(({ kind }) => kind === "exchange");
-  yield* removeWithDerived(dialect, userId, owner, exchanges);
-  return exchanges.length > 0;
+function selectUnwanted(dialect: Dialect, owner: number, unwanted: Unwanted): Sql {
+  if ("id" in unwanted) return rowsWith(dialect, owner, sql`id`, [unwanted.id]);
+  // The `|| ''` keeps SQLite from reading all the user's exchanges.
+  return sql`${rowsWith(dialect, owner, sql`source`, unwanted.threadIds)} AND m.kind || '' = 'exchange'`;
+}
+
+/** They and all that is recorded to have drawn on them, newest first. */
+function* withDerived(dialect: Dialect, userId: string, unwanted: Unwanted): Script<{ id: string; length: number }[]> {
+  const { owner } = (yield* findOwner(userId)) ?? {};
+  if (owner === undefined) return [];
+  return yield* query(sql`
+    WITH RECURSIVE doomed (seq, id) AS (
+      SELECT seq, id FROM (${selectUnwanted(dialect, owner, unwanted)}) u
+      UNION SELECT m.seq, m.id FROM doomed CROSS JOIN glassloop_memory_origins o CROSS JOIN glassloop_memories m
+      WHERE o.owner = ${owner} AND o.origin = doomed.id AND m.seq = o.seq)
+    SELECT m.id, length(m.text) AS length FROM doomed CROSS JOIN glassloop_memories m
+    WHERE m.seq = doomed.seq ORDER BY m.seq DESC`);
 }
 
 /** Removes the rows, then whatever drew on them, then whatever drew on that. */

@@ -4,10 +4,11 @@ import type { Memory, Store } from "../core/index.ts";
 export function linkOnUse(store: Store, open: () => Promise<Memory | undefined>): Store {
   let opened: Promise<Memory | undefined> = Promise.resolve(undefined);
   store.linkMemory?.({
-    async forgetThreads(userId, threadIds) {
+    async forgetThreads(userId, threadIds, options) {
       opened = opened.then((memory) => memory ?? open(), open);
-      return (await opened)?.forgetThreads(userId, threadIds) ?? false;
+      return (await opened)?.forgetThreads(userId, threadIds, options) ?? false;
     },
+    erase: async () => (await opened)?.erase?.(),
   });
   return {
     ...store,

@@ -3,7 +3,7 @@ import type { MemoryDatabase } from "./dialect.ts";
 import { replaceEdition } from "./editions.ts";
 import { Embedding } from "./embedding.ts";
 import { checkedKind, checkedLimit, checkedName, entryOf, isName, storable, topicKey } from "./entries.ts";
-import { forgetMemory, forgetThreads } from "./forgetting.ts";
+import { forgetInTurns } from "./forgetting.ts";
 import { upgradeExchanges } from "./old-exchanges.ts";
 import { findOwner, listMemories, listUsers } from "./rows.ts";
 import { searchMemories } from "./search.ts";
@@ -13,6 +13,8 @@ import { addMemories, deleteOwner, trustMemory } from "./writes.ts";
 /** A task can be a whole pasted file. Its two ends say what it is about. */
 const QUERY_CHARACTERS = 2000;
 const MOST_FOUND = 1000;
+/** Finding a thread's exchanges costs about as much as writing this many characters. */
+const THREAD_SIZE = 400;
 
 export interface MemoryOptions {
   /** Without one, search is by keywords alone. */
@@ -72,29 +74,23 @@ export function memoryOn(database: MemoryDatabase, { embedder, onWarning = emitW
       return database.read(() => listMemories(user(userId), wanted));
     },
     async forget(userId, id) {
-      const forgotten = await database.write(() => forgetMemory(dialect, user(userId), storable(id)));
-      if (forgotten) await database.scrub?.();
+      const forgotten = await forgetInTurns(database, user(userId), { id: storable(id) });
+      if (forgotten) await database.erase?.();
       return forgotten;
     },
-    async forgetThreads(userId, threadIds) {
+    async forgetThreads(userId, threadIds, options) {
       // The journal takes ids that no memory can have.
       if (!isName(userId) || (await isEmpty(userId))) return false;
       const forgotten = await inTurns(
-        threadIds.filter(isName).map((text) => ({ text })),
-        sizeOfText,
-        (turn) =>
-          database.write(() =>
-            forgetThreads(
-              dialect,
-              userId,
-              turn.map(({ text }) => text),
-            ),
-          ),
+        threadIds.filter(isName),
+        () => THREAD_SIZE,
+        (turn) => forgetInTurns(database, userId, { threadIds: turn }),
       );
       if (!forgotten.includes(true)) return false;
-      await database.scrub?.();
+      if (!options?.eraseLater) await database.erase?.();
       return true;
     },
+    erase: database.erase,
     trust: (userId, id) => database.write(() => trustMemory(user(userId), storable(id))),
     async reindex(userId, onProgress) {
       if (!embedding) throw new UsageError("There is no embedder, so there is nothing to index. Configure one first.");
@@ -102,8 +98,8 @@ export function memoryOn(database: MemoryDatabase, { embedder, onWarning = emitW
     },
     users: () => database.read(listUsers),
     async deleteUser(userId) {
-      await database.write(() => deleteOwner(user(userId)));
-      await database.purge?.();
+      await (database.deleteUser?.(user(userId)) ?? database.write(() => deleteOwner(user(userId))));
+      await database.erase?.();
     },
     upgrade(redact) {
       upgraded ??= upgradeExchanges(database, redact).catch((error) => {

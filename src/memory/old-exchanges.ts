@@ -1,6 +1,6 @@
 import { idOf } from "../stores/queries.ts";
 import { type Dialect, listOf, type MemoryDatabase } from "./dialect.ts";
-import { forgetThreads } from "./forgetting.ts";
+import { forget } from "./forgetting.ts";
 import { type MemoryRow, memoryOf } from "./rows.ts";
 import { query, type Script, sql } from "./sql.ts";
 import { inTurns, sizeOfText } from "./write-batches.ts";
@@ -30,8 +30,9 @@ export async function upgradeExchanges(database: MemoryDatabase, redact: (text: 
   );
   if (old.length === 0) return;
   const deleted = await database.read(() => deletedThreads(dialect, old));
-  await inTurns(old, sizeOfText, (turn) => database.write(() => upgrade(dialect, turn, deleted, redact)));
-  await database.scrub?.();
+  const write = database.delete ?? database.write;
+  await inTurns(old, sizeOfText, (turn) => write(() => upgrade(dialect, turn, deleted, redact)));
+  await database.erase?.();
 }
 
 /**
@@ -52,9 +53,9 @@ function* upgrade(
   turn: readonly OldExchange[],
   deleted: ReadonlySet<string>,
   redact: (text: string) => string,
-): Script<void> {
+): Script<boolean> {
   for (const { seq, userId, source, text } of turn) {
-    if (deleted.has(source)) yield* forgetThreads(dialect, userId, [source]);
+    if (deleted.has(source)) yield* forget(dialect, userId, { threadIds: [source] });
     const redacted = redact(text);
     if (redacted === text) continue;
     const [row] = yield* query<MemoryRow>(sql`SELECT * FROM glassloop_memories WHERE seq = ${seq}`);
@@ -70,4 +71,5 @@ function* upgrade(
   }
   const seqs = turn.map(({ seq }) => seq);
   yield sql`DELETE FROM glassloop_memory_backlog WHERE seq IN (${listOf(dialect, seqs)})`;
+  return true;
 }

@@ -48,6 +48,17 @@ const MIGRATIONS = [
   ${NOTE_OLD_EXCHANGES}`,
 ];
 
+/** A name that is a blob is nobody's. Blobs sort after all text. */
+const DISOWNED = "SELECT owner FROM glassloop_memory_users WHERE name >= x''";
+/** The tables that hold a user's rows, each with its key and the most rows to delete at once. */
+const OWNED = [
+  ["glassloop_memory_postings", "owner, term, seq", 20_000],
+  ["glassloop_memory_terms", "owner, term", 20_000],
+  ["glassloop_memories", "seq", 1000],
+  ["glassloop_memory_sketches", "rowid", 200],
+  ["glassloop_memory_centres", "rowid", 200],
+] as const;
+
 const dialect: Dialect = {
   each: (items) => sql`json_each(${JSON.stringify(items)})`,
   vector: (json) => sql`pack_vector(${json})`,
@@ -80,12 +91,26 @@ export function sqliteMemory(path: string, options: MemoryOptions & OpenOptions 
       read: async (script) => run(script()),
       write: (script) => db.write(() => run(script())),
       salvage: (onUnreadable) => salvageMemories(db, onUnreadable),
-      scrub: () => erasure.delete().then(() => erasure.scrub()),
-      purge: () => erasure.delete().then(() => erasure.rebuild()),
-      close: () => erasure.finish().then(() => db.close()),
+      delete: (script) => erasure.deleteHere(() => run(script())),
+      deleteUser: (userId) => deleteUser(erasure, userId),
+      erase: () => erasure.erase(),
+      close: () => erasure.close().then(() => db.close()),
     },
     options,
   );
+}
+
+/** Takes the memories from their user at once, and then deletes them in slices, with any that a crash left. */
+async function deleteUser(erasure: Erasure, userId: string): Promise<void> {
+  const disown = "UPDATE glassloop_memory_users SET name = CAST(owner AS BLOB), memories = 0 WHERE name = ?";
+  await erasure.delete({ sql: disown, values: [userId] });
+  for (const [table, key, most] of OWNED) {
+    const some = `SELECT ${key} FROM ${table} WHERE owner IN (${DISOWNED}) LIMIT ?`;
+    await erasure.deleteInSlices({ sql: `DELETE FROM ${table} WHERE (${key}) IN (${some}) RETURNING 1` }, most);
+  }
+  // Another deletion may have begun meanwhile, and must still find its rows.
+  const emptied = OWNED.map(([table]) => `AND NOT EXISTS (SELECT 1 FROM ${table} t WHERE t.owner = u.owner)`);
+  await erasure.delete({ sql: `DELETE FROM glassloop_memory_users AS u WHERE name >= x'' ${emptied.join(" ")}` });
 }
 
 function* salvageMemories(db: Database, onUnreadable: (what: string) => void): Generator<ExportedMemory> {
@@ -98,7 +123,7 @@ function* salvageMemories(db: Database, onUnreadable: (what: string) => void): G
   for (const row of readableRows<MemoryRow & { owner: number }>(db, "glassloop_memories", "*", onGap)) {
     const userId = users.get(row.owner) ?? nameByIndex(db, row.owner);
     if (userId === undefined) nameless.add(row.owner);
-    else yield { userId, ...memoryOf(row) };
+    else if (typeof userId === "string") yield { userId, ...memoryOf(row) };
     last = `the one after ${row.id}`;
   }
   for (const owner of nameless) onUnreadable(`the memories of the user numbered ${owner}`);

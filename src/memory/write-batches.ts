@@ -5,7 +5,7 @@ const CHARACTERS_A_TURN = 40_000;
 const OVERHEAD = 50;
 const PAUSE_SHARE = 0.15;
 
-export function sizeOfText({ text }: { readonly text: string }): number {
+export function sizeOfText({ text }: { readonly text: { readonly length: number } }): number {
   return text.length + OVERHEAD;
 }
 

@@ -1,8 +1,9 @@
-import { DEFAULT_USER, type LinkedMemory, type RunSummary, type Store } from "../core/index.ts";
+import { DEFAULT_USER, type DeleteOptions, type LinkedMemory, type RunSummary, type Store } from "../core/index.ts";
 import type { Tombstones } from "./tombstones.ts";
 
 /** A run recalls its memories before its first step. */
 const OPENING_EVENTS = 16;
+const LATER: DeleteOptions = { eraseLater: true };
 
 /**
  * The same store, but its deletions also remove sub-agents' threads, and what memories derived from them all.
@@ -18,25 +19,33 @@ export function withLinkedMemories(store: Store, tombstones?: Tombstones): Store
   const forget = async (userId: string, threadIds: readonly string[]): Promise<boolean> => {
     dropClosed();
     let found = false;
-    for (const memory of linked) found = (await memory.forgetThreads(userId, threadIds)) || found;
+    for (const memory of linked) found = (await memory.forgetThreads(userId, threadIds, LATER)) || found;
     return found;
+  };
+
+  const eraseMemories = async (): Promise<void> => {
+    dropClosed();
+    for (const memory of linked) await memory.erase?.();
   };
 
   // Memories go before the thread, so that a failure can be mended by deleting again, and once more after it, for
   // a run that ended in between.
-  const deleteOne = async (threadId: string, runs: readonly RunSummary[]): Promise<void> => {
+  const deleteOne = async (threadId: string, runs: readonly RunSummary[], options?: DeleteOptions): Promise<void> => {
     const users = new Set(runs.map(({ userId = DEFAULT_USER }) => userId));
     for (const userId of users) {
       const found = await forget(userId, [threadId]);
       if (!found && tombstones && (await usedMemory(store, runs))) await tombstones.add(userId, threadId);
     }
-    await store.deleteThread(threadId);
+    await store.deleteThread(threadId, options);
     for (const userId of users) await forget(userId, [threadId]);
   };
 
-  async function deleteThread(threadId: string): Promise<void> {
+  async function deleteThread(threadId: string, options?: DeleteOptions): Promise<void> {
     // Sub-agents' first, so that a deletion that is cut short leaves none without its parent.
-    for (const [id, runs] of [...(await familyOf(store, threadId))].reverse()) await deleteOne(id, runs);
+    for (const [id, runs] of [...(await familyOf(store, threadId))].reverse()) {
+      await deleteOne(id, runs, id === threadId ? options : LATER);
+    }
+    if (!options?.eraseLater) await eraseMemories();
   }
   return {
     ...store,
@@ -48,13 +57,14 @@ export function withLinkedMemories(store: Store, tombstones?: Tombstones): Store
       const threadIds = (await tombstones?.list(userId)) ?? [];
       if (threadIds.length === 0) return;
       await forget(userId, threadIds);
+      await eraseMemories();
       await Promise.all(threadIds.map((threadId) => tombstones?.remove(userId, threadId)));
     },
     deleteThread,
     async deleteUser(userId) {
       // Others' forks of their runs hold their words too.
       for (const fork of await store.listRuns({ firstUserId: userId, limit: Infinity }))
-        await deleteThread(fork.threadId);
+        await deleteThread(fork.threadId, LATER);
       const runs = linked.size > 0 ? await store.listRuns({ userId, limit: Infinity }) : [];
       const threadIds = [...new Set(runs.map(({ threadId }) => threadId))];
       await forget(userId, threadIds);
@@ -62,6 +72,14 @@ export function withLinkedMemories(store: Store, tombstones?: Tombstones): Store
       await tombstones?.remove(userId);
       await store.deleteUser(userId);
       await forget(userId, threadIds);
+      await eraseMemories();
+    },
+    async erase() {
+      try {
+        await store.erase?.();
+      } finally {
+        await eraseMemories();
+      }
     },
   };
 }

@@ -1,4 +1,4 @@
-import { type Memory, messageOf, type RunSummary, type Store, StoreError, UsageError } from "../core/index.ts";
+import { type Memory, type RunSummary, type Store, StoreError, UsageError } from "../core/index.ts";
 
 const PAGE = 1000;
 const AT_ONCE = 50;
@@ -40,12 +40,7 @@ export async function prune(store: Store, { before, dryRun = false, memory }: Pr
     const deleted = await Promise.all(group.map((root) => dryRun || deleteIfStillOld(store, root, isOld)));
     for (const thread of group.filter((_, index) => deleted[index]).flatMap(familyOf)) gone.push(thread);
   }
-  if (!dryRun) {
-    // A full disk must not fail the prune that makes room on it.
-    await store.rebuild?.().catch((error) => {
-      process.emitWarning(`The threads are deleted, but the file was not rebuilt. ${messageOf(error)} Prune again.`);
-    });
-  }
+  if (!dryRun) await store.erase?.();
   return { threadIds: gone.map((thread) => thread.id), runs: gone.reduce((sum, thread) => sum + thread.runs, 0) };
 }
 
@@ -89,7 +84,7 @@ async function deleteIfStillOld(store: Store, root: Thread, isOld: (run: RunSumm
   if (!claim) return false;
   try {
     if (!(await store.listRuns({ threadId: root.id, limit: Number.MAX_SAFE_INTEGER })).every(isOld)) return false;
-    for (const thread of familyOf(root)) await store.deleteThread(thread.id);
+    for (const thread of familyOf(root)) await store.deleteThread(thread.id, { eraseLater: true });
     return true;
   } finally {
     await claim.release();

@@ -41,8 +41,8 @@ export class SqlLedger {
     return this.#backFill().catch(() => {});
   }
 
-  /** The statements that take a user's name off the ledger. None if it is not there. */
-  async forgetting(userId: string): Promise<Statement[]> {
+  /** The statements that take a user's name off the ledger, if it is there. `narrow` rewrites the last one's condition. */
+  async forgetting(userId: string, narrow = (where: string): string => where): Promise<Statement[]> {
     const table = `${this.#tables.prefix}usage`;
     const theirs = "(user_id = ? OR user_id BETWEEN ? AND ?)";
     const ids = [keyOf(userId), ...rangeOf(userAndCustomers(userId).orUserIdPrefix)];
@@ -56,7 +56,7 @@ export class SqlLedger {
       }
     }
     const heir = heirOf(userId);
-    const sql = `UPDATE ${table} SET user_id = ${heir === null ? "NULL" : "?"} WHERE ${theirs}`;
+    const sql = `UPDATE ${table} SET user_id = ${heir === null ? "NULL" : "?"} WHERE ${narrow(theirs)}`;
     return [...unlabelling.values(), { sql, values: heir === null ? ids : [heir, ...ids] }];
   }
 

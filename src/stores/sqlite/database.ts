@@ -16,7 +16,12 @@ const TURN_MS = 20;
 const SMALL_BYTES = 4 * 2 ** 20;
 /** Whoever holds the lock may be rebuilding the file, at no less than this speed. */
 const REBUILT_BYTES_A_MS = 10_000;
-const LONGEST_PAUSE_MS = 16;
+/** Between a writer's tries for the lock. */
+export const LONGEST_PAUSE_MS = 16;
+const COPY_LOG = "PRAGMA wal_checkpoint(PASSIVE)";
+
+/** What a checkpoint reports: whether it was kept from its work, the log's pages, and how many the file now has too. */
+type Checkpoint = { readonly busy: number; readonly log: number; readonly checkpointed: number };
 
 /** By path, how many tasks of this process want commits to leave the log alone. */
 const checkpointPauses = new Map<string, number>();
@@ -107,16 +112,37 @@ export class Database {
     });
   }
 
-  /** Runs statements that may take long, in another thread unless the file is small. Gives the rows of each. */
+  /**
+   * Runs statements that may take long, in another thread unless the file is small. Gives the rows of each.
+   * After writing, call `trimLog`.
+   */
   heavy<Row>(statements: readonly Statement[]): Promise<Row[][]> {
     return this.#patiently(() => this.#tryHeavy<Row>(statements));
   }
 
   emptyLog(): Promise<void> {
     return this.#patiently(async () => {
-      const [[row] = []] = await this.#tryHeavy<{ busy: number }>([{ sql: "PRAGMA wal_checkpoint(TRUNCATE)" }]);
-      if (row?.busy) throw lockedOut(this.path, { sqliteCodeName: "SQLITE_BUSY" });
+      // Writers wait only for the second, which has little left to copy.
+      await this.#checkpoint(COPY_LOG);
+      const { busy } = await this.#checkpoint("PRAGMA wal_checkpoint(TRUNCATE)");
+      if (busy) throw lockedOut(this.path, { sqliteCodeName: "SQLITE_BUSY" });
     });
+  }
+
+  /** Copies the log into the file, and starts a long one over, as far as others allow just now. Never rejects. */
+  async trimLog(): Promise<void> {
+    try {
+      const { log } = await this.#checkpoint(COPY_LOG);
+      if (log >= CHECKPOINT_PAGES) await this.#checkpoint("PRAGMA wal_checkpoint(RESTART)");
+    } catch {
+      // A later commit does it, or reports the fault.
+    }
+  }
+
+  /** On this thread. True if the file now has all that the log does. */
+  copyLog(): boolean {
+    const { busy, log, checkpointed } = this.#attempt(() => this.#connection.prepare(COPY_LOG).get() as Checkpoint);
+    return busy === 0 && log === checkpointed;
   }
 
   /** A commit copies a long log into the file, on the event loop. Until the result is called, none in this process does. */
@@ -137,9 +163,13 @@ export class Database {
     return this.get(sql) ?? { whole: 0, used: 0 };
   }
 
+  async #checkpoint(sql: string): Promise<Checkpoint> {
+    return (await this.#tryHeavy<Checkpoint>([{ sql }])).flat()[0] as Checkpoint;
+  }
+
   async #tryHeavy<Row>(statements: readonly Statement[]): Promise<Row[][]> {
     if (!this.#workers && this.#isOurs && this.path !== ":memory:" && this.size().whole > SMALL_BYTES) {
-      this.#workers = new Workers(this.path, SETTINGS);
+      this.#workers = new Workers(this.path, `${SETTINGS}; PRAGMA wal_autocheckpoint = 0`);
     }
     if (this.#workers) {
       return this.#workers.run(statements).catch((error) => Promise.reject(explain(error, this.path))) as Promise<
@@ -197,7 +227,9 @@ export class Database {
   adopt(): void {
     const adopted = waitUntil(() => {
       try {
-        this.exec("PRAGMA journal_mode = WAL");
+        // Lets the file shrink a few pages at a time. It must precede the first page, which the next statement syncs.
+        if (this.size().whole === 0) this.exec("PRAGMA synchronous = OFF; PRAGMA auto_vacuum = INCREMENTAL");
+        this.exec("PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL");
         return true;
       } catch (error) {
         if (isBusy(error)) return false;

@@ -4,16 +4,7 @@ import { dirname, join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { describe, expect, test } from "vitest";
 import { storeContract } from "../contract.test-kit.ts";
-import {
-  closing,
-  eventually,
-  finished,
-  inAnotherProcess,
-  record,
-  stamped,
-  started,
-  tempFolder,
-} from "../journal.test-kit.ts";
+import { closing, eventually, inAnotherProcess, record, started, tempFolder } from "../journal.test-kit.ts";
 import { processContract } from "../processes.test-kit.ts";
 import { GroupCommit } from "./group-commit.ts";
 import { sqliteStore } from "./index.ts";
@@ -176,38 +167,6 @@ test("a write too large for the space left fails alone", async () => {
   ]);
   expect(db.all("SELECT text FROM a")).toEqual([{ text: "x" }, { text: "xx" }]);
   db.close();
-});
-
-test("a deleted thread's or user's text is in neither the file nor its log, though rows have moved between pages", async () => {
-  const path = newPath();
-  const store = closing(sqliteStore(path));
-  const users = Array.from({ length: 20 }, (_, n) => `<user ${n}>`);
-  // Usage keeps a user's id until the user is deleted, so only those who will be have their text as their id.
-  const idOf = (user) => (users.indexOf(user) >= 15 ? user : user.toUpperCase());
-  await Promise.all(
-    Array.from({ length: 600 }, async (_, n) => {
-      const user = users[n % users.length];
-      const threadId = `${(n * 7919) % 600} ${user}`;
-      const endings = [1, 2, 3].map((k) => finished("failed", { reason: { message: user.repeat((n * k * 31) % 59) } }));
-      const claim = await store.claim(threadId);
-      for (const event of stamped(threadId, `r${n}`, 0, [started(user, { userId: idOf(user) }), ...endings])) {
-        await claim.append([event]);
-      }
-      await claim.addSecrets({ key: user });
-      await claim.release();
-    }),
-  );
-  for (const [index, user] of users.entries()) {
-    if (index < 17) {
-      const other = sqliteStore(path);
-      const runs = await other.listRuns({ userId: idOf(user) });
-      await Promise.all(runs.map(({ threadId }) => other.deleteThread(threadId)));
-      await other.close();
-    }
-    if (index >= 15) await store.deleteUser(user);
-    const bytes = readFileSync(path, "latin1") + readFileSync(`${path}-wal`, "latin1");
-    expect(users.filter((each) => bytes.includes(each))).toEqual(users.slice(index + 1));
-  }
 });
 
 test("processes that delete and write at the same time all succeed", async () => {

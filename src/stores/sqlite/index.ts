@@ -1,4 +1,4 @@
-import type { Store } from "../../core/index.ts";
+import { messageOf, type Store } from "../../core/index.ts";
 import { SqlLedger } from "../ledger/sql.ts";
 import { withLinkedMemories } from "../linked-memories.ts";
 import { noticesIn } from "../notices.ts";
@@ -16,6 +16,15 @@ import { type OpenOptions, openDatabase } from "./open.ts";
 import { findThread, getRun, listRuns, loadTail, readRun, readSecrets, readThread } from "./reads.ts";
 import { MIGRATIONS } from "./schema.ts";
 import { SearchIndex } from "./search-index.ts";
+
+/** In one transaction. */
+const MOST_THREADS = 32;
+const MOST_CHARGES = 4000;
+const DELETE_THEIR_THREADS = `DELETE FROM threads
+  WHERE id IN (SELECT thread FROM runs JOIN threads t ON t.id = thread WHERE user_id = ? LIMIT ?) RETURNING 1`;
+const CHARGE = "at, run_hash, seq, currency";
+const someCharges = (where: string): string =>
+  `(${CHARGE}) IN (SELECT ${CHARGE} FROM usage WHERE ${where} LIMIT ?) RETURNING 1`;
 
 /**
  * A journal in one SQLite file, which the processes of one machine may share. Creates the file and its folder.
@@ -68,28 +77,36 @@ export function sqliteStore(path: string, options: OpenOptions = {}): Store {
       await commits.submit(() => db.run("INSERT INTO inbox (thread_name, message) VALUES (?, ?)", values));
       mail.announce(keyOf(threadId));
     },
-    async deleteThread(threadId) {
+    async deleteThread(threadId, options) {
       await Promise.all([ledger.beforeDeleting(), commits.flush()]);
       const values = [keyOf(threadId)];
-      const letters = "DELETE FROM inbox WHERE thread_name = ?";
-      if (findThread(db, threadId) === undefined) await commits.submit(() => db.run(letters, values));
-      else await erasure.delete([{ sql: "DELETE FROM threads WHERE name = ?", values }]);
-      await erasure.scrub();
+      if (findThread(db, threadId) !== undefined) {
+        await erasure.delete({ sql: "DELETE FROM threads WHERE name = ?", values });
+      } else if (db.get("SELECT 1 FROM inbox WHERE thread_name = ?", values)) {
+        await erasure.delete({ sql: "DELETE FROM inbox WHERE thread_name = ?", values });
+      }
+      if (!options?.eraseLater) await erasure.erase();
     },
     async deleteUser(userId) {
       await Promise.all([ledger.beforeDeleting(), commits.flush()]);
-      const [theirs, values] = ["SELECT thread FROM runs WHERE user_id = ?", [keyOf(userId)]];
-      if (db.get(theirs, values))
-        await erasure.delete([{ sql: `DELETE FROM threads WHERE id IN (${theirs})`, values }]);
+      await erasure.deleteInSlices({ sql: DELETE_THEIR_THREADS, values: [keyOf(userId)] }, MOST_THREADS);
       // Only now can no run of theirs add a charge.
-      const statements = await ledger.forgetting(userId);
-      if (statements.length > 0) await erasure.delete(statements);
-      await erasure.rebuild();
+      const statements = await ledger.forgetting(userId, someCharges);
+      const unnaming = statements.pop();
+      for (const statement of statements) await erasure.delete(statement);
+      if (unnaming) await erasure.deleteInSlices(unnaming, MOST_CHARGES);
+      await erasure.erase();
     },
-    rebuild: () => erasure.rebuild(),
+    async erase() {
+      // A full disk must not fail the prune that makes room on it.
+      await erasure.makeShrinkable().catch((error) => {
+        process.emitWarning(`The file keeps its free space for now. ${messageOf(error)}`);
+      });
+      await erasure.erase();
+    },
     async close() {
       await Promise.allSettled([commits.flush(), ...parts.writing]);
-      await erasure.finish();
+      await erasure.close();
       mail.stop();
       db.close();
       holders.leave();

@@ -1,4 +1,7 @@
-/** Only ever add to this list: its length is the format. A new `JOURNAL_FORMAT` needs an entry too, even an empty one. */
+/**
+ * Only ever add to this list: its length is the format. A new `JOURNAL_FORMAT` needs an entry too, even an empty one.
+ * Views and triggers keep to old syntax, since a `sqlite3` that cannot parse one refuses the whole file.
+ */
 export const MIGRATIONS: readonly string[] = [
   `-- AUTOINCREMENT: a deleted thread's id never comes back, so neither does a claim on it.
   CREATE TABLE threads (
@@ -71,7 +74,7 @@ export const MIGRATIONS: readonly string[] = [
   ALTER TABLE runs ADD indexed INTEGER;
   CREATE INDEX unindexed_runs ON runs (id) WHERE indexed IS NULL;
   CREATE VIEW run_texts AS SELECT id, search || coalesce(
-    ' ' || (SELECT group_concat(t.search, ' ' ORDER BY t.search) FROM search_texts t WHERE of_run = run_id), ''
+    ' ' || (SELECT group_concat(said, ' ') FROM (SELECT t.search AS said FROM search_texts t WHERE of_run = run_id ORDER BY 1)), ''
   ) || '  ' AS text FROM runs;
   CREATE VIRTUAL TABLE search_index USING fts5 (
     text, content = '', detail = none, columnsize = 0, tokenize = 'trigram case_sensitive 1'
@@ -106,7 +109,10 @@ export const MIGRATIONS: readonly string[] = [
     INSERT OR REPLACE INTO unbilled (thread) VALUES (new.thread);
   END;
   CREATE TRIGGER older_run AFTER INSERT ON runs WHEN new.agent IS NULL BEGIN
-    UPDATE runs SET agent = substr(summary -> 'agent', 2, length(summary -> 'agent') - 2) WHERE id = new.id;
+    -- Asked for twice, it comes as an array, and so keeps its escapes.
+    UPDATE runs SET agent = (
+      SELECT substr(pair, 3, (length(pair) - 7) / 2) FROM (SELECT json_extract(new.summary, '$.agent', '$.agent') AS pair)
+    ) WHERE id = new.id;
   END;
 
   -- Where to start looking for its entries. Null where the first release wrote the run.

@@ -14,13 +14,16 @@ const BATCH = 250;
 const MOST_TRIGRAMS = 16;
 const MOST_OF_SHORT_WORD = 50_000;
 
-const NEXT_BATCH = `SELECT id FROM runs WHERE indexed IS NULL AND +status <> 'running' ORDER BY id LIMIT ${BATCH}`;
-const INDEX_BATCH: readonly Statement[] = [
-  { sql: "BEGIN IMMEDIATE" },
-  { sql: `INSERT INTO search_index (rowid, text) SELECT id, text FROM run_texts WHERE id IN (${NEXT_BATCH})` },
-  { sql: `UPDATE runs SET indexed = 1 WHERE id IN (${NEXT_BATCH}) RETURNING id` },
-  { sql: "COMMIT" },
-];
+/** Indexes the next runs. The third statement returns a row for each. */
+export function indexing(runs: number): Statement[] {
+  const next = `SELECT id FROM runs WHERE indexed IS NULL AND +status <> 'running' ORDER BY id LIMIT ${runs}`;
+  return [
+    { sql: "BEGIN IMMEDIATE" },
+    { sql: `INSERT INTO search_index (rowid, text) SELECT id, text FROM run_texts WHERE id IN (${next})` },
+    { sql: `UPDATE runs SET indexed = 1 WHERE id IN (${next}) RETURNING id` },
+    { sql: "COMMIT" },
+  ];
+}
 
 /**
  * Trigrams of what runs are found by. It is filled in the background, so a step pays nothing for it, and it only
@@ -97,7 +100,11 @@ export class SearchIndex {
     try {
       while (this.#isWorthHaving()) {
         const startedAt = performance.now();
-        const [, , indexed = []] = await this.#db.heavy(INDEX_BATCH);
+        const resume = this.#db.pauseCheckpoints();
+        const [, , indexed = []] = await this.#db
+          .heavy(indexing(BATCH))
+          .finally(() => this.#db.trimLog())
+          .finally(resume);
         if (indexed.length < BATCH) break;
         await sleep(performance.now() - startedAt, undefined, { ref: false });
       }
