@@ -1,50 +1,30 @@
-// Reads, a foreign lock, deleting and pruning in a large SQLite store, while a run appends: how long each takes, and
-// the longest that the event loop and that run's appends were held up. Flags: --runs 1000000 (about 2 KB each)
-import { createReadStream, mkdtempSync, rmSync, statSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+// Reads, a foreign lock, deleting and pruning in a copy of the store that fill.ts made, while a run appends: how long
+// each takes, and the longest that the event loop and that run's appends were held up. Flags: --db FILE
+import { copyFileSync, fsyncSync, mkdtempSync, openSync, readSync, rmSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { monitorEventLoopDelay } from "node:perf_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { DatabaseSync } from "@photostructure/sqlite";
-import { type JournalEvent, prune } from "glassloop";
+import { prune } from "glassloop";
 import { sqliteStore } from "glassloop/sqlite";
 
-const RUNS = Number(parseArgs({ options: { runs: { type: "string", default: "1000000" } } }).values.runs);
-const USERS = 1000;
-const AT_ONCE = 500;
-const YEAR_MS = 365 * 86_400_000;
-const FIRST_AT = Date.now() - YEAR_MS;
-const DELETED_USER = 707;
-const PRUNED = RUNS / 100;
-
-const folder = mkdtempSync(join(tmpdir(), "large-store-"));
+const { db: filled } = parseArgs({ options: { db: { type: "string" } } }).values;
+if (!filled) throw new Error("Name the file that fill.ts made in --db.");
+const folder = mkdtempSync(join(dirname(filled), "large-store-"));
 const path = join(folder, "journal.db");
+copyFileSync(filled, path);
+// Never closed, because that would drop this process's locks on the file.
+const file = openSync(path, "r+");
+fsyncSync(file);
+
 const store = sqliteStore(path);
-const timeOf = (run: number): number => Math.floor(FIRST_AT + (run / RUNS) * YEAR_MS);
-const chinese = (length: number): string =>
-  String.fromCodePoint(...Array.from({ length }, () => 0x4e00 + Math.floor(3000 ** Math.random())));
-
-async function addRun(run: number): Promise<void> {
-  const [id, at] = [`run${run}`, timeOf(run)];
-  const marks = `${run % USERS === DELETED_USER ? "<deleted>" : ""}${run < PRUNED ? "<pruned>" : ""}`;
-  const text = `${chinese(12)} order-${run}x ${run === RUNS / 2 ? "饕餮" : ""} please ${marks}`;
-  const output = chinese(40);
-  const drafts = [
-    { type: "run.started", agent: "bench", userId: `user${run % USERS}`, input: [{ type: "text", text }] },
-    { type: "model.requested", model: "bench/model" },
-    { type: "model.replied", text: output, calls: [], usage: { inputTokens: 100, outputTokens: 40 } },
-    { type: "run.finished", status: run === RUNS / 2 ? "failed" : "completed", output },
-  ];
-  const claim = await store.claim(id);
-  await claim.append(
-    drafts.map((draft, index) => ({ ...draft, threadId: id, runId: id, seq: index + 1, at }) as JournalEvent),
-  );
-  await claim.release();
-}
-
+const other = new DatabaseSync(path, { timeout: 10_000 });
+const { runs: RUNS } = other.prepare("SELECT count(*) AS runs FROM runs").get();
 const live = await store.claim("live");
 let liveSeq = 0;
+
+const megabytes = (): string => (statSync(path).size / 2 ** 20).toFixed(1);
 
 async function measure(name: string, work: () => Promise<unknown>): Promise<void> {
   const loop = monitorEventLoopDelay({ resolution: 1 });
@@ -66,37 +46,32 @@ async function measure(name: string, work: () => Promise<unknown>): Promise<void
   isDone = true;
   await appending;
   const figures = [took, loop.max / 1e6, longestAppend].map((ms) => ms.toFixed(0));
-  console.log(`| ${name} | ${Array.isArray(result) ? result.length : ""} | ${figures.join(" | ")} |`);
+  console.log(`| ${name} | ${Array.isArray(result) ? result.length : ""} | ${figures.join(" | ")} | ${megabytes()} |`);
 }
 
-async function holds(text: string): Promise<boolean> {
-  for (const file of [path, `${path}-wal`]) {
-    let last = "";
-    for await (const chunk of createReadStream(file, { encoding: "latin1", highWaterMark: 2 ** 22 })) {
-      if ((last + chunk).includes(text)) return true;
-      last = chunk.slice(-text.length);
+function holds(text: string): boolean {
+  const bytes = Buffer.allocUnsafe(2 ** 22);
+  return [file, openSync(`${path}-wal`, "r")].some((fd) => {
+    for (let at = 0, length = bytes.length; length === bytes.length; at += bytes.length - text.length) {
+      length = readSync(fd, bytes, 0, bytes.length, at);
+      if (bytes.subarray(0, length).includes(text)) return true;
     }
-  }
-  return false;
+    return false;
+  });
 }
 
-const megabytes = (): string => (statSync(path).size / 2 ** 20).toFixed(1);
+/** `mark` is text that only the deleted runs hold. */
+async function measureDeleting(name: string, mark: string, work: () => Promise<unknown>): Promise<void> {
+  if (!holds(mark)) throw new Error(`${mark} was not in the file to begin with.`);
+  await measure(name, work);
+  if (holds(mark)) throw new Error(`${mark} is still readable.`);
+}
 
 try {
-  for (let first = 0; first < RUNS; first += AT_ONCE) {
-    await Promise.all(Array.from({ length: Math.min(AT_ONCE, RUNS - first) }, (_, offset) => addRun(first + offset)));
-  }
-  const other = new DatabaseSync(path, { timeout: 10_000 });
-  const unindexed = other.prepare("SELECT count(*) AS runs FROM runs WHERE indexed IS NULL");
-  // Filling the store at full speed outruns the search index, as real runs do not.
-  while (RUNS > 10_000 && unindexed.get().runs > 1000)
-    await store.listRuns({ search: "please" }).then(() => sleep(500));
-  await sleep(2000);
-
-  console.log(`${RUNS} runs in ${megabytes()} MB\n`);
-  console.log("| | Rows | Took, ms | Event loop held, ms | Longest append, ms |\n| --- | --- | --- | --- | --- |");
+  console.log(`${RUNS} runs\n\n| | Rows | Took, ms | Event loop held, ms | Longest append, ms | File, MB |`);
+  console.log("| --- | --- | --- | --- | --- | --- |");
   await measure("List", () => store.listRuns());
-  await measure("List a user's", () => store.listRuns({ userId: "user5" }));
+  await measure("List a user's", () => store.listRuns({ userId: "<user5>" }));
   await measure("List the failed", () => store.listRuns({ status: "failed" }));
   for (const search of ["饕餮", "饕", "丁丂", `order-${RUNS / 4}x`, "please", "please 饕餮", "nowhere"]) {
     await measure(`Search ${search}`, () => store.listRuns({ search }));
@@ -108,15 +83,18 @@ try {
     await sleep(1000);
     other.exec("COMMIT");
   });
-  await measure("Delete a thread", () => store.deleteThread(`run${RUNS - 1}`));
-  await measure("Delete a user", () => store.deleteUser(`user${DELETED_USER}`));
-  await measure("Prune 1%", async () => (await prune(store, { before: new Date(timeOf(PRUNED)) })).threadIds);
-  // Last, because closing a file that was read directly drops this process's locks on it.
-  const readable = { deleted: await holds("<deleted>"), pruned: await holds("<pruned>"), kept: await holds("please") };
-  console.log(`\nNow ${megabytes()} MB. Readable in the file: ${JSON.stringify(readable)}`);
-  if (readable.deleted || readable.pruned || !readable.kept) process.exitCode = 1;
-  other.close();
+  for (const [name, run] of [
+    ["Delete a thread, the file's first", RUNS - 1],
+    ["Delete another", RUNS / 4],
+  ] as const) {
+    await measureDeleting(name, `order-${run}x`, () => store.deleteThread(`run${run}`));
+  }
+  await measureDeleting("Delete a user, with 0.1% of the runs", "<user707>", () => store.deleteUser("<user707>"));
+  const before = new Date((await store.getRun(`run${RUNS / 100}`))?.startedAt ?? 0);
+  await measureDeleting("Prune 1%", "<age0>", async () => (await prune(store, { before })).threadIds);
+  console.log("\nAfter each deletion, its text was in neither the file nor the log.");
 } finally {
+  other.close();
   await store.close();
   rmSync(folder, { recursive: true });
 }
