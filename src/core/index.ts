@@ -10,7 +10,7 @@ export * from "./effects.ts";
 export * from "./errors.ts";
 export * from "./events.ts";
 export * from "./fold.ts";
-export { MESSAGE_IDS_KEPT } from "./inbox.ts";
+export { mayHaveMessage } from "./inbox.ts";
 export * from "./json.ts";
 export * from "./known-keys.ts";
 export * from "./lost-requests.ts";

@@ -1,6 +1,5 @@
 import { chainOf, toArray } from "./chain.ts";
 import type { JournalEvent } from "./events.ts";
-import type { Json } from "./json.ts";
 import type { Message } from "./messages.ts";
 import type { ThreadState } from "./state.ts";
 
@@ -8,13 +7,13 @@ import type { ThreadState } from "./state.ts";
  * A snapshot of another version is ignored. Change it with any change to what `fold` makes of stored events;
  * snapshot.test.ts fails, and gives the new number, when it can see such a change.
  */
-export const FOLD_VERSION = 308067141;
+export const FOLD_VERSION = 104041875;
 
 /** A cache of the fold: a thread as it stood just before a `run.started`. */
 export interface Snapshot {
   readonly from: ThreadState;
-  /** What the runtime worked out from old events and wants back. Stores only keep it. */
-  readonly memo?: Json;
+  /** What the runtime worked out from old events and wants back, as JSON by name. Stores only keep it. */
+  readonly memo?: Readonly<Record<string, unknown>>;
 }
 
 /** `foldAll(events, from)` is the thread's state. The events are whole runs, and the latest is among them. */

@@ -39,6 +39,8 @@ export interface ThreadState {
   readonly inbox: readonly Part[];
   /** Of the latest such messages, so that one which is sent twice counts once. */
   readonly messageIds: readonly string[];
+  /** A short hash for each one before those. It alone grows with age, and spares a new message a search of the thread. */
+  readonly earlierMessages: string;
   /** The latest run. */
   readonly run?: RunState;
 }
@@ -175,6 +177,7 @@ export const EMPTY_THREAD: ThreadState = {
   omittedImages: [],
   inbox: [],
   messageIds: [],
+  earlierMessages: "",
 };
 
 export function phaseOf({ run }: ThreadState): Phase {

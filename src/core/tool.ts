@@ -96,6 +96,8 @@ export interface RuntimeAccess {
   /** Reads the whole thread, where `observed` reads one event. */
   transcript(): Promise<Transcript>;
   observed(ref: number): Promise<Observed | undefined>;
+  /** What the user said in the runs that the window covers, and earlier words of theirs that hold a secret. */
+  readonly usersWords?: () => Promise<string[]>;
   /** Another tool's code made this call, and wants data where a model would want a page. */
   readonly isChild?: boolean;
   /** How much of this text the model would be shown, as this call's result; undefined for all of it. */

@@ -48,20 +48,33 @@ export function sharesWord(left: string, right: string): boolean {
   return [...wordsIn(left)].some((word) => words.has(word));
 }
 
+/** As much of a memory as comparing it with answers needs. */
+export interface Gist {
+  readonly kind: "statement" | "task" | "answer";
+  /** Between spaces. */
+  readonly words: string;
+  readonly isNotLatin?: boolean;
+}
+
+export function gistOf(memory: Pick<NewMemory, "kind" | "text">): Gist {
+  const said = wordsOf(memory);
+  const kind = memory.kind !== "exchange" ? "statement" : isAnswer(memory) ? "answer" : "task";
+  return { kind, words: [...wordsIn(said)].join(" "), isNotLatin: NOT_LATIN.test(said) || undefined };
+}
+
 /**
  * Whether an answer may rest on a memory that the model was shown. A search by meaning always shows something, so being
  * shown is not enough. An exchange counts only for words that the task did not supply; a statement, also when the task
  * is about it, or when the answer is in another script and so cannot be compared.
  */
-export function drawsOn(task: string, answer: string): (memory: Pick<NewMemory, "kind" | "text">) => boolean {
-  const [asked, answered, isNotLatin] = [wordsIn(task), wordsIn(answer), NOT_LATIN.test(answer)];
-  return (memory) => {
-    const said = wordsOf(memory);
-    const shared = [...wordsIn(said)].filter((word) => answered.has(word) || asked.has(word));
-    if (memory.kind !== "exchange") return shared.length > 0 || NOT_LATIN.test(said) !== isNotLatin;
+export function drawsOn(task: string, answer: string): (memory: Gist) => boolean {
+  const [asked, answered, isAnswerNotLatin] = [wordsIn(task), wordsIn(answer), NOT_LATIN.test(answer)];
+  return ({ kind, words, isNotLatin = false }) => {
+    const shared = words.split(" ").filter((word) => answered.has(word) || asked.has(word));
+    if (kind === "statement") return shared.length > 0 || isNotLatin !== isAnswerNotLatin;
     const supplied = shared.filter((word) => !asked.has(word));
     // Two answers share one short word by chance, as with "Done."
-    const isChance = isAnswer(memory) && shared.length === 1 && !RARE.test(shared[0] ?? "");
+    const isChance = kind === "answer" && shared.length === 1 && !RARE.test(shared[0] ?? "");
     return supplied.length > 0 && !isChance;
   };
 }

@@ -1,9 +1,9 @@
 import {
   type Claim,
   type Ending,
+  type Evidence,
   isStoreError,
   type JournalEvent,
-  type Json,
   type NewEvent,
   type Observed,
   type RunEvent,
@@ -42,7 +42,7 @@ export class Journal {
   readonly #recorded: JournalEvent[] = [];
   /** Of the run that was the latest at the claim. */
   readonly #claimedStart?: JournalEvent<"run.started">;
-  #memo?: Json;
+  #memo?: Readonly<Record<string, unknown>>;
   #isMemoUrgent = false;
   readonly #listeners: readonly (Listener | undefined)[];
   #stored: ThreadState;
@@ -77,6 +77,11 @@ export class Journal {
     return this.#transcript.steps;
   }
 
+  /** What was said since the snapshot. */
+  get tailEvidence(): readonly Evidence[] {
+    return this.#transcript.evidence;
+  }
+
   /** The latest run's result as it stands, or as it would with an ending that could not be stored. */
   result(ending: Ending | undefined = this.thread.run.ending): RunResult<unknown> {
     return resultOf({ ...this.thread.run, ending }, this.steps);
@@ -100,23 +105,25 @@ export class Journal {
     return (this.#store ? this.#transcript : await this.transcript()).observations.get(ref);
   }
 
-  /** The events after a `seq` and before the latest run, as far as they were stored at the claim. */
-  async *earlierEvents(after: number): AsyncGenerator<readonly JournalEvent[]> {
+  /** The events after a `seq`, as far as they were stored at the claim. By default they end before the latest run. */
+  async *earlierEvents(
+    after: number,
+    through = this.#transcript.beforeRun?.seq ?? 0,
+  ): AsyncGenerator<readonly JournalEvent[]> {
     const { from, events } = this.claim;
-    if (this.#store && from) yield* pagesOf(this.#store, this.threadId, after, from.seq);
-    const through = this.#transcript.beforeRun?.seq ?? 0;
+    if (this.#store && from) yield* pagesOf(this.#store, this.threadId, after, Math.min(through, from.seq));
     const page = events.filter(({ seq }) => seq > after && seq <= through);
     if (page.length > 0) yield page;
   }
 
-  /** What was last given to `keep` and reached a snapshot. It may be from any earlier run. */
-  get memo(): Json | undefined {
-    return this.#memo;
+  /** What was last given to `keep` under this name and reached a snapshot. It may be from any earlier run. */
+  recall<Value>(name: string): Value | undefined {
+    return this.#memo?.[name] as Value | undefined;
   }
 
-  /** Caches a value with the next snapshot, which `now` brings forward to the next commit. */
-  keep(memo: Json, { now }: { readonly now: boolean }): void {
-    this.#memo = memo;
+  /** Caches JSON with the next snapshot, which `now` brings forward to the next commit. */
+  keep(name: string, value: object, { now }: { readonly now: boolean }): void {
+    this.#memo = { ...this.#memo, [name]: value };
     this.#isMemoUrgent ||= now;
   }
 

@@ -111,11 +111,10 @@ export function createChat(agent: AnyAgent, given: ChatOptions = {}): Chat {
     async messages<Message>(chatId: string, user: ChatUser): Promise<Message[]> {
       const caller = await authenticator(() => callerOf(user))(new Request("about:blank"));
       await adoptStore();
-      const chat = new Conversation(caller, filesUrl(api, chatId));
-      const events = await readChat({ caller, store: journalFor(caller, agent.store, options) }, chatId).catch(
-        (error) => (error instanceof HttpError ? [] : Promise.reject(error)),
+      const thread = await readChat({ caller, store: journalFor(caller, agent.store, options) }, chatId).catch(
+        (error) => (error instanceof HttpError ? { events: [] } : Promise.reject(error)),
       );
-      for (const event of events) chat.add(event);
+      const chat = new Conversation(caller, filesUrl(api, chatId), thread);
       return JSON.parse(JSON.stringify(chat.messages));
     },
     close: async () => (await starting)?.close(),

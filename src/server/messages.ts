@@ -2,7 +2,7 @@ import {
   foldAll,
   type JournalEvent,
   type Json,
-  MESSAGE_IDS_KEPT,
+  mayHaveMessage,
   type RunState,
   type Store,
   sameJson,
@@ -24,9 +24,7 @@ export interface MessagePosition extends Position {
 /** The thread's tail, or all of it if an earlier run may hold a message whose id starts so. */
 export async function readForMessage(store: Store, threadId: string, idPrefix: string | undefined): Promise<Tail> {
   const tail = await store.readTail(threadId);
-  const ids = tail.from?.messageIds ?? [];
-  const mayBeEarlier =
-    idPrefix !== undefined && (ids.length >= MESSAGE_IDS_KEPT || ids.some((id) => id.startsWith(idPrefix)));
+  const mayBeEarlier = idPrefix !== undefined && tail.from !== undefined && mayHaveMessage(tail.from, idPrefix);
   return mayBeEarlier ? { events: await store.readThread(threadId) } : tail;
 }
 

@@ -2,13 +2,16 @@ import {
   type Attachment,
   EMPTY_THREAD,
   fold,
+  foldAll,
   type JournalEvent,
+  type Part,
   type Pending,
   pendingOf,
   type RunEvent,
   type RunSummary,
   type Store,
   type ThreadState,
+  toArray,
 } from "../core/index.ts";
 import { readAttachments, withoutBytes } from "./attachments.ts";
 import type { Caller } from "./auth.ts";
@@ -25,6 +28,8 @@ export type JournalReader = Pick<Store, "readThread" | "readTail" | "readRun" | 
 export interface View {
   readonly store: JournalReader;
   readonly follow: Followers["follow"];
+  /** The user's messages that the model can still see, without what the runtime added to them. */
+  wordsInWindow(threadId: string): Promise<Part[][]>;
   /** With their data, which events and results leave out. */
   attachmentsOf(runId: string, callId: string): Promise<readonly Attachment[]>;
 }
@@ -38,6 +43,11 @@ export function viewFor(caller: Caller, store: Store, followers: Followers, opti
     store: journalFor(caller, store, options),
     async *follow(...given): AsyncGenerator<RunEvent[]> {
       for await (const events of followers.follow(...given)) yield await visible(caller, store, options, events);
+    },
+    async wordsInWindow(threadId): Promise<Part[][]> {
+      const { events, from } = await store.readTail(threadId);
+      const said = toArray(foldAll(events, from).history).filter((message) => message.role === "user");
+      return said.map(({ parts }) => parts.filter((part) => part.type !== "text" || !part.note));
     },
     attachmentsOf: (runId, callId) => readAttachments(store, { runId, callId }, ofStored),
   };
@@ -70,9 +80,11 @@ async function visible<Event extends RunEvent>(
   return shown.map(withoutBytes) as Event[];
 }
 
-/** Of a snapshot a caller gets only the configuration, and only as an event would show it. */
-function configuredOnly({ role, userId }: Caller, { seq, config, run }: ThreadState): ThreadState {
-  if (role === "operator" || !config || !run) return { ...EMPTY_THREAD, seq, config };
+/** Of a snapshot a caller gets only the ids of the messages, and the configuration as an event would show it. */
+function configuredOnly({ role, userId }: Caller, from: ThreadState): ThreadState {
+  const { seq, config, run, messageIds, earlierMessages } = from;
+  const bare = { ...EMPTY_THREAD, seq, messageIds, earlierMessages };
+  if (role === "operator" || !config || !run) return { ...bare, config };
   const event = visibleStored(userId, {
     type: "agent.configured",
     config,
@@ -81,7 +93,7 @@ function configuredOnly({ role, userId }: Caller, { seq, config, run }: ThreadSt
     seq,
     at: 0,
   });
-  return { ...EMPTY_THREAD, seq, config: event.type === "agent.configured" ? event.config : undefined };
+  return { ...bare, config: event.type === "agent.configured" ? event.config : undefined };
 }
 
 /** A request that the first release stored says neither whose it is to settle nor what it is about. Its thread does. */

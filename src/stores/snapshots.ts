@@ -3,7 +3,6 @@ import {
   FOLD_VERSION,
   flatten,
   type JournalEvent,
-  type Json,
   type Snapshot,
   type Store,
   type Tail,
@@ -24,7 +23,7 @@ export interface SnapshotRow {
 
 interface Stored {
   readonly state: FlatState;
-  readonly memo?: Json;
+  readonly memo?: Snapshot["memo"];
   /** The ledger's `Meter.model`, which outlasts a run. */
   readonly model?: string;
 }

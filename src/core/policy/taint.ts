@@ -77,21 +77,48 @@ export function addTaint(taint: readonly TaintSource[], source: TaintSource | un
   return known || taint.length >= SOURCES_KEPT ? taint : [...taint, source];
 }
 
+/** Evidence that holds a certain text. */
+export interface Mention extends Omit<Evidence, "content"> {
+  /** It holds the text as a whole address, and not as a part of one. */
+  readonly gives: boolean;
+}
+
+export function mentionsOf(evidence: readonly Evidence[], text: string): Mention[] {
+  return withMentions([], evidence, text);
+}
+
+/** Oldest first. Only the first of each sort decides anything, so the list stays short. */
+export function withMentions(earlier: readonly Mention[], later: readonly Evidence[], text: string): Mention[] {
+  const mentions = [...earlier];
+  for (const said of later) {
+    if (!wholeText(said).includes(text)) continue;
+    const { author, source, content } = said;
+    const isKnown = (gives: boolean): boolean =>
+      mentions.some((each) => each.author === author && !each.source === !source && each.gives === gives);
+    if (isKnown(true)) continue;
+    const gives = texts(content).some((each) => holdsAddress(each, text));
+    if (!isKnown(gives)) mentions.push({ author, source, gives });
+  }
+  return mentions;
+}
+
 /**
  * Whether the user or a tool gave this very address before the model ever wrote it. Order matters: otherwise a
  * model could compose an address, have any tool echo it, and then "follow the link".
  */
+export function isGiven(mentions: readonly Mention[]): boolean {
+  if (mentions.some(({ author, gives }) => author === "user" && gives)) return true;
+  return mentions.find(({ author, gives }) => author === "model" || gives)?.author === "tool";
+}
+
 export function isGivenAddress(evidence: readonly Evidence[], address: string): boolean {
-  const mentions = evidence.filter((each) => wholeText(each).includes(address));
-  const gives = ({ content }: Evidence): boolean => texts(content).some((text) => holdsAddress(text, address));
-  if (mentions.some((each) => each.author === "user" && gives(each))) return true;
-  const first = mentions.find((each) => each.author === "model" || gives(each));
-  return first?.author === "tool";
+  return isGiven(mentionsOf(evidence, address));
 }
 
 /** A part of an address is not enough, because where the model cuts it could carry data too. */
 function holdsAddress(text: string, address: string): boolean {
   if (text === address) return true;
+  if (!/^https?:/i.test(address)) return false;
   for (const [found] of [...text.matchAll(ADDRESS), ...text.matchAll(ADDRESS_BEFORE_CHINESE)]) {
     if (!found.startsWith(address)) continue;
     const rest = [...found.slice(address.length, address.length + PUNCTUATION_DROPPED + 1)];
@@ -100,20 +127,21 @@ function holdsAddress(text: string, address: string): boolean {
   return false;
 }
 
-export function taintedValues(said: readonly Evidence[], input: JsonObject): TaintedValue[] {
-  return [...leavesOf(input)].flatMap(({ path, text: given }) => {
-    const value = given.trim();
-    if (value.length < TELLING_LENGTH) return [];
-    const holders = said.filter((each) => wholeText(each).includes(value));
-    if (holders.some(({ author, source }) => author === "user" && !source)) return [];
-    const source = holders.find((each) => each.source)?.source;
-    return source ? [{ path, value, source }] : [];
-  });
+/** The arguments that are worth looking for in what was said. */
+export function tellingValues(input: JsonObject): Omit<TaintedValue, "source">[] {
+  const values = Array.from(leavesOf(input), ({ path, text }) => ({ path, value: text.trim() }));
+  return values.filter(({ value }) => value.length >= TELLING_LENGTH);
+}
+
+/** The untrusted text that a value stands in, unless the user's own words hold it too. */
+export function taintOf(mentions: readonly Mention[]): TaintSource | undefined {
+  if (mentions.some(({ author, source }) => author === "user" && !source)) return undefined;
+  return mentions.find(({ source }) => source)?.source;
 }
 
 const joined = new WeakMap<Evidence, string>();
 
-/** Kept, because every fetch looks through all that was ever said. */
+/** Kept, because every fetch looks through all that the window covers. */
 function wholeText(said: Evidence): string {
   const text = joined.get(said) ?? texts(said.content).join("\n");
   joined.set(said, text);

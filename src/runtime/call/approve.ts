@@ -11,10 +11,10 @@ import {
   type Shown,
   sameJson,
   type ToolOutcome,
-  taintedValues,
 } from "../../core/index.ts";
 import { placeholdersIn } from "../../safety/index.ts";
 import { toJson } from "../../tools/to-json.ts";
+import { taintedOnThread } from "../evidence.ts";
 import { redactText, type Session } from "../session.ts";
 import { executePreview, prepareInput, toolOf } from "./execute.ts";
 import { screenResult } from "./result.ts";
@@ -48,7 +48,7 @@ export async function askApproval(
   const asked = {
     ...request,
     ...prospect,
-    taintedValues: request.taintedBy && taintedValues((await session.journal.transcript()).evidence, call.input),
+    taintedValues: request.taintedBy && (await taintedOnThread(session.journal, call.input)),
     expiresAt: approvalTimeoutMs === undefined ? undefined : Date.now() + approvalTimeoutMs,
   };
   return [{ type: "approval.requested", callId: call.call.id, ...asked, ...(await shownOf(session, call, asked)) }];

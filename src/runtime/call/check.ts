@@ -1,4 +1,5 @@
-import { type CallState, cloneJson, isGivenAddress, messageOf, type NewEvent, type Verdict } from "../../core/index.ts";
+import { type CallState, cloneJson, messageOf, type NewEvent, type Verdict } from "../../core/index.ts";
+import { isGivenOnThread } from "../evidence.ts";
 import { checkedChange } from "../known-options.ts";
 import { redactText, runContext, type Session } from "../session.ts";
 import { changedPremises } from "./approve.ts";
@@ -45,8 +46,8 @@ export async function verdictOn(session: Session, call: CallState): Promise<Verd
     // A host that a person allowed for fetching must not let a write through.
     const declared = tool.spec.effect === "fetch" ? tool.address?.(prepared.value) : undefined;
     const address = declared && (await redactText(session, declared));
-    const evidence = address && sources.length > 0 ? (await session.journal.transcript()).evidence : [];
-    const addressGiven = (address && isGivenAddress(evidence, address)) || undefined;
+    const addressGiven =
+      (address && sources.length > 0 && (await isGivenOnThread(session.journal, address))) || undefined;
     const asks = {
       needsApproval: tool.needsApproval && needsApproval !== false,
       mustAsk: (tool.mustAsk && (await tool.mustAsk(prepared.value))) || undefined,

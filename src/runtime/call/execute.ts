@@ -8,6 +8,7 @@ import {
   type Validation,
 } from "../../core/index.ts";
 import { asCall } from "../../tools/stray-errors.ts";
+import { usersWordsOn } from "../memory/index.ts";
 import { redactText, runContext, type Session, warn } from "../session.ts";
 import { type AttemptControl, type Execution, type OnRetry, withRetries } from "./attempt.ts";
 import { Children } from "./children.ts";
@@ -111,6 +112,7 @@ function callContext(session: Session, { call, parentId }: CallState, signal: Ab
     thread: journal.thread,
     transcript: () => journal.transcript(),
     observed: (ref: number) => journal.observed(ref),
+    usersWords: () => usersWordsOn(session),
     isChild: parentId !== undefined,
   };
   return {

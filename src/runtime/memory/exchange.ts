@@ -14,11 +14,10 @@ import {
 import { chunksOf } from "../../memory/chunks.ts";
 import { drawsOn } from "../../memory/quoting.ts";
 import type { Redactor } from "../../safety/index.ts";
-import { type Background, noteShown } from "./background.ts";
+import { type Background, byId, noteShown } from "./background.ts";
 import { memoryId, ownerOf } from "./identity.ts";
 import { usersTaskOf, usersWordsIn } from "./own-words.ts";
 import { redactedForGood } from "./redaction.ts";
-import { fromShown } from "./shown.ts";
 
 /** The journal has the rest of a longer message. */
 const CHARACTERS_KEPT = 8000;
@@ -36,16 +35,15 @@ export async function rememberExchange(
   const { run, taint } = thread;
   if (run.delegatedTask || run.policy.dryRun || run.policy.readOnly || changedMemory(steps)) return;
   const userId = ownerOf(run);
-  const [shown, transcript] = [new Map(background.shown), new Transcript()];
+  const [shown, transcript] = [byId(background.shown), new Transcript()];
   noteShown(shown, transcript, await store.readThread(run.threadId, { after: background.seq }));
   // Cut after redaction, or the cut could leave half a key that no rule knows.
   const [task = "", answer = ""] = redactedForGood(
     redactor,
-    [...background.sensitive, ...usersWordsIn(transcript)],
+    [...background.sensitive, ...usersWordsIn(transcript.evidence)],
     [usersTaskOf(run).join("\n"), answerOf(run)],
   ).map((text) => sliceText(text, 0, CHARACTERS_KEPT));
-  const isDrawnOn = drawsOn(task, answer);
-  const origins = [...shown].flatMap(([id, text]) => (isDrawnOn(fromShown(text)) ? id : []));
+  const origins = [...shown.values()].filter(drawsOn(task, answer)).map(({ id }) => id);
 
   const turn = (speaker: string, text: string, more: Partial<NewMemory>): NewMemory[] =>
     chunksOf(text).map((chunk, index) => ({

@@ -1,4 +1,4 @@
-export { backgroundOf } from "./background.ts";
+export { backgroundOf, usersWordsOn } from "./background.ts";
 export { forgetExchanges, rememberExchange } from "./exchange.ts";
 export { recallFor } from "./recall.ts";
 export { withoutPlaceholders } from "./redaction.ts";

@@ -1,4 +1,4 @@
-import type { RunState, Transcript } from "../../core/index.ts";
+import type { Evidence, RunState } from "../../core/index.ts";
 import { sharesWord } from "../../memory/quoting.ts";
 
 const SENTENCE_END = /(?<=[.!?])\s+|(?<=[。！？])|\n/u;
@@ -11,7 +11,7 @@ const LASTING =
 const QUESTION = /[?？]$/u;
 
 /** What the user has typed in a thread, and the trusted memories that were recalled into it. */
-export function usersWordsIn({ evidence }: Transcript): string[] {
+export function usersWordsIn(evidence: readonly Evidence[]): string[] {
   return evidence.flatMap(({ author, source, content }) =>
     author === "user" && !source && typeof content === "string" ? content : [],
   );

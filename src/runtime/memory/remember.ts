@@ -12,7 +12,7 @@ import { sharesWord, spellingOf } from "../../memory/quoting.ts";
 import type { Redactor } from "../../safety/index.ts";
 import { tool, toolResult, type WrappedResult } from "../../tools/tool.ts";
 import { ownerOf, rememberedId } from "./identity.ts";
-import { isStatedIn, usersTaskOf, usersWordsIn, wishBehind } from "./own-words.ts";
+import { isStatedIn, usersTaskOf, wishBehind } from "./own-words.ts";
 import { REDACTED, redactedForGood } from "./redaction.ts";
 
 const LONGEST_WISH = 2000;
@@ -55,15 +55,15 @@ async function remember(
   const call = findCall(thread.run, context.callId);
   // A result that came in beside this call, in the same step, cannot have shaped it.
   const isSteerable = thread.run.delegatedTask || (call?.taint ?? thread.taint).length > 0;
-  const transcript = await context.runtime.transcript();
+  const usersWords = (await context.runtime.usersWords?.()) ?? [];
   const [outdated] = input.replaces ? await memory.list(userId, { id: input.replaces }) : [];
   const kind = input.kind ?? (outdated?.kind === "preference" ? "preference" : "fact");
   // As the model wrote it: a tool's own input has the redacted values put back.
   const written = String(call?.input.text ?? input.text);
   const { said, tainted } = isSteerable
-    ? vouchedFor(thread, transcript, written, kind === "preference" || outdated !== undefined)
+    ? vouchedFor(thread, usersWords, written, kind === "preference" || outdated !== undefined)
     : { said: written, tainted: false };
-  const [text = ""] = redactedForGood(redactor, usersWordsIn(transcript), [said]);
+  const [text = ""] = redactedForGood(redactor, usersWords, [said]);
 
   const twin = await findTwin(memory, userId, text);
   const id = twin?.id ?? rememberedId(text);
@@ -82,7 +82,11 @@ async function remember(
     { keepEarlier: true },
   );
   const rival = outdated?.id === id ? undefined : outdated;
-  const isVouched = rival && !tainted && (!isSteerable || mayReplace(thread, transcript, said, rival));
+  const isVouched =
+    rival &&
+    !tainted &&
+    (!isSteerable ||
+      (mayReplace(thread, said, rival) && !isNamedByStranger(await context.runtime.transcript(), rival)));
   const replaced = isVouched && (await memory.forget(userId, rival.id));
   const hints = [
     saved?.tainted && "If the user said this, save their exact sentence, which is trusted.",
@@ -107,11 +111,11 @@ async function remember(
  */
 function vouchedFor(
   thread: RunningThread,
-  transcript: Transcript,
+  usersWords: readonly string[],
   text: string,
   isWish: boolean,
 ): { said: string; tainted: boolean } {
-  if (isStatedIn(usersWordsIn(transcript), text)) return { said: text, tainted: false };
+  if (isStatedIn(usersWords, text)) return { said: text, tainted: false };
   const wish = isWish ? wishBehind(usersTaskOf(thread.run), text) : undefined;
   return wish && wish.length <= LONGEST_WISH ? { said: wish, tainted: false } : { said: text, tainted: true };
 }
@@ -120,9 +124,9 @@ function vouchedFor(
  * Injected text could pair any sentence of the user's with any id, and so erase a memory. So the sentence must be of
  * this very task, and there must be a sign that the user meant it to change something.
  */
-function mayReplace(thread: RunningThread, transcript: Transcript, said: string, outdated: StoredMemory): boolean {
+function mayReplace(thread: RunningThread, said: string, outdated: StoredMemory): boolean {
   const task = usersTaskOf(thread.run);
-  if (!isStatedIn(task, said) || isNamedByStranger(transcript, outdated)) return false;
+  if (!isStatedIn(task, said)) return false;
   if (wishBehind(task, said) !== undefined) return true;
   const isFirstReply = thread.run.step?.number === 1 && task.length === thread.run.input.length;
   return isFirstReply && (outdated.kind === "preference" || sharesWord(said, outdated.text));

@@ -128,7 +128,7 @@ async function start(call: AgUiCall): Promise<Position> {
   const latest = unseen.at(-1);
   if (latest?.role !== "user") throw new HttpError("invalid", "messages: the last one must be the user's.");
   const system = turns.slice(0, -unseen.length).filter(({ role }) => role === "system");
-  const changed = system.length > 0 && !isLatestSystem(system, await store.readThread(body.threadId));
+  const changed = system.length > 0 && !isLatestSystem(system, await call.wordsInWindow(body.threadId));
   const input = withEarlierTurns([...(changed ? system : []), ...unseen.slice(0, -1)], latest);
   const timeZone = parse(schemas.timeZone.optional(), body.forwardedProps?.timeZone, "forwardedProps.timeZone");
   return call.runs.start(call, { input, threadId: body.threadId, timeZone, history, client: clientOf(call) }, runId);

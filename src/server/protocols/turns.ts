@@ -1,12 +1,4 @@
-import {
-  type ClientTerms,
-  type JournalEvent,
-  needOf,
-  type Part,
-  type Pending,
-  type RunResult,
-  textOf,
-} from "../../core/index.ts";
+import { type ClientTerms, needOf, type Part, type Pending, type RunResult, textOf } from "../../core/index.ts";
 
 /** A message of a client that keeps the conversation itself. */
 export interface Turn {
@@ -35,11 +27,11 @@ export function clientCalls(pending: readonly Pending[], client: ClientTerms | u
   return pending.filter((each) => each.type === "input" && /^\d+\.\d+$/.test(each.id) && isTheirs(each));
 }
 
-/** Whether these system messages are the ones that the thread was last given. */
-export function isLatestSystem(system: readonly Turn[], thread: readonly JournalEvent[]): boolean {
+/** Whether these system messages are the last that the user's messages quote. */
+export function isLatestSystem(system: readonly Turn[], messages: readonly (readonly Part[])[]): boolean {
   const quotedIn = (parts: readonly Part[]): string =>
     textOf(parts.filter((part) => part.type === "text" && part.text.startsWith(SPEAKERS.system)));
-  const given = thread.map((event) => (event.type === "run.started" ? quotedIn(event.input) : "")).findLast(Boolean);
+  const given = messages.map(quotedIn).findLast(Boolean);
   return (given ?? "") === quotedIn(withEarlierTurns(system, { role: "user", parts: [] }));
 }
 

@@ -13,6 +13,8 @@ import {
   type RunEvent,
   type RunState,
   specOf,
+  type Tail,
+  type ThreadState,
 } from "../../../core/index.ts";
 import type { Caller } from "../../auth.ts";
 import { GrowingText } from "../growing-text.ts";
@@ -44,7 +46,7 @@ type Kind = TextPart["type"];
 
 /** A thread as UI messages, made from the events that one caller may see. */
 export class Conversation {
-  thread = EMPTY_THREAD;
+  thread: ThreadState;
   turns: Turn[] = [];
   /** Those that Edit or Regenerate took back. */
   readonly withdrawn: Turn[] = [];
@@ -63,9 +65,12 @@ export class Conversation {
   #standingWrites: string[] = [];
   #lastType = "";
 
-  constructor(caller: Caller, filesUrl: string) {
+  /** Made from a snapshot and its tail, it has only the latest turns. */
+  constructor(caller: Caller, filesUrl: string, { from = EMPTY_THREAD, events }: Tail) {
+    this.thread = from;
     this.#caller = caller;
     this.#filesUrl = filesUrl;
+    for (const event of events) this.add(event);
   }
 
   get messages(): ChatMessage[] {

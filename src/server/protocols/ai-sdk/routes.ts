@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { JournalEvent } from "../../../core/index.ts";
+import type { Tail } from "../../../core/index.ts";
 import { HttpError } from "../../errors.ts";
 import { latestRun } from "../../records.ts";
 import { eventStream, frame, nameRun, replyWithJson } from "../../replies.ts";
@@ -10,7 +10,7 @@ import { Conversation } from "./conversation.ts";
 import type { History } from "./history.ts";
 import type { UiPart } from "./parts.ts";
 import { chatRequest, type SentMessage } from "./request.ts";
-import { takeDecisions, takeWords } from "./take.ts";
+import { isAboutLatestRun, takeDecisions, takeWords } from "./take.ts";
 
 /** For a request that came through an app's own route: the path of that route, and the app's earlier messages. */
 export const fromApp = new WeakMap<Request, { readonly path: string; readonly history?: History }>();
@@ -32,12 +32,12 @@ export const aiSdkRoutes: readonly Route[] = [
     async handle(call) {
       const { id, messages } = call.body;
       const latest = messages.at(-1);
-      const events = await readChat(call, id);
-      const chat = conversationOf(call, id, events);
+      const thread = await readChat(call, id, (tail) => isAboutLatestRun(call, tail));
+      const chat = conversationOf(call, id, thread);
       if (latest?.role === "assistant") {
         await takeDecisions(call, chat, latest);
         await carryOn(call, id);
-        return continueReply(call, id, events, latest);
+        return continueReply(call, id, thread, latest);
       }
       if (latest?.role !== "user") throw new HttpError("invalid", "messages: the last one must not be the system's.");
       if (!(await takeWords(call, chat, latest, fromApp.get(call.request)?.history))) await carryOn(call, id);
@@ -52,10 +52,10 @@ export const aiSdkRoutes: readonly Route[] = [
     replies: { 200: null, 204: null },
     streams: true,
     async handle(call) {
-      const events = await readChat(call, call.id);
-      if (events.length === 0) return call.http.body(null, 204);
+      const thread = await readChat(call, call.id, async () => true);
+      if (thread.events.length === 0) return call.http.body(null, 204);
       await carryOn(call, call.id);
-      return sendLastReply(call, call.id, conversationOf(call, call.id, events));
+      return sendLastReply(call, call.id, conversationOf(call, call.id, thread));
     },
   }),
   route({
@@ -87,25 +87,28 @@ export const aiSdkRoutes: readonly Route[] = [
   }),
 ];
 
-/** Empty for a chat that has not begun. */
+/** Empty for a chat that has not begun. It is the whole thread, unless the latest run's turns are enough. */
 export async function readChat(
   { store, caller }: Pick<Call, "store" | "caller">,
   threadId: string,
-): Promise<JournalEvent[]> {
+  isEnough?: (tail: Tail) => Promise<boolean>,
+): Promise<Tail> {
   const run = await latestRun(store, caller, threadId);
   if (run?.parentRunId) throw new HttpError("invalid", `The thread ${threadId} is a sub-agent's.`);
-  return run ? store.readThread(threadId) : [];
+  if (!run) return { events: [] };
+  if (isEnough) {
+    const tail = await store.readTail(threadId);
+    const start = tail.events.findLast((event) => event.type === "run.started");
+    // Such a run's turn shows words or writes from an earlier one.
+    const standsAlone = !start?.fromInbox && !start?.replaces;
+    if (!tail.from || (standsAlone && (await isEnough(tail)))) return tail;
+  }
+  return { events: await store.readThread(threadId) };
 }
 
-function conversationOf(
-  { caller, request, http }: Call,
-  threadId: string,
-  events: readonly JournalEvent[],
-): Conversation {
+function conversationOf({ caller, request, http }: Call, threadId: string, thread: Tail): Conversation {
   const path = fromApp.get(request)?.path ?? http.req.routePath.replace(/\/:id\/.*/, "");
-  const chat = new Conversation(caller, filesUrl(path, threadId));
-  for (const event of events) chat.add(event);
-  return chat;
+  return new Conversation(caller, filesUrl(path, threadId), thread);
 }
 
 /** A run whose process was cut off, or whose sleep is over, goes on with this request's `locals`. */
@@ -129,16 +132,12 @@ async function sendLastReply(call: Call, threadId: string, chat: Conversation): 
 async function continueReply(
   call: Call,
   threadId: string,
-  events: readonly JournalEvent[],
+  { from, events }: Tail,
   copy: SentMessage,
 ): Promise<Response> {
   const told: unknown = copy.metadata?.glassloop?.seq;
   const seen = typeof told === "number" ? told : (events.findLast(({ type }) => type === "run.finished")?.seq ?? 0);
-  const chat = conversationOf(
-    call,
-    threadId,
-    events.filter(({ seq }) => seq <= seen),
-  );
+  const chat = conversationOf(call, threadId, { from, events: events.filter(({ seq }) => seq <= seen) });
   const first = chat.turns.findIndex(({ reply }) => reply.id === copy.id);
   const turn = chat.turns[first];
   const chunks = new Chunks();

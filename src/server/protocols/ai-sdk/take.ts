@@ -1,6 +1,6 @@
 // What a request from useChat asks for. It holds the client's copy of the whole chat, of which nothing is believed:
 // only new words of the user's are taken, and answers to what the journal says is open.
-import { pendingOf, sameJson, textOf } from "../../../core/index.ts";
+import { mayHaveMessage, pendingOf, sameJson, type Tail, textOf } from "../../../core/index.ts";
 import type { GivenDecisions } from "../../decisions.ts";
 import { digest } from "../../digest.ts";
 import { HttpError } from "../../errors.ts";
@@ -11,6 +11,8 @@ import type { History } from "./history.ts";
 import { type ChatRequest, inputOf, type SentMessage, type SentPart } from "./request.ts";
 
 const MOST_UNSENT = 10;
+/** Of a message that the client loaded from the thread. */
+const LOADED_ID = /:\d+:user$/;
 
 type ChatCall = Call<unknown, ChatRequest>;
 
@@ -25,6 +27,21 @@ function isTurnOf(threadId: string, message: SentMessage): (turn: Turn) => boole
 
 function outOfDate(): HttpError {
   return new HttpError("conflict", "The chat has changed since this page loaded it. Load it again.");
+}
+
+/** Whether the request only carries on the latest run's reply, or brings words that no earlier run can have had. */
+export async function isAboutLatestRun({ body, store }: ChatCall, { from, events }: Tail): Promise<boolean> {
+  const { id: threadId, messages, trigger, messageId } = body;
+  const latest = messages.at(-1);
+  if (latest?.role !== "user") return latest?.id.startsWith(`${events.at(-1)?.runId}:`) === true;
+  if (trigger === "regenerate-message" || messageId === latest.id) return false;
+  const recent = messages.slice(-1 - MOST_UNSENT);
+  for (const message of recent.slice(recent.findLastIndex(({ role }) => role !== "user") + 1)) {
+    const key = keyOf(threadId, message);
+    if (LOADED_ID.test(message.id) || (from && mayHaveMessage(from, key))) return false;
+    if ((await store.listRuns({ idPrefix: key, limit: 1 })).length > 0) return false;
+  }
+  return true;
 }
 
 /** Takes the user's last message. False when the thread has it already, as when a request is sent again. */
