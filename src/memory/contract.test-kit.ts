@@ -162,6 +162,40 @@ export function memoryContract(fresh: () => Promise<Opener>): void {
     expect(await memory.add("ann", edition("second"), { replaceSource: "s" })).toEqual(added);
   });
 
+  test("a changed source keeps its unchanged passages, and is searched as if it were new", async () => {
+    const embedder = toyEmbedder();
+    const memory = await empty({ embedder });
+    const put = (userId: string, ...passages: string[]): Promise<StoredMemory[]> =>
+      memory.add(
+        userId,
+        passages.map((text) => ({ text, source: "s", at: 1 })),
+        { replaceSource: "s" },
+      );
+    const [tea, , mint] = await put("ann", "green tea", "red car", "mint", "mint");
+    const edition = ["mint", "Where is the bus?", "green tea", "blue sky"];
+    embedder.passages.length = 0;
+    const added = await put("ann", ...edition);
+    expect([added[0], added[2]]).toEqual([mint, tea]);
+    expect(embedder.passages).toEqual(["Where is the bus?", "blue sky"]);
+    expect(await put("ann", ...edition)).toEqual(added);
+    await put("bob", ...edition);
+    expect(await texts(memory.search("ann", "bus car"))).toEqual(await texts(memory.search("bob", "bus car")));
+    expect(await memory.list("ann")).toHaveLength(4);
+  });
+
+  test("forgetting reaches more answers than one transaction removes, and no others", async () => {
+    const memory = await empty();
+    const answers = Array.from({ length: 12 }, (_, n) => ({
+      id: `a${n + 1}`,
+      text: `Assistant: ${"word ".repeat(200)}`,
+      kind: "exchange" as const,
+      derivedFrom: n === 5 ? [] : [`a${n < 6 ? n : n - 6}`],
+    }));
+    await memory.add("ann", [{ id: "a0", text: "origin" }, ...answers]);
+    expect(await memory.forget("ann", "a0")).toBe(true);
+    expect(await memory.list("ann")).toMatchObject([{ id: "a6" }]);
+  });
+
   test("a reply is found by the question before it, within its own source and kind", async () => {
     const memory = await empty();
     await memory.add("ann", [

@@ -1,6 +1,9 @@
 import { spawnSync } from "node:child_process";
+import { once } from "node:events";
 import { closeSync, fstatSync, openSync, readFileSync, readSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { Worker } from "node:worker_threads";
+import { buildSync } from "esbuild";
 import { expect, onTestFinished, test } from "vitest";
 import { sqliteMemory } from "../../entries/sqlite.ts";
 import {
@@ -156,11 +159,29 @@ test("erasing loses nothing that another process commits and checkpoints meanwhi
   expect(await store.findDamage()).toEqual([]);
 });
 
+const isLocked = (path) =>
+  process.platform !== "linux" ||
+  new RegExp(` ${process.pid} \\S+:${statSync(path).ino} `).test(readFileSync("/proc/locks", "utf8"));
+
 test.runIf(process.platform === "linux")("erasing keeps the process's lock on the file", async () => {
   const { path, store } = open();
   await record(store, "t", "r", started(""));
   await store.deleteThread("t");
-  expect(readFileSync("/proc/locks", "utf8")).toMatch(new RegExp(` ${process.pid} \\S+:${statSync(path).ino} `));
+  expect(isLocked(path)).toBe(true);
+});
+
+test("a store in a worker thread erases without opening the file itself", async () => {
+  const { path, store, readable } = open();
+  await churn(store, randomFrom(1), users);
+  for (const user of users.slice(0, 10)) await deleteThreadsOf(store, user, { eraseLater: true });
+  const contents = `import { sqliteStore } from "./index.ts"; sqliteStore(${JSON.stringify(path)}).erase();`;
+  const [{ text }] = buildSync({
+    stdin: { contents, resolveDir: import.meta.dirname },
+    ...{ bundle: true, write: false, format: "cjs", platform: "node", packages: "external", logLevel: "error" },
+  }).outputFiles;
+  await once(new Worker(text, { eval: true }), "exit");
+  expect(readable(users)).toEqual(users.slice(10));
+  expect(isLocked(path)).toBe(true);
 });
 
 test("a prune lets a file of the first release shrink from then on", async () => {
