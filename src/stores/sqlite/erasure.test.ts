@@ -18,6 +18,7 @@ import {
 } from "../journal.test-kit.ts";
 import { prune } from "../prune.ts";
 import { Database } from "./database.ts";
+import { Erasure } from "./erasure.ts";
 import { sqliteStore } from "./index.ts";
 
 /** `sql` makes the file before the store opens it. */
@@ -106,6 +107,23 @@ test("between writes, each deletion of threads or a user leaves nothing in the f
     await Promise.all([deleting, churn(store, random, left.slice(0, 2), idOf)]);
     expect(readable(users)).toEqual(left);
   }
+});
+
+test("a connection's cached pages do not bring the copies back", async () => {
+  const { db, readable } = open();
+  const random = randomFrom(4);
+  db.exec("PRAGMA secure_delete = ON; CREATE TABLE a (text PRIMARY KEY, n) WITHOUT ROWID");
+  db.transaction(() => {
+    for (let n = 0; n < 3000; n++) {
+      db.run("INSERT INTO a VALUES (?, 2)", [`${random(1e9)}${n % 5 ? "kept" : "<gone>"}${" ".repeat(random(200))}`]);
+    }
+  });
+  const erasure = new Erasure(db);
+  await erasure.delete({ sql: "DELETE FROM a WHERE text LIKE '%<gone>%'" });
+  await erasure.erase();
+  await erasure.close();
+  db.exec("UPDATE a SET n = 3");
+  expect(readable(["<gone>", "kept"])).toEqual(["kept"]);
 });
 
 test("what memory forgets is erased too, with its keywords", async () => {
