@@ -26,6 +26,7 @@ import {
 } from "./state.ts";
 import { foldStepEvent } from "./step/fold.ts";
 import { NO_USAGE } from "./usage.ts";
+import type { Whole } from "./whole.ts";
 import { notesOnWithdrawal, withdraw } from "./withdraw.ts";
 
 const MINUTE_MS = 60_000;
@@ -111,6 +112,15 @@ function startRun(before: ThreadState, event: JournalEvent<"run.started">): Thre
   const withdrawn = replaces ? notesOnWithdrawal(before, replaces) : [];
   // Nobody knows on which day an imported message was written.
   const date: Part = { type: "text", text: notes.today(event.today, event.time), note: "date" };
+  // biome-ignore format: a list of members
+  const run: Whole<RunState> = {
+    runId, threadId, userId, context, input, limits, policy, taskSeq: seq, startedAt: at, updatedAt: at, activeMs: 0,
+    agent, agentId, agentSite, queued, timeZone, delegatedTask, parentRunId: parent?.runId, labels, background, imported,
+    client, handoffs: [], usage: NO_USAGE, delegated: NO_USAGE, recent: [], freshFrom: 0, wrongOutputs: 0, previewed: [],
+    warnings: [], overrides: undefined, handingTo: undefined, waited: undefined, cutOff: undefined, unstored: undefined,
+    recalled: undefined, hinted: undefined, examples: undefined, asking: undefined, step: undefined, toldLast: undefined,
+    nudgedAt: undefined, interrupt: undefined, ending: undefined,
+  };
   return {
     ...before,
     seq,
@@ -118,13 +128,7 @@ function startRun(before: ThreadState, event: JournalEvent<"run.started">): Thre
     taint: [...inherited, ...own, client && sourceOfClient(client, runId)].reduce(addTaint, before.taint),
     windows: windowsAfter(before),
     fence: before.fence ?? event.fence,
-    run: {
-      ...{ runId, threadId, userId, context, input, limits, policy, taskSeq: seq },
-      ...{ startedAt: at, updatedAt: at, activeMs: 0 },
-      ...{ agent, agentId, agentSite, queued, timeZone, delegatedTask, parentRunId: parent?.runId },
-      ...{ labels, background, imported, client, handoffs: [], usage: NO_USAGE, delegated: NO_USAGE },
-      ...{ recent: [], freshFrom: 0, wrongOutputs: 0, previewed: [], warnings: [] },
-    },
+    run,
   };
 }
 

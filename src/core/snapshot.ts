@@ -1,7 +1,7 @@
 import { chainOf, toArray } from "./chain.ts";
 import type { JournalEvent } from "./events.ts";
 import type { Message } from "./messages.ts";
-import type { ThreadState } from "./state.ts";
+import { EMPTY_THREAD, type ThreadState } from "./state.ts";
 
 /**
  * A snapshot of another version is ignored. Change it with any change to what `fold` makes of stored events;
@@ -29,5 +29,5 @@ export function flatten(state: ThreadState): FlatState {
 }
 
 export function unflatten(state: FlatState): ThreadState {
-  return { ...state, history: chainOf(state.history) };
+  return { ...EMPTY_THREAD, ...state, history: chainOf(state.history) };
 }

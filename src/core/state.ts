@@ -7,6 +7,7 @@ import type { ModelInfo, ProtocolName, Reason, Repair, ReplyFault } from "./mode
 import type { TaintSource } from "./policy/taint.ts";
 import type { Example, ToolSpec } from "./tool-spec.ts";
 import type { Usage } from "./usage.ts";
+import type { Whole } from "./whole.ts";
 
 /**
  * The fold of a thread's events. It holds only what `decide` and the next request need, so it does not grow with the
@@ -166,7 +167,10 @@ export type Phase = "idle" | "reasoning" | "acting" | "observing" | "waiting" | 
 
 export const EMPTY_THREAD: ThreadState = {
   seq: 0,
+  config: undefined,
+  fence: undefined,
   history: undefined,
+  measured: undefined,
   taint: [],
   allowedTools: [],
   allowedHosts: [],
@@ -178,7 +182,8 @@ export const EMPTY_THREAD: ThreadState = {
   inbox: [],
   messageIds: [],
   earlierMessages: "",
-};
+  run: undefined,
+} satisfies Whole<ThreadState>;
 
 export function phaseOf({ run }: ThreadState): Phase {
   if (!run) return "idle";

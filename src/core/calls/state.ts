@@ -15,6 +15,7 @@ import type { ToolCall } from "../messages.ts";
 import type { ReadCall } from "../model.ts";
 import type { Observed } from "../observation.ts";
 import type { TaintSource } from "../policy/taint.ts";
+import type { Whole } from "../whole.ts";
 
 /**
  * requested ─▶ checked ─▶ running ─▶ done
@@ -97,10 +98,17 @@ export function requestedCall(
   { runId, seq, taint }: Pick<CallState, "seq" | "taint"> & { readonly runId: string },
   id: string,
   { problem, ...read }: ReadCall,
-): CallState {
+): Whole<CallState> {
   const call: ToolCall = { id, key: `${runId}:${id}`, ...read };
   const { tool, input } = call;
-  return { call, seq, taint, tool, input, problem, status: "requested", pending: NONE, children: NONE };
+  // biome-ignore format: a list of members
+  return {
+    call, seq, taint, tool, input, problem, status: "requested", pending: NONE, children: NONE, kind: undefined,
+    key: undefined, own: undefined, parentId: undefined, verdict: undefined, approved: undefined, rule: undefined,
+    edited: undefined, shown: undefined, changed: undefined, wakeAt: undefined, settledBy: undefined,
+    repeatable: undefined, isWrite: undefined, startedAt: undefined, finishedAt: undefined, result: undefined,
+    firstChild: undefined, dormant: undefined, closing: undefined, subagent: undefined,
+  };
 }
 
 /** An id is the step, then a position from 1 at each depth, as in "2.1.3". */

@@ -9,6 +9,7 @@ import { notes } from "../notes.ts";
 import { withDigest } from "../policy/loops.ts";
 import type { Asking, RunningThread, StepState } from "../state.ts";
 import { addUsage, totalTokens } from "../usage.ts";
+import type { Whole } from "../whole.ts";
 import { reasonOfFailures } from "./failures.ts";
 import { omittedImagesOf } from "./images.ts";
 
@@ -61,7 +62,11 @@ function withAsking(thread: RunningThread, change: Partial<Asking>): RunningThre
 function startStep(before: RunningThread, event: JournalEvent<"step.started">): RunningThread {
   const { step, last = false, now, order, control, at } = event;
   const toldLast = last ? step : undefined;
-  const asking = { number: step, last, startedAt: at, order, control, failures: [] };
+  // biome-ignore format: a list of members
+  const asking: Whole<Asking> = {
+    number: step, last, startedAt: at, order, control, failures: [],
+    model: undefined, protocol: undefined, window: undefined, omitting: undefined, unreadable: undefined,
+  };
   // Once the user has spoken, what the model did before is no longer going round in circles.
   const steered = before.inbox.length > 0 && { freshFrom: step - 1, nudgedAt: undefined, handoffs: [] };
   const started = withRun(before, { asking, toldLast, waited: false, cutOff: undefined, ...steered });
@@ -102,11 +107,10 @@ function takeReply(before: RunningThread, asking: Asking, event: JournalEvent<"m
   const { text, reasoning, fault, usage, firstTokenMs, repairs = [] } = event;
   const origin = { runId: run.runId, seq, taint };
   const calls = event.calls.map((read, index) => requestedCall(origin, `${number}.${index + 1}`, read));
-  const step: StepState = {
-    ...{ number, last, startedAt, control, model, protocol },
-    ...{ text, reasoning, calls, repairs, fault, usage, firstTokenMs },
-    childCalls: 0,
-    repliedAt: event.at,
+  // biome-ignore format: a list of members
+  const step: Whole<StepState> = {
+    number, last, startedAt, control, model, protocol, text, reasoning, calls, repairs, fault, usage, firstTokenMs,
+    childCalls: 0, repliedAt: event.at, output: undefined,
   };
   const said: Message = {
     role: "assistant",
