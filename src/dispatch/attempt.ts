@@ -42,7 +42,7 @@ export async function attempt(
     return allowance.overspent(run.userId);
   };
   try {
-    const result = await agent.resume(runId, { ...options, mayStep });
+    const result = await agent.resume(runId, { mayStep, ...options });
     const { reason } = result;
     if (reason?.code === "claim_lost") throw new StoreError("claim_lost", reason.message);
     if (reason?.code === "journal") throw new StoreError("unavailable", reason.message);

@@ -10,7 +10,6 @@ import {
   type RenderOptions,
   type StreamOptions,
   type Usage,
-  type WireRecord,
 } from "../core/index.ts";
 import { estimateUsage } from "../window/usage.ts";
 import { audited } from "./audit/index.ts";
@@ -29,7 +28,7 @@ import { imageLimits } from "./vision.ts";
 import { adapted } from "./wire/adapt.ts";
 import { Draft } from "./wire/draft.ts";
 import { requireShallow, tooDeep, withUsage } from "./wire/finish.ts";
-import { bodyWith, checksumOf, fieldsToKeep } from "./wire/sent.ts";
+import { bodyWith, wireRecorder } from "./wire/sent.ts";
 import { showingRealKeys, type WireTools, withRealNames } from "./wire/tools.ts";
 
 export interface Target extends ModelSettings {
@@ -100,6 +99,7 @@ export function httpModel<Sent extends Outgoing>(
   const api = openApi(info, known);
   const amended = (why: string): Reason => ({ code: "request_amended", message: `${info.id} ${why}.` });
   const { priced, members: pricing } = pricingOf(provider, name, target.price);
+  const recordOf = wireRecorder({ thinking: target.thinking, vision: target.vision });
   /** The most that the model can write, once a refusal has said so. */
   let mostOutput: number | undefined;
 
@@ -130,17 +130,12 @@ export function httpModel<Sent extends Outgoing>(
     const amendment = api.review?.(sent, reply);
     if (amendment) options.onDelta({ type: "warning", ...amended(amendment) });
     const usage = await priced(reader.usage ?? estimateUsage(request, reply));
-    return { ...withRealNames(reply, sent.tools), usage };
+    return { usage, ...withRealNames(reply, sent.tools) };
   }
 
   function write(request: ModelRequest, room?: number): Sent {
     const sent = api.write(request, room);
     return mostOutput && (sent.maxOutputTokens ?? 0) > mostOutput ? api.write(request, mostOutput) : sent;
-  }
-
-  function recordOf(sent: Sent): WireRecord {
-    const settings = { thinking: target.thinking, vision: target.vision };
-    return { form: { fields: fieldsToKeep(sent), settings, learnt: sent.learnt }, checksum: checksumOf(sent) };
   }
 
   function render(request: ModelRequest, { form, onWire }: RenderOptions = {}): Json {

@@ -39,8 +39,8 @@ export function reachedIn(tools: readonly Partial<CallToolDefinition>[]): readon
 export function readCall(raw: RawCall, tools: readonly ToolDefinition[]): { call: ReadCall; repairs: Repair[] } {
   const tool = toolNamed(raw.name, tools);
   const identity = {
-    ...(raw.providerId !== undefined && { providerId: raw.providerId }),
     tool: tool?.name ?? excerpt(raw.name),
+    ...(raw.providerId !== undefined && { providerId: raw.providerId }),
     ...(raw.providerData !== undefined && { providerData: raw.providerData }),
   };
   const repairs: Repair[] = [];

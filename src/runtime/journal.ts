@@ -1,4 +1,5 @@
 import {
+  type AgentConfig,
   type Claim,
   type Ending,
   type Evidence,
@@ -130,6 +131,11 @@ export class Journal {
   /** The state, once a run has started. */
   get thread(): RunningThread {
     return this.state as RunningThread;
+  }
+
+  /** Puts an equal object in place of the configuration that was read from the store. */
+  shareConfig(config: AgentConfig): void {
+    this.#transcript.thread = { ...this.state, config };
   }
 
   record(event: NewEvent, { runId = this.thread.run.runId, sync = false } = {}): void {

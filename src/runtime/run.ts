@@ -81,11 +81,12 @@ export async function startRun<Result>(
     const closed = options.replaces === undefined ? [] : await store.readThread(threadId);
     const replaces = options.replaces === undefined ? undefined : withdrawalOf(closed, options.replaces);
     const confirmTools = [...new Set(replaces?.writes.map(({ tool }) => tool))];
+    // biome-ignore format: a list of members
     recordStart(journal, runId, {
-      ...{ agent: given.name, agentId: given.id, agentSite: given.site, input: screened, userId, context: run.context },
+      agent: given.name, agentId: given.id, agentSite: given.site, input: screened, userId, context: run.context,
       policy: confirmTools.length > 0 ? { ...policy, confirmTools } : policy,
-      ...{ limits, client, replaces, labels, traceparent, timeZone, writtenBy },
-      ...{ queued: queued || undefined, background: options.background || undefined },
+      limits, client, replaces, labels, traceparent, timeZone, writtenBy,
+      queued: queued || undefined, background: options.background || undefined,
     });
     configure(journal, config);
     if (earlier) recordHistory(session, earlier);
@@ -219,11 +220,10 @@ export function openSession(parts: Parts, { pause, mayStep, locals, onEvent }: D
     secrets = new Secrets(journal),
     caller,
   } = parts;
+  // biome-ignore format: a list of members
   return {
-    ...{ owner, agent, store, journal, redactor, secrets, caller, pause, mayStep, locals },
-    earlyStarts: new Map(),
-    parents: new Map(),
-    unfinished: new Map(),
+    owner, agent, store, journal, redactor, secrets, caller, pause, mayStep, locals,
+    earlyStarts: new Map(), parents: new Map(), unfinished: new Map(),
     carryOn: () => carryOn(owner, store, journal, { pause, mayStep, locals, onEvent }),
   };
 }

@@ -26,5 +26,9 @@ export function newFence({ state }: Journal): string | undefined {
 }
 
 export function configure(journal: Journal, config: AgentConfig): void {
-  if (!sameJson(journal.state.config, config)) journal.record({ type: "agent.configured", config });
+  const stored = journal.state.config;
+  if (stored === config) return;
+  // Tools are rendered and counted once for each object, so all of an agent's threads should hold the same one.
+  if (stored && JSON.stringify(stored) === JSON.stringify(config)) journal.shareConfig(config);
+  else if (!sameJson(stored, config)) journal.record({ type: "agent.configured", config });
 }

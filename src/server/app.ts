@@ -1,5 +1,4 @@
-import { randomBytes } from "node:crypto";
-import type { HttpBindings } from "@hono/node-server";
+import { randomUUID } from "node:crypto";
 import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { cors } from "hono/cors";
 import { z } from "zod";
@@ -8,13 +7,14 @@ import { type Log, loggable } from "../dispatch/log.ts";
 import { authenticator, type Caller, requireOperator } from "./auth.ts";
 import { readJson } from "./body.ts";
 import { HttpError, httpErrorOf } from "./errors.ts";
+import type { NodeBindings } from "./event-stream.ts";
 import { originsOf, sourceGuard } from "./hosts.ts";
 import { capacityOf, type HandlerOptions } from "./options.ts";
 import { CONTENT_SECURITY_POLICY, pageFile } from "./page.ts";
 import { parse, type Route, type Services } from "./route.ts";
 
 export interface Env {
-  readonly Bindings: Partial<HttpBindings>;
+  readonly Bindings: Partial<NodeBindings>;
   readonly Variables: { traceparent?: string; traceId?: string; caller?: Caller };
 }
 
@@ -52,10 +52,10 @@ export function createApp(routes: readonly Route[], services: Services, options:
     if (caller !== STRANGER) http.set("caller", caller);
     if (route.access === "operator") requireOperator(caller, route.summary);
     return route.handle({
-      ...services,
-      ...services.viewFor(caller),
       http,
       caller,
+      ...services,
+      ...services.viewFor(caller),
       request: http.req.raw,
       traceparent: http.get("traceparent"),
       idempotencyKey: http.req.header("idempotency-key") || undefined,
@@ -63,7 +63,11 @@ export function createApp(routes: readonly Route[], services: Services, options:
       query: queryOf(route, http),
       body:
         route.method === "post"
-          ? parse(route.body ?? NO_MEMBERS, await readJson(http.req.raw, maxBodyBytes), "body")
+          ? parse(
+              route.body ?? NO_MEMBERS,
+              await readJson(http.req.raw, maxBodyBytes, http.env?.incoming !== undefined),
+              "body",
+            )
           : undefined,
       failMidway(error) {
         const refusal = httpErrorOf(error);
@@ -119,7 +123,7 @@ function traced(log: Log): MiddlewareHandler<Env> {
     const given = http.req.header("traceparent")?.match(TRACEPARENT)?.[0];
     http.set("traceparent", given);
     // A made-up one ties the reply to its line in the log. It names no span, so no run gets it as a parent.
-    const traceparent = given ?? `00-${randomHex(16)}-${randomHex(8)}-01`;
+    const traceparent = given ?? `00-${randomHex()}-${randomHex().slice(-16)}-01`;
     http.header("traceparent", traceparent);
     http.set("traceId", traceparent.split("-")[1]);
     http.header("content-security-policy", CONTENT_SECURITY_POLICY);
@@ -131,7 +135,11 @@ function traced(log: Log): MiddlewareHandler<Env> {
     const { method, path } = http.req;
     const refusal = http.error && httpErrorOf(http.error);
     const fields = {
-      ...{ traceId: http.get("traceId"), method, path, status, ms: Math.round(performance.now() - startedAt) },
+      traceId: http.get("traceId"),
+      method,
+      path,
+      status,
+      ms: Math.round(performance.now() - startedAt),
       userId: http.get("caller")?.userId,
       runId: headers.get("glassloop-run-id") ?? undefined,
       code: refusal?.code,
@@ -141,6 +149,7 @@ function traced(log: Log): MiddlewareHandler<Env> {
   };
 }
 
-function randomHex(bytes: number): string {
-  return randomBytes(bytes).toString("hex");
+/** Node draws the bytes of many UUIDs at once, which it does not for `randomBytes`. */
+function randomHex(): string {
+  return randomUUID().replaceAll("-", "");
 }

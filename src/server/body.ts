@@ -7,9 +7,12 @@ const DEEPEST = 100;
 const MOST_VALUES = 100_000;
 const [QUOTE, BACKSLASH, COMMA, LIST, END_LIST, OBJECT, END_OBJECT] = Buffer.from('"\\,[]{}');
 
-/** No body reads as an empty object. One that is too large is refused without being read to its end. */
-export async function readJson(request: Request, maxBytes: number): Promise<unknown> {
-  const bytes = await readUpTo(request, maxBytes).catch(() => {
+/**
+ * No body reads as an empty object. One that is too large is refused without being read to its end. `fromSocket` says
+ * that Node's own parser holds the request to its `Content-Length`.
+ */
+export async function readJson(request: Request, maxBytes: number, fromSocket = false): Promise<unknown> {
+  const bytes = await readUpTo(request, maxBytes, fromSocket).catch(() => {
     throw new HttpError("hung_up", "The body was cut off.");
   });
   if (!bytes) throw new HttpError("too_large", `A body may have up to ${maxBytes} bytes.`);
@@ -46,8 +49,11 @@ function checkShape(bytes: Uint8Array): void {
   }
 }
 
-async function readUpTo(request: Request, maxBytes: number): Promise<Buffer | undefined> {
-  if (Number(request.headers.get("content-length")) > maxBytes) return undefined;
+async function readUpTo(request: Request, maxBytes: number, fromSocket: boolean): Promise<Uint8Array | undefined> {
+  const length = Number(request.headers.get("content-length"));
+  if (length > maxBytes) return undefined;
+  // This way makes no web stream, which would stay in memory for as long as the reply.
+  if (fromSocket && length > 0) return new Uint8Array(await request.arrayBuffer());
   // Cancelling would close the connection before the refusal is sent.
   const { bytes, cut } = await readAtMost(request.body?.values({ preventCancel: true }) ?? [], maxBytes);
   return cut ? undefined : bytes;

@@ -20,7 +20,8 @@ export interface Position extends RunRef {
 export class Followers {
   readonly #store: Store;
   readonly #dispatcher: Dispatcher;
-  readonly #waiting = new Map<Mailbox, string>();
+  /** By run id. */
+  readonly #waiting = new Map<string, Set<Mailbox>>();
   readonly #shared = new Shared<JournalEvent>();
   #closed = false;
 
@@ -39,7 +40,8 @@ export class Followers {
       const mailbox = new Mailbox();
       const nudge = (): void => mailbox.nudge();
       const unwatch = await this.#dispatcher.watch(from.runId, mailbox);
-      this.#waiting.set(mailbox, from.runId);
+      const waiting = this.#waiting.get(from.runId) ?? new Set();
+      this.#waiting.set(from.runId, waiting.add(mailbox));
       signal.addEventListener("abort", nudge);
       reader.mustReset ||= again;
       try {
@@ -54,7 +56,7 @@ export class Followers {
         if (reader.atRest || this.#closed) return;
       } finally {
         signal.removeEventListener("abort", nudge);
-        this.#waiting.delete(mailbox);
+        if (waiting.delete(mailbox) && waiting.size === 0) this.#waiting.delete(from.runId);
         unwatch();
       }
     }
@@ -62,17 +64,17 @@ export class Followers {
 
   /** This process wrote to the run without driving it. */
   nudge(runId: string): void {
-    for (const [mailbox, followed] of this.#waiting) if (followed === runId) mailbox.nudge();
+    for (const mailbox of this.#waiting.get(runId) ?? []) mailbox.nudge();
   }
 
   has(runId: string): boolean {
-    return [...this.#waiting.values()].includes(runId);
+    return this.#waiting.has(runId);
   }
 
   /** Each reader gets what is stored by now, and then its stream ends. */
   close(): void {
     this.#closed = true;
-    for (const mailbox of this.#waiting.keys()) mailbox.nudge();
+    for (const runId of this.#waiting.keys()) this.nudge(runId);
   }
 
   async *#relay(runId: string, reader: Reader, heard: readonly RunEvent[]): AsyncGenerator<RunEvent[]> {

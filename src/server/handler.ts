@@ -1,12 +1,12 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Duplex } from "node:stream";
-import { getRequestListener } from "@hono/node-server";
 import type { AnyAgent, Dispatcher } from "../dispatch/dispatcher.ts";
 import { localDispatcher } from "../dispatch/in-process/dispatcher.ts";
 import { loggable, logOf } from "../dispatch/log.ts";
 import { reporting } from "../dispatch/webhook/reporting.ts";
 import { basePathOf, createApp } from "./app.ts";
 import { openDefaultStore } from "./database.ts";
+import { nodeListener } from "./event-stream.ts";
 import { healthChecker } from "./health.ts";
 import { openApiRoute } from "./openapi.ts";
 import { capacityOf, checkOptions, type HandlerOptions } from "./options.ts";
@@ -98,7 +98,7 @@ export async function createHandler(served: AnyAgent, options: HandlerOptions = 
   let closing: Promise<void> | undefined;
   return {
     fetch: async (request) => app.fetch(request),
-    listener: getRequestListener(app.fetch, { overrideGlobalObjects: false }),
+    listener: nodeListener(app.fetch),
     upgrade: sockets.upgrade,
     close(): Promise<void> {
       closing ??= drain();

@@ -1,7 +1,8 @@
 import { STATUS_CODES } from "node:http";
 import { z } from "zod";
 import { ownVersion } from "../tools/own-version.embed.ts";
-import { JSON_TYPE, SSE } from "./replies.ts";
+import { SSE } from "./event-stream.ts";
+import { JSON_TYPE } from "./replies.ts";
 import { type Route, route } from "./route.ts";
 import * as schemas from "./schemas.ts";
 

@@ -4,13 +4,13 @@ import { accepts } from "hono/accepts";
 import { isJournalled, type RunEvent } from "../core/index.ts";
 import type { RunRef } from "../dispatch/dispatcher.ts";
 import { HttpError, httpErrorOf } from "./errors.ts";
+import { eventStream, SSE } from "./event-stream.ts";
 import type { Position } from "./follow.ts";
 import { resultAt, type ServedResult } from "./records.ts";
 import type { Call } from "./route.ts";
 import * as schemas from "./schemas.ts";
 import { Shared } from "./shared.ts";
 
-export const SSE = "text/event-stream";
 export const JSON_TYPE = "application/json";
 /** What is longer than this is kept once, however many readers have stalled on it. */
 const LARGE = 64 * 1024;
@@ -120,34 +120,4 @@ export async function finalResult(call: Call, of: Position, seq: number | undefi
 
 export function frame(data: unknown): string {
   return `data: ${JSON.stringify(data)}\n\n`;
-}
-
-/** Pulls text only as fast as the socket takes it. Empty text becomes a comment, which keeps proxies from hanging up. */
-export function eventStream(
-  http: Context,
-  produce: (signal: AbortSignal) => AsyncGenerator<string | Buffer>,
-): Response {
-  const left = new AbortController();
-  const texts = produce(left.signal);
-  const body = new ReadableStream<Uint8Array>(
-    {
-      async pull(controller): Promise<void> {
-        const { done, value } = await texts.next();
-        if (left.signal.aborted) return;
-        if (done) controller.close();
-        else controller.enqueue(typeof value === "string" ? Buffer.from(value || ":\n\n") : value);
-      },
-      async cancel(): Promise<void> {
-        left.abort();
-        await texts.return(undefined);
-      },
-    },
-    { highWaterMark: 0 },
-  );
-  return http.body(body, 200, {
-    "content-type": `${SSE}; charset=utf-8`,
-    // Without these, compressing middleware and nginx hold a stream back until it ends.
-    "cache-control": "no-store, no-transform",
-    "x-accel-buffering": "no",
-  });
 }

@@ -100,7 +100,7 @@ export class Runs {
             const input = await readableInput(sent, asker.request.signal);
             const context = given ?? (await contextFor(this.#options, { ...asker, ...work }));
             const start = { ...options, runId, userId, context, locals, traceparent, handOver };
-            return { ...(await this.#agent.enqueue(input, start)), after: 0 };
+            return { after: 0, ...(await this.#agent.enqueue(input, start)) };
           });
         } catch (error) {
           // A driver holds the thread for a moment after its run has ended.
@@ -249,7 +249,8 @@ export class Runs {
     return positionOfMessage((await readForMessage(this.#agent.store, threadId, id)).events, id) !== undefined;
   }
 
-  #checkLimits(caller: Caller, wanted: Partial<Limits> = {}): void {
+  #checkLimits(caller: Caller, wanted: Partial<Limits> | undefined): void {
+    if (!wanted) return;
     for (const [name, most] of Object.entries({ ...this.limits, childCalls: childCallLimit(this.limits) })) {
       if ((wanted[name as keyof Limits] ?? 0) > most) requireOperator(caller, `raise the limit ${name} above ${most}`);
     }

@@ -6,7 +6,8 @@ import { type WebSocket, WebSocketServer } from "ws";
 import { z } from "zod";
 import { parseJson } from "./body.ts";
 import { HttpError, httpErrorOf } from "./errors.ts";
-import { JSON_TYPE, SSE } from "./replies.ts";
+import { SSE } from "./event-stream.ts";
+import { JSON_TYPE } from "./replies.ts";
 import { parse } from "./route.ts";
 import * as schemas from "./schemas.ts";
 

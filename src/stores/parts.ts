@@ -58,7 +58,8 @@ function isKeptWhole(holder: object, key: string): boolean {
 }
 
 function referencesIn(json: string): RegExpExecArray[] {
-  return json.includes(OPENING) ? [...json.matchAll(REFERENCE)] : [];
+  // Without the quote, which is so common in JSON that a search that starts with it is slow.
+  return json.includes(OPENING.slice(1)) ? [...json.matchAll(REFERENCE)] : [];
 }
 
 export function hashesIn(packed: readonly string[]): Set<string> {

@@ -4,7 +4,6 @@ import type { Watcher } from "../dispatcher.ts";
 type Streamed = Extract<LiveEvent, { text: string }>;
 
 interface UnderWay {
-  readonly rootId: string;
   readonly texts: Map<string, Streamed>;
   /** Each running call's latest, unless it is text: a reader appends that, and may have had it already. */
   readonly progress: Map<string, LiveEvent>;
@@ -14,6 +13,8 @@ interface UnderWay {
 export class LiveRuns {
   readonly #watchers = new Map<string, Set<Watcher>>();
   readonly #underWay = new Map<string, UnderWay>();
+  /** By top-level run, the sub-agents' runs that have been under way. */
+  readonly #below = new Map<string, Set<string>>();
 
   watch(runId: string, watcher: Watcher): () => void {
     const watchers = this.#watchers.get(runId) ?? new Set();
@@ -33,7 +34,8 @@ export class LiveRuns {
 
   /** The driver of this run, and so of its sub-agents, has let go. */
   forget(rootId: string): void {
-    for (const [runId, kept] of this.#underWay) if (kept.rootId === rootId) this.#underWay.delete(runId);
+    for (const runId of [rootId, ...(this.#below.get(rootId) ?? [])]) this.#underWay.delete(runId);
+    this.#below.delete(rootId);
   }
 
   #keep(event: RunEvent, rootId: string): void {
@@ -49,7 +51,8 @@ export class LiveRuns {
   }
 
   #begin(runId: string, rootId: string): UnderWay {
-    const kept = { rootId, texts: new Map(), progress: new Map() };
+    const kept = { texts: new Map(), progress: new Map() };
+    if (runId !== rootId) this.#below.set(rootId, (this.#below.get(rootId) ?? new Set()).add(runId));
     this.#underWay.set(runId, kept);
     return kept;
   }

@@ -77,7 +77,7 @@ export class ChatReader implements ReplyReader {
       this.#details.length > 0
         ? { reasoning_details: this.#details }
         : this.#reasoningField && { reasoningField: this.#reasoningField };
-    return { ...reply, providerData };
+    return { providerData, ...reply };
   }
 
   #take(json: Json, isWhole = false): void {

@@ -66,8 +66,8 @@ export async function executeCall(
     };
     const base = callContext(session, call, signal);
     const runtime: RuntimeAccess = {
-      ...base.runtime,
       child: (name, given) => open().ask(requestFor(tool.spec, name, given), (child) => child) as Promise<CallState>,
+      ...base.runtime,
       ask: askOf(session, open),
       work: (busy) => open().work(busy),
       async charsToShow(text) {
@@ -78,7 +78,7 @@ export async function executeCall(
         return session.agent.charsToShow(text, session.journal.thread);
       },
     };
-    const context = { ...base, ...operationsOf(session, tool, open, control), progress, runtime };
+    const context = { progress, ...base, ...operationsOf(session, tool, open, control), runtime };
     try {
       return await traced(session, call, () => resultOfRun(tool.run?.(input, context), progress, signal));
     } finally {
@@ -116,8 +116,8 @@ function callContext(session: Session, { call, parentId }: CallState, signal: Ab
     isChild: parentId !== undefined,
   };
   return {
-    ...runContext(session),
     signal,
+    ...runContext(session),
     callId: call.id,
     idempotencyKey: call.key,
     runtime,

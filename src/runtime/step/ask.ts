@@ -65,14 +65,11 @@ async function attempt(session: Session, effect: EffectOf<"askModel">, signal: A
   let reply: Reply;
   try {
     // A gateway may give its own error, with the key in it, as the model's words.
-    const said = redactor.scrubJson({ ...marking.restore(reading), providerData: raw.providerData } as never) as Reply;
-    reply = {
-      ...said,
-      repairs: said.repairs?.length ? said.repairs : undefined,
-      usage,
-      firstTokenMs,
-      sent: sentRecord(session, model, wire),
-    };
+    const said = redactor.scrubJson({ providerData: raw.providerData, ...marking.restore(reading) } as never) as Reply;
+    const { text, reasoning, calls, fault, providerData } = said;
+    const repairs = said.repairs?.length ? said.repairs : undefined;
+    const sent = sentRecord(session, model, wire);
+    reply = { text, reasoning, calls, repairs, fault, providerData, usage, firstTokenMs, sent };
   } catch (cause) {
     const problem = `The reply of ${model.id} is nested too deeply to be read.`;
     return [failureOf(session, effect, new ModelError("reply_too_large", problem, { cause, usage }))];

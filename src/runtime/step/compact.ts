@@ -15,7 +15,9 @@ export function measuring(session: Session, attempt: Attempt): MeasureOptions | 
   const model = modelAt(session, attempt);
   const build = requestBuilder(thread, attempt.protocol, new Marking(thread.fence, model, attempt.protocol));
   return {
-    ...{ thread, model, window },
+    thread,
+    model,
+    window,
     budget: windowBudget(window, withLearntWindow(thread, model)),
     requestFor: (history) => build(history).sent,
     onWarning: (warning) => warn(session, warning),

@@ -138,8 +138,8 @@ function rowsOf({ at, seq }: JournalEvent, run: RunSummary, spending: Spending, 
   };
   const [first, ...others] = Object.entries(costsOf(usage)).map(([code, cost]) => ({ currency: keyOf(code), cost }));
   const row: Charge = {
-    ...about,
     currency: first?.currency ?? "",
+    ...about,
     cost: first?.cost,
     runs,
     requests,

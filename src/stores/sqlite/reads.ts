@@ -1,6 +1,6 @@
 import type { EventRange, JournalEvent, RunQuery, RunSummary } from "../../core/index.ts";
 import { type Loaded, load, readEvents } from "../entries.ts";
-import { boundsOf, keyOf, pageSizeOf, selectEntries } from "../queries.ts";
+import { boundsOf, keyOf, pageSizeOf } from "../queries.ts";
 import { type Conditions, type Filter, filterOf } from "../run-filter.ts";
 import { wordsOf } from "../search.ts";
 import { selectTail } from "../snapshots.ts";
@@ -51,9 +51,18 @@ async function readRange(
   range?: EventRange,
 ): Promise<JournalEvent[]> {
   const { after, limit, maxBytes } = boundsOf(range);
-  const bounds = range?.maxBytes === undefined ? [after, limit] : [after, limit, maxBytes];
-  const sql = selectEntries("entries", mine, [from, "?3", "?4"].slice(0, bounds.length));
-  return readEvents(() => selectRows(db, sql, [keyOf(id), ...bounds]), partsIn(db), range);
+  const values = [keyOf(id), after];
+  const rest = `FROM entries WHERE ${mine} AND last_seq > ${from} ORDER BY last_seq LIMIT ?3`;
+  // SQLite knows a text's size without reading it. Summing those in SQL would cost three times the whole read.
+  const fitting = (): number => {
+    const sizes = db.all<{ size: number }>(`SELECT octet_length(events) AS size ${rest}`, [...values, limit]);
+    let count = 0;
+    for (let bytes = 0; count < sizes.length && bytes <= maxBytes; count++) bytes += sizes[count]?.size ?? 0;
+    return count;
+  };
+  const select = (): Promise<string[]> =>
+    selectRows(db, `SELECT events ${rest}`, [...values, range?.maxBytes === undefined ? limit : fitting()]);
+  return readEvents(select, partsIn(db), range);
 }
 
 async function selectRows(db: Database, sql: string, values: readonly (string | number)[]): Promise<string[]> {

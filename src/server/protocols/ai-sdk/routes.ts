@@ -1,8 +1,9 @@
 import { z } from "zod";
 import type { Tail } from "../../../core/index.ts";
 import { HttpError } from "../../errors.ts";
+import { eventStream } from "../../event-stream.ts";
 import { latestRun } from "../../records.ts";
-import { eventStream, frame, nameRun, replyWithJson } from "../../replies.ts";
+import { frame, nameRun, replyWithJson } from "../../replies.ts";
 import { type Call, type Route, route } from "../../route.ts";
 import { replyWithAttachment } from "../../routes/reading.ts";
 import { type Chunk, Chunks } from "./chunks.ts";
