@@ -126,6 +126,17 @@ test("a connection's cached pages do not bring the copies back", async () => {
   expect(readable(["<gone>", "kept"])).toEqual(["kept"]);
 });
 
+test("a thread of many runs, and a user with many requests, go whole", async () => {
+  const { store, readable } = open();
+  const step = { type: "model.replied", usage: { inputTokens: 1, outputTokens: 1 } };
+  for (let n = 0; n < 20; n++) {
+    await record(store, "t", `r${n}`, started("<said>", { userId: "<ann>" }), ...Array(10).fill(step), finished());
+  }
+  await store.deleteUser("<ann>");
+  expect(readable(["<said>", "<ann>"])).toEqual([]);
+  expect((await store.usage()).total).toMatchObject({ runs: 20, requests: 200 });
+});
+
 test("what memory forgets is erased too, with its keywords", async () => {
   const { path, db, readable } = open();
   const memory = sqliteMemory(path);

@@ -8,6 +8,7 @@ import { tombstonesIn } from "../tombstones.ts";
 import { WriteCheck } from "../write-check.ts";
 import { addCharges, claim, type Parts } from "./claims.ts";
 import { findDamage, salvageThreads } from "./damage.ts";
+import { deleteThread, deleteUser } from "./deleting.ts";
 import { Erasure } from "./erasure.ts";
 import { GroupCommit } from "./group-commit.ts";
 import { Holders } from "./holders.ts";
@@ -16,15 +17,6 @@ import { type OpenOptions, openDatabase } from "./open.ts";
 import { findThread, getRun, listRuns, loadTail, readRun, readSecrets, readThread } from "./reads.ts";
 import { MIGRATIONS } from "./schema.ts";
 import { SearchIndex } from "./search-index.ts";
-
-/** In one transaction. */
-const MOST_THREADS = 32;
-const MOST_CHARGES = 4000;
-const DELETE_THEIR_THREADS = `DELETE FROM threads
-  WHERE id IN (SELECT thread FROM runs JOIN threads t ON t.id = thread WHERE user_id = ? LIMIT ?) RETURNING 1`;
-const CHARGE = "at, run_hash, seq, currency";
-const someCharges = (where: string): string =>
-  `(${CHARGE}) IN (SELECT ${CHARGE} FROM usage WHERE ${where} LIMIT ?) RETURNING 1`;
 
 /**
  * A journal in one SQLite file, which the processes of one machine may share. Creates the file and its folder.
@@ -79,22 +71,12 @@ export function sqliteStore(path: string, options: OpenOptions = {}): Store {
     },
     async deleteThread(threadId, options) {
       await Promise.all([ledger.beforeDeleting(), commits.flush()]);
-      const values = [keyOf(threadId)];
-      if (findThread(db, threadId) !== undefined) {
-        await erasure.delete({ sql: "DELETE FROM threads WHERE name = ?", values });
-      } else if (db.get("SELECT 1 FROM inbox WHERE thread_name = ?", values)) {
-        await erasure.delete({ sql: "DELETE FROM inbox WHERE thread_name = ?", values });
-      }
+      await deleteThread(db, erasure, threadId);
       if (!options?.eraseLater) await erasure.erase();
     },
     async deleteUser(userId) {
       await Promise.all([ledger.beforeDeleting(), commits.flush()]);
-      await erasure.deleteInSlices({ sql: DELETE_THEIR_THREADS, values: [keyOf(userId)] }, MOST_THREADS);
-      // Only now can no run of theirs add a charge.
-      const statements = await ledger.forgetting(userId, someCharges);
-      const unnaming = statements.pop();
-      for (const statement of statements) await erasure.delete(statement);
-      if (unnaming) await erasure.deleteInSlices(unnaming, MOST_CHARGES);
+      await deleteUser(db, erasure, ledger, userId);
       await erasure.erase();
     },
     async erase() {
