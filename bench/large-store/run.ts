@@ -1,12 +1,13 @@
 // Reads, a foreign lock, deleting and pruning in a copy of the store that fill.ts made, while a run appends: how long
 // each takes, and the longest that the event loop and that run's appends were held up. Flags: --db FILE
+import { randomBytes } from "node:crypto";
 import { copyFileSync, fsyncSync, mkdtempSync, openSync, readSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { monitorEventLoopDelay } from "node:perf_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { DatabaseSync } from "@photostructure/sqlite";
-import { prune } from "glassloop";
+import { type JournalEvent, prune } from "glassloop";
 import { sqliteStore } from "glassloop/sqlite";
 
 const { db: filled } = parseArgs({ options: { db: { type: "string" } } }).values;
@@ -67,6 +68,23 @@ async function measureDeleting(name: string, mark: string, work: () => Promise<u
   if (holds(mark)) throw new Error(`${mark} is still readable.`);
 }
 
+/** Of 2,000 runs, with a result of 1 MB in every twentieth. */
+async function addLongThread(): Promise<void> {
+  const claim = await store.claim("long");
+  for (let run = 0, seq = 0; run < 2000; run++) {
+    const drafts = [
+      { type: "run.started", agent: "bench", input: [{ type: "text", text: `<long> please do step ${run}` }] },
+      { type: "note.added", text: run % 20 === 0 ? randomBytes(750_000).toString("base64") : "" },
+      { type: "run.finished", status: "completed", output: `Step ${run} is done.` },
+    ];
+    const stamp = { threadId: "long", runId: `long${run}`, at: Date.now() };
+    await claim.append(drafts.map((draft) => ({ ...draft, ...stamp, seq: ++seq }) as JournalEvent));
+  }
+  await claim.release();
+  // For the search index.
+  await sleep(3000);
+}
+
 try {
   console.log(`${RUNS} runs\n\n| | Rows | Took, ms | Event loop held, ms | Longest append, ms | File, MB |`);
   console.log("| --- | --- | --- | --- | --- | --- |");
@@ -90,6 +108,8 @@ try {
     await measureDeleting(name, `order-${run}x`, () => store.deleteThread(`run${run}`));
   }
   await measureDeleting("Delete a user, with 0.1% of the runs", "<user707>", () => store.deleteUser("<user707>"));
+  await addLongThread();
+  await measureDeleting("Delete a thread of 2,000 runs and 100 MB", "<long>", () => store.deleteThread("long"));
   const before = new Date((await store.getRun(`run${RUNS / 100}`))?.startedAt ?? 0);
   await measureDeleting("Prune 1%", "<age0>", async () => (await prune(store, { before })).threadIds);
   console.log("\nAfter each deletion, its text was in neither the file nor the log.");

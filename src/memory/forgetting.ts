@@ -16,8 +16,8 @@ interface Candidate extends MemoryRow {
   readonly question: string | null;
 }
 
-/** One memory, or the exchanges of some threads. */
-export type Unwanted = { readonly id: string } | { readonly threadIds: readonly string[] };
+/** Some memories, or the exchanges of some threads. */
+export type Unwanted = { readonly ids: readonly string[] } | { readonly threadIds: readonly string[] };
 
 /**
  * `forget` in short transactions. The newest go first, since nothing older drew on them, so one that is cut short
@@ -31,12 +31,7 @@ export async function forgetInTurns(database: MemoryDatabase, userId: string, un
   const removed = await inTurns(
     doomed.slice(0, -1),
     (text) => sizeOfText({ text }) * REMOVAL_COST,
-    (turn) =>
-      remove(function* (): Script<boolean> {
-        let found = false;
-        for (const { id } of turn) found = (yield* forget(dialect, userId, { id })) || found;
-        return found;
-      }),
+    (turn) => remove(() => forget(dialect, userId, { ids: turn.map(({ id }) => id) })),
   );
   return (await remove(() => forget(dialect, userId, unwanted))) || removed.includes(true);
 }
@@ -51,7 +46,7 @@ export function* forget(dialect: Dialect, userId: string, unwanted: Unwanted): S
 }
 
 function selectUnwanted(dialect: Dialect, owner: number, unwanted: Unwanted): Sql {
-  if ("id" in unwanted) return rowsWith(dialect, owner, sql`id`, [unwanted.id]);
+  if ("ids" in unwanted) return rowsWith(dialect, owner, sql`id`, unwanted.ids);
   // The `|| ''` keeps SQLite from reading all the user's exchanges.
   return sql`${rowsWith(dialect, owner, sql`source`, unwanted.threadIds)} AND m.kind || '' = 'exchange'`;
 }

@@ -74,7 +74,7 @@ export function memoryOn(database: MemoryDatabase, { embedder, onWarning = emitW
       return database.read(() => listMemories(user(userId), wanted));
     },
     async forget(userId, id) {
-      const forgotten = await forgetInTurns(database, user(userId), { id: storable(id) });
+      const forgotten = await forgetInTurns(database, user(userId), { ids: [storable(id)] });
       if (forgotten) await database.erase?.();
       return forgotten;
     },
