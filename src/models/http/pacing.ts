@@ -6,6 +6,8 @@ import type { Readable } from "node:stream";
 /** Nothing waits until one turn of the event loop has spent this long on replies. */
 const BUSY_MS = 20;
 export const REPLIES_PER_TURN = 32;
+/** Fewer are let in when each has much to read, so that a turn stays short however far behind the process is. */
+const BYTES_PER_TURN = 32_768;
 
 export interface PacedSink {
   data(chunk: Uint8Array): void;
@@ -24,6 +26,8 @@ const waiting = new Set<Reply>();
 const admitted = new Set<Reply>();
 let turn = 0;
 let turnBeganAt: number | undefined;
+/** What the admitted replies have read in this turn. */
+let admittedBytes = 0;
 
 /** Passes all of the body to the sink, in order, and before any later listener hears of an error. */
 export function readInTurns(body: Readable, sink: PacedSink): void {
@@ -32,6 +36,7 @@ export function readInTurns(body: Readable, sink: PacedSink): void {
     const busyMs = performance.now() - beginTurn();
     reply.lastTurn = turn;
     reply.firstTurn ??= turn;
+    if (admitted.has(reply)) admittedBytes += chunk.length;
     // A reply that comes all at once is let through, so that its connection is free for the next request.
     if (reply.firstTurn !== turn && !admitted.has(reply) && (waiting.size > 0 || busyMs > BUSY_MS)) {
       hold(reply);
@@ -58,11 +63,13 @@ function hold(reply: Reply): void {
 
 function endTurn(): void {
   for (const reply of admitted) if (waiting.size > 0 && reply.lastTurn === turn && reply.body.readable) hold(reply);
+  const fitting = admittedBytes > 0 ? Math.ceil((admitted.size * BYTES_PER_TURN) / admittedBytes) : Infinity;
   admitted.clear();
+  admittedBytes = 0;
   turn++;
   turnBeganAt = undefined;
   for (const reply of waiting) {
-    if (admitted.size === REPLIES_PER_TURN) break;
+    if (admitted.size >= Math.min(fitting, REPLIES_PER_TURN)) break;
     waiting.delete(reply);
     admitted.add(reply);
     reply.sink.held(false);

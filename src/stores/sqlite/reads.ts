@@ -102,6 +102,7 @@ export async function listRuns(
   if (query.unheld) {
     const found = db.all<{ holder: string }>(`SELECT DISTINCT ${HOLDER} AS holder FROM ${from} WHERE ${where}`, values);
     const gone = found.map(({ holder }) => holder).filter((holder) => !holders.isAlive(holder));
+    if (gone.length === 0) return [];
     where += ` AND ${HOLDER} IN (SELECT value FROM json_each(?))`;
     values = [...values, JSON.stringify(gone)];
   }
