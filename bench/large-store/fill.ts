@@ -18,11 +18,10 @@ const store = sqliteStore(values.db);
 const chinese = (length: number): string =>
   String.fromCodePoint(...Array.from({ length }, () => 0x4e00 + Math.floor(3000 ** Math.random())));
 
-/** Its text names its user, its number and its hundredth of the year, so that run.ts can look for what it deleted. */
+/** Its text names its user and its number, so that run.ts can look for what it deleted. */
 async function addRun(run: number): Promise<void> {
   const [id, at, userId] = [`run${run}`, Math.floor(FIRST_AT + (run / RUNS) * YEAR_MS), `<user${run % USERS}>`];
-  const marks = `${userId} <age${Math.floor((100 * run) / RUNS)}>`;
-  const text = `${chinese(12)} order-${run}x ${run === RUNS / 2 ? "饕餮" : ""} please ${marks}`;
+  const text = `${chinese(12)} order-${run}x ${run === RUNS / 2 ? "饕餮" : ""} please ${userId}`;
   const output = chinese(40);
   const drafts = [
     { type: "run.started", agent: "bench", userId, input: [{ type: "text", text }] },

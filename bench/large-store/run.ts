@@ -1,5 +1,6 @@
 // Reads, a foreign lock, deleting and pruning in a copy of the store that fill.ts made, while a run appends: how long
-// each takes, and the longest that the event loop and that run's appends were held up. Flags: --db FILE
+// each takes, and the longest that the event loop and that run's appends were held up.
+// Flags: --db FILE, --only PATTERN (of the rows' names)
 import { randomBytes } from "node:crypto";
 import { copyFileSync, fsyncSync, mkdtempSync, openSync, readSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -10,7 +11,7 @@ import { DatabaseSync } from "@photostructure/sqlite";
 import { type JournalEvent, prune } from "glassloop";
 import { sqliteStore } from "glassloop/sqlite";
 
-const { db: filled } = parseArgs({ options: { db: { type: "string" } } }).values;
+const { db: filled, only = "" } = parseArgs({ options: { db: { type: "string" }, only: { type: "string" } } }).values;
 if (!filled) throw new Error("Name the file that fill.ts made in --db.");
 const folder = mkdtempSync(join(dirname(filled), "large-store-"));
 const path = join(folder, "journal.db");
@@ -28,6 +29,7 @@ let liveSeq = 0;
 const megabytes = (): string => (statSync(path).size / 2 ** 20).toFixed(1);
 
 async function measure(name: string, work: () => Promise<unknown>): Promise<void> {
+  if (!name.match(only)) return;
   const loop = monitorEventLoopDelay({ resolution: 1 });
   let [isDone, longestAppend] = [false, 0];
   const appending = (async (): Promise<void> => {
@@ -50,19 +52,20 @@ async function measure(name: string, work: () => Promise<unknown>): Promise<void
   console.log(`| ${name} | ${Array.isArray(result) ? result.length : ""} | ${figures.join(" | ")} | ${megabytes()} |`);
 }
 
-function holds(text: string): boolean {
-  const bytes = Buffer.allocUnsafe(2 ** 22);
+function holds(mark: RegExp): boolean {
+  const bytes = Buffer.allocUnsafe(2 ** 16);
   return [file, openSync(`${path}-wal`, "r")].some((fd) => {
-    for (let at = 0, length = bytes.length; length === bytes.length; at += bytes.length - text.length) {
+    for (let at = 0, length = bytes.length; length === bytes.length; at += bytes.length - 100) {
       length = readSync(fd, bytes, 0, bytes.length, at);
-      if (bytes.subarray(0, length).includes(text)) return true;
+      if (mark.test(bytes.toString("latin1", 0, length))) return true;
     }
     return false;
   });
 }
 
 /** `mark` is text that only the deleted runs hold. */
-async function measureDeleting(name: string, mark: string, work: () => Promise<unknown>): Promise<void> {
+async function measureDeleting(name: string, mark: RegExp, work: () => Promise<unknown>): Promise<void> {
+  if (!name.match(only)) return;
   if (!holds(mark)) throw new Error(`${mark} was not in the file to begin with.`);
   await measure(name, work);
   if (holds(mark)) throw new Error(`${mark} is still readable.`);
@@ -105,13 +108,17 @@ try {
     ["Delete a thread, the file's first", RUNS - 1],
     ["Delete another", RUNS / 4],
   ] as const) {
-    await measureDeleting(name, `order-${run}x`, () => store.deleteThread(`run${run}`));
+    await measureDeleting(name, new RegExp(`order-${run}x`), () => store.deleteThread(`run${run}`));
   }
-  await measureDeleting("Delete a user, with 0.1% of the runs", "<user707>", () => store.deleteUser("<user707>"));
+  await measureDeleting("Delete a user, with 0.1% of the runs", /<user707>/, () => store.deleteUser("<user707>"));
   await addLongThread();
-  await measureDeleting("Delete a thread of 2,000 runs and 100 MB", "<long>", () => store.deleteThread("long"));
-  const before = new Date((await store.getRun(`run${RUNS / 100}`))?.startedAt ?? 0);
-  await measureDeleting("Prune 1%", "<age0>", async () => (await prune(store, { before })).threadIds);
+  await measureDeleting("Delete a thread of 2,000 runs and 100 MB", /<long>/, () => store.deleteThread("long"));
+  const before = new Date((await store.getRun("run1000"))?.startedAt ?? 0);
+  await measureDeleting(
+    "Prune the oldest 1,000 runs",
+    /order-\d{1,3}x/,
+    async () => (await prune(store, { before })).threadIds,
+  );
   console.log("\nAfter each deletion, its text was in neither the file nor the log.");
 } finally {
   other.close();

@@ -1,7 +1,17 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { closing, eventually, finished, note, record, stamped, started, tempFolder } from "../journal.test-kit.ts";
+import {
+  closing,
+  eventually,
+  finished,
+  inAnotherProcess,
+  note,
+  record,
+  stamped,
+  started,
+  tempFolder,
+} from "../journal.test-kit.ts";
 import { prune } from "../prune.ts";
 import { Database } from "./database.ts";
 import { sqliteStore } from "./index.ts";
@@ -46,6 +56,16 @@ test("in a file that other threads work on, deleting leaves nothing and gives th
   expect(statSync(path).size).toBeLessThan(500_000);
   expect(await store.listRuns()).toMatchObject([{ runId: "kept" }]);
   expect((await store.usage()).total.runs).toBe(2);
+});
+
+test("a process that exits while another thread is in a statement keeps its exit code", async () => {
+  const { path } = open();
+  const other = inAnotherProcess(`import { Workers } from "./sqlite/workers.ts";
+    const workers = new Workers(${JSON.stringify(path)}, "");
+    await workers.run([]);
+    workers.run([{ sql: "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1e6) SELECT max(i) FROM n" }]);
+    setTimeout(() => process.exit(3), 20);`);
+  expect(await other.exited).toEqual([3, null]);
 });
 
 test("an indexed search finds what a scan does, follows changes, and forgets what is deleted", async () => {

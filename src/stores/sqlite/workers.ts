@@ -5,6 +5,7 @@ import { storeClosed } from "../errors.ts";
 
 const MOST_WORKERS = 4;
 const IDLE_MS = 60_000;
+const LONGEST_EXIT_MS = 10_000;
 
 export interface Statement {
   readonly sql: string;
@@ -13,7 +14,7 @@ export interface Statement {
 
 /** Text, so that no bundler has a second file to find. It never waits for a lock: its caller tries again. */
 const SOURCE = `
-const { parentPort, workerData: { driver, path, settings } } = require("node:worker_threads");
+const { parentPort, workerData: { driver, path, settings, answering } } = require("node:worker_threads");
 let db;
 function open() {
   const opened = new (require(driver).DatabaseSync)(path, { timeout: 1000 });
@@ -28,7 +29,18 @@ parentPort.on("message", (statements) => {
     if (db?.isTransaction) db.exec("ROLLBACK");
     parentPort.postMessage({ failure: { message, sqliteCodeName } });
   }
+  Atomics.sub(answering, 0, 1);
 });`;
+
+/** How many workers have yet to answer. The driver aborts a process that exits while one is in a statement. */
+const answering = new Int32Array(new SharedArrayBuffer(4));
+
+function waitForAnswers(): void {
+  const deadline = performance.now() + LONGEST_EXIT_MS;
+  for (let left = 1; left > 0 && performance.now() < deadline; left = Atomics.load(answering, 0)) {
+    Atomics.wait(answering, 0, left, 5);
+  }
+}
 
 /** Threads with connections of their own, for statements that would hold up the event loop. They start on demand. */
 export class Workers {
@@ -52,6 +64,7 @@ export class Workers {
     try {
       const worker = this.#take();
       worker.postMessage(statements);
+      Atomics.add(answering, 0, 1);
       const [{ rows, failure }] = await once(worker, "message");
       this.#putBack(worker);
       if (failure) throw Object.assign(new Error(), failure);
@@ -77,7 +90,8 @@ export class Workers {
       return worker;
     }
     const driver = createRequire(import.meta.url).resolve("@photostructure/sqlite");
-    const workerData = { driver, path: this.#path, settings: this.#settings };
+    const workerData = { driver, path: this.#path, settings: this.#settings, answering };
+    if (!process.listeners("exit").includes(waitForAnswers)) process.on("exit", waitForAnswers);
     return new Worker(SOURCE, { eval: true, workerData, execArgv: [] });
   }
 
