@@ -151,7 +151,7 @@ function sourceStamp(): string {
   const sources = fs.readdirSync(join(ROOT, "src"), { recursive: true, encoding: "utf8" });
   const files = sources.filter((name) => /(?<!\.test)\.ts$/.test(name)).map((name) => join("src", name));
   const hash = createHash("sha256");
-  for (const file of ["package.json", "package-lock.json", "scripts/build.ts", ...files]) {
+  for (const file of ["package.json", "package-lock.json", "scripts/build.ts", "scripts/whole-runtime.ts", ...files]) {
     hash.update(`${file} ${fs.statSync(join(ROOT, file), { throwIfNoEntry: false })?.mtimeMs}\n`);
   }
   return hash.digest("hex").slice(0, 16);
