@@ -5,12 +5,13 @@ import { defineConfig } from "vitest/config";
 import { BaseSequencer, type Reporter, type TestSpecification } from "vitest/node";
 
 const REAL_MODEL = "**/*.model.test.ts";
+const BROWSER = "web/test/page.test.ts";
 
 /** Files that start programs or use Postgres go first, so that the quick ones fill the cores while those wait. */
 class SlowFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
     const isSlow = ({ moduleId }: TestSpecification): boolean =>
-      /(cli|servers|stage|processes)\.test-kit|skipPostgres|crashTrial/.test(readFileSync(moduleId, "utf8"));
+      /(cli|servers|processes)\.test-kit|skipPostgres|crashTrial/.test(readFileSync(moduleId, "utf8"));
     const sorted = await super.sort(files);
     return [...sorted.filter(isSlow), ...sorted.filter((file) => !isSlow(file))];
   }
@@ -37,7 +38,7 @@ export default defineConfig({
     testTimeout: 30_000,
     hookTimeout: 60_000,
     // Many tests wait on processes and sockets, so it takes more workers than cores to keep the cores busy.
-    maxWorkers: Math.min(availableParallelism() + 3, 8),
+    maxWorkers: Math.min(availableParallelism() + 2, 8),
     experimental: { fsModuleCache: true, fsModuleCachePath: ".cache/vitest" },
     sequence: { sequencer: SlowFirst },
     ...(process.env.CI && { reporters: ["default", failOnSkips] }),
@@ -51,9 +52,10 @@ export default defineConfig({
           setupFiles: "scripts/between-files.test-kit.ts",
           globalSetup: "src/stores/postgres/server.test-kit.ts",
           include: ["**/*.test.ts"],
-          exclude: [REAL_MODEL, "**/node_modules/**", "dist/**"],
+          exclude: [REAL_MODEL, BROWSER, "**/node_modules/**", "dist/**"],
         },
       },
+      { extends: true, test: { name: "page", include: [BROWSER] } },
       {
         extends: true,
         test: {
