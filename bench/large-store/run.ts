@@ -111,8 +111,9 @@ try {
     await measureDeleting(name, new RegExp(`order-${run}x`), () => store.deleteThread(`run${run}`));
   }
   await measureDeleting("Delete a user, with 0.1% of the runs", /<user707>/, () => store.deleteUser("<user707>"));
-  await addLongThread();
-  await measureDeleting("Delete a thread of 2,000 runs and 100 MB", /<long>/, () => store.deleteThread("long"));
+  const long = "Delete a thread of 2,000 runs and 100 MB";
+  if (long.match(only)) await addLongThread();
+  await measureDeleting(long, /<long>/, () => store.deleteThread("long"));
   const before = new Date((await store.getRun("run1000"))?.startedAt ?? 0);
   await measureDeleting(
     "Prune the oldest 1,000 runs",

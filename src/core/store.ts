@@ -122,6 +122,8 @@ export interface RunQuery {
   /** Leaves out sub-agents' runs, and forks' copies of earlier runs. */
   readonly topLevel?: boolean;
   readonly status?: RunStatus;
+  /** Milliseconds since the epoch. */
+  readonly startedBefore?: number;
   /** Only waiting runs, and no sub-agent's, whose `wakeAt` is this or earlier. They are listed earliest first. */
   readonly dueBy?: number;
   /** Only runs whose thread no live process holds. */

@@ -231,6 +231,7 @@ export function storeContract(open: () => Promise<Store>): void {
     expect(await ids({ threadId: "t", status: "failed" })).toBe("a2");
     expect(await ids({ search: "äRGER IN 北" })).toBe("a1");
     expect(await ids({ search: "%" })).toBe("a2");
+    expect(await ids({ startedBefore: 9 })).toBe("b2,B1,a1");
     expect(await ids({ idPrefix: "b" })).toBe("b2");
     expect(await ids({ idPrefix: "_" })).toBe("");
     expect(await ids({ userId: "" })).toBe("");

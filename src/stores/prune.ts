@@ -20,10 +20,10 @@ export interface Pruned {
 interface Thread {
   readonly id: string;
   readonly subAgents: Thread[];
-  runs: number;
-  isOld: boolean;
-  /** Set while every run seen is a sub-agent's. */
-  parentRunId: string | undefined;
+  readonly runs: number;
+  readonly isOld: boolean;
+  /** Set if every run is a sub-agent's. */
+  readonly parentRunId: string | undefined;
 }
 
 /** Deletes the threads whose runs all ended before a time. A sub-agent's thread goes, or stays, with its parent's. */
@@ -33,7 +33,7 @@ export async function prune(store: Store, { before, dryRun = false, memory }: Pr
   const isOld = (run: RunSummary): boolean =>
     run.status !== "running" && run.status !== "waiting" && run.updatedAt < before.getTime();
 
-  const roots = (await rootThreads(store, isOld)).filter((thread) => thread.isOld);
+  const roots = (await rootThreads(store, before, isOld)).filter((thread) => thread.isOld);
   const gone: Thread[] = [];
   for (let start = 0; start < roots.length; start += AT_ONCE) {
     const group = roots.slice(start, start + AT_ONCE);
@@ -44,15 +44,15 @@ export async function prune(store: Store, { before, dryRun = false, memory }: Pr
   return { threadIds: gone.map((thread) => thread.id), runs: gone.reduce((sum, thread) => sum + thread.runs, 0) };
 }
 
-async function rootThreads(store: Store, isOld: (run: RunSummary) => boolean): Promise<Thread[]> {
+/** Of the threads that began before the time. */
+async function rootThreads(store: Store, before: Date, isOld: (run: RunSummary) => boolean): Promise<Thread[]> {
   const threads = new Map<string, Thread>();
-  for await (const run of everyRun(store)) {
-    const parentRunId = run.forkedFrom === undefined ? run.parentRunId : undefined;
-    const thread = threads.get(run.threadId) ?? { id: run.threadId, subAgents: [], runs: 0, isOld: true, parentRunId };
-    threads.set(thread.id, thread);
-    thread.runs += 1;
-    thread.isOld &&= isOld(run);
-    if (parentRunId === undefined) thread.parentRunId = undefined;
+  for await (const { threadId: id } of runsBefore(store, before)) {
+    if (threads.has(id)) continue;
+    const runs = await store.listRuns({ threadId: id, limit: Infinity });
+    const isSubAgent = runs.every((run) => run.forkedFrom === undefined && run.parentRunId !== undefined);
+    const parentRunId = isSubAgent ? runs[0]?.parentRunId : undefined;
+    threads.set(id, { id, subAgents: [], runs: runs.length, isOld: runs.every(isOld), parentRunId });
   }
   const roots: Thread[] = [];
   for (const thread of threads.values()) {
@@ -63,10 +63,13 @@ async function rootThreads(store: Store, isOld: (run: RunSummary) => boolean): P
   return roots;
 }
 
-async function* everyRun(store: Store): AsyncGenerator<RunSummary> {
+async function* runsBefore(store: Store, before: Date): AsyncGenerator<RunSummary> {
   let page: RunSummary[] = [];
   do {
-    page = await store.listRuns({ limit: PAGE, before: page.at(-1)?.runId });
+    const last = page.at(-1);
+    // Both bounds move, because an index serves only one of them.
+    const startedBefore = last ? last.startedAt + 1 : before.getTime();
+    page = await store.listRuns({ startedBefore, limit: PAGE, before: last?.runId });
     yield* page;
   } while (page.length === PAGE);
 }

@@ -45,6 +45,7 @@ export function filterOf(query: RunQuery, conditions: Conditions, prefix: string
   if (query.firstUserId !== undefined) {
     add("summary <> replace(summary, ?, '')", `"firstUserId":${JSON.stringify(query.firstUserId)}`);
   }
+  if (query.startedBefore !== undefined) add("started_at < ?", query.startedBefore);
   if (query.topLevel) add(TOP_LEVEL);
   let from = `${prefix}runs`;
   let key = ["started_at", "id"];

@@ -129,6 +129,7 @@ function matches(run: RunSummary, query: RunQuery): boolean {
     (label === undefined || run.labels?.includes(label) === true) &&
     (!topLevel || isTopLevel(run)) &&
     (status === undefined || run.status === status) &&
+    (query.startedBefore === undefined || run.startedAt < query.startedBefore) &&
     (idPrefix === undefined || run.runId.startsWith(idPrefix))
   );
 }
