@@ -17,7 +17,12 @@ export interface Accepted {
 }
 
 /** Resolves when the cluster has done all that it can for these runs, and every stream has ended. */
-export async function submitRuns(stage: Stage, runs: number, withWaits: boolean): Promise<Accepted[]> {
+export async function submitRuns(
+  stage: Stage,
+  runs: number,
+  withWaits: boolean,
+  firstInvoice = 0,
+): Promise<Accepted[]> {
   const { cluster, database, store, signal } = stage;
   const accepted: Promise<Accepted>[] = [];
   let turn = 0;
@@ -84,7 +89,7 @@ export async function submitRuns(stage: Stage, runs: number, withWaits: boolean)
   let next = 0;
   const call = async (): Promise<void> => {
     for (let n = next++; n < runs; n = next++) {
-      const invoice = `invoice-${n}`;
+      const invoice = `invoice-${firstInvoice + n}`;
       const inHalves = withWaits && n % HALVES_EVERY === 0;
       const runId = await submit(invoice, inHalves);
       const watching = n % WATCH_EVERY === 0 ? watch(runId) : Promise.resolve(undefined);

@@ -4,7 +4,9 @@
 // Exits 1 if a promise is broken.
 //
 //   npm run script bench/chaos/run.ts -- [--runs 2000] [--only calm|kill|chaos] [--max-seconds 240] [--statements]
+//     [--warm-up 0]
 //
+// --warm-up sends that many runs before the calm trial is timed, since V8 is still compiling through the first thousands.
 // --statements lists what the calm trial asked of Postgres, which needs pg_stat_statements.
 import { once } from "node:events";
 import { join } from "node:path";
@@ -25,16 +27,20 @@ const LATE_MS = 2000;
 const { values } = parseArgs({
   options: {
     runs: { type: "string", default: "2000" },
+    "warm-up": { type: "string", default: "0" },
     statements: { type: "boolean" },
     only: { type: "string" },
     "max-seconds": { type: "string", default: "240" },
   },
 });
 const runs = Number(values.runs);
+const warmUp = Number(values["warm-up"]);
 const maxSeconds = Number(values["max-seconds"]);
 const kinds = ["calm", "kill", "chaos"].filter((kind) => (values.only ?? kind) === kind);
-if (!(Number.isInteger(runs) && runs > 0 && maxSeconds > 0 && kinds.length > 0)) {
-  throw new Error("Usage: run.ts [--runs N] [--only calm|kill|chaos] [--max-seconds N] [--statements]");
+if (
+  !(Number.isInteger(runs) && runs > 0 && Number.isInteger(warmUp) && warmUp >= 0 && maxSeconds > 0 && kinds.length > 0)
+) {
+  throw new Error("Usage: run.ts [--runs N] [--only calm|kill|chaos] [--max-seconds N] [--statements] [--warm-up N]");
 }
 
 const stop = new AbortController();
@@ -59,7 +65,7 @@ async function storedRuns(store: Store): Promise<StoredRun[]> {
   return stored;
 }
 
-function printCost(before: Cost, after: Cost, steps: number): void {
+function printCost(before: Cost, after: Cost, runs: number, steps: number): void {
   const per = (what: keyof Cost, count: number, scale = 1): string =>
     (((after[what] - before[what]) * scale) / count).toFixed(1);
   const line = (count: number): string =>
@@ -86,8 +92,11 @@ async function trial(kind: string, stage: Stage): Promise<string[]> {
   const countsStatements = values.statements && kind === "calm";
   if (countsStatements) await database.countStatements(() => cluster.postgres.restart());
   await Promise.all([cluster.addServer(), cluster.addServer(), ...[1, 2, 3].map(() => cluster.addWorker())]);
+  // Postgres reports a backend's cost when it ends, so its figures take in the warm-up.
+  const before = await database.cost();
+  const earlier = kind === "calm" ? await submitRuns(stage, warmUp, false, runs) : [];
   if (countsStatements) await database.statements();
-  const [before, cpuBefore] = [await database.cost(), await cluster.cpuSeconds()];
+  const cpuBefore = await cluster.cpuSeconds();
   const began = Date.now();
   const [accepted, faults] = await Promise.all([
     submitRuns(stage, runs, kind === "chaos"),
@@ -105,9 +114,18 @@ async function trial(kind: string, stage: Stage): Promise<string[]> {
   const statements = countsStatements ? await database.statements() : [];
 
   const stored = await storedRuns(store);
-  const evidence = { accepted, stored, faults, writes: world.writes, crashed: cluster.crashed };
+  const evidence = {
+    accepted: [...earlier, ...accepted],
+    stored,
+    faults,
+    writes: world.writes,
+    crashed: cluster.crashed,
+  };
   const count = (wanted: string): number => stored.filter(({ status }) => status === wanted).length;
-  console.log(`${kind}: ${runs} runs in ${seconds.toFixed(1)} s, ${(runs / seconds).toFixed(0)} runs a second`);
+  const warmed = earlier.length > 0 ? `, after ${earlier.length} to warm up` : "";
+  console.log(
+    `${kind}: ${runs} runs in ${seconds.toFixed(1)} s, ${(runs / seconds).toFixed(0)} runs a second${warmed}`,
+  );
   console.log(`  ${count("completed")} completed, ${count("waiting")} waiting, ${world.writes.length} writes made`);
   const late = stored.flatMap(({ wakes }) => wakes).sort((left, right) => left - right);
   if (late.length > 0)
@@ -128,8 +146,13 @@ async function trial(kind: string, stage: Stage): Promise<string[]> {
     console.log(`  tools begun by a woken worker for a run it had lost: ${begunAfterWaking(evidence)}`);
   // A restart clears Postgres's counters.
   else if (kind === "calm") {
-    const steps = (await store.listRuns({ limit: runs })).reduce((sum, run) => sum + run.steps, 0);
-    printCost(before, after, steps);
+    const all = await store.listRuns({ limit: stored.length });
+    printCost(
+      before,
+      after,
+      all.length,
+      all.reduce((sum, run) => sum + run.steps, 0),
+    );
     const spent = (["servers", "workers", "benchmark"] as const).map(
       (who) => `${who} ${(((cpu[who] - cpuBefore[who]) * 1000) / runs).toFixed(1)} ms`,
     );

@@ -12,15 +12,16 @@ export const LOAD = prepared(`SELECT name AS lane, (count(*) FILTER (WHERE state
     (count(*) FILTER (WHERE state <> 'active'))::int AS queued, (count(*) FILTER (WHERE state = 'delayed'))::int AS delayed
   FROM ${JOBS} WHERE queue = $1 AND state IN ('active', 'waiting', 'delayed') GROUP BY name`);
 
-const IN_LINE = `FROM ${JOBS} WHERE queue = $1 AND state = 'waiting' AND priority > $3 AND priority <= $4`;
+const IN_LINE = `FROM ${JOBS} WHERE queue = $1 AND state = 'waiting' AND priority > front AND priority <= back`;
 
 /**
- * The round that is being served, and the last that a lane has a job in. The search for that is bounded, so that
- * adding to a long queue stays cheap. Parameters: the queue, the lane, and the bounds of its priorities.
+ * For each lane, the round that is being served, and the last that the lane has a job in. The search for that is
+ * bounded, so that adding to a long queue stays cheap. Parameters: the queue, the lanes, and the bounds of their priorities.
  */
-export const ROUNDS = prepared(`SELECT (SELECT min(priority) ${IN_LINE}) AS current,
+export const ROUNDS = prepared(`SELECT lane, (SELECT min(priority) ${IN_LINE}) AS current,
   (SELECT priority FROM (SELECT name, priority ${IN_LINE} ORDER BY priority DESC LIMIT 2000) latest
-    WHERE name = $2 ORDER BY priority DESC LIMIT 1) AS own`);
+    WHERE name = lane ORDER BY priority DESC LIMIT 1) AS own
+  FROM unnest((SELECT $2::text[]), (SELECT $3::integer[]), (SELECT $4::integer[])) lanes (lane, front, back)`);
 
 /** The active jobs that have claimed one of a lane's places under their present lock. Parameters: the queue, the lane. */
 export const PLACED = prepared(`SELECT count(*)::int AS placed FROM ${JOBS}

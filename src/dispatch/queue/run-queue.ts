@@ -1,5 +1,6 @@
 import type { Job, JobsOptions, PgPool, PostgresQueueBackend, Queue } from "bullmq";
 import type { RunSummary } from "../../core/index.ts";
+import { Batches, isRefusal } from "../../stores/postgres/batches.ts";
 import { ignore } from "../../stores/postgres/database.ts";
 import { UNHELD } from "../../stores/postgres/reads.ts";
 import { keyOf } from "../../stores/queries.ts";
@@ -21,14 +22,15 @@ const ORPHANS = `SELECT summary FROM glassloop_runs r WHERE status = 'running' A
 
 type Jobs = Queue<RunRef, void, string, RunRef, void, string, PostgresQueueBackend, PgPool>;
 
+type Applied = RunRef & { readonly lane: Lane };
+
 /** One agent's queue. A job only says "look at this run": the journal alone says what the run needs. */
 export class RunQueue {
   readonly name: string;
   readonly backend: Backend;
   readonly #agent: AnyAgent;
   readonly #jobs: Jobs;
-  /** For each lane, the jobs on their way into the queue, which a query cannot see yet. */
-  readonly #adding = new Map<Lane, { jobs: number; round: number }>();
+  readonly #adding = new Batches<Applied, void>((runs) => this.#addAll(runs), isRefusal);
 
   static async open(agent: AnyAgent): Promise<RunQueue> {
     const queue = new RunQueue(agent, await openBackend(agent.store));
@@ -53,23 +55,8 @@ export class RunQueue {
   async add(run: RunRef | RunSummary): Promise<Lane> {
     const { runId, threadId } = run;
     const lane = laneOf("status" in run ? run : await this.#agent.store.getRun(runId));
-    const adding = this.#adding.get(lane) ?? { jobs: 0, round: 0 };
-    this.#adding.set(lane, adding);
-    adding.jobs++;
-    try {
-      const { current, own } = await this.#rounds(lane);
-      adding.round = Math.min(Math.max(current, own + 1, adding.round + 1), endOf(lane));
-      const options: JobsOptions = {
-        priority: adding.round,
-        deduplication: { id: keyOf(runId), keepLastIfActive: true },
-        removeOnComplete: true,
-        removeOnFail: true,
-      };
-      await this.#jobs.add(lane, { runId, threadId }, options);
-      return lane;
-    } finally {
-      if (--adding.jobs === 0) this.#adding.delete(lane);
-    }
+    await this.#adding.add({ runId, threadId, lane });
+    return lane;
   }
 
   /**
@@ -104,7 +91,7 @@ export class RunQueue {
 
   /** For a job that gives way: it goes behind the round that is being served. */
   async moveToNextRound(job: Job<RunRef>): Promise<void> {
-    await job.changePriority({ priority: (await this.#rounds(job.name)).current + 1 });
+    for (const { current } of await this.#rounds([job.name])) await job.changePriority({ priority: current + 1 });
   }
 
   /** `delayed` says whether jobs that cannot start yet count as queued. */
@@ -134,12 +121,35 @@ export class RunQueue {
     return this.backend.connection.end();
   }
 
-  /** The priority that is being served among lanes of this kind, and the last that this lane has a job at. */
-  async #rounds(lane: Lane): Promise<{ current: number; own: number }> {
-    const bounds = [frontOf(lane), endOf(lane)];
-    const [found] = await this.#query<Record<"current" | "own", number | null>>(ROUNDS, this.name, lane, ...bounds);
-    // Should the priorities run out in a queue that is never empty, a newcomer still goes ahead.
-    return { current: Math.min(found?.current ?? frontOf(lane) + 1, endOf(lane) - 1), own: found?.own ?? 0 };
+  async #addAll(runs: readonly Applied[]): Promise<never[]> {
+    const rounds = await this.#rounds([...new Set(runs.map(({ lane }) => lane))]);
+    const jobs = rounds.flatMap(({ lane, current, own }) =>
+      runs
+        .filter((run) => run.lane === lane)
+        .map(({ runId, threadId }, place) => {
+          const opts: JobsOptions = {
+            priority: Math.min(Math.max(current, own + 1) + place, endOf(lane)),
+            deduplication: { id: keyOf(runId), keepLastIfActive: true },
+            removeOnComplete: true,
+            removeOnFail: true,
+          };
+          return { name: lane, data: { runId, threadId }, opts };
+        }),
+    );
+    await this.#jobs.addBulk(jobs);
+    return [];
+  }
+
+  /** For each lane, the priority that is being served among those of its kind, and the last that it has a job at. */
+  async #rounds(lanes: readonly Lane[]): Promise<{ lane: Lane; current: number; own: number }[]> {
+    type Row = { lane: Lane; current: number | null; own: number | null };
+    const rows = await this.#query<Row>(ROUNDS, this.name, lanes, lanes.map(frontOf), lanes.map(endOf));
+    return rows.map(({ lane, current, own }) => ({
+      lane,
+      // Should the priorities run out in a queue that is never empty, a newcomer still goes ahead.
+      current: Math.min(current ?? frontOf(lane) + 1, endOf(lane) - 1),
+      own: own ?? 0,
+    }));
   }
 
   #query<Row>(sql: string, ...values: unknown[]): Promise<Row[]> {

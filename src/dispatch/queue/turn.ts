@@ -1,5 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Claim, foldAll, type RunResult, type RunSummary, type Store } from "../../core/index.ts";
+import {
+  type Claim,
+  foldAll,
+  isJournalled,
+  type JournalEvent,
+  type RunEvent,
+  type RunResult,
+  type RunSummary,
+  type Store,
+} from "../../core/index.ts";
 import { isBusy } from "../../runtime/journal.ts";
 import { attempt, fruitlessTurns, type Sharing, setAside } from "../attempt.ts";
 import type { AnyAgent, RunRef } from "../dispatcher.ts";
@@ -30,6 +39,8 @@ export class Turns {
   readonly #claims = new Map<string, Claim>();
   /** By run, until the driver has the claim. The driver looks only at what the claim has confirmed, or never changes. */
   readonly #summaries = new Map<string, RunSummary>();
+  /** By run, for as long as its turn lasts. */
+  readonly #events = new Map<string, JournalEvent[]>();
 
   constructor(agent: AnyAgent, broadcasts: Broadcasts, lockMs: number, log: Log) {
     const { store } = agent;
@@ -57,12 +68,18 @@ export class Turns {
     if (!taken) return;
     const { claim, summary } = taken;
     const broadcast = this.#broadcasts.begin(claim.epoch);
+    const events = claim.events.filter(({ runId }) => runId === turn.runId);
+    const onEvent = (event: RunEvent): void => {
+      if (isJournalled(event) && event.runId === turn.runId) events.push(event);
+      broadcast.publish(event);
+    };
     try {
       const { run } = foldAll(claim.events, claim.from);
       if (run?.runId !== turn.runId || run.ending || run.delegatedTask) return;
       this.#claims.set(turn.threadId, claim);
       this.#summaries.set(turn.runId, summary);
-      const options = { pause: turn.pause, onEvent: broadcast.publish };
+      this.#events.set(turn.runId, events);
+      const options = { pause: turn.pause, onEvent };
       const isDeadly =
         turn.stalls >= MOST_FRUITLESS_TURNS &&
         (await fruitlessTurns(this.#store, claim.events)) >= MOST_FRUITLESS_TURNS;
@@ -70,9 +87,15 @@ export class Turns {
     } finally {
       if (this.#claims.get(turn.threadId) === claim) this.#claims.delete(turn.threadId);
       if (this.#summaries.get(turn.runId) === summary) this.#summaries.delete(turn.runId);
+      if (this.#events.get(turn.runId) === events) this.#events.delete(turn.runId);
       broadcast.end();
       await claim.release();
     }
+  }
+
+  /** All that is stored of a run that is having its turn here. */
+  eventsOf(runId: string): readonly JournalEvent[] | undefined {
+    return this.#events.get(runId);
   }
 
   /**

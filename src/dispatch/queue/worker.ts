@@ -61,7 +61,7 @@ export async function startWorker(base: AnyAgent, options: WorkerOptions = {}): 
   const lockMs = lockSeconds * 1000;
   const log = logOf(options.log);
   const drive = async (run: RunRef): Promise<void> => void (await queue.add(run));
-  const reports = reporting(base, { log, webhook, carryOn: drive });
+  const reports = reporting(base, { log, webhook, carryOn: drive, eventsOf: (runId) => turns.eventsOf(runId) });
   const { agent } = reports;
   // Throws now, rather than in every run, when a model has no key.
   void agent.models;
@@ -69,7 +69,7 @@ export async function startWorker(base: AnyAgent, options: WorkerOptions = {}): 
   await allowance.requirePrices();
   const { pool, notifications, holder } = requireConnections(agent.store);
   const broadcasts = new Broadcasts(notifications);
-  const turns = new Turns(agent, broadcasts, lockMs, log);
+  const turns: Turns = new Turns(agent, broadcasts, lockMs, log);
   const queue: RunQueue = await RunQueue.open(agent);
   const cap = await queue.cap(clusterConcurrency);
   const places = new Places(queue, allowance.runs);

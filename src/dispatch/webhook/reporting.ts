@@ -12,6 +12,8 @@ export interface ReportingOptions {
   readonly webhook?: WebhookOptions;
   /** Finds a driver for a run that a write's late result has freed. Without it the run waits for a sweep. */
   readonly carryOn?: (run: RunRef) => Promise<void>;
+  /** A run's events, where they are at hand. Otherwise its ending is logged from the store. */
+  readonly eventsOf?: (runId: string) => readonly JournalEvent[] | undefined;
 }
 
 export interface Reporting {
@@ -23,14 +25,15 @@ export interface Reporting {
 }
 
 /** The same agent, but whenever it makes a run wait or end it logs that and calls the webhook. */
-export function reporting(base: AnyAgent, { log, webhook, carryOn }: ReportingOptions): Reporting {
+export function reporting(base: AnyAgent, { log, webhook, carryOn, eventsOf }: ReportingOptions): Reporting {
   const deliveries = webhook && new Deliveries(base.store, outboxOf(base, webhook), webhook, log);
   const underWay = new Set<Promise<void>>();
   let stopContaining: (() => void) | undefined;
 
   const logRest = async (finished: JournalEvent<"run.finished">): Promise<void> => {
-    const { status, seq } = finished;
-    const rest = await restAt(base.store, finished, seq);
+    const { runId, status, seq } = finished;
+    const atHand = eventsOf?.(runId);
+    const rest = await restAt(base.store, finished, seq, atHand?.at(-1)?.seq === seq ? atHand : undefined);
     const level = status === "failed" ? "error" : "info";
     if (rest) log[level](logFieldsOf(rest), status === "waiting" ? "run waits" : "run ended");
   };

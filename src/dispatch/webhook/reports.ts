@@ -10,7 +10,7 @@ import {
   type RunState,
   type Store,
   stepsTaken,
-  type Tail,
+  type ThreadState,
   usageOf,
 } from "../../core/index.ts";
 import { readThrough } from "../../stores/snapshots.ts";
@@ -21,26 +21,30 @@ export interface Rest {
   readonly run: RunState;
   readonly started: JournalEvent<"run.started">;
   readonly finished: JournalEvent<"run.finished">;
-  readonly events: readonly JournalEvent[];
+  readonly phaseMs: PhaseTimes;
 }
 
 type PhaseTimes = Record<"queued" | "reasoning" | "acting" | "observing" | "waiting", number>;
 
 /** From the journal, because the run may have begun in another process. Undefined when there is nothing to report. */
-export async function restAt(store: Store, { runId, threadId }: RunRef, seq: number): Promise<Rest | undefined> {
-  const own = await store.readRun(runId);
+export async function restAt(
+  store: Store,
+  { runId, threadId }: RunRef,
+  seq: number,
+  atHand?: readonly JournalEvent[],
+): Promise<Rest | undefined> {
+  const own = atHand ?? (await store.readRun(runId));
   const events = own.filter((event) => event.seq <= seq);
   const [started, finished] = [events[0], events.at(-1)];
   if (started?.type !== "run.started" || finished?.type !== "run.finished" || started.parent) return undefined;
   // What a fork copied has been reported already, under the original's id.
   if (started.copyOf || own.some((event) => event.type === "run.forked" && event.seq > seq)) return undefined;
+  const { thread, phaseMs } = timed(events);
   // Who may approve is in the agent's configuration, which an earlier run of the thread may hold.
-  const tail: Tail = finished.status === "waiting" ? await readThrough(store, { threadId, runId }) : { events };
-  const { run } = foldAll(
-    tail.events.filter((event) => event.seq <= seq),
-    tail.from,
-  );
-  return run && { run, started, finished, events };
+  const tail = finished.status === "waiting" && (await readThrough(store, { threadId, runId }));
+  const isEarlier = (event: JournalEvent): boolean => event.seq <= seq;
+  const { run } = tail ? foldAll(tail.events.filter(isEarlier), tail.from) : thread;
+  return run && { run, started, finished, phaseMs };
 }
 
 function figuresOf({ run, started, finished }: Rest): object {
@@ -54,7 +58,7 @@ function figuresOf({ run, started, finished }: Rest): object {
 export function logFieldsOf(rest: Rest): object {
   const { status, reason } = rest.finished;
   const pending = status === "waiting" ? pendingOf(rest.run).map(({ id, type }) => ({ id, type })) : undefined;
-  return { ...figuresOf(rest), reason: reason && { code: reason.code }, pending, phaseMs: phaseTimesOf(rest.events) };
+  return { ...figuresOf(rest), reason: reason && { code: reason.code }, pending, phaseMs: rest.phaseMs };
 }
 
 export function webhookPayloadOf(rest: Rest): object {
@@ -72,8 +76,8 @@ function withoutQuotes(pending: Pending): Pending {
   return pending.type === "code_changed" ? { ...pending, why: needOf(pending) } : pending;
 }
 
-/** Each gap between two events belongs to the phase that the first one left the run in. */
-function phaseTimesOf(events: readonly JournalEvent[]): PhaseTimes {
+/** Folds a run's events. Each gap between two events belongs to the phase that the first one left the run in. */
+function timed(events: readonly JournalEvent[]): { thread: ThreadState; phaseMs: PhaseTimes } {
   const times: PhaseTimes = { queued: 0, reasoning: 0, acting: 0, observing: 0, waiting: 0 };
   let thread = EMPTY_THREAD;
   for (const event of events) {
@@ -84,5 +88,5 @@ function phaseTimesOf(events: readonly JournalEvent[]): PhaseTimes {
     else if (event.type !== "run.forked") times[phase === "idle" ? "reasoning" : phase] += gap;
     thread = fold(thread, event);
   }
-  return times;
+  return { thread, phaseMs: times };
 }

@@ -7,86 +7,89 @@ import { claimLost, threadBusy } from "../errors.ts";
 import type { Inbox, Watchers } from "../inbox.ts";
 import { keyOf } from "../queries.ts";
 import type { WriteCheck } from "../write-check.ts";
-import { encodeAppend, type Thread } from "./appends.ts";
-import type { Batches } from "./batches.ts";
-import type { Pool } from "./database.ts";
-import type { Gathered } from "./gathered.ts";
+import type { Pool, Query } from "./database.ts";
 import { prepared } from "./prepared.ts";
-import { partsIn, readSecrets } from "./reads.ts";
+import { loadTail, partsIn, readSecrets } from "./reads.ts";
 import type { Session } from "./session.ts";
+import type { Claimed, Thread, Writes } from "./writes.ts";
 
 const RETRY_MS = 250;
 /** An answer that takes longer than this may have waited in the socket of a paused process. */
 const FRESH_MS = 500;
 const HELD = "SELECT id FROM glassloop_threads WHERE id = $1 AND epoch = $2";
+const CLAIM = prepared(`SELECT outcome, thread_id AS id, thread_epoch AS epoch, to_json(entries) AS entries
+  FROM glassloop_claim($1, $2, $3, $4, ${FOLD_VERSION})`);
+const RELEASE = "UPDATE glassloop_threads SET holder = NULL WHERE name = $1 AND ticket = $2";
+const LETTER = prepared(`SELECT id, message FROM glassloop_inbox
+  WHERE thread_name = $3 AND EXISTS (${HELD}) ORDER BY id LIMIT 1`);
 
 export interface Parts {
   readonly pool: Pool;
   readonly session: Session;
-  readonly appends: Batches<string, boolean>;
-  readonly gathered: Gathered;
+  readonly writes: Writes;
   readonly writeCheck: WriteCheck;
   /** By thread name. */
   readonly mail: Watchers;
 }
 
-type Answer =
-  | { readonly outcome: "busy" | "unsure" }
-  | {
-      readonly outcome: "claimed";
-      readonly thread_id: string;
-      readonly thread_epoch: number;
-      readonly entries: string[];
-    };
-
 export async function claim(parts: Parts, threadId: string, takeOver: boolean): Promise<Claim> {
-  const { pool, session, appends, gathered, writeCheck } = parts;
+  const { pool, session, writes, writeCheck, mail } = parts;
+  const query: Query = (sql, values) => pool.query(sql, values);
   const name = keyOf(threadId);
   const ticket = randomUUID();
+  let wasMailed = false;
+  // From before the claim looks in the inbox, so that no message falls between the two.
+  const unwatch = mail.add(name, () => {
+    wasMailed = true;
+  });
 
   /** A thread must not stay held by a live store that has let go of it, however long the server is away. */
   function releaseLater(): void {
-    if (pool.isOpen) setTimeout(() => gathered.release(name, ticket).catch(releaseLater), RETRY_MS).unref();
+    if (pool.isOpen) setTimeout(() => query(RELEASE, [name, ticket]).catch(releaseLater), RETRY_MS).unref();
   }
 
-  async function ask(): Promise<Answer | undefined> {
+  async function contest(): Promise<Claimed | undefined> {
     await session.ready();
-    const sql =
-      "SELECT outcome, thread_id, thread_epoch, to_json(entries) AS entries FROM glassloop_claim($1, $2, $3, $4, $5)";
-    try {
-      const [answer] = await pool.query<Answer>(prepared(sql), [name, session.holder, ticket, takeOver, FOLD_VERSION]);
-      return answer?.outcome === "unsure" ? sleep(RETRY_MS).then(ask) : answer;
-    } catch (error) {
-      releaseLater();
-      throw error;
-    }
+    const values = [name, session.holder, ticket, takeOver];
+    const [answer] = await query<Claimed & { outcome: "claimed" | "busy" | "unsure" }>(CLAIM, values);
+    if (answer?.outcome === "unsure") return sleep(RETRY_MS).then(contest);
+    return answer?.outcome === "claimed" ? answer : undefined;
   }
 
-  const answer = await ask();
-  if (answer?.outcome !== "claimed") throw threadBusy(threadId);
-  const thread: Thread = { id: answer.thread_id, epoch: answer.thread_epoch };
+  let answer: Claimed | undefined;
+  try {
+    await session.ready();
+    answer = (await writes.claimIfFree(name, ticket)) ?? (await contest());
+  } catch (error) {
+    releaseLater();
+    throw error;
+  } finally {
+    if (!answer) unwatch();
+  }
+  if (!answer) throw threadBusy(threadId);
+  const { id, epoch, entries, hasNoMail } = answer;
+  let { hasNoSecrets } = answer;
+  const thread: Thread = { id, epoch };
 
   return claimOf(threadId, {
-    epoch: thread.epoch,
-    readTail: () =>
-      load(
-        async () => answer.entries,
-        partsIn((sql, values) => pool.query(sql, values)),
-      ),
-    inbox: inboxOf(parts, name, thread),
+    epoch,
+    readTail: () => (entries ? load(async () => entries, partsIn(query)) : loadTail(query, threadId)),
+    inbox: inboxOf(parts, name, thread, () => hasNoMail === true && !wasMailed),
     async write(append) {
       const sentAt = Date.now();
-      if (!(await writeCheck.watch(append, appends.add(encodeAppend(thread, append))))) throw claimLost(threadId);
+      if (!(await writeCheck.watch(append, writes.append(thread, append)))) throw claimLost(threadId);
       // A tool starts on the strength of this answer, so a stale one will not do.
       const startsTool = append.events.some(({ type }) => type === "tool.started");
       if (startsTool && !(await isStillHeld(pool, thread, sentAt))) throw claimLost(threadId);
     },
-    readSecrets: () => readSecrets((sql, values) => pool.query(sql, values), threadId),
+    readSecrets: async () => (hasNoSecrets ? {} : readSecrets(query, threadId)),
     async addSecrets(secrets) {
+      hasNoSecrets = false;
       if (!(await addSecrets(pool, thread, secrets))) throw claimLost(threadId);
     },
     async release() {
-      await gathered.release(name, ticket).catch(releaseLater);
+      unwatch();
+      await writes.release(thread).catch(releaseLater);
     },
   });
 }
@@ -112,9 +115,12 @@ async function addSecrets(pool: Pool, thread: Thread, secrets: Readonly<Record<s
   return added.length > 0;
 }
 
-function inboxOf({ pool, mail, gathered }: Parts, name: string, thread: Thread): Inbox {
+function inboxOf({ pool, mail }: Parts, name: string, { id, epoch }: Thread, isKnownEmpty: () => boolean): Inbox {
   return {
-    peek: () => gathered.peek(name, thread),
+    async peek() {
+      const [row] = isKnownEmpty() ? [] : await pool.query<{ id: string; message: string }>(LETTER, [id, epoch, name]);
+      return row && { id: Number(row.id), message: JSON.parse(row.message) };
+    },
     async remove(id) {
       await pool.query("DELETE FROM glassloop_inbox WHERE id = $1", [id]);
     },

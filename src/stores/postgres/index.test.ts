@@ -95,7 +95,7 @@ describe.skipIf(skipPostgres)("Postgres", () => {
     const route = await lossyRoute(url);
     const store = closing(postgresStore(route.url));
     await store.listRuns();
-    route.loseAnswerTo = "FROM glassloop_claim";
+    route.loseAnswerTo = '"ticket"';
     const claim = await store.claim("t");
     route.loseAnswerTo = "INTO glassloop_inbox";
     await store.send("t", cancel("r"));

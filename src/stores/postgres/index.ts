@@ -5,17 +5,18 @@ import { SqlLedger } from "../ledger/sql.ts";
 import { withLinkedMemories } from "../linked-memories.ts";
 import { noticesIn } from "../notices.ts";
 import { type Execute, keyOf, type Tables } from "../queries.ts";
+import { tailOf } from "../snapshots.ts";
 import { tombstonesIn } from "../tombstones.ts";
 import { WriteCheck } from "../write-check.ts";
-import { appendsTo } from "./appends.ts";
 import { claim } from "./claims.ts";
 import { lazily, migrate, Pool, type Query } from "./database.ts";
-import { gatheredBy } from "./gathered.ts";
 import { Holders } from "./holders.ts";
+import { Lookups } from "./lookups.ts";
 import { Notifications } from "./notifications.ts";
-import { listRuns, numbered, readRun, readSecrets, readTail, readThread } from "./reads.ts";
+import { listRuns, loadTail, numbered, readRun, readSecrets, readThread } from "./reads.ts";
 import { INBOX_CHANNEL, MIGRATIONS } from "./schema.ts";
 import { Session } from "./session.ts";
+import { Writes } from "./writes.ts";
 
 /** The ticket keeps a repeated statement from leaving the message twice. */
 const SEND = `WITH sent AS (INSERT INTO glassloop_inbox (thread_name, ticket, message) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING)
@@ -56,7 +57,7 @@ export function postgresStore(url: string): Store {
   const session = new Session(pool);
   const notifications = new Notifications(pool, session);
   const holders = new Holders(pool, notifications);
-  const appends = appendsTo(pool);
+  const writes = new Writes(pool, session.holder);
   const mail = new Watchers();
 
   const migrated = lazily(() => pool.requireSessions().then(() => migrate(pool, "journal", MIGRATIONS)));
@@ -72,7 +73,7 @@ export function postgresStore(url: string): Store {
     return pool.query(sql, values);
   };
 
-  const gathered = gatheredBy(query);
+  const lookups = new Lookups(query);
   const execute: Execute = (sql, values) => query(numbered(sql), values);
   const tables: Tables = { prefix: "glassloop_", read: execute, write: execute };
   const ledger = new SqlLedger(tables, (charges) => query(ADD_CHARGES, [JSON.stringify(charges)]));
@@ -82,13 +83,13 @@ export function postgresStore(url: string): Store {
   const store: Store = {
     async claim(threadId, options) {
       await readyToClaim();
-      return claim({ pool, session, appends, gathered, mail, writeCheck }, threadId, options?.takeOver ?? false);
+      return claim({ pool, session, writes, mail, writeCheck }, threadId, options?.takeOver ?? false);
     },
     readThread: (threadId, range) => readThread(query, threadId, range),
     readRun: (runId, range) => readRun(query, runId, range),
-    readTail: (threadId) => readTail(query, threadId),
-    getRun: gathered.getRun,
-    listRuns: (wanted) => listRuns(query, wanted),
+    readTail: (threadId) => loadTail(query, threadId).then(tailOf),
+    getRun: (runId) => lookups.getRun(runId),
+    listRuns: (wanted) => lookups.listRuns(wanted) ?? listRuns(query, wanted),
     usage: (wanted = {}) => ledger.usage(wanted),
     readSecrets: (threadId) => readSecrets(query, threadId),
     notices: noticesIn(tables),
@@ -106,7 +107,7 @@ export function postgresStore(url: string): Store {
       for (const { sql, values } of await ledger.forgetting(userId)) await execute(sql, values);
     },
     async close() {
-      await Promise.all([appends.settled(), notifications.settled()]);
+      await Promise.all([writes.settled(), notifications.settled()]);
       await pool.close();
       await session.close();
     },

@@ -3,10 +3,15 @@ import { UsageError } from "../../core/index.ts";
 import { keyOf } from "../queries.ts";
 import { Batches } from "./batches.ts";
 import type { Pool } from "./database.ts";
+import { prepared } from "./prepared.ts";
 import type { Session } from "./session.ts";
 
 /** Postgres takes just under 8,000 bytes, and a few go to the prefix. */
 export const LARGEST_NOTIFICATION_BYTES = 7900;
+
+const NOTIFY = prepared(
+  "SELECT pg_notify(channel, text) FROM unnest((SELECT $1::text[]), (SELECT $2::text[])) AS n (channel, text)",
+);
 
 /** Small messages between the processes that share a database. Nothing is stored, so one can be missed. */
 export class Notifications {
@@ -17,14 +22,11 @@ export class Notifications {
     this.#session = session;
     this.#batches = new Batches(
       async (batch) => {
-        await pool.queryOnce(
-          "SELECT pg_notify(channel, text) FROM unnest($1::text[], $2::text[]) AS n (channel, text)",
-          [
-            batch.map(({ channel }) => channel),
-            // Postgres folds a transaction's equal notifications into one.
-            batch.map(({ text }, index) => `${index}:${text}`),
-          ],
-        );
+        await pool.queryOnce(NOTIFY, [
+          batch.map(({ channel }) => channel),
+          // Postgres folds a transaction's equal notifications into one.
+          batch.map(({ text }, index) => `${index}:${text}`),
+        ]);
         return [];
       },
       () => false,

@@ -1,8 +1,8 @@
-import type { EventRange, JournalEvent, RunQuery, RunSummary, Tail } from "../../core/index.ts";
-import { load, type ReadPart, readEvents } from "../entries.ts";
+import type { EventRange, JournalEvent, RunQuery, RunSummary } from "../../core/index.ts";
+import { type Loaded, load, type ReadPart, readEvents } from "../entries.ts";
 import { boundsOf, keyOf, pageSizeOf, selectEntries } from "../queries.ts";
 import { type Conditions, filterOf } from "../run-filter.ts";
-import { selectTail, tailOf } from "../snapshots.ts";
+import { selectTail } from "../snapshots.ts";
 import type { Query } from "./database.ts";
 import { prepared } from "./prepared.ts";
 
@@ -34,8 +34,8 @@ export function readRun(query: Query, runId: string, range?: EventRange): Promis
   return readRange(query, OF_RUN, AFTER_IN_RUN, runId, range);
 }
 
-export async function readTail(query: Query, threadId: string): Promise<Tail> {
-  return tailOf(await load(() => selectRows(query, TAIL, [keyOf(threadId)]), partsIn(query)));
+export function loadTail(query: Query, threadId: string): Promise<Loaded> {
+  return load(() => selectRows(query, TAIL, [keyOf(threadId)]), partsIn(query));
 }
 
 async function readRange(

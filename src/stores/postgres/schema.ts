@@ -283,7 +283,46 @@ export const MIGRATIONS: readonly string[] = [
       ORDER BY last_seq);
   END $$;
 
-  -- Takes the appends of many threads, and returns the places (from 1) of those whose claim is lost.
+  -- Claims those of many threads that are new or free, and waits for no row's lock. The others get no answer.
+  CREATE FUNCTION glassloop_claim_free(claims jsonb, new_holder bigint, fold_version bigint) RETURNS json
+  LANGUAGE plpgsql AS $$
+  DECLARE
+    c record;
+    t record;
+    entries json;
+    answers json[] := '{}';
+    -- The answer must fit the socket's buffers, or a paused process would keep the commit, and its locks, waiting.
+    room integer := 49152;
+  BEGIN
+    -- In the order of the names, so that two groups that make the same threads cannot deadlock.
+    FOR c IN SELECT * FROM jsonb_to_recordset(claims) AS (name text, ticket uuid) ORDER BY name LOOP
+      IF EXISTS (SELECT FROM glassloop_threads WHERE name = c.name) THEN
+        UPDATE glassloop_threads SET epoch = epoch + 1, holder = new_holder, ticket = c.ticket, claimed_at = now()
+        WHERE id = (SELECT id FROM glassloop_threads WHERE name = c.name AND holder IS NULL FOR UPDATE SKIP LOCKED)
+        RETURNING id, epoch INTO t;
+        CONTINUE WHEN NOT FOUND;
+        WITH snapshot AS (SELECT seq, state FROM glassloop_snapshots WHERE thread = t.id AND version = fold_version),
+        tail (seq, events) AS (
+          TABLE snapshot UNION ALL SELECT last_seq, events FROM glassloop_entries
+          WHERE thread = t.id AND last_seq > coalesce((SELECT seq FROM snapshot), 0))
+        SELECT (SELECT json_agg(events ORDER BY seq) FROM tail) INTO entries
+        WHERE (SELECT sum(octet_length(events)) FROM tail) <= room;
+        room := room - coalesce(octet_length(entries::text), 0);
+      ELSE
+        INSERT INTO glassloop_threads (name, epoch, holder, ticket, claimed_at)
+        VALUES (c.name, 1, new_holder, c.ticket, now()) ON CONFLICT DO NOTHING RETURNING id, epoch INTO t;
+        CONTINUE WHEN NOT FOUND;
+        entries := '[]';
+      END IF;
+      answers := answers || json_build_object(
+        'ticket', c.ticket, 'id', t.id::text, 'epoch', t.epoch, 'entries', entries,
+        'hasNoSecrets', NOT EXISTS (SELECT FROM glassloop_secrets WHERE thread = t.id),
+        'hasNoMail', NOT EXISTS (SELECT FROM glassloop_inbox WHERE thread_name = c.name));
+    END LOOP;
+    RETURN to_json(answers);
+  END $$;
+
+  -- Takes the appends and releases of many threads, and returns the places (from 1) of the appends whose claim is lost.
   CREATE OR REPLACE FUNCTION glassloop_append(appends jsonb, OUT refused integer[]) LANGUAGE plpgsql AS $$
   DECLARE
     a record;
@@ -299,11 +338,15 @@ export const MIGRATIONS: readonly string[] = [
       SELECT * FROM ROWS FROM (
         jsonb_to_recordset(appends)
         AS (
-          thread bigint, epoch integer, format smallint, first_seq integer,
+          thread bigint, epoch integer, is_release boolean, format smallint, first_seq integer,
           entries jsonb, runs jsonb, labels jsonb, texts jsonb, charges jsonb, notices jsonb, parts jsonb, snapshot jsonb
         )
-      ) WITH ORDINALITY ORDER BY thread
+      ) WITH ORDINALITY ORDER BY thread, ordinality
     LOOP
+      IF a.is_release THEN
+        UPDATE glassloop_threads SET holder = NULL WHERE id = a.thread AND epoch = a.epoch;
+        CONTINUE;
+      END IF;
       PERFORM FROM glassloop_threads WHERE id = a.thread AND epoch = a.epoch FOR UPDATE;
       held := FOUND;
       IF NOT held OR EXISTS (SELECT FROM glassloop_entries WHERE thread = a.thread AND last_seq >= a.first_seq) THEN
