@@ -3,8 +3,8 @@ import type * as BullMQ from "bullmq";
 import { type Store, UsageError } from "../../core/index.ts";
 import { ignore, type Pool } from "../../stores/postgres/database.ts";
 import { type Connections, connectionsOf } from "../../stores/postgres/index.ts";
-import { prepared } from "../../stores/postgres/prepared.ts";
 import { loadPeer } from "../../tools/peer.ts";
+import { gatheringCompletions } from "./completions.ts";
 
 /** BullMQ's own default, and the only one that it takes with a pool. */
 export const QUEUE_SCHEMA = "bullmq";
@@ -57,10 +57,11 @@ async function migrate(bullmq: typeof BullMQ, pool: Pool): Promise<void> {
  * fails a job whose completion meets a broken connection. Repeating is safe: a job that is fetched twice stalls once.
  */
 function asPgPool(pool: Pool): BullMQ.PgPool {
+  const run = gatheringCompletions(pool);
   const adapter: BullMQ.PgPool = {
     async query<Row>(sql: string, values?: readonly unknown[]): Promise<{ rows: Row[] }> {
       try {
-        return { rows: await pool.query<Row>(values?.length ? prepared(sql) : sql, values) };
+        return { rows: (await run(sql, values)) as Row[] };
       } catch (error) {
         const { cause } = error as { cause?: { code?: string } };
         // BullMQ's functions report a lost lock and the like with this code.
