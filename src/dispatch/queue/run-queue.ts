@@ -2,7 +2,7 @@ import type { Job, JobsOptions, PgPool, PostgresQueueBackend, Queue } from "bull
 import type { RunSummary } from "../../core/index.ts";
 import { Batches, isRefusal } from "../../stores/postgres/batches.ts";
 import { ignore } from "../../stores/postgres/database.ts";
-import { UNHELD } from "../../stores/postgres/reads.ts";
+import { UNHELD } from "../../stores/postgres/listing.ts";
 import { keyOf } from "../../stores/queries.ts";
 import type { AnyAgent, RunRef } from "../dispatcher.ts";
 import { isBackground, type Lane, type LaneLoad, type Load, laneOf } from "../lanes.ts";

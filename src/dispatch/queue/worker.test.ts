@@ -262,6 +262,27 @@ describe.skipIf(skipPostgres)("the queue", () => {
     for (const run of runs) await cluster.reaches(run, "completed");
   });
 
+  test("jobs that finish together share a commit, and one whose lock has lapsed fails alone", async () => {
+    const cluster = clusterOn(url(), { model: scriptedModel([]) });
+    const queue = await RunQueue.open(cluster.agent);
+    onTestFinished(() => queue.close());
+    await Promise.all([..."abcdef"].map((id) => queue.add({ runId: id, threadId: id })));
+    const { bullmq, connection } = queue.backend;
+    const worker = new bullmq.Worker(queue.name, null, { connection }, bullmq.createPostgresBackend);
+    onTestFinished(() => worker.close());
+    const jobs = [await worker.getNextJob("0a"), await worker.getNextJob("0b")];
+    const next = await Promise.all(jobs.map((job) => job.moveToCompleted(null, job.token)));
+    const active = `SELECT xmin::text, id, lock_token FROM bullmq.job WHERE queue = '${queue.name}' AND state = 'active' ORDER BY seq`;
+    const [c, d] = await runSql(url(), active);
+    expect([c.xmin, c.id, c.lock_token, d.id, d.lock_token]).toEqual([d.xmin, next[0][1], "0a", next[1][1], "0b"]);
+    const taken = await Promise.all([c, d].map(({ id }) => bullmq.Job.fromId(worker, id)));
+    const outcomes = await Promise.allSettled([
+      taken[0].moveToCompleted(null, "lapsed"),
+      taken[1].moveToCompleted(null, "0b"),
+    ]);
+    expect(outcomes).toMatchObject([{ reason: { code: -6 } }, { status: "fulfilled" }]);
+  });
+
   test("a closing worker finishes its write, and another carries the run on", async () => {
     const write = gatedWrite();
     const cluster = clusterOn(url(), write.options);

@@ -5,7 +5,7 @@ import pg from "pg";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { startPostgres } from "../../../scripts/postgres.ts";
 import { storeContract } from "../contract.test-kit.ts";
-import { cancel, closing, eventually, inAnotherProcess, note, stamped, started } from "../journal.test-kit.ts";
+import { cancel, closing, eventually, inAnotherProcess, note, record, stamped, started } from "../journal.test-kit.ts";
 import { processContract } from "../processes.test-kit.ts";
 import { Pool } from "./database.ts";
 import { connectionsOf, postgresStore } from "./index.ts";
@@ -164,6 +164,49 @@ describe.skipIf(skipPostgres)("Postgres", () => {
       good.append(stamped("good", "g", 0, [started("")])),
     ]);
     expect(results).toMatchObject([{ reason: { code: "unavailable" } }, { status: "fulfilled" }]);
+  });
+
+  test("claims, appends and releases that wait share a commit, which a locked thread does not hold up", async () => {
+    const url = await freshDatabase();
+    const store = closing(postgresStore(url));
+    const [appending, leaving] = await Promise.all([store.claim("appending"), store.claim("leaving")]);
+    for (const name of ["locked", "free"]) await record(store, name, name, started(name));
+    const locker = await connectionsOf(store).pool.connect();
+    onTestFinished(() => locker.end());
+    await locker.query("BEGIN; SELECT FROM glassloop_threads WHERE name = 'locked' FOR UPDATE");
+    const locked = store.claim("locked");
+    const [free] = await Promise.all([store.claim("free"), store.claim("new"), locker.query("SELECT")]);
+    expect(free.events).toMatchObject([{ runId: "free" }]);
+    await locker.query("COMMIT");
+    expect((await locked).events).toMatchObject([{ runId: "locked" }]);
+    await Promise.all([appending.append(stamped("appending", "a", 0, [note("")])), leaving.release(), free.release()]);
+    const commits = `SELECT xmin::text FROM glassloop_threads WHERE name IN ('leaving', 'free')
+      UNION SELECT xmin::text FROM glassloop_entries WHERE run_id = 'a'`;
+    expect((await locker.query(commits)).rows).toHaveLength(1);
+  });
+
+  test("a claim has a tail of any size, and hears a message that came before it listened", async () => {
+    const store = closing(postgresStore(await freshDatabase()));
+    const names = ["a", "b", "c"];
+    const tails = await Promise.all(
+      names.map((name) => record(store, name, name, ...Array(30).fill(note("x".repeat(1000))))),
+    );
+    const claims = await Promise.all(names.map((name) => store.claim(name)));
+    expect(claims.map(({ events }) => events)).toEqual(tails);
+    await store.send("a", cancel("a"));
+    await store.send("b", cancel("b"));
+    const firstMessage = (claim) => new Promise((resolve) => claim.listen(async (message) => resolve(message)));
+    // Notifications come in order, so a's has gone by unheard.
+    expect(await firstMessage(claims[1])).toEqual(cancel("b"));
+    expect(await firstMessage(claims[0])).toEqual(cancel("a"));
+  });
+
+  test("an id's prefix is no pattern, and the newest run that has it is found", async () => {
+    const store = closing(postgresStore(await freshDatabase()));
+    for (const id of ["a_%!\\long-2", "a_%!\\long-1", "ab-!\\long-3"]) await record(store, id, id, started(""));
+    const ids = async (limit) =>
+      (await store.listRuns({ idPrefix: "a_%!\\long", limit })).map(({ runId }) => runId.at(-1));
+    expect([await ids(1), await ids(9)]).toEqual([["1"], ["1", "2"]]);
   });
 
   test("notifications come in order, equal ones included, until the subscription ends", async () => {

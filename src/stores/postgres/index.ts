@@ -11,10 +11,12 @@ import { WriteCheck } from "../write-check.ts";
 import { claim } from "./claims.ts";
 import { lazily, migrate, Pool, type Query } from "./database.ts";
 import { Holders } from "./holders.ts";
+import { listRuns } from "./listing.ts";
 import { Lookups } from "./lookups.ts";
 import { Notifications } from "./notifications.ts";
-import { listRuns, loadTail, numbered, readRun, readSecrets, readThread } from "./reads.ts";
+import { loadTail, numbered, readRun, readSecrets, readThread } from "./reads.ts";
 import { INBOX_CHANNEL, MIGRATIONS } from "./schema.ts";
+import { SearchIndex } from "./search-index.ts";
 import { Session } from "./session.ts";
 import { Writes } from "./writes.ts";
 
@@ -74,6 +76,7 @@ export function postgresStore(url: string): Store {
   };
 
   const lookups = new Lookups(query);
+  const searchIndex = new SearchIndex(query);
   const execute: Execute = (sql, values) => query(numbered(sql), values);
   const tables: Tables = { prefix: "glassloop_", read: execute, write: execute };
   const ledger = new SqlLedger(tables, (charges) => query(ADD_CHARGES, [JSON.stringify(charges)]));
@@ -83,13 +86,14 @@ export function postgresStore(url: string): Store {
   const store: Store = {
     async claim(threadId, options) {
       await readyToClaim();
+      searchIndex.noteClaim();
       return claim({ pool, session, writes, mail, writeCheck }, threadId, options?.takeOver ?? false);
     },
     readThread: (threadId, range) => readThread(query, threadId, range),
     readRun: (runId, range) => readRun(query, runId, range),
     readTail: (threadId) => loadTail(query, threadId).then(tailOf),
     getRun: (runId) => lookups.getRun(runId),
-    listRuns: (wanted) => lookups.listRuns(wanted) ?? listRuns(query, wanted),
+    listRuns: (wanted) => lookups.listRuns(wanted) ?? listRuns(query, searchIndex, wanted),
     usage: (wanted = {}) => ledger.usage(wanted),
     readSecrets: (threadId) => readSecrets(query, threadId),
     notices: noticesIn(tables),

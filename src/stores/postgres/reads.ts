@@ -1,24 +1,9 @@
-import type { EventRange, JournalEvent, RunQuery, RunSummary } from "../../core/index.ts";
+import type { EventRange, JournalEvent } from "../../core/index.ts";
 import { type Loaded, load, type ReadPart, readEvents } from "../entries.ts";
-import { boundsOf, keyOf, pageSizeOf, selectEntries } from "../queries.ts";
-import { type Conditions, filterOf } from "../run-filter.ts";
+import { boundsOf, keyOf, selectEntries } from "../queries.ts";
 import { selectTail } from "../snapshots.ts";
 import type { Query } from "./database.ts";
 import { prepared } from "./prepared.ts";
-
-const CONDITIONS: Conditions = {
-  threadId: "thread = (SELECT id FROM glassloop_threads WHERE name = ?)",
-  userId: "user_id = ?",
-  agent: "agent = ?",
-  status: "status = ?",
-  holds: "strpos(search, ?) > 0",
-  idPrefix: "starts_with(run_id, ?)",
-};
-
-/** For a row of `glassloop_runs`: no live store holds its thread. */
-export const UNHELD = `NOT EXISTS (
-  SELECT FROM glassloop_threads t JOIN pg_locks ON (classid::bigint << 32 | objid::bigint) = t.holder
-  WHERE t.id = thread AND locktype = 'advisory' AND objsubid = 1)`;
 
 const THREAD = "(SELECT id FROM glassloop_threads WHERE name = $1)";
 const OF_THREAD = `thread = ${THREAD}`;
@@ -64,14 +49,6 @@ export async function readSecrets(query: Query, threadId: string): Promise<Recor
   const sql = `SELECT placeholder, secret FROM glassloop_secrets WHERE ${OF_THREAD}`;
   const rows = await query<{ placeholder: string; secret: string }>(prepared(sql), [keyOf(threadId)]);
   return Object.fromEntries(rows.map((row) => [JSON.parse(row.placeholder), JSON.parse(row.secret)]));
-}
-
-export async function listRuns(query: Query, wanted: RunQuery = {}): Promise<RunSummary[]> {
-  const { from, where, order, values } = filterOf(wanted, CONDITIONS, "glassloop_");
-  const sql = `SELECT summary FROM ${from} WHERE ${where} ${wanted.unheld ? `AND ${UNHELD}` : ""}
-    ORDER BY ${order} LIMIT ?`;
-  const rows = await query<{ summary: string }>(numbered(sql), [...values, pageSizeOf(wanted)]);
-  return rows.map((row) => JSON.parse(row.summary));
 }
 
 /** Turns each `?` into Postgres's `$1`, `$2` and so on. */

@@ -194,6 +194,20 @@ export const MIGRATIONS: readonly string[] = [
   );
   CREATE INDEX ON glassloop_search_texts (of_run);
 
+  ALTER TABLE glassloop_runs ADD is_indexed boolean NOT NULL DEFAULT false;
+  CREATE INDEX ON glassloop_runs (id) WHERE NOT is_indexed;
+  CREATE TABLE glassloop_search_grams (
+    of_run text COLLATE "C" PRIMARY KEY REFERENCES glassloop_runs ON DELETE CASCADE,
+    grams integer[] NOT NULL
+  );
+  -- Every search reads the whole of the pending list.
+  CREATE INDEX ON glassloop_search_grams USING gin (grams) WITH (gin_pending_list_limit = 1024);
+  -- With a limit, the planner would hope to meet enough matches early in a scan.
+  CREATE FUNCTION glassloop_runs_with(wanted integer[], instead integer[], most integer) RETURNS SETOF text
+  LANGUAGE sql STABLE SET enable_seqscan = off SET jit = off AS $$
+    SELECT of_run FROM glassloop_search_grams WHERE grams @> wanted OR grams @> instead LIMIT most
+  $$;
+
   -- A row for each request. It refers to no other table, because it outlives them.
   CREATE TABLE glassloop_usage (
     at bigint, run_hash bigint, input_tokens float8, output_tokens float8, cached_tokens float8, cache_write_tokens float8,
@@ -375,6 +389,12 @@ export const MIGRATIONS: readonly string[] = [
       INSERT INTO glassloop_entries (thread, epoch, format, last_seq, run_id, events)
       SELECT a.thread, a.epoch, a.format, sent.*
       FROM jsonb_to_recordset(a.entries) AS sent (last_seq integer, run_id text, events text);
+
+      -- A run at rest may be in the middle of being indexed. A new version of its row tells the indexer.
+      IF a.texts <> '[]' THEN
+        UPDATE glassloop_runs SET is_indexed = false
+        WHERE run_id = ANY (ARRAY(SELECT jsonb_array_elements(a.texts) ->> 'of_run')) AND (is_indexed OR status <> 'running');
+      END IF;
 
       INSERT INTO glassloop_runs (thread, run_id, user_id, agent, started_at, wake_at, status, search, summary, first_seq)
       SELECT a.thread, run_id, user_id, coalesce(agent, substring(summary FROM '"agent":"(.*?)","task":')),
