@@ -3,13 +3,15 @@
 import { parseArgs } from "node:util";
 import type { RunQuery } from "glassloop";
 import { postgresStore } from "glassloop/postgres";
-import { Pool } from "../../src/stores/postgres/database.ts";
+import { Pool, type Query } from "../../src/stores/postgres/database.ts";
+import { gramsOf } from "../../src/stores/postgres/grams.ts";
 import { SearchIndex } from "../../src/stores/postgres/search-index.ts";
 
 const { values } = parseArgs({ options: { db: { type: "string" }, runs: { type: "string", default: "1000000" } } });
 if (!values.db) throw new Error("Give the URL of an empty database in --db.");
 const RUNS = Number(values.runs);
 const AT_ONCE = 20_000;
+const LAST_RUNS = 4000;
 const TRIES = 5;
 
 const chinese = (length: number): string =>
@@ -27,11 +29,16 @@ const ADD_RUNS = `WITH made AS MATERIALIZED (
     INSERT INTO glassloop_entries (thread, last_seq, epoch, run_id, events)
     SELECT id, 1, 0, name, json_build_array(json_build_object('type', 'note.added', 'seq', 1, 'text', answer))
     FROM made JOIN threads USING (name)
-  ), texts AS (INSERT INTO glassloop_search_texts SELECT name, answer FROM made)
-  INSERT INTO glassloop_runs (run_id, thread, user_id, agent, started_at, status, search, summary)
+  ), texts AS (INSERT INTO glassloop_search_texts SELECT name, answer FROM made), runs AS (
+  INSERT INTO glassloop_runs (run_id, thread, user_id, agent, started_at, status, search, summary, is_indexed)
   SELECT name, id, who, 'bench', at, status, upper(task), json_build_object('runId', name, 'threadId', name, 'agent', 'bench',
-    'task', task, 'status', status, 'userId', who, 'steps', 1, 'startedAt', at, 'updatedAt', at)
-  FROM made JOIN threads USING (name) ORDER BY n`;
+    'task', task, 'status', status, 'userId', who, 'steps', 1, 'startedAt', at, 'updatedAt', at), $4
+  FROM made JOIN threads USING (name) ORDER BY n)
+  SELECT name, upper(task) || ' ' || answer AS text FROM made`;
+
+const ADD_GRAMS = `INSERT INTO glassloop_search_grams
+  SELECT * FROM json_to_recordset($1) AS sent (of_run text, grams integer[])`;
+const GIN = "glassloop_search_grams_grams_idx";
 
 const store = postgresStore(values.db);
 const pool = new Pool(values.db);
@@ -39,14 +46,34 @@ await store.listRuns();
 const [{ stored = 0 } = {}] = await pool.query<{ stored: number }>(
   "SELECT count(*)::int AS stored FROM glassloop_runs",
 );
-for (let first = stored; first < RUNS; first += AT_ONCE) {
-  await pool.queryOnce(ADD_RUNS, [first, Math.min(first + AT_ONCE, RUNS) - 1, Math.floor(RUNS / 2)]);
+const addRuns = (
+  query: Query,
+  first: number,
+  end: number,
+  isIndexed: boolean,
+): Promise<Record<"name" | "text", string>[]> => query(ADD_RUNS, [first, end - 1, Math.floor(RUNS / 2), isIndexed]);
+
+// All but the last runs are indexed in bulk.
+const inBulk = Math.max(0, RUNS - LAST_RUNS);
+if (stored < inBulk) await pool.query(`DROP INDEX IF EXISTS ${GIN}`);
+for (let first = stored; first < inBulk; first += AT_ONCE) {
+  await pool.transaction(async (query) => {
+    const added = await addRuns(query, first, Math.min(first + AT_ONCE, inBulk), true);
+    await query(ADD_GRAMS, [JSON.stringify(added.map(({ name, text }) => ({ of_run: name, grams: gramsOf(text) })))]);
+  });
 }
-// The store's own indexing, without its pauses.
-const index = new SearchIndex((sql, given) => pool.query(sql, given));
-let hasChanged = false;
-while (await index.indexBatch()) hasChanged = true;
-if (hasChanged) await pool.query("VACUUM ANALYZE");
+if (stored < RUNS) {
+  await pool.query(`SET maintenance_work_mem = '1GB';
+    CREATE INDEX IF NOT EXISTS ${GIN} ON glassloop_search_grams USING gin (grams) WITH (gin_pending_list_limit = 1024)`);
+  await pool.query("VACUUM ANALYZE");
+  const query: Query = (sql, given) => pool.query(sql, given);
+  await addRuns(query, inBulk, RUNS, false);
+  const [index, startedAt] = [new SearchIndex(query), performance.now()];
+  while (await index.indexBatch());
+  console.log(
+    `The store indexed its last runs in ${((performance.now() - startedAt) / (RUNS - inBulk)).toFixed(2)} ms each.`,
+  );
+}
 
 async function measure(name: string, work: () => Promise<readonly unknown[]>): Promise<void> {
   const times: number[] = [];

@@ -22,12 +22,13 @@ const AGENT = `
   });
   export default new Agent({ tools: [pay] });`;
 
-/** The model pays for whatever the task names. Its reply to "slow" waits for `gate`. */
-async function cluster(db, files = {}, gate = Promise.resolve()) {
-  const p = await project({ "agent.mjs": AGENT, ...files });
+/** The model pays for whatever the task names. Its reply to "slow" waits for `gate`, and that to "stuck" never comes. */
+async function cluster(db, gate = Promise.resolve()) {
+  const p = await project({ "agent.mjs": AGENT });
   const { flags, requests } = await scripted(async ({ messages }) => {
     const what = /pay (\w+)/.exec(JSON.stringify(messages.filter(({ role }) => role === "user")))[1];
     if (what === "slow") await gate;
+    if (what === "stuck") await new Promise(() => {});
     return messages.at(-1).role === "tool"
       ? { text: "It is paid in full.", delayMs: 30 }
       : { tool: "pay", input: { what } };
@@ -63,6 +64,30 @@ async function cluster(db, files = {}, gate = Promise.resolve()) {
   return { worker, server, ledger, open, requests };
 }
 
+/** Any server takes a run's approval or cancel and streams its text, and a thread has one run at a time. */
+async function expectServersAlike(c, one, two) {
+  const paid = c.ledger();
+  const runId = await one.pay("large");
+  const { pending } = await two.reaches(runId, "waiting");
+  const decisions = { [pending[0].id]: { type: "approve" } };
+  const stream = await (await two.post(`/runs/${runId}/decisions`, { decisions }, {})).text();
+  const events = [...stream.matchAll(/^data: (.*)$/gm)].map(([, data]) => JSON.parse(data));
+  const deltas = events.filter(({ type }) => type === "text.streamed").map(({ text }) => text);
+  expect(deltas.join("")).toBe("It is paid in full.");
+  expect(events.at(-1)).toMatchObject({ type: "run.finished", status: "completed" });
+
+  const asked = c.requests.length;
+  const stuck = await two.pay("stuck");
+  await eventually(() => expect(c.requests.length).toBeGreaterThan(asked));
+  const { threadId, runId: onThread } = await (await one.post("/chat", { input: "pay stuck", threadId: "t" })).json();
+  expect((await two.post("/chat", { input: "pay stuck", threadId })).status).toBe(409);
+  for (const id of [stuck, onThread]) {
+    await one.post(`/runs/${id}/cancel`, {});
+    await two.reaches(id, "cancelled");
+  }
+  expect(c.ledger()).toEqual([...paid, "large"].sort());
+}
+
 test("a worker without Postgres is refused before anything is loaded or made", async () => {
   const p = await project();
   const { status, stderr } = await p.cli(["worker"]);
@@ -71,36 +96,15 @@ test("a worker without Postgres is refused before anything is loaded or made", a
 });
 
 describe.skipIf(skipPostgres)("a cluster of processes", { timeout: 90_000 }, () => {
-  test("any server takes a run's approval or cancel and streams its text, and a thread has one run at a time", async () => {
-    const c = await cluster(await freshDatabase(), { open: "" }, new Promise(() => {}));
-    const [one, two] = await Promise.all([c.server(), c.server(), c.worker()]);
-    const runId = await one.pay("large");
-    const { pending } = await two.reaches(runId, "waiting");
-    const decisions = { [pending[0].id]: { type: "approve" } };
-    const stream = await (await two.post(`/runs/${runId}/decisions`, { decisions }, {})).text();
-    const events = [...stream.matchAll(/^data: (.*)$/gm)].map(([, data]) => JSON.parse(data));
-    const deltas = events.filter(({ type }) => type === "text.streamed").map(({ text }) => text);
-    expect(deltas.join("")).toBe("It is paid in full.");
-    expect(events.at(-1)).toMatchObject({ type: "run.finished", status: "completed" });
-
-    const asked = c.requests.length;
-    const slow = await two.pay("slow");
-    await eventually(() => expect(c.requests.length).toBeGreaterThan(asked));
-    const { threadId } = await (await one.post("/chat", { input: "pay slow", threadId: "t" })).json();
-    expect((await two.post("/chat", { input: "pay slow", threadId })).status).toBe(409);
-    await one.post(`/runs/${slow}/cancel`, {});
-    await two.reaches(slow, "cancelled");
-    expect(c.ledger()).toEqual(["large"]);
-  });
-
-  test("the runs of a killed or paused worker move, its write is not repeated, and awake it starts no tool", async () => {
+  // One test, because starting the processes is most of its cost.
+  test("the runs of a killed or paused worker move, no write is repeated, and then any server serves any run", async () => {
     let letModelReply = () => {};
     const gate = new Promise((resolve) => {
       letModelReply = resolve;
     });
     const db = await freshDatabase();
-    const c = await cluster(db, {}, gate);
-    const [server, killed] = await Promise.all([c.server(), c.worker()]);
+    const c = await cluster(db, gate);
+    const [server, second, killed] = await Promise.all([c.server(), c.server(), c.worker()]);
     const [first, slow] = [await server.pay("first"), await server.pay("slow")];
     await eventually(() => expect([c.ledger(), c.requests.length]).toEqual([["first"], 2]));
     killed.child.kill("SIGKILL");
@@ -120,7 +124,7 @@ describe.skipIf(skipPostgres)("a cluster of processes", { timeout: 90_000 }, () 
 
     last.child.kill("SIGTERM");
     expect((await last.finished).status).toBe(0);
-    await server.reaches(await server.pay("woken"), "completed");
+    await expectServersAlike(c, server, second);
     await eventually(async () => expect(await runSql(db, "SELECT FROM bullmq.job")).toEqual([]));
   });
 

@@ -24,6 +24,14 @@ test("a cluster refuses a store that is not Postgres, and settings that make no 
 describe.skipIf(skipPostgres)("the queue", () => {
   const url = sharedDatabase();
   const setJob = (run, change) => runSql(url(), `UPDATE bullmq.job SET ${change} WHERE dedup_id = '${run.runId}'`);
+  /** As Postgres sees a paused process: it is connected and holds the thread, and answers nobody. */
+  async function holdSilently({ agent }, { threadId }) {
+    const client = await requireConnections(agent.store).pool.connect();
+    onTestFinished(() => client.end());
+    const claim = "SELECT pg_advisory_lock_shared(7), outcome FROM glassloop_claim($1, 7, gen_random_uuid(), false)";
+    expect((await client.query(claim, [threadId])).rows).toMatchObject([{ outcome: "claimed" }]);
+    await expect(agent.store.claim(threadId)).rejects.toMatchObject({ code: "thread_busy" });
+  }
 
   test("a run that was journalled and never queued is driven, but not another agent's", async () => {
     const cluster = clusterOn(url(), { model: scriptedModel(() => "hello") });
@@ -71,23 +79,6 @@ describe.skipIf(skipPostgres)("the queue", () => {
     await cluster.worker({ webhook });
     await eventually(async () => expect(await notices.list(cluster.agent.name, 9)).toEqual([]));
     expect([heard.length > 1, new Set(heard).size]).toEqual([true, 1]);
-  });
-
-  test("a worker outlives a tool's unawaited rejection, and logs it against the call without its text", async () => {
-    const cluster = clusterOn(url(), gatedWrite().options);
-    const run = await cluster.agent.enqueue("pay");
-    const worker =
-      inAnotherProcess(`import { Agent, tool } from "../index.ts"; import { scriptedModel } from "../testing/index.ts";
-      import { startWorker } from "../entries/cluster.ts";
-      const run = () => { Promise.reject(new Error("private")); return "paid"; };
-      const pay = tool({ name: "pay", description: "Pay", input: { type: "object" }, effect: "read", run });
-      const model = scriptedModel([{ tool: "pay" }, "done"]);
-      const log = { info() {}, warn() {}, error: (fields) => console.log(JSON.stringify(fields)) };
-      await startWorker(new Agent({ name: "${cluster.agent.name}", model, tools: [pay], store: postgresStore("${url()}") }), { log });`);
-    const line = await worker.nextLine();
-    expect(JSON.parse(line)).toMatchObject({ runId: run.runId, callId: "1.1", tool: "pay" });
-    expect(line).not.toContain("private");
-    await cluster.reaches(run, "completed");
   });
 
   test("a waiting run holds no worker, and a decision made while its job finishes is not overlooked", async () => {
@@ -184,29 +175,31 @@ describe.skipIf(skipPostgres)("the queue", () => {
     const run = await cluster.agent.enqueue("hi");
     const server = await cluster.server();
     await record(cluster.agent.store, run.threadId, run.runId, { type: "run.finished", status: "completed" });
-    const other = inAnotherProcess(
-      `await postgresStore("${url()}").claim("${run.threadId}"); console.log("held"); stay();`,
-    );
-    await other.nextLine();
-    other.process.kill("SIGSTOP");
+    await holdSilently(cluster, run);
     await setJob(run, "stalled_count = 1");
     await cluster.worker({ lockSeconds: 1 });
     await idle(server);
     await expect(cluster.agent.enqueue("next", { threadId: run.threadId })).resolves.toBeDefined();
   });
 
-  test("a killed worker's run goes on long before its lock lapses, and its write is not made again", async () => {
+  test("a worker outlives a tool's unawaited rejection; killed, its run goes on long before its lock lapses, and its write is not made again", async () => {
     const write = gatedWrite();
     const cluster = clusterOn(url(), write.options);
     const run = await cluster.agent.enqueue("pay");
     const doomed =
       inAnotherProcess(`import { Agent, tool } from "../index.ts"; import { scriptedModel } from "../testing/index.ts";
       import { startWorker } from "../entries/cluster.ts";
-      const run = () => { console.log("paying"); return new Promise(() => {}); };
-      const pay = tool({ name: "pay", description: "Pay", input: { type: "object" }, effect: "write", approval: "never", run });
-      const agent = new Agent({ name: "${cluster.agent.name}", model: scriptedModel([{ tool: "pay" }]), tools: [pay], store: postgresStore("${url()}") });
-      await startWorker(agent, { log: false, lockSeconds: 3600 });`);
-    await doomed.nextLine();
+      const toolOf = (name, effect, run) => tool({ name, description: name, input: { type: "object" }, effect, approval: "never", run });
+      const look = toolOf("look", "read", () => { Promise.reject(new Error("private")); return "seen"; });
+      const pay = toolOf("pay", "write", () => { console.log("paying"); return new Promise(() => {}); });
+      const model = scriptedModel([{ tool: "look" }, { tool: "pay" }]);
+      const log = { info() {}, warn() {}, error: (fields) => console.log(JSON.stringify(fields)) };
+      const agent = new Agent({ name: "${cluster.agent.name}", model, tools: [look, pay], store: postgresStore("${url()}") });
+      await startWorker(agent, { log, lockSeconds: 3600 });`);
+    const logged = await doomed.nextLine();
+    expect(JSON.parse(logged)).toMatchObject({ runId: run.runId, callId: "1.1", tool: "look" });
+    expect(logged).not.toContain("private");
+    expect(await doomed.nextLine()).toBe("paying");
     const { name } = await RunQueue.open(cluster.agent).then((queue) => queue.close().then(() => queue));
     const looker = new DeadWorkers(requireConnections(cluster.agent.store).pool, name);
     doomed.process.kill("SIGSTOP");
@@ -223,11 +216,7 @@ describe.skipIf(skipPostgres)("the queue", () => {
     const run = await cluster.agent.enqueue("hi");
     const asleep = { type: "run.finished", status: "waiting", wakeAt: Date.now() - 5000 };
     await record(cluster.agent.store, run.threadId, run.runId, asleep);
-    const other = inAnotherProcess(
-      `await postgresStore("${url()}").claim("${run.threadId}"); console.log("held"); stay();`,
-    );
-    await other.nextLine();
-    other.process.kill("SIGSTOP");
+    await holdSilently(cluster, run);
     await cluster.worker({ lockSeconds: 1 });
     await cluster.reaches(run, "completed");
   });

@@ -9,7 +9,7 @@ import { cancel, closing, eventually, inAnotherProcess, note, record, stamped, s
 import { processContract } from "../processes.test-kit.ts";
 import { Pool } from "./database.ts";
 import { connectionsOf, postgresStore } from "./index.ts";
-import { freshDatabase, runSql, skipPostgres } from "./server.test-kit.ts";
+import { freshDatabase, reusedDatabase, runSql, skipPostgres } from "./server.test-kit.ts";
 
 /** A way to the server that can cut a connection just as the answer to a statement comes back. */
 async function lossyRoute(url) {
@@ -77,7 +77,8 @@ test("a pool that is told to persist outlasts any outage, and only for as long a
 });
 
 describe.skipIf(skipPostgres)("Postgres", () => {
-  describe("contract", () => storeContract(async () => closing(postgresStore(await freshDatabase()))));
+  const emptyDatabase = reusedDatabase();
+  describe("contract", () => storeContract(async () => closing(postgresStore(await emptyDatabase()))));
   describe("across processes", () => processContract(postgresStore, freshDatabase));
 
   test("a newer format and a missing database are named", async () => {
@@ -91,7 +92,7 @@ describe.skipIf(skipPostgres)("Postgres", () => {
   });
 
   test("a write whose answer is lost is neither doubled nor reported as failed", async () => {
-    const url = await freshDatabase();
+    const url = await emptyDatabase();
     const route = await lossyRoute(url);
     const store = closing(postgresStore(route.url));
     await store.listRuns();
@@ -111,20 +112,20 @@ describe.skipIf(skipPostgres)("Postgres", () => {
   });
 
   test("a connection that falls silent in mid-query is replaced, and a statement that is only slow is not", async () => {
-    const route = await lossyRoute(await freshDatabase());
+    const route = await lossyRoute(await emptyDatabase());
     const pool = new Pool(route.url, { silenceMs: 100 });
     onTestFinished(() => pool.close());
     route.loseAnswerTo = "'answer'";
     route.meanwhile = () => new Promise(() => {});
-    expect(await pool.query("SELECT 'answer' AS text")).toEqual([{ text: "answer" }]);
-    expect(route.lost).toBe(1);
     const patient = new Pool(route.url, { silenceMs: 400 });
     onTestFinished(() => patient.close());
-    expect(await patient.queryOnce("SELECT FROM pg_sleep(1.2)")).toHaveLength(1);
+    const answers = [pool.query("SELECT 'answer' AS text"), patient.queryOnce("SELECT FROM pg_sleep(1.2)")];
+    expect(await Promise.all(answers)).toEqual([[{ text: "answer" }], [{}]]);
+    expect(route.lost).toBe(1);
   });
 
   test("a paused holder loses a run's threads, its sub-agents' too, and one that is awake keeps them", async () => {
-    const url = await freshDatabase();
+    const url = await emptyDatabase();
     const other = inAnotherProcess(`const store = postgresStore("${url}"); stay();
       for (const name of ["t", "r-1.1", "r2"]) await store.claim(name);
       console.log("held");`);
@@ -139,7 +140,7 @@ describe.skipIf(skipPostgres)("Postgres", () => {
   });
 
   test("a tool is not started on an answer that came after the claim had gone", async () => {
-    const url = await freshDatabase();
+    const url = await emptyDatabase();
     const route = await lossyRoute(url);
     const claim = await closing(postgresStore(route.url)).claim("t");
     route.loseAnswerTo = '"first_seq"';
@@ -149,7 +150,7 @@ describe.skipIf(skipPostgres)("Postgres", () => {
   });
 
   test("closing lets statements that wait for a connection finish", async () => {
-    const store = postgresStore(await freshDatabase());
+    const store = postgresStore(await emptyDatabase());
     const { pool } = connectionsOf(store);
     const answers = Promise.all(Array.from({ length: 15 }, (_, n) => pool.query("SELECT $1::int AS n", [n])));
     await store.close();
@@ -157,7 +158,7 @@ describe.skipIf(skipPostgres)("Postgres", () => {
   });
 
   test("an append that the server refuses fails alone", async () => {
-    const store = closing(postgresStore(await freshDatabase()));
+    const store = closing(postgresStore(await emptyDatabase()));
     const [bad, good] = await Promise.all([store.claim("bad"), store.claim("good")]);
     const results = await Promise.allSettled([
       bad.append(stamped("bad", "b", 0, [started("", { at: "noon" })])),
@@ -167,7 +168,7 @@ describe.skipIf(skipPostgres)("Postgres", () => {
   });
 
   test("claims, appends and releases that wait share a commit, which a locked thread does not hold up", async () => {
-    const url = await freshDatabase();
+    const url = await emptyDatabase();
     const store = closing(postgresStore(url));
     const [appending, leaving] = await Promise.all([store.claim("appending"), store.claim("leaving")]);
     for (const name of ["locked", "free"]) await record(store, name, name, started(name));
@@ -186,7 +187,7 @@ describe.skipIf(skipPostgres)("Postgres", () => {
   });
 
   test("a claim has a tail of any size, and hears a message that came before it listened", async () => {
-    const store = closing(postgresStore(await freshDatabase()));
+    const store = closing(postgresStore(await emptyDatabase()));
     const names = ["a", "b", "c"];
     const tails = await Promise.all(
       names.map((name) => record(store, name, name, ...Array(30).fill(note("x".repeat(1000))))),
@@ -202,7 +203,7 @@ describe.skipIf(skipPostgres)("Postgres", () => {
   });
 
   test("an id's prefix is no pattern, and the newest run that has it is found", async () => {
-    const store = closing(postgresStore(await freshDatabase()));
+    const store = closing(postgresStore(await emptyDatabase()));
     for (const id of ["a_%!\\long-2", "a_%!\\long-1", "ab-!\\long-3"]) await record(store, id, id, started(""));
     const ids = async (limit) =>
       (await store.listRuns({ idPrefix: "a_%!\\long", limit })).map(({ runId }) => runId.at(-1));
@@ -210,7 +211,7 @@ describe.skipIf(skipPostgres)("Postgres", () => {
   });
 
   test("notifications come in order, equal ones included, until the subscription ends", async () => {
-    const url = await freshDatabase();
+    const url = await emptyDatabase();
     const [from, to] = [0, 1].map(() => connectionsOf(closing(postgresStore(url))).notifications);
     const heard = [];
     const topic = `"; 北京 ${"x".repeat(100)}`;

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import pg from "pg";
-import { onTestFinished } from "vitest";
+import { afterAll, beforeAll, onTestFinished } from "vitest";
 
 const SERVER = process.env.GLASSLOOP_TEST_POSTGRES;
 const HOW = "set GLASSLOOP_TEST_POSTGRES to a server's URL (`npx tsx scripts/postgres.ts start` prints one)";
@@ -18,6 +18,27 @@ export async function freshDatabase(): Promise<string> {
   const { url, drop } = await createDatabase();
   onTestFinished(drop);
   return url;
+}
+
+const EMPTY_JOURNAL = `DO $$ DECLARE name text; BEGIN
+  FOR name IN SELECT tablename FROM pg_tables WHERE tablename ~ '^glassloop_' AND tablename <> 'glassloop_formats'
+    ORDER BY tablename = 'glassloop_parts'
+  LOOP
+    EXECUTE 'DELETE FROM ' || name;
+  END LOOP;
+END $$`;
+
+/** Like `freshDatabase` for a suite whose tests need only an empty journal: one database, migrated once and emptied for each. */
+export function reusedDatabase(): () => Promise<string> {
+  let database: Awaited<ReturnType<typeof createDatabase>>;
+  let client: pg.Client;
+  beforeAll(async () => {
+    database = await createDatabase();
+    client = new pg.Client(database.url);
+    await client.connect();
+  });
+  afterAll(() => client.end().then(database.drop));
+  return () => client.query(EMPTY_JOURNAL).then(() => database.url);
 }
 
 /** For a database that several tests share. */
