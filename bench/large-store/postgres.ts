@@ -91,6 +91,7 @@ const user = { userId: "user5", orUserIdPrefix: "user5~user~" };
 console.log(`${RUNS} runs\n\n| | Rows | First, ms | Median of ${TRIES}, ms |\n| --- | --- | --- | --- |`);
 await list("List", { topLevel: true });
 await list("List a user's", user);
+await list("List a new user's", { userId: "user5x", orUserIdPrefix: "user5x~user~" });
 await list("List the failed", { status: "failed" });
 await list("List by the start of an id", { idPrefix: `run${RUNS / 4}` });
 const rare = ["饕餮", "饕", "丁丂", `order-${RUNS / 4}x`, "please 饕餮", "nowhere"];

@@ -25,17 +25,6 @@ export function boundsOf({ after = 0, limit = Infinity, maxBytes = Infinity }: E
   };
 }
 
-/** The statement that reads a range of entries. Its parameters are those of `mine`, then `after`, `limit` and `maxBytes`. */
-export function selectEntries(table: string, mine: string, [after, limit, maxBytes]: readonly string[]): string {
-  const range = `FROM ${table} WHERE ${mine} AND last_seq > ${after}`;
-  // Both databases know a text's size without reading it.
-  const sizes = `SELECT last_seq, sum(size) OVER (ORDER BY last_seq) - size AS preceding_bytes
-    FROM (SELECT last_seq, octet_length(events) AS size ${range} ORDER BY last_seq LIMIT ${limit}) page`;
-  const fits =
-    maxBytes && `AND last_seq <= (SELECT max(last_seq) FROM (${sizes}) sizes WHERE preceding_bytes <= ${maxBytes})`;
-  return `SELECT events ${range} ${fits ?? ""} ORDER BY last_seq LIMIT ${limit}`;
-}
-
 function wholeNumber(name: string, value: number): number {
   const capped = Math.min(value, Number.MAX_SAFE_INTEGER);
   if (Number.isInteger(capped) && capped >= 0) return capped;

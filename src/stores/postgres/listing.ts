@@ -6,8 +6,8 @@ import type { Query } from "./database.ts";
 import { numbered } from "./reads.ts";
 import type { SearchIndex } from "./search-index.ts";
 
-/** The index is slowest for the commonest words, and those fill a page from this many of the newest runs. */
-const NEWEST_RUNS = 2000;
+/** Reading this many takes a few milliseconds. */
+const FEW_RUNS = 2000;
 
 const CONDITIONS: Conditions = {
   threadId: "thread = (SELECT id FROM glassloop_threads WHERE name = ?)",
@@ -31,16 +31,28 @@ const AMONG = `(SELECT run.* FROM unnest(?::text[]) candidate,
 
 export async function listRuns(query: Query, index: SearchIndex, wanted: RunQuery = {}): Promise<RunSummary[]> {
   const words = wordsOf(wanted.search);
+  const own = await fewOfUser(query, wanted);
+  if (own) return select(query, wanted, { among: own });
+  // The index is slowest for the commonest words, and those fill a page from the newest runs.
   const since = words.length > 0 && wanted.dueBy === undefined ? await startOfNewest(query, wanted) : undefined;
   const newest = await select(query, wanted, { since });
   if (since === undefined || newest.length === pageSizeOf(wanted)) return newest;
   return select(query, wanted, { among: await index.candidates(words) });
 }
 
-/** Undefined when the other filters leave no more runs than those. */
+/** No index gives several users' runs in order, and for one who has few the planner would look through everybody's. */
+async function fewOfUser(query: Query, { userId, orUserIdPrefix }: RunQuery): Promise<string[] | undefined> {
+  if (userId === undefined || orUserIdPrefix === undefined) return undefined;
+  const { from, where, values } = filterOf({ userId, orUserIdPrefix }, CONDITIONS, "glassloop_");
+  const sql = `SELECT run_id FROM ${from} WHERE ${where} LIMIT ${FEW_RUNS}`;
+  const rows = await query<{ run_id: string }>(numbered(sql), values);
+  return rows.length < FEW_RUNS ? rows.map(({ run_id }) => run_id) : undefined;
+}
+
+/** Undefined when the other filters leave only a few runs. */
 async function startOfNewest(query: Query, wanted: RunQuery): Promise<number | undefined> {
   const { from, where, order, values } = filterOf({ ...wanted, search: undefined }, CONDITIONS, "glassloop_");
-  const sql = `SELECT started_at FROM ${from} WHERE ${where} ORDER BY ${order} OFFSET ${NEWEST_RUNS} LIMIT 1`;
+  const sql = `SELECT started_at FROM ${from} WHERE ${where} ORDER BY ${order} OFFSET ${FEW_RUNS} LIMIT 1`;
   return (await query<{ started_at: number }>(numbered(sql), values))[0]?.started_at;
 }
 

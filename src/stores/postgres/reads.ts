@@ -1,6 +1,6 @@
 import type { EventRange, JournalEvent } from "../../core/index.ts";
 import { type Loaded, load, type ReadPart, readEvents } from "../entries.ts";
-import { boundsOf, keyOf, selectEntries } from "../queries.ts";
+import { boundsOf, keyOf } from "../queries.ts";
 import { selectTail } from "../snapshots.ts";
 import type { Query } from "./database.ts";
 import { prepared } from "./prepared.ts";
@@ -32,7 +32,12 @@ async function readRange(
 ): Promise<JournalEvent[]> {
   const { after, limit, maxBytes } = boundsOf(range);
   const bounds = range?.maxBytes === undefined ? [after, limit] : [after, limit, maxBytes];
-  const sql = selectEntries("glassloop_entries", mine, [from, "$3::bigint", "$4::bigint"].slice(0, bounds.length));
+  const rest = `FROM glassloop_entries WHERE ${mine} AND last_seq > ${from}`;
+  // Postgres knows a text's size without reading it.
+  const sizes = `SELECT last_seq, sum(size) OVER (ORDER BY last_seq) - size AS preceding_bytes
+    FROM (SELECT last_seq, octet_length(events) AS size ${rest} ORDER BY last_seq LIMIT $3::bigint) page`;
+  const fits = `AND last_seq <= (SELECT max(last_seq) FROM (${sizes}) sizes WHERE preceding_bytes <= $4::bigint)`;
+  const sql = `SELECT events ${rest} ${range?.maxBytes === undefined ? "" : fits} ORDER BY last_seq LIMIT $3::bigint`;
   return readEvents(() => selectRows(query, sql, [keyOf(id), ...bounds]), partsIn(query), range);
 }
 

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { closing, eventually, finished, record, started } from "../journal.test-kit.ts";
 import { wordsOf } from "../search.ts";
-import { gramsOf } from "./grams.ts";
+import { gramsOf, longestGramsOf } from "./grams.ts";
 import { connectionsOf, postgresStore } from "./index.ts";
 import { SearchIndex } from "./search-index.ts";
 import { freshDatabase, skipPostgres } from "./server.test-kit.ts";
@@ -10,10 +10,10 @@ import { freshDatabase, skipPostgres } from "./server.test-kit.ts";
 test("a text has every gram of whatever it contains", () => {
   const text = fc.string({ unit: fc.constantFrom(..."ab é\n北京😀"), maxLength: 8 });
   const holds = fc.property(text, text, text, (before, part, after) => {
-    expect(gramsOf(before + part + after)).toEqual(expect.arrayContaining(gramsOf(part)));
+    expect(gramsOf(before + part + after)).toEqual(expect.arrayContaining(longestGramsOf(part)));
   });
   fc.assert(holds, { seed: 1, numRuns: 500 });
-  expect(["AB", "ABC", "北", "北京"].map((word) => gramsOf(word).length)).toEqual([0, 1, 1, 3]);
+  expect(["A", "AB", "ABCD", "北", "北京市"].map((word) => longestGramsOf(word).length)).toEqual([1, 1, 2, 1, 2]);
 });
 
 describe.skipIf(skipPostgres)("Postgres's search index", () => {

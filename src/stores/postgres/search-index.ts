@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { rangeOf } from "../queries.ts";
 import type { Word } from "../search.ts";
 import type { Query } from "./database.ts";
-import { gramsOf } from "./grams.ts";
+import { gramsOf, longestGramsOf } from "./grams.ts";
 
 /** Scanning this many runs takes moments, so a smaller store has no index, and a larger one scans where more match. */
 const FEW_RUNS = 5000;
@@ -69,7 +69,7 @@ export class SearchIndex {
 
   /** The keys of all the runs that may have these words. Undefined when a scan is as quick. */
   async candidates(words: readonly Word[]): Promise<string[] | undefined> {
-    const grams = gramsOf(words.map(({ text }) => text).join(" ")).slice(0, MOST_GRAMS);
+    const grams = words.flatMap(({ text }) => longestGramsOf(text)).slice(0, MOST_GRAMS);
     if (grams.length === 0) return undefined;
     const ranges = words.flatMap(({ idPrefix }) => (idPrefix === undefined ? [] : [rangeOf(idPrefix)]));
     const values = [grams, ranges.map(([first]) => first), ranges.map(([, last]) => last)];
