@@ -113,8 +113,10 @@ function serving(requestOf: (runId: string) => [path: string, body: object], don
       const request = new Request(`http://localhost${path}`, { method: "POST", headers, body: JSON.stringify(body) });
       return (await handler.fetch(request)).text();
     };
+    if ((await agent.store.listRuns({ limit: 1 })).length === 0)
+      await post("/chat", { input: "Hello", threadId: THREAD.threadId });
     const [first] = await agent.store.listRuns({ limit: 1 });
-    const { runId } = first ?? JSON.parse(await post("/chat", { input: sentence(15), threadId: THREAD.threadId }));
+    const runId = first?.runId ?? "";
     return {
       async turn() {
         const reply = await post(...requestOf(runId));

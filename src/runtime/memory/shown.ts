@@ -2,13 +2,14 @@ import { basename } from "node:path";
 import type { NewMemory, StoredMemory } from "../../core/index.ts";
 import { wordsOf } from "../../memory/quoting.ts";
 import { termsOf } from "../../memory/terms.ts";
+import { localTime } from "../clock.ts";
 import { withoutPlaceholders } from "./redaction.ts";
 
 /** A memory as the model reads it. What was said may be out of date, so it comes with its day. */
 export function shownText({ kind, text: stored, at, source }: StoredMemory, timeZone: string | undefined): string {
   const text = withoutPlaceholders(stored);
   if (kind === "document") return source ? `(${basename(source)}) ${text}` : text;
-  return `(${new Date(at).toLocaleDateString("sv", { timeZone })}) ${text}`;
+  return `(${localTime(timeZone, new Date(at)).today.split(", ")[1]}) ${text}`;
 }
 
 /** The reverse of `shownText`, as far as comparing words needs it. */
