@@ -22,7 +22,7 @@ const range = ({ low, high }: Estimate, format: typeof rate): string => `${forma
 </script>
 
 <template>
-  <table>
+  <table class="tally">
     <thead class="label">
       <tr>
         <th>{{ t.evals.tag }}</th>
@@ -50,37 +50,3 @@ const range = ({ low, high }: Estimate, format: typeof rate): string => `${forma
     </tbody>
   </table>
 </template>
-
-<style scoped>
-table {
-  width: 100%;
-  border-collapse: collapse;
-  font-variant-numeric: tabular-nums;
-}
-th,
-td {
-  padding: 7px 14px;
-  font-weight: inherit;
-  text-align: right;
-}
-td {
-  white-space: nowrap;
-}
-thead th {
-  overflow-wrap: normal;
-}
-th:first-child {
-  text-align: left;
-}
-tbody tr {
-  border-top: 1px solid var(--line);
-}
-thead {
-  background: var(--sunken);
-}
-@media (max-width: 600px) {
-  .wide {
-    display: none;
-  }
-}
-</style>

@@ -50,7 +50,7 @@ const inputs = computed(() =>
 
 <template>
   <div class="scroll">
-    <div v-if="diagnosis" class="column stack">
+    <div v-if="diagnosis" class="column stack sheet">
       <h2 v-if="language === 'en' && diagnosis.findings.length > 0">{{ diagnosis.summary }}</h2>
       <ul v-if="diagnosis.findings.length > 0" class="box">
         <FindingRow
@@ -79,10 +79,6 @@ const inputs = computed(() =>
 </template>
 
 <style scoped>
-.column {
-  gap: 14px;
-  padding-block: 20px;
-}
 h2 {
   font-size: var(--lg);
   font-weight: 500;

@@ -22,7 +22,7 @@ const lines = computed(() => [
 </script>
 
 <template>
-  <table>
+  <table class="tally">
     <thead class="label">
       <tr>
         <th>{{ heading }}</th>
@@ -58,24 +58,8 @@ const lines = computed(() => [
 </template>
 
 <style scoped>
-table {
-  width: 100%;
-  border-collapse: collapse;
-  font-variant-numeric: tabular-nums;
-}
-th,
-td {
-  padding: 7px 14px;
-  font-weight: inherit;
-  text-align: right;
+thead th:not(:first-child) {
   white-space: nowrap;
-}
-th:first-child {
-  text-align: left;
-  white-space: normal;
-}
-tbody tr {
-  border-top: 1px solid var(--line);
 }
 thead,
 tbody tr:last-child {
@@ -87,10 +71,5 @@ th button {
 }
 tbody tr:has([aria-pressed="true"]) {
   background: var(--active);
-}
-@media (max-width: 600px) {
-  .wide {
-    display: none;
-  }
 }
 </style>

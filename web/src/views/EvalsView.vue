@@ -39,7 +39,7 @@ const changed = computed(() => {
 <template>
   <TopBar :title="t.evals.title" />
   <div class="scroll">
-    <div class="column stack">
+    <div class="column stack sheet">
       <div class="row wrap">
         <ResultsPicker v-model="results" :label="t.evals.results" :names="names ?? []" />
         <ResultsPicker v-model="baseline" :label="t.evals.compareWith" :names="names ?? []" />
@@ -59,10 +59,3 @@ const changed = computed(() => {
     </div>
   </div>
 </template>
-
-<style scoped>
-.column {
-  gap: 14px;
-  padding-block: 20px;
-}
-</style>

@@ -24,7 +24,7 @@ const {
 <template>
   <TopBar :title="t.findings.title" />
   <div class="scroll">
-    <div class="column stack">
+    <div class="column stack sheet">
       <div class="row wrap">
         <select v-model="limit" class="input" :aria-label="t.shell.runs">
           <option v-for="runs in [100, 1000, 10_000]" :key="runs" :value="runs">
@@ -55,10 +55,6 @@ const {
 </template>
 
 <style scoped>
-.column {
-  gap: 14px;
-  padding-block: 20px;
-}
 .input {
   width: auto;
 }
