@@ -1,10 +1,10 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { project } from "../cli/cli.test-kit.ts";
 import { postgresStore } from "../entries/postgres.ts";
 import { memoryStore } from "../index.ts";
 import { call, gate, lastSeen, scripted, spy } from "../runtime/agent.test-kit.ts";
 import { later } from "../runtime/call/tree.test-kit.ts";
+import { Holders } from "../stores/postgres/holders.ts";
 import { freshDatabase, skipPostgres } from "../stores/postgres/server.test-kit.ts";
 import { createChat } from "./index.ts";
 import { CLIENTS, chatOf, shown } from "./protocols/ai-sdk/chat.test-kit.ts";
@@ -93,7 +93,7 @@ import { scriptedModel } from "glassloop/testing";
 const made = (name, effect, run) => tool({ name, description: "", input: { type: "object" }, effect, approval: "never", run });
 const tools = [made("pay", "write", () => "paid"), made("look", "read", () => new Promise(() => console.log("hanging")))];
 const model = scriptedModel([{ tool: "pay" }, { tool: "look" }]);
-const chat = createChat(new Agent({ name: "shop", model, tools, store: postgresStore(process.argv[1]) }), { log: false });
+const chat = createChat(new Agent({ name: "shop", model, tools, store: postgresStore(process.argv[2]) }), { log: false });
 const body = JSON.stringify({ id: "chat", messages: [{ id: "1", role: "user", parts: [{ type: "text", text: "Pay" }] }] });
 const request = new Request("https://app.test/api/chat", { method: "POST", body, headers: { "content-type": "application/json" } });
 await (await chat.respond(request, { userId: "ann", locals: {} })).text();`;
@@ -103,11 +103,18 @@ test.skipIf(skipPostgres).each(["SIGKILL", "SIGSTOP"] as const)(
   { timeout: 90_000 },
   async (signal) => {
     const url = await freshDatabase();
-    const flags = ["--import", "tsx", "--conditions", "glassloop-source", "--input-type", "module"];
-    const child = spawn(process.execPath, [...flags, "-e", FUNCTION, url], { stdio: ["ignore", "pipe", "inherit"] });
-    onTestFinished(() => void child.kill("SIGKILL"));
-    await once(child.stdout, "data");
+    const { child, printed } = (await project({ "function.mjs": FUNCTION })).spawn(process.execPath, [
+      "function.mjs",
+      url,
+    ]);
+    await printed(/hanging/);
     child.kill(signal);
+    // A stopped process never answers, so it need not be given its five seconds.
+    const { evictIfSilent } = Holders.prototype;
+    const hurried = vi.spyOn(Holders.prototype, "evictIfSilent").mockImplementation(function (run, patienceMs) {
+      return evictIfSilent.call(this, run, patienceMs / 25);
+    });
+    onTestFinished(() => hurried.mockRestore());
 
     const store = postgresStore(url);
     onTestFinished(() => store.close());

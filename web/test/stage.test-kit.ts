@@ -69,7 +69,7 @@ export async function stage(script: Script<ModelRequest>, setting: Setting = {})
     for (const type of ["pageerror", "dialog", "request", "console"]) page.removeAllListeners(type);
     await page.evaluate("localStorage.clear(); sessionStorage.clear()");
     await page.unrouteAll();
-    await page.goto("about:blank");
+    await (page === sharedTab ? page.goto("about:blank") : page.close());
     await server.close();
     expect(offences).toEqual([]);
   });

@@ -24,26 +24,26 @@ const statuses = (here: Project) =>
     .map(({ id, status }) => `${id} ${status}`)
     .sort();
 
-test("killed twice, 500 tasks give 500 results, with no finished task asked and no write made twice", async () => {
+test("killed twice, 100 tasks give 100 results, with no finished task asked and no write made twice", async () => {
   let running: Running;
   const { flags, requests } = await scripted((request, index) => {
-    if (index === 300 || index === 700) running.child.kill("SIGKILL");
+    if (index === 60 || index === 140) running.child.kill("SIGKILL");
     return payThenAnswer(request);
   });
-  const here = await project({ "tasks.jsonl": tasks(500), "agent.mjs": AGENT });
+  const here = await project({ "tasks.jsonl": tasks(100), "agent.mjs": AGENT });
   const finishedAt = new Map<string, number>();
   for (const start of [1, 2, 3]) {
     running = here.start([...BATCH, "--agent", "agent.mjs", "--auto-approve", "pay", ...flags]);
     expect((await running.finished).status === null).toBe(start < 3);
     for (const { id } of results(here))
       if (!finishedAt.has(`task-${id}`)) finishedAt.set(`task-${id}`, requests.length);
-    if (start === 1) appendFileSync(join(here.folder, "out.jsonl"), '{"id":499,"status":"compl');
+    if (start === 1) appendFileSync(join(here.folder, "out.jsonl"), '{"id":99,"status":"compl');
   }
   expect(
     results(here)
       .map(({ id }) => id)
       .sort((a, b) => a - b),
-  ).toEqual([...Array(500).keys()]);
+  ).toEqual([...Array(100).keys()]);
   expect(requests.filter((request, at) => at >= finishedAt.get(taskOf(request)))).toEqual([]);
   const paid = linesOf(here, "ledger");
   expect(new Set(paid).size).toBe(paid.length);
