@@ -17,8 +17,8 @@ import type { SearchIndex } from "./search-index.ts";
 
 const RELEASE_RETRY_MS = 1000;
 const IS_HELD = "EXISTS (SELECT 1 FROM threads WHERE id = ?1 AND epoch = ?2)";
-const INSERT_ENTRY = `INSERT INTO entries (thread, last_seq, run_id, events, format)
-  SELECT ?1, ?3, ?4, ?5, ${JOURNAL_FORMAT} WHERE ${IS_HELD}`;
+// Not from a SELECT that checks the claim: on a table with a trigger, SQLite would copy the row to a temporary table first.
+const INSERT_ENTRY = `INSERT INTO entries (thread, last_seq, run_id, events, format) VALUES (?, ?, ?, ?, ${JOURNAL_FORMAT})`;
 const INSERT_CHARGE = `INSERT INTO usage (${COLUMNS}) VALUES (${COLUMNS.map(() => "?")}) ON CONFLICT DO NOTHING`;
 
 export interface Parts {
@@ -84,25 +84,24 @@ function take({ db, holders, unreleased }: Parts, name: string, takeOver: boolea
   return { id, epoch: epoch + 1 };
 }
 
+function isHeld(db: Database, { id, epoch }: Thread): boolean {
+  return db.get("SELECT 1 FROM threads WHERE id = ? AND epoch = ?", [id, epoch]) !== undefined;
+}
+
 /** Large parts go ahead in commits of their own. Nothing refers to them until the last, which has the events. */
 async function writeInTurns(parts: Parts, thread: Thread, append: Append): Promise<boolean> {
   const { db, commits } = parts;
   const ahead = piecesOf(append.parts);
   const last = ahead.pop() ?? [];
-  for (const pieces of ahead) {
-    await commits.submit(
-      () => db.get(`SELECT 1 WHERE ${IS_HELD}`, [thread.id, thread.epoch]) && addPieces(db, thread.id, pieces),
-    );
-  }
+  for (const pieces of ahead) await commits.submit(() => isHeld(db, thread) && addPieces(db, thread.id, pieces));
   return commits.submit(() => write(parts, thread, append, last), append.sync);
 }
 
 /** Returns false, having written nothing, if the claim is lost. */
 function write({ db, searchIndex }: Parts, thread: Thread, append: Append, pieces: readonly Piece[]): boolean {
   const { entries, snapshot, summaries, texts, notices, charges } = append;
-  for (const { lastSeq, runId, json } of entries) {
-    if (db.run(INSERT_ENTRY, [thread.id, thread.epoch, lastSeq, keyOf(runId), json]) === 0) return false;
-  }
+  if (!isHeld(db, thread)) return false;
+  for (const { lastSeq, runId, json } of entries) db.run(INSERT_ENTRY, [thread.id, lastSeq, keyOf(runId), json]);
   addPieces(db, thread.id, pieces);
   if (snapshot) {
     db.run("INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?, ?)", [

@@ -39,6 +39,9 @@ export class Database {
   #readingSince?: number;
   #checkpointPages = CHECKPOINT_PAGES;
   #workers?: Workers;
+  /** How long a statement waits for a lock. It is set only when it must change, which from one commit to the next it need not. */
+  #waitMs = BUSY_MS;
+  #wantedWaitMs = BUSY_MS;
 
   /** `location` is the path with SQLite's own parameters, where it needs any. */
   constructor(path: string, location: string | URL = path) {
@@ -188,11 +191,11 @@ export class Database {
   }
 
   #withoutWaiting<Result>(work: () => Result): Result {
-    this.exec("PRAGMA busy_timeout = 0");
+    this.#wantedWaitMs = 0;
     try {
       return work();
     } finally {
-      this.exec(`PRAGMA busy_timeout = ${BUSY_MS}`);
+      this.#wantedWaitMs = BUSY_MS;
     }
   }
 
@@ -252,6 +255,8 @@ export class Database {
   #attempt<Result>(call: () => Result): Result {
     if (!this.isOpen) throw storeClosed();
     try {
+      if (this.#waitMs !== this.#wantedWaitMs) this.#connection.exec(`PRAGMA busy_timeout = ${this.#wantedWaitMs}`);
+      this.#waitMs = this.#wantedWaitMs;
       return call();
     } catch (error) {
       throw explain(error, this.path);
