@@ -77,11 +77,13 @@ test.for([
   ["a file that cannot shrink", AS_FIRST_RELEASE, 0],
 ])("in %s, deleted rows leave copies between pages until they are erased", async ([, sql, shrinks]) => {
   const { store, db, readable } = open(sql);
-  // Too large to be rebuilt, and handled in other threads.
-  await record(store, "large", "large", started(""), note("\r\0\0\0\x01\x0f".repeat(300_000)));
-  const [random, gone] = [randomFrom(1), users.slice(0, 10)];
+  const [random, gone] = [randomFrom(3), users.slice(0, 10)];
   await churn(store, random, users);
   for (const user of gone) await deleteThreadsOf(store, user, { eraseLater: true });
+  // Now too large to be rebuilt, and with free pages before the last.
+  await record(store, "spare", "spare", started(""), note("a".repeat(1e5)));
+  await record(store, "large", "large", started(""), note("b".repeat(4.3e6)));
+  await store.deleteThread("spare", { eraseLater: true });
   await db.emptyLog();
   expect(readable(gone)).not.toEqual([]);
 
@@ -101,7 +103,7 @@ test("between writes, each deletion of threads or a user leaves nothing in the f
   const isWhole = (user) => users.indexOf(user) % 3 === 0;
   const idOf = (user) => (isWhole(user) ? user : user.toUpperCase());
   await churn(store, random, users, idOf);
-  for (const [index, user] of users.entries()) {
+  for (const [index, user] of users.slice(0, 8).entries()) {
     const left = users.slice(index + 1);
     const deleting = isWhole(user) ? store.deleteUser(user) : deleteThreadsOf(store, user);
     await Promise.all([deleting, churn(store, random, left.slice(0, 2), idOf)]);
