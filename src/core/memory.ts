@@ -56,12 +56,12 @@ export interface AddMemoryOptions {
   readonly onProgress?: MemoryProgress;
 }
 
-/** Long-term memory. Every call names its user, and reaches that user's memories alone. */
 export interface DeleteOptions {
   /** Leaves the last traces in a file to `erase` or `close`, which read all of it once for any number of deletions. */
   readonly eraseLater?: boolean;
 }
 
+/** Long-term memory. Every call names its user, and reaches that user's memories alone. */
 export interface Memory {
   /** One bad memory refuses all. They are stored before they are embedded, so a failing embedder loses none. */
   add(userId: string, memories: readonly NewMemory[], options?: AddMemoryOptions): Promise<StoredMemory[]>;
