@@ -1,4 +1,4 @@
-import { type Json, ModelError } from "../../core/index.ts";
+import { type Json, LONGEST_TIMER_MS, ModelError } from "../../core/index.ts";
 import type { ResponseHeaders } from "../../http/index.ts";
 import type { Timeouts } from "../settings.ts";
 import { BodyReader } from "./body.ts";
@@ -43,7 +43,7 @@ export function exchange(transport: Transport, request: HttpRequest, options: Ex
   });
 }
 
-/** One request and its response, watched by one slow timer so that a chunk costs no timer. */
+/** One request and its response, watched by one timer, which a chunk does not move. */
 class Exchange implements ResponseSink {
   readonly #options: ExchangeOptions;
   readonly #resolve: (response: HttpResponse) => void;
@@ -70,8 +70,7 @@ class Exchange implements ResponseSink {
   send(transport: Transport, request: HttpRequest): void {
     this.#cancel = transport(request, this);
     if (this.#isOver) return;
-    const { firstByteMs, stallMs, progressMs } = this.#options.timeouts;
-    this.#watchdog = setInterval(() => this.#watch(), Math.min(firstByteMs, stallMs, progressMs, LINGER_MS) / 4);
+    this.#watch();
     this.#options.signal.addEventListener("abort", this.#onAbort);
   }
 
@@ -119,6 +118,7 @@ class Exchange implements ResponseSink {
     this.#progress = progress;
     // The caller goes on, while the body is left to end by itself so that the connection can be used again.
     if (reader?.state === "closed") this.#deliver();
+    if (this.#isWhole()) this.#watch();
   }
 
   end(): void {
@@ -137,19 +137,28 @@ class Exchange implements ResponseSink {
     else this.#abandon(this.#options.explain(cause));
   }
 
+  /** Ends an exchange that is out of time. Otherwise it sleeps until that could be so, as thousands may be open. */
   #watch(): void {
-    if (this.#isHeld) return;
     const { firstByteMs, stallMs, progressMs } = this.#options.timeouts;
     const now = performance.now();
-    const idle = now - this.#lastProgressAt;
+    const idle = this.#isHeld ? 0 : now - this.#lastProgressAt;
+    const silent = this.#isHeld ? 0 : now - (this.#lastByteAt ?? now);
+    const lingerMs = Math.min(LINGER_MS, stallMs);
     if (this.#isWhole()) {
-      if (idle < Math.min(LINGER_MS, stallMs)) return;
+      if (idle < lingerMs) return this.#watchIn(lingerMs - idle);
       this.end();
       this.#cancel?.();
     } else if (this.#lastByteAt === undefined) {
       if (idle > firstByteMs) this.#timeOut("The model sent nothing for", firstByteMs, "firstByteMs");
-    } else if (now - this.#lastByteAt > stallMs) this.#timeOut("The reply stalled for", stallMs, "stallMs");
+      else this.#watchIn(Math.min(firstByteMs - idle, stallMs, progressMs));
+    } else if (silent > stallMs) this.#timeOut("The reply stalled for", stallMs, "stallMs");
     else if (idle > progressMs) this.#timeOut(this.#lackOfProgress(), progressMs, "progressMs");
+    else this.#watchIn(Math.min(stallMs - silent, progressMs - idle));
+  }
+
+  #watchIn(ms: number): void {
+    clearTimeout(this.#watchdog);
+    this.#watchdog = setTimeout(() => this.#watch(), Math.min(ms, LONGEST_TIMER_MS));
   }
 
   #lackOfProgress(): string {
@@ -177,7 +186,7 @@ class Exchange implements ResponseSink {
 
   #stop(): void {
     this.#isOver = true;
-    clearInterval(this.#watchdog);
+    clearTimeout(this.#watchdog);
     this.#options.signal.removeEventListener("abort", this.#onAbort);
   }
 }
