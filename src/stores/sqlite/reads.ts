@@ -52,7 +52,8 @@ async function readRange(
 ): Promise<JournalEvent[]> {
   const { after, limit, maxBytes } = boundsOf(range);
   const values = [keyOf(id), after];
-  const rest = `FROM entries WHERE ${mine} AND last_seq > ${from} ORDER BY last_seq LIMIT ?3`;
+  // Without the plus, SQLite would compile the statement again for each limit that is bound.
+  const rest = `FROM entries WHERE ${mine} AND last_seq > ${from} ORDER BY last_seq LIMIT +?3`;
   // SQLite knows a text's size without reading it. Summing those in SQL would cost three times the whole read.
   const fitting = (): number => {
     const sizes = db.all<{ size: number }>(`SELECT octet_length(events) AS size ${rest}`, [...values, limit]);
