@@ -144,8 +144,8 @@ class Exchange implements ResponseSink {
     const idle = this.#isHeld ? 0 : now - this.#lastProgressAt;
     const silent = this.#isHeld ? 0 : now - (this.#lastByteAt ?? now);
     const lingerMs = Math.min(LINGER_MS, stallMs);
-    if (this.#isWhole()) {
-      if (idle < lingerMs) return this.#watchIn(lingerMs - idle);
+    if (this.#isWhole() && idle < lingerMs) this.#watchIn(lingerMs - idle);
+    else if (this.#isWhole()) {
       this.end();
       this.#cancel?.();
     } else if (this.#lastByteAt === undefined) {
