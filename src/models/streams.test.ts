@@ -178,6 +178,7 @@ describe("a reply", () => {
     ["a finish reason alone", events(delta({ content: "八点" }, "stop"))],
     ["a reset after its end", { pieces: [says("八点")], ending: "reset" }],
     ["a connection left open", { pieces: [says("八点") + DONE], ending: "hang" }],
+    ["a connection left open with no [DONE]", { pieces: [says("八点")], ending: "hang" }],
     ["an unknown finish reason", events(delta({ content: "八点" }, "finished_ok"))],
     [
       "no stream at all",
