@@ -57,7 +57,7 @@ export interface AddMemoryOptions {
 }
 
 export interface DeleteOptions {
-  /** Leaves the last traces in a file to `erase` or `close`, which read all of it once for any number of deletions. */
+  /** Leaves the last traces in a file to `erase`, which reads all of it once for any number of deletions. */
   readonly eraseLater?: boolean;
 }
 
@@ -70,7 +70,7 @@ export interface Memory {
   /** Newest first. */
   list(userId: string, query?: MemoryListQuery): Promise<StoredMemory[]>;
   /** Also removes the exchanges that state it or drew on it. False when the user has no such memory. */
-  forget(userId: string, id: string): Promise<boolean>;
+  forget(userId: string, id: string, options?: DeleteOptions): Promise<boolean>;
   /** Removes these threads' exchanges, and the answers that drew on them. False when they left none. */
   forgetThreads(userId: string, threadIds: readonly string[], options?: DeleteOptions): Promise<boolean>;
   /** Finishes the deletions that had `eraseLater`, or that a crash cut short. */
@@ -81,7 +81,7 @@ export interface Memory {
   reindex(userId: string, onProgress?: MemoryProgress): Promise<void>;
   /** Everyone who has a memory. */
   users(): Promise<string[]>;
-  deleteUser(userId: string): Promise<void>;
+  deleteUser(userId: string, options?: DeleteOptions): Promise<void>;
   /** Once: redacts the exchanges that an earlier release saved, and removes those of deleted threads. Never rejects. */
   upgrade?(redact: (text: string) => string): Promise<void>;
   /** Everyone's memories, oldest first, as far as they can be read. For a memory whose file can be damaged in part. */

@@ -37,9 +37,9 @@ export interface Store {
    */
   deleteThread(threadId: string, options?: DeleteOptions): Promise<void>;
   /** Does the same for this user's threads and others' forks of them, and takes their name off `usage`. */
-  deleteUser(userId: string): Promise<void>;
+  deleteUser(userId: string, options?: DeleteOptions): Promise<void>;
   /** Finishes the deletions that had `eraseLater`, or that a crash cut short. */
-  erase?(): Promise<void>;
+  erase?(options?: EraseOptions): Promise<void>;
   /** Makes deletions reach this memory, until it is closed. An `Agent` links its own. */
   linkMemory?(memory: LinkedMemory): void;
   /** Carries out, in the linked memories, the deletions of this user's threads that another process could not. */
@@ -52,6 +52,11 @@ export interface Store {
   /** Every thread, oldest first, as far as it can be read. For a store whose file can be damaged in part. */
   salvage?(onUnreadable: (what: string) => void): Iterable<JournalEvent[]>;
   close(): Promise<void>;
+}
+
+export interface EraseOptions {
+  /** Also rebuilds a SQLite file of the first release, so that it can shrink from then on. Writers wait meanwhile. */
+  readonly rebuild?: boolean;
 }
 
 export type LinkedMemory = Pick<Memory, "forgetThreads" | "erase" | "closed">;

@@ -1,4 +1,4 @@
-import { type Embedder, type Memory, messageOf, sliceText, UsageError } from "../core/index.ts";
+import { type DeleteOptions, type Embedder, type Memory, messageOf, sliceText, UsageError } from "../core/index.ts";
 import type { MemoryDatabase } from "./dialect.ts";
 import { replaceEdition } from "./editions.ts";
 import { Embedding } from "./embedding.ts";
@@ -28,6 +28,10 @@ export function memoryOn(database: MemoryDatabase, { embedder, onWarning = emitW
   const { dialect } = database;
   const embedding = embedder && new Embedding(database, embedder, onWarning);
   const user = (userId: string): string => checkedName(userId, "A user's id");
+  // Also when nothing was found, which is how a deletion is repeated after its erasure failed.
+  const erase = async (options?: DeleteOptions): Promise<void> => {
+    if (!options?.eraseLater) await database.erase?.();
+  };
   const isEmpty = async (userId: string): Promise<boolean> =>
     !(await database.read(() => findOwner(user(userId))))?.memories;
   let closed = false;
@@ -73,22 +77,21 @@ export function memoryOn(database: MemoryDatabase, { embedder, onWarning = emitW
       };
       return database.read(() => listMemories(user(userId), wanted));
     },
-    async forget(userId, id) {
+    async forget(userId, id, options) {
       const forgotten = await forgetInTurns(database, user(userId), { ids: [storable(id)] });
-      if (forgotten) await database.erase?.();
+      await erase(options);
       return forgotten;
     },
     async forgetThreads(userId, threadIds, options) {
       // The journal takes ids that no memory can have.
-      if (!isName(userId) || (await isEmpty(userId))) return false;
+      const mayHaveAny = isName(userId) && !(await isEmpty(userId));
       const forgotten = await inTurns(
-        threadIds.filter(isName),
+        mayHaveAny ? threadIds.filter(isName) : [],
         () => THREAD_SIZE,
         (turn) => forgetInTurns(database, userId, { threadIds: turn }),
       );
-      if (!forgotten.includes(true)) return false;
-      if (!options?.eraseLater) await database.erase?.();
-      return true;
+      await erase(options);
+      return forgotten.includes(true);
     },
     erase: database.erase,
     trust: (userId, id) => database.write(() => trustMemory(user(userId), storable(id))),
@@ -97,9 +100,9 @@ export function memoryOn(database: MemoryDatabase, { embedder, onWarning = emitW
       if (!(await isEmpty(userId))) await embedding.reindex(userId, onProgress);
     },
     users: () => database.read(listUsers),
-    async deleteUser(userId) {
+    async deleteUser(userId, options) {
       await (database.deleteUser?.(user(userId)) ?? database.write(() => deleteOwner(user(userId))));
-      await database.erase?.();
+      await erase(options);
     },
     upgrade(redact) {
       upgraded ??= upgradeExchanges(database, redact).catch((error) => {

@@ -1,4 +1,11 @@
-import { DEFAULT_USER, type DeleteOptions, type LinkedMemory, type RunSummary, type Store } from "../core/index.ts";
+import {
+  DEFAULT_USER,
+  type DeleteOptions,
+  type EraseOptions,
+  type LinkedMemory,
+  type RunSummary,
+  type Store,
+} from "../core/index.ts";
 import type { Tombstones } from "./tombstones.ts";
 
 /** A run recalls its memories before its first step. */
@@ -6,7 +13,7 @@ const OPENING_EVENTS = 16;
 const LATER: DeleteOptions = { eraseLater: true };
 
 /**
- * The same store, but its deletions also remove sub-agents' threads, and what memories derived from them all.
+ * The same store, but its deletions also remove sub-agents' threads and what memories derived from them all, and then erase.
  * A memory that is out of this process's reach hears of it through a tombstone, before that user's next run.
  */
 export function withLinkedMemories(store: Store, tombstones?: Tombstones): Store {
@@ -28,24 +35,31 @@ export function withLinkedMemories(store: Store, tombstones?: Tombstones): Store
     for (const memory of linked) await memory.erase?.();
   };
 
+  /** The last thing that a deletion does, since another program can make it fail. */
+  const erase = async (options?: EraseOptions): Promise<void> => {
+    try {
+      await store.erase?.(options);
+    } finally {
+      await eraseMemories();
+    }
+  };
+
   // Memories go before the thread, so that a failure can be mended by deleting again, and once more after it, for
   // a run that ended in between.
-  const deleteOne = async (threadId: string, runs: readonly RunSummary[], options?: DeleteOptions): Promise<void> => {
+  const deleteOne = async (threadId: string, runs: readonly RunSummary[]): Promise<void> => {
     const users = new Set(runs.map(({ userId = DEFAULT_USER }) => userId));
     for (const userId of users) {
       const found = await forget(userId, [threadId]);
       if (!found && tombstones && (await usedMemory(store, runs))) await tombstones.add(userId, threadId);
     }
-    await store.deleteThread(threadId, options);
+    await store.deleteThread(threadId);
     for (const userId of users) await forget(userId, [threadId]);
   };
 
   async function deleteThread(threadId: string, options?: DeleteOptions): Promise<void> {
     // Sub-agents' first, so that a deletion that is cut short leaves none without its parent.
-    for (const [id, runs] of [...(await familyOf(store, threadId))].reverse()) {
-      await deleteOne(id, runs, id === threadId ? options : LATER);
-    }
-    if (!options?.eraseLater) await eraseMemories();
+    for (const [id, runs] of [...(await familyOf(store, threadId))].reverse()) await deleteOne(id, runs);
+    if (!options?.eraseLater) await erase();
   }
   return {
     ...store,
@@ -61,7 +75,7 @@ export function withLinkedMemories(store: Store, tombstones?: Tombstones): Store
       await Promise.all(threadIds.map((threadId) => tombstones?.remove(userId, threadId)));
     },
     deleteThread,
-    async deleteUser(userId) {
+    async deleteUser(userId, options) {
       // Others' forks of their runs hold their words too.
       for (const fork of await store.listRuns({ firstUserId: userId, limit: Infinity }))
         await deleteThread(fork.threadId, LATER);
@@ -72,15 +86,9 @@ export function withLinkedMemories(store: Store, tombstones?: Tombstones): Store
       await tombstones?.remove(userId);
       await store.deleteUser(userId);
       await forget(userId, threadIds);
-      await eraseMemories();
+      if (!options?.eraseLater) await erase();
     },
-    async erase() {
-      try {
-        await store.erase?.();
-      } finally {
-        await eraseMemories();
-      }
-    },
+    erase,
   };
 }
 

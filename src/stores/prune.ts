@@ -40,7 +40,7 @@ export async function prune(store: Store, { before, dryRun = false, memory }: Pr
     const deleted = await Promise.all(group.map((root) => dryRun || deleteIfStillOld(store, root, isOld)));
     for (const thread of group.filter((_, index) => deleted[index]).flatMap(familyOf)) gone.push(thread);
   }
-  if (!dryRun) await store.erase?.();
+  if (!dryRun) await store.erase?.({ rebuild: true });
   return { threadIds: gone.map((thread) => thread.id), runs: gone.reduce((sum, thread) => sum + thread.runs, 0) };
 }
 

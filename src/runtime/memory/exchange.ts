@@ -15,6 +15,7 @@ import { chunksOf } from "../../memory/chunks.ts";
 import { drawsOn } from "../../memory/quoting.ts";
 import type { Redactor } from "../../safety/index.ts";
 import { type Background, byId, noteShown } from "./background.ts";
+import { forgetting } from "./forgetting.ts";
 import { memoryId, ownerOf } from "./identity.ts";
 import { usersTaskOf, usersWordsIn } from "./own-words.ts";
 import { redactedForGood } from "./redaction.ts";
@@ -57,20 +58,26 @@ export async function rememberExchange(
   await memory.add(userId, [...turn("User", task, { at: run.startedAt, derivedFrom: [] }), ...answers]);
 
   // Looked at afterwards, so that a deletion at any moment is either seen here or sees what was added.
-  if (!(await store.getRun(run.runId))) await memory.forgetThreads(userId, [run.threadId]);
+  if (!(await store.getRun(run.runId)))
+    await forgetting(memory, (later) => memory.forgetThreads(userId, [run.threadId], later));
   const left = await Promise.all(origins.map((id) => memory.list(userId, { id })));
-  if (left.some((found) => found.length === 0)) for (const { id = "" } of answers) await memory.forget(userId, id);
+  if (left.every((found) => found.length > 0)) return;
+  await forgetting(memory, async (later) => {
+    for (const { id = "" } of answers) await memory.forget(userId, id, later);
+  });
 }
 
 /** Removes what these runs left as exchanges, and the answers that drew on it. */
 export async function forgetExchanges(memory: Memory, runs: readonly JournalEvent<"run.started">[]): Promise<void> {
-  for (const { runId, userId } of runs) {
-    if (userId === undefined) continue;
-    for (const speaker of ["Assistant", "User"]) {
-      let index = 0;
-      while (await memory.forget(userId, memoryId(runId, speaker, index))) index++;
+  await forgetting(memory, async (later) => {
+    for (const { runId, userId } of runs) {
+      if (userId === undefined) continue;
+      for (const speaker of ["Assistant", "User"]) {
+        let index = 0;
+        while (await memory.forget(userId, memoryId(runId, speaker, index), later)) index++;
+      }
     }
-  }
+  });
 }
 
 function answerOf({ ending, step }: RunState): string {

@@ -11,6 +11,7 @@ import {
 import { sharesWord, spellingOf } from "../../memory/quoting.ts";
 import type { Redactor } from "../../safety/index.ts";
 import { tool, toolResult, type WrappedResult } from "../../tools/tool.ts";
+import { forgetting } from "./forgetting.ts";
 import { ownerOf, rememberedId } from "./identity.ts";
 import { isStatedIn, usersTaskOf, wishBehind } from "./own-words.ts";
 import { REDACTED, redactedForGood } from "./redaction.ts";
@@ -87,7 +88,7 @@ async function remember(
     !tainted &&
     (!isSteerable ||
       (mayReplace(thread, said, rival) && !isNamedByStranger(await context.runtime.transcript(), rival)));
-  const replaced = isVouched && (await memory.forget(userId, rival.id));
+  const replaced = isVouched && (await forgetting(memory, (later) => memory.forget(userId, rival.id, later)));
   const hints = [
     saved?.tainted && "If the user said this, save their exact sentence, which is trusted.",
     input.replaces && !outdated && "No memory has the id in `replaces`. Find it with recall, then call forget.",

@@ -1,6 +1,7 @@
 import { type Json, type Memory, type Tool, ToolError } from "../../core/index.ts";
 import type { Redactor } from "../../safety/index.ts";
 import { tool, toolResult, type WrappedResult } from "../../tools/tool.ts";
+import { forgetting } from "./forgetting.ts";
 import { authorshipOf, ownerOf } from "./identity.ts";
 import { rememberTool } from "./remember.ts";
 import { isWorthItsTaint, shownText } from "./shown.ts";
@@ -53,7 +54,8 @@ function forgetTool(memory: Memory): Tool {
       return doomed ? `Forget: ${doomed.text}` : "There is no such memory.";
     },
     run: async ({ id }, context): Promise<Json> => {
-      if (await memory.forget(ownerOf(context), String(id))) return { forgotten: id };
+      if (await forgetting(memory, (later) => memory.forget(ownerOf(context), String(id), later)))
+        return { forgotten: id };
       throw new ToolError("There is no such memory, or it is forgotten already.", { hint: "Find its id with recall." });
     },
   });

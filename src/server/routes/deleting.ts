@@ -35,9 +35,11 @@ export const deletingRoutes: readonly Route[] = [
         requireOperator(caller, "delete a user whose spending is limited");
       for (const userId of await withCustomers(call, id)) {
         await cancelRunning(call, { userId });
-        await agent.store.deleteUser(userId);
-        await agent.options.memory?.deleteUser(userId);
+        await agent.store.deleteUser(userId, { eraseLater: true });
+        await agent.options.memory?.deleteUser(userId, { eraseLater: true });
       }
+      await agent.store.erase?.();
+      await agent.options.memory?.erase?.();
       return http.body(null, 204);
     },
   }),

@@ -4,8 +4,10 @@ import { closeSync, fstatSync, openSync, readFileSync, readSync, statSync } from
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
 import { buildSync } from "esbuild";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { sqliteMemory } from "../../entries/sqlite.ts";
+import { Agent } from "../../index.ts";
+import { scriptedModel } from "../../testing/index.ts";
 import {
   closing,
   finished,
@@ -20,6 +22,7 @@ import { prune } from "../prune.ts";
 import { Database } from "./database.ts";
 import { Erasure } from "./erasure.ts";
 import { sqliteStore } from "./index.ts";
+import { indexing } from "./search-index.ts";
 
 /** `sql` makes the file before the store opens it. */
 function open(sql = "") {
@@ -164,6 +167,74 @@ test("what memory forgets is erased too, with its keywords", async () => {
   expect(readable([...words, "kept"])).toEqual(["kept"]);
   expect(db.all("SELECT name FROM glassloop_memory_users")).toEqual([{ name: "bob" }]);
   expect(db.all("SELECT seq FROM glassloop_memory_spaces")).toHaveLength(1);
+});
+
+/** Another program's long read, and a clock by which waiting for it soon runs out. Gives a function that ends both. */
+function longRead(db) {
+  db.exec("BEGIN; SELECT * FROM formats");
+  let now = performance.now();
+  const clock = vi.spyOn(performance, "now").mockImplementation(() => (now += 3000));
+  onTestFinished(() => clock.mockRestore());
+  return () => [clock.mockRestore(), db.exec("COMMIT")];
+}
+
+test("an erasure that a reader holds up is finished in the background, or by deleting again", async () => {
+  const { path, store, db, readable } = open();
+  const memory = closing(sqliteMemory(path));
+  await record(store, "t", "r", started("<said>"));
+  const timers = vi.spyOn(globalThis, "setTimeout");
+  onTestFinished(() => timers.mockRestore());
+  let endRead = longRead(db);
+  await expect(store.deleteThread("t")).rejects.toThrow("The data is deleted, but is still in the log");
+  endRead();
+  expect([await store.getRun("r"), readable(["<said>"])]).toEqual([undefined, ["<said>"]]);
+  const [retry] = timers.mock.calls.at(-1);
+  await retry();
+  expect(readable(["<said>"])).toEqual([]);
+
+  const [{ id }] = await memory.add("ann", [{ text: "<kept>" }]);
+  endRead = longRead(db);
+  await expect(memory.forget("ann", id)).rejects.toThrow("still in the log");
+  endRead();
+  expect([await memory.forget("ann", id), readable(["<kept>"])]).toEqual([false, []]);
+});
+
+test("a run whose erasure is held up still forgets, and does not save the words again", async () => {
+  const { path, store, db } = open();
+  const memory = closing(sqliteMemory(path));
+  const [{ id }] = await memory.add("ann", [{ text: "Has zebra fever" }]);
+  const model = scriptedModel(["Sorry to hear.", "Fine.", { tool: "forget", input: { id } }, "Done."]);
+  const agent = new Agent({ model, store, memory });
+  const thread = { userId: "ann", threadId: "t" };
+  const { runId } = await agent.run("I have quokka flu", thread);
+  const endRead = longRead(db);
+  await agent.run("Hello", { ...thread, replaces: runId });
+  await agent.run("Forget my zebra fever", thread);
+  endRead();
+  expect((await memory.list("ann")).map(({ text }) => text).sort()).toEqual(["Assistant: Fine.", "User: Hello"]);
+});
+
+test("deleted names do not stay as the search index's separators, and the rest are still found", async () => {
+  const { store, db, readable } = open();
+  const names = Array.from({ length: 3000 }, (_, n) => `张志${String.fromCharCode(0x5000 + n)}`);
+  // Short pages make many separators, and small batches leave merges under way.
+  db.exec(`PRAGMA secure_delete = ON; INSERT INTO threads (id, name, epoch) VALUES (1, 'gone', 0), (2, 'kept', 0)`);
+  db.run(
+    `INSERT INTO runs (id, run_id, thread, agent, started_at, status, search, summary)
+     SELECT 20000 + key, key, 1 + (key % 3 = 0), '', 0, 'completed', value, '{}' FROM json_each(?)`,
+    [JSON.stringify(names)],
+  );
+  db.exec("INSERT INTO search_index (search_index, rank) VALUES ('pgsz', 200)");
+  while (indexing(100).flatMap(({ sql }) => db.all(sql)).length > 0);
+  const [kept, gone] = [names.filter((_, n) => n % 3 === 0), names.filter((_, n) => n % 3 > 0)];
+  await store.deleteThread("gone", { eraseLater: true });
+  const separators = db.all("SELECT CAST(substr(term, 2) AS TEXT) AS term FROM search_index_idx");
+  expect(separators.filter(({ term }) => gone.includes(term))).not.toEqual([]);
+  await store.erase();
+  expect(readable(gone)).toEqual([]);
+  const isFound = (name) => db.all("SELECT 1 FROM search_index WHERE search_index MATCH ?", [name]).length === 1;
+  expect(names.filter(isFound)).toEqual(kept);
+  expect(db.all("PRAGMA integrity_check")).toEqual([{ integrity_check: "ok" }]);
 });
 
 test("erasing loses nothing that another process commits and checkpoints meanwhile", async () => {

@@ -4,6 +4,7 @@ import { StoreError } from "../../core/index.ts";
 import { Database, LONGEST_PAUSE_MS } from "./database.ts";
 import { explain, isBusy, lockedOut } from "./errors.ts";
 import { canZeroGaps, zeroGaps } from "./gaps.ts";
+import { renewSeparators } from "./separators.ts";
 import type { Statement } from "./workers.ts";
 
 /** How long to keep the write lock before other writers get a turn. */
@@ -11,6 +12,8 @@ const SLICE_MS = 25;
 /** Writers wait through a rebuild, which for a file of this size takes a moment. */
 const QUICKLY_REBUILT_BYTES = 4 * 2 ** 20;
 const MOST_PAGES_MOVED = 2000;
+/** After the last deletion that was not erased. */
+const OWED_FOR_MS = 10_000;
 
 interface FileState {
   /** Changes with each deletion, and is 0 once they have all been erased. */
@@ -28,7 +31,7 @@ const newNote = (): string => `PRAGMA user_version = ${randomInt(1, 2 ** 31)}`;
 
 /**
  * Deletes so that nothing stays readable, in steps that hold up neither the event loop nor other writers for long.
- * `secure_delete` zeroes a row where it lies. `erase` does the rest: its copies in the log and in the gaps of pages.
+ * `secure_delete` zeroes a row where it lies. `erase` does the rest: its copies in the log, in the gaps of pages and in the search index.
  * Each deletion notes in the file that this is owed, so that it still is after a crash.
  */
 export class Erasure {
@@ -39,7 +42,9 @@ export class Erasure {
   #lastErase: Promise<unknown> = Promise.resolve();
   /** One that has not started, which so serves every deletion before it. */
   #nextErase?: Promise<void>;
-  #hasDeleted = false;
+  /** Set while this process has deleted something that no erasure has begun on. */
+  #owed?: NodeJS.Timeout;
+  #isClosing = false;
   #heldMs = 0;
 
   constructor(db: Database) {
@@ -61,7 +66,7 @@ export class Erasure {
     const noted = (): boolean => {
       if (!work()) return false;
       this.#db.exec(newNote());
-      this.#hasDeleted = true;
+      this.#owe();
       return true;
     };
     return (await this.#step(() => this.#db.write(noted))).result;
@@ -71,8 +76,12 @@ export class Erasure {
   erase(): Promise<void> {
     this.#nextErase ??= this.#lastErase.then(() => {
       this.#nextErase = undefined;
-      this.#hasDeleted = false;
-      return this.#erase().catch((error) => Promise.reject(this.#explain(error)));
+      clearTimeout(this.#owed);
+      this.#owed = undefined;
+      return this.#erase().catch((error) => {
+        if (isBusy(error) && !this.#isClosing) this.#owe();
+        throw this.#explain(error);
+      });
     });
     this.#lastErase = this.#nextErase.catch(() => {});
     return this.#nextErase;
@@ -86,13 +95,19 @@ export class Erasure {
 
   /** Waits for what is under way, and erases what was left for later. */
   async close(): Promise<void> {
+    this.#isClosing = true;
     for (let step: unknown, erase: unknown; step !== this.#lastStep || erase !== this.#lastErase; ) {
       [step, erase] = [this.#lastStep, this.#lastErase];
       await Promise.all([step, erase]);
       // If it fails the note stays, and the next deletion tries again.
-      if (this.#hasDeleted) this.erase().catch(() => {});
+      if (this.#owed) this.erase().catch(() => {});
     }
     this.#lock?.close();
+  }
+
+  #owe(): void {
+    clearTimeout(this.#owed);
+    this.#owed = setTimeout(() => this.erase().catch(() => {}), OWED_FOR_MS).unref();
   }
 
   async #erase(): Promise<void> {
@@ -101,6 +116,7 @@ export class Erasure {
       // A full disk must not fail the deletion that makes room on it.
       await this.#shrink().catch(() => {});
       const { note, pages, canShrink } = this.#state();
+      await renewSeparators(db, (work) => this.#step(() => db.write(work)));
       await db.emptyLog();
       if (!canZeroGaps(pages, canShrink !== 0)) await this.#rebuild();
       else if (db.path !== ":memory:") await zeroGaps(db.path, (work) => this.#whileStill(work));
@@ -143,7 +159,7 @@ export class Erasure {
   /** True if the statement returned rows. */
   async #noted(statement: Statement): Promise<boolean> {
     const [, rows = []] = await this.#db.heavy(transactionOf(statement));
-    this.#hasDeleted = true;
+    this.#owe();
     return rows.length > 0;
   }
 
@@ -181,7 +197,8 @@ export class Erasure {
   #explain(error: unknown): StoreError {
     const { path } = this.#db;
     if (!isBusy(error)) return explain(error, path);
-    const advice = "Another program is using it; delete again when that has ended.";
+    const advice =
+      "It is erased once another program stops reading the file. If this process ends first, delete again.";
     return new StoreError("unavailable", `The data is deleted, but is still in the log of ${path}. ${advice}`);
   }
 }

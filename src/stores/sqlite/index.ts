@@ -69,21 +69,20 @@ export function sqliteStore(path: string, options: OpenOptions = {}): Store {
       await commits.submit(() => db.run("INSERT INTO inbox (thread_name, message) VALUES (?, ?)", values));
       mail.announce(keyOf(threadId));
     },
-    async deleteThread(threadId, options) {
+    // `withLinkedMemories` erases, once all of a deletion is done.
+    async deleteThread(threadId) {
       await Promise.all([ledger.beforeDeleting(), commits.flush()]);
       await deleteThread(db, erasure, threadId);
-      if (!options?.eraseLater) await erasure.erase();
     },
     async deleteUser(userId) {
       await Promise.all([ledger.beforeDeleting(), commits.flush()]);
       await deleteUser(db, erasure, ledger, userId);
-      await erasure.erase();
     },
-    async erase() {
+    async erase(options) {
       // A full disk must not fail the prune that makes room on it.
-      await erasure.makeShrinkable().catch((error) => {
+      const warn = (error: unknown): void =>
         process.emitWarning(`The file keeps its free space for now. ${messageOf(error)}`);
-      });
+      if (options?.rebuild) await erasure.makeShrinkable().catch(warn);
       await erasure.erase();
     },
     async close() {
