@@ -66,7 +66,8 @@ export async function taintedOnThread(journal: Journal, input: JsonObject): Prom
   const mentions = await mentionsOnThread(
     journal,
     values.map(({ value }) => value),
-    (text, recent) => !recent.some(({ author, source }) => source || author === "user") && isCarried(journal, text),
+    // It may have come by way of a summary that rewrote it, or of a trusted tool that kept it.
+    (_text, recent) => !recent.some(({ author, source }) => source || author === "user"),
   );
   return values.flatMap((value, index) => {
     const source = taintOf(mentions[index] ?? []);

@@ -11,7 +11,7 @@ export interface Shown extends Gist {
   readonly isResult?: boolean;
 }
 
-/** A summary may hold a statement in other words or another language, so the latest stay whatever it says. */
+/** A summary may hold a memory in other words or another language, so the latest of each sort stay whatever it says. */
 const KEPT_WHOLE = 100;
 /** Forgetting a further holder of a word would not take that word out of memory, so it need not reach an answer. */
 const HOLDERS_OF_A_WORD = 3;
@@ -26,7 +26,9 @@ export function stillInView(shown: readonly Shown[], through: number, window: re
   const pinned = textOf(window.flatMap(({ seq, parts }) => (seq > 0 && seq <= through ? parts : [])));
   const isInWindow = ({ id, seq }: Shown): boolean => seq > through || pinned.includes(`[${id}] `);
   const dropped = shown.filter((each) => !isInWindow(each)).sort((left, right) => left.seq - right.seq);
-  const whole = new Set(dropped.filter(({ kind, isResult }) => kind === "statement" || isResult).slice(-KEPT_WHOLE));
+  const isExchange = ({ kind, isResult }: Shown): boolean => kind !== "statement" && !isResult;
+  const sorts = [dropped.filter(isExchange), dropped.filter((each) => !isExchange(each))];
+  const whole = new Set(sorts.flatMap((sort) => sort.slice(-KEPT_WHOLE)));
   const places = new Map([...wordsIn(window.map(carriedBy).join("\n"))].map((word) => [word, HOLDERS_OF_A_WORD]));
   const takesPlace = (word: string): boolean => {
     const left = places.get(word) ?? 0;
