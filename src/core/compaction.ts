@@ -1,4 +1,5 @@
-import { type Message, type TextPart, type ToolMessage, textOf } from "./messages.ts";
+import { type Message, type Part, type TextPart, type ToolMessage, textOf } from "./messages.ts";
+import { notes } from "./notes.ts";
 import { READ_RESULT_TOOL } from "./observation.ts";
 
 export interface Compaction {
@@ -48,9 +49,17 @@ export function applyCompaction(
     ...section("summary", summary ?? earlierIn(old).summary, tainted),
     ...section("index", index, tainted, firstRelease ? LEADS.firstIndex : undefined),
   ];
+  const app = firstRelease || appWordsIn(kept).length > 0 ? [] : appWordsIn(old);
   // Some providers refuse a history that opens with the model's turn.
-  if (parts.length === 0 && kept[0]?.role === "assistant") parts.push(note(LEADS.nothing));
-  return parts.length > 0 ? [{ role: "user", parts, seq: 0 }, ...kept] : kept;
+  if (parts.length === 0 && (kept[0]?.role === "assistant" || app.length > 0)) parts.push(note(LEADS.nothing));
+  return parts.length > 0 ? [{ role: "user", parts: [...parts, ...app], seq: 0 }, ...kept] : kept;
+}
+
+/** The latest system messages of a client. They hold for the whole thread, so no compaction drops them. */
+export function appWordsIn(history: readonly Message[]): Part[] {
+  const isApps = (part: Part): boolean =>
+    part.type === "text" && !part.untrusted && !part.note && part.text.startsWith(notes.appSaid);
+  return history.findLast(({ role, parts }) => role === "user" && parts.some(isApps))?.parts.filter(isApps) ?? [];
 }
 
 export function isSummary(message: Message): boolean {

@@ -33,7 +33,7 @@ test("useChat talks and approves on an old thread without reading its start, and
   }
 });
 
-test("an AG-UI system message is said again once it has left the window, without reading the thread's start", async () => {
+test("an AG-UI system message outlasts compaction, and is said once, without reading the thread's start", async () => {
   const { world, url } = await serving();
   const client = new HttpAgent({ url: `${url}/ag-ui`, threadId: "t", headers });
   client.addMessage({ id: "s", role: "system", content: "Speak Welsh" });
@@ -45,7 +45,26 @@ test("an AG-UI system message is said again once it has left the window, without
     times.push(world.seen.split("Speak Welsh").length - 1);
   }
   expect([world.seen.includes(world.summary), world.readFromStart()]).toEqual([true, false]);
-  expect(times.join("")).toMatch(/^(?:1+0?)+$/);
+  expect(times).toEqual(Array(16).fill(1));
+
+  client.messages[0].content = "Speak Manx";
+  for (let turn = 0; turn < 8; turn++) {
+    client.addMessage({ id: `n${turn}`, role: "user", content: FILLER });
+    await client.runAgent();
+    expect(world.seen).toContain("Speak Manx");
+  }
+  expect(world.seen).not.toContain("Speak Welsh");
+});
+
+test("an OpenAI client's system message outlasts compaction", async () => {
+  const { world, ann } = await serving();
+  const messages = [{ role: "system", content: "Speak Welsh" }];
+  for (let turn = 0; turn < 12; turn++) {
+    messages.push({ role: "user", content: FILLER });
+    messages.push((await ann.post("/v1/chat/completions", { messages })).body.choices[0].message);
+    expect(world.seen.split("Speak Welsh")).toHaveLength(2);
+  }
+  expect(world.seen).toContain(world.summary);
 });
 
 test("a new key costs no search of a thread with many messages, and its first key still counts once", async () => {

@@ -1,16 +1,17 @@
 import {
   type Attachment,
+  appWordsIn,
   EMPTY_THREAD,
   fold,
   foldAll,
   type JournalEvent,
-  type Part,
   type Pending,
   pendingOf,
   type RunEvent,
   type RunSummary,
   type Store,
   type ThreadState,
+  textOf,
   toArray,
 } from "../core/index.ts";
 import { readAttachments, withoutBytes } from "./attachments.ts";
@@ -28,8 +29,8 @@ export type JournalReader = Pick<Store, "readThread" | "readTail" | "readRun" | 
 export interface View {
   readonly store: JournalReader;
   readonly follow: Followers["follow"];
-  /** The user's messages that the model can still see, without what the runtime added to them. */
-  wordsInWindow(threadId: string): Promise<Part[][]>;
+  /** The client's latest system messages, as the model sees them. */
+  appWordsOf(threadId: string): Promise<string>;
   /** With their data, which events and results leave out. */
   attachmentsOf(runId: string, callId: string): Promise<readonly Attachment[]>;
 }
@@ -44,10 +45,9 @@ export function viewFor(caller: Caller, store: Store, followers: Followers, opti
     async *follow(...given): AsyncGenerator<RunEvent[]> {
       for await (const events of followers.follow(...given)) yield await visible(caller, store, options, events);
     },
-    async wordsInWindow(threadId): Promise<Part[][]> {
+    async appWordsOf(threadId): Promise<string> {
       const { events, from } = await store.readTail(threadId);
-      const said = toArray(foldAll(events, from).history).filter((message) => message.role === "user");
-      return said.map(({ parts }) => parts.filter((part) => part.type !== "text" || !part.note));
+      return textOf(appWordsIn(toArray(foldAll(events, from).history)));
     },
     attachmentsOf: (runId, callId) => readAttachments(store, { runId, callId }, ofStored),
   };

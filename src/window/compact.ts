@@ -1,10 +1,12 @@
 import {
   applyCompaction,
+  appWordsIn,
   type Compaction,
   earlierIn,
   type Message,
   ModelError,
   type ModelRequest,
+  type Part,
   READ_RESULT_TOOL,
 } from "../core/index.ts";
 import { replyRoom } from "./budget.ts";
@@ -51,10 +53,7 @@ const MOST_INDEX_TOKENS = 800;
 /** Compacts in one big step, since each compaction costs the provider's prefix cache. */
 export async function compact(job: Job): Promise<Compaction[]> {
   const { history, thread, budget, scale } = job;
-  const floor = sizeOf(
-    job,
-    history.filter(({ seq }) => seq === thread.run.taskSeq),
-  );
+  const floor = sizeOf(job, [...appWordsBeside(job), ...history.filter(({ seq }) => seq === thread.run.taskSeq)]);
   if (floor > budget) throw tooLarge(job);
   const room = Math.max(0, job.limit - floor);
   const changes = await plan(job, floor, room);
@@ -70,6 +69,15 @@ export async function compact(job: Job): Promise<Compaction[]> {
   });
   if (size > budget || (job.overflowed && compactions.length === 0)) throw tooLarge(job);
   return compactions;
+}
+
+/** What stays besides the task. */
+function appWordsBeside({ history, thread }: Job): Message[] {
+  const parts = appWordsIn(history);
+  const isInTask = history.some(
+    (message) => message.seq === thread.run.taskSeq && message.parts.includes(parts[0] as Part),
+  );
+  return parts.length > 0 && !isInTask ? [{ role: "user", parts, seq: 0 }] : [];
 }
 
 async function plan(job: Job, floor: number, room: number): Promise<Change[]> {
@@ -192,6 +200,7 @@ function tooLarge(job: Job): ModelError {
   const sizes: [string, number][] = [
     ["the task with its attachments", countAll(task)],
     ["the instructions", instructions],
+    ["the client's system messages", countAll(appWordsBeside(job))],
     ["the tool definitions", estimateRequest({ ...request, messages: [] }, count) - instructions],
     ["the examples", countAll(request.messages.filter(({ seq }) => seq === 0))],
     ["the newest step", countAll(newest.filter((message) => !task.includes(message)))],

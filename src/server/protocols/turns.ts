@@ -1,4 +1,4 @@
-import { type ClientTerms, needOf, type Part, type Pending, type RunResult, textOf } from "../../core/index.ts";
+import { type ClientTerms, needOf, notes, type Part, type Pending, type RunResult, textOf } from "../../core/index.ts";
 
 /** A message of a client that keeps the conversation itself. */
 export interface Turn {
@@ -6,7 +6,7 @@ export interface Turn {
   readonly parts: readonly Part[];
 }
 
-const SPEAKERS = { system: "The user's app said", user: "The user said" } as const;
+const LEADS = { system: notes.appSaid, user: "The user said earlier:\n" } as const;
 
 /**
  * The task, after turns that must stay with it however the history is shortened. A client's system message counts as
@@ -15,7 +15,7 @@ const SPEAKERS = { system: "The user's app said", user: "The user said" } as con
 export function withEarlierTurns(earlier: readonly Turn[], latest: Turn): Part[] {
   const quoted = earlier.flatMap(({ role, parts }): Part[] => {
     if (role === "assistant" || parts.every((part) => part.type === "text" && part.text.trim() === "")) return [];
-    const text = `${SPEAKERS[role]} earlier:\n${textOf(parts)}`;
+    const text = LEADS[role] + textOf(parts);
     return [{ type: "text", text }, ...parts.filter(({ type }) => type === "image")];
   });
   return [...quoted, ...latest.parts];
@@ -25,14 +25,6 @@ export function withEarlierTurns(earlier: readonly Turn[], latest: Turn): Part[]
 export function clientCalls(pending: readonly Pending[], client: ClientTerms | undefined): Pending[] {
   const isTheirs = ({ tool }: Pending): boolean => client?.tools?.some(({ name }) => name === tool) === true;
   return pending.filter((each) => each.type === "input" && /^\d+\.\d+$/.test(each.id) && isTheirs(each));
-}
-
-/** Whether these system messages are the last that the user's messages quote. */
-export function isLatestSystem(system: readonly Turn[], messages: readonly (readonly Part[])[]): boolean {
-  const quotedIn = (parts: readonly Part[]): string =>
-    textOf(parts.filter((part) => part.type === "text" && part.text.startsWith(SPEAKERS.system)));
-  const given = messages.map(quotedIn).findLast(Boolean);
-  return (given ?? "") === quotedIn(withEarlierTurns(system, { role: "user", parts: [] }));
 }
 
 export function asText(value: unknown): string {
