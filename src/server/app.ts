@@ -63,11 +63,7 @@ export function createApp(routes: readonly Route[], services: Services, options:
       query: queryOf(route, http),
       body:
         route.method === "post"
-          ? parse(
-              route.body ?? NO_MEMBERS,
-              await readJson(http.req.raw, maxBodyBytes, http.env?.incoming !== undefined),
-              "body",
-            )
+          ? parse(route.body ?? NO_MEMBERS, await readJson(http.req.raw, maxBodyBytes, http.env?.incoming), "body")
           : undefined,
       failMidway(error) {
         const refusal = httpErrorOf(error);
@@ -129,9 +125,10 @@ function traced(log: Log): MiddlewareHandler<Env> {
     http.header("content-security-policy", CONTENT_SECURITY_POLICY);
     http.header("x-content-type-options", "nosniff");
     http.header("referrer-policy", "no-referrer");
-    http.header("cache-control", "no-store");
     await next();
     const { status, headers } = http.res;
+    // Not before, since with CORS on Hono lets an earlier header overrule the route's.
+    if (!headers.has("cache-control")) headers.set("cache-control", "no-store");
     const { method, path } = http.req;
     const refusal = http.error && httpErrorOf(http.error);
     const fields = {

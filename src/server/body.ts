@@ -1,3 +1,4 @@
+import type { IncomingMessage } from "node:http";
 import { messageOf } from "../core/index.ts";
 import { readAtMost } from "../http/index.ts";
 import { HttpError } from "./errors.ts";
@@ -8,14 +9,20 @@ const MOST_VALUES = 100_000;
 const [QUOTE, BACKSLASH, COMMA, LIST, END_LIST, OBJECT, END_OBJECT] = Buffer.from('"\\,[]{}');
 
 /**
- * No body reads as an empty object. One that is too large is refused without being read to its end. `fromSocket` says
- * that Node's own parser holds the request to its `Content-Length`.
+ * No body reads as an empty object. One that is too large is refused without being read to its end. `incoming` is
+ * Node's request, whose parser holds it to its `Content-Length`.
  */
-export async function readJson(request: Request, maxBytes: number, fromSocket = false): Promise<unknown> {
-  const bytes = await readUpTo(request, maxBytes, fromSocket).catch(() => {
+export async function readJson(request: Request, maxBytes: number, incoming?: IncomingMessage): Promise<unknown> {
+  const wasRead = incoming?.readableEnded;
+  const bytes = await readUpTo(request, maxBytes, incoming !== undefined).catch((cause) => {
+    if (wasRead)
+      throw new HttpError("internal", "The app has read the body already. Mount `listener` before any body parser.", {
+        cause,
+      });
     throw new HttpError("hung_up", "The body was cut off.");
   });
-  if (!bytes) throw new HttpError("too_large", `A body may have up to ${maxBytes} bytes.`);
+  // A body that the app has unzipped and kept as `rawBody` is longer than its header says.
+  if (!bytes || bytes.length > maxBytes) throw new HttpError("too_large", `A body may have up to ${maxBytes} bytes.`);
   if (bytes.length === 0) return {};
   // A page of another site can send other types without asking first.
   if (!/^application\/json\s*(;|$)/i.test(request.headers.get("content-type") ?? "")) {

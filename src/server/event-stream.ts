@@ -40,7 +40,8 @@ export function nodeListener(
     };
     const response = await fetch(request, { incoming, outgoing, sendEvents });
     if (!events || request.method === "HEAD") return response;
-    outgoing.writeHead(response.status, Object.fromEntries(response.headers)).flushHeaders();
+    outgoing.writeHead(response.status, Object.fromEntries(response.headers));
+    outgoing.flushHeaders();
     writeEvents(events, outgoing).catch((error) => outgoing.destroy(error));
     return RESPONSE_ALREADY_SENT;
   };

@@ -80,10 +80,14 @@ test("a long list is refused at its first wrong item", () => {
   expect(read).toBeLessThan(20);
 });
 
-test("a stream forbids the compression that would hold it back", async () => {
-  const { api } = await served(["Hi"]);
-  expect((await api.request("POST", "/chat", { input: "a" })).headers.get("cache-control")).toMatch(/no-transform/);
-});
+test.for([[], ["https://app.example"]].map((origins) => ({ origins })))(
+  "a stream forbids the compression that would hold it back: %o",
+  async (options) => {
+    const { api } = await served(["Hi"], {}, options);
+    expect((await api.request("GET", "/runs")).headers.get("cache-control")).toBe("no-store");
+    expect((await api.request("POST", "/chat", { input: "a" })).headers.get("cache-control")).toMatch(/no-transform/);
+  },
+);
 
 test("replies fit the OpenAPI document", async () => {
   const { api } = await served([call("send")], { tools: [spy("send", "write")] });
@@ -232,6 +236,24 @@ test("the handler mounts in a Node server and in a Hono app, with the app's own 
   expect((await client.post("/chat", { input: "a" }, { "x-user": "ann" })).body.output).toBe("Hi");
   const app = new Hono().all("/agent/*", (context) => handler.fetch(context.req.raw));
   expect((await (await app.request("/agent/runs", { headers: { "x-user": "ann" } })).json()).runs).toHaveLength(1);
+});
+
+test("an app may wrap the response and keep the body, within the limit, but is told if it has used the body up", async () => {
+  const handler = await createHandler(scripted(["Hi"]).agent, { auth: false, log: false, maxBodyBytes: 100 });
+  onTestFinished(handler.close);
+  const client = new Client(
+    await listening(async (request, response) => {
+      const { writeHead } = response;
+      response.writeHead = (...given) => void writeHead.apply(response, given);
+      const { input, keep } = JSON.parse(Buffer.concat(await request.toArray()));
+      if (keep) request.rawBody = Buffer.from(JSON.stringify({ input: input.repeat(keep) }));
+      handler.listener(request, response);
+    }),
+  );
+  const stream = await client.request("POST", "/chat", { input: "a", keep: 1 }, { accept: "text/event-stream" });
+  expect(await stream.text()).toContain("run.finished");
+  expect((await client.post("/chat", { input: "a", keep: 100 })).status).toBe(413);
+  expect((await client.post("/chat", { input: "a" })).body.error.message).toContain("before any body parser");
 });
 
 test("a server whose port is taken says so, and drives nothing", async () => {
