@@ -109,6 +109,8 @@ export type Verdict =
       readonly mustAsk?: boolean;
       /** What is no longer as it was shown to the person who approved the call. */
       readonly changed?: readonly Premise[];
+      /** Its preview failed while an earlier write was still to come, so it is asked about after that one. */
+      readonly asksInTurn?: boolean;
     }
   | { readonly ok: false; readonly code: "invalid_input" | "denied" | "unavailable"; readonly problem: string };
 

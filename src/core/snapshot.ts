@@ -7,7 +7,7 @@ import { EMPTY_THREAD, type ThreadState } from "./state.ts";
  * A snapshot of another version is ignored. Change it with any change to what `fold` makes of stored events;
  * snapshot.test.ts fails, and gives the new number, when it can see such a change.
  */
-export const FOLD_VERSION = 104041875;
+export const FOLD_VERSION = 365368144;
 
 /** A cache of the fold: a thread as it stood just before a `run.started`. */
 export interface Snapshot {

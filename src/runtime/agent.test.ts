@@ -204,11 +204,18 @@ describe("cancelling", () => {
     const signals = [];
     const run = (_, { signal }) => (signals.push(signal) === 2 && controller.abort()) || forever();
     const tools = [spy("read", "read", { run }), spy("write", "write", { approval: "never", run })];
-    const { agent, model } = scripted([{ calls: [call("read"), call("write"), call("write")] }, "ok"], { tools });
+    // Only children read and write at the same time.
+    const both = (_, { call }) => Promise.all(tools.map((each) => call(each, {})));
+    const calls = [call("both"), call("write")];
+    const { agent, model } = scripted([{ calls }, "ok"], {
+      tools: [...tools, spy("both", "read", { uses: tools, run: both })],
+    });
     const result = await agent.run("go", { signal: controller.signal });
 
     expect(result).toMatchObject({ status: "cancelled", reason: { code: "cancelled" } });
-    expect(result.steps[0].observations.map(({ code }) => code)).toEqual(["cancelled", "outcome_unknown", "not_run"]);
+    expect(result.steps[0].observations.map(({ code }) => code)).toEqual(["cancelled", "not_run"]);
+    const ended = await eventsOf(agent, result.runId, "tool.finished");
+    expect(ended.find(({ callId }) => callId === "1.1.2").observation.code).toBe("outcome_unknown");
     expect(signals.map(({ aborted }) => aborted)).toEqual([true, true]);
     await agent.run("again", { threadId: result.threadId });
     expect(isValidHistory(model.requests[1])).toBe(true);

@@ -118,11 +118,11 @@ describe("a write", () => {
   });
 
   test("is approved through the inbox while its sibling still runs", async () => {
-    const [asked, sent] = [gate(), gate()];
-    const tools = [spy("slow", "read", { run: () => sent.opened }), spy("send", "write", { run: () => sent.open() })];
+    const [asked, decided] = [gate(), gate()];
+    const tools = [spy("slow", "read", { run: () => decided.opened }), spy("send", "write")];
     const { agent } = scripted([{ calls: [call("slow"), call("send")] }, "ok"], { tools });
     const running = agent.run("go", {
-      onEvent: (event) => event.type === "approval.requested" && asked.open(event.runId),
+      onEvent: ({ type, runId }) => ({ "approval.requested": asked, "decision.made": decided })[type]?.open(runId),
     });
     await agent.settle(await asked.opened, { decisions: { "1.2": approve } });
     expect((await running).status).toBe("completed");

@@ -221,9 +221,11 @@ describe("an unknown key is refused by name", () => {
   test("in a decision, in what a hook returns and in a result's options", async () => {
     const tools = [spy("ask", "write"), pay, spy("look", "read", { run: () => toolResult("x", { trust: false }) })];
     const hooks = { beforeTool: ({ tool }) => (tool === "pay" ? { denny: "No." } : undefined) };
-    const { agent } = scripted([{ calls: [call("ask"), call("pay"), call("look")] }], { tools, hooks });
+    const { agent } = scripted([{ calls: [call("pay"), call("look"), call("ask")] }], { tools, hooks });
     const { runId } = await agent.run("go");
-    await expect(agent.resume(runId, approve({ remembr: "tool" }))).rejects.toThrow(/no key "remembr"/);
+    await expect(agent.resume(runId, { decisions: { "1.3": { type: "approve", remembr: "tool" } } })).rejects.toThrow(
+      /no key "remembr"/,
+    );
     const errors = (await eventsOf(agent, runId, "tool.finished")).map(({ observation }) => observation.error);
     expect(errors.join()).toMatch(/no key denny.*no option trust/s);
     expect(pay.inputs).toEqual([]);

@@ -2,7 +2,7 @@ import { type Effect, record } from "../effects.ts";
 import type { NewEvent } from "../events.ts";
 import { failure, type Observation } from "../observation.ts";
 import { approvalNeeded, refusalOf, writesItself } from "../policy/approval.ts";
-import { approverOf, type RunningThread, specOf } from "../state.ts";
+import { approverOf, findCall, type RunningThread, specOf } from "../state.ts";
 import { mayWrite, type ToolSpec } from "../tool-spec.ts";
 import { noteQueued, tallyOf, wasQueued } from "./siblings.ts";
 import { type CallState, isOpen } from "./state.ts";
@@ -10,7 +10,8 @@ import { withChildren } from "./writes.ts";
 
 /**
  * Moves siblings along: the model's calls, or one call's children. All go in parallel but those that may write, which
- * go one at a time, in order. `asIfRejoined` asks what dormant calls would do once their parent's code is back.
+ * go one at a time, in order. A model cannot await a call, so its reads also keep their place among those: each sees the
+ * writes before it, and none after. `asIfRejoined` asks what dormant calls would do once their parent's code is back.
  */
 export function advanceCalls(thread: RunningThread, calls: readonly CallState[], asIfRejoined = false): Effect[] {
   const tally = tallyOf(calls);
@@ -19,7 +20,7 @@ export function advanceCalls(thread: RunningThread, calls: readonly CallState[],
   if (atWork === open.length && spoilers.length === 0) return [];
   const effects: Effect[] = [];
   let room = thread.run.limits.callsPerStep;
-  let writeAhead = false;
+  let [writeAhead, readAhead] = [false, false];
   let unqueuedLeft = open.length - tally.queued;
   for (const call of open) {
     if (!wasQueued(call)) unqueuedLeft--;
@@ -27,7 +28,10 @@ export function advanceCalls(thread: RunningThread, calls: readonly CallState[],
       if (unqueuedLeft === 0) break;
       continue;
     }
-    const writes = !call.kind && mayWrite(specOf(thread, call.tool));
+    const spec = call.kind ? undefined : specOf(thread, call.tool);
+    const writes = mayWrite(spec);
+    // What only waits for a person or a client is put to them at once, with the rest.
+    const reads = !writes && !call.parentId && spec?.kind !== "question" && spec?.kind !== "external";
     const isStarting = call.status === "requested" || call.status === "checked";
     const isHeld = (call.dormant && !asIfRejoined && call.status !== "running") || (isStarting && room <= 0);
     // A call that was made after the failure was made in spite of it.
@@ -35,11 +39,14 @@ export function advanceCalls(thread: RunningThread, calls: readonly CallState[],
     // A write under way is left to finish, so that its outcome is known.
     const isDoomed = spoiler && !(writes && call.startedAt !== undefined);
     const own = isHeld ? [] : isDoomed ? abandon(thread, call, `${spoiler.tool} failed`) : advance(thread, call);
-    const isQueued = writes && writeAhead && own.some((effect) => takesTurn(effect, call));
+    const isBehind = writes ? writeAhead || readAhead : reads && writeAhead;
+    const isQueued = isBehind && own.some((effect) => takesTurn(effect, call));
     if (isQueued) noteQueued(tally, call);
     else effects.push(...own);
-    if (call.status === "running" || (own.length > 0 && !isQueued)) room--;
+    const isAtWork = call.status === "running" || (own.length > 0 && !isQueued);
+    if (isAtWork) room--;
     writeAhead ||= writes;
+    readAhead ||= reads && isAtWork;
   }
   return effects;
 }
@@ -47,7 +54,18 @@ export function advanceCalls(thread: RunningThread, calls: readonly CallState[],
 /** An approved write is checked in its turn, since a write before it may change what it would do. */
 function takesTurn(effect: Effect, call: CallState): boolean {
   if (effect.type === "runCall") return effect.call === call;
+  if (effect.type === "askApproval")
+    return effect.call === call && call.verdict?.ok === true && !!call.verdict.asksInTurn;
   return effect.type === "checkCall" && effect.call === call && call.approved === true;
+}
+
+/** Whether a sibling before this call may yet write. */
+export function isBehindWrite(thread: RunningThread, { call, parentId }: CallState): boolean {
+  const siblings = (parentId ? findCall(thread.run, parentId)?.children : thread.run.step?.calls) ?? [];
+  const first = tallyOf(siblings).open.find(
+    (each) => each.call.id === call.id || (!each.kind && mayWrite(specOf(thread, each.tool))),
+  );
+  return first !== undefined && first.call.id !== call.id;
 }
 
 function advance(thread: RunningThread, call: CallState): Effect[] {

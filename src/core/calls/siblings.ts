@@ -27,8 +27,8 @@ const EMPTY: Tally = { open: [], plain: 0, atWork: 0, queued: 0, failures: [] };
 const tallies = new WeakMap<readonly CallState[], Tally>();
 
 /**
- * Writes that were found to lack only their turn. Whatever could change that makes a new `CallState`, so the queue is not
- * gone through again for each write that leaves it. A write is judged afresh when its turn comes.
+ * Calls that were found to lack only their turn. Whatever could change that makes a new `CallState`, so the queue is not
+ * gone through again for each call that leaves it. A call is judged afresh when its turn comes.
  */
 const queued = new WeakSet<CallState>();
 

@@ -3,6 +3,7 @@ import {
   type ApprovalRequest,
   approverOf,
   type CallState,
+  isBehindWrite,
   isJsonObject,
   type Json,
   type NewEvent,
@@ -40,7 +41,11 @@ export async function askApproval(
   const needsPerson = ["fork", "repeat", "changed", "instructions"].includes(request.code ?? "");
   const rule = needsPerson ? undefined : await ruleFor(session, call);
   if (rule) return [{ type: "approval.granted", callId: call.call.id, rule }];
+  const { thread } = session.journal;
   const { refusal, ...prospect } = await prospectOf(session, call, signal);
+  // The file that it lacks may be the very one that the earlier write makes.
+  if (refusal && call.verdict?.ok && !call.verdict.asksInTurn && isBehindWrite(thread, call))
+    return [{ type: "tool.checked", callId: call.call.id, verdict: { ...call.verdict, asksInTurn: true } }];
   // Nobody need be troubled.
   if (refusal && call.children.length === 0)
     return [{ type: "tool.finished", ...(await screenResult(session, call, refusal)) }];

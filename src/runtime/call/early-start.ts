@@ -1,10 +1,12 @@
 import {
   type CallState,
   mayStartEarly,
+  mayWrite,
   type RawCall,
   type ReadCall,
   requestedCall,
   sameJson,
+  specOf,
   type ToolDefinition,
 } from "../../core/index.ts";
 import { readCall } from "../../protocols/index.ts";
@@ -16,6 +18,7 @@ import { executeCall, prepareInput, toolOf } from "./execute.ts";
 /** Takes the calls of one reply as they complete, in order. */
 export function earlyStarter(session: Session, tools: readonly ToolDefinition[]): (raw: RawCall) => void {
   let position = 0;
+  let isBehindWrite = false;
   return (raw) => {
     const { thread } = session.journal;
     const { runId, asking, limits, interrupt } = thread.run;
@@ -25,8 +28,9 @@ export function earlyStarter(session: Session, tools: readonly ToolDefinition[])
       `${asking.number}.${position}`,
       readCall(raw, tools).call,
     );
+    isBehindWrite ||= mayWrite(specOf(thread, call.tool));
     // The finished reply will have no provider's key in it, and no tool may be given one meanwhile.
-    if (!mayStartEarly(thread, call) || session.redactor.scrubJson(call.input) !== call.input) return;
+    if (isBehindWrite || !mayStartEarly(thread, call) || session.redactor.scrubJson(call.input) !== call.input) return;
     const controller = new AbortController();
     const verdict = verdictOn(session, call);
     let adopt = (): void => {};
@@ -69,9 +73,13 @@ async function runEarly(
 
 /** Aborts every early start but those that the finished reply confirms. */
 export function dropEarlyStarts({ earlyStarts, journal }: Session, confirmed: readonly ReadCall[] = []): void {
+  if (earlyStarts.size === 0) return;
+  // The finished reply may have a write that did not show as it streamed.
+  const write = confirmed.findIndex(({ tool }) => mayWrite(specOf(journal.thread, tool)));
+  const beforeWrites = write < 0 ? confirmed : confirmed.slice(0, write);
   for (const [id, { call, controller }] of earlyStarts) {
     const [step, position = 0] = id.split(".").map(Number);
-    const final = step === journal.thread.run.asking?.number ? confirmed[position - 1] : undefined;
+    const final = step === journal.thread.run.asking?.number ? beforeWrites[position - 1] : undefined;
     if (final && !final.problem && final.tool === call.tool && sameJson(final.input, call.input)) continue;
     controller.abort(new Error("the model's reply did not keep this call"));
     earlyStarts.delete(id);
