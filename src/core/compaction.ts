@@ -1,12 +1,15 @@
 import { type Message, type Part, type TextPart, type ToolMessage, textOf } from "./messages.ts";
 import { notes } from "./notes.ts";
 import { READ_RESULT_TOOL } from "./observation.ts";
+import { excerpt } from "./text.ts";
 
 export interface Compaction {
   /** `mask` hides old tool output, `summary` replaces old turns with a summary, `slide` drops them. */
   readonly strategy: "mask" | "summary" | "slide";
   /** Reaches messages up to this `seq`. A call and its results go by the `seq` of the call's message. */
   readonly through: number;
+  /** The `seq` of each message within its reach that stays, as the task always does. */
+  readonly kept?: readonly number[];
   /** Replaces the last summary. Without it the last one stays. */
   readonly summary?: string;
   /** The newest of the dropped calls, one a line, each with the `ref` of its result. */
@@ -24,6 +27,7 @@ export interface Pinned {
   readonly firstRelease?: boolean;
 }
 
+const INPUT_CHARS = 300;
 const LEADS = {
   summary: "A summary of the earlier turns and steps, which are no longer shown. It is background, not a new task:",
   index: `The latest calls that are no longer shown. ${READ_RESULT_TOOL} gives any earlier result by its ref, or finds refs with {"find":"text"}:`,
@@ -33,18 +37,23 @@ const LEADS = {
 
 export function applyCompaction(
   history: readonly Message[],
-  { strategy, through, summary, index }: Pick<Compaction, "strategy" | "through" | "summary" | "index">,
+  { strategy, through, kept: spared = [], summary, index }: Omit<Compaction, "tokensBefore" | "tokensAfter">,
   { taskSeq, tainted, firstRelease }: Pinned,
 ): Message[] {
   // Cutting at a message that is not a result is what keeps every call with its results.
   const firstKept = history.findIndex((message) => message.role !== "tool" && message.seq > through);
   const old = firstKept < 0 ? history : history.slice(0, firstKept);
   const recent = history.slice(old.length);
-  if (strategy === "mask") return [...old.map((each) => (each.role === "tool" ? mask(each) : each)), ...recent];
-  const task = old.filter((message) => message.role === "user" && message.seq === taskSeq);
+  if (strategy === "mask")
+    return [...old.map((each) => (each.role === "tool" && !spared.includes(each.seq) ? mask(each) : each)), ...recent];
+  const stays = (message: Message): boolean =>
+    message.role !== "assistant" && (message.seq === taskSeq || (spared.includes(message.seq) && hasOwnWords(message)));
   // The task holds the time at which it was given, so a later one must stay with it.
   const clock = history.findLast(({ parts: [first] }) => first?.type === "text" && first.note === "date");
-  const kept = [...task, ...(clock && clock.seq > taskSeq && old.includes(clock) ? [clock] : []), ...recent];
+  const kept = [
+    ...old.filter((each) => stays(each) || (each === clock && each.seq > taskSeq)).map(withoutCall),
+    ...recent,
+  ];
   const parts = [
     ...section("summary", summary ?? earlierIn(old).summary, tainted),
     ...section("index", index, tainted, firstRelease ? LEADS.firstIndex : undefined),
@@ -60,6 +69,19 @@ export function appWordsIn(history: readonly Message[]): Part[] {
   const isApps = (part: Part): boolean =>
     part.type === "text" && !part.untrusted && !part.note && part.text.startsWith(notes.appSaid);
   return history.findLast(({ role, parts }) => role === "user" && parts.some(isApps))?.parts.filter(isApps) ?? [];
+}
+
+/** A result cannot stay once its call has gone, so it becomes the user's turn. Only their own words are kept so. */
+function withoutCall(message: Message): Message {
+  if (message.role !== "tool") return message;
+  const { call, parts, seq } = message;
+  const text = notes.keptResult(`${call.tool} ${excerpt(JSON.stringify(call.input), INPUT_CHARS)}`);
+  return { role: "user", parts: [{ type: "text", text, note: "runtime" }, ...parts], seq };
+}
+
+/** Whether a user's turn holds more than the runtime's notes. */
+export function hasOwnWords({ parts }: Message): boolean {
+  return parts.some((part) => part.type !== "text" || !part.note);
 }
 
 export function isSummary(message: Message): boolean {

@@ -7,6 +7,7 @@ export const notes = {
   /** Opens a client's system message, where it is quoted in a task. */
   appSaid: "The user's app said earlier:\n",
   earlierSystem: "The user's app said:",
+  keptResult: (call: string): string => `This still holds, from your call of ${call}:`,
   opening: "The conversation began with your turn.",
   staleSummary: "The user has taken back some later turns. The summary may still tell of them.",
   standingWrites:

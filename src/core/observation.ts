@@ -46,6 +46,7 @@ export interface Failure {
 
 /** The tool through which the model reads a result that was shortened or masked. */
 export const READ_RESULT_TOOL = "read_result";
+export const READ_SKILL_TOOL = "read_skill";
 
 export function failure(tool: string, code: FailureCode, error: string, hint?: string): Failure {
   return { tool, ok: false, code, error, ...(hint && { hint }) };

@@ -47,7 +47,7 @@ export function withdrawalOf(events: readonly JournalEvent[], runId: string): Wi
   }
   const from = taskSeqOf(events, start);
   const isSummary = (event: JournalEvent): boolean =>
-    event.type === "context.compacted" && event.strategy !== "mask" && event.through > from;
+    event.type === "context.compacted" && event.strategy !== "mask" && event.through >= from;
   // The model was told of these with the task that now goes.
   const inherited = start.replaces?.writes ?? [];
   const summarised = start.replaces?.summarised || events.some(isSummary) || undefined;

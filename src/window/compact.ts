@@ -13,6 +13,7 @@ import { replyRoom } from "./budget.ts";
 import { type Count, countMessage, estimateRequest, MARKING_TOKENS, shorten } from "./count.ts";
 import type { FitOptions } from "./options.ts";
 import { indexOfCalls } from "./results.ts";
+import { standingIn } from "./standing.ts";
 import { summariseTurns } from "./summary-request.ts";
 
 /** Sizes here are by our own count. Times `scale` they are the provider's. */
@@ -37,6 +38,7 @@ const SHARE = {
   mostRecent: 0.65,
   /** Masking must get down to this, or the next compaction would follow too soon. */
   afterMask: 0.5,
+  standing: 0.15,
   summary: 0.15,
   largeSummary: 0.03,
   index: 0.08,
@@ -83,13 +85,13 @@ function appWordsBeside({ history, thread }: Job): Message[] {
 async function plan(job: Job, floor: number, room: number): Promise<Change[]> {
   const { history, window, limit } = job;
   const cut = chooseCut(job, room);
-  const through = seqBefore(history, cut);
+  const reach = reachOf(job, cut, room);
   if (window.strategy !== "slide" && job.keepTurns === undefined && !job.cannotReadBack) {
-    const mask: Change = { strategy: "mask", through };
+    const mask: Change = { strategy: "mask", ...reach };
     if (sizeAfter(job, [mask]) <= floor + room * SHARE.afterMask) return [mask];
   }
   const least = needsSummary(job, history.slice(0, cut)) ? LEAST_SUMMARY : { summary: "" };
-  const bare: Change = { strategy: "slide", through, ...least };
+  const bare: Change = { strategy: "slide", ...reach, ...least };
   const fits = (changes: Change[], tokens: number): boolean => sizeAfter(job, changes) <= tokens;
   if (fits([bare], limit)) return drop(job, cut, room, []);
 
@@ -130,13 +132,18 @@ function seqBefore(history: readonly Message[], cut: number): number {
   return history.slice(0, cut).findLast((message) => message.role !== "tool")?.seq ?? 0;
 }
 
+/** How far a change reaches that ends at `cut`, and what it spares. */
+function reachOf({ thread, history, count }: Job, cut: number, room: number): Pick<Change, "through" | "kept"> {
+  const kept = standingIn(thread, history.slice(0, cut), room * SHARE.standing, count);
+  return { through: seqBefore(history, cut), kept };
+}
+
 /** Takes the turns before `cut` out, and leaves a summary and an index in what room `then` leaves. */
 async function drop(job: Job, cut: number, room: number, then: Change[]): Promise<Change[]> {
   const { history, count } = job;
   const old = history.slice(0, cut);
-  const through = seqBefore(history, cut);
   const earlier = earlierIn(old);
-  const slide: Change = { strategy: "slide", through };
+  const slide: Change = { strategy: "slide", ...reachOf(job, cut, room) };
   const frames = sizeAfter(job, [{ ...slide, summary: "…", index: "…" }, ...then]);
   const spare = Math.max(0, job.limit - frames) * 0.9;
   const most = Math.max(USUAL_SUMMARY_TOKENS, room * SHARE.largeSummary);
@@ -149,7 +156,7 @@ async function drop(job: Job, cut: number, room: number, then: Change[]): Promis
     // Without room even for that, the turns are better kept for a run that has it.
     if (sizeAfter(job, [{ ...slide, ...LEAST_SUMMARY }, ...then]) > job.budget) throw tooLarge(job);
     const summary = await writeSummary(job, old, tokens);
-    if (summary) return [{ strategy: "summary", through, summary, index }, ...then];
+    if (summary) return [{ ...slide, strategy: "summary", summary, index }, ...then];
   }
   // The last summary stays, as far as it still fits.
   const kept = shorten(earlier.summary, summaryTokens, count);

@@ -1,4 +1,5 @@
 import {
+  hasOwnWords,
   isSummary,
   type Message,
   ModelError,
@@ -11,6 +12,7 @@ import {
 } from "../core/index.ts";
 import { type Count, clip, FRAME_TOKENS, MARKING_TOKENS, shorten } from "./count.ts";
 import type { FitOptions } from "./options.ts";
+import { isAnswer } from "./standing.ts";
 
 const INSTRUCTIONS =
   "You summarise the record of an assistant's work, so that it can carry on without the record. " +
@@ -23,6 +25,7 @@ const INSTRUCTIONS =
 const EMPTY =
   'The model wrote an empty summary of the older turns. To drop them unsummarised, set window.strategy to "slide".';
 const EARLIER = "Summary of what came before:";
+const IMAGE = "[An image, which is no longer shown]";
 const END = "That is the end of the record.";
 const closing = (words: number): string => `${END} Summarise it in at most ${words} words, with its names and numbers.`;
 
@@ -115,15 +118,22 @@ function entriesOf(thread: RunningThread, old: readonly Message[], hidden: Reado
     }
     if (message.role === "user") {
       const label = message.seq === thread.run.taskSeq ? "User (the current task):" : "User:";
-      return texts.filter((part) => !part.note).map((part) => ({ label, part }));
+      return message.parts.flatMap((part): Entry[] => {
+        if (part.type === "image") return [{ label, part: { type: "text", text: IMAGE } }];
+        if (!part.note) return [{ label, part }];
+        // Beside the user's words, such a note says what they answer, or tells of turns that were taken back.
+        return part.note === "runtime" && hasOwnWords(message) ? [{ label: "Note:", part }] : [];
+      });
     }
     if (message.role === "assistant") {
       const text = plainTextOf(texts);
       return text ? [{ label: "Assistant:", part: { type: "text", text } }] : [];
     }
     const { seq, call } = message;
-    const label = `${call.tool} ${sliceText(JSON.stringify(call.input), 0, ARGUMENT_CHARS)} gave (ref ${seq}):`;
+    const asked = `${call.tool} ${sliceText(JSON.stringify(call.input), 0, ARGUMENT_CHARS)}`;
+    const label = `${asked} gave (ref ${seq}):`;
     const text = hidden.get(seq) ?? plainTextOf(texts);
+    if (isAnswer(thread, message)) return [{ label: `User, to ${asked}:`, part: { type: "text", text } }];
     // Outside a tool message only this flag gets a result neutralised, so even a trusted tool's carries it.
     return [{ label, part: { type: "text", text, untrusted: true, source: call.tool }, isResult: true }];
   });
