@@ -11,8 +11,6 @@ export interface Dialect {
   /** The reverse of `vector`. */
   json(vector: Sql): Sql;
   cosineDistance(left: Sql, right: Sql): Sql;
-  /** A journal in the same database: its table of threads, a row if that exists, and how many it has ever had. */
-  readonly journal: { readonly threads: Sql; readonly exists: Sql; readonly threadsEver: Sql };
   readonly sketches: Sketches;
 }
 

@@ -4,9 +4,10 @@ import { replaceEdition } from "./editions.ts";
 import { Embedding } from "./embedding.ts";
 import { checkedKind, checkedLimit, checkedName, entryOf, isName, storable, topicKey } from "./entries.ts";
 import { forgetInTurns } from "./forgetting.ts";
-import { upgradeExchanges } from "./old-exchanges.ts";
+import { notingOldExchanges, upgradeExchanges } from "./old-exchanges.ts";
 import { findOwner, listMemories, listUsers } from "./rows.ts";
 import { searchMemories } from "./search.ts";
+import type { AddOptions } from "./transfer.ts";
 import { inTurns, sizeOfText } from "./write-batches.ts";
 import { addMemories, deleteOwner, trustMemory } from "./writes.ts";
 
@@ -35,15 +36,18 @@ export function memoryOn(database: MemoryDatabase, { embedder, onWarning = emitW
   const isEmpty = async (userId: string): Promise<boolean> =>
     !(await database.read(() => findOwner(user(userId))))?.memories;
   let closed = false;
-  let upgraded: Promise<void> | undefined;
+  let upgrading: Promise<void> | undefined;
   return {
-    async add(userId, memories, { replaceSource, keepEarlier = false, onProgress } = {}) {
+    async add(userId, memories, { replaceSource, keepEarlier = false, imported, onProgress }: AddOptions = {}) {
       const now = Date.now();
       const entries = memories.map((memory) => entryOf(memory, now));
       const added =
         replaceSource === undefined
           ? await inTurns(entries, sizeOfText, (turn) =>
-              database.write(() => addMemories(dialect, user(userId), turn, { keepEarlier })),
+              database.write(() => {
+                const adding = addMemories(dialect, user(userId), turn, { keepEarlier });
+                return imported ? notingOldExchanges(dialect, adding) : adding;
+              }),
             )
           : await replaceEdition(database, user(userId), checkedName(replaceSource, "A source"), {
               memories,
@@ -105,10 +109,14 @@ export function memoryOn(database: MemoryDatabase, { embedder, onWarning = emitW
       await erase(options);
     },
     upgrade(redact) {
-      upgraded ??= upgradeExchanges(database, redact).catch((error) => {
-        onWarning(`Exchanges from an earlier release could not be brought up to date: ${messageOf(error)}`);
-      });
-      return upgraded;
+      // Any process may import more, so each run looks again, unless that has failed.
+      upgrading ??= upgradeExchanges(database, redact).then(
+        () => {
+          upgrading = undefined;
+        },
+        (error) => onWarning(`Exchanges from an earlier release could not be redacted: ${messageOf(error)}`),
+      );
+      return upgrading;
     },
     salvage: database.salvage,
     get closed() {

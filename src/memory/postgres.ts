@@ -50,11 +50,6 @@ const dialect: Dialect = {
   vector: (json) => sql`CAST(${json} AS halfvec)`,
   json: (vector) => sql`CAST(${vector} AS text)`,
   cosineDistance: (left, right) => sql`(${left} <=> ${right})`,
-  journal: {
-    threads: sql`glassloop_threads`,
-    exists: sql`SELECT WHERE to_regclass('glassloop_threads') IS NOT NULL`,
-    threadsEver: sql`pg_sequence_last_value(CAST(pg_get_serial_sequence('glassloop_threads', 'id') AS regclass))`,
-  },
   sketches: postgresSketches,
 };
 

@@ -64,11 +64,6 @@ const dialect: Dialect = {
   vector: (json) => sql`pack_vector(${json})`,
   json: (vector) => sql`unpack_vector(${vector})`,
   cosineDistance: (left, right) => sql`cosine_distance(${left}, ${right})`,
-  journal: {
-    threads: sql`threads`,
-    exists: sql`SELECT 1 FROM sqlite_schema WHERE name = 'threads'`,
-    threadsEver: sql`(SELECT seq FROM sqlite_sequence WHERE name = 'threads')`,
-  },
   sketches: sqliteSketches,
 };
 

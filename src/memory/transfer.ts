@@ -1,6 +1,13 @@
-import type { Memory, StoredMemory } from "../core/index.ts";
+import type { AddMemoryOptions, Memory, StoredMemory } from "../core/index.ts";
 
 const PAGE = 500;
+
+export interface AddOptions extends AddMemoryOptions {
+  /** They come from another store, where exchanges may have been saved unredacted. */
+  readonly imported?: boolean;
+}
+
+const IMPORTING: AddOptions = { keepEarlier: true, imported: true };
 
 /** A memory on its way between stores: plain JSON, without its vector, which the new store makes for itself. */
 export interface ExportedMemory extends StoredMemory {
@@ -32,7 +39,7 @@ export async function importMemories(
   let batch: ExportedMemory[] = [];
   let count = 0;
   const flush = async (): Promise<void> => {
-    if (batch[0]) await memory.add(batch[0].userId, batch, { keepEarlier: true });
+    if (batch[0]) await memory.add(batch[0].userId, batch, IMPORTING);
     count += batch.length;
     batch = [];
   };

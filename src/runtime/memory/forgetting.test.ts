@@ -102,23 +102,32 @@ describe.for(skipPostgres ? ["SQLite"] : ["SQLite", "Postgres"])("in %s", (name)
     },
   );
 
-  test("the first run redacts what the first release saved, and removes what its deleted threads left", async () => {
+  test("the first run redacts what the first release saved, and keeps what its deleted threads left", async () => {
     const [openStore, openMemory] = DATABASES[name].open;
     const place = await DATABASES[name].place(true);
     await DATABASES[name].exec(place, `DELETE FROM ${DATABASES[name].threads} WHERE name = 'pet'`);
     const { memory, run } = setUp(openStore(place), openMemory(place));
-    expect(await run("later", "Who is my puppy?")).not.toContain("Rexford");
-    expect((await texts(memory)).join()).toMatch(/^(?!.*Rexford).*Lisbon/s);
+    const before = await texts(memory);
+    await run("later", "Hello", ["Hello."], "bob");
+    expect(await texts(memory)).toEqual(before);
     expect(await texts(memory, "default")).toContain("User: My ID number is [redacted]");
     expect(await memory.search("default", ID_NUMBER)).toEqual([]);
+    await memory.forgetThreads("ann", ["pet"]);
+    expect((await texts(memory)).join()).toMatch(/^(?!.*Rexford).*Lisbon/s);
   });
 
-  test("old exchanges stay when their threads were in another journal", async () => {
+  test("old exchanges that are imported, even into a memory in use, are redacted as they are in place", async () => {
     const [openStore, openMemory] = DATABASES[name].open;
-    const place = await DATABASES[name].place(true);
-    await DATABASES[name].exec(place, "UPDATE glassloop_memories SET source = source || ' elsewhere'");
-    const { run } = setUp(openStore(place), openMemory(place));
-    expect(await run("later", "Who is my puppy?")).toContain("Rexford");
+    const [from, to] = [await DATABASES[name].place(true), await DATABASES[name].place(false)];
+    const [old, fresh] = [from, to].map((place) => setUp(openStore(place), openMemory(place)));
+    const own = { kind: "exchange", source: "crm", text: `User: I am ${ID_NUMBER}` };
+    await fresh.memory.add("cy", [own]);
+    await fresh.run("first", "Hello", ["Hello."], "bob");
+    await importMemories(fresh.memory, exportMemories(old.memory));
+    for (const { run } of [old, fresh]) await run("later", "Hello", ["Hello."], "bob");
+    expect(await texts(fresh.memory, "default")).toContain("User: My ID number is [redacted]");
+    expect(await fresh.memory.list("default")).toEqual(await old.memory.list("default"));
+    expect(await texts(fresh.memory, "cy")).toEqual([own.text]);
   });
 
   test("a memory elsewhere, which the pruning process never saw, loses the thread before the user's next run", async () => {
