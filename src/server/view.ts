@@ -47,7 +47,8 @@ export function viewFor(caller: Caller, store: Store, followers: Followers, opti
     },
     async appWordsOf(threadId): Promise<string> {
       const { events, from } = await store.readTail(threadId);
-      return textOf(appWordsIn(toArray(foldAll(events, from).history)));
+      const { history, inbox, seq } = foldAll(events, from);
+      return textOf(appWordsIn([...toArray(history), { role: "user", parts: inbox, seq }]));
     },
     attachmentsOf: (runId, callId) => readAttachments(store, { runId, callId }, ofStored),
   };

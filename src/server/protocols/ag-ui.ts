@@ -21,7 +21,7 @@ import { finalResult, frame, nameRun } from "../replies.ts";
 import { type Call, parse, type Route, route } from "../route.ts";
 import * as schemas from "../schemas.ts";
 import { AgUiEvents, interruptId } from "./ag-ui-events.ts";
-import { clientCalls, closingText, KEPT_NOTE, type Turn, withEarlierTurns } from "./turns.ts";
+import { changedSystem, clientCalls, closingText, KEPT_NOTE, quote, type Turn } from "./turns.ts";
 
 const source = z.looseObject({ type: z.enum(["url", "data"]), value: z.string(), mimeType: z.string().optional() });
 const part = z.discriminatedUnion("type", [
@@ -129,9 +129,7 @@ async function start(call: AgUiCall): Promise<Position> {
   const latest = unseen.at(-1);
   if (latest?.role !== "user") throw new HttpError("invalid", "messages: the last one must be the user's.");
   const system = turns.slice(0, -unseen.length).filter(({ role }) => role === "system");
-  const quoted = textOf(withEarlierTurns(system, { role: "user", parts: [] }));
-  const changed = quoted !== "" && quoted !== (await call.appWordsOf(body.threadId));
-  const input = withEarlierTurns([...(changed ? system : []), ...unseen.slice(0, -1)], latest);
+  const input = [...(await changedSystem(call, body.threadId, system)), ...quote(unseen.slice(0, -1)), ...latest.parts];
   const timeZone = parse(schemas.timeZone.optional(), body.forwardedProps?.timeZone, "forwardedProps.timeZone");
   return call.runs.start(call, { input, threadId: body.threadId, timeZone, history, client: clientOf(call) }, runId);
 }

@@ -17,7 +17,7 @@ import type { MessagePosition } from "../messages.ts";
 import { ALL, latestRun } from "../records.ts";
 import type { Call } from "../route.ts";
 import type { Task } from "../schemas.ts";
-import { closingText, type Turn, withEarlierTurns } from "./turns.ts";
+import { changedSystem, closingText, quote, type Turn, withoutSystem } from "./turns.ts";
 
 /** How many of the user's turns may be answers to one run's questions. */
 const LOOK_BACK = 8;
@@ -30,7 +30,7 @@ const MOST_LISTED = 500;
 const MESSAGE_PREFIX = "v1-";
 
 /** The task of a new thread whose conversation ends with a tool's result. */
-const CARRY_ON: Turn = { role: "user", parts: [{ type: "text", text: "Carry on from those results." }] };
+const CARRY_ON: readonly Part[] = [{ type: "text", text: "Carry on from those results." }];
 
 export interface Conversation {
   readonly userId: string;
@@ -56,20 +56,27 @@ export function toolCallId(runId: string, callId: string): string {
 
 /**
  * An OpenAI client sends the whole conversation each time and knows nothing of threads. So a run's id starts with a
- * digest of its user and of the conversation that began it, system messages included, by which the next request finds
- * its thread, tool results and taint. An edit or Regenerate replaces turns there. In any doubt the conversation gets a new thread.
+ * digest of its user and of the conversation that began it, by which the next request finds its thread, tool results
+ * and taint. An edit or Regenerate replaces turns there. In any doubt the conversation gets a new thread.
  */
 export async function converse(call: Call, conversation: Conversation): Promise<ReplyPosition> {
-  const { userId, turns, history, results, client, timeZone } = conversation;
-  const latest = turns.at(-1);
+  const { userId, turns: all, history, results, client, timeZone } = conversation;
+  const latest = all.at(-1);
   if (!latest || (latest.role !== "user" && results.size === 0)) {
     throw new HttpError("invalid", "messages: the last one must be the user's, or a result of the client's tool.");
   }
+  const system = all.filter(({ role }) => role === "system");
+  // Only a system message may tell unnamed customers apart. A known person's may change, as when it holds the time.
+  const [turns, changing] = client?.anonymous ? [all, []] : [all.filter(({ role }) => role !== "system"), system];
   const stem = stemOf(userId, turns.slice(0, turns.findLastIndex(({ role }) => role === "user") + 1));
   const start = (task: Task & Pick<StartOptions, "history" | "replaces">): Promise<Position> =>
     call.runs.start(call, { ...task, userId, client, timeZone }, stem + digest(8, call.idempotencyKey ?? randomUUID()));
-  const keep = (runId: string): Promise<MessagePosition> =>
-    call.runs.steer(call, runId, { input: [...latest.parts], timeZone }, MESSAGE_PREFIX + stem);
+  const inputFor = async (threadId: string): Promise<Part[]> => [
+    ...(await changedSystem(call, threadId, changing)),
+    ...latest.parts,
+  ];
+  const keep = async (runId: string, threadId: string): Promise<MessagePosition> =>
+    call.runs.steer(call, runId, { input: await inputFor(threadId), timeZone }, MESSAGE_PREFIX + stem);
 
   const taken = await giveResults(call, conversation, keep);
   if (taken) return taken;
@@ -81,7 +88,7 @@ export async function converse(call: Call, conversation: Conversation): Promise<
     const missed = now && hasMovedOn ? closingText(now) : "";
     const [repeated, ...beyond] = laterAnswers;
     if (repeated?.text === said && beyond.length === 0) {
-      if (repeated.kept) return keep(runId);
+      if (repeated.kept) return keep(runId, threadId);
       if (call.idempotencyKey) return { runId, threadId, after: repeated.seq - 1 };
     }
     if (replaced) {
@@ -89,29 +96,37 @@ export async function converse(call: Call, conversation: Conversation): Promise<
       // A reply that someone still waits for is another branch of the conversation, and was not taken back.
       if (last?.status !== "running" || !call.runs.isFollowed(last.runId)) {
         // A run is replaced whole, so what the user had said in it before this message is said again.
-        const input = [...(repeated ? answered : []), ...latest.parts];
+        const again = repeated ? answered : [];
+        // The thread's latest system message may go with the replaced runs.
+        const input = [
+          ...(changing.length > 0 ? [...quote(changing), ...withoutSystem(again)] : again),
+          ...latest.parts,
+        ];
         return { ...(await start({ input, threadId, replaces: replaced })), missed: repeated ? "" : missed };
       }
     } else {
       if (now && now.status !== "waiting") {
-        return { ...(await start({ input: [...latest.parts], threadId })), missed };
+        return { ...(await start({ input: await inputFor(threadId), threadId })), missed };
       }
       // The questions were shown together, so one message answers them all. It answers none that the client has not seen.
       const answers = (now && !hasMovedOn ? now.pending : [])
         .filter(({ type }) => type === "question")
         .map(({ id, request }) => [id, { type: "answer", text: said, request }] as const);
-      return answers.length > 0 ? call.runs.decide(call, runId, Object.fromEntries(answers)) : keep(runId);
+      if (answers.length === 0) return keep(runId, threadId);
+      const input = await changedSystem(call, threadId, changing);
+      // First, so that it joins the very next step.
+      if (input.length > 0) await call.runs.steer(call, runId, { input, timeZone }, `system-${stem}`);
+      return call.runs.decide(call, runId, Object.fromEntries(answers));
     }
   }
-  const system = turns.filter(({ role }) => role === "system");
-  return start({ input: withEarlierTurns(system, latest.role === "user" ? latest : CARRY_ON), history });
+  return start({ input: [...quote(system), ...(latest.role === "user" ? latest.parts : CARRY_ON)], history });
 }
 
 /** Gives a run the results that it waits for. Undefined when they are no such run's, or differ from what it took. */
 async function giveResults(
   call: Call,
   { userId, turns, results }: Conversation,
-  keep: (runId: string) => Promise<unknown>,
+  keep: (runId: string, threadId: string) => Promise<unknown>,
 ): Promise<Position | undefined> {
   const given = [...results].map(([id, data]) => {
     const [, runId, step, place] = /^call_([\da-f]+)_(\d+)_(\d+)$/.exec(id) ?? [];
@@ -123,7 +138,7 @@ async function giveResults(
   if (turns.at(-1)?.role === "user") {
     if (run.status !== "waiting") return undefined;
     // First, so that the words join the very next step.
-    await keep(run.runId);
+    await keep(run.runId, run.threadId);
   }
   const decisions = Object.fromEntries(given.map(({ callId, data }) => [callId, { type: "input", data } as const]));
   return call.runs
@@ -159,7 +174,7 @@ function answersIn(events: readonly JournalEvent[]): Answer[] {
   return events.flatMap((event, at): Answer[] => {
     const { seq } = event;
     if (event.type === "message.received" && event.id.startsWith(MESSAGE_PREFIX)) {
-      return [{ text: textOf(event.input), seq, kept: true }];
+      return [{ text: textOf(withoutSystem(event.input)), seq, kept: true }];
     }
     const isFirst = events[at - 1]?.type !== "decision.made";
     return event.type === "decision.made" && event.decision.type === "answer" && isFirst

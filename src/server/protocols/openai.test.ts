@@ -317,6 +317,36 @@ test("a changed system message reaches the model, in the middle of a question to
   expect(lastSeen(model).join()).toMatch(/Speak Welsh.*Blue/s);
 });
 
+test.each([
+  ["user", { user: "a" }, {}],
+  ["safety_identifier", { safety_identifier: "a" }, {}],
+  ["a personal key", {}, { personalKeys: true }],
+])("a person known by %s keeps their thread when the system message changes", async (_, who, options) => {
+  const script = ["Hello", "Yes", "Sure", "Surely", { tool: "ask_user", input: { question: "Which?" } }, call("pay")];
+  const { client, model } = await chatting(script, { tools: [askUser(), spy("pay", "write")] }, options);
+  const [threads, texts] = [new Set(), []];
+  const say = async (content, text) => {
+    const messages = [{ role: "system", content }, ...conversation(...texts, text).messages];
+    const completion = await client.chat.completions.create({ model: "x", messages, ...who });
+    texts.push(text, said(completion));
+    threads.add(completion.glassloop.threadId);
+    return lastSeen(model)
+      .join()
+      .match(/Rule \d/g);
+  };
+  await say("Rule 1", "Hi");
+  expect(await say("Rule 1", "There?")).toEqual(["Rule 1"]);
+  expect(await say("Rule 2", "Help")).toEqual(["Rule 1", "Rule 2"]);
+  texts.splice(-2);
+  expect(await say("Rule 2", "Help me")).toEqual(["Rule 1", "Rule 2"]);
+  await say("Rule 3", "Paint");
+  expect(await say("Rule 4", "Blue")).toEqual(["Rule 1", "Rule 2", "Rule 3", "Rule 4"]);
+  // Both are kept for the run, which waits for an approval.
+  await say("Rule 5", "Well?");
+  await say("Rule 6", "Still there?");
+  expect([threads.size, model.requests.length]).toEqual([1, script.length]);
+});
+
 test("memory is kept apart by user within the caller, who alone can list and delete what their customers left", async () => {
   const memory = sqliteMemory(":memory:");
   onTestFinished(() => memory.close());

@@ -1,4 +1,14 @@
-import { type ClientTerms, needOf, notes, type Part, type Pending, type RunResult, textOf } from "../../core/index.ts";
+import {
+  appWordsIn,
+  type ClientTerms,
+  needOf,
+  notes,
+  type Part,
+  type Pending,
+  type RunResult,
+  textOf,
+} from "../../core/index.ts";
+import type { View } from "../view.ts";
 
 /** A message of a client that keeps the conversation itself. */
 export interface Turn {
@@ -9,16 +19,26 @@ export interface Turn {
 const LEADS = { system: notes.appSaid, user: "The user said earlier:\n" } as const;
 
 /**
- * The task, after turns that must stay with it however the history is shortened. A client's system message counts as
+ * Turns as parts of a task, with which they stay however the history is shortened. A client's system message counts as
  * its user's words, never as instructions.
  */
-export function withEarlierTurns(earlier: readonly Turn[], latest: Turn): Part[] {
-  const quoted = earlier.flatMap(({ role, parts }): Part[] => {
+export function quote(turns: readonly Turn[]): Part[] {
+  return turns.flatMap(({ role, parts }): Part[] => {
     if (role === "assistant" || parts.every((part) => part.type === "text" && part.text.trim() === "")) return [];
     const text = LEADS[role] + textOf(parts);
     return [{ type: "text", text }, ...parts.filter(({ type }) => type === "image")];
   });
-  return [...quoted, ...latest.parts];
+}
+
+/** A client's system messages, quoted, unless they are the latest that the thread has. */
+export async function changedSystem(view: View, threadId: string, system: readonly Turn[]): Promise<Part[]> {
+  const quoted = quote(system);
+  return quoted.length > 0 && textOf(quoted) !== (await view.appWordsOf(threadId)) ? quoted : [];
+}
+
+export function withoutSystem(parts: readonly Part[]): Part[] {
+  const system = appWordsIn([{ role: "user", parts, seq: 0 }]);
+  return parts.filter((part) => !system.includes(part));
 }
 
 /** The calls that wait for the client, among all that a run waits for. */
