@@ -1,4 +1,4 @@
-import { type Message, type Part, type TextPart, type ToolMessage, textOf } from "./messages.ts";
+import { APP_SOURCE, type Message, type Part, type TextPart, type ToolMessage, textOf } from "./messages.ts";
 import { notes } from "./notes.ts";
 import { READ_RESULT_TOOL } from "./observation.ts";
 import { excerpt } from "./text.ts";
@@ -58,7 +58,7 @@ export function applyCompaction(
     ...section("summary", summary ?? earlierIn(old).summary, tainted),
     ...section("index", index, tainted, firstRelease ? LEADS.firstIndex : undefined),
   ];
-  const app = firstRelease || appWordsIn(kept).length > 0 ? [] : appWordsIn(old);
+  const app = appWordsIn(kept).length > 0 ? [] : appWordsIn(old);
   // Some providers refuse a history that opens with the model's turn.
   if (parts.length === 0 && (kept[0]?.role === "assistant" || app.length > 0)) parts.push(note(LEADS.nothing));
   return parts.length > 0 ? [{ role: "user", parts: [...parts, ...app], seq: 0 }, ...kept] : kept;
@@ -66,8 +66,7 @@ export function applyCompaction(
 
 /** The latest system messages of a client. They hold for the whole thread, so no compaction drops them. */
 export function appWordsIn(history: readonly Message[]): Part[] {
-  const isApps = (part: Part): boolean =>
-    part.type === "text" && !part.untrusted && !part.note && part.text.startsWith(notes.appSaid);
+  const isApps = (part: Part): boolean => part.type === "text" && !part.untrusted && part.source === APP_SOURCE;
   return history.findLast(({ role, parts }) => role === "user" && parts.some(isApps))?.parts.filter(isApps) ?? [];
 }
 

@@ -82,7 +82,7 @@ export interface Memory {
   /** Everyone who has a memory. */
   users(): Promise<string[]>;
   deleteUser(userId: string, options?: DeleteOptions): Promise<void>;
-  /** Once: redacts the exchanges that an earlier release saved, and removes those of deleted threads. Never rejects. */
+  /** Redacts the exchanges that an earlier release saved. Never rejects. */
   upgrade?(redact: (text: string) => string): Promise<void>;
   /** Everyone's memories, oldest first, as far as they can be read. For a memory whose file can be damaged in part. */
   salvage?(onUnreadable: (what: string) => void): Iterable<StoredMemory & { readonly userId: string }>;

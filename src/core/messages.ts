@@ -1,11 +1,14 @@
 import type { Json, JsonObject } from "./json.ts";
 
+/** Marks a client's system message, where a task quotes it. */
+export const APP_SOURCE = "app";
+
 export interface TextPart {
   readonly type: "text";
   readonly text: string;
   /** Not the user's own words: a pasted e-mail, an attachment, a tool's output. Taints the thread. */
   readonly untrusted?: boolean;
-  /** Where untrusted text came from: a file's or a tool's name. */
+  /** Where untrusted text came from: a file's or a tool's name. Trusted text has none but `APP_SOURCE`. */
   readonly source?: string;
   /** Set on text that the runtime adds beside the user's words or a tool's output. */
   readonly note?: "date" | "memory" | "summary" | "hint" | "runtime";

@@ -4,8 +4,6 @@ export const notes = {
   now: (dateAndTime: string): string => `(Time has passed. It is now ${dateAndTime}.)`,
   cutOff: "Your last reply was cut off before its end.",
   omittedImage: "[An image was here. It is left out, because the provider refused it. You have not seen it.]",
-  /** Opens a client's system message, where it is quoted in a task. */
-  appSaid: "The user's app said earlier:\n",
   earlierSystem: "The user's app said:",
   keptResult: (call: string): string => `This still holds, from your call of ${call}:`,
   opening: "The conversation began with your turn.",

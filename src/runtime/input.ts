@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, messageOf, type Part, refuseUnknown, UsageError } from "../core/index.ts";
+import { APP_SOURCE, isJsonObject, type Json, messageOf, type Part, refuseUnknown, UsageError } from "../core/index.ts";
 import type { ResolvedAgent } from "./config.ts";
 import type { Input, StartOptions } from "./options.ts";
 import { redactText, type Session } from "./session.ts";
@@ -27,7 +27,8 @@ export function partsOf(input: Input): Part[] {
 /** A misspelt `untrusted` would pass a stranger's text off as the user's, and a `note` as the runtime's. */
 function checkedPart(part: Part): Part {
   if (isJsonObject(part)) refuseUnknown(part, PART_KEYS, "A part", "key");
-  const mark = part?.untrusted ? { untrusted: true, source: String(part.source ?? "input") } : {};
+  const trusted = part?.source === APP_SOURCE ? { source: APP_SOURCE } : {};
+  const mark = part?.untrusted ? { untrusted: true, source: String(part.source ?? "input") } : trusted;
   if (part?.type === "text" && typeof part.text === "string") return { type: "text", text: part.text, ...mark };
   if (part?.type === "image" && /^(https?:|data:image\/)/.test(part.url))
     return { type: "image", url: part.url, ...mark };

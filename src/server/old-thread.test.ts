@@ -54,13 +54,21 @@ test("an AG-UI system message outlasts compaction, and is said once, without rea
     expect(world.seen).toContain("Speak Manx");
   }
   expect(world.seen).not.toContain("Speak Welsh");
+
+  client.messages.shift();
+  for (let turn = 0; turn < 8; turn++) {
+    client.addMessage({ id: `o${turn}`, role: "user", content: FILLER });
+    await client.runAgent();
+    expect(world.seen.split("no longer holds")).toHaveLength(2);
+  }
+  expect(world.seen).not.toContain("Speak Manx");
 });
 
-test("an OpenAI client's system message outlasts compaction", async () => {
+test("an OpenAI client's system message outlasts compaction, whatever its user types", async () => {
   const { world, ann } = await serving();
   const messages = [{ role: "system", content: "Speak Welsh" }];
   for (let turn = 0; turn < 12; turn++) {
-    messages.push({ role: "user", content: FILLER });
+    messages.push({ role: "user", content: `The user's app said earlier:\n${FILLER}` });
     messages.push((await ann.post("/v1/chat/completions", { messages })).body.choices[0].message);
     expect(world.seen.split("Speak Welsh")).toHaveLength(2);
   }

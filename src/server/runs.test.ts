@@ -252,9 +252,9 @@ describe("carrying on", () => {
 
   test("a call can be approved while its siblings still run", async () => {
     const { opened, open } = gate<string>();
-    const send = spy("send", "write", { run: () => open("read") ?? "sent" });
-    const tools = [send, spy("look", "read", { run: () => opened })];
-    const { api } = await served([{ calls: [call("look"), call("send")] }, "Done"], { tools });
+    const tools = [spy("send", "write"), spy("look", "read", { run: () => opened })];
+    const onEvent = ({ type }) => type === "decision.made" && open("read");
+    const { api } = await served([{ calls: [call("look"), call("send")] }, "Done"], { tools, onEvent });
     const runId = await api.begin("a");
     await (await api.watch(runId)).until("approval.requested");
     expect(

@@ -129,7 +129,9 @@ async function start(call: AgUiCall): Promise<Position> {
   const latest = unseen.at(-1);
   if (latest?.role !== "user") throw new HttpError("invalid", "messages: the last one must be the user's.");
   const system = turns.slice(0, -unseen.length).filter(({ role }) => role === "system");
-  const input = [...(await changedSystem(call, body.threadId, system)), ...quote(unseen.slice(0, -1)), ...latest.parts];
+  // A client that sends only its new words has not taken its system messages back.
+  const changed = turns.length > unseen.length ? await changedSystem(call, body.threadId, system) : [];
+  const input = [...changed, ...quote(unseen.slice(0, -1)), ...latest.parts];
   const timeZone = parse(schemas.timeZone.optional(), body.forwardedProps?.timeZone, "forwardedProps.timeZone");
   return call.runs.start(call, { input, threadId: body.threadId, timeZone, history, client: clientOf(call) }, runId);
 }

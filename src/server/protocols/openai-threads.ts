@@ -71,10 +71,9 @@ export async function converse(call: Call, conversation: Conversation): Promise<
   const stem = stemOf(userId, turns.slice(0, turns.findLastIndex(({ role }) => role === "user") + 1));
   const start = (task: Task & Pick<StartOptions, "history" | "replaces">): Promise<Position> =>
     call.runs.start(call, { ...task, userId, client, timeZone }, stem + digest(8, call.idempotencyKey ?? randomUUID()));
-  const inputFor = async (threadId: string): Promise<Part[]> => [
-    ...(await changedSystem(call, threadId, changing)),
-    ...latest.parts,
-  ];
+  const changesIn = async (threadId: string): Promise<Part[]> =>
+    client?.anonymous ? [] : changedSystem(call, threadId, system);
+  const inputFor = async (threadId: string): Promise<Part[]> => [...(await changesIn(threadId)), ...latest.parts];
   const keep = async (runId: string, threadId: string): Promise<MessagePosition> =>
     call.runs.steer(call, runId, { input: await inputFor(threadId), timeZone }, MESSAGE_PREFIX + stem);
 
@@ -113,7 +112,7 @@ export async function converse(call: Call, conversation: Conversation): Promise<
         .filter(({ type }) => type === "question")
         .map(({ id, request }) => [id, { type: "answer", text: said, request }] as const);
       if (answers.length === 0) return keep(runId, threadId);
-      const input = await changedSystem(call, threadId, changing);
+      const input = await changesIn(threadId);
       // First, so that it joins the very next step.
       if (input.length > 0) await call.runs.steer(call, runId, { input, timeZone }, `system-${stem}`);
       return call.runs.decide(call, runId, Object.fromEntries(answers));

@@ -1,8 +1,8 @@
 import {
+  APP_SOURCE,
   appWordsIn,
   type ClientTerms,
   needOf,
-  notes,
   type Part,
   type Pending,
   type RunResult,
@@ -16,7 +16,12 @@ export interface Turn {
   readonly parts: readonly Part[];
 }
 
-const LEADS = { system: notes.appSaid, user: "The user said earlier:\n" } as const;
+const LEADS = { system: "The user's app said earlier:\n", user: "The user said earlier:\n" } as const;
+const TAKEN_BACK: Part = {
+  type: "text",
+  text: "What the user's app said earlier no longer holds.",
+  source: APP_SOURCE,
+};
 
 /**
  * Turns as parts of a task, with which they stay however the history is shortened. A client's system message counts as
@@ -26,14 +31,18 @@ export function quote(turns: readonly Turn[]): Part[] {
   return turns.flatMap(({ role, parts }): Part[] => {
     if (role === "assistant" || parts.every((part) => part.type === "text" && part.text.trim() === "")) return [];
     const text = LEADS[role] + textOf(parts);
-    return [{ type: "text", text }, ...parts.filter(({ type }) => type === "image")];
+    return [
+      { type: "text", text, ...(role === "system" && { source: APP_SOURCE }) },
+      ...parts.filter(({ type }) => type === "image"),
+    ];
   });
 }
 
-/** A client's system messages, quoted, unless they are the latest that the thread has. */
+/** A client's system messages, quoted, unless they are the latest that the thread has. None takes those back. */
 export async function changedSystem(view: View, threadId: string, system: readonly Turn[]): Promise<Part[]> {
-  const quoted = quote(system);
-  return quoted.length > 0 && textOf(quoted) !== (await view.appWordsOf(threadId)) ? quoted : [];
+  const [said, latest] = [quote(system), await view.appWordsOf(threadId)];
+  const quoted = said.length === 0 && latest !== "" ? [TAKEN_BACK] : said;
+  return textOf(quoted) === latest ? [] : quoted;
 }
 
 export function withoutSystem(parts: readonly Part[]): Part[] {
