@@ -17,6 +17,8 @@ const HARMLESS_TOKEN =
 /** "pass" and "pwd" also mean a round of work and a folder. After these words they do not. */
 const ACCOUNT =
   /(?:db|database|sql|pg|postgres|redis|mongo|mq|smtp|mail|ftp|ssh|ldap|auth|admin|root|user|login|key|store|require|default|wifi)[_.-]?(?:pass|pwd?)/i;
+const FOLDER_VARIABLE = /^(?:(?:\w+\.)*env\.)?(?:OLD)?PWD$/;
+const ABSOLUTE_PATH = /^(?:\/|[A-Za-z]:[\\/])/;
 const LOOK_BACK = 120;
 /** Telling code from settings is slow. Where names stand this densely, all are taken for settings. */
 const CROWDED = { names: 16, characters: 256, gap: 32 };
@@ -64,6 +66,8 @@ export const findNamedSecrets: Finder = (text, path, spans, range) => {
 function kindOf(name: string, value: string, certainty: Certainty, before: string): string | undefined {
   const named = WHOLE_NAME.exec(name);
   if (!named || HARMLESS_TOKEN.test(name) || value.length < SHORTEST_VALUE) return undefined;
+  // A shell's working folder. After a semicolon it is a part of a connection string.
+  if (FOLDER_VARIABLE.test(name) && ABSOLUTE_PATH.test(value) && !/; ?$/.test(before)) return undefined;
   const word = named[1];
   if ((word === undefined && !isKey(name, value, certainty)) || isStandIn(value) || repeats(name, value))
     return undefined;

@@ -120,6 +120,7 @@ test.each([
   "DB_PASSWORD=$DB_PASSWORD\nPASSWORD=$(cat /run/secrets/db)\nAPI_KEY=your-api-key\nPASSWORD=",
   `password: \${{ secrets.DB_PASSWORD }}`,
   "postgres://user:<password>@host and https://example.com:8080/a@b",
+  "USER=ann\nPWD=/home/ann/web3-app\nOLDPWD=/tmp/Build2/x7Kq9",
   "PWD=/home/ann/app\nFIRST_PASS=quick\nbypass: cache2x",
   "password_min_length = 12\nPASSWORD_FILE=/run/secrets/db",
   "The password is required. Use --password to set it. 密码是必填项",
