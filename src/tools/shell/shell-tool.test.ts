@@ -208,6 +208,17 @@ describe.skipIf(!findSandbox().sandbox)("the sandbox", () => {
     ]);
   });
 
+  test("git takes a protected file that it tracks for unchanged, and its real index stays as it is", async () => {
+    const root = folderOf({ ".npmrc": "MARKER", "a b/.env": "MARKER", ".aws/config": "MARKER", "a.js": "" });
+    const commit = "git init -q && git add -A && git -c user.name=a -c user.email=a@b commit -qm first && touch .env";
+    execFileSync("sh", ["-c", commit], { cwd: root, env: { PATH: process.env.PATH } });
+    const index = readFileSync(join(root, ".git/index"));
+    const [result] = await ran({ root }, ["echo new >a.js; git status --short; git diff HEAD; git grep MARKER"]);
+    expect(result).toMatch(/\n M a\.js\n\?\? \.env\ndiff.*\+new$/s);
+    expect(result).not.toContain("MARKER");
+    expect(readFileSync(join(root, ".git/index"))).toEqual(index);
+  });
+
   test("what would be obeyed later cannot be added either", async () => {
     const root = folderOf({ "real.md": "Be brief." });
     symlinkSync("real.md", join(root, "AGENTS.md"));

@@ -5,7 +5,12 @@ import type { Bounds, Sandbox } from "./types.ts";
 
 /** Linux. A command sees only what is mounted here, so the sockets of Docker, D-Bus or an SSH agent are not there. */
 export function bubblewrap(program: string): Sandbox {
-  return { name: "bubblewrap", prefix: (bounds) => [program, ...argumentsFor(bounds)], temporaryFolder: () => "/tmp" };
+  return {
+    name: "bubblewrap",
+    mounts: true,
+    prefix: (bounds) => [program, ...argumentsFor(bounds)],
+    temporaryFolder: () => "/tmp",
+  };
 }
 
 function argumentsFor({ root, network, readable, readOnly, hidden, replaced, scratch }: Bounds): string[] {

@@ -7,6 +7,7 @@ import { Workspace } from "../../builtin/files/workspace.ts";
 import { exists, instructionPaths, isWithin, projectFolders } from "../../project/places.ts";
 import type { Settings } from "../settings.ts";
 import { gitSettingsOf, withSubmodules } from "./git.ts";
+import { GitIndexes } from "./git-index.ts";
 import { type Survey, survey, type Verdicts } from "./survey.ts";
 import { sweepFor } from "./sweep.ts";
 import { toolchains } from "./toolchains.ts";
@@ -22,6 +23,7 @@ const MOST_GUARDED = 1000;
 /** Works out, before each command, what it may reach. */
 export class Confiner {
   readonly #settings: Settings;
+  readonly #indexes = new GitIndexes();
   #known?: { readonly under: string; readonly verdicts: Map<string, Verdicts> };
 
   constructor(settings: Settings) {
@@ -86,9 +88,17 @@ export class Confiner {
       await writeFile(join(scratch, `config-${at}`), withoutLogins);
     }
     const bounds: Bounds = { root, network, readable, readOnly, hidden, replaced, scratch };
+    const inside = { prefix: sandbox.prefix(bounds), env: { ...env, TMPDIR: sandbox.temporaryFolder(bounds) } };
+    const emptied = sandbox.mounts ? hidden.map(({ path }) => path) : [];
+    for (const [at, { path, bytes }] of (await this.#indexes.skipping(emptied, inside, signal)).entries()) {
+      if (!bytes || !isSeen(path)) continue;
+      const by = join(scratch, `index-${at}`);
+      await writeFile(by, bytes);
+      replaced.push({ path, by });
+    }
     return {
-      prefix: sandbox.prefix(bounds),
-      env: { ...env, TMPDIR: sandbox.temporaryFolder(bounds) },
+      prefix: sandbox.prefix({ ...bounds, replaced }),
+      env: inside.env,
       afterwards: sweepFor(root, scratch, found, absent),
     };
   }

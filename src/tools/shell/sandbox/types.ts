@@ -14,6 +14,8 @@ export interface Bounds {
 
 export interface Sandbox {
   readonly name: string;
+  /** It shows one file in the place of another, where other sandboxes refuse to open it. */
+  readonly mounts?: boolean;
   /** The program and arguments that go before a command. */
   prefix(bounds: Bounds): string[];
   temporaryFolder(bounds: Bounds): string;
