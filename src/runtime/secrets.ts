@@ -5,18 +5,21 @@ import {
   isLarge,
   placeholdersIn,
   type Redactor,
+  type Restorer,
   restore,
+  type Span,
   Vault,
 } from "../safety/index.ts";
 import type { Journal } from "./journal.ts";
 
 /** Whether a tool gets hidden values back: all of them, or each that its function agrees to. */
-export type MayRestore = boolean | ((value: string, input: JsonObject) => boolean | Promise<boolean>);
+export type MayRestore = boolean | Restorer;
 
 /** A thread's redacted values. Sub-agents share their parent's, so a placeholder means one thing at every depth. */
 export class Secrets {
   readonly #journal: Journal;
   #vault?: Promise<Vault>;
+  #opened?: Vault;
   #stored: Promise<void> = Promise.resolve();
 
   constructor(journal: Journal) {
@@ -27,9 +30,10 @@ export class Secrets {
   open(): Promise<Vault> {
     const { claim } = this.#journal;
     const isNewThread = claim.events.length === 0;
-    this.#vault ??= (isNewThread ? Promise.resolve({}) : claim.readSecrets()).then(
-      (stored) => new Vault(decryptSecrets(stored)),
-    );
+    this.#vault ??= (isNewThread ? Promise.resolve({}) : claim.readSecrets()).then((stored) => {
+      this.#opened = new Vault(decryptSecrets(stored));
+      return this.#opened;
+    });
     return this.#vault;
   }
 
@@ -48,6 +52,11 @@ export class Secrets {
     return { value: redacted.value as Value, counts: redacted.counts };
   }
 
+  /** Where a text has values that the model is not shown, also those that are known only from elsewhere in the thread. */
+  locate(redactor: Redactor, text: string): Span[] {
+    return redactor.locate(text, this.#opened);
+  }
+
   /** Hides values that a tool's own code gave from the journal alone: `own` lists the placeholders to put back. */
   async hideOwn(redactor: Redactor, given: JsonObject): Promise<{ value: JsonObject; own?: string[] }> {
     const { value, counts } = await this.redact(redactor, given);
@@ -61,14 +70,24 @@ export class Secrets {
     input: JsonObject,
     may: MayRestore = false,
     own: readonly string[] = [],
+    redactor?: Redactor,
   ): Promise<{ input: JsonObject; hidden: string[] }> {
     const placeholders = placeholdersIn(input);
     if (placeholders.length === 0) return { input, hidden: [] };
     const vault = await this.open();
     const values = new Map<string, string>();
     const hidden: string[] = [];
+    const destination = typeof may === "function" ? await may.destination?.(input) : undefined;
     for (const placeholder of placeholders.filter((each) => !vault.isLiteral(each))) {
       const value = vault.valueBehind(placeholder);
+      if (destination?.verbatim && !vault.mayHaveGiven(placeholder)) continue;
+      if (destination?.text.includes(placeholder) && !own.includes(placeholder)) {
+        const { text } = destination;
+        // Where the value is hidden too, the model saw the two alike, and nothing tells which one it means.
+        const spans = redactor?.locate(text, vault) ?? [];
+        if (spans.some(({ start, end }) => text.slice(start, end) === value)) hidden.push(placeholder);
+        continue;
+      }
       const isGiven =
         value !== undefined &&
         (own.includes(placeholder) || (typeof may === "function" ? await may(value, input) : may));

@@ -37,8 +37,8 @@ export interface Redactor {
   scrubJson<Value extends Json>(value: Value): Value;
   /** Hides all that `redact` would, for good. For what is kept outside the thread, such as a memory or an export. */
   erase<Value extends Json>(value: Value): Value;
-  /** Where the values that `erase` would hide stand in a text, in order. */
-  locate(text: string): Span[];
+  /** Where the values that `erase` would hide stand in a text, in order, and with them those that are `known`. */
+  locate(text: string, known?: Vault): Span[];
 }
 
 interface Redacted {
@@ -168,7 +168,7 @@ function redactorOf(rules: Rules): Redactor {
       vault.seal();
       return redact(value, vault).value as Value;
     },
-    locate(text) {
+    locate(text, known) {
       const spans: Span[] = [];
       for (const key of keys) {
         for (let at = text.indexOf(key); at >= 0; at = text.indexOf(key, at + key.length))
@@ -178,7 +178,7 @@ function redactorOf(rules: Rules): Redactor {
       const vault = new Vault();
       vault.seal();
       for (const { start, end, kind } of spans) vault.placeholderFor(text.slice(start, end), kind);
-      return merged([...spans, ...vault.findIn(text)]);
+      return merged([...spans, ...vault.findIn(text), ...(known?.findIn(text) ?? [])]);
     },
   };
 }

@@ -11,6 +11,20 @@ export interface Span {
   readonly kind: string;
 }
 
+/** Says whether a tool may have a hidden value in a call. */
+export interface Restorer {
+  (value: string, input: JsonObject): boolean | Promise<boolean>;
+  /** For a tool that rewrites a text, in which what looks like a placeholder may be only that. */
+  readonly destination?: (input: JsonObject) => Promise<Destination>;
+}
+
+export interface Destination {
+  /** As it is before the call. */
+  readonly text: string;
+  /** The call asks for its text to be written as it stands. */
+  readonly verbatim: boolean;
+}
+
 /** It has no number because nothing can restore it. */
 export const PROVIDER_KEY_PLACEHOLDER = "[REDACTED_PROVIDER_KEY]";
 export const PLACEHOLDER = /\[REDACTED_(?:PROVIDER_KEY|[A-Z0-9_]{1,40}_\d{1,9})\]/g;
@@ -97,6 +111,11 @@ export class Vault {
 
   isLiteral(placeholder: string): boolean {
     return this.#values.get(placeholder) === literal(placeholder);
+  }
+
+  /** Whether it may ever have stood for a value here, even one that cannot be restored. */
+  mayHaveGiven(placeholder: string): boolean {
+    return this.#values.has(placeholder) || !/_[1-9]\d*\]$/.test(placeholder);
   }
 
   /** Where values that are already in the vault stand in a text. */

@@ -9,6 +9,7 @@ import {
 } from "../../core/index.ts";
 import { asCall } from "../../tools/stray-errors.ts";
 import { usersWordsOn } from "../memory/index.ts";
+import type { MayRestore } from "../secrets.ts";
 import { redactText, runContext, type Session, warn } from "../session.ts";
 import { type AttemptControl, type Execution, type OnRetry, withRetries } from "./attempt.ts";
 import { Children } from "./children.ts";
@@ -106,8 +107,10 @@ export function executePreview(
   return withRetries(tool, run, signal);
 }
 
-function callContext(session: Session, { call, parentId }: CallState, signal: AbortSignal): CallContext {
-  const { journal, redactor } = session;
+function callContext(session: Session, state: CallState, signal: AbortSignal): CallContext {
+  const { journal, redactor, secrets } = session;
+  const { call, parentId } = state;
+  const { restoreRedacted } = toolOf(session, state);
   const runtime = {
     thread: journal.thread,
     transcript: () => journal.transcript(),
@@ -121,18 +124,25 @@ function callContext(session: Session, { call, parentId }: CallState, signal: Ab
     callId: call.id,
     idempotencyKey: call.key,
     runtime,
-    findHidden: redactor.locate,
+    // A tool that writes values back must know of each one that it could lose.
+    findHidden: (text) => (restoreRedacted ? secrets.locate(redactor, text) : redactor.locate(text)),
   };
 }
 
 /** The value that the tool's functions are given. It is a copy, so no tool can change the history. */
 export async function prepareInput(session: Session, call: CallState): Promise<Validation<unknown>> {
   const tool = toolOf(session, call);
-  const { input, hidden } = await session.secrets.reveal(call.input, tool.restoreRedacted, call.own);
+  const { input, hidden } = await session.secrets.reveal(call.input, tool.restoreRedacted, call.own, session.redactor);
   const [placeholder] = tool.spec.effect === "write" ? hidden : [];
   if (!placeholder) return tool.validate(cloneJson(input));
-  return {
-    ok: false,
-    problem: `${placeholder} stands for a hidden value that this tool may not have here, and would be written in its place. Leave that part as it is`,
-  };
+  const problem = (await session.secrets.open()).mayHaveGiven(placeholder)
+    ? "stands for a hidden value that this tool may not have here, and would be written in its place. Leave that part as it is"
+    : `looks like a placeholder, but no value in this thread has it. If you altered one, give it exactly as you read it. If you mean this very text, ${wayToSpell(tool.restoreRedacted)}`;
+  return { ok: false, problem: `${placeholder} ${problem}` };
+}
+
+function wayToSpell(may: MayRestore | undefined): string {
+  return typeof may === "function" && may.destination
+    ? 'pass "verbatim": true'
+    : "spell it another way, such as in two joined pieces";
 }

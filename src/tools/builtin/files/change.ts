@@ -3,15 +3,19 @@ import { type BigIntStats, renameSync, statSync } from "node:fs";
 import { access, constants, mkdir, open, readFile, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { type CallContext, counted, type JsonObject, ToolError } from "../../../core/index.ts";
+import type { Destination } from "../../../safety/index.ts";
 import { previewOf } from "./preview.ts";
 import { type EditRequest, rewritten, type WriteRequest } from "./rewrite.ts";
-import { decodedText, decoderFor } from "./text.ts";
+import { hasChanged, noteSeen, type Viewer, versionOf } from "./seen.ts";
+import { decodedText, decoderFor, flagInput, MAX_BYTES } from "./text.ts";
 import { entryAt, type Place, type Workspace } from "./workspace.ts";
 
 interface OldFile {
   readonly text: string;
   /** From just before the text was read. */
   readonly info: BigIntStats;
+  /** It holds a change that the thread has not seen. */
+  readonly isNewer: boolean;
 }
 
 interface NewFile {
@@ -20,9 +24,10 @@ interface NewFile {
 }
 
 export type ChangeRequest = WriteRequest | EditRequest;
-type Planning = Pick<CallContext, "signal" | "findHidden">;
+type Planning = Pick<CallContext, "signal" | "findHidden"> & Viewer;
 
-const MAX_BYTES = 10_000_000;
+/** No file has it, so the thread's copy stays outdated until it reads the file again. */
+const OUTDATED = "outdated";
 
 /** A write that is worked out but not done, so that the preview and the write cannot differ. */
 export class Change {
@@ -46,9 +51,19 @@ export class Change {
       ...(target === file.name ? [] : [`${file.name} is a link to ${target}.`]),
       ...(isForeign && !isEdit ? [`It is saved as UTF-8, not ${decoder.encoding}.`] : []),
     ];
-    const before = existing && { text: "", info: await stat(file.real, { bigint: true }) };
-    if (before) for await (const piece of decodedText(file, decoder, signal)) before.text += piece;
+    let before: OldFile | undefined;
+    if (existing) {
+      const info = await stat(file.real, { bigint: true });
+      let text = "";
+      for await (const piece of decodedText(file, decoder, signal)) text += piece;
+      before = { text, info, isNewer: await hasChanged(context, workspace, existing, Number(info.mtimeMs)) };
+    }
     const { text, remark } = rewritten(before?.text ?? "", request, findHidden);
+    if (whole !== undefined && before?.isNewer && text !== before.text) {
+      throw new ToolError(`${file.name} was not written: it has changed since you last read or wrote it.`, {
+        hint: "Read it again with read_file, and keep those changes in what you write.",
+      });
+    }
     const bytes =
       isForeign && isEdit
         ? await (await import("./encode.ts")).encoded(file, before?.text ?? "", text, decoder.encoding)
@@ -69,7 +84,8 @@ export class Change {
   }
 
   /** Written beside the file and renamed over it, so a crash or a full disk leaves the old one whole. */
-  async apply(signal: AbortSignal): Promise<string> {
+  async apply(context: Planning): Promise<string> {
+    const { signal } = context;
     const { name, real } = this.#file;
     const draft = join(dirname(real), `.${randomUUID()}.tmp`);
     try {
@@ -99,27 +115,25 @@ export class Change {
       const why = code === "EEXIST" || code === "ENOTDIR" ? "a part of its path is a file" : message.split(",")[0];
       throw new ToolError(`${name} was not written: ${why}.`, { cause });
     }
+    // An edit keeps a change that the thread has not seen, which a later write of the whole file would still lose.
+    noteSeen(context, this.#file, this.#before?.isNewer ? OUTDATED : versionOf(this.#after.bytes));
     await syncFolder(dirname(real));
     const size = counted(this.#after.bytes.length, "byte");
     return [`${this.#before === undefined ? "Created" : "Wrote"} ${name} (${size}).`, ...this.#remarks].join(" ");
   }
 }
 
-/** Whether the file that a write would replace holds `value`. The arguments have not been validated yet. */
-export async function alreadyHolds(
+/** The file that a write would replace. The arguments have not been validated yet. */
+export async function destinationOf(
   workspace: Workspace,
-  { path, encoding }: JsonObject,
-  value: string,
-): Promise<boolean> {
-  try {
+  { path, encoding, verbatim }: JsonObject,
+): Promise<Destination> {
+  const read = async (): Promise<string> => {
     const file = await entryAt(await workspace.locate(String(path), "write"));
-    if (!file || file.bytes > MAX_BYTES) return false;
-    return decoderFor(encoding ? String(encoding) : undefined)
-      .decode(await readFile(file.real))
-      .includes(value);
-  } catch {
-    return false;
-  }
+    if (!file || file.bytes > MAX_BYTES) return "";
+    return decoderFor(encoding ? String(encoding) : undefined).decode(await readFile(file.real));
+  };
+  return { text: await read().catch(() => ""), verbatim: flagInput.safeParse(verbatim).data === true };
 }
 
 function checkSize(bytes: number): void {

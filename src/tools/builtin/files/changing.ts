@@ -1,10 +1,11 @@
 import type { CallContext, JsonObject } from "../../../core/index.ts";
+import type { Destination, Restorer } from "../../../safety/index.ts";
 import type { Change, ChangeRequest } from "./change.ts";
 import type { Workspace } from "./workspace.ts";
 
 interface Changing<Request> {
   readonly effect: "write";
-  restoreRedacted(value: string, input: JsonObject): Promise<boolean>;
+  readonly restoreRedacted: Restorer;
   paths(request: Request): Promise<string[]>;
   preview(request: Request, context: CallContext): Promise<string>;
   run(request: Request, context: CallContext): Promise<string>;
@@ -14,15 +15,18 @@ interface Changing<Request> {
 export function changing<Request extends ChangeRequest>(open: () => Promise<Workspace>): Changing<Request> {
   const plan = async (request: Request, context: CallContext): Promise<Change> =>
     (await import("./change.ts")).Change.plan(await open(), request, context);
+  const destination = async (input: JsonObject): Promise<Destination> =>
+    (await import("./change.ts")).destinationOf(await open(), input);
+  // Only into a file that has the value already, or a model could copy a secret that it cannot see to any file.
+  const alreadyHolds: Restorer = async (value, input) => (await destination(input)).text.includes(value);
   return {
     effect: "write",
-    // Only into a file that has the value already, or a model could copy a secret that it cannot see to any file.
-    restoreRedacted: async (value, input) => (await import("./change.ts")).alreadyHolds(await open(), input, value),
+    restoreRedacted: Object.assign(alreadyHolds, { destination }),
     async paths({ path }) {
       const workspace = await open();
       return [workspace.nameOf((await workspace.locate(path, "write")).real)];
     },
     preview: async (request, context) => (await plan(request, context)).preview(),
-    run: async (request, context) => (await plan(request, context)).apply(context.signal),
+    run: async (request, context) => (await plan(request, context)).apply(context),
   };
 }

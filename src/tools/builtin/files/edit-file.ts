@@ -12,7 +12,12 @@ const edit = z.strictObject({
   all: flagInput,
 });
 
-const input = z.object({ path: pathInput, edits: z.array(edit).min(1).max(200), encoding: encodingInput });
+const input = z.object({
+  path: pathInput,
+  edits: z.array(edit).min(1).max(200),
+  encoding: encodingInput,
+  verbatim: flagInput,
+});
 
 export function editFile(open: () => Promise<Workspace>): Tool {
   return tool({

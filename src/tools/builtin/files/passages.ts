@@ -29,13 +29,17 @@ export class Passages {
   /** Where each "\n" that stands for a CRLF is in `#plain`. */
   readonly #shortened: readonly number[];
 
-  constructor(text: string, name: string, find: FindHidden) {
+  constructor(text: string, name: string, find: FindHidden, hidden: readonly Span[]) {
     this.#text = text;
     this.#name = name;
     this.#find = find;
-    this.#hidden = find(text);
+    this.#hidden = hidden;
     this.#plain = text.replace(/\r\n?/g, "\n");
     this.#shortened = Array.from(text.matchAll(/\r\n/g), ({ index }, before) => index - before);
+  }
+
+  get hasHidden(): boolean {
+    return this.#hidden.length > 0;
   }
 
   /** Or what is wrong with the edit, in which it is called `subject`. */

@@ -27,7 +27,13 @@ export function readFile(open: () => Promise<Workspace>): Tool {
     timeoutMs: 300_000,
     run: async ({ path, ...request }, context) => {
       const { read } = await import("./read.ts");
-      return read(await (await open()).findFile(path, context.signal), request, context);
+      const { noteSeen, versionOnDisk } = await import("./seen.ts");
+      const file = await (await open()).findFile(path, context.signal);
+      // Taken first, so that a change during the read counts as unseen.
+      const version = await versionOnDisk(file);
+      const result = await read(file, request, context);
+      noteSeen(context, file, version);
+      return result;
     },
   });
   return { ...made, resultChars: PROGRAM_CHARS, outputSchema: { type: "string" } };

@@ -1,6 +1,8 @@
 import { counted, ToolError } from "../../../core/index.ts";
+import { endingsIn, withEndingsOf, withEvenEndings } from "./line-endings.ts";
 import { type Edit, type Passage, Passages } from "./passages.ts";
 import type { FindHidden } from "./redact-excerpt.ts";
+import { checkEscapes, checkPlaceholders } from "./stand-ins.ts";
 
 export interface WriteRequest {
   readonly path: string;
@@ -14,6 +16,7 @@ export interface EditRequest {
   readonly path: string;
   readonly edits: readonly Edit[];
   readonly encoding?: string;
+  readonly verbatim?: boolean;
 }
 
 export interface Rewritten {
@@ -22,16 +25,33 @@ export interface Rewritten {
 }
 
 const BOM = "\ufeff";
-const LINE_END = /\r\n?|\n/g;
 const PROBLEMS_TOLD = 3;
 
 /** A file's new text. Models write "\n" and no byte-order mark whatever they have read, so the file keeps its own. */
 export function rewritten(before: string, request: WriteRequest | EditRequest, find: FindHidden): Rewritten {
-  if ("edits" in request) return edited(before, request, find);
-  const { path, content, replace, verbatim } = request;
-  if (replace) return { text: edited(before, { path, edits: [{ old: replace, new: content }] }, find, verbatim).text };
-  const ended = verbatim || content.includes("\r") ? content : content.replaceAll("\n", usualEnding(before) ?? "\n");
-  const text = verbatim ? ended : withMarkOf(before, ended);
+  const spans = find(before);
+  const hidden = [...new Set(spans.map(({ start, end }) => before.slice(start, end)))];
+  const passages = (): Passages => new Passages(before, request.path, find, spans);
+  const after =
+    "edits" in request
+      ? edited(before, request, passages())
+      : request.replace
+        ? {
+            text: edited(before, { ...request, edits: [{ old: request.replace, new: request.content }] }, passages())
+              .text,
+          }
+        : written(before, withEvenEndings(request.content, hidden), request.verbatim);
+  checkPlaceholders(before, after.text, hidden);
+  if (!request.verbatim) checkEscapes(before, after.text);
+  return after;
+}
+
+function written(before: string, content: string, verbatim = false): Rewritten {
+  if (verbatim) return { text: content };
+  const ended = content.includes("\r") ? content : withEndingsOf(before, content);
+  if (ended === undefined)
+    return { text: withMarkOf(before, content), remark: "Its line endings were mixed, and are now all LF." };
+  const text = withMarkOf(before, ended);
   const kept = [ended !== content && "line endings", text !== ended && "byte-order mark"].filter(Boolean);
   return {
     text,
@@ -40,8 +60,7 @@ export function rewritten(before: string, request: WriteRequest | EditRequest, f
 }
 
 /** Every edit is matched against the file as it is, so that none can change what another means. */
-function edited(before: string, { path, edits }: EditRequest, find: FindHidden, verbatim = false): Rewritten {
-  const passages = new Passages(before, path, find);
+function edited(before: string, { edits, verbatim }: EditRequest, passages: Passages): Rewritten {
   const placed: (Passage & { readonly edit: number })[] = [];
   const problems: ToolError[] = [];
   for (const [at, edit] of edits.entries()) {
@@ -65,26 +84,23 @@ function edited(before: string, { path, edits }: EditRequest, find: FindHidden, 
     const hint = [...new Set(problems.map((each) => each.hint))].join(" ");
     throw new ToolError(["Nothing was changed.", ...problems.map(({ message }) => message)].join("\n"), { hint });
   }
-  const ofFile = usualEnding(before) ?? "\n";
+  const [ofFile] = endingsIn(before);
   let [text, done] = ["", 0];
   for (const { start, end, edit } of placed) {
-    const ending = verbatim ? "\n" : (usualEnding(before.slice(start, end)) ?? ofFile);
-    text += before.slice(done, start) + (edits[edit] as Edit).new.replace(/(?<!\r)\n/g, ending);
+    const given = (edits[edit] as Edit).new;
+    const ended = verbatim ? given : withEndingsOf(before.slice(start, end), given, ofFile);
+    text += before.slice(done, start) + (ended ?? given);
     done = end;
   }
   text += before.slice(done);
+  // Said whether or not one matched, or it would confirm a guess at a value.
+  const skips = passages.hasHidden && edits.some(({ all }) => all);
   return {
     text: verbatim ? text : withMarkOf(before, text),
-    remark: `It replaces ${counted(placed.length, "passage")}.`,
+    remark: `It replaces ${counted(placed.length, "passage")}.${skips ? " The file has hidden values, and any match inside one is left as it is." : ""}`,
   };
 }
 
 function withMarkOf(before: string, text: string): string {
   return before.startsWith(BOM) && !text.startsWith(BOM) ? BOM + text : text;
-}
-
-function usualEnding(text: string): string | undefined {
-  const counts = new Map<string, number>();
-  for (const [ending] of text.matchAll(LINE_END)) counts.set(ending, (counts.get(ending) ?? 0) + 1);
-  return [...counts].sort(([, a], [, b]) => b - a)[0]?.[0];
 }

@@ -21,6 +21,8 @@ export interface Reading {
 /** This one file is not text or may not be read; a search goes on with the others. */
 export class UnreadableFile extends ToolError {}
 
+/** Of a file that may be written. */
+export const MAX_BYTES = 10_000_000;
 const CHUNK_BYTES = 256 * 1024;
 
 export function decoderFor(encoding = "utf-8", options?: { fatal?: boolean; ignoreBOM?: boolean }): TextDecoder {

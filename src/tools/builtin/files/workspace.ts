@@ -60,7 +60,7 @@ export class Workspace {
   /** Where a path leads, whether or not anything is there. Throws unless it may be used so. */
   async locate(path: string, use: "read" | "write"): Promise<Place> {
     if (path.includes("\0")) throw new ToolError("A path cannot hold a NUL character.");
-    const asked = resolve(this.#root, path);
+    const asked = this.resolve(path);
     const real = await followLinks(asked);
     if (!isWithin(this.#root, real)) {
       throw new ToolError(`${path} is outside the folder that the file tools may use.`, {
@@ -75,6 +75,11 @@ export class Workspace {
       });
     }
     return place;
+  }
+
+  /** As it is written, with no link followed. */
+  resolve(path: string): string {
+    return resolve(this.#root, path);
   }
 
   /** A file or folder that exists. A missing one is answered with its near matches. */
