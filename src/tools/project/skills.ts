@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { z } from "zod";
-import { excerpt, type Tool, ToolError } from "../../core/index.ts";
+import { excerpt, READ_SKILL_TOOL, type Tool, ToolError } from "../../core/index.ts";
 import { Workspace } from "../builtin/files/workspace.ts";
 import { leanInput, TEXT } from "../builtin/lean-input.ts";
 import { tool, toolResult } from "../tool.ts";
@@ -37,7 +37,7 @@ async function fieldOf(front: string, key: keyof typeof LONGEST): Promise<string
 
 export function readSkillTool(skills: readonly Skill[]): Tool {
   return tool({
-    name: "read_skill",
+    name: READ_SKILL_TOOL,
     description: "Read a skill's instructions, or a file of its that they name.",
     input: leanInput(z.object({ name: z.string(), file: z.string().max(4096).optional() }), { name: TEXT, file: TEXT }),
     effect: "read",
