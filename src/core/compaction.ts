@@ -46,14 +46,14 @@ export function applyCompaction(
   const recent = history.slice(old.length);
   if (strategy === "mask")
     return [...old.map((each) => (each.role === "tool" && !spared.includes(each.seq) ? mask(each) : each)), ...recent];
-  const stays = (message: Message): boolean =>
-    message.role !== "assistant" && (message.seq === taskSeq || (spared.includes(message.seq) && hasOwnWords(message)));
   // The task holds the time at which it was given, so a later one must stay with it.
   const clock = history.findLast(({ parts: [first] }) => first?.type === "text" && first.note === "date");
-  const kept = [
-    ...old.filter((each) => stays(each) || (each === clock && each.seq > taskSeq)).map(withoutCall),
-    ...recent,
-  ];
+  const staying = old.flatMap((message): Message | [] => {
+    const isTask = message.role === "user" && message.seq === taskSeq;
+    if (isTask || (message === clock && message.seq > taskSeq)) return message;
+    return (spared.includes(message.seq) && asKept(message)) || [];
+  });
+  const kept = [...staying, ...recent];
   const parts = [
     ...section("summary", summary ?? earlierIn(old).summary, tainted),
     ...section("index", index, tainted, firstRelease ? LEADS.firstIndex : undefined),
@@ -70,12 +70,16 @@ export function appWordsIn(history: readonly Message[]): Part[] {
   return history.findLast(({ role, parts }) => role === "user" && parts.some(isApps))?.parts.filter(isApps) ?? [];
 }
 
-/** A result cannot stay once its call has gone, so it becomes the user's turn. Only their own words are kept so. */
-function withoutCall(message: Message): Message {
-  if (message.role !== "tool") return message;
-  const { call, parts, seq } = message;
-  const text = notes.keptResult(`${call.tool} ${excerpt(JSON.stringify(call.input), INPUT_CHARS)}`);
-  return { role: "user", parts: [{ type: "text", text, note: "runtime" }, ...parts], seq };
+/** What can stay of a message when its turn goes: the user's own words, without attachments. Undefined if it has none. */
+export function asKept(message: Message): Message | undefined {
+  const parts = message.parts.filter((part) => part.type === "text" && !part.untrusted);
+  const kept: Message = { role: "user", parts, seq: message.seq };
+  if (message.role === "assistant" || !hasOwnWords(kept)) return undefined;
+  if (message.role === "user") return kept;
+  // A result cannot stay without its call, so it too becomes the user's turn.
+  const { tool, input } = message.call;
+  const text = notes.keptResult(`${tool} ${excerpt(JSON.stringify(input), INPUT_CHARS)}`);
+  return { ...kept, parts: [{ type: "text", text, note: "runtime", source: tool }, ...parts] };
 }
 
 /** Whether a user's turn holds more than the runtime's notes. */

@@ -8,7 +8,7 @@ export interface TextPart {
   readonly text: string;
   /** Not the user's own words: a pasted e-mail, an attachment, a tool's output. Taints the thread. */
   readonly untrusted?: boolean;
-  /** Where untrusted text came from: a file's or a tool's name. Trusted text has none but `APP_SOURCE`. */
+  /** Where untrusted text came from: a file's or a tool's name. Of a task's trusted text, only `APP_SOURCE` is kept. */
   readonly source?: string;
   /** Set on text that the runtime adds beside the user's words or a tool's output. */
   readonly note?: "date" | "memory" | "summary" | "hint" | "runtime";

@@ -28,6 +28,11 @@ export interface Job extends FitOptions {
   readonly keepTurns?: number;
 }
 
+interface Planning extends Job {
+  /** What stays beside the task. */
+  readonly standing: readonly Message[];
+}
+
 type Change = Omit<Compaction, "tokensBefore" | "tokensAfter">;
 
 const RESULTS_KEPT = 5;
@@ -38,6 +43,7 @@ const SHARE = {
   mostRecent: 0.65,
   /** Masking must get down to this, or the next compaction would follow too soon. */
   afterMask: 0.5,
+  /** Taken off the room before the others are. */
   standing: 0.15,
   summary: 0.15,
   largeSummary: 0.03,
@@ -55,10 +61,13 @@ const MOST_INDEX_TOKENS = 800;
 /** Compacts in one big step, since each compaction costs the provider's prefix cache. */
 export async function compact(job: Job): Promise<Compaction[]> {
   const { history, thread, budget, scale } = job;
-  const floor = sizeOf(job, [...appWordsBeside(job), ...history.filter(({ seq }) => seq === thread.run.taskSeq)]);
-  if (floor > budget) throw tooLarge(job);
+  const task = [...appWordsBeside(job), ...history.filter(({ seq }) => seq === thread.run.taskSeq)];
+  const least = sizeOf(job, task);
+  if (least > budget) throw tooLarge(job);
+  const standing = standingIn(thread, history, (job.limit - least) * SHARE.standing, job.count);
+  const floor = sizeOf(job, [...task, ...standing]);
   const room = Math.max(0, job.limit - floor);
-  const changes = await plan(job, floor, room);
+  const changes = await plan({ ...job, standing }, floor, room);
 
   let tokensBefore = job.tokensBefore;
   let size = sizeOf(job, history);
@@ -82,10 +91,10 @@ function appWordsBeside({ history, thread }: Job): Message[] {
   return parts.length > 0 && !isInTask ? [{ role: "user", parts, seq: 0 }] : [];
 }
 
-async function plan(job: Job, floor: number, room: number): Promise<Change[]> {
+async function plan(job: Planning, floor: number, room: number): Promise<Change[]> {
   const { history, window, limit } = job;
   const cut = chooseCut(job, room);
-  const reach = reachOf(job, cut, room);
+  const reach = reachOf(job, cut);
   if (window.strategy !== "slide" && job.keepTurns === undefined && !job.cannotReadBack) {
     const mask: Change = { strategy: "mask", ...reach };
     if (sizeAfter(job, [mask]) <= floor + room * SHARE.afterMask) return [mask];
@@ -96,7 +105,7 @@ async function plan(job: Job, floor: number, room: number): Promise<Change[]> {
   if (fits([bare], limit)) return drop(job, cut, room, []);
 
   // The newest step is too large by itself. Its results can be hidden, to be read in pages.
-  const maskAll: Change = { strategy: "mask", through: seqBefore(history, history.length) };
+  const maskAll: Change = { strategy: "mask", ...reachOf(job, history.length) };
   const newest = history.at(-1);
   const isPaging = newest?.role === "tool" && newest.call.tool === READ_RESULT_TOOL;
   if (isPaging && !fits([bare], job.budget)) throw tooLarge(job);
@@ -133,17 +142,18 @@ function seqBefore(history: readonly Message[], cut: number): number {
 }
 
 /** How far a change reaches that ends at `cut`, and what it spares. */
-function reachOf({ thread, history, count }: Job, cut: number, room: number): Pick<Change, "through" | "kept"> {
-  const kept = standingIn(thread, history.slice(0, cut), room * SHARE.standing, count);
-  return { through: seqBefore(history, cut), kept };
+function reachOf({ history, standing }: Planning, cut: number): Pick<Change, "through" | "kept"> {
+  const reached = new Set(history.slice(0, cut).map(({ seq }) => seq));
+  const kept = standing.map(({ seq }) => seq).filter((seq) => reached.has(seq));
+  return { through: seqBefore(history, cut), kept: kept.length > 0 ? kept : undefined };
 }
 
 /** Takes the turns before `cut` out, and leaves a summary and an index in what room `then` leaves. */
-async function drop(job: Job, cut: number, room: number, then: Change[]): Promise<Change[]> {
+async function drop(job: Planning, cut: number, room: number, then: Change[]): Promise<Change[]> {
   const { history, count } = job;
   const old = history.slice(0, cut);
   const earlier = earlierIn(old);
-  const slide: Change = { strategy: "slide", ...reachOf(job, cut, room) };
+  const slide: Change = { strategy: "slide", ...reachOf(job, cut) };
   const frames = sizeAfter(job, [{ ...slide, summary: "…", index: "…" }, ...then]);
   const spare = Math.max(0, job.limit - frames) * 0.9;
   const most = Math.max(USUAL_SUMMARY_TOKENS, room * SHARE.largeSummary);

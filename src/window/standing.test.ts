@@ -15,7 +15,7 @@ function setUp(replies, window = {}) {
   const model = scriptedModel((request) => (isForSummary(request) ? "They worked." : (replies.shift() ?? "Done.")));
   const tools = [
     spy("read", "read", { run: ({ text }) => PAGE + text }),
-    spy("read_skill", "read", { trusted: true, run: () => "Sign as the team. ".repeat(9) }),
+    spy("read_skill", "read", { trusted: true, run: ({ text }) => "Sign as the team. ".repeat(text ? 60 : 9) }),
     spy("pay", "write", { approval: "never", run: () => "receipt R-77" }),
     askUser(),
   ];
@@ -26,10 +26,20 @@ function setUp(replies, window = {}) {
 
 test.for(["summary", "slide"])("steering stays after its task through each %s", async (strategy) => {
   const { agent, last } = setUp(reading(40, WORDY), { strategy });
+  const attached = { type: "text", text: PAGE.repeat(4), untrusted: true };
   const onEvent = ({ type, step, runId }) =>
-    type === "step.started" && step === 2 && agent.steer(runId, "Bob, not Alice");
+    type === "step.started" && step === 2 && agent.steer(runId, [{ type: "text", text: "Bob, not Alice" }, attached]);
   await agent.run("Send it to Alice", { onEvent });
   expect(last()).toMatch(/no longer shown.*Send it to Alice.*Bob, not Alice/s);
+});
+
+test("a skill that has been kept gives way to later steering", async () => {
+  const { agent, last } = setUp([call("read_skill", "large"), ...reading(40, WORDY)]);
+  const said = { 2: "Bob, not Alice. ".repeat(10), 20: "In French. ".repeat(60) };
+  const onEvent = ({ type, step, runId }) => type === "step.started" && said[step] && agent.steer(runId, said[step]);
+  await agent.run("Send it to Alice", { onEvent });
+  expect(last()).toMatch(/Bob, not Alice.*In French/s);
+  expect(last()).not.toContain("Sign as the team");
 });
 
 test("an answer and a skill outlast masks and summaries in their run, and the summariser has the answer unfenced", async () => {

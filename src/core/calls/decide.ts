@@ -30,8 +30,8 @@ export function advanceCalls(thread: RunningThread, calls: readonly CallState[],
     }
     const spec = call.kind ? undefined : specOf(thread, call.tool);
     const writes = mayWrite(spec);
-    // What only waits for a person or a client is put to them at once, with the rest.
-    const reads = !writes && !call.parentId && spec?.kind !== "question" && spec?.kind !== "external";
+    // A question is put to the person at once, with the approvals.
+    const reads = !writes && !call.parentId && spec?.kind !== "question";
     const isStarting = call.status === "requested" || call.status === "checked";
     const isHeld = (call.dormant && !asIfRejoined && call.status !== "running") || (isStarting && room <= 0);
     // A call that was made after the failure was made in spite of it.
@@ -43,10 +43,9 @@ export function advanceCalls(thread: RunningThread, calls: readonly CallState[],
     const isQueued = isBehind && own.some((effect) => takesTurn(effect, call));
     if (isQueued) noteQueued(tally, call);
     else effects.push(...own);
-    const isAtWork = call.status === "running" || (own.length > 0 && !isQueued);
-    if (isAtWork) room--;
+    if (call.status === "running" || (own.length > 0 && !isQueued)) room--;
     writeAhead ||= writes;
-    readAhead ||= reads && isAtWork;
+    readAhead ||= reads;
   }
   return effects;
 }

@@ -42,6 +42,15 @@ test("so it does when they wait for approval, which is asked for all at once, wi
   expect(dataOf(await agent.resume(waiting.runId, { decisions }))).toEqual([...inOrder, "Yes"]);
 });
 
+test("a write that is approved first still waits for the read before it", async () => {
+  const [get, set] = cell("always");
+  const tools = [spy("get", "read", { approval: "always", run: get.run }), set];
+  const { agent } = scripted([{ calls: [call("get"), call("set", "new")] }, "Done"], { tools });
+  const { runId } = await agent.run("Go");
+  const waiting = await agent.resume(runId, { decisions: { "1.2": { type: "approve" } } });
+  expect(dataOf(await agent.resume(runId, approving(waiting)))).toEqual(["old", "new"]);
+});
+
 test("a write whose preview needs an earlier one is asked about after it, and is refused only then", async () => {
   const { agent } = scripted([{ calls: [call("set", "new"), call("mend", "new"), call("mend", "other")] }, "Done"], {
     tools: cell("always"),
