@@ -1,4 +1,4 @@
-import type { Evidence, RunState } from "../../core/index.ts";
+import { APP_SOURCE, type Evidence, type RunState } from "../../core/index.ts";
 import { sharesWord } from "../../memory/quoting.ts";
 
 const SENTENCE_END = /(?<=[.!?])\s+|(?<=[。！？])|\n/u;
@@ -17,10 +17,12 @@ export function usersWordsIn(evidence: readonly Evidence[]): string[] {
   );
 }
 
-/** The run's task as far as the user wrote it: without attachments, and empty if another model wrote it. */
+/** The run's task as far as the user wrote it: without attachments or an app's words, and empty if another model wrote it. */
 export function usersTaskOf(run: RunState): string[] {
   if (run.delegatedTask) return [];
-  return run.input.flatMap((part) => (part.type === "text" && !part.untrusted ? part.text : []));
+  return run.input.flatMap((part) =>
+    part.type === "text" && !part.untrusted && part.source !== APP_SOURCE ? part.text : [],
+  );
 }
 
 /**
