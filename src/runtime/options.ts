@@ -112,7 +112,10 @@ export interface StartOptions<Context = RegisteredContext>
   readonly threadId?: string;
   /** What was said before the task, for a new thread: OpenAI, Anthropic or AI SDK messages. */
   readonly history?: readonly object[];
-  /** A run of this thread. It and all later turns leave the model's history, as when a user edits a message. */
+  /**
+   * A run of this thread. It and all later turns leave the model's history, as when a user edits a message. With
+   * `history` and no `threadId`, that run's thread stays as it is, and the new one only asks before it repeats a write.
+   */
   readonly replaces?: string;
   /** Tools that the caller's own client runs, and the shape of answer that it wants, for this run alone. */
   readonly client?: ClientTerms;

@@ -2,9 +2,13 @@ import {
   EMPTY_THREAD,
   excerpt,
   fold,
+  foldAll,
   type JournalEvent,
   observationText,
+  pendingOf,
+  type RunPolicy,
   type StandingWrite,
+  type Store,
   UsageError,
   type Withdrawal,
   writesIn,
@@ -32,6 +36,30 @@ export function withdrawalOf(events: readonly JournalEvent[], runId: string): Wi
     throw new UsageError(`The run ${runId} has been replaced already.`, "conflict");
   }
 
+  const from = taskSeqOf(events, start);
+  const isSummary = (event: JournalEvent): boolean =>
+    event.type === "context.compacted" && event.strategy !== "mask" && event.through >= from;
+  const summarised = start.replaces?.summarised || events.some(isSummary) || undefined;
+  return { runId, from, writes: writesSince(events, start), summarised };
+}
+
+/** What a new thread must ask about when it does a run of another thread again. It learns nothing else of that run. */
+export async function cautionAfter(store: Store, runId: string, userId: string | undefined): Promise<RunPolicy> {
+  const earlier = await store.getRun(runId);
+  const events = earlier && earlier.userId === userId ? await store.readThread(earlier.threadId) : [];
+  const start = events.filter((event) => event.type === "run.started").find((event) => event.runId === runId);
+  if (!start) throw new UsageError(`replaces names ${runId}, which is not a run of this user.`, "not_found");
+  const { run } = foldAll(events);
+  // Nobody can say yet what such a run writes.
+  const isUnsettled = !run?.ending || pendingOf(run).some(({ type }) => type === "unknown_outcome");
+  const tools = [...(start.policy?.confirmTools ?? []), ...writesSince(events, start).map(({ tool }) => tool)];
+  return {
+    confirmTools: tools.length > 0 ? [...new Set(tools)] : undefined,
+    confirmWrites: isUnsettled || start.policy?.confirmWrites,
+  };
+}
+
+function writesSince(events: readonly JournalEvent[], start: JournalEvent<"run.started">): StandingWrite[] {
   const byCall = new Map<string, StandingWrite[]>();
   let thread = EMPTY_THREAD;
   for (const event of events) {
@@ -45,13 +73,9 @@ export function withdrawalOf(events: readonly JournalEvent[], runId: string): Wi
     });
     byCall.set(call.call.key, writes);
   }
-  const from = taskSeqOf(events, start);
-  const isSummary = (event: JournalEvent): boolean =>
-    event.type === "context.compacted" && event.strategy !== "mask" && event.through >= from;
   // The model was told of these with the task that now goes.
   const inherited = start.replaces?.writes ?? [];
-  const summarised = start.replaces?.summarised || events.some(isSummary) || undefined;
-  return { runId, from, writes: [...inherited, ...[...byCall.values()].flat()], summarised };
+  return [...inherited, ...[...byCall.values()].flat()];
 }
 
 /** A first run's task follows its `history`, which stays. */

@@ -22,7 +22,7 @@ import { backgroundOf, forgetExchanges, rememberExchange, withoutPlaceholders } 
 import type { DriveOptions, Input, ResumeOptions, RunOptions } from "./options.ts";
 import { requireOwnAgent, requireOwnProvider, requireOwnThread, requireUser } from "./ownership.ts";
 import { policyOf, toolsOnThread } from "./policy.ts";
-import { standingRuns, withdrawalOf } from "./replace.ts";
+import { cautionAfter, standingRuns, withdrawalOf } from "./replace.ts";
 import { Secrets } from "./secrets.ts";
 import { type Session, warn } from "./session.ts";
 import { configure, newFence, recordStart } from "./start.ts";
@@ -45,7 +45,10 @@ export async function startRun<Result>(
   const parts = partsOf(input);
   const history = options.history === undefined ? undefined : readConversation(options.history);
   const limits = { ...given.limits, ...checkedLimits(options.limits) };
-  const policy = policyOf(given, options);
+  const allowed = policyOf(given, options);
+  const [replaced, redone] =
+    history && options.threadId === undefined ? [undefined, options.replaces] : [options.replaces];
+  const policy = redone === undefined ? allowed : { ...allowed, ...(await cautionAfter(store, redone, userId)) };
   const labels = labelsOf(options.labels);
   const client = storable(given, options.client, "`client`");
   if (client) checkClient(client, given.options, toolsOnThread(given));
@@ -76,10 +79,10 @@ export async function startRun<Result>(
     const earlier = history && { ...history, turns: await screenTurns(session, history.turns) };
     const screened = await screenParts(session, parts);
     // Once to refuse a wrong id while nothing has changed, and again for the calls that closing the last run ends.
-    if (options.replaces !== undefined) withdrawalOf(await store.readThread(threadId), options.replaces);
+    if (replaced !== undefined) withdrawalOf(await store.readThread(threadId), replaced);
     await closeRun(store, journal, "superseded");
-    const closed = options.replaces === undefined ? [] : await store.readThread(threadId);
-    const replaces = options.replaces === undefined ? undefined : withdrawalOf(closed, options.replaces);
+    const closed = replaced === undefined ? [] : await store.readThread(threadId);
+    const replaces = replaced === undefined ? undefined : withdrawalOf(closed, replaced);
     const confirmTools = [...new Set(replaces?.writes.map(({ tool }) => tool))];
     // biome-ignore format: a list of members
     recordStart(journal, runId, {

@@ -119,7 +119,7 @@ export class Runs {
     const { threadId } = await this.#ownRun(caller, runId);
     const key = givenId === undefined && idempotencyKey && digest(16, "message", caller.userId, idempotencyKey);
     const id = givenId ?? (key ? key + digest(8, message.input) : newId());
-    return this.#inTurn(`thread ${threadId}`, async () => {
+    return this.inTurn(`thread ${threadId}`, async () => {
       const tail = await readForMessage(store, threadId, givenId ?? (key || undefined));
       const thread = tail.events;
       // The thread may have passed to another user since that run.
@@ -160,7 +160,7 @@ export class Runs {
     const { caller, idempotencyKey } = asker;
     const { threadId, userId, background } = await this.#ownRun(caller, runId);
     // In turn, so that a double click is seen as the repeat that it is.
-    return this.#inTurn(`thread ${threadId}`, async () => {
+    return this.inTurn(`thread ${threadId}`, async () => {
       const { store } = this.#agent;
       const { events, from } = await readThrough(store, { threadId, runId });
       const thread = { from, events: await withRealInputs(store, events) };
@@ -186,7 +186,7 @@ export class Runs {
     const { caller } = asker;
     const { threadId, userId, background } = await this.#ownRun(caller, runId);
     this.#checkLimits(caller, limits);
-    return this.#inTurn(`thread ${threadId}`, async () => {
+    return this.inTurn(`thread ${threadId}`, async () => {
       const events = await this.#agent.store.readRun(runId);
       const { run, seq } = foldAll(events);
       if (!run || isOver(run)) {
@@ -217,6 +217,11 @@ export class Runs {
   /** Whether anyone in this process is waiting for the run's reply, or reading it. */
   isFollowed(runId: string): boolean {
     return this.followers.has(runId);
+  }
+
+  /** The driver of a run that was deleted under it tells its readers nothing. */
+  noticeDeletion(): void {
+    this.followers.nudgeAll();
   }
 
   async cancel(runId: string): Promise<void> {
@@ -275,14 +280,15 @@ export class Runs {
         threadId: (await this.#ownRun(asker.caller, runId)).threadId,
         after: 0,
       });
-    return this.#inTurn(`run ${runId}`, async () => {
+    return this.inTurn(`run ${runId}`, async () => {
       if (await store.getRun(runId)) return rejoin();
       // Another server may have got the same request.
       return begin().catch(async (error) => ((await store.getRun(runId)) ? rejoin() : Promise.reject(error)));
     });
   }
 
-  async #inTurn<Result>(key: string, work: () => Promise<Result>): Promise<Result> {
+  /** Work with the same key is done one piece at a time, in this process. */
+  async inTurn<Result>(key: string, work: () => Promise<Result>): Promise<Result> {
     const turn = (this.#turns.get(key) ?? Promise.resolve()).then(work, work);
     this.#turns.set(key, turn);
     try {

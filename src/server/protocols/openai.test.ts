@@ -27,6 +27,7 @@ function conversation(...texts) {
   };
 }
 
+const personal = { personalKeys: true };
 const said = (completion) => completion.choices[0].message.content;
 
 test("the official client lists the agent and gets its answer, with tools run on the server", async () => {
@@ -73,7 +74,11 @@ test("a conversation stays on its thread, through a question too, and through an
     "Bye.",
     "Other.",
   ];
-  const { ask, stream, model, clientOf } = await chatting(script, { tools: [spy("look", "read"), askUser()] });
+  const { ask, stream, model, clientOf } = await chatting(
+    script,
+    { tools: [spy("look", "read"), askUser()] },
+    personal,
+  );
   const { threadId } = (await ask("Find x")).glassloop;
   expect(said(await stream("Find x", "Found.", "Paint it"))).toBe("Which?");
   expect(said(await ask("Find x", "Found.", "Paint it", "Which?", "Blue"))).toBe("Blue it is.");
@@ -96,7 +101,7 @@ test.each([
 ])("regenerating %s, however often, repeats no write unasked", async (_, opening, turns, seen) => {
   const pay = spy("pay", "write", { approval: "never" });
   const script = [...opening, call("pay", "50"), "Paid.", call("pay", "50"), "Paid.", "Bye."];
-  const { ask, model } = await chatting(script, { tools: [pay, askUser()] });
+  const { ask, model } = await chatting(script, { tools: [pay, askUser()] }, personal);
   const { threadId } = (await ask(turns[0])).glassloop;
   await ask(...turns);
   expect((await ask(...turns)).glassloop).toMatchObject({ threadId, pending: [{ tool: "pay", code: "repeat" }] });
@@ -109,7 +114,7 @@ test("two branches that are asked for together both get their answers, and one t
   const { opened, open } = gate();
   const script = ["Hello", call("slow"), "B.", "A.", "C.", "More A."];
   const slow = spy("slow", "read", { run: () => opened });
-  const { ask, model } = await chatting(script, { tools: [slow] });
+  const { ask, model } = await chatting(script, { tools: [slow] }, personal);
   await ask("Hi");
   const first = ask("Hi", "Hello", "a");
   await vi.waitFor(() => expect(model.requests).toHaveLength(2));
@@ -122,9 +127,13 @@ test("two branches that are asked for together both get their answers, and one t
 });
 
 test("with an Idempotency-Key a repeated task or answer asks the model nothing more", async () => {
-  const { client, model } = await chatting([{ tool: "ask_user", input: { question: "Which?" } }, "Blue it is."], {
-    tools: [askUser()],
-  });
+  const { client, model } = await chatting(
+    [{ tool: "ask_user", input: { question: "Which?" } }, "Blue it is."],
+    {
+      tools: [askUser()],
+    },
+    personal,
+  );
   const ask = async (...texts) =>
     said(
       await client.chat.completions.create(conversation(...texts), {
@@ -302,6 +311,69 @@ test.each([
   expect(JSON.stringify(model.requests.slice(4))).not.toContain("order 2");
 });
 
+const paying = ({ messages }) => {
+  const last = messages.at(-1);
+  return last.role === "tool" ? "Paid." : JSON.stringify(last.parts).includes("Pay") ? call("pay", "50") : "Hello";
+};
+
+test.each([
+  ["a task", ["Hello"], ["Hi", "Hello", "Pay"]],
+  ["an answer", [{ tool: "ask_user", input: { question: "Sure?" } }], ["Hi", "Sure?", "Yes"]],
+])(
+  "%s that comes again with no name sees nothing of the first, and repeats no write unasked",
+  async (_, opening, turns) => {
+    const pay = spy("pay", "write", { approval: "never" });
+    const script = [...opening, call("pay", "50"), "Paid.", call("pay", "50"), call("pay", "50"), "Other."];
+    const { ask, client, model, agent } = await chatting(script, { tools: [pay, askUser()] });
+    await ask("Hi");
+    await ask(...turns);
+    const seen = model.requests.length;
+    const second = await client.chat.completions.create(conversation(...turns), {
+      headers: { "idempotency-key": "k" },
+    });
+    expect((await ask(...turns)).glassloop.pending).toMatchObject([{ code: "repeat" }]);
+    await ask(...turns.slice(0, 2), "Other words");
+    expect(JSON.stringify(model.requests.slice(seen))).not.toContain("pay did");
+    expect([(await agent.result(second.glassloop.runId)).status, pay.inputs]).toEqual(["waiting", ["50"]]);
+  },
+);
+
+test.for([
+  ["a double click", personal, ["Hi", "Hello", "Pay"], {}],
+  ["a retry", personal, ["Pay"], { "x-stainless-retry-count": "1" }],
+  ["a double click with no name", {}, ["Hi", "Hello", "Pay"], {}],
+  ["a retry with no name", {}, ["Pay"], { "x-stainless-retry-count": "1" }],
+])("%s writes once, and only a known person joins the run", async ([, options, turns, headers]) => {
+  const { opened, open } = gate();
+  const run = vi.fn(() => opened);
+  const { ask, client } = await chatting(paying, { tools: [spy("pay", "write", { approval: "never", run })] }, options);
+  await ask("Hi");
+  const first = ask(...turns);
+  await vi.waitFor(() => expect(run).toHaveBeenCalled());
+  const second = await client.chat.completions
+    .create({ ...conversation(...turns), stream: true }, { headers })
+    .asResponse();
+  open("ok");
+  await second.text();
+  expect(second.headers.get("glassloop-run-id") === (await first).glassloop.runId).toBe(options === personal);
+  expect(run).toHaveBeenCalledOnce();
+});
+
+test("a request under another system message, or none, leaves a known person's thread alone", async () => {
+  const { client, agent } = await chatting(paying, { tools: [spy("pay", "write")] }, personal);
+  const ask = async (content, texts, headers) => {
+    const messages = [{ role: "system", content }, ...conversation(...texts).messages];
+    return (await client.chat.completions.create({ model: "x", messages }, { headers })).glassloop;
+  };
+  const { threadId } = await ask("Shop. Friday 30 April, 9:05 AM", ["Hi"]);
+  const waiting = await ask("Shop. Saturday 1 May, 10:00 PM", ["Hi", "Hello", "Pay"]);
+  for (const other of ["Classify this", ""])
+    expect((await ask(other, ["Hi", "Hello", "Pay"])).threadId).not.toBe(threadId);
+  expect(await agent.result(waiting.runId)).toMatchObject({ threadId, status: "waiting" });
+  const key = { "idempotency-key": "k" };
+  expect((await ask("Table 1", ["Hi"], key)).runId).not.toBe((await ask("Table 2", ["Hi"], key)).runId);
+});
+
 test("a changed system message reaches the model, in the middle of a question too", async () => {
   const script = ["Hello", { tool: "ask_user", input: { question: "Which?" } }, "Blue it is."];
   const { client, model } = await chatting(script, { tools: [askUser()] });
@@ -400,6 +472,7 @@ test.for([
     ...[model, helper.model].flatMap((each) => [lastSeen(each).join().includes("Oslo"), offers(each)]),
     kept.some(({ text }) => text.includes("Elm Street")),
   ];
+  expect(kept.filter(({ text }) => text.includes(system.content))).toEqual([]);
   expect(signs).toEqual(signs.map(() => shares));
 });
 

@@ -69,7 +69,15 @@ export const openaiRoutes: readonly Route[] = [
       const userId = name ? customerId(caller.userId, name) : caller.userId;
       // One key often serves all of an app's customers, who must not recall each other's words.
       const client = name || call.callersArePeople ? clientTermsOf(call) : { ...clientTermsOf(call), anonymous: true };
-      const position = await converse(call, { userId, turns, client, timeZone: body.timeZone, ...recordOf(call) });
+      const isRetry = Number(http.req.header("x-stainless-retry-count")) > 0;
+      const position = await converse(call, {
+        userId,
+        turns,
+        client,
+        isRetry,
+        timeZone: body.timeZone,
+        ...recordOf(call),
+      });
       nameRun(http, position);
       // OpenAI's clients repeat a request that fails, which from here on would repeat the run's writes.
       http.header("x-should-retry", "false");
