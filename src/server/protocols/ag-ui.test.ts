@@ -183,6 +183,37 @@ test("a system message reaches the model whenever it has changed, and only then"
   expect(told).toEqual([true, false, true, true]);
 });
 
+const user = (content, id = content) => ({ id, role: "user", content });
+
+test("a message that is sent again, edited or dropped replaces its turn, and repeats no write unasked", async () => {
+  const pay = spy("pay", "write", { approval: "never" });
+  const script = ["Hello", call("pay"), "Paid.", call("pay"), "Edited.", "Other."];
+  const { client, say, run, raw, model } = await connected(script, { tools: [pay] });
+  await say("Hi");
+  const opening = [...client.messages];
+  const send = (message) => raw({ messages: [...opening, message] });
+  client.addMessage(user("Pay 50", "2"));
+  await run();
+  expect((await send(user("Pay 50", "2"))).outcome.interrupts).toHaveLength(1);
+  expect((await send(user("Pay 50", "2"))).type).toBe("RUN_ERROR");
+  await send(user("WRONG", "2"));
+  await send(user("Right", "3"));
+  expect(lastSeen(model).join()).toMatch(/^(?!.*(Pay 50|WRONG))Hi.*Hello.*Right/s);
+  expect(pay.inputs).toHaveLength(1);
+});
+
+test("no words are lost: before a system message, inside the task's, or a system message on a resume", async () => {
+  const send = spy("send", "write", { approver: "user" });
+  const { client, say, raw, model } = await connected(["Hello", call("send"), "Sent."], { tools: [send] });
+  const system = (content) => ({ id: "s", role: "system", content });
+  await say("Hi");
+  const { outcome } = await raw({ messages: [...client.messages, user("First"), system("Rule 1"), user("Send now")] });
+  await raw({ messages: [user("no")] });
+  const resume = [resolved(outcome.interrupts[0], { approved: true })];
+  await raw({ messages: [system("Rule 2"), user("Send now")], resume });
+  expect(lastSeen(model).join()).toMatch(/Rule 1.*First.*Send now.*\bno\b.*Rule 2$/s);
+});
+
 const tools = [{ name: "paint", description: "Paint the page", parameters: { type: "object" } }];
 
 test("a front-end tool ends the run with its call, and its result carries that run on, beside an interrupt", async () => {

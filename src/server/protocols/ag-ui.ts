@@ -8,9 +8,9 @@ import {
   type Pending,
   pendingOf,
   type RunState,
+  type RunSummary,
   textOf,
 } from "../../core/index.ts";
-import type { RunRef } from "../../dispatch/dispatcher.ts";
 import type { GivenDecisions } from "../decisions.ts";
 import { digest } from "../digest.ts";
 import { HttpError, httpErrorOf } from "../errors.ts";
@@ -21,7 +21,8 @@ import { finalResult, frame, nameRun } from "../replies.ts";
 import { type Call, parse, type Route, route } from "../route.ts";
 import * as schemas from "../schemas.ts";
 import { AgUiEvents, interruptId } from "./ag-ui-events.ts";
-import { changedSystem, clientCalls, closingText, KEPT_NOTE, quote, type Turn } from "./turns.ts";
+import { idOfMessage, isTaskOf, knowsItsTask, type SentMessage, standingOf } from "./ag-ui-messages.ts";
+import { changedSystem, clientCalls, closingText, KEPT_NOTE, quote, type Turn, withoutSystem } from "./turns.ts";
 
 const source = z.looseObject({ type: z.enum(["url", "data"]), value: z.string(), mimeType: z.string().optional() });
 const part = z.discriminatedUnion("type", [
@@ -106,9 +107,12 @@ export const agUiRoute: Route = route({
 
 async function start(call: AgUiCall): Promise<Position> {
   const { store, caller, body } = call;
-  const runId = digest(20, "ag-ui", caller.userId, body.threadId, body.runId);
-  const previous = await latestRun(store, caller, body.threadId);
-  if (previous?.status === "waiting" && previous.runId !== runId) {
+  const { threadId, messages } = body;
+  const said = messages.findLast(({ role }) => role === "user") ?? { role: "user" };
+  const runId = idOfMessage(threadId, said, body.runId) + digest(8, caller.userId, body.runId);
+  const previous = await latestRun(store, caller, threadId);
+  const { firstNew, replaces, isRepeat } = await standingOf(store, previous, messages);
+  if (previous?.status === "waiting" && previous.runId !== runId && (isRepeat || !replaces)) {
     const events = await store.readRun(previous.runId);
     const kept = await keepMessages(call, previous, events);
     const results = resultsFor(call, foldAll(events).run);
@@ -118,22 +122,33 @@ async function start(call: AgUiCall): Promise<Position> {
     const told = [kept && KEPT_NOTE, result && closingText(result), "Resume its interrupts, or cancel it."];
     throw new HttpError("conflict", told.filter(Boolean).join("\n"));
   }
-  const turns = body.messages.flatMap(turnOf);
-  // The thread has everything up to the last reply already, or gets it as its history.
-  const unseen = turns.slice(turns.findLastIndex(({ role }) => role !== "user") + 1);
-  const said = body.messages.slice(
-    0,
-    body.messages.findLastIndex(({ role }) => !["user", "reasoning", "activity"].includes(role)) + 1,
-  );
-  const history = previous ? undefined : said.flatMap(asHistory);
+  // The thread has the earlier ones already, or gets them as its history.
+  const unseen = messages
+    .slice(firstNew)
+    .flatMap(turnOf)
+    .filter(({ role }) => role === "user");
+  const history = previous ? undefined : messages.slice(0, firstNew).flatMap(asHistory);
   const latest = unseen.at(-1);
-  if (latest?.role !== "user") throw new HttpError("invalid", "messages: the last one must be the user's.");
-  const system = turns.slice(0, -unseen.length).filter(({ role }) => role === "system");
-  // A client that sends only its new words has not taken its system messages back.
-  const changed = turns.length > unseen.length ? await changedSystem(call, body.threadId, system) : [];
-  const input = [...changed, ...quote(unseen.slice(0, -1)), ...latest.parts];
+  if (!latest || messages.flatMap(turnOf).at(-1)?.role !== "user") {
+    throw new HttpError("invalid", "messages: the last one must be the user's.");
+  }
+  const input = [...(await systemNews(call, replaces !== undefined)), ...quote(unseen.slice(0, -1)), ...latest.parts];
   const timeZone = parse(schemas.timeZone.optional(), body.forwardedProps?.timeZone, "forwardedProps.timeZone");
-  return call.runs.start(call, { input, threadId: body.threadId, timeZone, history, client: clientOf(call) }, runId);
+  // A double click, or a retry after a broken connection, joins the run under way.
+  const id = isRepeat && previous?.status === "running" ? previous.runId : runId;
+  return call.runs.start(call, { input, threadId, timeZone, history, replaces, client: clientOf(call) }, id);
+}
+
+async function systemNews(call: AgUiCall, isReplacing = false): Promise<Part[]> {
+  const turns = call.body.messages.flatMap(turnOf);
+  // A client that sends only its new words has not taken its system messages back.
+  if (turns.every(({ role }) => role === "user")) return [];
+  return changedSystem(
+    call,
+    call.body.threadId,
+    turns.filter(({ role }) => role === "system"),
+    isReplacing,
+  );
 }
 
 /** In OpenAI's form. System messages are left out, since they stay with the task. */
@@ -167,27 +182,40 @@ function resultsFor({ body }: AgUiCall, run: RunState | undefined): GivenDecisio
   return Object.fromEntries(entries);
 }
 
-/** Sends a run what the user has written since it began to wait. Each message counts once, however often it comes. */
+/** Sends a run what the client has said since it began to wait. Each message counts once, however often it comes. */
 async function keepMessages(
   call: AgUiCall,
-  run: RunRef,
+  run: RunSummary,
   events: readonly JournalEvent[],
 ): Promise<Position | undefined> {
-  const { messages } = call.body;
-  const task = events.flatMap((event) => (event.type === "run.started" ? event.input : []));
-  // A client that keeps none of the run's own messages sends its task again as the last one.
-  const hasReply = messages.some(({ id }) => String(id).startsWith(`${run.runId}:`));
-  const first = messages.findLastIndex(({ role }) => role === "assistant" || role === "tool") + 1;
+  const { messages, threadId } = call.body;
+  const task = textOf(withoutSystem(events.flatMap((event) => (event.type === "run.started" ? event.input : []))));
+  // A client that keeps none of the run's own messages sends its task again. Without an id, only its words tell.
+  const goesByWords = !knowsItsTask(run.runId) && !messages.some(({ id }) => String(id).startsWith(`${run.runId}:`));
+  const last = messages.findLastIndex((message) => {
+    if (message.role !== "user") return message.role === "assistant" || message.role === "tool";
+    return goesByWords ? `\n${task}`.endsWith(`\n${textOf(partsOf(message))}`) : isTaskOf(run, message);
+  });
+  const system = await systemNews(call);
+  // Alone, they would give a run that has ended a successor with nothing to answer.
+  if (system.length > 0 && run.status === "waiting") {
+    await call.runs.steer(call, run.runId, { input: system.splice(0) }, digest(24, "system", events.at(-1)?.seq));
+  }
   let position: Position | undefined;
-  for (const [place, message] of [...messages.entries()].slice(first)) {
-    const input = message.role === "user" ? turnOf(message).flatMap(({ parts }) => parts) : [];
-    if (input.length === 0 || (!hasReply && textOf(task).includes(textOf(input)))) continue;
-    position = await call.runs.steer(call, run.runId, { input }, digest(24, "ag-ui", message.id ?? place, input));
+  for (const [place, message] of [...messages.entries()].slice(last + 1)) {
+    const words = message.role === "user" ? partsOf(message) : [];
+    if (words.length === 0) continue;
+    const input = [...system.splice(0), ...words];
+    position = await call.runs.steer(call, run.runId, { input }, idOfMessage(threadId, message, place));
   }
   return position;
 }
 
-function turnOf({ role, content: given }: { role: string; content?: unknown }): Turn[] {
+function partsOf(message: SentMessage): Part[] {
+  return turnOf(message).flatMap(({ parts }) => parts);
+}
+
+function turnOf({ role, content: given }: SentMessage): Turn[] {
   const speaker = role === "developer" ? "system" : role;
   if (speaker !== "system" && speaker !== "user" && speaker !== "assistant") return [];
   const parsed = parse(content, given, "content");

@@ -38,11 +38,19 @@ export function quote(turns: readonly Turn[]): Part[] {
   });
 }
 
-/** A client's system messages, quoted, unless they are the latest that the thread has. None takes those back. */
-export async function changedSystem(view: View, threadId: string, system: readonly Turn[]): Promise<Part[]> {
+/**
+ * A client's system messages, quoted, unless they are the latest that the thread has. None takes those back. When
+ * turns are replaced the latest may go with them, so they are said anyway.
+ */
+export async function changedSystem(
+  view: View,
+  threadId: string,
+  system: readonly Turn[],
+  isReplacing = false,
+): Promise<Part[]> {
   const [said, latest] = [quote(system), await view.appWordsOf(threadId)];
   const quoted = said.length === 0 && latest !== "" ? [TAKEN_BACK] : said;
-  return textOf(quoted) === latest ? [] : quoted;
+  return textOf(quoted) === latest && !isReplacing ? [] : quoted;
 }
 
 export function withoutSystem(parts: readonly Part[]): Part[] {
