@@ -154,7 +154,7 @@ async function continueReply(
 function streamReply(call: Call, chat: Conversation, first: number, chunks: Chunks): Response {
   const { http } = call;
   const turn = chat.turns[first];
-  if (!turn || !chat.thread.run) throw new HttpError("not_found", "The thread was deleted.");
+  if (!turn || !chat.thread.run) throw deleted();
   const parts = (): UiPart[] => chat.turns.slice(first).flatMap(({ reply }) => reply.parts);
   const frames = (all: readonly Chunk[]): string => all.map(frame).join("");
   nameRun(http, chat.thread.run);
@@ -173,12 +173,18 @@ function streamReply(call: Call, chat: Conversation, first: number, chunks: Chun
         if (nextRunId) for (const event of await call.store.readRun(nextRunId)) chat.add(event);
         run = nextRunId ? chat.thread.run : undefined;
       }
+      const last = chat.thread.run;
+      if (last && !last.ending && !(await call.store.getRun(last.runId))) throw deleted();
       yield frames([...chunks.of(parts()), ...chunks.endStep(), ...endOf(chat)]);
     } catch (error) {
       yield frame({ type: "error", errorText: call.failMidway(error).message });
     }
     yield "data: [DONE]\n\n";
   });
+}
+
+function deleted(): HttpError {
+  return new HttpError("not_found", "The thread was deleted.");
 }
 
 function endOf({ thread, turns, asks }: Conversation): Chunk[] {
