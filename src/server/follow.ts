@@ -67,10 +67,6 @@ export class Followers {
     for (const mailbox of this.#waiting.get(runId) ?? []) mailbox.nudge();
   }
 
-  nudgeAll(): void {
-    for (const runId of this.#waiting.keys()) this.nudge(runId);
-  }
-
   has(runId: string): boolean {
     return this.#waiting.has(runId);
   }
@@ -78,7 +74,7 @@ export class Followers {
   /** Each reader gets what is stored by now, and then its stream ends. */
   close(): void {
     this.#closed = true;
-    this.nudgeAll();
+    for (const runId of this.#waiting.keys()) this.nudge(runId);
   }
 
   async *#relay(runId: string, reader: Reader, heard: readonly RunEvent[]): AsyncGenerator<RunEvent[]> {

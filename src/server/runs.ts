@@ -219,11 +219,6 @@ export class Runs {
     return this.followers.has(runId);
   }
 
-  /** The driver of a run that was deleted under it tells its readers nothing. */
-  noticeDeletion(): void {
-    this.followers.nudgeAll();
-  }
-
   async cancel(runId: string): Promise<void> {
     await this.#agent.cancel(runId);
     this.followers.nudge(runId);

@@ -19,7 +19,6 @@ export const deletingRoutes: readonly Route[] = [
       }
       await cancelRunning(call, { threadId: id });
       await call.agent.store.deleteThread(id);
-      call.runs.noticeDeletion();
       return http.body(null, 204);
     },
   }),
@@ -39,7 +38,6 @@ export const deletingRoutes: readonly Route[] = [
         await agent.store.deleteUser(userId, { eraseLater: true });
         await agent.options.memory?.deleteUser(userId, { eraseLater: true });
       }
-      runs.noticeDeletion();
       await agent.store.erase?.();
       await agent.options.memory?.erase?.();
       return http.body(null, 204);
