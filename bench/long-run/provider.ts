@@ -14,6 +14,7 @@ export interface WireMessage {
 export interface WireRequest {
   readonly messages: readonly WireMessage[];
   readonly tools?: readonly unknown[];
+  readonly max_tokens?: number;
 }
 
 export interface Received extends WireRequest {

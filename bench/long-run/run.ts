@@ -44,6 +44,11 @@ function inspect(request: Received): void {
   if (!isValidHistory(request.messages)) seen.invalid++;
 }
 
+/** The runtime checks that the prompt was read whole, and drops the reply. */
+function isRecount({ max_tokens }: Received): boolean {
+  return max_tokens === 1;
+}
+
 function readPages(request: Received): Reply {
   // A summary's request counts against reuse too, and is taken to evict the cache.
   const prompt = Buffer.from(request.prompt);
@@ -52,6 +57,7 @@ function readPages(request: Received): Reply {
   seen.bytes += prompt.length;
   lastPrompt = prompt;
   stepMs[pagesAsked] = (stepMs[pagesAsked] ?? 0) + request.gapMs;
+  if (isRecount(request)) return { text: "." };
   if (!request.tools) return { text: `Pages 1 to ${pagesAsked} were read, and every order was shipped. `.repeat(20) };
 
   const recent = [0, 1, 2, 3, 4].map((back) => pagesAsked - back).filter((number) => number > 0);
@@ -64,8 +70,9 @@ let pageAsked = 0;
 let readBack = 0;
 
 /** Knows only what a model would: it searches for a page, then reads the ref that the search gave. */
-function readOldPages({ messages, tools }: Received): Reply {
-  if (!tools) return { text: "Old pages are being read again." };
+function readOldPages(request: Received): Reply {
+  const { messages, tools } = request;
+  if (!tools || isRecount(request)) return { text: "Old pages are being read again." };
   const newest = messages.at(-1)?.content ?? "";
   const ref = /"ref":(\d+),"tool":"read_page"/.exec(newest)?.[1];
   if (ref) return { tool: "read_result", input: { ref: Number(ref) } };
