@@ -64,10 +64,14 @@ export function applyCompaction(
   return parts.length > 0 ? [{ role: "user", parts: [...parts, ...app], seq: 0 }, ...kept] : kept;
 }
 
+export function isAppWords(part: Part): boolean {
+  return part.type === "text" && !part.untrusted && part.source === APP_SOURCE;
+}
+
 /** The latest system messages of a client. They hold for the whole thread, so no compaction drops them. */
 export function appWordsIn(history: readonly Message[]): Part[] {
-  const isApps = (part: Part): boolean => part.type === "text" && !part.untrusted && part.source === APP_SOURCE;
-  return history.findLast(({ role, parts }) => role === "user" && parts.some(isApps))?.parts.filter(isApps) ?? [];
+  const latest = history.findLast(({ role, parts }) => role === "user" && parts.some(isAppWords));
+  return latest?.parts.filter(isAppWords) ?? [];
 }
 
 /** What can stay of a message when its turn goes: the user's own words, without attachments. Undefined if it has none. */

@@ -37,7 +37,7 @@ export async function forgetInTurns(database: MemoryDatabase, userId: string, un
 }
 
 /** Also removes what drew on them. False when there was none. */
-export function* forget(dialect: Dialect, userId: string, unwanted: Unwanted): Script<boolean> {
+function* forget(dialect: Dialect, userId: string, unwanted: Unwanted): Script<boolean> {
   const owner = yield* lockKnownOwner(userId);
   if (owner === undefined) return false;
   const rows = yield* query<MemoryRow>(selectUnwanted(dialect, owner, unwanted));

@@ -129,18 +129,19 @@ async function start(call: AgUiCall): Promise<Position> {
     .filter(({ role }) => role === "user");
   const history = previous ? undefined : messages.slice(0, firstNew).flatMap(asHistory);
   const latest = unseen.at(-1);
-  if (!latest || messages.flatMap(turnOf).at(-1)?.role !== "user") {
+  const turns = latest ? messages.flatMap(turnOf) : [];
+  if (!latest || turns.at(-1)?.role !== "user") {
     throw new HttpError("invalid", "messages: the last one must be the user's.");
   }
-  const input = [...(await systemNews(call, replaces !== undefined)), ...quote(unseen.slice(0, -1)), ...latest.parts];
+  const system = await systemNews(call, turns, replaces !== undefined);
+  const input = [...system, ...quote(unseen.slice(0, -1)), ...latest.parts];
   const timeZone = parse(schemas.timeZone.optional(), body.forwardedProps?.timeZone, "forwardedProps.timeZone");
   // A double click, or a retry after a broken connection, joins the run under way.
   const id = isRepeat && previous?.status === "running" ? previous.runId : runId;
   return call.runs.start(call, { input, threadId, timeZone, history, replaces, client: clientOf(call) }, id);
 }
 
-async function systemNews(call: AgUiCall, isReplacing = false): Promise<Part[]> {
-  const turns = call.body.messages.flatMap(turnOf);
+async function systemNews(call: AgUiCall, turns: readonly Turn[], isReplacing = false): Promise<Part[]> {
   // A client that sends only its new words has not taken its system messages back.
   if (turns.every(({ role }) => role === "user")) return [];
   return changedSystem(
@@ -196,7 +197,7 @@ async function keepMessages(
     if (message.role !== "user") return message.role === "assistant" || message.role === "tool";
     return goesByWords ? `\n${task}`.endsWith(`\n${textOf(partsOf(message))}`) : isTaskOf(run, message);
   });
-  const system = await systemNews(call);
+  const system = await systemNews(call, call.body.messages.flatMap(turnOf));
   // Alone, they would give a run that has ended a successor with nothing to answer.
   if (system.length > 0 && run.status === "waiting") {
     await call.runs.steer(call, run.runId, { input: system.splice(0) }, digest(24, "system", events.at(-1)?.seq));

@@ -1,7 +1,7 @@
 import {
   APP_SOURCE,
-  appWordsIn,
   type ClientTerms,
+  isAppWords,
   needOf,
   type Part,
   type Pending,
@@ -54,8 +54,7 @@ export async function changedSystem(
 }
 
 export function withoutSystem(parts: readonly Part[]): Part[] {
-  const system = appWordsIn([{ role: "user", parts, seq: 0 }]);
-  return parts.filter((part) => !system.includes(part));
+  return parts.filter((part) => !isAppWords(part));
 }
 
 /** The calls that wait for the client, among all that a run waits for. */

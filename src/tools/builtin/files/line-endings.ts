@@ -1,6 +1,6 @@
 import { diffArrays } from "diff";
+import { LINE_END } from "./text.ts";
 
-const LINE_END = /\r\n?|\n/g;
 const MAX_DIFF_EDITS = 2000;
 
 /** Those that the text has, the commonest first. */

@@ -1,6 +1,7 @@
 import { ToolError } from "../../../core/index.ts";
 import type { Span } from "../../../safety/index.ts";
 import { concealed, type FindHidden, safeAlone, within } from "./redact-excerpt.ts";
+import { LINE_END } from "./text.ts";
 
 export interface Edit {
   readonly old: string;
@@ -14,7 +15,6 @@ export interface Passage {
   readonly end: number;
 }
 
-const LINE_END = /\r\n?|\n/g;
 const PLACES_NAMED = 5;
 const LONGEST_QUOTE = 3000;
 

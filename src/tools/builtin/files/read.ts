@@ -4,7 +4,7 @@ import { documentIn, headOf, inPieces, sheetOf } from "./document.ts";
 import { imageResult, imageTypeOf } from "./image.ts";
 import { howManyFit, PROGRAM_CHARS } from "./paging.ts";
 import { concealed, type FindHidden, LeadIn, safeAlone, within } from "./redact-excerpt.ts";
-import { decodedText, decoderFor } from "./text.ts";
+import { decodedText, decoderFor, LINE_END } from "./text.ts";
 import type { Entry } from "./workspace.ts";
 
 export interface ReadRequest {
@@ -20,7 +20,6 @@ export interface ReadRequest {
 /** About what the largest windows give one result. */
 const PAGE_CHARS = 100_000;
 const LOOK_AHEAD_CHARS = 4_000;
-const LINE_END = /\r\n?|\n/g;
 
 /** For the model, as much as its window shows. For a program, all that it asked for. */
 export async function read(file: Entry, request: ReadRequest, context: ToolContext): Promise<WrappedResult> {

@@ -31,16 +31,16 @@ const PROBLEMS_TOLD = 3;
 export function rewritten(before: string, request: WriteRequest | EditRequest, find: FindHidden): Rewritten {
   const spans = find(before);
   const hidden = [...new Set(spans.map(({ start, end }) => before.slice(start, end)))];
-  const passages = (): Passages => new Passages(before, request.path, find, spans);
-  const after =
-    "edits" in request
-      ? edited(before, request, passages())
-      : request.replace
-        ? {
-            text: edited(before, { ...request, edits: [{ old: request.replace, new: request.content }] }, passages())
-              .text,
-          }
-        : written(before, withEvenEndings(request.content, hidden), request.verbatim);
+  const edit = (asked: EditRequest): Rewritten => edited(before, asked, new Passages(before, asked.path, find, spans));
+  let after: Rewritten;
+  if ("edits" in request) {
+    after = edit(request);
+  } else if (request.replace) {
+    const { text } = edit({ ...request, edits: [{ old: request.replace, new: request.content }] });
+    after = { text };
+  } else {
+    after = written(before, withEvenEndings(request.content, hidden), request.verbatim);
+  }
   checkPlaceholders(before, after.text, hidden);
   if (!request.verbatim) checkEscapes(before, after.text);
   return after;

@@ -4,6 +4,8 @@ import { z } from "zod";
 import { ToolError } from "../../../core/index.ts";
 import type { Place } from "./workspace.ts";
 
+export const LINE_END = /\r\n?|\n/g;
+
 export const encodingInput = z.string().optional();
 export const sheetInput = z.coerce.string().max(200).optional();
 export const globInput = z.string().max(200).optional();
